@@ -1,0 +1,24 @@
+"""Measure how good a language model is at maths, and where it goes wrong."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from mathmark.grading import Verdict, grade
+    from mathmark.reasoning.steps import check_steps
+
+__all__ = ["Verdict", "check_steps", "grade"]
+
+# Imported on first use, so that grading a string never loads Prefect or DuckDB.
+_HOMES = {
+    "Verdict": "mathmark.grading",
+    "grade": "mathmark.grading",
+    "check_steps": "mathmark.reasoning.steps",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'mathmark' has no attribute {name!r}")
+    globals()[name] = getattr(import_module(_HOMES[name]), name)
+    return globals()[name]

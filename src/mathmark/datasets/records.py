@@ -1,0 +1,84 @@
+"""What the readers of problems and of imported replies hand to the pipeline."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True, slots=True)
+class RawFile:
+    """A source file as fetched or given, kept under its checksum."""
+
+    path: Path
+    sha256: str
+    origin: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Problem:
+    problem_id: str
+    source_row: int
+    source_id: str | None = None
+    question: str
+    original_question: str
+    stem: str | None = None
+    # Sub-questions of one stem share it; a problem that stands alone has its own id here.
+    stem_id: str
+    reference: str | None = None
+    solution: str | None = None
+    rubric: str | None = None
+    marks: float | None = None
+    # "0.01" is absolute, "1%" relative.
+    tolerance: str | None = None
+    # "judge" for proofs and open questions, which have no final answer to compare.
+    marked_by: str = "rules"
+    has_diagram: bool = False
+    length_level: int
+    subject: str | None = None
+    level: int | None = None
+    problem_type: str | None = None
+    tier: str | None = None
+    # Each is "user" (the source file), "rule" or "model:PROVIDER/NAME".
+    subject_source: str | None = None
+    level_source: str | None = None
+    problem_type_source: str | None = None
+    tier_source: str | None = None
+
+    @property
+    def full_text(self) -> str:
+        """The problem as it is asked: a sub-question comes after its stem."""
+        return f"{self.stem}\n\n{self.question}" if self.stem else self.question
+
+
+@dataclass(frozen=True, slots=True)
+class RejectedRow:
+    source_row: int
+    reason: str
+    # The row's cells, as JSON.
+    content: str
+
+
+@dataclass(frozen=True, slots=True)
+class ProblemSet:
+    problems: list[Problem]
+    rejected: list[RejectedRow]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ImportedReply:
+    """A reply made elsewhere, with whatever its file says about it."""
+
+    problem: Problem
+    response: str
+    sample: int
+    # None where the file names no model.
+    model: str | None = None
+    reasoning: str | None = None
+    # "stop", "length" or "refusal"; None where the file does not say.
+    finish_reason: str | None = None
+    # Why the call failed, where the file records a failure in place of a reply.
+    error: str | None = None
+    correct: bool | None = None
+    reward: float | None = None
+    step_scores: tuple[float, ...] | None = None
+    input_tokens: int | None = None
+    output_tokens: int | None = None

@@ -1,0 +1,36 @@
+"""The settings that say which problems to read and which of them to ask."""
+
+from typing import Literal
+
+from pydantic import Field, PositiveInt
+
+from mathmark.settings import Settings
+
+
+class FileSpec(Settings):
+    """How to read a user's table."""
+
+    source: str
+    # Our field name -> the file's column name.
+    columns: dict[str, str] = Field(default_factory=dict)
+    encoding: str = "utf-8"
+    sheet: str | None = None
+
+
+class DatasetSpec(FileSpec):
+    """`source` is a named set, `fresh` or a path."""
+
+    name: str | None = None
+    split: Literal["test", "train"] = "test"
+    tolerance: str | None = None
+    strip_diagrams: bool = False
+
+
+class Selection(Settings):
+    subjects: tuple[str, ...] = ()
+    levels: tuple[int, ...] = ()
+    limit: PositiveInt | None = None
+    # Seeds `fresh`, shuffling and balancing.
+    seed: int = 0
+    shuffle: bool = False
+    balance: tuple[Literal["subject", "level", "length_level", "problem_type", "tier"], ...] = ()

@@ -1,0 +1,10 @@
+"""Stable digests for ids and cache keys."""
+
+import hashlib
+import json
+
+
+def digest(value: object, length: int = 64) -> str:
+    """The SHA-256 of a value's canonical JSON, as hex."""
+    canonical = json.dumps(value, sort_keys=True, separators=(",", ":"))
+    return hashlib.sha256(canonical.encode()).hexdigest()[:length]

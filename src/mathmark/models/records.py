@@ -1,0 +1,73 @@
+"""What goes to a model and what comes back, in no provider's terms."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Literal
+
+from mathmark.models.spec import ModelSpec
+
+FinishReason = Literal["stop", "length", "refusal", "tool_calls"]
+
+
+@dataclass(frozen=True, slots=True)
+class Tool:
+    name: str
+    description: str
+    # JSON Schema
+    parameters: dict[str, Any]
+
+
+@dataclass(frozen=True, slots=True)
+class ToolCall:
+    id: str
+    name: str
+    # JSON text, as the model wrote it.
+    arguments: str
+
+
+@dataclass(frozen=True, slots=True)
+class Message:
+    role: Literal["system", "user", "assistant", "tool"]
+    content: str
+    tool_calls: tuple[ToolCall, ...] = ()
+    # On a tool's result: the call that it answers.
+    answers: ToolCall | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    model: ModelSpec
+    messages: tuple[Message, ...]
+    # Calls that differ only here get independent replies.
+    sample: int = 0
+    json_schema: dict[str, Any] | None = None
+    tools: tuple[Tool, ...] = ()
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Reply:
+    text: str
+    reasoning: str | None
+    finish_reason: FinishReason
+    tool_calls: tuple[ToolCall, ...] = ()
+    # The model name that the provider gave in its reply.
+    answered_by: str | None
+    # The body that was sent, as JSON.
+    request: str
+    input_tokens: int | None
+    # Includes reasoning tokens, whichever way the provider counts.
+    output_tokens: int | None
+    reasoning_tokens: int | None
+    latency_s: float | None
+    created_at: datetime
+    # What the reply cost when it was made; None when the price is unknown.
+    cost_usd: float | None
+    cached: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Failure:
+    """A call that got no reply. The message gives the cause and the remedy."""
+
+    kind: str
+    message: str
