@@ -1,0 +1,87 @@
+"""Intermediate algebra."""
+
+from fractions import Fraction
+
+from mathmark.datasets.fresh.drafts import Dice, Draft
+from mathmark.datasets.fresh.notation import chain, combination, operand, over, polynomial, times, total
+
+
+def polynomial_value(dice: Dice) -> Draft:
+    a, x = dice.between(1, 4), dice.between(2, 6)
+    b, c = dice.between(1, 9), dice.nonzero(1, 12)[0]
+    terms = [a * x * x, b * x, c]
+    return Draft(
+        f"Let $f(x) = {polynomial([a, b, c])}$. What is $f({x})$?",
+        [f"Put {x} in place of $x$: {chain(f'f({x})', total(terms), sum(terms))}."],
+        sum(terms),
+    )
+
+
+def missing_coefficient(dice: Dice) -> Draft:
+    b, c, k = dice.nonzero(3, 12)
+    root = dice.pick((-5, -4, -3, -2, 2, 3, 4, 5))
+    known = root**3 + b * root**2 + c
+    rest = known + k * root
+    cubic = combination([(1, "x^3"), (b, "x^2"), (1, "kx"), (c, "")])
+    return Draft(
+        f"When ${cubic}$ is divided by ${polynomial([1, -root])}$, the remainder is ${rest}$. Find $k$.",
+        [
+            f"The remainder is the value at $x = {root}$, so ${combination([(root, 'k'), (known, '')])} = {rest}$.",
+            f"Then {chain('k', over(f'{rest} - {operand(known)}', root), k)}.",
+        ],
+        k,
+    )
+
+
+def cubes_of_roots(dice: Dice) -> Draft:
+    first, second, third = dice.nonzero(3, 12)
+    result = first**3 - 3 * first * second + 3 * third
+    values = f"{operand(first)}^3 - {times(3, first, second)} + {times(3, third)}"
+    return Draft(
+        f"Let $r$, $s$ and $t$ be the complex roots of ${polynomial([1, -first, second, -third])} = 0$. "
+        "Find $r^3 + s^3 + t^3$.",
+        [
+            f"By Vieta's formulas, $r + s + t = {first}$, $rs + st + tr = {second}$ and $rst = {third}$.",
+            "Also $r^3 + s^3 + t^3 = (r + s + t)^3 - 3(r + s + t)(rs + st + tr) + 3rst$.",
+            f"This is {chain(values, result)}.",
+        ],
+        result,
+    )
+
+
+def telescoping_series(dice: Dice) -> Draft:
+    top, low, gap, start = dice.between(1, 30), dice.between(1, 12), dice.between(2, 4), dice.between(1, 6)
+    high = low + gap
+    kept = range(start + low, start + high)
+    result = Fraction(top, gap) * sum(Fraction(1, k) for k in kept)
+    survivors = " + ".join(over(1, k) for k in kept)
+    term = over(top, polynomial([1, low + high, low * high]).replace("x", "n"))
+    return Draft(
+        rf"Find the exact value of $\sum_{{n={start}}}^{{\infty}} {term}$.",
+        [
+            rf"Each term is ${over(top, gap)} \left({over(1, f'n + {low}')} - {over(1, f'n + {high}')}\right)$.",
+            f"All but the first {gap} positive fractions cancel.",
+            f"What remains is {chain(f'{over(top, gap)}({survivors})', result)}.",
+        ],
+        result,
+    )
+
+
+def product_over_roots(dice: Dice) -> Draft:
+    a, b, c, d = dice.nonzero(4, 9)
+    k = dice.between(2, 7)
+    even, odd = k * k - b * k + d, c - a * k
+    result = even * even + k * odd * odd
+    product = "".join(f"({root}^2 + {k})" for root in "pqrs")
+    return Draft(
+        f"Let $p$, $q$, $r$ and $s$ be the complex roots of $f(x) = {polynomial([1, a, b, c, d])}$. Find ${product}$.",
+        [
+            f"Take $w$ with $w^2 = -{k}$. Then $x^2 + {k} = (w - x)(-w - x)$, so the product is $f(w)f(-w)$.",
+            f"Now $f(w) = {combination([(even, ''), (odd, 'w')])}$ and $f(-w) = {combination([(even, ''), (-odd, 'w')])}$.",
+            rf"Their product is ${operand(even)}^2 + {k} \cdot {operand(odd)}^2 = {result}$.",
+        ],
+        result,
+    )
+
+
+FAMILIES = (polynomial_value, missing_coefficient, cubes_of_roots, telescoping_series, product_over_roots)
