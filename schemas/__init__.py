@@ -1,0 +1,1 @@
+"""A Pandera model for every table, and the SQL views over them."""

@@ -1,0 +1,1 @@
+"""Parquet tables, which are the truth, and the DuckDB views over them."""

@@ -1,0 +1,250 @@
+"""The warehouse's tables. Changing a column changes the stored format: see docs/warehouse.md."""
+
+from typing import Any, ClassVar
+
+import pyarrow as pa
+import pyarrow.compute as pc
+from pandera.pyarrow import DataFrameModel, Field, PyArrowData, dataframe_check
+
+from mathmark.schemas.vocabulary import FINISH_REASONS, OUTCOMES
+
+Timestamp: Any = pa.timestamp("us", tz="UTC")
+Texts: Any = pa.list_(pa.string())
+Numbers: Any = pa.list_(pa.float64())
+
+
+class Table(DataFrameModel):
+    run_id: str
+
+    class Config:
+        strict = True
+
+
+class Runs(Table):
+    name: str = Field(nullable=True)
+    kind: str = Field(isin=["evaluation", "import", "probe"])
+    status: str = Field(isin=["incomplete", "complete"])
+    note: str = Field(nullable=True)
+    started_at: Timestamp
+    finished_at: Timestamp = Field(nullable=True)
+    scorer: str
+    fingerprint: str
+    settings: str
+    inputs: str
+    protocol: str
+
+    class Config:
+        name = "runs"
+        unique: ClassVar = ["run_id"]
+
+
+class Problems(Table):
+    dataset: str
+    problem_id: str
+    source_row: int
+    source_id: str = Field(nullable=True)
+    stem_id: str
+    stem: str = Field(nullable=True)
+    question: str
+    original_question: str
+    reference: str = Field(nullable=True)
+    solution: str = Field(nullable=True)
+    rubric: str = Field(nullable=True)
+    marks: float = Field(nullable=True, ge=0)
+    tolerance: str = Field(nullable=True)
+    marked_by: str = Field(isin=["rules", "judge"])
+    has_diagram: bool
+    length_level: int = Field(ge=1, le=5)
+    subject: str = Field(nullable=True)
+    level: int = Field(nullable=True)
+    problem_type: str = Field(nullable=True)
+    tier: str = Field(nullable=True)
+    subject_source: str = Field(nullable=True)
+    level_source: str = Field(nullable=True)
+    problem_type_source: str = Field(nullable=True)
+    tier_source: str = Field(nullable=True)
+
+    class Config:
+        name = "problems"
+        unique: ClassVar = ["dataset", "problem_id"]
+
+
+class RejectedRows(Table):
+    source: str
+    source_row: int
+    reason: str
+    content: str
+
+    class Config:
+        name = "rejected_rows"
+
+
+class Responses(Table):
+    response_id: str = Field(unique=True)
+    model: str
+    dataset: str
+    strategy: str
+    problem_id: str
+    sample: int = Field(ge=0)
+    attempt: int = Field(ge=0)
+    response: str = Field(nullable=True)
+    reasoning: str = Field(nullable=True)
+    finish_reason: str = Field(nullable=True, isin=FINISH_REASONS)
+    error: str = Field(nullable=True)
+    answered_by: str = Field(nullable=True)
+    request: str = Field(nullable=True)
+    input_tokens: int = Field(nullable=True, ge=0)
+    output_tokens: int = Field(nullable=True, ge=0)
+    reasoning_tokens: int = Field(nullable=True, ge=0)
+    latency_s: float = Field(nullable=True, ge=0)
+    created_at: Timestamp = Field(nullable=True)
+    cost_usd: float = Field(nullable=True, ge=0)
+    spent_usd: float = Field(nullable=True, ge=0)
+    cached: bool
+    reward: float = Field(nullable=True)
+    step_scores: Numbers = Field(nullable=True)
+
+    class Config:
+        name = "responses"
+
+    @dataframe_check
+    def has_a_reply_or_an_error(cls, data: PyArrowData) -> pa.ChunkedArray:
+        return pc.xor(pc.is_null(data.table["response"]), pc.is_null(data.table["error"]))
+
+
+class ToolCalls(Table):
+    response_id: str
+    turn: int = Field(ge=0)
+    position: int = Field(ge=0)
+    tool: str
+    arguments: str
+    result: str
+
+    class Config:
+        name = "tool_calls"
+        unique: ClassVar = ["response_id", "turn", "position"]
+
+
+class Gradings(Table):
+    grading_id: str = Field(unique=True)
+    scorer: str
+    scorer_version: str
+    graded_at: Timestamp
+
+    class Config:
+        name = "gradings"
+
+
+class Verdicts(Table):
+    grading_id: str
+    response_id: str = Field(unique=True)
+    outcome: str = Field(isin=OUTCOMES)
+    extracted: str = Field(nullable=True)
+    reason: str
+
+    class Config:
+        name = "verdicts"
+
+
+class AnswerGroups(Table):
+    response_id: str = Field(unique=True)
+    answer_group: int = Field(ge=0)
+
+    class Config:
+        name = "answer_groups"
+
+
+class StepChecks(Table):
+    response_id: str = Field(unique=True)
+    words: int = Field(ge=0)
+    steps: int = Field(ge=0)
+    false_calculations: int = Field(ge=0)
+    checker_version: str
+
+    class Config:
+        name = "step_checks"
+
+
+class StepFindings(Table):
+    response_id: str
+    step: int = Field(ge=0)
+    claim: str
+    true_value: str
+
+    class Config:
+        name = "step_findings"
+
+
+class Judgements(Table):
+    response_id: str
+    judge: str
+    status: str = Field(isin=["judged", "unjudged", "call_failed"])
+    final_answer: int = Field(nullable=True, ge=1, le=5)
+    step_completeness: int = Field(nullable=True, ge=1, le=5)
+    step_validity: int = Field(nullable=True, ge=1, le=5)
+    calculation_accuracy: int = Field(nullable=True, ge=1, le=5)
+    comprehension: int = Field(nullable=True, ge=1, le=5)
+    step_verdicts: Texts = Field(nullable=True)
+    step_comments: Texts = Field(nullable=True)
+    first_wrong_step: int = Field(nullable=True, ge=0)
+    error_types: Texts = Field(nullable=True)
+    rubric_marks: float = Field(nullable=True, ge=0)
+    comment: str
+    judge_version: str
+
+    class Config:
+        name = "judgements"
+        unique: ClassVar = ["response_id", "judge"]
+
+    @dataframe_check
+    def only_judged_rows_have_marks(cls, data: PyArrowData) -> pa.ChunkedArray:
+        return pc.equal(pc.equal(data.table["status"], "judged"), pc.is_valid(data.table["step_validity"]))
+
+
+class AuxiliaryCalls(Table):
+    role: str = Field(isin=["judge", "scorer", "labeller", "probe"])
+    model: str
+    about: str
+    request: str
+    reply: str
+    answered_by: str = Field(nullable=True)
+    input_tokens: int = Field(nullable=True, ge=0)
+    output_tokens: int = Field(nullable=True, ge=0)
+    cost_usd: float = Field(nullable=True, ge=0)
+    cached: bool
+    created_at: Timestamp
+
+    class Config:
+        name = "auxiliary_calls"
+
+
+class Reviews(Table):
+    response_id: str
+    reviewer: str
+    correct: bool
+    settles: bool
+    note: str = Field(nullable=True)
+    reviewed_at: Timestamp
+
+    class Config:
+        name = "reviews"
+        unique: ClassVar = ["response_id", "reviewer"]
+
+
+class Probes(Table):
+    model: str
+    dataset: str
+    problem_id: str
+    is_control: bool
+    given: str
+    withheld: str
+    completion: str = Field(nullable=True)
+    overlap: float = Field(nullable=True, ge=0, le=1)
+    verbatim: bool = Field(nullable=True)
+
+    class Config:
+        name = "probes"
+        unique: ClassVar = ["model", "dataset", "problem_id"]
+
+
+TABLES: dict[str, type[Table]] = {table.to_schema().name or "": table for table in Table.__subclasses__()}

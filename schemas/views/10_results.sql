@@ -1,0 +1,62 @@
+CREATE VIEW current_gradings AS
+SELECT gradings.*, gradings.scorer = runs.scorer AS is_main
+FROM gradings JOIN runs USING (run_id)
+QUALIFY row_number() OVER (PARTITION BY run_id, gradings.scorer ORDER BY graded_at DESC) = 1;
+
+CREATE VIEW current_verdicts AS
+SELECT run_id, response_id, scorer, is_main, outcome, extracted, reason
+FROM verdicts JOIN current_gradings USING (run_id, grading_id);
+
+CREATE VIEW current_reviews AS
+SELECT * FROM reviews
+QUALIFY row_number() OVER (PARTITION BY run_id, response_id, reviewer ORDER BY reviewed_at DESC) = 1;
+
+-- Reviewers who disagree override nothing until they agree or one verdict is entered as settling it.
+CREATE VIEW overrides AS
+SELECT
+    run_id,
+    response_id,
+    arg_max(correct, (settles, reviewed_at)) AS correct,
+    arg_max(reviewer, (settles, reviewed_at)) AS reviewer,
+    arg_max_null(note, (settles, reviewed_at)) AS note
+FROM current_reviews
+GROUP BY run_id, response_id
+HAVING bool_or(settles) OR count(DISTINCT current_reviews.correct) = 1;
+
+CREATE VIEW results AS
+WITH marked AS (
+    SELECT
+        responses.*,
+        problems.* EXCLUDE (run_id, dataset, problem_id),
+        verdict.scorer,
+        verdict.extracted,
+        verdict.outcome AS scorer_outcome,
+        overrides.correct IS NOT NULL AS overridden,
+        CASE overrides.correct WHEN true THEN 'correct' WHEN false THEN 'wrong' ELSE verdict.outcome END AS outcome,
+        coalesce(
+            'Reviewed by ' || overrides.reviewer || coalesce(': ' || overrides.note, '.'), verdict.reason
+        ) AS reason
+    FROM responses
+    JOIN problems USING (run_id, dataset, problem_id)
+    JOIN current_verdicts AS verdict USING (run_id, response_id)
+    LEFT JOIN overrides USING (run_id, response_id)
+    WHERE verdict.is_main
+)
+SELECT
+    run_id, model, dataset, strategy, problem_id, sample, attempt,
+    subject, level, question, reference, response, extracted, outcome,
+    CASE WHEN outcome NOT IN ('ungradable', 'call_failed') THEN outcome = 'correct' END AS correct,
+    reason,
+    outcome NOT IN ('ungradable', 'call_failed') AND marked_by = 'rules' AS counted,
+    finish_reason IS NOT DISTINCT FROM 'length' AS cut_off,
+    overridden, scorer, scorer_outcome, response_id,
+    source_row, source_id, stem_id, stem, problem_type, tier, length_level, marked_by, marks,
+    reasoning, finish_reason, answered_by, input_tokens, output_tokens, latency_s, cost_usd, reward, step_scores
+FROM marked;
+
+CREATE VIEW errors AS
+SELECT
+    run_id, model, dataset, strategy, source_row, problem_id, sample, attempt, subject, level,
+    stem, question, reference, response, extracted, outcome, reason, response_id
+FROM results
+WHERE outcome NOT IN ('correct', 'ungradable');

@@ -1,0 +1,36 @@
+CREATE VIEW scorer_accuracy AS
+WITH clusters AS (
+    SELECT
+        run_id, model, dataset, strategy, scorer, is_main, stem_id,
+        count(*) FILTER (outcome NOT IN ('ungradable', 'call_failed')) AS tries,
+        count(*) FILTER (outcome = 'correct') AS hits
+    FROM current_verdicts
+    JOIN responses USING (run_id, response_id)
+    JOIN problems USING (run_id, dataset, problem_id)
+    WHERE attempt = 0
+    GROUP BY ALL
+)
+SELECT
+    run_id, model, dataset, strategy, scorer, is_main,
+    sum(tries)::BIGINT AS graded,
+    sum(hits)::BIGINT AS correct,
+    share(hits, tries) AS accuracy,
+    share_low(hits, tries) AS ci_low,
+    share_high(hits, tries) AS ci_high
+FROM clusters
+GROUP BY run_id, model, dataset, strategy, scorer, is_main;
+
+CREATE VIEW scorer_disagreements AS
+SELECT
+    run_id, model, dataset, strategy, problem_id, sample, attempt, response_id, question, reference, response,
+    results.scorer AS main_scorer,
+    results.scorer_outcome AS main_outcome,
+    results.extracted AS main_extracted,
+    other.scorer AS other_scorer,
+    other.outcome AS other_outcome,
+    other.extracted AS other_extracted
+FROM results JOIN current_verdicts AS other USING (run_id, response_id)
+WHERE NOT other.is_main
+    AND other.outcome NOT IN ('ungradable', 'call_failed')
+    AND results.scorer_outcome NOT IN ('ungradable', 'call_failed')
+    AND (other.outcome = 'correct') <> (results.scorer_outcome = 'correct');

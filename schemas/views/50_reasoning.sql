@@ -1,0 +1,140 @@
+CREATE VIEW panel_marks AS
+SELECT
+    run_id, response_id,
+    count(*) AS judges,
+    avg(final_answer) AS final_answer,
+    avg(step_completeness) AS step_completeness,
+    avg(step_validity) AS step_validity,
+    avg(calculation_accuracy) AS calculation_accuracy,
+    avg(comprehension) AS comprehension,
+    avg(rubric_marks) AS rubric_marks,
+    min(first_wrong_step) AS first_wrong_step,
+    list_sort(list_distinct(flatten(list(error_types)))) AS error_types,
+    arg_min(comment, judge) AS comment
+FROM judgements
+WHERE status = 'judged'
+GROUP BY run_id, response_id;
+
+CREATE VIEW reasoning_scores AS
+SELECT
+    run_id, model, dataset, strategy, problem_id, sample, attempt, response_id, stem_id, marked_by, outcome, correct,
+    words, steps, false_calculations,
+    correct AND false_calculations > 0 AS right_answer_false_working,
+    coalesce(judges, 0) AS judges,
+    -- The grader's or a reviewer's verdict stands wherever there is one.
+    CASE
+        WHEN outcome = 'correct' THEN 5
+        WHEN outcome IN ('ungradable', 'undecided') THEN panel.final_answer
+        ELSE 1
+    END::DOUBLE AS final_answer,
+    step_completeness, step_validity, calculation_accuracy, comprehension,
+    rubric_marks, first_wrong_step, error_types, comment
+FROM results
+LEFT JOIN step_checks USING (run_id, response_id)
+LEFT JOIN panel_marks AS panel USING (run_id, response_id)
+WHERE outcome <> 'call_failed';
+
+CREATE VIEW scot_scores AS
+WITH marks AS (
+    FROM reasoning_scores UNPIVOT INCLUDE NULLS (
+        mark FOR dimension IN (final_answer, step_completeness, step_validity, calculation_accuracy, comprehension)
+    )
+), clusters AS (
+    -- A mark from 1 to 5 is a share of four points, so it takes the same interval as accuracy.
+    SELECT
+        run_id, model, dataset, strategy, marked_by, dimension, stem_id,
+        count(*) AS replies, count(mark) AS tries, coalesce(sum((mark - 1) / 4), 0) AS hits
+    FROM marks
+    WHERE attempt = 0
+    GROUP BY ALL
+)
+SELECT
+    run_id, model, dataset, strategy, marked_by, dimension,
+    sum(tries)::BIGINT AS marked,
+    sum(replies - tries)::BIGINT AS unmarked,
+    1 + 4 * share(hits, tries) AS mean_mark,
+    1 + 4 * share_low(hits, tries) AS ci_low,
+    1 + 4 * share_high(hits, tries) AS ci_high
+FROM clusters
+GROUP BY run_id, model, dataset, strategy, marked_by, dimension;
+
+CREATE VIEW false_working AS
+WITH clusters AS (
+    SELECT
+        run_id, model, dataset, strategy, stem_id,
+        count(*) AS checked,
+        count(*) FILTER (false_calculations > 0) AS flagged,
+        count(*) FILTER (correct) AS tries,
+        count(*) FILTER (right_answer_false_working) AS hits
+    FROM reasoning_scores
+    WHERE attempt = 0 AND steps IS NOT NULL
+    GROUP BY ALL
+)
+SELECT
+    run_id, model, dataset, strategy,
+    sum(checked)::BIGINT AS checked,
+    sum(flagged)::BIGINT AS with_false_calculation,
+    sum(tries)::BIGINT AS right_answers,
+    sum(hits)::BIGINT AS right_answer_false_working,
+    share(hits, tries) AS rate,
+    share_low(hits, tries) AS ci_low,
+    share_high(hits, tries) AS ci_high
+FROM clusters
+GROUP BY run_id, model, dataset, strategy;
+
+CREATE VIEW open_questions AS
+WITH clusters AS (
+    SELECT
+        run_id, model, dataset, strategy, stem_id,
+        count(DISTINCT problem_id) AS problems,
+        count(*) AS replies,
+        count(final_answer) AS tries,
+        count(*) FILTER (correct OR (correct IS NULL AND final_answer >= 4 AND step_validity >= 4)) AS hits,
+        sum(rubric_marks) AS marks_awarded,
+        sum(marks) FILTER (rubric_marks IS NOT NULL) AS marks_available
+    FROM reasoning_scores JOIN problems USING (run_id, dataset, problem_id, stem_id, marked_by)
+    WHERE attempt = 0 AND marked_by = 'judge'
+    GROUP BY ALL
+)
+SELECT
+    run_id, model, dataset, strategy,
+    sum(problems)::BIGINT AS problems,
+    sum(tries)::BIGINT AS marked,
+    sum(replies - tries)::BIGINT AS unmarked,
+    sum(hits)::BIGINT AS accepted,
+    share(hits, tries) AS accepted_rate,
+    share_low(hits, tries) AS ci_low,
+    share_high(hits, tries) AS ci_high,
+    sum(marks_awarded) AS marks_awarded,
+    sum(marks_available) AS marks_available
+FROM clusters
+GROUP BY run_id, model, dataset, strategy;
+
+CREATE VIEW error_type_counts AS
+WITH judged AS (
+    SELECT *, count(*) OVER (PARTITION BY run_id, model, dataset, strategy) AS judged
+    FROM reasoning_scores
+    WHERE attempt = 0 AND judges > 0
+)
+SELECT run_id, model, dataset, strategy, error_type, count(*) AS replies, judged
+FROM judged, unnest(error_types) AS named (error_type)
+GROUP BY ALL;
+
+CREATE VIEW judge_agreement AS
+WITH marks AS (
+    FROM judgements UNPIVOT (
+        mark FOR dimension IN (final_answer, step_completeness, step_validity, calculation_accuracy, comprehension)
+    )
+)
+SELECT
+    run_id, a.judge AS judge_a, b.judge AS judge_b, dimension,
+    count(*) AS replies,
+    avg((a.mark = b.mark)::INT) AS same_mark,
+    avg((abs(a.mark - b.mark) <= 1)::INT) AS within_one,
+    -- Cohen's kappa with quadratic weights.
+    2 * covar_pop(a.mark, b.mark)
+        / nullif(var_pop(a.mark) + var_pop(b.mark) + pow(avg(a.mark) - avg(b.mark), 2), 0) AS kappa,
+    avg((a.first_wrong_step IS NOT DISTINCT FROM b.first_wrong_step)::INT) AS same_first_wrong_step
+FROM marks AS a JOIN marks AS b USING (run_id, response_id, dimension)
+WHERE a.judge < b.judge
+GROUP BY ALL;

@@ -1,0 +1,43 @@
+CREATE VIEW review_conflicts AS
+SELECT run_id, response_id, reviewer, correct, note, reviewed_at
+FROM current_reviews ANTI JOIN overrides USING (run_id, response_id);
+
+CREATE VIEW review_queue AS
+WITH doubts AS (
+    SELECT run_id, response_id, 'the grader could not decide' AS doubt FROM results WHERE outcome = 'undecided'
+    UNION
+    SELECT run_id, response_id, 'scorers disagree' FROM scorer_disagreements
+    UNION
+    SELECT run_id, response_id, 'reviewers disagree' FROM review_conflicts
+    UNION
+    SELECT run_id, response_id, 'judges disagree'
+    FROM judgements
+    WHERE status = 'judged'
+    GROUP BY ALL
+    HAVING count(DISTINCT first_wrong_step IS NULL) > 1 OR greatest(
+        max(final_answer) - min(final_answer),
+        max(step_completeness) - min(step_completeness),
+        max(step_validity) - min(step_validity),
+        max(calculation_accuracy) - min(calculation_accuracy),
+        max(comprehension) - min(comprehension)
+    ) >= 2
+    UNION
+    SELECT run_id, response_id, 'the judge passed a step that the checker found false'
+    FROM step_findings JOIN judgements USING (run_id, response_id)
+    WHERE step_verdicts[step + 1] = 'right'
+    UNION
+    SELECT run_id, response_id, 'the judge reports an arithmetic mistake that the checker did not find'
+    FROM step_checks JOIN judgements USING (run_id, response_id)
+    WHERE false_calculations = 0 AND list_contains(error_types, 'arithmetic_mistake')
+    UNION
+    SELECT run_id, response_id, 'the judge and the grader disagree on the final answer'
+    FROM results JOIN judgements USING (run_id, response_id)
+    WHERE (outcome = 'correct' AND final_answer <= 2) OR (outcome IN ('wrong', 'no_answer') AND final_answer >= 4)
+    UNION
+    SELECT run_id, response_id, 'no mark for a proof or open question'
+    FROM reasoning_scores
+    WHERE marked_by = 'judge' AND final_answer IS NULL
+)
+SELECT run_id, response_id, string_agg(doubt, '; ' ORDER BY doubt) AS doubts
+FROM doubts ANTI JOIN overrides USING (run_id, response_id)
+GROUP BY ALL;

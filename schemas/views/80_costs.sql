@@ -1,0 +1,19 @@
+CREATE VIEW costs AS
+WITH calls AS (
+    SELECT run_id, 'solver' AS role, model, input_tokens, output_tokens, cost_usd, spent_usd, cached
+    FROM responses
+    WHERE error IS NULL
+    UNION ALL
+    SELECT run_id, role, model, input_tokens, output_tokens, cost_usd, if(cached, 0, cost_usd), cached
+    FROM auxiliary_calls
+)
+SELECT
+    run_id, role, model,
+    count(*) AS replies,
+    count(*) FILTER (cached) AS from_cache,
+    sum(input_tokens)::BIGINT AS input_tokens,
+    sum(output_tokens)::BIGINT AS output_tokens,
+    CASE WHEN count(cost_usd) = count(*) THEN sum(cost_usd) END AS cost_usd,
+    CASE WHEN count(spent_usd) = count(*) THEN sum(spent_usd) END AS spent_usd
+FROM calls
+GROUP BY ALL;

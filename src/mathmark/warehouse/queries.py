@@ -1,0 +1,63 @@
+"""Read the warehouse with SQL."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import duckdb
+
+from mathmark.errors import InputError, MathmarkError
+from mathmark.home import Home
+from mathmark.warehouse.catalog import current_catalog
+
+Parameters = Sequence[Any] | Mapping[str, Any] | None
+
+# A fixed memory limit makes DuckDB spill to disk instead of growing with the warehouse.
+_CONFIG: dict[str, Any] = {"memory_limit": "1GB", "enable_external_file_cache": False}
+
+
+@contextmanager
+def connect(home: Home) -> Iterator[duckdb.DuckDBPyConnection]:
+    """A read-only connection on which a damaged file is reported by name."""
+    try:
+        with duckdb.connect(current_catalog(home), read_only=True, config=_CONFIG) as connection:
+            connection.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
+            yield connection
+    except duckdb.Error as error:
+        if re.search(
+            re.escape(str(home.warehouse)) + r"\S*\.(parquet|duckdb)|TProtocolException", str(error)
+        ):
+            raise MathmarkError(
+                f"The warehouse is damaged. Run `mathmark doctor --repair`.\n{error}"
+            ) from error
+        raise
+
+
+def fetch(
+    connection: duckdb.DuckDBPyConnection, sql: str, parameters: Parameters = None
+) -> list[dict[str, Any]]:
+    cursor = connection.execute(sql, parameters)
+    columns = [column[0] for column in cursor.description]
+    return [dict(zip(columns, row, strict=True)) for row in cursor.fetchall()]
+
+
+def query(
+    sql: str, parameters: Parameters = None, *, home: Home | str | Path | None = None
+) -> list[dict[str, Any]]:
+    """Run SQL on the warehouse and return one dict a row."""
+    with user_connection(home if isinstance(home, Home) else Home.at(home)) as connection:
+        return fetch(connection, sql, parameters)
+
+
+@contextmanager
+def user_connection(home: Home) -> Iterator[duckdb.DuckDBPyConnection]:
+    """A connection for SQL that a user wrote, on which a mistake is bad input."""
+    try:
+        with connect(home) as connection:
+            yield connection
+    except duckdb.Error as error:
+        raise InputError(
+            f"{error}\nList the tables with SHOW TABLES, and columns with DESCRIBE results."
+        ) from error

@@ -1,0 +1,91 @@
+"""The record of each run: finding it, and saving its state."""
+
+import json
+import secrets
+from dataclasses import asdict, dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from mathmark.errors import InputError
+from mathmark.files.atomic import published
+from mathmark.home import Home
+from mathmark.warehouse.queries import connect, fetch
+
+_JSON_COLUMNS = ("settings", "inputs", "protocol")
+
+
+def _now() -> datetime:
+    return datetime.now(UTC)
+
+
+def _new_run_id() -> str:
+    return f"{_now():%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Run:
+    run_id: str = field(default_factory=_new_run_id)
+    name: str | None
+    kind: str
+    status: str = "incomplete"
+    note: str | None = None
+    started_at: datetime = field(default_factory=_now)
+    finished_at: datetime | None = None
+    scorer: str
+    # Equal for runs that ask the same of the same data; a repeated command finds its unfinished run by it.
+    fingerprint: str
+    settings: dict[str, Any]
+    # The raw files that the run read, so that a resume reads the same bytes.
+    inputs: dict[str, Any]
+    protocol: dict[str, Any] = field(default_factory=dict)
+
+
+def list_runs(home: Home) -> list[Run]:
+    """Newest first."""
+    with connect(home) as connection:
+        rows = fetch(connection, "SELECT * FROM runs ORDER BY started_at DESC")
+    return [Run(**row | {column: json.loads(row[column]) for column in _JSON_COLUMNS}) for row in rows]
+
+
+def find_run(home: Home, wanted: str | None = None) -> Run:
+    """The run with this id, or with an id that starts or ends so, or the newest of this name.
+
+    With nothing wanted, it is the newest run that has replies to look at.
+    """
+    runs = list_runs(home)
+    if wanted in (None, "latest"):
+        runs = [run for run in runs if run.kind != "probe"]
+    if not runs:
+        raise InputError(
+            f"There are no runs in {home.root}. Start one with `mathmark run`, or set MATHMARK_HOME."
+        )
+    if wanted is None or wanted == "latest":
+        return runs[0]
+    if named := [run for run in runs if wanted in (run.run_id, run.name)]:
+        return named[0]
+    matches = [run for run in runs if run.run_id.startswith(wanted) or run.run_id.endswith(wanted)]
+    if len(matches) != 1:
+        problem = f"{len(matches)} runs match" if matches else "No run matches"
+        raise InputError(f"{problem} {wanted!r}. `mathmark runs` lists their ids and names.")
+    return matches[0]
+
+
+def save_run(home: Home, run: Run) -> None:
+    from mathmark.warehouse.store import RunStore
+
+    with published(_record_copy(home, run.run_id)) as temporary:
+        temporary.write_bytes(TypeAdapter(Run).dump_json(run, indent=2))
+    row = asdict(run) | {column: json.dumps(getattr(run, column)) for column in _JSON_COLUMNS}
+    RunStore(home, run.run_id).publish("runs", "run", [row])
+
+
+def recover_run(home: Home, run_id: str) -> Run:
+    """Read a run from the readable copy of its record, for when the warehouse's own is damaged."""
+    return TypeAdapter(Run).validate_json(_record_copy(home, run_id).read_bytes())
+
+
+def _record_copy(home: Home, run_id: str) -> Path:
+    return home.runs / run_id / "run.json"
