@@ -1,0 +1,1 @@
+"""Reading and evaluating mathematics: `tokens` -> `parser` -> `tree` -> `exact` or `numeric`."""

@@ -1,0 +1,75 @@
+"""A position in a list of tokens."""
+
+from collections.abc import Sequence
+
+from mathmark.grading.maths.tokens import Token
+from mathmark.grading.maths.tree import ParseError
+
+END = Token("sign", "the end")
+OPENERS = frozenset({"(", "[", "{", r"\{", "⟨", "⌊", "⌈"})
+CLOSERS = frozenset({")", "]", "}", r"\}", "⟩", "⌋", "⌉"})
+
+
+def depth_change(token: Token) -> int:
+    """1 for a token that opens a bracket or environment, -1 for one that closes it."""
+    if token.kind != "sign":
+        return 0
+    if token.text in OPENERS or token.text.startswith("begin "):
+        return 1
+    return -1 if token.text in CLOSERS or token.text == "end" else 0
+
+
+class Cursor:
+    def __init__(self, tokens: Sequence[Token]) -> None:
+        self.tokens = list(tokens)
+        self.position = 0
+
+    def peek(self, ahead: int = 0) -> Token:
+        index = self.position + ahead
+        return self.tokens[index] if index < len(self.tokens) else END
+
+    def take(self) -> Token:
+        token = self.peek()
+        self.position += 1
+        return token
+
+    def at(self, *signs: str) -> bool:
+        token = self.peek()
+        return token.kind == "sign" and token.text in signs
+
+    def skip(self, *shape: str) -> list[Token]:
+        """Take the next tokens if they have these texts, where `#` is any whole number."""
+        found = self.tokens[self.position : self.position + len(shape)]
+        if len(found) < len(shape):
+            return []
+        for token, wanted in zip(found, shape, strict=True):
+            if not (
+                token.kind == "number" and token.text.isdigit() if wanted == "#" else token.text == wanted
+            ):
+                return []
+        self.position += len(shape)
+        return found
+
+    def expect(self, *signs: str) -> str:
+        if not self.at(*signs):
+            raise ParseError(f"expected '{signs[0]}' but found '{self.peek().text}'")
+        return self.take().text
+
+    def split_digit(self) -> None:
+        """Make the next digit a token of its own, as LaTeX does in \\frac12."""
+        token = self.peek()
+        if token.kind == "number" and len(token.text) > 1 and token.text[:2].isdigit():
+            pieces = [Token("number", token.text[0]), Token("number", token.text[1:])]
+            self.tokens[self.position : self.position + 1] = pieces
+
+    def script(self) -> str:
+        """The text of a subscript: one token, or all that a pair of brackets holds."""
+        if not self.at("{", "("):
+            return self.take().text
+        start, depth = self.position, 0
+        while (token := self.take()) is not END:
+            depth += depth_change(token)
+            if depth == 0:
+                inside = self.tokens[start + 1 : self.position - 1]
+                return "".join(part.text for part in inside if part.text not in "{}")
+        raise ParseError("a subscript is not closed")

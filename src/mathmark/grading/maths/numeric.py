@@ -1,0 +1,212 @@
+"""High-precision evaluation with mpmath, for what is not rational."""
+
+import threading
+import zlib
+from collections.abc import Mapping
+from fractions import Fraction
+from typing import Any
+
+from mathmark.grading.maths.exact import exact_value, numeral_value, series_range
+from mathmark.grading.maths.tree import Call, LimitError, Node, NoValueError, Number, Numeral, Symbol
+
+PRECISION = 160
+# No value may lie further from 1 than 2 to this power.
+MAX_SPAN = 2_500
+_NOISE_BITS = 24
+_MAX_WORK = 600_000
+
+_SAME_NAME = frozenset(
+    "sin cos tan cot sec csc sinh cosh tanh coth sech csch asin acos atan asec acsc asinh acosh atanh "
+    "exp ln re im sign".split()
+)
+_GROWING = ("exp", "sinh", "cosh", "tanh", "coth", "sech", "csch", "factorial", "double_factorial")
+_PERIODIC = ("sin", "cos", "tan", "cot", "sec", "csc")
+_threads = threading.local()
+
+
+def numeric_value(node: Node, bindings: Mapping[str, Fraction] | None = None) -> Any:
+    """The tree's value as an mpmath number, real or complex, good to about 40 digits.
+
+    `log` without a base is natural, and angles are radians unless marked. Raises NoValueError where there
+    is no number (1/0, a set, an unbound variable) and LimitError for giants.
+    """
+    return Evaluator(bindings or {}).evaluate(node)
+
+
+class Evaluator:
+    """Evaluates at one point and precision; `span` is the most bits by which any value on the way strayed from 1.
+
+    With `unknown_functions`, f(x) stands for an arbitrary fixed function, for probing identities.
+    """
+
+    def __init__(
+        self,
+        bindings: Mapping[str, Fraction],
+        precision: int = PRECISION,
+        *,
+        log_base: int | None = None,
+        unknown_functions: bool = False,
+    ) -> None:
+        if not hasattr(_threads, "context"):
+            import mpmath
+
+            # A context holds its precision as state, so threads cannot share one.
+            _threads.context = mpmath.MPContext()
+        self.mp = _threads.context
+        self.bindings = dict(bindings)
+        self.precision = precision
+        self.log_base = log_base
+        self.unknown_functions = unknown_functions
+        self.span = 0
+        self.work = 0
+
+    def evaluate(self, node: Node) -> Any:
+        self.mp.prec = self.precision
+        try:
+            return self._value(node)
+        except (LimitError, NoValueError):
+            raise
+        except RecursionError:
+            raise LimitError("it is nested too deeply") from None
+        except (ArithmeticError, ValueError, TypeError) as error:
+            raise NoValueError("it has no numerical value") from error
+
+    def _value(self, node: Node) -> Any:
+        value = self._compute(node)
+        mp = self.mp
+        if isinstance(value, mp.mpc) and abs(value.imag) <= self._noise(value.real):
+            value = value.real
+        if mp.isnan(value):
+            raise NoValueError("it has no numerical value")
+        if value and mp.isfinite(value):
+            self.span = max(self.span, abs(mp.mag(value)))
+        self.work += self.precision
+        if self.span > MAX_SPAN + self.precision - PRECISION or self.work > _MAX_WORK:
+            raise LimitError("a value is too large or too small to work out")
+        return value
+
+    def _noise(self, size: Any) -> Any:
+        return self.mp.ldexp(abs(size), _NOISE_BITS - self.precision)
+
+    def _rational(self, value: Fraction) -> Any:
+        if value.denominator != 1:
+            self.span = max(self.span, value.denominator.bit_length())
+        return self.mp.mpf(value.numerator) / value.denominator
+
+    def _compute(self, node: Node) -> Any:
+        if isinstance(node, Number):
+            return self._rational(node.value)
+        if isinstance(node, Numeral):
+            return self.mp.mpf(numeral_value(node))
+        if isinstance(node, Symbol):
+            return self._symbol(node.name)
+        if not isinstance(node, Call):
+            raise NoValueError("it is not a single number")
+        if node.name in ("sum", "prod"):
+            return self._series(node)
+        if node.name == "apply" and self.unknown_functions:
+            return self._arbitrary_function(node)
+        if node.name in ("gcd", "lcm", "mod") and (value := exact_value(node, self.bindings)) is not None:
+            return self._rational(value)
+        args = [self._value(arg) for arg in node.args]
+        return self._arithmetic(node.name, args)
+
+    def _symbol(self, name: str) -> Any:
+        if name in self.bindings:
+            return self._rational(self.bindings[name])
+        constant = {"pi": "pi", "e": "e", "i": "j", "infinity": "inf"}.get(name)
+        if constant is None:
+            raise NoValueError(f"{name} has no value")
+        return +getattr(self.mp, constant)
+
+    def _series(self, node: Call) -> Any:
+        term, index, first, last = node.args
+        assert isinstance(index, Symbol)
+        outer, terms = self.bindings, []
+        for k in series_range(exact_value(first, outer), exact_value(last, outer)):
+            self.bindings = {**outer, index.name: Fraction(k)}
+            terms.append(self._value(term))
+        self.bindings = outer
+        return self._arithmetic("add" if node.name == "sum" else "mul", terms)
+
+    def _arbitrary_function(self, node: Call) -> Any:
+        value = self.mp.mpf(zlib.crc32(repr(node.args[0]).encode())) / 2**32
+        for arg in node.args[1:]:
+            value = self.mp.atan(value + self._value(arg) / 3) + 2
+        return value
+
+    def _arithmetic(self, name: str, args: list[Any]) -> Any:
+        mp = self.mp
+        match name, args:
+            case "add", _:
+                total = mp.fsum(args)
+                cancelled = mp.isfinite(total) and any(abs(total) < self._noise(arg) for arg in args)
+                return mp.zero if cancelled else total
+            case "mul", _:
+                return mp.fprod(args)
+            case "neg", [value]:
+                return -value
+            case "div" | "ratio", [top, bottom]:
+                return top / bottom
+            case "pow", [base, exponent]:
+                return self._power(base, exponent)
+            case "root", [value, index]:
+                return mp.sqrt(value) if index == 2 else self._power(value, 1 / index)
+            case "percent", [value]:
+                return value / 100
+            case "degrees", [value]:
+                return value * mp.pi / 180
+        return self._function(name, args)
+
+    def _power(self, base: Any, exponent: Any) -> Any:
+        mp = self.mp
+        if base and abs(exponent) > 64 and abs(exponent * mp.ln(base)) > MAX_SPAN and abs(base) != 1:
+            raise LimitError("a power is too large or too small to work out")
+        if abs(exponent) > 2**32 or abs(mp.im(exponent)) > MAX_SPAN:
+            raise LimitError("an exponent is too large to work with")
+        if mp.im(base) == 0 and mp.im(exponent) == 0 and base < 0 and not mp.isint(exponent):
+            # School mathematics takes the real odd root of a negative number.
+            for index in (3, 5, 7, 9):
+                if mp.isint(top := self._snapped(exponent * index)):
+                    return (-1) ** int(top) * mp.power(-base, exponent)
+        return mp.power(base, exponent)
+
+    def _snapped(self, value: Any) -> Any:
+        nearest = self.mp.nint(value)
+        return nearest if abs(value - nearest) <= self._noise(value) else value
+
+    def _function(self, name: str, args: list[Any]) -> Any:
+        mp = self.mp
+        size = abs(args[0]) if name in _GROWING else abs(mp.im(args[0]))
+        if size > MAX_SPAN or (name in ("binom", "perm") and max(map(abs, args)) > 10**9):
+            raise LimitError(f"the argument of {name} is too large to work with")
+        if name in _SAME_NAME:
+            value = getattr(mp, name)(args[0])
+            if name in _PERIODIC and abs(value) * self._noise(args[0]) > 1:
+                raise NoValueError(f"{name} has a pole there")
+            return mp.zero if name in _PERIODIC and abs(value) < self._noise(args[0]) else value
+        if name in ("factorial", "double_factorial", "binom", "perm"):
+            if self.precision > 1_000 and not all(map(mp.isint, args)):
+                raise LimitError("a factorial would need too many digits")
+            return getattr(
+                mp, {"double_factorial": "fac2", "binom": "binomial", "perm": "ff"}.get(name, name)
+            )(*args)
+        return self._other_function(name, args)
+
+    def _other_function(self, name: str, args: list[Any]) -> Any:
+        mp = self.mp
+        match name:
+            case "log" | "lg":
+                base = args[1] if len(args) > 1 else 10 if name == "lg" else self.log_base
+                return mp.ln(args[0]) / (1 if base is None else mp.ln(base))
+            case "acot":
+                return mp.pi / 2 - mp.atan(args[0])
+            case "abs":
+                return abs(args[0])
+            case "conjugate":
+                return mp.conj(args[0])
+            case "floor" | "ceil":
+                return getattr(mp, name)(self._snapped(args[0]))
+            case "min" | "max":
+                return min(args) if name == "min" else max(args)
+        raise NoValueError(f"'{name}' has no numerical value")

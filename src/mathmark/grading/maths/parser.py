@@ -1,0 +1,378 @@
+"""Parse mathematics into a tree. The text is only ever data: nothing in it is run.
+
+Conventions: `1/2x` is (1/2)x, `2^10` has the exponent 10, `\\sin 2x` is sin(2x), `4 3/5` and `4\\frac35` are
+mixed numbers, currency signs are dropped, and a letter before brackets is a factor unless it looks like a
+function (`f(x+1)`, `P(x)`, `u(1, 2)`). Words other than "and" and "or" are not mathematics: to read
+"3 apples + 2 apples", drop the word tokens and call `parse_tokens`.
+"""
+
+from collections.abc import Sequence
+
+from mathmark.grading.maths.cursor import END, OPENERS, Cursor, depth_change
+from mathmark.grading.maths.literals import read_number, read_numeral, read_unending, whole
+from mathmark.grading.maths.tokens import Token, tokenize
+from mathmark.grading.maths.tree import (
+    CONSTANTS,
+    Call,
+    Group,
+    LimitError,
+    Matrix,
+    Node,
+    Number,
+    ParseError,
+    Relation,
+    Symbol,
+    arguments,
+    call,
+    integer,
+)
+
+RELATION_SIGNS = ("=", "!=", "<", "<=", ">", ">=", "~", "==", "in", "notin")
+
+_OR, _AND, _RELATION, _SET, _RATIO, _SUM, _PRODUCT = range(1, 8)
+_BINDING = {
+    **dict.fromkeys(RELATION_SIGNS, _RELATION),
+    **dict.fromkeys(("union", "intersection", "without"), _SET),
+    **dict.fromkeys((":", "mod", "over", "choose"), _RATIO),
+    **dict.fromkeys(("+", "-", "+-", "-+"), _SUM),
+    **dict.fromkeys(("*", "/"), _PRODUCT),
+}
+_CONNECTIVES = {"or": _OR, "and": _AND}
+_OPERATIONS = {"*": "mul", "/": "div", "over": "div", ":": "ratio", "choose": "binom"}
+_ASSOCIATIVE = ("add", "mul", "ratio", "union", "intersection", "and", "or")
+_PREFIXES = {"-": "neg", "+-": "plus_minus", "-+": "minus_plus"}
+_FACTOR_SIGNS = OPENERS | {"frac", "binom", "sqrt", "overline", "sum", "prod", "..."}
+_FENCES = {"⌊": ("⌋", "floor"), "⌈": ("⌉", "ceil"), "|": ("|", "abs")}
+_INVERTIBLE = ("sin", "cos", "tan", "cot", "sec", "csc", "sinh", "cosh", "tanh")
+_COUNTING = {"C": "binom", "P": "perm", "A": "perm"}
+_VARIADIC = ("gcd", "lcm", "min", "max")
+
+
+def parse(text: str) -> Node:
+    """Raises ParseError for text that isn't mathematics, and LimitError for text too long or deep."""
+    return parse_tokens(tokenize(text))
+
+
+def parse_tokens(tokens: Sequence[Token]) -> Node:
+    parser = _Parser(tokens)
+    try:
+        node = _bare(parser.items())
+    except RecursionError:
+        raise LimitError("it is nested too deeply") from None
+    if parser.peek() is not END:
+        raise ParseError(f"unexpected '{parser.peek().text}'")
+    return node
+
+
+def _bare(items: tuple[Node, ...]) -> Node:
+    return items[0] if len(items) == 1 else Group("", items)
+
+
+def _join(name: str, left: Node, right: Node) -> Call:
+    earlier = arguments(left, name) if name in _ASSOCIATIVE else ()
+    return Call(name, (*(earlier or (left,)), right))
+
+
+class _Parser(Cursor):
+    open_bars = 0
+
+    def items(self) -> tuple[Node, ...]:
+        found = [self.expression()]
+        while self.at(",", ";"):
+            self.take()
+            found.append(self.expression())
+        return tuple(found)
+
+    def expression(self, looser_than: int = 0) -> Node:
+        left = self.signed()
+        while (binding := self.binding()) > looser_than:
+            if binding == _RELATION:
+                left = self.relation(left)
+            elif self.starts_factor():
+                left = _join("mul", left, self.factor())
+            elif binding == _SUM:
+                left = _join("add", left, self.signed(_SUM))
+            else:
+                sign = self.take().text
+                left = _join(_OPERATIONS.get(sign, sign), left, self.expression(binding))
+        return left
+
+    def binding(self) -> int:
+        token = self.peek()
+        if token.kind == "word":
+            return _CONNECTIVES.get(token.text, 0)
+        if self.at("(") and self.peek(1).text == "mod":
+            # Read a (mod n) as a mod n.
+            self.tokens[self.position : self.position + 2] = self.peek(1), self.peek()
+            return _RATIO
+        return _PRODUCT if self.starts_factor() else _BINDING.get(token.text, 0)
+
+    def starts_factor(self) -> bool:
+        token = self.peek()
+        if token.kind == "number":
+            return self.tokens[self.position - 1].kind != "number"
+        if token.kind == "sign":
+            opens_bar = token.text == "|" and not self.open_bars
+            return token.text in _FACTOR_SIGNS or opens_bar or token.text.startswith("begin ")
+        return token.kind != "word"
+
+    def relation(self, first: Node) -> Relation:
+        sides, signs = [first], []
+        while self.at(*RELATION_SIGNS):
+            signs.append(self.take().text)
+            sides.append(self.expression(_RELATION))
+        return Relation(tuple(sides), tuple(signs))
+
+    def signed(self, looser_than: int = _PRODUCT) -> Node:
+        """A factor with its signs, or at _SUM a whole term with the sign that precedes it."""
+        if not self.at("+", "$", *_PREFIXES):
+            return self.factor()
+        sign = self.take().text
+        operand = self.expression(_SUM) if looser_than == _SUM else self.signed()
+        return call(_PREFIXES[sign], operand) if sign in _PREFIXES else operand
+
+    def factor(self) -> Node:
+        return self.suffixed(self.atom())
+
+    def suffixed(self, node: Node) -> Node:
+        while self.at("^", "°", "!", "%"):
+            if self.skip("°") or self.skip("^", "°") or self.skip("^", "{", "°", "}"):
+                node = self.angle(node)
+            elif self.skip("^"):
+                node = call("pow", node, self.exponent())
+            elif self.skip("%"):
+                node = call("percent", node)
+            else:
+                self.take()
+                node = call("double_factorial" if self.skip("!") else "factorial", node)
+        return node
+
+    def angle(self, degrees: Node) -> Node:
+        for parts in (60, 3600):
+            if found := self.skip("#", "'") or self.skip("#", "^", "{", "'", "}"):
+                degrees = _join("add", degrees, call("div", read_number(found[0].text), integer(parts)))
+                self.skip("'")
+        return call("degrees", degrees)
+
+    def exponent(self) -> Node:
+        if self.at("-", "+"):
+            return call("neg", self.exponent()) if self.take().text == "-" else self.exponent()
+        node = self.argument()
+        if self.at("^") and "°" not in (self.peek(1).text, self.peek(2).text):
+            self.take()
+            return call("pow", node, self.exponent())
+        return node
+
+    def argument(self) -> Node:
+        """What a command takes: one group or one token."""
+        if self.peek().kind == "number":
+            return read_number(self.take().text)
+        return Symbol(self.take().text) if self.peek().kind == "letter" else self.atom()
+
+    def two_arguments(self, name: str) -> Node:
+        self.split_digit()
+        first = self.argument()
+        self.split_digit()
+        return call(name, first, self.argument())
+
+    def atom(self) -> Node:
+        token = self.take()
+        if token.kind == "number":
+            return self.number(token.text)
+        if token.kind == "letter":
+            return self.letter(token.text)
+        if token.kind == "function":
+            return self.function(token.text)
+        if token.kind == "word":
+            raise ParseError(f"'{token.text}' is a word, not mathematics")
+        if token.text in _FENCES:
+            return self.fenced(token.text)
+        return self.bracketed(token.text) if token.text in OPENERS else self.command(token.text)
+
+    def command(self, name: str) -> Node:
+        match name:
+            case "frac" | "binom":
+                return self.two_arguments("div" if name == "frac" else name)
+            case "sqrt":
+                index = self.atom() if self.at("[") else integer(2)
+                return call(
+                    "root", call("neg", self.argument()) if self.skip("-") else self.radicand(), index
+                )
+            case "overline":
+                return call("conjugate", self.argument())
+            case "sum" | "prod":
+                return self.series(name)
+            case "empty":
+                return Group("{}", ())
+            case "...":
+                return Symbol(name)
+        if name.startswith("begin ") and name.endswith(("matrix", "array")):
+            return call("det", self.matrix()) if name == "begin vmatrix" else self.matrix()
+        raise ParseError(f"unexpected '{name}'")
+
+    def radicand(self) -> Node:
+        return self.atom() if self.peek().kind == "letter" and self.peek(1).text == "_" else self.argument()
+
+    def number(self, text: str) -> Node:
+        if self.skip("_"):
+            return read_numeral(text, self.script().strip("()"))
+        if "." in text and self.skip("..."):
+            return read_unending(text)
+        if text.isdigit():
+            if found := self.skip("C", "#") or self.skip("P", "#"):
+                return call(_COUNTING[found[0].text], read_number(text), read_number(found[1].text))
+            if fraction := self.proper_fraction():
+                return call("add", read_number(text), fraction)
+        return read_number(text)
+
+    def proper_fraction(self) -> Node | None:
+        """The second half of a mixed number, if one comes next."""
+        start = self.position
+        if self.skip("#", "/", "#"):
+            fraction = call("div", *(read_number(self.tokens[start + step].text) for step in (0, 2)))
+        elif self.at("frac") and "number" in (self.peek(1).kind, self.peek(2).kind):
+            digits = [token.text for token in self.tokens[start + 1 : start + 7] if token.text not in "{}"]
+            if len(digits) > 1 and self.peek(1).text == "{" and self.peek(3).text != "}":
+                return None
+            if self.peek(4).text == "{" and self.peek(6).text != "}":
+                return None
+            fraction = call("div", *arguments(self.atom(), "div"))
+        else:
+            return None
+        match fraction.args:
+            case (Number(top, None), Number(bottom, None)) if top < bottom and not self.at("^"):
+                return fraction
+        self.position = start
+        return None
+
+    def letter(self, name: str) -> Node:
+        if name in _COUNTING and (counted := self.counting(_COUNTING[name])):
+            return counted
+        while self.at("_", "'") or self.skip("^", "{", "'", "}"):
+            name += f"_{self.script()}" if self.skip("_") else "'"
+            self.skip("'")
+        if not self.at("(") or name in CONSTANTS:
+            return Symbol(name)
+        has_commas = self.peek(2).text == ","
+        if name[0] in "fg" or has_commas or (self.peek(2).text == ")" and self.peek(1).text != name):
+            args = self.parenthesised()
+            if name in ("C", "P") and len(args) == 2 and all(isinstance(arg, Number) for arg in args):
+                return Call(_COUNTING[name], args)
+            return (
+                Call("binom", args) if name == "C" and len(args) == 2 else call("apply", Symbol(name), *args)
+            )
+        return Symbol(name)
+
+    def counting(self, name: str) -> Node | None:
+        """C_n^k or C^k_n, where a number makes clear that it isn't a power of the constant C_1."""
+        for shape in (("_", "{", "#", "}", "^"), ("_", "#", "^"), ("_", "{", "n", "}", "^"), ("_", "n", "^")):
+            start = self.position
+            if found := self.skip(*shape):
+                size = found[len(shape) // 2].text
+                if size == "n" or whole(size) > 2:
+                    return call(name, Symbol(size) if size == "n" else read_number(size), self.argument())
+                self.position = start
+        if found := self.skip("^", "{", "#", "}", "_") or self.skip("^", "#", "_"):
+            return call(name, self.argument(), read_number(found[len(found) // 2].text))
+        return None
+
+    def parenthesised(self) -> tuple[Node, ...]:
+        self.take()
+        outer_bars, self.open_bars = self.open_bars, 0
+        items = self.items()
+        self.open_bars = outer_bars
+        self.expect(")", "]", "}", r"\}", "⟩")
+        return items
+
+    def function(self, name: str) -> Node:
+        base = (self.argument(),) if name == "log" and self.skip("_") else ()
+        if name == "log" and self.peek(1).text == "(" and (found := self.skip("10") or self.skip("2")):
+            base = (read_number(found[0].text),)
+        power = self.exponent() if self.skip("^") else None
+        if power == integer(-1) and name in _INVERTIBLE:
+            name, power = f"a{name}", None
+        if self.at("(", "[") or (name in _VARIADIC and self.at(r"\{", "{")):
+            args = self.parenthesised()
+        else:
+            args = (self.argument() if name in ("sqrt", "cbrt") else self.unbracketed_argument(),)
+        counts = {"binom": (2,), "log": (1, 2 - len(base))}.get(name, (1,))
+        if name not in _VARIADIC and len(args) not in counts:
+            raise ParseError(f"{name} takes {counts[0]} argument(s), not {len(args)}")
+        if name in ("sqrt", "cbrt"):
+            name, base = "root", (integer(2 if name == "sqrt" else 3),)
+        node = Call(name, args + base)
+        return node if power is None else call("pow", node, power)
+
+    def unbracketed_argument(self) -> Node:
+        is_closed = self.at("{", "|")
+        node = self.signed()
+        while not is_closed and (self.peek().kind == "letter" or self.at("frac", "sqrt")):
+            node = _join("mul", node, self.factor())
+        return node
+
+    def series(self, name: str) -> Node:
+        self.expect("_")
+        start = self.atom()
+        self.expect("^")
+        last = self.argument()
+        match start:
+            case Relation((Symbol() as index, first), ("=",)):
+                return call(name, self.expression(_SUM), index, first, last)
+        raise ParseError(f"a {name} needs an index with a first value")
+
+    def fenced(self, opener: str) -> Node:
+        closer, name = _FENCES[opener]
+        self.open_bars += opener == "|"
+        inside = self.expression()
+        self.open_bars -= opener == "|"
+        self.expect(closer)
+        return call(name, inside)
+
+    def bracketed(self, opener: str) -> Node:
+        closers = {"{": ("}",), r"\{": (r"\}",), "⟨": ("⟩",)}.get(opener, (")", "]"))
+        if "{" in opener and self.skip(closers[0]):
+            return Group("{}", ())
+        is_builder = "{" in opener and self.mark_such_that()
+        outer_bars, self.open_bars = self.open_bars, 0
+        items = self.items()
+        if is_builder:
+            self.expect("such that")
+            items = (call("set_builder", _bare(items), Call("and", self.items())),)
+        self.open_bars = outer_bars
+        brackets = {"{": "{}", r"\{": "{}", "⟨": "<>"}.get(opener, opener + self.peek().text)
+        self.expect(*closers)
+        if len(items) > 1 or (opener == r"\{" and not is_builder):
+            return Group(brackets, items)
+        if brackets in ("(]", "[)"):
+            raise ParseError("brackets do not match")
+        return items[0]
+
+    def mark_such_that(self) -> bool:
+        """Rename the bar or colon of a set-builder, so that it is read as neither modulus nor ratio."""
+        if self.peek().kind != "letter" and not self.at("("):
+            return False
+        depth, divider = 0, 0
+        for index in range(self.position, min(len(self.tokens), self.position + 60)):
+            token = self.tokens[index]
+            depth += depth_change(token)
+            if depth < 0:
+                break
+            if depth == 0 and not divider and token.text in ("|", ":"):
+                divider = index
+            elif divider and token.text in RELATION_SIGNS:
+                self.tokens[divider] = Token("sign", "such that")
+                return True
+        return False
+
+    def matrix(self) -> Matrix:
+        rows = []
+        while not self.skip("end"):
+            row = [self.expression()]
+            while self.skip("&"):
+                row.append(self.expression())
+            rows.append(tuple(row))
+            if not self.at("end"):
+                self.expect("\\\\")
+        if len({len(row) for row in rows}) != 1:
+            raise ParseError("the rows of a matrix differ in length")
+        return Matrix(tuple(rows))

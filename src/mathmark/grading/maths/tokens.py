@@ -1,0 +1,182 @@
+"""Turn LaTeX, plain-text or Unicode mathematics into tokens with one spelling each."""
+
+import re
+import unicodedata
+from typing import Literal, NamedTuple
+
+from mathmark.grading.maths import spellings
+from mathmark.grading.maths.spellings import FUNCTIONS
+from mathmark.grading.maths.tree import LimitError
+
+MAX_CHARACTERS = 20_000
+
+Kind = Literal["number", "letter", "function", "word", "sign"]
+
+
+class Token(NamedTuple):
+    """`text` is the one spelling: `*` for a times sign, `1000` for 1,000, `0.1(6)` for a recurring decimal.
+
+    A `word` is prose (units, "or", "apples"); a `sign` is any operator, bracket or unknown mark.
+    `spaced` says that white space came before, and `upright` that the token stood in a text command.
+    """
+
+    kind: Kind
+    text: str
+    spaced: bool = False
+    upright: bool = False
+
+
+_SCANNER = re.compile(
+    r"""(?P<space>\s+|\\\s|\\(?:[hv]space|phantom|color|textcolor|label|tag)\*?\{[^{}]*\}|\\(?:left|right)\.)
+    |(?P<recurring>\d*\.\d*+(?:\\(?:overline|bar)\s*(?:\{\d+\}|\d)|\\dot\{?\d\}?(?:\d*\\dot\{?\d\}?)?
+        |\(\d+\)(?<=\.\(\d\))|(?:\d\u0305)+)|\d*\.\d*?(?:\d[\u0305\u0307])+)
+    |(?P<numeral>(?:\d[0-9A-F]*+|[A-F][0-9A-F]++)(?=_\{?(?:1[1-6])\b))
+    |(?P<grouped>(?<![\d.])(?<!\d,)[1-9]\d{0,2}
+        (?:(?:(?:,\\!\s?|\{,\}|\\,|\\?[ ]|[\u202f\u2009\xa0])\d{3})++|(?:,\d{3})++(?!,\d)|(?:,\d\d)+,\d{3}(?!,\d))
+        (?!\d)(?:\.\d+)?)
+    |(?P<number>(?:\d+(?:\.\d+|\.(?=[eE][-+]?\d))?|\.\d+)(?:[eE][-+−]?\d+(?!\.\d))?)
+    |(?P<set>\\math(?:bb|bf)\s*(?:\{\s*[RZNQC]\s*\}|[RZNQC]))
+    |(?P<environment>\\(?:begin\s*\{array\}\s*\{[lcr| ]*\}|(?:begin|end)\s*\{[A-Za-z*]+\}))
+    |(?P<letters>[A-Za-z]+)
+    |(?P<other>\\\\(?:\[\d+\w\w\])?|\\not\s*(?:=|\\in\b)|\\[A-Za-z]+|\\.|\.\.\.|\+/-|=/=|\*\*|[<>:=]=|=>|->
+        |(?<![\d)}])!=|.)""",
+    re.VERBOSE | re.DOTALL | re.ASCII,
+)
+_RAISED, _LOWERED = "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁽⁾ⁿⁱˣʸᵏᵐᵗᵃᵇ", "₀₁₂₃₄₅₆₇₈₉₊₋ₙₖₘᵢₓ"
+_SPECIAL_FORMS = re.compile(f"([{_RAISED}]+⁄[{_LOWERED}]+|[¼-¾⅐-⅞])|([{_RAISED}]+)|([{_LOWERED}]+)|([①-⑳])")
+_REWRITTEN = str.maketrans({"∛": r"\sqrt[3]", "∜": r"\sqrt[4]", "\u200b": "", "º": "°", "˚": "°"})
+_KEPT_AS_WRITTEN = re.compile("([^ℝℤℕℚℂℏℓ]+)")
+_PLAIN_NAMES = {name: name for name in spellings.GREEK_NAMES - {"mu", "nu", "xi", "Xi", "ell"}} | {
+    "Pi": "pi",
+    **dict.fromkeys(("infinity", "Infinity", "infty", "inf", "oo"), "infinity"),
+}
+_EMBEDDED_NAME = re.compile(r"([a-z]{0,2}?)(sqrt|arcsin|arccos|arctan|sin|cos|tan|log|ln|pi)([a-z]?)")
+_RUN_ON_COMMAND = re.compile(r"(\\(?:pi|cdot|times|sqrt|sin|cos|tan|ln|log|leq|geq|pm))([a-zA-Z])")
+_VOWELS = frozenset("aeiouAEIOU")
+
+
+def tokenize(text: str, *, thousands: bool = True) -> list[Token]:
+    """Any text gives tokens; only one longer than MAX_CHARACTERS raises LimitError.
+
+    With `thousands` off, a plain comma always separates: 1,234 is two numbers.
+    """
+    if len(text) > MAX_CHARACTERS:
+        raise LimitError(f"it is longer than {MAX_CHARACTERS:,} characters")
+    if not text.isascii():
+        text = _plain_forms(text)
+    tokens: list[Token] = []
+    # One entry for each open brace: whether it belongs to a text command, and so gives no token.
+    braces: list[bool] = []
+    text_depth = 0
+    spaced = opens_text = False
+    for match in _SCANNER.finditer(text):
+        piece = match.group()
+        if match.lastgroup == "space" or piece in spellings.SPACES:
+            spaced = True
+        elif piece in spellings.TEXT_COMMANDS:
+            opens_text = True
+        elif piece == "{" and opens_text:
+            braces.append(True)
+            text_depth += 1
+            opens_text = False
+        elif piece == "}" and braces and braces.pop():
+            text_depth -= 1
+        elif piece not in spellings.DECORATIONS:
+            if piece == "{":
+                braces.append(False)
+            for kind, name in _read(match, text_depth > 0, thousands):
+                tokens.append(Token(kind, name, spaced, text_depth > 0))
+                spaced = opens_text = False
+    return tokens
+
+
+def _plain_forms(text: str) -> str:
+    """Rewrite raised, lowered, full-width and styled characters with ordinary ones."""
+
+    def rewrite(match: re.Match[str]) -> str:
+        plain = unicodedata.normalize("NFKC", match.group())
+        fraction = r"\frac{" + plain.replace("⁄", "}{") + "}"
+        return (fraction, f"^{{{plain}}}", f"_{{{plain}}}", f"{plain},")[(match.lastindex or 1) - 1]
+
+    text = _SPECIAL_FORMS.sub(rewrite, text).translate(_REWRITTEN).replace(",,", ",")
+    return _KEPT_AS_WRITTEN.sub(lambda match: unicodedata.normalize("NFKC", match.group()), text)
+
+
+def _read(match: re.Match[str], in_text: bool, thousands: bool) -> list[tuple[Kind, str]]:
+    piece = match.group()
+    match match.lastgroup:
+        case "number":
+            return [("number", piece.replace("−", "-").lower())]
+        case "numeral":
+            return [("number", piece)]
+        case "grouped":
+            return _read_grouped(match, thousands)
+        case "recurring":
+            start = re.search(r"[\\(]|\d[\u0305\u0307]", piece)
+            assert start is not None
+            period = re.sub(r"\D", "", piece[start.start() :])
+            return [("number", f"{piece[: start.start()]}({period})")]
+        case "letters":
+            return _read_letters(piece, in_text)
+        case "set":
+            return [("letter", spellings.NUMBER_SETS[piece.rstrip("} \t\r\n\f\v")[-1]])]
+        case "environment":
+            name = piece[piece.index("{") + 1 : piece.index("}")]
+            return [("sign", f"begin {name}" if piece.startswith(r"\begin") else "end")]
+    return _read_other(piece)
+
+
+def _read_grouped(match: re.Match[str], thousands: bool) -> list[tuple[Kind, str]]:
+    piece, text = match.group(), match.string
+    parts = piece.split(",")
+    if len(parts) > 1 and all(part[:1] in "123456789" and "{" not in part for part in parts):
+        before = text[max(0, match.start() - 12) : match.start()].rstrip(" -")
+        after = text[match.end() : match.end() + 12].lstrip()
+        bracketed = before.endswith(("(", "[", r"\{")) and after.startswith((")", "]", r"\}", r"\right"))
+        if bracketed or not thousands:
+            listed: list[tuple[Kind, str]] = []
+            for part in parts:
+                listed += [("sign", ","), ("number", part)]
+            return listed[1:]
+    return [("number", re.sub(r"[^\d.]", "", piece))]
+
+
+def _read_letters(run: str, in_text: bool) -> list[tuple[Kind, str]]:
+    if len(run) == 1:
+        return [("letter", run)]
+    if run in FUNCTIONS:
+        return [("function", FUNCTIONS[run])]
+    if run in _PLAIN_NAMES:
+        return [("letter", _PLAIN_NAMES[run])]
+    if run in ("mod", "choose"):
+        return [("sign", run)]
+    if in_text or run in spellings.SHORT_WORDS or (run.istitle() and run.lower() in spellings.SHORT_WORDS):
+        return [("word", run)]
+    embedded = _EMBEDDED_NAME.fullmatch(run)
+    if embedded and not (_VOWELS | {"s", "t", "g"}).intersection(embedded[1][1:] + embedded[3]):
+        before, name, after = embedded.groups()
+        return [*_as_letters(before), *_read_letters(name, False), *_as_letters(after)]
+    is_product = len(run) < 4 or _VOWELS.isdisjoint(run) or list(run) == sorted(set(run))
+    return _as_letters(run) if is_product else [("word", run)]
+
+
+def _as_letters(run: str) -> list[tuple[Kind, str]]:
+    return [("letter", letter) for letter in run]
+
+
+def _read_other(piece: str) -> list[tuple[Kind, str]]:
+    if piece in spellings.SIGNS:
+        return [("sign", spellings.SIGNS[piece])]
+    if piece in spellings.LETTERS:
+        return [("letter", spellings.LETTERS[piece])]
+    if piece in spellings.CONNECTIVES:
+        return [("word", spellings.CONNECTIVES[piece])]
+    if piece.startswith("\\\\"):
+        return [("sign", "\\\\")]
+    if piece[1:] in FUNCTIONS:
+        return [("function", FUNCTIONS[piece[1:]])]
+    if re.fullmatch(r"\\not\s*(=|\\in)", piece):
+        return [("sign", "!=" if piece.endswith("=") else "notin")]
+    if run_on := _RUN_ON_COMMAND.fullmatch(piece):
+        return [*_read_other(run_on[1]), ("letter", run_on[2])]
+    return [("word" if piece.isalpha() else "sign", piece)]

@@ -1,0 +1,150 @@
+"""The immutable tree that the parser builds. Nothing in it has been evaluated or simplified."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from fractions import Fraction
+
+
+class ParseError(ValueError):
+    """The text is not mathematics that the parser reads."""
+
+
+class NoValueError(ValueError):
+    """The tree has no value of the kind asked for, such as 1/0, a set, or a variable left unbound."""
+
+
+class LimitError(ValueError):
+    """The text is too long or too deeply nested, or a value too large, to be worked out directly."""
+
+
+@dataclass(frozen=True, slots=True)
+class Number:
+    """A literal, never negative. `places` counts the decimals written; it is None for 3 and for 0.(3)."""
+
+    value: Fraction
+    places: int | None = field(default=None, compare=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Numeral:
+    """Digits with a base subscript, such as 113_7."""
+
+    digits: str
+    base: int
+
+
+@dataclass(frozen=True, slots=True)
+class Symbol:
+    """A variable (`x`, `a_1`, `theta`), one of CONSTANTS, a named set (`Reals`) or the ellipsis `...`."""
+
+    name: str
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    """An operation on `args`.
+
+    Arithmetic: `add` and `mul` (any number of arguments), `neg`, `div`, `pow`, `root` (radicand, index),
+    `mod`, `ratio`, `percent`, `degrees`, `plus_minus`, `minus_plus`. So a - b is add(a, neg(b)), a mixed
+    number is an `add`, and 2e5 is mul(2, pow(10, 5)).
+    Functions: `abs`, `floor`, `ceil`, `factorial`, `double_factorial`, `binom`, `perm`, `conjugate`,
+    `log` (argument, then the base if one is written) and the other values of `tokens.FUNCTIONS`.
+    `apply` (name, arguments...) is an unknown function such as f(x). `sum` and `prod` take term, index,
+    first and last.
+    Sets and logic: `union`, `intersection`, `without`, `set_builder` (head, condition), `and`, `or`.
+    """
+
+    name: str
+    args: tuple["Node", ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Relation:
+    """A chain such as a = b or 1 < x <= 2. Signs: = != < <= > >= ~ (approximately) == (congruent) in notin."""
+
+    sides: tuple["Node", ...]
+    signs: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Group:
+    """Items between commas. `brackets` is "" (a bare list), "{}" (a set), "<>", "()", "[]", "(]" or "[)"."""
+
+    brackets: str
+    items: tuple["Node", ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Matrix:
+    rows: tuple[tuple["Node", ...], ...]
+
+
+Node = Number | Numeral | Symbol | Call | Relation | Group | Matrix
+
+CONSTANTS = frozenset({"pi", "e", "i", "infinity"})
+INFINITY = Symbol("infinity")
+
+
+def call(name: str, *args: Node) -> Call:
+    return Call(name, args)
+
+
+def integer(value: int) -> Node:
+    return Number(Fraction(value)) if value >= 0 else call("neg", Number(Fraction(-value)))
+
+
+def arguments(node: Node, *names: str) -> tuple[Node, ...]:
+    """The arguments of a call with one of these names; empty for any other node."""
+    return node.args if isinstance(node, Call) and node.name in names else ()
+
+
+def children(node: Node) -> tuple[Node, ...]:
+    if isinstance(node, Call):
+        return node.args
+    if isinstance(node, Relation):
+        return node.sides
+    if isinstance(node, Group):
+        return node.items
+    if isinstance(node, Matrix):
+        return tuple(entry for row in node.rows for entry in row)
+    return ()
+
+
+def map_children(node: Node, change: Callable[[Node], Node]) -> Node:
+    """A copy of the node with `change` applied to each child, in reading order."""
+    if isinstance(node, Call):
+        return Call(node.name, tuple(map(change, node.args)))
+    if isinstance(node, Relation):
+        return Relation(tuple(map(change, node.sides)), node.signs)
+    if isinstance(node, Group):
+        return Group(node.brackets, tuple(map(change, node.items)))
+    if isinstance(node, Matrix):
+        return Matrix(tuple(tuple(map(change, row)) for row in node.rows))
+    return node
+
+
+def walk(node: Node) -> Iterator[Node]:
+    """The node and everything under it, in reading order."""
+    pending = [node]
+    while pending:
+        current = pending.pop()
+        yield current
+        pending.extend(reversed(children(current)))
+
+
+def variables(node: Node) -> frozenset[str]:
+    """The names that need a value: not constants, names of unknown functions or indices of sums."""
+    names: set[str] = set()
+    bound: set[Node] = set()
+    for part in walk(node):
+        if isinstance(part, Symbol) and part not in bound:
+            names.add(part.name)
+        elif isinstance(part, Call) and part.name in ("apply", "sum", "prod"):
+            bound.add(part.args[0 if part.name == "apply" else 1])
+    return frozenset(names - CONSTANTS)
+
+
+def substitute(node: Node, values: dict[str, Node]) -> Node:
+    if isinstance(node, Symbol):
+        return values.get(node.name, node)
+    return map_children(node, lambda child: substitute(child, values))
