@@ -1,0 +1,136 @@
+"""CSV and its relatives, with any usual separator."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import islice
+
+from mathmark.files.escapes import unguard
+from mathmark.files.notices import Notices
+from mathmark.files.rows import (
+    HEADER_SEARCH_ROWS,
+    MAX_CELL_CHARACTERS,
+    Cell,
+    Row,
+    Source,
+    column_names,
+    find_header,
+)
+
+_SEPARATORS = ",;\t|"
+# Stands in for the separator of a one-column file, whose commas are text.
+_NO_SEPARATOR = "\uffff"
+_TOP_CHARACTERS = 500_000
+_DECIMAL_POINT_CELL = re.compile(
+    r'(?:^|;)[ "]*-?(?![1-9]\d{0,2}\.\d{3}\b)\d+\.\d+[ "\r]*(?:;|$)', re.MULTILINE
+)
+_DECIMAL_COMMA = re.compile(r"\s*[-−]?\d+,\d+(?:[eE][-+]?\d+)?\s?%?\s*")
+_THOUSANDS = re.compile(r"\s*[-−]?[1-9]\d{0,2},\d{3}\s*")
+
+
+@dataclass(frozen=True, slots=True)
+class _Layout:
+    separator: str
+    header_index: int
+    spaced: bool
+    decimal_commas: bool
+
+
+def read_delimited(source: Source) -> Iterator[Row]:
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARACTERS + 1))
+    with source.text() as stream:
+        layout = _layout(stream.read(_TOP_CHARACTERS), source)
+    if layout is None:
+        return
+    notices = Notices(source.name)
+    records = _records(source, layout)
+    number, header = next(records, (0, []))
+    names = column_names([unguard(cell) for cell in header], number, source)
+    width = len(names)
+    for number, record in records:
+        joined = "".join(record)
+        if not joined or joined.isspace():
+            continue
+        if len(record) != width:
+            record = _fitted(record, width, number, source)
+        if len(joined) > MAX_CELL_CHARACTERS and max(map(len, record)) > MAX_CELL_CHARACTERS:
+            raise source.oversized_cell(number)
+        if "'" in joined:
+            record = [unguard(cell) for cell in record]
+        cells: dict[str, Cell] = dict(zip(names, record, strict=True))
+        if layout.decimal_commas and "," in joined:
+            for name, cell in zip(names, record, strict=True):
+                if _DECIMAL_COMMA.fullmatch(cell):
+                    cells[name] = _with_point(cell, number, notices if source.expects(name) else None)
+        yield Row(number, cells)
+    notices.warn()
+
+
+def _layout(top: str, source: Source) -> _Layout | None:
+    if not top.strip():
+        return None
+    candidates = []
+    for separator in _SEPARATORS:
+        rows: list[list[str]] = []
+        # A wrong separator can make nonsense of the quotes; the rows before that still count.
+        with suppress(csv.Error):
+            rows.extend(
+                islice(csv.reader(io.StringIO(top, newline=""), delimiter=separator), HEADER_SEARCH_ROWS)
+            )
+        rank, index = find_header(rows, source)
+        candidates.append((rank, separator, index, rows[index] if rows else []))
+    _, separator, index, header = max(candidates, key=lambda candidate: candidate[0])
+    if len(header) < 2:
+        return _Layout(_NO_SEPARATOR, index, spaced=False, decimal_commas=False)
+    return _Layout(
+        separator,
+        index,
+        spaced=not header[0].startswith(" ") and all(cell.startswith(" ") for cell in header[1:]),
+        decimal_commas=separator == ";" and not _DECIMAL_POINT_CELL.search(top),
+    )
+
+
+def _records(source: Source, layout: _Layout) -> Iterator[tuple[int, list[str]]]:
+    """The header and the records below it, numbered as a spreadsheet would show them."""
+    number = layout.header_index
+    with source.text() as stream:
+        lines = source.lines(stream)
+        try:
+            list(islice(csv.reader(lines, delimiter=layout.separator), number))
+            for record in csv.reader(
+                lines, delimiter=layout.separator, skipinitialspace=layout.spaced, strict=True
+            ):
+                number += 1
+                yield number, record
+        except csv.Error as error:
+            if "field limit" in str(error):
+                raise source.oversized_cell(number + 1) from None
+            raise source.error(
+                number + 1,
+                "a cell opens with a quotation mark that does not close at its end. Put the whole cell in "
+                'quotes and double those inside it (""), or save the file from a spreadsheet.',
+            ) from None
+
+
+def _fitted(record: list[str], width: int, number: int, source: Source) -> list[str]:
+    if any(cell.strip() for cell in record[width:]):
+        raise source.error(
+            number,
+            f"it has {len(record)} cells and the header has {width}. "
+            'Put quotes around a cell that holds the separator, as in "1,000".',
+        )
+    return record[:width] + [""] * (width - len(record))
+
+
+def _with_point(cell: str, number: int, notices: Notices | None) -> str:
+    if _THOUSANDS.fullmatch(cell):
+        result, message = cell, "the comma could mark decimals or thousands, so the cell was left as it is."
+    else:
+        result = cell.replace(",", ".")
+        message = "a comma between digits was read as a decimal point. Write a list with a space: 1, 2."
+    if notices:
+        notices.add(message, number, cell)
+    return result

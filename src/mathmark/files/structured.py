@@ -1,0 +1,147 @@
+"""JSONL, JSON and Parquet: formats whose rows name their own columns."""
+
+import json
+from collections.abc import Iterator
+from decimal import Decimal
+from itertools import chain, islice
+from typing import Any
+
+from mathmark.errors import InputError
+from mathmark.files.rows import (
+    HEADER_SEARCH_ROWS,
+    MAX_CELL_CHARACTERS,
+    MAX_DOCUMENT_BYTES,
+    Cell,
+    Row,
+    Source,
+    choose_table,
+)
+
+# Numbers stay as they were spelled, and NaN is how pandas writes a missing value.
+_DECODER = json.JSONDecoder(
+    parse_float=str, parse_int=str, parse_constant=lambda name: None if name == "NaN" else name, strict=False
+)
+_PARQUET_BATCH_ROWS = 1024
+_TABLE_SEARCH_DEPTH = 3
+
+
+def read_json(source: Source) -> Iterator[Row]:
+    """One row a line, or one document: the content decides, since both get either suffix."""
+    with source.text() as stream:
+        top = list(islice((line for line in iter(lambda: stream.readline(2**20), "") if line.strip()), 2))
+    if not top:
+        return iter(())
+    first, second = top[0].strip(), "".join(top[1:]).strip()
+    named_lines = source.path.suffix.lower() != ".json" and first != "{"
+    if first.startswith("{") and (named_lines or (first.endswith("}") and second.startswith("{"))):
+        return _read_lines(source)
+    return _read_document(source)
+
+
+def parse_json(text: str, source: Source, first_line: int = 1) -> Any:
+    try:
+        return _DECODER.decode(text)
+    except json.JSONDecodeError as error:
+        hint = " Write each LaTeX backslash twice." if "escape" in error.msg else " Mend or remove it."
+        raise InputError(
+            f"{source.name}, line {first_line + error.lineno - 1} is not valid JSON "
+            f"({error.msg.removesuffix(' at')} at column {error.colno}).{hint}"
+        ) from None
+    except RecursionError:
+        raise InputError(f"{source.name}, line {first_line}: the JSON is nested too deeply.") from None
+
+
+def as_row(record: Any, number: int, source: Source) -> Row:
+    if not isinstance(record, dict):
+        raise source.error(number, 'a row must be an object, such as {"question": "...", "answer": "..."}.')
+    for name, value in record.items():
+        if type(value) is not str or not value.isascii():
+            value = record[name] = as_cell(value)
+        if len(value) > MAX_CELL_CHARACTERS:
+            raise source.oversized_cell(number)
+    return Row(number, record)
+
+
+def as_cell(value: Any) -> Cell:
+    if isinstance(value, str):
+        # JSON can spell half of a surrogate pair, which nothing downstream can store.
+        return value.encode(errors="replace").decode()
+    if isinstance(value, list | dict):
+        return value
+    if value is None or value != value:
+        return ""
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if isinstance(value, float):
+        return format(Decimal(repr(value)), "f")
+    return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
+
+
+def _read_lines(source: Source) -> Iterator[Row]:
+    with source.text() as stream:
+        for number, line in enumerate(source.lines(stream), 1):
+            if line := line.strip():
+                yield as_row(parse_json(line, source, number), number, source)
+
+
+def _read_document(source: Source) -> Iterator[Row]:
+    source.refuse_past(MAX_DOCUMENT_BYTES, source.path.stat().st_size, "Save it as JSONL, one row a line.")
+    with source.text() as stream:
+        document = parse_json(stream.read(), source)
+    records = _records(document, source) if isinstance(document, dict) else document
+    if not isinstance(records, list):
+        raise InputError(f"{source.name} holds no rows: expected a JSON array of objects.")
+    for number, record in enumerate(records, 1):
+        yield as_row(record, number, source)
+
+
+def _records(document: dict[str, Any], source: Source) -> list[Any]:
+    """The rows of a JSON object: under a key, keyed by id, stored by column, or the object itself."""
+    tables = dict(_tables(document, _TABLE_SEARCH_DEPTH))
+    likeness = {
+        key: source.likeness(set(chain.from_iterable(rows[:HEADER_SEARCH_ROWS])))
+        for key, rows in tables.items()
+    }
+    own_likeness = source.likeness(document)
+    if tables and (source.sheet is not None or max(likeness.values()) >= own_likeness):
+        return tables[choose_table(likeness, "key", source)]
+    values = list(document.values())
+    if all(isinstance(value, list) for value in values) and len({len(value) for value in values}) == 1:
+        return [dict(zip(document, cells, strict=True)) for cells in zip(*values, strict=True)]
+    if values and all(isinstance(value, dict) for value in values):
+        if own_likeness:
+            return [{name: column.get(key) for name, column in document.items()} for key in values[0]]
+        return [{"id": key, **record} for key, record in document.items()]
+    return [document]
+
+
+def _tables(document: dict[str, Any], depth: int, prefix: str = "") -> Iterator[tuple[str, list[Any]]]:
+    for key, value in document.items():
+        if isinstance(value, list) and value:
+            if all(isinstance(item, dict) for item in value[:HEADER_SEARCH_ROWS]):
+                yield prefix + key, value
+        elif isinstance(value, dict) and depth > 1:
+            yield from _tables(value, depth - 1, f"{prefix}{key}.")
+
+
+def read_parquet(source: Source) -> Iterator[Row]:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    number = 0
+    try:
+        with pq.ParquetFile(source.path, buffer_size=2**20, pre_buffer=False) as file:
+            for batch in file.iter_batches(_PARQUET_BATCH_ROWS, use_threads=False):
+                # Arrow spells a 32-bit 0.1 as 0.1; Python would widen it to 0.10000000149.
+                columns = [
+                    (column.cast(pa.string()).cast(pa.float64()) if column.type == pa.float32() else column)
+                    for column in batch.columns
+                ]
+                names = batch.schema.names
+                for values in zip(*(column.to_pylist() for column in columns), strict=True):
+                    number += 1
+                    yield as_row(dict(zip(names, values, strict=True)), number, source)
+    except (pa.ArrowException, OSError) as error:
+        raise InputError(
+            f"{source.name} is not a readable Parquet file ({error}). Export or download it again."
+        ) from None

@@ -1,0 +1,130 @@
+"""Reading xlsx: the right sheet, and each cell as the text that its author sees."""
+
+import re
+import warnings
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import closing
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal
+from fractions import Fraction
+from itertools import islice
+from typing import Any
+
+import openpyxl
+
+from mathmark.errors import InputError
+from mathmark.files.escapes import continued_column, unescape_xml
+from mathmark.files.notices import Notices
+from mathmark.files.rows import (
+    HEADER_SEARCH_ROWS,
+    MAX_CELL_CHARACTERS,
+    MAX_DOCUMENT_BYTES,
+    Row,
+    Source,
+    choose_table,
+    column_names,
+    find_header,
+)
+
+_DAMAGE_REMEDY = "Format the column as Text and type the value again."
+_BROKEN_WORKBOOK = (zipfile.BadZipFile, zlib.error, SyntaxError, LookupError, TypeError, ValueError, OSError)
+
+
+def read_workbook(source: Source) -> Iterator[Row]:
+    try:
+        with zipfile.ZipFile(source.path) as archive:
+            unpacked = sum(member.file_size for member in archive.infolist())
+        source.refuse_past(MAX_DOCUMENT_BYTES, unpacked, "Save the sheet as CSV.")
+        # openpyxl warns about styles and extensions that it drops, which matter only when saving.
+        warnings.filterwarnings("ignore", module=r"openpyxl\.")
+        with closing(openpyxl.load_workbook(source.path, read_only=True, data_only=True)) as workbook:
+            yield from _read_sheet(*_choose_sheet(workbook, source), source)
+    except InputError:
+        raise
+    except _BROKEN_WORKBOOK as error:
+        raise InputError(
+            f"{source.name} is not a readable xlsx workbook ({error}). Save it again, without a password."
+        ) from None
+
+
+def _choose_sheet(workbook: Any, source: Source) -> tuple[Any, int]:
+    """The sheet, and the index of its header row."""
+    headers = {}
+    for sheet in workbook.worksheets:
+        if source.sheet is not None or sheet.sheet_state == "visible":
+            # Some programs record a wrong size, and openpyxl would stop there.
+            sheet.reset_dimensions()
+            top = [[_text(cell) for cell in row] for row in islice(sheet.iter_rows(), HEADER_SEARCH_ROWS)]
+            headers[sheet.title] = find_header(top, source)
+    filled_first = sorted(headers, key=lambda title: headers[title][0][1] == 0)
+    title = choose_table({title: headers[title][0][0] for title in filled_first}, "sheet", source)
+    return workbook[title], headers[title][1]
+
+
+def _read_sheet(sheet: Any, header_index: int, source: Source) -> Iterator[Row]:
+    rows = islice(enumerate(sheet.iter_rows(), 1), header_index, None)
+    header_number, header_cells = next(rows, (0, ()))
+    header = [_text(cell) for cell in header_cells]
+    names = column_names(header, header_number, source)
+    continues = {name: first for name in names if (first := continued_column(name)) in names}
+    notices = Notices(source.name)
+    for number, row in rows:
+        texts = [_text(cell) for cell in row]
+        if not any(text.strip() for text in texts):
+            continue
+        if max(map(len, texts)) > MAX_CELL_CHARACTERS:
+            raise source.oversized_cell(number)
+        cells = dict.fromkeys(names, "")
+        cells.update(zip(names, texts, strict=False))
+        cells.update(
+            (f"column {position}", text)
+            for position, text in enumerate(texts, 1)
+            if position > len(names) and text
+        )
+        for name, first in continues.items():
+            cells[str(first)] += cells.pop(name)
+        damaged = {name: what for name, cell in zip(names, row, strict=False) if (what := _damage(cell))}
+        for name, what in damaged.items():
+            if source.expects(name):
+                notices.add(
+                    f"the spreadsheet turned {name!r} into {what}. {_DAMAGE_REMEDY}", number, cells.get(name)
+                )
+        yield Row(number, {**cells}, damaged or None)
+    notices.warn()
+
+
+def _damage(cell: Any) -> str | None:
+    if isinstance(cell.value, date):
+        return "a date"
+    if isinstance(cell.value, time | timedelta):
+        return "a time"
+    return "an error" if cell.data_type == "e" else None
+
+
+def _text(cell: Any) -> str:
+    value = cell.value
+    if value is None:
+        return ""
+    if isinstance(value, str):
+        return unescape_xml(value)
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if isinstance(value, int | float):
+        return _number(value, cell.number_format or "")
+    if isinstance(value, datetime) and value.time() == time():
+        return value.date().isoformat()
+    return str(value)
+
+
+def _number(value: float, number_format: str) -> str:
+    """Typing 5%, 0 1/3 or 007 stores a bare number, and leaves the rest in the cell's format."""
+    # A spreadsheet keeps 15 digits; the rest is binary noise.
+    exact = Decimal(value if isinstance(value, int) else f"{value:.15g}")
+    codes = re.sub(r'"[^"]*"|\\.', "", number_format)
+    if "%" in codes:
+        return f"{(exact * 100).normalize():f}%"
+    if "?/" in codes and abs((fraction := Fraction(value).limit_denominator(9999)) - value) < 1e-12:
+        return str(fraction)
+    return f"{exact:f}".zfill(len(codes) if set(codes) == {"0"} else 0)
