@@ -48,9 +48,11 @@ def quadrilateral_area(dice: Dice) -> Draft:
     crosses = [x * v - u * y for (x, y), (u, v) in zip(corners, corners[1:] + corners[:1], strict=True)]
     area = Fraction(sum(crosses), 2)
     return Draft(
-        f"The vertices of a quadrilateral are, in order, {listed([f'${point(c)}$' for c in corners])}. Find its area.",
+        f"The vertices of a quadrilateral are, in order, {listed([f'${point(c)}$' for c in corners])}. "
+        f"Find its area.",
         [
-            f"The shoelace formula has the terms $x_i y_{{i+1}} - x_{{i+1}} y_i$, which are {listed(crosses)}.",
+            f"The shoelace formula has the terms $x_i y_{{i+1}} - x_{{i+1}} y_i$, which are "
+            f"{listed(crosses)}.",
             f"The area is {chain(over(total(crosses), 2), area)}.",
         ],
         area,
@@ -70,10 +72,12 @@ def angle_bisector(dice: Dice) -> Draft | None:
     result = b * c - near * far
     product = chain("AD^2", r"AB \cdot AC - BD \cdot DC", f"{times(c, b)} - {times(near, far)}", result)
     return Draft(
-        f"In triangle $ABC$, $AB = {c}$, $AC = {b}$ and $BC = {a}$. The bisector of angle $A$ meets $BC$ at $D$. "
+        f"In triangle $ABC$, $AB = {c}$, $AC = {b}$ and $BC = {a}$. The bisector of angle $A$ meets $BC$ "
+        f"at $D$. "
         "Find the exact value of $AD^2$.",
         [
-            f"The bisector divides $BC$ in the ratio of $AB$ to $AC$, so $BD = {number(near)}$ and $DC = {number(far)}$.",
+            f"The bisector divides $BC$ in the ratio of $AB$ to $AC$, so $BD = {number(near)}$ and "
+            f"$DC = {number(far)}$.",
             f"By Stewart's theorem, {product}.",
         ],
         result,
@@ -94,8 +98,10 @@ def incentre_to_circumcentre(dice: Dice) -> Draft | None:
         "distance between the centres of its inscribed and circumscribed circles.",
         [
             f"By Heron's formula, its area $K$ has {chain('16K^2', times(*factors), heron)}.",
-            f"The circumradius has {chain('R^2', over('(abc)^2', '16K^2'), over(f'{product}^2', heron), radius_squared)}.",
-            f"With the inradius $r$, {chain('2Rr', over('abc', 'a + b + c'), over(product, perimeter), twice_radii)}.",
+            f"The circumradius has "
+            f"{chain('R^2', over('(abc)^2', '16K^2'), over(f'{product}^2', heron), radius_squared)}.",
+            f"With the inradius $r$, "
+            f"{chain('2Rr', over('abc', 'a + b + c'), over(product, perimeter), twice_radii)}.",
             "By Euler's theorem the square of the distance is "
             f"{chain('R^2 - 2Rr', f'{number(radius_squared)} - {number(twice_radii)}', result)}.",
         ],

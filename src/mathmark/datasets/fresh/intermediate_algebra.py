@@ -3,7 +3,16 @@
 from fractions import Fraction
 
 from mathmark.datasets.fresh.drafts import Dice, Draft
-from mathmark.datasets.fresh.notation import chain, combination, operand, over, polynomial, times, total
+from mathmark.datasets.fresh.notation import (
+    chain,
+    combination,
+    number,
+    operand,
+    over,
+    polynomial,
+    times,
+    total,
+)
 
 
 def polynomial_value(dice: Dice) -> Draft:
@@ -26,7 +35,8 @@ def missing_coefficient(dice: Dice) -> Draft:
     return Draft(
         f"When ${cubic}$ is divided by ${polynomial([1, -root])}$, the remainder is ${rest}$. Find $k$.",
         [
-            f"The remainder is the value at $x = {root}$, so ${combination([(root, 'k'), (known, '')])} = {rest}$.",
+            f"The remainder is the value at $x = {root}$, so "
+            f"${combination([(root, 'k'), (known, '')])} = {rest}$.",
             f"Then {chain('k', over(f'{rest} - {operand(known)}', root), k)}.",
         ],
         k,
@@ -52,16 +62,17 @@ def cubes_of_roots(dice: Dice) -> Draft:
 def telescoping_series(dice: Dice) -> Draft:
     top, low, gap, start = dice.between(1, 30), dice.between(1, 12), dice.between(2, 4), dice.between(1, 6)
     high = low + gap
-    kept = range(start + low, start + high)
-    result = Fraction(top, gap) * sum(Fraction(1, k) for k in kept)
+    kept, factor = range(start + low, start + high), Fraction(top, gap)
+    scale = "" if factor == 1 else number(factor)
+    result = factor * sum(Fraction(1, k) for k in kept)
     survivors = " + ".join(over(1, k) for k in kept)
     term = over(top, polynomial([1, low + high, low * high]).replace("x", "n"))
     return Draft(
         rf"Find the exact value of $\sum_{{n={start}}}^{{\infty}} {term}$.",
         [
-            rf"Each term is ${over(top, gap)} \left({over(1, f'n + {low}')} - {over(1, f'n + {high}')}\right)$.",
+            rf"Each term is ${scale}\left({over(1, f'n + {low}')} - {over(1, f'n + {high}')}\right)$.",
             f"All but the first {gap} positive fractions cancel.",
-            f"What remains is {chain(f'{over(top, gap)}({survivors})', result)}.",
+            f"What remains is {chain(f'{scale}({survivors})', result)}.",
         ],
         result,
     )
@@ -74,10 +85,12 @@ def product_over_roots(dice: Dice) -> Draft:
     result = even * even + k * odd * odd
     product = "".join(f"({root}^2 + {k})" for root in "pqrs")
     return Draft(
-        f"Let $p$, $q$, $r$ and $s$ be the complex roots of $f(x) = {polynomial([1, a, b, c, d])}$. Find ${product}$.",
+        f"Let $p$, $q$, $r$ and $s$ be the complex roots of $f(x) = {polynomial([1, a, b, c, d])}$. Find "
+        f"${product}$.",
         [
             f"Take $w$ with $w^2 = -{k}$. Then $x^2 + {k} = (w - x)(-w - x)$, so the product is $f(w)f(-w)$.",
-            f"Now $f(w) = {combination([(even, ''), (odd, 'w')])}$ and $f(-w) = {combination([(even, ''), (-odd, 'w')])}$.",
+            f"Now $f(w) = {combination([(even, ''), (odd, 'w')])}$ and "
+            f"$f(-w) = {combination([(even, ''), (-odd, 'w')])}$.",
             rf"Their product is ${operand(even)}^2 + {k} \cdot {operand(odd)}^2 = {result}$.",
         ],
         result,

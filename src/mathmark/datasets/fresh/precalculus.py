@@ -84,7 +84,8 @@ def skew_lines(dice: Dice) -> Draft | None:
     result = Fraction(along * along, size)
     return Draft(
         f"One line passes through ${point(p)}$ with direction ${point(u)}$, and another through ${point(q)}$ "
-        f"with direction ${point(v)}$. Find the exact value of the square of the shortest distance between them.",
+        f"with direction ${point(v)}$. Find the exact value of the square of the shortest distance "
+        f"between them.",
         [
             f"The cross product of the directions is ${point(normal)}$, whose squared length is {norm}.",
             f"Its dot product with ${point(offset)}$, which joins the given points, is {projection}.",
@@ -106,8 +107,10 @@ def sine_meets_cosine(dice: Dice) -> Draft | None:
     return Draft(
         rf"How many real $x$ with $0 \le x < {2 * turns}\pi$ satisfy $\sin({a}x) = \cos({b}x)$?",
         [
-            rf"The equation holds when $({a} + {b})x$ or $({a} - {b})x$ is $\frac{{\pi}}{{2}}$ plus a multiple of $2\pi$.",
-            rf"In each interval of length $2\pi$ the first case has {plus} and the second {minus} of the solutions, "
+            rf"The equation holds when $({a} + {b})x$ or $({a} - {b})x$ is $\frac{{\pi}}{{2}}$ plus a "
+            rf"multiple of $2\pi$.",
+            rf"In each interval of length $2\pi$ the first case has {plus} and the second {minus} of the "
+            rf"solutions, "
             f"with {shared or 'none'} in common.",
             f"The count is {chain(f'{turns}({total([plus, minus, -shared])})', result)}.",
         ],

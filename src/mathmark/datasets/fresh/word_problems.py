@@ -13,7 +13,7 @@ STOCKS = (
     ("farm", "sheep"),
     ("farm", "hens"),
     ("bookshop", "maps"),
-    ("florist", "roses"),
+    ("flower stall", "roses"),
 )
 
 
@@ -61,7 +61,8 @@ def price_before_changes(dice: Dice) -> Draft | None:
         return None
     return Draft(
         f"A shop raises the price of a {thing} by {rise}%, and later cuts the new price by {cut}%. "
-        f"A customer then uses a voucher worth {coupon} dollars and pays the remaining {sale - coupon} dollars. "
+        f"A customer then uses a voucher worth {coupon} dollars and pays the remaining {sale - coupon} "
+        f"dollars. "
         "What was the original price, in dollars?",
         [
             f"Before the voucher the price was {chain(f'{sale - coupon} + {coupon}', sale)} dollars.",
@@ -81,8 +82,10 @@ def filling_a_tank(dice: Dice) -> Draft | None:
     left = 1 - Fraction(alone, first)
     hours = alone + left / rate
     return Draft(
-        f"One pipe fills a tank in {first} hours, a second fills it in {second} hours, and a drain empties the "
-        f"full tank in {drain} hours. The tank starts empty, and the first pipe runs alone for {alone} hours. "
+        f"One pipe fills a tank in {first} hours, a second fills it in {second} hours, and a drain "
+        f"empties the "
+        f"full tank in {drain} hours. The tank starts empty, and the first pipe runs alone for {alone} "
+        f"hours. "
         "Then the second pipe and the drain are opened as well. How many hours after the start is the tank "
         "full? Give an exact value.",
         [
@@ -107,13 +110,17 @@ def second_meeting(dice: Dice) -> Draft | None:
     distance = fast * (time - fast_leaves)
     return Draft(
         f"Towns A and B are {road} km apart. A cyclist leaves A for B at {slow} km/h, and at the same moment "
-        f"a second leaves B for A at {fast} km/h. On arriving, the first rests for {slow_rest} minutes and the "
+        f"a second leaves B for A at {fast} km/h. On arriving, the first rests for {slow_rest} minutes "
+        f"and the "
         f"second for {fast_rest} minutes, and each then rides home at the same speed as before. How many "
         "kilometres from A do they meet for the second time? Give an exact value.",
         [
-            f"The first starts home after {chain(f'{over(road, slow)} + {over(slow_rest, 60)}', slow_leaves)} hours.",
-            f"The second does so after {chain(f'{over(road, fast)} + {over(fast_rest, 60)}', fast_leaves)} hours.",
-            f"They meet at the time $t$ when ${slow}(t - {number(slow_leaves)}) + {fast}(t - {number(fast_leaves)})"
+            f"The first starts home after "
+            f"{chain(f'{over(road, slow)} + {over(slow_rest, 60)}', slow_leaves)} hours.",
+            f"The second does so after "
+            f"{chain(f'{over(road, fast)} + {over(fast_rest, 60)}', fast_leaves)} hours.",
+            f"They meet at the time $t$ when "
+            f"${slow}(t - {number(slow_leaves)}) + {fast}(t - {number(fast_leaves)})"
             f" = {road}$, so $t = {number(time)}$, which is after both have set off.",
             "The second has then ridden "
             f"{chain(f'{fast}({number(time)} - {number(fast_leaves)})', distance)} km from A.",
