@@ -1,6 +1,6 @@
 """What the readers of problems and of imported replies hand to the pipeline."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 
@@ -61,6 +61,8 @@ class RejectedRow:
 class ProblemSet:
     problems: list[Problem]
     rejected: list[RejectedRow]
+    # The rejected rows that repeat a problem, under its id: replies can be numbered by them too.
+    duplicates: list[Problem] = field(default_factory=list)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -1,0 +1,180 @@
+"""Markdown exams: questions under headings or in a numbered list, with solutions beside or after them."""
+
+import re
+
+from mathmark.datasets.exams.outline import Item, part_label
+from mathmark.errors import InputError
+
+_OPENING = r"(?P<hashes>#{1,6} +)?(?P<emphasis>[*_]{1,2})?"
+_CLOSING = r"[*_]{0,2}(?P<stop>[.:)])?[*_]{0,2} *(?P<rest>.*)"
+_NAMED_QUESTION = re.compile(
+    rf"{_OPENING}(?:question|problem|exercise|task|q) ?(?P<label>\d+(?:\.\d+)*){_CLOSING}", re.IGNORECASE
+)
+_NUMBERED_HEADING = re.compile(r"#{1,6} +(?P<label>\d+)(?:[.):] *| +|$)(?P<rest>.*)")
+_NUMBERED_ITEM = re.compile(r"[*_]{0,2}(?P<label>\d{1,4})[.)][*_]{0,2} +(?P<rest>.*)")
+_PART = re.compile(
+    r"(?:#{1,6} +|[-*] +)?[*_]{0,2}(?:[Pp]art \(?(?P<named>[a-zA-Z])\b\)?[.:]?"
+    r"|\(?(?P<label>[a-z]|[ivx]{2,4})[.)])"
+    r"[*_]{0,2}(?: +(?P<rest>.*))?"
+)
+_SECTION = re.compile(
+    rf"(?:[-*] +)?{_OPENING}(?:worked |model |final )?"
+    r"(?P<name>solution|proof|answer|rubric|mark(?:ing)? scheme)"
+    rf"(?: (?:to )?(?:question |problem )?(?P<number>\d+))?\b{_CLOSING}",
+    re.IGNORECASE,
+)
+_SECTIONS = {"solution": "solution", "proof": "solution", "answer": "answer"}
+_ANSWERS_HEADING = re.compile(
+    r"(?:#{1,6} +|\*\*)(?:worked |model )?(?:solutions|answers|answer key)\W*", re.I
+)
+_HEADING = re.compile(r"(#{1,6}) +(.*)")
+_DECORATION = re.compile(r"</?(?:details|summary)>|^ *> ?|^ *(?:-{3,}|\*{3,}|_{3,}) *$")
+_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
+
+
+def parse_markdown(text: str, file_name: str) -> list[Item]:
+    lines = _COMMENT.sub(lambda found: "\n" * found[0].count("\n"), text).split("\n")
+    reader = _Reader(lines, file_name)
+    fenced = False
+    for number, line in enumerate(lines, 1):
+        fenced ^= line.lstrip().startswith("```")
+        if fenced:
+            reader.add(line)
+        else:
+            reader.read(_DECORATION.sub("", line).rstrip(), number)
+    return list(reader.questions)
+
+
+def _is_marker(found: re.Match[str] | None) -> bool:
+    """Whether the words stand apart, unlike those of "Question 2 showed that" or "Answer both parts"."""
+    return bool(found and (found["hashes"] or found["emphasis"] or found["stop"] or not found["rest"]))
+
+
+class _Reader:
+    def __init__(self, lines: list[str], file_name: str) -> None:
+        self.questions: list[Item] = []
+        self._file_name = file_name
+        if any(_is_marker(_NAMED_QUESTION.fullmatch(line.strip())) for line in lines):
+            self._style = _NAMED_QUESTION
+        else:
+            self._style = (
+                _NUMBERED_HEADING if any(map(_NUMBERED_HEADING.fullmatch, lines)) else _NUMBERED_ITEM
+            )
+        # The open question, part and sub-part.
+        self._path: list[Item] = []
+        self._section = "text"
+        self._heading_depth = 6
+        self._in_answers = False
+        self._in_instructions = False
+        # The last number of a list inside a question, which must not be taken for the next question.
+        self._step = 0
+        self._last_number = 0
+        self._after_blank = True
+
+    def add(self, text: str) -> None:
+        if self._path:
+            self._path[-1].add(self._section, f"{text}\n")
+
+    def read(self, line: str, number: int) -> None:
+        if self.questions and _ANSWERS_HEADING.fullmatch(line):
+            self._in_answers, self._path, self._last_number = True, [], 0
+        elif not (
+            self._question(line, number)
+            or self._start_section(line.strip(), number)
+            or self._part(line.strip(), number)
+            or self._other_heading(line)
+        ):
+            self.add(line)
+        self._after_blank = not line
+
+    def _question(self, line: str, number: int) -> bool:
+        found = self._style.fullmatch(line.strip() if self._style is _NAMED_QUESTION else line)
+        if self._style is _NAMED_QUESTION and not _is_marker(found):
+            found = None
+        listed = self._style is _NUMBERED_ITEM
+        if found is None and self._in_answers:
+            found, listed = _NUMBERED_ITEM.fullmatch(line), True
+        if found is None or (listed and not self._is_next(int(found["label"]))):
+            return False
+        if self._in_answers:
+            self._reopen(found["label"], number)
+        else:
+            self.questions.append(Item(number, str(len(self.questions) + 1) if listed else found["label"]))
+            self._path, self._section = [self.questions[-1]], "text"
+        self._heading_depth = len(line) - len(line.lstrip("#")) or 6
+        rest = found["rest"].lstrip("-–—: ") if line.startswith("#") else found["rest"]
+        if found.groupdict().get("emphasis") and rest.count("**") % 2:
+            rest = rest.replace("**", "", 1)
+        if not self._part(rest, number):
+            self.add(rest)
+        return True
+
+    def _is_next(self, label: int) -> bool:
+        if self._in_instructions or (self._in_answers and self._path and not self._last_number):
+            return False
+        continues_steps = bool(self._path) and label == self._step + 1
+        if continues_steps and (label != self._last_number + 1 or not self._after_blank):
+            self._step = label
+            return False
+        self._step, self._last_number = 0, label
+        return True
+
+    def _reopen(self, label: str, number: int) -> None:
+        question = next((question for question in self.questions if question.label == label), None)
+        if question is None:
+            raise InputError(
+                f"{self._file_name}, line {number}: this is a solution to question {label}, "
+                "and there is no such question. Check its number."
+            )
+        self._path, self._section = [question], "solution"
+
+    def _start_section(self, line: str, number: int) -> bool:
+        found = _SECTION.fullmatch(line)
+        if found is None or not self.questions or not _is_marker(found):
+            return False
+        if found["number"] and (self._in_answers or not self._path):
+            self._reopen(found["number"], number)
+        self._section = _SECTIONS.get(found["name"].lower(), "rubric")
+        if not self._part(found["rest"], number):
+            self.add(found["rest"])
+        return True
+
+    def _part(self, line: str, number: int) -> bool:
+        found = _PART.fullmatch(line)
+        if found is None or not self._path:
+            return False
+        label = (found["named"] or found["label"]).lower()
+        if not (self._resume_part(label) or self._open_part(label, number)):
+            return False
+        if not self._part(found["rest"] or "", number):
+            self.add(found["rest"] or "")
+        return True
+
+    def _resume_part(self, label: str) -> bool:
+        """A solution that goes through the parts again gives each its share."""
+        if self._section != "text":
+            for depth, parent in reversed(list(enumerate(self._path[:2], 1))):
+                for part in parent.parts:
+                    if part.label == label:
+                        self._path[depth:] = [part]
+                        return True
+        return False
+
+    def _open_part(self, label: str, number: int) -> bool:
+        for depth, parent in reversed(list(enumerate(self._path[:2], 1))):
+            numbering = depth if not parent.parts else 1 + (parent.parts[0].label == "i")
+            expected = part_label(numbering, len(parent.parts))
+            is_first = not parent.parts and (label == "i" or label == expected)
+            if (is_first and self._section == "text") or (parent.parts and label == expected):
+                parent.parts.append(Item(number, label))
+                self._path[depth:], self._section = [parent.parts[-1]], "text"
+                return True
+        return False
+
+    def _other_heading(self, line: str) -> bool:
+        heading = _HEADING.fullmatch(line)
+        if heading is None or (self._path and len(heading[1]) > self._heading_depth):
+            return False
+        self._path = []
+        self._in_instructions = "instruction" in heading[2].lower()
+        return True

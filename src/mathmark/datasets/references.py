@@ -1,0 +1,77 @@
+"""Tell a final answer from a worked solution, whichever column each came in."""
+
+import re
+
+from mathmark.files.cells import is_blank
+from mathmark.grading.boxes import boxed_contents
+
+_MAX_ANSWER_CHARACTERS = 250
+_MAX_ANSWER_WORDS = 8
+_WORD = re.compile(r"(?<![\\\w{])[^\W\d_]{2,}")
+_CALCULATOR_NOTE = re.compile(r"<<[^<>\n]{0,200}=[^<>\n]{0,50}>>")
+_ANSWER_LINE = re.compile(
+    r"(?:\\text\w\w\{|[*_]{0,2})(?:the )?(?:final )?answer(?: is:?|[*_}]{0,2}:)[*_}]{0,2} *(.+)",
+    re.IGNORECASE,
+)
+_NO_ANSWER = re.compile(r"\W*(?:proof|q\.?e\.?d|shown|see \w+(?: \w+)?|answers (?:will|may) vary)\W*", re.I)
+_DATE_SERIAL = re.compile(r"(4\d{4})(?:\.0)?")
+_DATE_TEXT = re.compile(
+    r"\d{1,2}[-.] ?(?:MONTH)(?:-\d\d)?|(?:MONTH)-\d\d".replace(
+        "MONTH", "Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec"
+    )
+)
+# 1 January 2015 to the end of 2035: a spreadsheet puts 3/2 in the year when it was typed.
+_RECENT_SERIALS = range(42_005, 49_675)
+
+DATE_NOTICE = (
+    "the answer looks like a date that a spreadsheet made of a fraction (3/2 becomes 45718 or 2-Mar). "
+    "It was kept as it is; if it is wrong, export again with the column formatted as Text."
+)
+
+
+def reference_and_solution(answer_cell: str, solution_cell: str) -> tuple[str | None, str | None]:
+    answer = "" if is_blank(answer_cell) or _NO_ANSWER.fullmatch(answer_cell) else answer_cell
+    solution = "" if is_blank(solution_cell) else solution_cell
+    if answer and _is_answer(answer) and "####" not in answer and "\\boxed" not in answer:
+        return answer, solution or None
+    if answer and answer != solution:
+        reference, working = _split(answer)
+        return reference or _split(solution)[0], "\n\n".join(filter(None, [working, solution])) or None
+    reference, working = _split(solution)
+    if reference is None and _is_bare(solution):
+        return solution, None
+    return reference, working or None
+
+
+def looks_like_date(answer: str) -> bool:
+    if serial := _DATE_SERIAL.fullmatch(answer):
+        # Round numbers are far likelier to be sums of money.
+        return int(serial[1]) in _RECENT_SERIALS and int(serial[1]) % 100 != 0
+    return len(answer) < 10 and _DATE_TEXT.fullmatch(answer) is not None
+
+
+def _split(solution: str) -> tuple[str | None, str]:
+    """The answer that a solution ends on, and its working."""
+    working, mark, rest = solution.rpartition("####")
+    if mark and "\n" not in rest and _is_answer(rest := rest.strip()):
+        return rest or None, _CALCULATOR_NOTE.sub("", working).strip()
+    if boxes := boxed_contents(solution):
+        return boxes[-1].strip() or None, solution
+    stated = _ANSWER_LINE.fullmatch(solution.rpartition("\n")[2].strip())
+    return (stated[1].removesuffix(".") if stated and _is_answer(stated[1]) else None), solution
+
+
+def _is_answer(text: str) -> bool:
+    return len(text) < 20 or (
+        len(text) <= _MAX_ANSWER_CHARACTERS and len(_WORD.findall(text)) <= _MAX_ANSWER_WORDS
+    )
+
+
+def _is_bare(solution: str) -> bool:
+    """Whether a solution is nothing but its answer."""
+    return (
+        0 < len(solution) <= 60
+        and solution.count("=") <= 1
+        and len(_WORD.findall(solution)) <= 1
+        and not _NO_ANSWER.fullmatch(solution)
+    )
