@@ -108,17 +108,20 @@ class _Parts:
             number, is_part = label[1], True
         # A stem or a number that is written once, or in merged cells, is blank in the rows below.
         same_question = number == self._number if number else is_part
-        if not same_question or record.text("stem") not in ("", self._stem):
-            self._stem, self._earlier = record.text("stem"), []
-            self._number = number or (self._number if is_part else "")
-        if is_part and not number and self._number:
+        if not number and record.text("stem") not in ("", self._stem):
+            same_question = False
+        if not same_question:
+            self._number, self._stem, self._earlier = number, "", []
+        if not number and same_question:
             record.fields["id"] = self._number
+        self._stem = record.text("stem") or self._stem
         if self._stem and record.text("question"):
             record.fields["stem"] = self._stem
-        if self._stem or not is_part:
+        if not is_part:
             return self._builder.build(record)
 
-        problem = self._builder.build(record, context=self._context(record))
+        problem = self._builder.build(record, context="" if self._stem else self._context(record))
+        # Copies of one stem can differ by a slip, so the number decides which parts belong together.
         if self._earlier:
             problem = replace(problem, stem_id=self._earlier[0].stem_id)
         self._earlier.append(problem)

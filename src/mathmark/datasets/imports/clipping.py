@@ -1,0 +1,36 @@
+"""Files whose exporter kept only the start of each reply, and put "..." after every one."""
+
+import re
+from collections.abc import Sequence
+
+_MARKS = ("...", "…")
+_MIN_REPLIES = 5
+_WORD = re.compile(r"(?<![\\\w{])[a-zA-Z]{3,}|[\u0400-\u04ff]{3,}|[\u3040-\u9fff]")
+_MAX_WORDS_IN_BARE_ANSWER = 2
+_SENTENCE_END = re.compile(r"[.!。][*$ ]*$")
+_CLOSING_BOX = re.compile(r"\\boxed\{.{1,200}\}(?:\\[\])]|[\s$*.。]){0,20}$")
+
+NOTICE = (
+    'every reply ends in "...", so its exporter clipped them. The dots were removed, and these replies, '
+    "which stop in their working, count as cut off: they earn nothing unless they state a final answer."
+)
+
+
+def is_clipped_export(replies: Sequence[str]) -> bool:
+    filled = [reply for reply in map(str.rstrip, replies) if reply]
+    return len(filled) >= _MIN_REPLIES and all(reply.endswith(_MARKS) for reply in filled)
+
+
+def without_mark(reply: str) -> str:
+    reply = reply.rstrip()
+    return next((reply.removesuffix(mark) for mark in _MARKS if reply.endswith(mark)), reply)
+
+
+def looks_whole(reply: str) -> bool:
+    """A bare answer, a single finished sentence, or working that closes on a box."""
+    reply = reply.strip()
+    if _CLOSING_BOX.search(reply[-300:]):
+        return True
+    if len(_WORD.findall(reply)) <= _MAX_WORDS_IN_BARE_ANSWER:
+        return reply.count("=") <= 2 and reply.count("{") == reply.count("}")
+    return "\n" not in reply and ". " not in reply and _SENTENCE_END.search(reply) is not None

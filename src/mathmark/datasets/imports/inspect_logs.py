@@ -1,0 +1,131 @@
+"""Inspect's logs: .eval archives and .json documents."""
+
+import re
+import sys
+import zlib
+from collections.abc import Iterator
+from typing import Any
+
+from mathmark.datasets.building import PROBLEM_COLUMNS, message_text
+from mathmark.errors import InputError
+from mathmark.files.cells import read_text
+from mathmark.files.columns import match_columns
+from mathmark.files.reading import require_file
+from mathmark.files.rows import MAX_DOCUMENT_BYTES, Row, Source
+from mathmark.files.structured import as_row, parse_json
+
+_LOG_OPENING = re.compile(r'\s*\{\s*"version":\s*\d+,\s*"status":\s*"\w+",\s*"eval":')
+_VERDICTS = {"C": "true", "I": "false", "N": "false", "P": ""}
+_ATTACHMENT = "attachment://"
+_ERROR_CHARACTERS = 500
+
+
+def is_log(source: Source) -> bool:
+    require_file(source)
+    suffix = source.path.suffix.lower()
+    if suffix != ".json":
+        return suffix == ".eval"
+    with source.text() as stream:
+        return _LOG_OPENING.match(stream.read(1000)) is not None
+
+
+def read_log(source: Source) -> Iterator[Row]:
+    samples = _archived_samples if source.path.suffix.lower() == ".eval" else _listed_samples
+    try:
+        for number, (model, sample) in enumerate(samples(source), 1):
+            yield as_row({"model": model, **_cells(sample)}, number, source)
+    except InputError:
+        raise
+    except (LookupError, TypeError, ValueError, AttributeError) as error:
+        raise _damaged(source, error) from None
+
+
+def _damaged(source: Source, error: Exception) -> InputError:
+    return InputError(
+        f"{source.name} is not a whole Inspect log ({type(error).__name__}: {error}). "
+        "Check that `inspect log dump` reads it."
+    )
+
+
+def _listed_samples(source: Source) -> Iterator[tuple[str, Any]]:
+    source.refuse_past(MAX_DOCUMENT_BYTES, source.path.stat().st_size, "Convert it: inspect log convert.")
+    with source.text() as stream:
+        log = parse_json(stream.read(), source)
+    for sample in log.get("samples") or []:
+        yield log["eval"]["model"], sample
+
+
+def _archived_samples(source: Source) -> Iterator[tuple[str, Any]]:
+    # Inspect compresses with Zstandard, which zipfile reads from Python 3.14.
+    if sys.version_info >= (3, 14):
+        import zipfile
+        from compression.zstd import ZstdError
+    else:
+        from backports.zstd import ZstdError, zipfile
+
+    try:
+        with zipfile.ZipFile(source.path) as archive:
+
+            def member(name: str) -> Any:
+                source.refuse_past(
+                    MAX_DOCUMENT_BYTES, archive.getinfo(name).file_size, f"{name} is too large."
+                )
+                return parse_json(archive.read(name).decode(), source)
+
+            # A sample that was run again is stored again under its name, and the later one counts.
+            names = dict.fromkeys(archive.namelist())
+            model = member("header.json" if "header.json" in names else "_journal/start.json")["eval"][
+                "model"
+            ]
+            for name in sorted((name for name in names if name.startswith("samples/")), key=_sample_order):
+                yield model, member(name)
+    except (zipfile.BadZipFile, zlib.error, ZstdError, EOFError) as error:
+        raise _damaged(source, error) from None
+
+
+def _sample_order(name: str) -> tuple[int, str]:
+    """By epoch and then by id, as in a .json log."""
+    sample_id, _, epoch = name.removeprefix("samples/").removesuffix(".json").rpartition("_epoch_")
+    return int(epoch), sample_id.zfill(20)
+
+
+def _cells(sample: dict[str, Any]) -> dict[str, Any]:
+    def text(content: Any, role: str = "assistant") -> str:
+        written = message_text(content, role)
+        if written.startswith(_ATTACHMENT):
+            return str(sample["attachments"][written.removeprefix(_ATTACHMENT)])
+        return written
+
+    output = sample.get("output") or {}
+    choice = next(iter(output.get("choices") or []), {})
+    content = choice.get("message", {}).get("content", "")
+    parts = content if isinstance(content, list) else []
+    thoughts = [part["reasoning"] for part in parts if "reasoning" in part and not part.get("redacted")]
+    usage = output.get("usage") or {}
+    score = read_text(next(iter((sample.get("scores") or {}).values()), {}).get("value"))
+    # A scorer's failure leaves a reply that can still be graded.
+    error = "" if choice else (sample.get("error") or {}).get("message") or "the log holds no reply"
+    metadata = sample.get("metadata") or {}
+    details = match_columns(metadata, PROBLEM_COLUMNS, {}, "")
+    target = sample.get("target", "")
+    return {
+        **{
+            field: metadata[details[field]]
+            for field in ("subject", "level", "problem_type")
+            if field in details
+        },
+        "id": sample["id"],
+        "question": text(sample["input"], "user"),
+        "choices": sample.get("choices"),
+        # Several targets are spellings of one answer.
+        "reference": next(iter(target), "") if isinstance(target, list) else target,
+        "solution": metadata.get("solution"),
+        "sample": str(int(sample["epoch"]) - 1),
+        "response": text(content),
+        "reasoning": "\n".join(map(text, thoughts)),
+        "finish_reason": choice.get("stop_reason"),
+        "error": error[-_ERROR_CHARACTERS:],
+        "correct": _VERDICTS.get(score, score),
+        "input_tokens": usage.get("input_tokens"),
+        "output_tokens": usage.get("output_tokens"),
+    }

@@ -1,0 +1,215 @@
+"""Stream a file of replies, each with its problem and whatever else the file says about it."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from mathmark.datasets.building import (
+    ProblemBuilder,
+    UnusableRow,
+    message_text,
+    optional,
+    rejection,
+    source_label,
+)
+from mathmark.datasets.imports import clipping
+from mathmark.datasets.imports.joining import Join, Joiner
+from mathmark.datasets.imports.tables import open_replies, require_references
+from mathmark.datasets.records import ImportedReply, Problem, ProblemSet, RejectedRow
+from mathmark.datasets.references import DATE_NOTICE, looks_like_date
+from mathmark.datasets.specs import FileSpec
+from mathmark.errors import InputError
+from mathmark.files.cells import is_blank, read_count, read_number, read_text, read_verdict
+from mathmark.files.columns import Record, Table
+from mathmark.files.notices import Notices
+from mathmark.files.reading import SPREADSHEET_SUFFIXES
+from mathmark.files.rows import MAX_CELL_CHARACTERS, name_key
+
+_CACHED_PROBLEMS = 20_000
+_IDENTIFYING_FIELDS = ("question", "stem", "choices", "reference", "solution")
+_VITAL_FIELDS = ("response", "reference", "question", "tolerance")
+_PER_SAMPLE_FIELDS = (
+    *(
+        "response",
+        "reasoning",
+        "finish_reason",
+        "correct",
+        "reward",
+        "step_scores",
+        "output_tokens",
+        "sample",
+    ),
+)
+_FINISH_REASONS = {
+    **dict.fromkeys(("stop", "endturn", "stopsequence", "eos", "eostoken", "completed", "toolcalls"), "stop"),
+    **dict.fromkeys(("length", "maxtokens", "modellength", "maxoutputtokens", "truncated"), "length"),
+    **dict.fromkeys(("refusal", "contentfilter", "safety", "prohibitedcontent", "recitation"), "refusal"),
+    "unknown": None,
+}
+
+
+def read_replies(
+    spec: FileSpec, problems: ProblemSet | None = None, *, join: Join = "auto"
+) -> Iterator[ImportedReply | RejectedRow]:
+    """Without `problems`, they are built from the file's own columns."""
+    if problems is None and join != "auto":
+        raise InputError(f"--join {join} needs a data set to join to. Name it with --dataset.")
+    table = open_replies(spec)
+    notices = Notices(table.name)
+    finder = _OwnProblems(table, notices) if problems is None else Joiner(table, problems, join, notices)
+    return _stream(table, finder, notices)
+
+
+def _stream(
+    table: Table, finder: "_OwnProblems | Joiner", notices: Notices
+) -> Iterator[ImportedReply | RejectedRow]:
+    maker = _ReplyMaker(table, notices)
+    position = -1
+    for record in table:
+        flaw = table.flaw(record, _VITAL_FIELDS)
+        position += flaw is None or bool(record.row.damaged)
+        try:
+            if flaw:
+                raise UnusableRow(flaw)
+            problem = finder.problem(record, position)
+            # A row's replies are all made before any is handed on, so that it is kept or rejected whole.
+            replies = [maker.reply(sample, problem) for sample in _samples(record)]
+        except UnusableRow as reason:
+            yield rejection(record, reason)
+        else:
+            yield from replies
+    notices.warn()
+
+
+class _OwnProblems:
+    def __init__(self, table: Table, notices: Notices) -> None:
+        require_references(table)
+        self._builder = ProblemBuilder(notices)
+        self._recent: dict[tuple[str, ...], Problem] = {}
+
+    def problem(self, record: Record, position: int) -> Problem:
+        asked = record.text("question") or record.text("stem")
+        stand_in = "" if asked else source_label(record) or str(position + 1)
+        key = (stand_in, *[record.text(field) for field in _IDENTIFYING_FIELDS if field in record.fields])
+        problem = self._recent.get(key)
+        if problem is None:
+            if len(self._recent) >= _CACHED_PROBLEMS:
+                self._recent.clear()
+            problem = self._recent[key] = self._builder.build(record, stand_in=stand_in)
+        return problem
+
+
+def _samples(record: Record) -> list[Record]:
+    """One record for each reply. A row can list several, with a list of verdicts or scores beside them."""
+    if "response" not in record.fields and "error" not in record.fields:
+        raise UnusableRow("has no response")
+    replies = record.fields.get("response")
+    if not isinstance(replies, list) or _is_chat(replies):
+        return [record]
+    if not replies:
+        raise UnusableRow("has an empty list of responses")
+    shared = dict(record.fields)
+    lists = {field: shared.pop(field) for field in _PER_SAMPLE_FIELDS if isinstance(shared.get(field), list)}
+    if len(replies) > 1:
+        for field in ("correct", "reward", "sample"):
+            shared.pop(field, None)
+    for field, values in lists.items():
+        if len(values) != len(replies):
+            raise UnusableRow(f"has {len(replies)} responses but {len(values)} values for {field}")
+    return [
+        Record(record.row, shared | dict(zip(lists, map(_item, values), strict=True)))
+        for values in zip(*lists.values(), strict=True)
+    ]
+
+
+def _item(value: Any) -> Any:
+    return value if isinstance(value, list | dict) else read_text(value)
+
+
+def _is_chat(items: list[Any]) -> bool:
+    """A conversation, or the parts of one message, as opposed to several replies."""
+    return any(isinstance(item, dict) and (item.get("role") == "user" or "type" in item) for item in items)
+
+
+def _response(record: Record) -> str:
+    cell = record.fields.get("response", "")
+    return cell if isinstance(cell, str) else message_text(cell, "assistant")
+
+
+class _ReplyMaker:
+    def __init__(self, table: Table, notices: Notices) -> None:
+        self._notices = notices
+        self._clipped = clipping.is_clipped_export([_response(record) for record in table.top()])
+        self._from_spreadsheet = table.name.lower().endswith(tuple(SPREADSHEET_SUFFIXES))
+        # Hashes stand for model and problem, so that a million replies take little memory.
+        self._next_samples: dict[int, int] = {}
+        self._given_samples: set[int] = set()
+
+    def reply(self, record: Record, problem: Problem) -> ImportedReply:
+        notices, number = self._notices, record.row.number
+        response = _response(record)
+        if len(response) > MAX_CELL_CHARACTERS:
+            raise UnusableRow(f"its response is over the limit of {MAX_CELL_CHARACTERS:,} characters")
+        finish_reason = optional(record, "finish_reason", _read_finish_reason, notices)
+        if self._clipped:
+            response = clipping.without_mark(response)
+            if not clipping.looks_whole(response):
+                finish_reason = "length"
+                notices.add(clipping.NOTICE, number)
+        if self._from_spreadsheet and len(response) < 10:
+            self._check_dates(response.strip(), record)
+        model = record.text("model") or None
+        error = "" if response else record.text("error")
+        return ImportedReply(
+            problem=problem,
+            response=response,
+            sample=self._sample(record, hash((model, problem.problem_id))),
+            model=model,
+            reasoning=record.text("reasoning") or None,
+            finish_reason=finish_reason,
+            error=None if is_blank(error) or error.lower() in ("false", "0", "none") else error,
+            correct=optional(record, "correct", read_verdict, notices),
+            reward=optional(record, "reward", read_number, notices),
+            step_scores=optional(record, "step_scores", _read_scores, notices),
+            input_tokens=optional(record, "input_tokens", read_count, notices),
+            output_tokens=optional(record, "output_tokens", read_count, notices),
+        )
+
+    def _check_dates(self, response: str, record: Record) -> None:
+        reference = record.text("reference")
+        for answer, other in ((response, reference), (reference, response)):
+            if looks_like_date(answer) and answer.removesuffix(".0") != other.removesuffix(".0"):
+                self._notices.add(DATE_NOTICE, record.row.number, answer)
+                return
+
+    def _sample(self, record: Record, pair: int) -> int:
+        counted = self._next_samples.get(pair, 0)
+        sample = optional(record, "sample", read_count, self._notices)
+        if sample is None:
+            sample = counted
+            while hash((pair, sample)) in self._given_samples:
+                sample += 1
+            self._next_samples[pair] = sample + 1
+        elif sample < counted or hash((pair, sample)) in self._given_samples:
+            raise UnusableRow(f"an earlier row is sample {sample} of the same model and problem")
+        else:
+            self._given_samples.add(hash((pair, sample)))
+        return sample
+
+
+def _read_finish_reason(cell: Any) -> str | None:
+    text = read_text(cell)
+    key = name_key(text).removeprefix("finishreason")
+    if key not in _FINISH_REASONS and key != "none" and not is_blank(text):
+        raise InputError(f"{text!r} is not a finish reason")
+    return _FINISH_REASONS.get(key)
+
+
+def _read_scores(cell: Any) -> tuple[float, ...] | None:
+    if isinstance(cell, str):
+        text = cell.strip().strip("[]()")
+        cell = [] if is_blank(text) else re.split(r"\s*;\s*" if ";" in text else r"[,\s]+", text.strip())
+    scores = [read_number(item) for item in cell]
+    if None in scores:
+        raise InputError("a step has no score")
+    return tuple(score for score in scores if score is not None) or None

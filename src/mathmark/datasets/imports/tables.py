@@ -1,0 +1,71 @@
+"""Open any file of replies as one table, and decide which column is which."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+from mathmark.datasets.building import PROBLEM_COLUMNS, settle_columns
+from mathmark.datasets.imports import inspect_logs, lm_eval_logs
+from mathmark.datasets.specs import FileSpec
+from mathmark.errors import InputError
+from mathmark.files.cells import read_text
+from mathmark.files.columns import Table, expected_headers
+from mathmark.files.reading import Row, read_rows
+from mathmark.files.rows import Source
+
+_REPLY_COLUMNS: dict[str, tuple[str, ...]] = {
+    "response": (
+        *("responses", "raw response", "model response", "model responses", "full response", "reply"),
+        *("ai response", "llm response", "model output", "llm output", "raw output", "output", "outputs"),
+        *("completion", "completions", "generation", "generations", "generated text", "generated solution"),
+        *("model answer", "ai answer", "llm answer", "student answer", "prediction", "predictions"),
+        *("predicted answer", "pred", "messages"),
+    ),
+    "model": ("model name", "model id", "llm"),
+    "sample": ("sample number", "sample index", "sample idx", "epoch", "repeat", "trial"),
+    "reasoning": ("reasoning content", "thinking"),
+    "finish_reason": ("finish reasons", "stop reason"),
+    "error": ("call error", "exception"),
+    "correct": ("is correct", "correctness", "match", "verdict", "exact match", "passed", "acc"),
+    "reward": ("rewards", "reward score", "rm score", "orm score", "pred score", "score", "scores"),
+    "step_scores": ("step rewards", "prm scores", "process rewards"),
+    "input_tokens": ("prompt tokens",),
+    "output_tokens": ("completion tokens",),
+}
+COLUMNS = _REPLY_COLUMNS | PROBLEM_COLUMNS
+
+
+def open_replies(spec: FileSpec) -> Table:
+    table = Table(_row_reader(spec), COLUMNS, spec.columns, spec.source)
+    settle_columns(table)
+    columns = table.columns
+    # Beside a "correct answer", a plain "answer" is the model's.
+    if "response" not in columns and "reference" in columns and (answer := table.spare_header("answer")):
+        columns["response"] = answer
+    table.require("response")
+    if "reward" in columns and "correct" not in columns and "reward" not in table.chosen:
+        scores = {read_text(record.fields.get("reward")).strip("[]").lower() for record in table.top()}
+        if all(score.startswith(("true", "false")) for score in scores - {""}):
+            columns["correct"] = columns.pop("reward")
+    return table
+
+
+def require_references(table: Table) -> None:
+    if not table.columns.keys() & {"reference", "solution", "question"}:
+        raise InputError(
+            f"{table.name} has neither questions nor reference answers. Name the problems that it answers "
+            "with --dataset NAME|PATH, or the column with --column reference=HEADER."
+        )
+
+
+def _row_reader(spec: FileSpec) -> Callable[[], Iterator[Row]]:
+    source = Source(Path(spec.source).expanduser(), spec.source, encoding=spec.encoding)
+    if inspect_logs.is_log(source):
+        return partial(inspect_logs.read_log, source)
+    expected = expected_headers(COLUMNS, spec.columns)
+
+    def rows() -> Iterator[Row]:
+        table = read_rows(spec.source, expected=expected, encoding=spec.encoding, sheet=spec.sheet)
+        return lm_eval_logs.flatten_if_log(table, spec.source)
+
+    return rows
