@@ -19,8 +19,9 @@ _SUBJECT_SPELLINGS = {name_key(subject): subject for subject in (*SUBJECTS, *_SC
 }
 _WORDS_UP_TO_LEVEL = (25, 30, 35, 40)
 
-_TOKEN = re.compile(r"[a-z]+|[%^!|]")
+_TOKEN = re.compile(r"[a-z]+|%")
 _NOTATION = re.compile(r"[\\^=_]|\$[a-z(]")
+_VARIABLE = re.compile(r"(?<![a-z\\'])[b-hj-z](?![a-z'.])|\$[a-z]\b|\^")
 _PROOF = re.compile(
     r"(?:^|[.?!:;,)$\]\n]|\b(?:and|then|hence|otherwise))\s?"
     r"(?:prove|disprove|(?:show|verify|argue|deduce|demonstrate),? (?:that|by|using|the|\$)|give a proof)"
@@ -64,8 +65,8 @@ class Wording:
 
 
 def guess_subject(wording: Wording) -> str:
-    """The subject whose cues weigh most. Without any, notation means Algebra and plain prose Prealgebra."""
-    scores = {"Algebra": 2.5} if _NOTATION.search(wording.text) else {"Prealgebra": 2.5}
+    """The subject whose cues weigh most. Without any, variables mean Algebra and their lack Prealgebra."""
+    scores = {"Algebra": 2.5} if _VARIABLE.search(wording.text) else {"Prealgebra": 2.5}
     for token in wording.tokens & _CUE_INDEX.keys():
         for phrase, subject, weight in _CUE_INDEX[token]:
             if phrase in wording.text:

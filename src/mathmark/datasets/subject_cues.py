@@ -16,20 +16,21 @@ CUES: dict[str, dict[int, str]] = {
         6: "ellipse, hyperbola, foci, focus, directrix, asymptote, conic, monic, functional equation, "
         "positive real, nonnegative real, rational coefficients, real coefficients, integer coefficients",
         4: "polynomial, minimum value, maximum value, complex number, \\sum, \\prod, mathbb, cubic, "
-        "for all, x^4, recursively",
-        2: "root, real number, x^3, x^5, degree of, dots, dotsb, find all, a_n, a_{n, inequality, |z, enter",
+        "for all, x^4, recursively, complex solution, real solution, x_{n",
+        2: "root, real number, x^3, x^5, degree of, dots, dotsb, find all, a_n, a_{n, inequality, |z, enter, "
+        "\\log_, interval, ordered, f(n",
         1: "function, sequence, real, find, satisfies, coefficient, log, let",
     },
     "Number Theory": {
         6: "pmod, modulo, equiv, residue, divisor, gcd, lcm, greatest common, least common, units digit, "
-        "congruence, binary, in base, base-, base $, base 1, hexadecimal",
+        "congruence, binary, in base, base-, base $, base 1, hexadecimal, decimal expansion",
         4: "remainder, prime, divisible, palindrome, repeating decimal, terminating, left over, divides",
         2: "digit, positive integer, multiple, factor, perfect square, perfect cube, base, natural number",
         1: "integer, divided by, consecutive, smallest",
     },
     "Counting & Probability": {
         7: "probability, many ways, binom, dbinom, permutation, distinguishable, indistinguishable, "
-        "expected value, pascal",
+        "expected value, pascal, in the expansion",
         4: "arrangement, arranged, arrange, committee, dice, die, at random, randomly, path, deck, "
         "handshake, combination, seated, subset",
         2: "chosen, choose, many different, many distinct, coin, ball, card, flip, roll, selected, at least",
@@ -41,19 +42,19 @@ CUES: dict[str, dict[int, str]] = {
         4: "triangle, hexagon, pentagon, octagon, polygon, quadrilateral, parallelogram, volume, "
         "perimeter, circumference, isosceles, equilateral",
         2: "angle, circle, area, radius, diameter, rectangle, diagonal, [asy, tangent, segment, "
-        "perpendicular, \\overline, congruent, vertices, diagram",
+        "perpendicular, \\overline, congruent, vertices, diagram, reflected, equidistant",
         1: "length, side, point, square, parallel, degree",
     },
     "Precalculus": {
         8: "sin, cos, tan, cot, sec, csc, arcsin, arccos, arctan, polar, spherical, cylindrical, cis",
         6: "pmatrix, vmatrix, vector, mathbf, matrix, overrightarrow, projection, parametric, parameterized, "
-        "roots of unity, root of unity, e^{, radian",
+        "roots of unity, root of unity, e^{, radian, rotation around, rotation about",
         2: "theta, plane, omega, complex, rotation, period, amplitude, (x,y,z)",
     },
     "Calculus": {
         9: "derivative, differentiate, integral, integrate, \\int, \\lim, antiderivative, taylor, "
         "differential equation, frac{d}{d, frac{dy}, dy/dx",
-        4: "converge, continuous, limit, differentiable, dx, tangent line, quadrature",
+        4: "converge, limit, differentiable, dx, tangent line, quadrature",
     },
     "Linear Algebra": {
         10: "eigenvalue, eigenvector, linearly independent, null space, vector space, subspace, cholesky, "

@@ -17,13 +17,17 @@ NOTICE = (
 
 
 def is_clipped_export(replies: Sequence[str]) -> bool:
-    filled = [reply for reply in map(str.rstrip, replies) if reply]
-    return len(filled) >= _MIN_REPLIES and all(reply.endswith(_MARKS) for reply in filled)
+    filled = [reply for reply in replies if reply.strip()]
+    return len(filled) >= _MIN_REPLIES and all(map(has_mark, filled))
+
+
+def has_mark(reply: str) -> bool:
+    return reply.rstrip().endswith(_MARKS)
 
 
 def without_mark(reply: str) -> str:
     reply = reply.rstrip()
-    return next((reply.removesuffix(mark) for mark in _MARKS if reply.endswith(mark)), reply)
+    return reply[:-1] if reply.endswith("…") else reply.removesuffix("...")
 
 
 def looks_whole(reply: str) -> bool:

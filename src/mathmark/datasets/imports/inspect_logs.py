@@ -59,6 +59,7 @@ def _archived_samples(source: Source) -> Iterator[tuple[str, Any]]:
     # Inspect compresses with Zstandard, which zipfile reads from Python 3.14.
     if sys.version_info >= (3, 14):
         import zipfile
+
         from compression.zstd import ZstdError
     else:
         from backports.zstd import ZstdError, zipfile

@@ -188,23 +188,27 @@ class Joiner:
             named = labels[key] - {""}
             if key.base is None:
                 found = sum(key.find(label, self._lookup) is not None for label in named)
+                # Numbers can match ids by chance; other labels cannot.
                 if found and (join == "id" or not all(map(_NUMBER.fullmatch, named))):
                     return key
-                if found and found == len(named):
-                    fitting.append(key)
-            elif named and (places := set(map(key.place, named))) <= set(range(size)):
-                if join == "row" or len(places) == size:
-                    fitting.append(key)
+                fits = found == len(named)
+            else:
+                places = set(map(key.place, named))
+                fits = places <= set(range(size)) and (join == "row" or len(places) == size)
+            if named and fits:
+                fitting.append(key)
+        if not fitting and join != "auto":
+            raise self._mismatch(f"its {join}s are not those of the {size:,} rows there")
         if not fitting or (join == "auto" and not self._same_problems(fitting)):
             raise self._mismatch(
-                "it has no questions or references to check against the data set's, and its numbering does not "
-                f"fit the {size:,} rows there in exactly one way",
+                "it has no questions or references to check against the data set's, and its numbering "
+                f"does not fit the {size:,} rows there in exactly one way",
                 "If you are sure of it, pass --join id or --join row",
             )
         # Without a 0 among them, people count from 1.
         key = max(fitting, key=lambda key: (key.field == fitting[0].field, key.base == 1))
         logger.warning(
-            "%s was joined to the data set by taking %s. It has no questions or references that confirm this.",
+            "%s was joined to the data set by taking %s. No question or reference confirms this.",
             self._table.name,
             key.described(self._table),
         )

@@ -151,7 +151,7 @@ class _ReplyMaker:
         if len(response) > MAX_CELL_CHARACTERS:
             raise UnusableRow(f"its response is over the limit of {MAX_CELL_CHARACTERS:,} characters")
         finish_reason = optional(record, "finish_reason", _read_finish_reason, notices)
-        if self._clipped:
+        if self._clipped and clipping.has_mark(response):
             response = clipping.without_mark(response)
             if not clipping.looks_whole(response):
                 finish_reason = "length"

@@ -1,5 +1,6 @@
 """Open any file of replies as one table, and decide which column is which."""
 
+import logging
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -11,7 +12,9 @@ from mathmark.errors import InputError
 from mathmark.files.cells import read_text
 from mathmark.files.columns import Table, expected_headers
 from mathmark.files.reading import Row, read_rows
-from mathmark.files.rows import Source
+from mathmark.files.rows import Source, listed
+
+logger = logging.getLogger(__name__)
 
 _REPLY_COLUMNS: dict[str, tuple[str, ...]] = {
     "response": (
@@ -51,11 +54,16 @@ def open_replies(spec: FileSpec) -> Table:
 
 
 def require_references(table: Table) -> None:
-    if not table.columns.keys() & {"reference", "solution", "question"}:
-        raise InputError(
-            f"{table.name} has neither questions nor reference answers. Name the problems that it answers "
-            "with --dataset NAME|PATH, or the column with --column reference=HEADER."
-        )
+    """Without references a judge can still mark the replies, if it has their questions."""
+    if table.columns.keys() & {"reference", "solution"}:
+        return
+    message = (
+        f"{table.name} has no reference answers. Name the problems that it answers with --dataset NAME|PATH, "
+        f"or pick one of its columns ({listed(table.headers)}) with --column reference=HEADER."
+    )
+    if "question" not in table.columns:
+        raise InputError(message)
+    logger.warning("%s", message)
 
 
 def _row_reader(spec: FileSpec) -> Callable[[], Iterator[Row]]:
