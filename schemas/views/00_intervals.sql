@@ -1,30 +1,35 @@
-CREATE MACRO wilson_bound(share, n, z) AS
-    (share + z * z / (2 * n) + z * sqrt(share * (1 - share) / n + z * z / (4 * n * n))) / (1 + z * z / n);
+-- A 95% interval for a share of replies that come in clusters: the samples of a problem, the parts of a question.
+-- It is Wilson's interval at the number of independent replies that the clustered ones are worth
+-- (Korn and Graubard's effective sample size). With one reply a cluster it is exactly Wilson's.
+
+-- Student's 97.5% quantile over the normal one, by its series in 1 / df.
+CREATE MACRO t_over_z(df) AS 1 + (1.21036 + (1.44008 + (1.30403 + 0.81100 / df) / df) / df) / df;
+
+-- `p` is the share of `n` replies; `hh`, `ht` and `tt` sum the clusters' products of hits and tries.
+-- Replies are worth at least what they would be if every cluster agreed with itself, and at most their number.
+CREATE MACRO effective_size(p, n, clusters, hh, ht, tt) AS greatest(
+    n * n / tt,
+    n * least(1, p * (1 - p) * n * (1 - 1 / clusters) / greatest(hh - p * (2 * ht - p * tt), 1e-9))
+        / pow(t_over_z(greatest(clusters - 1, 1)), 2)
+);
+
+-- `side` is -1 for the lower bound and 1 for the upper. Wilson's interval is symmetric in log odds; that form
+-- names the size once, and DuckDB copies a macro's argument to every place that names it.
+CREATE MACRO clustered_bound(side, p, n, clusters, hh, ht, tt) AS CASE
+    WHEN p * (1 - p) > 0 THEN 1 / (1 + (1 / p - 1) * exp(-2 * side * asinh(
+        0.979981992270027::DOUBLE / sqrt(p * (1 - p) * effective_size(p, n, clusters, hh, ht, tt))
+    )))
+    WHEN n > 0 THEN least(1, greatest(0, p + side / (1 + n * n / tt / 3.841458820694124::DOUBLE)))
+END;
 
 -- The macros below aggregate one row a cluster: `hits` right out of `tries`.
 CREATE MACRO share(hits, tries) AS sum(hits) / nullif(sum(tries), 0);
 
-CREATE MACRO cluster_count(tries) AS count(*) FILTER (tries > 0);
+CREATE MACRO share_bound(side, hits, tries) AS clustered_bound(
+    side, share(hits, tries), sum(tries::DOUBLE), count(nullif(tries, 0)),
+    sum(hits::DOUBLE * hits), sum(hits::DOUBLE * tries), sum(tries::DOUBLE * tries)
+);
 
-CREATE MACRO clustered_variance(hits, tries) AS
-    (sum(hits * hits) - 2 * share(hits, tries) * sum(hits * tries) + pow(share(hits, tries), 2) * sum(tries * tries))
-    / pow(sum(tries), 2) * cluster_count(tries) / nullif(cluster_count(tries) - 1, 0);
+CREATE MACRO share_low(hits, tries) AS share_bound(-1, hits, tries);
 
--- How many independent replies the clustered ones are worth.
-CREATE MACRO effective_size(hits, tries) AS CASE
-    WHEN max(tries) = 1 OR share(hits, tries) IN (0, 1) OR cluster_count(tries) = 1 THEN cluster_count(tries)
-    ELSE least(
-        sum(tries),
-        share(hits, tries) * (1 - share(hits, tries)) / greatest(clustered_variance(hits, tries), 1e-18)
-    )
-END;
-
-CREATE MACRO share_low(hits, tries) AS CASE
-    WHEN share(hits, tries) = 0 THEN 0
-    ELSE wilson_bound(share(hits, tries), effective_size(hits, tries), -1.959963984540054::DOUBLE)
-END;
-
-CREATE MACRO share_high(hits, tries) AS CASE
-    WHEN share(hits, tries) = 1 THEN 1
-    ELSE wilson_bound(share(hits, tries), effective_size(hits, tries), 1.959963984540054::DOUBLE)
-END;
+CREATE MACRO share_high(hits, tries) AS share_bound(1, hits, tries);

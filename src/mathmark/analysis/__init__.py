@@ -1,0 +1,1 @@
+"""Statistics over stored results: accuracy, paired comparisons and test-time protocols."""

@@ -1,0 +1,64 @@
+"""An entry is one line of the leaderboard: a model on a data set with a strategy, in one run."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from duckdb import DuckDBPyConnection
+
+from mathmark.home import Home
+from mathmark.warehouse.queries import fetch
+from mathmark.warehouse.runs import Run, find_run
+
+Row = dict[str, Any]
+
+# The parameters of this condition are an Entry.
+IS_ENTRY = "run_id = $1 AND model = $2 AND dataset = $3 AND strategy = $4"
+
+
+class Entry(NamedTuple):
+    run_id: str
+    model: str
+    dataset: str
+    strategy: str
+
+    @classmethod
+    def of(cls, row: Mapping[str, Any]) -> "Entry":
+        return cls(*(row[field] for field in cls._fields))
+
+
+def find_runs(home: Home, wanted: Sequence[str]) -> list[Run]:
+    """Each wanted run once, or the newest run if none is named."""
+    runs = [find_run(home, name) for name in wanted] or [find_run(home)]
+    return list({run.run_id: run for run in runs}.values())
+
+
+def fetch_by_run(connection: DuckDBPyConnection, sql: str, run_ids: Iterable[str]) -> list[Row]:
+    """Run `sql` with each run's id as $1. An equality prunes the files of every table under a view."""
+    return [row for run_id in run_ids for row in fetch(connection, sql, [run_id])]
+
+
+def list_entries(connection: DuckDBPyConnection, run_ids: Sequence[str]) -> list[Entry]:
+    """In the order of the runs, then by name."""
+    rows = connection.execute(
+        "SELECT DISTINCT run_id, model, dataset, strategy FROM responses WHERE run_id IN (SELECT unnest($1))",
+        [list(run_ids)],
+    ).fetchall()
+    return sorted((Entry(*row) for row in rows), key=lambda entry: (run_ids.index(entry.run_id), entry))
+
+
+def entry_labels(entries: Sequence[Entry], runs: Iterable[Run]) -> dict[Entry, str]:
+    """The shortest names that tell apart the entries of each data set."""
+    known = {run.run_id: run.name for run in runs}
+    uses = Counter(known.values())
+    run_names = {run_id: name if name and uses[name] == 1 else run_id for run_id, name in known.items()}
+    strategies = Counter(model for model, _ in {(entry.model, entry.strategy) for entry in entries})
+    repeats = Counter(entry[1:] for entry in entries)
+
+    def label(entry: Entry) -> str:
+        parts = [entry.strategy] if strategies[entry.model] > 1 else []
+        if repeats[entry[1:]] > 1:
+            parts.append(run_names[entry.run_id])
+        return f"{entry.model} ({', '.join(parts)})" if parts else entry.model
+
+    return {entry: label(entry) for entry in entries}

@@ -1,0 +1,27 @@
+"""The ways of choosing one answer from k samples."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Method:
+    name: str
+    title: str
+    rule: str
+    # What ranks or weighs the samples.
+    score: str | None = None
+
+
+METHODS = (
+    Method("pass", "pass@k", "any"),
+    Method("majority", "Majority vote", "vote"),
+    Method("best-reward", "Best of k by reward", "best", "reward"),
+    Method("weighted-reward", "Vote weighted by reward", "vote", "reward"),
+    Method("best-judge", "Best of k by judge's mark", "best", "mark"),
+    Method("weighted-judge", "Vote weighted by judge's mark", "vote", "mark"),
+    Method("step-product", "Best product of step scores", "best", "step_product"),
+    Method("step-minimum", "Best minimum step score", "best", "step_minimum"),
+)
+JUDGE_CAVEAT = (
+    "The judge sees the reference when there is one, so choosing by its mark is guided by the reference."
+)

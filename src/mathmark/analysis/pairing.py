@@ -1,0 +1,98 @@
+"""Work out which entries a user means to compare."""
+
+from collections.abc import Sequence
+from itertools import combinations
+
+from duckdb import DuckDBPyConnection
+
+from mathmark.analysis.compare import Pair
+from mathmark.analysis.entries import Entry, list_entries
+from mathmark.errors import InputError
+from mathmark.home import Home
+from mathmark.warehouse.runs import Run, find_run
+
+
+def all_pairs(entries: Sequence[Entry]) -> list[Pair]:
+    return [pair for pair in combinations(entries, 2) if _comparable(*pair)]
+
+
+def wanted_pairs(
+    home: Home, connection: DuckDBPyConnection, runs: Sequence[Run], names: Sequence[str]
+) -> list[Pair]:
+    """The (baseline, entry) pairs for the arguments of `mathmark compare`. `runs` are newest first."""
+    entries = list_entries(connection, [run.run_id for run in runs])
+    if not names:
+        return all_pairs(entries)
+    sides = [_named(home, entries, name) for name in names]
+    if len(sides) == 1:
+        return all_pairs(_newest(sides[0]))
+    common = [run.run_id for run in runs if all(_within(side, run.run_id) for side in sides)]
+    sides = [_within(side, common[0]) if common else _newest(side) for side in sides]
+    pairs = (pair for before, after in combinations(sides, 2) for pair in _closest(before, after))
+    return list(dict.fromkeys(pairs))
+
+
+def _named(home: Home, entries: Sequence[Entry], name: str) -> list[Entry]:
+    """The entries that MODEL, STRATEGY, MODEL+STRATEGY, any of these @RUN, or RUN stands for."""
+    if found := _called(entries, name):
+        return found
+    what, at, run = name.rpartition("@")
+    if at and _called(entries, what):
+        entries = _within(entries, find_run(home, run).run_id)
+        if found := _called(entries, what):
+            return found
+        raise InputError(f"Run {run} has no {what!r}. {_choices(entries)}")
+    try:
+        return _within(entries, find_run(home, name).run_id)
+    except InputError as error:
+        if not entries:
+            raise
+        raise InputError(f"No model or strategy is called {name!r}. {_choices(entries)} {error}") from error
+
+
+def _called(entries: Sequence[Entry], name: str) -> list[Entry]:
+    def names(model: str, strategy: str) -> list[str]:
+        return [model, strategy, f"{model}+{strategy}"]
+
+    return [entry for entry in entries if name in names(entry.model, entry.strategy)] or [
+        entry
+        for entry in entries
+        for model in {entry.model, entry.model.rpartition("/")[2]}
+        if name.casefold() in names(model.casefold(), entry.strategy.casefold())
+    ]
+
+
+def _choices(entries: Sequence[Entry]) -> str:
+    models = list(dict.fromkeys(entry.model for entry in entries))[:20]
+    strategies = list(dict.fromkeys(entry.strategy for entry in entries))[:20]
+    return f"Models: {', '.join(models)}. Strategies: {', '.join(strategies)}."
+
+
+def _within(entries: Sequence[Entry], run_id: str) -> list[Entry]:
+    return list(dict.fromkeys(entry for entry in entries if entry.run_id == run_id))
+
+
+def _newest(entries: Sequence[Entry]) -> list[Entry]:
+    return sorted({entry[1:]: entry for entry in reversed(entries)}.values(), key=lambda entry: entry[1:])
+
+
+def _comparable(baseline: Entry, entry: Entry) -> bool:
+    """Across runs one file may go by two names, so there the shared problems decide."""
+    return baseline != entry and (baseline.run_id != entry.run_id or baseline.dataset == entry.dataset)
+
+
+def _closest(before: Sequence[Entry], after: Sequence[Entry]) -> list[Pair]:
+    """Pair like with like: an entry that has a close partner is not paired with more distant ones."""
+
+    def likeness(pair: Pair) -> tuple[bool, bool, bool]:
+        old, new = pair
+        return old.dataset == new.dataset, old.model == new.model, old.strategy == new.strategy
+
+    candidates = [(old, new) for old in before for new in after if _comparable(old, new)]
+    taken: dict[Entry, tuple[bool, bool, bool]] = {}
+    pairs = []
+    for pair in sorted(candidates, key=likeness, reverse=True):
+        if all(taken.get(entry, likeness(pair)) == likeness(pair) for entry in pair):
+            taken |= dict.fromkeys(pair, likeness(pair))
+            pairs.append(pair)
+    return pairs

@@ -1,0 +1,52 @@
+"""What a run did to get an entry's numbers, and where two entries differ in it."""
+
+import json
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+from mathmark.analysis.entries import Entry
+from mathmark.warehouse.runs import Run
+
+# The parts of a protocol that are keyed by one of an entry's names.
+_OWN_PARTS = {"models": "model", "datasets": "dataset", "strategies": "strategy"}
+
+
+class ProtocolDifference(NamedTuple):
+    setting: str
+    baseline: Any
+    value: Any
+
+
+def entry_protocol(run: Run, entry: Entry | None) -> dict[str, Any]:
+    """The settings that bear on this entry, or else all the run's, named like `model.temperature`."""
+    if entry is None:
+        return dict(_flattened(run.protocol))
+    protocol: dict[str, Any] = {"strategy": {"name": entry.strategy}, "scorer": run.scorer}
+    for part, value in run.protocol.items():
+        if field := _OWN_PARTS.get(part):
+            protocol[field] = protocol.get(field, {}) | (value or {}).get(getattr(entry, field), {})
+        else:
+            protocol[part] = value
+    return dict(_flattened(protocol))
+
+
+def protocol_differences(baseline: Mapping[str, Any], other: Mapping[str, Any]) -> list[ProtocolDifference]:
+    return [
+        ProtocolDifference(setting, baseline.get(setting), other.get(setting))
+        for setting in {**baseline, **other}
+        if baseline.get(setting) != other.get(setting)
+    ]
+
+
+def setting_text(value: object) -> str:
+    if value is None:
+        return "not set"
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def _flattened(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for name, value in settings.items():
+        if isinstance(value, Mapping):
+            yield from _flattened(value, f"{prefix}{name}.")
+        elif value is not None and value != []:
+            yield prefix + name, value

@@ -1,0 +1,180 @@
+"""Accuracy against the number of samples, for each way of choosing among them."""
+
+import json
+import math
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import Any, NamedTuple
+
+import numpy as np
+from duckdb import DuckDBPyConnection
+
+from mathmark.analysis.entries import IS_ENTRY, Entry, Row
+from mathmark.analysis.methods import METHODS, Method
+from mathmark.analysis.selection import best_of_k, majority_vote, pass_at_k, vote
+from mathmark.errors import InputError
+from mathmark.warehouse.queries import fetch
+
+_SAMPLES = f"""
+    CREATE OR REPLACE TEMP TABLE samples AS
+    SELECT
+        stem_id, problem_id, sample, outcome = 'correct' AS is_right, answer_group,
+        if(isfinite(reward), reward, NULL) AS reward,
+        (final_answer + step_completeness + step_validity + calculation_accuracy + comprehension) / 5 AS mark,
+        list_min(step_scores) AS step_minimum,
+        step_scores
+    FROM ({{verdicts}})
+    LEFT JOIN answer_groups USING (run_id, response_id)
+    LEFT JOIN panel_marks USING (run_id, response_id)
+    WHERE {IS_ENTRY} AND attempt = 0 AND marked_by = 'rules' AND outcome NOT IN ('ungradable', 'call_failed')
+"""
+_OTHER_SCORER = """
+    SELECT * FROM responses
+    JOIN problems USING (run_id, dataset, problem_id)
+    JOIN current_verdicts USING (run_id, response_id)
+    WHERE scorer = $5
+"""
+# A score below zero can be neither a weight nor a factor: such scores are read as log odds.
+_PROBLEMS = """
+    WITH signs AS (
+        SELECT min(reward) < 0 AS signed_reward, min(step_minimum) < 0 AS signed_steps FROM samples
+    )
+    SELECT
+        stem_id, count(*) AS samples, count(*) FILTER (is_right) AS hits,
+        CASE WHEN hits NOT IN (0, count(*)) THEN list({
+            'sample': sample, 'right': is_right, 'answer': answer_group,
+            'reward': reward, 'reward_weight': if(signed_reward, 1 / (1 + exp(-reward)), reward),
+            'mark': mark, 'mark_weight': mark, 'step_minimum': step_minimum,
+            'step_product': list_product(
+                if(signed_steps, [1 / (1 + exp(-score)) FOR score IN step_scores], step_scores)
+            )
+        }) END AS mixed
+    FROM samples, signs
+    GROUP BY stem_id, problem_id
+    ORDER BY stem_id, problem_id
+"""
+_BOUNDS = """
+    SELECT
+        hits / n AS accuracy,
+        clustered_bound(-1, hits / n, n, clusters, hh, ht, tt) AS ci_low,
+        clustered_bound(1, hits / n, n, clusters, hh, ht, tt) AS ci_high
+    FROM (
+        SELECT m[1] AS position, m[2] AS hits, m[3] AS n, m[4] AS clusters, m[5] AS hh, m[6] AS ht, m[7] AS tt
+        FROM unnest($1::JSON::DOUBLE[][]) AS moments (m)
+    )
+    ORDER BY position
+"""
+
+
+class _Problem(NamedTuple):
+    stem_id: str
+    samples: int
+    hits: int
+    # The samples, unless all are right or all wrong, when no rule has anything to choose.
+    mixed: list[dict[str, Any]] | None
+
+
+def scaling_curves(
+    connection: DuckDBPyConnection,
+    entry: Entry,
+    *,
+    ks: Sequence[int] = (),
+    methods: Sequence[str] = (),
+    scorer: str | None = None,
+) -> list[Row]:
+    """A row for each k and each method that the entry has the data for.
+
+    A problem with fewer than k graded samples is left out at that k. Without `scorer`, the verdicts are
+    those of `results`, overrides included.
+    """
+    if scorer is None:
+        connection.execute(_SAMPLES.format(verdicts="FROM results"), list(entry))
+    else:
+        _check_scorer(connection, entry.run_id, scorer)
+        connection.execute(_SAMPLES.format(verdicts=_OTHER_SCORER), [*entry, scorer])
+    [typical, most] = connection.execute(
+        "SELECT quantile_disc(n, 0.5), max(n) FROM (SELECT count(*) AS n FROM samples GROUP BY problem_id)"
+    ).fetchall()[0]
+    if not most:
+        return []
+    ks = sorted({k for k in ks if k <= most}) if ks else _usual_ks(typical)
+    chosen = [method for method in _possible(connection) if not methods or method.name in methods]
+    if not ks or not chosen:
+        return []
+    points = [(method, k) for method in chosen for k in ks]
+    moments = _moments(_problems(connection), chosen, ks)
+    # Each problem weighs as its samples would, so that pass@1 has the leaderboard's interval.
+    scale = [most, most, 1, most * most, most * most, most * most]
+    scaled = [
+        [position, *(value * factor for value, factor in zip(sums, scale, strict=True))]
+        for position, sums in enumerate(moments)
+    ]
+    return [
+        {**entry._asdict(), "method": method.name, "k": k, "problems": round(sums[1]), **bounds}
+        for (method, k), sums, bounds in zip(
+            points, moments, fetch(connection, _BOUNDS, [json.dumps(scaled)]), strict=True
+        )
+    ]
+
+
+def _usual_ks(samples: int) -> list[int]:
+    if samples <= 10:
+        return list(range(1, samples + 1))
+    return sorted({samples, *(2**power for power in range(samples.bit_length()))})
+
+
+def _check_scorer(connection: DuckDBPyConnection, run_id: str, scorer: str) -> None:
+    rows = fetch(connection, "SELECT DISTINCT scorer FROM gradings WHERE run_id = $1 ORDER BY 1", [run_id])
+    if scorer not in (known := [row["scorer"] for row in rows]):
+        raise InputError(
+            f"Run {run_id} has no verdicts by {scorer!r}, only by {', '.join(known)}. "
+            "`mathmark regrade --scorer` adds a scorer."
+        )
+
+
+def _possible(connection: DuckDBPyConnection) -> list[Method]:
+    [has] = fetch(
+        connection,
+        """SELECT count(answer_group) AS answers, count(reward) AS reward, count(mark) AS mark,
+        count(step_minimum) AS step_minimum, count(step_minimum) AS step_product FROM samples""",
+    )
+    return [
+        method
+        for method in METHODS
+        if (method.rule != "vote" or has["answers"]) and (method.score is None or has[method.score])
+    ]
+
+
+def _problems(connection: DuckDBPyConnection) -> Iterator[_Problem]:
+    cursor = connection.execute(_PROBLEMS)
+    while rows := cursor.fetchmany(2048):
+        yield from map(_Problem._make, rows)
+
+
+def _moments(problems: Iterator[_Problem], methods: Sequence[Method], ks: Sequence[int]) -> list[list[float]]:
+    """For each method and k, sums over stems of hits, tries, 1, and the products that intervals need."""
+    sums = np.zeros((6, len(methods), len(ks)))
+    for _, parts in groupby(problems, key=lambda problem: problem.stem_id):
+        hits, tries = np.zeros((2, len(methods), len(ks)))
+        for problem in parts:
+            reached = [k for k in ks if k <= problem.samples]
+            tries[:, : len(reached)] += 1
+            if problem.mixed and reached:
+                samples = sorted(problem.mixed, key=lambda sample: sample["sample"])
+                hits[:, : len(reached)] += [_chances(method, samples, reached) for method in methods]
+            elif problem.hits:
+                hits[:, : len(reached)] += 1
+        sums += (hits, tries, tries > 0, hits * hits, hits * tries, tries * tries)
+    return list(sums.reshape(6, -1).T.tolist())
+
+
+def _chances(method: Method, samples: Sequence[dict[str, Any]], ks: Sequence[int]) -> list[float]:
+    """A sample that lacks its score ranks last and weighs nothing."""
+    right = [sample["right"] for sample in samples]
+    answers = [sample["answer"] for sample in samples]
+    if method.score is None:
+        return majority_vote(right, answers, ks) if method.rule == "vote" else pass_at_k(right, ks)
+    if method.rule == "vote":
+        return vote(right, answers, [sample[f"{method.score}_weight"] or 0.0 for sample in samples], ks)
+    scores = [sample[method.score] for sample in samples]
+    return best_of_k(right, [-math.inf if score is None else score for score in scores], ks)

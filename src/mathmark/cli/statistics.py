@@ -1,0 +1,156 @@
+"""`mathmark accuracy` and `mathmark scaling`."""
+
+from collections.abc import Mapping, Sequence
+from itertools import groupby
+from typing import Any
+
+import click
+
+from mathmark.analysis.formats import percent, percent_range
+from mathmark.analysis.methods import JUDGE_CAVEAT, METHODS
+from mathmark.cli.output import json_option, note, print_json, print_table
+from mathmark.errors import InputError
+from mathmark.home import Home
+
+_LABELS = {
+    "subject": "subject",
+    "level": "level",
+    "type": "problem_type",
+    "tier": "tier",
+    "length-level": "length_level",
+}
+
+
+@click.command()
+@click.argument("wanted", metavar="[RUN]...", nargs=-1)
+@click.option(
+    "--by",
+    multiple=True,
+    type=click.Choice(list(_LABELS), case_sensitive=False),
+    help="Split by this label. Repeat it for a cross table.",
+)
+@json_option
+def accuracy(wanted: tuple[str, ...], by: tuple[str, ...], as_json: bool) -> None:
+    """Accuracy with its count and 95% interval, split by subject, level or type.
+
+    There is a row for each model, data set and strategy of each RUN (default: the newest run).
+
+    \b
+    Example:
+      mathmark accuracy --by subject --by level
+    """
+    from mathmark.analysis.accuracy import accuracy_by
+    from mathmark.analysis.entries import find_runs
+    from mathmark.warehouse.queries import connect
+
+    home = Home.at()
+    run_ids = [run.run_id for run in find_runs(home, wanted)]
+    labels = [_LABELS[name] for name in dict.fromkeys(by)]
+    with connect(home) as connection:
+        rows = accuracy_by(connection, run_ids, labels)
+    if as_json:
+        return print_json(rows)
+    if not rows:
+        return note(
+            "No reply here was graded by rule. `mathmark report` shows failed calls and judged proofs."
+        )
+    keys = ["run_id"] * (len(run_ids) > 1) + ["model", "dataset", "strategy", *labels, "problems"]
+    print_table(
+        [*keys, "correct", "accuracy", "95% interval"],
+        [
+            [
+                *("(none)" if row[key] is None else row[key] for key in keys),
+                f"{row['correct']}/{row['graded']}",
+                *_estimate(row),
+            ]
+            for row in rows
+        ],
+    )
+
+
+@click.command()
+@click.argument("wanted", metavar="[RUN]...", nargs=-1)
+@click.option(
+    "--k",
+    "-k",
+    "ks",
+    multiple=True,
+    type=click.IntRange(min=1),
+    help="A number of samples; repeatable. Default: every k up to 10 samples, else powers of two.",
+)
+@click.option(
+    "--method",
+    "methods",
+    multiple=True,
+    type=click.Choice([method.name for method in METHODS], case_sensitive=False),
+    help="Repeatable. Default: all that the run has the scores for.",
+)
+@click.option("--model", "models", multiple=True, help="Only this model; repeatable.")
+@click.option("--scorer", help="Use this scorer's verdicts; `imported` means an imported file's own.")
+@json_option
+def scaling(
+    wanted: tuple[str, ...],
+    ks: tuple[int, ...],
+    methods: tuple[str, ...],
+    models: tuple[str, ...],
+    scorer: str | None,
+    as_json: bool,
+) -> None:
+    """pass@k, majority vote and best-of-k, from the stored samples.
+
+    Each figure is the mean over the ways to draw k of a problem's samples, so no model is called and the same
+    run always gives the same figures.
+
+    \b
+    Example:
+      mathmark scaling --k 1 --k 8 --method pass --method majority
+    """
+    from mathmark.analysis.entries import Entry, find_runs, list_entries
+    from mathmark.analysis.scaling import scaling_curves
+    from mathmark.warehouse.queries import connect
+
+    home = Home.at()
+    run_ids = [run.run_id for run in find_runs(home, wanted)]
+    with connect(home) as connection:
+        entries = list_entries(connection, run_ids)
+        known = {entry.model for entry in entries}
+        if unknown := set(models) - known:
+            raise InputError(
+                f"No model here is called {min(unknown)!r}. Choose from {', '.join(sorted(known))}."
+            )
+        rows = [
+            row
+            for entry in entries
+            if not models or entry.model in models
+            for row in scaling_curves(connection, entry, ks=ks, methods=methods, scorer=scorer)
+        ]
+    _check_found(rows, ks, methods)
+    if any(row["method"].endswith("-judge") for row in rows):
+        note(JUDGE_CAVEAT)
+    if as_json:
+        return print_json(rows)
+    for entry, curve in groupby(rows, key=Entry.of):
+        print_table(
+            ["method", "k", "problems", "accuracy", "95% interval"],
+            [[row["method"], row["k"], row["problems"], *_estimate(row)] for row in curve],
+            title=f"{entry.model} on {entry.dataset} ({entry.strategy}), run {entry.run_id}",
+        )
+
+
+def _estimate(row: Mapping[str, Any]) -> tuple[str, str]:
+    return percent(row["accuracy"]), percent_range(row["ci_low"], row["ci_high"])
+
+
+def _check_found(rows: Sequence[Mapping[str, Any]], ks: Sequence[int], methods: Sequence[str]) -> None:
+    faults = []
+    if absent_ks := set(ks) - {row["k"] for row in rows}:
+        faults.append(
+            f"k = {max(absent_ks)} needs a run with that many graded samples of a problem (--samples)."
+        )
+    if absent := [name for name in methods if name not in {row["method"] for row in rows}]:
+        faults.append(
+            f"{', '.join(absent)} needs its data: several samples for a vote, "
+            "imported rewards or step scores, or marks from --judge."
+        )
+    if faults or not rows:
+        raise InputError(" ".join(faults) or "No reply here was graded by rule.")
