@@ -1,0 +1,275 @@
+"""Vega-Lite specifications. Users' text enters them only as data and scale domains, never as expressions."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from mathmark.analysis.entries import Row
+
+Spec = dict[str, Any]
+
+# Okabe and Ito's colours, with a darker yellow that shows on white. Shapes repeat what the colours say.
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#333333", "#8c7a00")
+_SHAPES = (
+    "circle",
+    "square",
+    "triangle-up",
+    "diamond",
+    "triangle-down",
+    "cross",
+    "triangle-right",
+    "triangle-left",
+)
+_INK, _FAINT = "#1c2430", "#5b6675"
+_CONFIG = {
+    "font": "Helvetica, Arial, sans-serif",
+    "view": {"stroke": None},
+    "axis": {
+        "labelFontSize": 12,
+        "labelColor": _INK,
+        "labelLimit": 240,
+        "labelPadding": 6,
+        "titleFontSize": 12,
+        "titleFontWeight": "normal",
+        "titleColor": _FAINT,
+        "titlePadding": 8,
+        "gridColor": "#e6e9ee",
+        "domain": False,
+        "ticks": False,
+    },
+    "legend": {"orient": "top", "title": None, "labelFontSize": 12, "labelLimit": 260, "offset": 10},
+    "title": {"fontSize": 14, "anchor": "start", "offset": 12, "color": _INK},
+}
+
+
+@dataclass(frozen=True)
+class Measure:
+    """A row's estimate, whose interval is under `ci_low` and `ci_high`."""
+
+    key: str = "accuracy"
+    title: str = "Accuracy, with 95% interval"
+    domain: tuple[float, float] | None = (0, 1)
+    form: str = ".1~%"
+
+    def channel(self, field: str) -> Spec:
+        scale = {"domain": list(self.domain)} if self.domain else {"zero": False, "nice": True}
+        axis = {"title": self.title, "format": self.form, "tickCount": 5}
+        return {"field": field, "type": "quantitative", "scale": scale, "axis": axis}
+
+    def describe(self, row: Row) -> str:
+        form = ".1%" if "%" in self.form else ".2f"
+        return f"{row[self.key]:{form}} ({row['ci_low']:{form}} to {row['ci_high']:{form}})"
+
+
+ACCURACY = Measure()
+
+
+def dots(
+    rows: Sequence[Row],
+    category: str,
+    series: Mapping[str, int],
+    measure: Measure = ACCURACY,
+    by: str = "label",
+) -> Spec:
+    """Estimates with their intervals, in a band for each category."""
+    values = _estimates(rows, category, by, series, measure)
+    categories = _distinct(values, "category")
+    lanes = 1 if category == by else len(series)
+    encoding = {
+        "y": _band(categories, title=None, grid=lanes > 1, tickBand="extent"),
+        **({"yOffset": _offset(series)} if lanes > 1 else {}),
+    }
+    encoding["y"]["scale"] |= {"paddingInner": 0.3, "paddingOuter": 0.15} if lanes > 1 else {}
+    layers = _interval_layers("x", measure, series, legend=lanes > 1)
+    return _chart(values, 400, len(categories) * (16 + 11 * lanes), encoding=encoding, layer=layers)
+
+
+def curves(
+    rows: Sequence[Row],
+    step: str,
+    step_title: str,
+    series: Mapping[str, int],
+    measure: Measure = ACCURACY,
+    by: str = "label",
+) -> Spec:
+    """Estimates with their intervals, joined along ordered steps."""
+    values = _estimates(rows, step, by, series, measure)
+    steps = [str(value) for value in sorted({row[step] for row in rows})]
+    encoding = {"x": _band(steps, title=step_title, labelAngle=0), "xOffset": _offset(series)}
+    encoding["x"]["scale"] |= {"paddingInner": 0.6, "paddingOuter": 0.2}
+    line = {
+        "mark": {"type": "line", "strokeWidth": 1.6},
+        "encoding": {"y": measure.channel("value"), "color": _colour(series, len(series) > 1)},
+    }
+    layers = [line, *_interval_layers("y", measure, series, legend=len(series) > 1, opacity=0.45)]
+    return _chart(values, 480, 260, encoding=encoding, layer=layers)
+
+
+def against(rows: Sequence[Row], key: str, title: str, series: Mapping[str, int]) -> Spec:
+    """Accuracy against a cost, on a logarithmic axis when the costs are far apart."""
+    values = [
+        value | {"cost": float(value["category"])}
+        for value in _estimates(rows, key, "label", series, ACCURACY)
+    ]
+    costs = [value["cost"] for value in values]
+    far_apart = 0 < 30 * min(costs) < max(costs)
+    x = {
+        "field": "cost",
+        "type": "quantitative",
+        "scale": {"type": "log", "padding": 20} if far_apart else {"domain": [0, 1.1 * max(costs)]},
+        "axis": {"title": title + " (log scale)" * far_apart, "format": "$,.3~r", "tickCount": 4},
+    }
+    return _chart(
+        values, 480, 260, encoding={"x": x}, layer=_interval_layers("y", ACCURACY, series, legend=True)
+    )
+
+
+def bars(rows: Sequence[Row], category: str, key: str, title: str, series: Mapping[str, int]) -> Spec:
+    """Shares side by side, in a band for each category."""
+    values = [
+        {
+            "category": row[category],
+            "series": row["label"],
+            "value": row[key],
+            "tip": f"{row['label']}: {row[key]:.1%}",
+        }
+        for row in rows
+        if row["label"] in series
+    ]
+    categories = _distinct(values, "category")
+    encoding = {
+        "y": _band(categories, title=None),
+        "yOffset": _offset(series),
+        "x": Measure(title=title).channel("value") | {"scale": {"zero": True}},
+        "color": _colour(series, len(series) > 1),
+        "tooltip": {"field": "tip"},
+    }
+    return _chart(values, 400, len(categories) * (12 + 12 * len(series)), encoding=encoding, mark="bar")
+
+
+def heat_map(cells: Sequence[Row], rows: Sequence[str], columns: Sequence[str], column_title: str) -> Spec:
+    """Each cell has `row`, `column`, `value` from 0 to 1, `text`, `detail` and `tip`."""
+    colour = {
+        "field": "value",
+        "type": "quantitative",
+        "scale": {"domain": [0, 0.5, 1], "range": ["#f7fbff", "#8fc1e3", "#08458a"], "interpolate": "lab"},
+        "legend": {
+            "orient": "right",
+            "format": ".0%",
+            "gradientLength": 110,
+            "gradientThickness": 10,
+            "tickCount": 3,
+        },
+    }
+    axis = {"title": column_title, "labelAngle": 0}
+    return _grid(cells, rows, columns, colour, axis, dark="datum.value > 0.68", width=62)
+
+
+def pair_grid(cells: Sequence[Row], names: Sequence[str], verdicts: Sequence[str]) -> Spec:
+    """As a heat map, but each cell's `value` is one of three verdicts: above, neither, below."""
+    colour = {
+        "field": "value",
+        "type": "nominal",
+        "scale": {"domain": list(verdicts), "range": ["#9fcbea", "#eef0f3", "#f6c39a"]},
+        "legend": {"orient": "right", "symbolType": "square"},
+    }
+    axis = {"title": None, "labelAngle": -30 if max(map(len, names)) > 12 else 0, "orient": "bottom"}
+    return _grid(cells, names, names, colour, axis, dark="false", width=84)
+
+
+def _grid(
+    cells: Sequence[Row],
+    rows: Sequence[str],
+    columns: Sequence[str],
+    colour: Spec,
+    axis: Spec,
+    dark: str,
+    width: int,
+) -> Spec:
+    def writing(field: str, **style: Any) -> Spec:
+        ink = {"condition": {"test": dark, "value": "white"}, "value": _INK}
+        return {"mark": {"type": "text", **style}, "encoding": {"text": {"field": field}, "color": ink}}
+
+    encoding = {
+        "x": _band(columns, **axis) | {"field": "column"},
+        "y": _band(rows, title=None) | {"field": "row"},
+        "tooltip": {"field": "tip"},
+    }
+    layers = [
+        {"mark": {"type": "rect", "stroke": "white", "strokeWidth": 2}, "encoding": {"color": colour}},
+        writing("text", dy=-6, fontSize=13, fontWeight="bold"),
+        writing("detail", dy=9, fontSize=10.5),
+    ]
+    return _chart(cells, width * len(columns), 40 * len(rows), encoding=encoding, layer=layers)
+
+
+def _chart(values: Sequence[Row], width: int, height: int, **parts: Any) -> Spec:
+    return {"data": {"values": list(values)}, "width": width, "height": height, "config": _CONFIG, **parts}
+
+
+def _estimates(
+    rows: Sequence[Row], category: str, by: str, series: Mapping[str, int], measure: Measure
+) -> list[Row]:
+    return [
+        {
+            "category": str(row[category]),
+            "series": row[by],
+            "value": row[measure.key],
+            "low": row["ci_low"],
+            "high": row["ci_high"],
+            "tip": f"{row[by]}: {measure.describe(row)}",
+        }
+        for row in rows
+        if row[by] in series and row[measure.key] is not None
+    ]
+
+
+def _interval_layers(
+    axis: str, measure: Measure, series: Mapping[str, int], *, legend: bool, opacity: float = 0.8
+) -> list[Spec]:
+    colour = _colour(series, legend)
+    shape = colour | {
+        "scale": {"domain": list(series), "range": [_SHAPES[i % len(_SHAPES)] for i in series.values()]}
+    }
+    return [
+        {
+            "mark": {"type": "rule", "strokeWidth": 1.6, "opacity": opacity},
+            "encoding": {axis: measure.channel("low"), f"{axis}2": {"field": "high"}, "color": colour},
+        },
+        {
+            "mark": {"type": "point", "filled": True, "size": 70, "opacity": 1},
+            "encoding": {
+                axis: measure.channel("value"),
+                "color": colour,
+                "shape": shape,
+                "tooltip": {"field": "tip"},
+            },
+        },
+    ]
+
+
+def _colour(series: Mapping[str, int], legend: bool) -> Spec:
+    longest = max(map(len, series))
+    return {
+        "field": "series",
+        "type": "nominal",
+        "scale": {"domain": list(series), "range": [COLOURS[i % len(COLOURS)] for i in series.values()]},
+        "legend": {"columns": max(1, 70 // (longest + 5))} if legend else None,
+    }
+
+
+def _band(domain: Sequence[str], **axis: Any) -> Spec:
+    return {
+        "field": "category",
+        "type": "nominal",
+        "scale": {"type": "band", "domain": list(domain)},
+        "axis": axis,
+    }
+
+
+def _offset(series: Mapping[str, int]) -> Spec:
+    return {"field": "series", "type": "nominal", "scale": {"domain": list(series)}}
+
+
+def _distinct(values: Sequence[Row], key: str) -> list[str]:
+    return list(dict.fromkeys(value[key] for value in values))

@@ -1,0 +1,86 @@
+"""Write the report's tables and figures as files of their own."""
+
+import io
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from mathmark.errors import InputError
+from mathmark.files.atomic import published
+from mathmark.files.writing import write_csv, write_rows
+from mathmark.home import Home
+from mathmark.report.content import Figure, Table
+from mathmark.report.formats import TABLE_FORMATS
+from mathmark.report.markup import latex_table, markdown_table
+from mathmark.report.outline import build_sections, opened
+
+Item = Table | Figure
+
+# The release of Vega-Lite that the page draws with.
+_VEGA_LITE = "5.21"
+_PNG_DOTS_AN_INCH = 300
+
+
+def report_items(home: Home, run_ids: Sequence[str]) -> list[Item]:
+    with opened(home, run_ids) as source:
+        return [item for section in build_sections(source) for item in (*section.tables, *section.figures)]
+
+
+def select(items: Sequence[Item], names: Sequence[str], formats: Sequence[str]) -> list[tuple[Item, str]]:
+    """Each wanted item with each format that suits it. A name may be the start of several."""
+    suited = [
+        (item, form)
+        for item in items
+        for form in formats
+        if (form in TABLE_FORMATS) == isinstance(item, Table)
+    ]
+    chosen = [] if names else suited
+    for name in dict.fromkeys(names):
+        found = [(item, form) for item, form in suited if item.name == name] or [
+            (item, form) for item, form in suited if item.name.startswith(f"{name}-")
+        ]
+        if not found:
+            known = ", ".join(dict.fromkeys(item.name for item, _ in suited)) or "none"
+            raise InputError(
+                f"Nothing called {name!r} can be written as {' or '.join(formats)}. There are: {known}."
+            )
+        chosen += found
+    if not chosen:
+        raise InputError(
+            f"These runs have nothing to write as {' or '.join(formats)}. See `mathmark export --list`."
+        )
+    return chosen
+
+
+def table_text(table: Table, form: str) -> str:
+    if form == "csv":
+        stream = io.StringIO()
+        write_csv(stream, *_records(table))
+        return stream.getvalue()
+    return markdown_table(table) if form == "markdown" else latex_table(table)
+
+
+def write_item(item: Item, form: str, path: Path, *, titled: bool = True) -> None:
+    if isinstance(item, Table) and form == "csv":
+        return write_rows(path, *_records(item))
+    content = table_text(item, form).encode() if isinstance(item, Table) else _drawn(item, form, titled)
+    try:
+        with published(path) as temporary:
+            temporary.write_bytes(content)
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}. Choose another path.") from error
+
+
+def _records(table: Table) -> tuple[list[str], list[list[Any]]]:
+    records = table.rows if table.records is None else table.records
+    return list(records[0]), [list(record.values()) for record in records]
+
+
+def _drawn(figure: Figure, form: str, titled: bool) -> bytes:
+    import vl_convert
+
+    spec = figure.spec | ({"title": figure.title} if titled else {})
+    svg = vl_convert.vegalite_to_svg(spec, vl_version=_VEGA_LITE, allowed_base_urls=[])
+    if form == "svg":
+        return svg.encode()
+    return vl_convert.svg_to_png(svg, ppi=_PNG_DOTS_AN_INCH) if form == "png" else vl_convert.svg_to_pdf(svg)

@@ -1,0 +1,82 @@
+"""Write the report: one HTML file that needs no network."""
+
+import base64
+import hashlib
+import json
+import re
+from collections.abc import Sequence
+from importlib.resources import files
+from pathlib import Path
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup, escape
+
+from mathmark.errors import InputError
+from mathmark.files.atomic import published
+from mathmark.home import Home
+from mathmark.report.outline import build_sections, opened
+from mathmark.report.replies import browser_data
+from mathmark.schemas.vocabulary import DIMENSIONS
+
+# The drawing and typesetting libraries are read from the Python packages that carry them.
+_VEGA = ("js_lib_vega_embed", "static/js_lib_vega_embed/vega-embed-full.js")
+_MATHJAX = ("mathjax", "static/mathjax/es5/tex-svg-full.js")
+
+
+def write_report(home: Home, run_ids: Sequence[str], out: Path) -> Path:
+    """Report on these runs, or on the newest if there are none, and return `out`."""
+    with opened(home, run_ids) as source:
+        sections = build_sections(source)
+        browser = browser_data(source)
+    specs = {figure.name: figure.spec for section in sections for figure in section.figures if figure.on_page}
+    scripts = [
+        *([_read(*_VEGA)] if specs else []),
+        _own("charts.js"),
+        *([_own("maths.js"), _read(*_MATHJAX), _own("reply.js"), _own("browser.js")] if browser else []),
+        _own("page.js"),
+    ]
+    environment = Environment(
+        loader=PackageLoader("mathmark.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"script_json": _script_json, "prose": _prose}
+    page = environment.get_template("report.html").generate(
+        source=source,
+        sections=sections,
+        specs=specs,
+        browser=browser and browser | {"dimensions": DIMENSIONS},
+        style=Markup(_own("report.css") + _own("browser.css")),
+        scripts=[Markup(script) for script in scripts],
+        script_hashes=" ".join(map(_policy_hash, scripts)),
+    )
+    try:
+        with published(out) as temporary, temporary.open("w", encoding="utf-8", newline="") as file:
+            file.writelines(page)
+    except OSError as error:
+        raise InputError(f"Cannot write {out}: {error.strerror}. Choose another path.") from error
+    return out
+
+
+def _read(package: str, path: str) -> str:
+    return files(package).joinpath(path).read_text(encoding="utf-8")
+
+
+def _own(name: str) -> str:
+    return _read("mathmark.report", f"static/{name}")
+
+
+def _policy_hash(script: str) -> str:
+    """The page's content security policy lets these scripts run and no other."""
+    return f"'sha256-{base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()}'"
+
+
+def _script_json(value: object) -> Markup:
+    """With no `<` in it, no text can close the element that holds it."""
+    return Markup(json.dumps(value, separators=(",", ":"), allow_nan=False).replace("<", "\\u003c"))
+
+
+def _prose(text: str) -> Markup:
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(text)))

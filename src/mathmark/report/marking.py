@@ -1,0 +1,54 @@
+"""Cut a reply into pieces, so that the steps found false can be marked where they stand."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from mathmark.analysis.entries import Row
+
+
+def clipped(text: str, limit: int) -> str:
+    """The start and the end are kept, since the answer is at the end."""
+    if len(text) <= limit:
+        return text
+    half = limit // 2
+    return f"{text[:half]}\n\n[… {len(text) - 2 * half:,} characters left out …]\n\n{text[-half:]}"
+
+
+def marked_pieces(response: str, findings: Sequence[Row], judgements: Sequence[Row], limit: int) -> list[Row]:
+    """Pieces whose `text` joins up to the reply. A faulty step's also has `step`, `claims` and `notes`."""
+    faults = _faults(findings, judgements)
+    if not faults:
+        return [{"text": clipped(response, limit)}]
+    from mathmark.grading.thinking import visible_text
+    from mathmark.reasoning.steps import split_steps
+
+    visible = visible_text(response)
+    pieces: list[Row] = []
+    done, position = 0, max(0, response.rfind(visible))
+    for number, step in enumerate(split_steps(visible)):
+        start = response.find(step, position)
+        if start < 0:
+            continue
+        position = start + len(step)
+        if number in faults:
+            pieces += [{"text": response[done:start]}, {"text": step, **faults.pop(number)}]
+            done = position
+    pieces.append({"text": response[done:]})
+    # A fault stored under another release's split may have no step here; it is still shown, after the reply.
+    pieces += [{"text": "", **fault} for fault in faults.values()]
+    pieces = [piece for piece in pieces if piece["text"] or "step" in piece]
+    if len(response) <= limit:
+        return pieces
+    return [piece | {"text": clipped(piece["text"], max(2, limit // len(pieces)))} for piece in pieces]
+
+
+def _faults(findings: Sequence[Row], judgements: Sequence[Row]) -> dict[int, Row]:
+    faults: dict[int, Row] = defaultdict(lambda: {"claims": [], "notes": []})
+    for finding in findings:
+        faults[finding["step"]]["claims"].append([finding["claim"], finding["true_value"]])
+    for judgement in judgements:
+        comments = dict(enumerate(judgement["step_comments"] or []))
+        wrong = {step for step, verdict in enumerate(judgement["step_verdicts"] or []) if verdict == "wrong"}
+        for step in (wrong | {judgement["first_wrong_step"]}) - {None}:
+            faults[step]["notes"].append([judgement["judge"], comments.get(step) or "This step is wrong."])
+    return {step: {"step": step + 1, **faults[step]} for step in sorted(faults)}

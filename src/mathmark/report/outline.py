@@ -1,0 +1,65 @@
+"""The sections of a report, in order. A new section is one function and one line here."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import TypeVar
+
+from mathmark.analysis.entries import find_runs
+from mathmark.home import Home
+from mathmark.report.content import Figure, Section, Table
+from mathmark.report.sections import breakdown, conduct, ranking, reasoning, repeats
+from mathmark.report.source import Source
+from mathmark.warehouse.queries import connect
+
+_Named = TypeVar("_Named", Table, Figure)
+
+SECTIONS = (
+    ranking.leaderboard,
+    ranking.pairwise,
+    breakdown.heat_maps,
+    breakdown.by_label,
+    reasoning.open_questions,
+    reasoning.dimensions,
+    reasoning.error_types,
+    repeats.self_correction,
+    repeats.consistency,
+    repeats.scaling,
+    reasoning.answering_style,
+    conduct.cost,
+    conduct.failures,
+    ranking.scorers,
+    conduct.contamination,
+    conduct.protocol,
+)
+
+
+@contextmanager
+def opened(home: Home, run_ids: Sequence[str]) -> Iterator[Source]:
+    runs = find_runs(home, run_ids)
+    with connect(home) as connection:
+        yield Source(home, connection, runs)
+
+
+def build_sections(source: Source) -> list[Section]:
+    """Names are made unique, since two models' names can differ only in what a file name leaves out."""
+    tables: Counter[str] = Counter()
+    figures: Counter[str] = Counter()
+    return [
+        replace(
+            section, tables=_numbered(section.tables, tables), figures=_numbered(section.figures, figures)
+        )
+        for build in SECTIONS
+        if (section := build(source))
+    ]
+
+
+def _numbered(items: Sequence[_Named], uses: Counter[str]) -> list[_Named]:
+    numbered = []
+    for item in items:
+        uses[item.name] += 1
+        numbered.append(
+            replace(item, name=f"{item.name}--{uses[item.name]}") if uses[item.name] > 1 else item
+        )
+    return numbered

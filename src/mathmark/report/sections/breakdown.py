@@ -1,0 +1,160 @@
+"""Accuracy by the labels of the problems."""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import partial
+
+from mathmark.analysis.accuracy import LABELS, accuracy_by
+from mathmark.analysis.entries import Entry, Row
+from mathmark.analysis.formats import counted
+from mathmark.report import charts
+from mathmark.report.content import Cell, Column, Figure, Section, Table, share_cell, text, words
+from mathmark.report.source import Source
+
+MAX_HEAT_MAPS = 24
+MAX_SUBJECTS = 25
+MAX_LEVELS = 12
+_UNLABELLED = "Unlabelled"
+_TIERS = ("primary", "intermediate", "advanced")
+_LENGTHS = (
+    "Length levels count the question's words: 1 up to 25, 2 up to 30, 3 up to 35, 4 up to 40, 5 above."
+)
+
+
+def heat_maps(source: Source) -> Section | None:
+    """Problems with no level of their own are placed by their length."""
+    levels = {
+        dataset: "level" if "level" in labels else "length_level"
+        for dataset, labels in source.varied_labels.items()
+        if "subject" in labels and {"level", "length_level"} & labels
+    }
+    figures, tables, notes = [], [], []
+    for level in dict.fromkeys(levels.values()):
+        rows = [row for row in _accuracy(source, "subject", level) if levels.get(row["dataset"]) == level]
+        for dataset, group in source.by_dataset(rows):
+            subjects, steps = _commonest(group, "subject", MAX_SUBJECTS), _commonest(group, level, MAX_LEVELS)
+            cells = [row for row in group if row["subject"] in subjects and row[level] in steps]
+            if len(cells) < len(group):
+                notes.append(
+                    f"Maps of {dataset} show the {MAX_SUBJECTS} commonest subjects and {MAX_LEVELS} levels."
+                )
+            for entry in dict.fromkeys(map(Entry.of, cells)):
+                spec = charts.heat_map(
+                    [_heat_cell(row, level) for row in cells if Entry.of(row) == entry],
+                    [_shown(subject) for subject in subjects],
+                    [_shown(step, "None") for step in steps],
+                    words(level),
+                )
+                label = source.labels[entry]
+                figures.append(Figure(source.name("heatmap", dataset, label), f"{label} on {dataset}", spec))
+            tables.append(_pivot(source, dataset, group, ("subject", level)))
+    if len(figures) > MAX_HEAT_MAPS:
+        notes.append(
+            f"{counted(len(figures) - MAX_HEAT_MAPS, 'more map')} left out; report on fewer runs to see them."
+        )
+    if not figures:
+        return None
+    return Section(
+        "heatmaps",
+        "Subject by level",
+        "Each cell gives the accuracy and, below it, right replies out of those graded. "
+        "Small cells are noisy: point at one for its interval.",
+        figures[:MAX_HEAT_MAPS],
+        tables,
+        notes=notes + [_LENGTHS] * ("length_level" in levels.values()),
+    )
+
+
+def by_label(source: Source) -> Section | None:
+    figures, tables, notes = [], [], []
+    for label in ("level", *(name for name in LABELS if name != "level")):
+        datasets = [dataset for dataset, labels in source.varied_labels.items() if label in labels]
+        rows = [row for row in _accuracy(source, label) if row["dataset"] in datasets] if datasets else []
+        notes += source.crowding(rows) + [_LENGTHS] * (bool(rows) and label == "length_level")
+        for dataset, group in source.by_dataset(rows):
+            table = _pivot(source, dataset, group, (label,))
+            tables.append(table)
+            shown = _commonest(group, label, MAX_SUBJECTS)
+            if len(shown) < len(table.rows):
+                notes.append(f"A chart shows the {MAX_SUBJECTS} commonest labels; the tables hold them all.")
+            drawn = [row for value in shown for row in group if row[label] == value]
+            if label.endswith("level"):
+                drawn = [row for row in drawn if row[label] is not None]
+                spec = charts.curves(drawn, label, words(label), source.series(group))
+            else:
+                spec = charts.dots(
+                    [row | {label: _shown(row[label])} for row in drawn], label, source.series(group)
+                )
+            stands_in = label == "length_level" and "level" not in source.varied_labels[dataset]
+            on_page = stands_in or label in ("level", "subject")
+            figures.append(Figure(table.name, table.title, spec, on_page))
+    if not tables:
+        return None
+    lead = "Where each model is strong and where it falls off."
+    return Section(
+        "breakdown", "Level, subject and type", lead, figures, tables, notes=list(dict.fromkeys(notes))
+    )
+
+
+def _accuracy(source: Source, *labels: str) -> list[Row]:
+    return source.labelled(accuracy_by(source.connection, [run.run_id for run in source.runs], labels))
+
+
+def _order(value: str | int | None) -> tuple[bool, int, str | int]:
+    return (
+        value is None,
+        _TIERS.index(value) if value in _TIERS else len(_TIERS),
+        "" if value is None else value,
+    )
+
+
+def _commonest(rows: Sequence[Row], label: str, limit: int) -> list[str | int | None]:
+    sizes: Counter[str | int | None] = Counter()
+    for row in rows:
+        sizes[row[label]] += row["problems"]
+    return sorted((value for value, _ in sizes.most_common(limit)), key=_order)
+
+
+def _shown(value: object, absent: str = _UNLABELLED) -> str:
+    return absent if value is None else str(value)
+
+
+def _heat_cell(row: Row, level: str) -> Row:
+    return {
+        "row": _shown(row["subject"]),
+        "column": _shown(row[level], "None"),
+        "value": row["accuracy"],
+        "text": f"{row['accuracy']:.0%}",
+        "detail": f"{row['correct']}/{row['graded']}",
+        "tip": f"{charts.ACCURACY.describe(row)} on {counted(row['problems'], 'problem')}",
+    }
+
+
+def _pivot(source: Source, dataset: str, records: Sequence[Row], labels: Sequence[str]) -> Table:
+    """A row for each label and a column for each model, as papers print it."""
+    grouped: dict[tuple[str | int | None, ...], dict[str, Row]] = {}
+    for record in records:
+        grouped.setdefault(tuple(record[label] for label in labels), {})[record["label"]] = record
+    rows = [
+        dict(zip(labels, map(_shown, key), strict=True)) | {"models": grouped[key]}
+        for key in sorted(grouped, key=lambda key: [_order(value) for value in key])
+    ]
+    columns = [
+        *(text(words(label), label, "name") for label in labels),
+        Column("Problems", _problem_count),
+        *(
+            Column(model, partial(_model_cell, model))
+            for model in dict.fromkeys(row["label"] for row in records)
+        ),
+    ]
+    title = f"Accuracy by {' and '.join(words(label).lower() for label in labels)} on {dataset}"
+    return Table(source.name("-".join(("by", *labels)), dataset), title, columns, rows, records, folded=True)
+
+
+def _problem_count(row: Row) -> Cell:
+    sizes = [record["problems"] for record in row["models"].values()]
+    return Cell("–".join(f"{size:,}" for size in sorted({min(sizes), max(sizes)})))
+
+
+def _model_cell(model: str, row: Row) -> Cell:
+    return share_cell(row["models"].get(model), "accuracy")

@@ -1,0 +1,184 @@
+"""Who is ahead, and whether the gaps are real."""
+
+from collections.abc import Sequence
+
+from mathmark.analysis.compare import Comparison, compare_pairs
+from mathmark.analysis.entries import Entry, Row
+from mathmark.analysis.formats import counted, points, probability
+from mathmark.analysis.pairing import all_pairs
+from mathmark.analysis.protocols import entry_protocol
+from mathmark.report import charts
+from mathmark.report.content import Cell, Column, Figure, Section, Table, fraction, number, share, text
+from mathmark.report.source import MAX_SERIES, Source
+
+_VERDICTS = ("Row is better", "Could be noise", "Row is worse")
+_OPEN_ROWS = 10
+
+
+def leaderboard(source: Source) -> Section | None:
+    rows = [row for row in source.leaderboard if row["graded"] or row["call_failed"]]
+    if not rows:
+        return None
+    besides = {"cut_off": "Cut off", "call_failed": "Failed calls", "ungradable": "Not graded by rule"}
+    columns = [
+        *source.who,
+        *[text("Strategy", "strategy")] * (len({row["strategy"] for row in rows}) > 1),
+        share("Accuracy", "accuracy", bar=True),
+        fraction("Correct", "correct", "graded"),
+        number("Problems", "problems"),
+        *(number(heading, key) for key, heading in besides.items() if any(row[key] for row in rows)),
+    ]
+    figures = [
+        Figure(
+            source.name("leaderboard", dataset),
+            f"Accuracy on {dataset}",
+            charts.dots(group, "label", {row["label"]: 0 for row in group}),
+            on_page=False,
+        )
+        for dataset, group in source.by_dataset([row for row in rows if row["graded"]])
+    ]
+    notes = []
+    if any(row["call_failed"] or row["ungradable"] for row in rows):
+        notes.append(
+            "Failed calls, and replies to problems that no rule can grade, are outside the accuracy."
+        )
+    if source.repeated:
+        notes.append("Samples of one problem are not independent, so the intervals are clustered by problem.")
+    return Section(
+        "leaderboard",
+        "Leaderboard",
+        "The share of first attempts that are right. Brackets and bars give 95% intervals throughout.",
+        figures,
+        [Table("leaderboard", f"Accuracy on {', '.join(source.datasets)}", columns, rows)],
+        notes=notes,
+    )
+
+
+def pairwise(source: Source) -> Section | None:
+    graded = [row for row in source.leaderboard if row["graded"]]
+    leaders = [Entry.of(row) for _, group in source.by_dataset(graded) for row in group[:MAX_SERIES]]
+    runs = {run.run_id: run for run in source.runs}
+    files = {entry: entry_protocol(runs[entry.run_id], entry).get("dataset.sha256") for entry in leaders}
+    pairs = [
+        (lower, higher)
+        for higher, lower in all_pairs(leaders)
+        if lower.dataset == higher.dataset or (files[lower] and files[lower] == files[higher])
+    ]
+    comparisons = compare_pairs(source.connection, source.runs, pairs, labels=source.labels) if pairs else []
+    if not comparisons:
+        return None
+    rows = [_record(comparison) for comparison in comparisons]
+    columns = [
+        *source.who,
+        text("Against", "baseline_label", "name"),
+        _difference_column(comparisons),
+        number("Shared", "problems"),
+        Column("Better / worse", lambda row: Cell(f"{row['gained']:,} / {row['lost']:,}")),
+        Column("p (Holm)", lambda row: Cell(probability(row["p_value"]))),
+        Column("The gap", _verdict, "name"),
+    ]
+    figures = [
+        Figure(
+            source.name("pairwise", dataset),
+            f"Row less column on {dataset}, in points",
+            _grid([c for c in comparisons if c.dataset == dataset]),
+            on_page=len(group) > 3,
+        )
+        for dataset, group in source.by_dataset(rows)
+    ]
+    notes = ["Each interval stands alone; only the p-values are corrected for the number of pairs."] * (
+        len(rows) > 1
+    )
+    if any(
+        not d.setting.startswith(("model.name", "strategy.name"))
+        for c in comparisons
+        for d in c.protocol_differences
+    ):
+        notes.append("Some pairs differ in more than their names: the Protocol section lists how.")
+    if len(leaders) < len(graded):
+        notes.append(
+            f"Only the {MAX_SERIES} most accurate of each data set are paired; `mathmark compare` takes any."
+        )
+    real = sum(comparison.significant for comparison in comparisons)
+    return Section(
+        "pairwise",
+        "Are the gaps real?",
+        "Each pair is compared on the problems that both answered, which is sharper than two intervals.",
+        figures,
+        [Table("pairwise", "Paired differences in accuracy", columns, rows, folded=len(rows) > _OPEN_ROWS)],
+        [
+            comparisons[0].sentence
+            if len(rows) == 1
+            else f"More than noise: {real} of {counted(len(rows), 'gap')}."
+        ],
+        notes,
+    )
+
+
+def scorers(source: Source) -> Section | None:
+    several = source.fetch(
+        "SELECT run_id FROM gradings WHERE run_id = $1 GROUP BY 1 HAVING count(DISTINCT scorer) > 1"
+    )
+    rows = [row for row in source.view("scorer_accuracy") if row["graded"]] if several else []
+    if not rows:
+        return None
+    columns = [
+        *source.who,
+        Column(
+            "Scorer",
+            lambda row: Cell(row["scorer"] + " (main)" * row["is_main"], strong=row["is_main"]),
+            "name",
+        ),
+        share("Accuracy", "accuracy", bar=True),
+        fraction("Correct", "correct", "graded"),
+    ]
+    return Section(
+        "scorers",
+        "Scorers",
+        "The same replies under each scorer, before any reviewer's override.",
+        tables=[Table("scorers", "Accuracy by scorer", columns, rows)],
+        notes=["`imported` is the verdict that came with the file."]
+        * any(r["scorer"] == "imported" for r in rows),
+    )
+
+
+def _record(comparison: Comparison) -> Row:
+    record = comparison.as_dict()
+    del record["flips"], record["threshold"], record["regression"]
+    return record | {"protocol_differences": "; ".join(d.setting for d in comparison.protocol_differences)}
+
+
+def _verdict(row: Row) -> Cell:
+    return Cell("is more than noise" if row["significant"] else "could be noise", strong=row["significant"])
+
+
+def _difference_column(comparisons: Sequence[Comparison]) -> Column:
+    widest = max(max(-comparison.ci_low, comparison.ci_high) for comparison in comparisons)
+    reach = next(limit for limit in (0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 1) if widest <= limit)
+
+    def cell(row: Row) -> Cell:
+        low, middle, high = (0.5 + row[key] / reach / 2 for key in ("ci_low", "difference", "ci_high"))
+        interval = f"[{points(row['ci_low'])}, {points(row['ci_high'])}]"
+        return Cell(points(row["difference"]), interval, (low, middle, high))
+
+    return Column("Difference, points", cell, axis=(f"−{100 * reach:.0f}", "0", f"+{100 * reach:.0f}"))
+
+
+def _grid(comparisons: Sequence[Comparison]) -> charts.Spec:
+    cells = [
+        {
+            "row": row,
+            "column": column,
+            "value": _VERDICTS[1 if not c.significant else 0 if difference > 0 else 2],
+            "text": points(difference),
+            "detail": f"p {probability(c.p_value)}",
+            "tip": c.sentence,
+        }
+        for c in comparisons
+        for row, column, difference in (
+            (c.label, c.baseline_label, c.difference),
+            (c.baseline_label, c.label, -c.difference),
+        )
+    ]
+    names = list(dict.fromkeys(name for c in comparisons for name in (c.label, c.baseline_label)))
+    return charts.pair_grid(cells, names, _VERDICTS)

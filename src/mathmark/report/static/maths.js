@@ -1,0 +1,113 @@
+"use strict";
+
+// Only packages that draw are loaded: none that links, styles, fetches, or defines macros for later replies.
+window.MathJax = {
+  startup: { typeset: false },
+  options: { enableMenu: false, enableAssistiveMml: false },
+  svg: { fontCache: "global" },
+  tex: {
+    packages: ["base", "ams", "boldsymbol", "cancel", "configmacros", "gensymb", "textcomp", "textmacros"],
+    macros: {
+      mmlToken: "\\unavailable",
+      DeclareMathOperator: "\\unavailable",
+      label: ["", 1],
+      ref: ["\\text{#1}", 1],
+      eqref: ["\\text{(#1)}", 1],
+      emph: ["\\textit{#1}", 1],
+      overarc: ["\\overset{\\frown}{#1}", 1],
+    },
+    formatError: (_, error) => {
+      throw error;
+    },
+  },
+};
+
+const LONGEST_FORMULA = 3000;
+const BRACED = String.raw`\{(?:[^{}]|\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\})*\}`;
+const MARKUP = new RegExp(
+  [
+    String.raw`(?<code>\[asy\][^]*?\[\/asy\]|\x60{3}[^]*?\x60{3})`,
+    String.raw`(?<dollar>\\\$)`,
+    String.raw`\$\$(?<display>[^]+?)\$\$`,
+    String.raw`\\\[(?<bracketed>[^]+?)\\\]`,
+    String.raw`(?<environment>\\begin\{(?<name>[a-zA-Z]+\*?)\}[^]*?\\end\{\k<name>\})`,
+    String.raw`\\\((?<inline>[^]+?)\\\)`,
+    // A dollar followed by a digit is a price, and closes nothing.
+    String.raw`\$(?<dollars>(?:\\[^]|[^$\\\n]|\n(?!\n))+)\$(?!\d)`,
+    String.raw`(?<boxed>\\boxed${BRACED})`,
+    String.raw`(?<=^|\n)#{1,6} (?<heading>[^\n$\\]+)(?=\n|$)`,
+    String.raw`\*\*(?<bold>[^*\n]+)\*\*`,
+  ].join("|"),
+  "g",
+);
+
+function element(tag, className, ...children) {
+  const node = document.createElement(tag);
+  if (className) node.className = className;
+  // `append` makes strings into text nodes, so a reply never becomes markup.
+  node.append(...children.filter((child) => child || child === 0));
+  return node;
+}
+
+// A formula that does not typeset is shown as it was written.
+function formula(tex, display, written) {
+  if (tex.length <= LONGEST_FORMULA) {
+    try {
+      MathJax.texReset();
+      const node = element("span", display ? "maths display" : "maths", MathJax.tex2svg(tex, { display }));
+      node.setAttribute("role", "math");
+      node.setAttribute("aria-label", tex);
+      return node;
+    } catch {}
+  }
+  return element("span", "", written);
+}
+
+// Text with its maths typeset. Whatever overlaps a [start, end] of `marks` is highlighted.
+function typeset(text, { marks = [], compact = false } = {}) {
+  const nodes = [];
+  let done = 0;
+  let afterBlock = false;
+  const addText = (end, beforeBlock) => {
+    const between = text.slice(done, end);
+    const start = afterBlock ? end - between.trimStart().length : done;
+    nodes.push(...highlighted(text, start, beforeBlock ? done + between.trimEnd().length : end, marks));
+  };
+  for (const match of text.matchAll(MARKUP)) {
+    const { code, dollar, display, bracketed, environment, inline, dollars, boxed, heading, bold } = match.groups;
+    const block = display ?? bracketed ?? environment;
+    const end = match.index + match[0].length;
+    const isBlock = Boolean(block || code) && !compact;
+    addText(match.index, isBlock);
+    let node;
+    if (code) node = compact ? " … " : element("span", "source", code);
+    else if (dollar) node = "$";
+    else if (heading || bold) node = element("strong", "", ...typeset(heading ?? bold, { compact }));
+    else node = formula(block ?? inline ?? dollars ?? boxed, isBlock, match[0]);
+    if (marks.some(([from, to]) => from < end && match.index < to)) {
+      if (node.classList?.contains("maths")) node.classList.add("false");
+      else node = element("mark", "", node);
+    }
+    nodes.push(node);
+    [done, afterBlock] = [end, isBlock];
+  }
+  addText(text.length, false);
+  return nodes;
+}
+
+function highlighted(text, start, end, marks) {
+  const nodes = [];
+  for (const [from, to] of marks) {
+    const [left, right] = [Math.max(start, from), Math.min(end, to)];
+    if (left >= right) continue;
+    nodes.push(text.slice(start, left), element("mark", "", text.slice(left, right)));
+    start = right;
+  }
+  return start < end ? [...nodes, text.slice(start, end)] : nodes;
+}
+
+// Answers are usually LaTeX without its delimiters.
+function typesetAnswer(text) {
+  const isBare = /[\\^_]/.test(text) && !/(?<!\\)[$%]|\\[([]|\n/.test(text);
+  return isBare ? [formula(text, false, text)] : typeset(text, { compact: true });
+}
