@@ -1,0 +1,238 @@
+"""Find the equalities in a step whose two sides are both made of numbers."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from mathmark.grading.maths.spellings import words
+from mathmark.reasoning.steps.pieces import (
+    CLOSE,
+    COMMA,
+    CONSTANT,
+    MONEY,
+    NUMBER,
+    OPEN,
+    OPERAND_ENDS,
+    OPERAND_STARTS,
+    OPERATOR,
+    RELATION,
+    STOP,
+    UNKNOWN,
+    WORD,
+    Piece,
+    scan,
+)
+from mathmark.reasoning.steps.units import NAMES
+
+MAX_SIDE_PIECES = 400
+_MAX_UNIT_WORDS = 5
+# Words that carry a sentence on, and so cannot be part of a unit.
+CLAUSE_WORDS = words(
+    "is are was were be been being so then and or but which that since because as if when while thus hence "
+    "therefore we i he she they you get gets got give gives giving gave yields has have had will would "
+    "makes making means leaves leaving becomes implies where than with"
+)
+_APPROXIMATELY = words("about approximately approx roughly around nearly almost")
+
+
+@dataclass(frozen=True, slots=True)
+class Side:
+    """Numbers and operations; any words among them are units."""
+
+    pieces: list[Piece]
+
+    @property
+    def start(self) -> int:
+        return self.pieces[0].start
+
+    @property
+    def end(self) -> int:
+        """Where the mathematics ends, before any last unit."""
+        return next(piece.end for piece in reversed(self.pieces) if piece.kind is not WORD)
+
+
+@dataclass(frozen=True, slots=True)
+class Claim:
+    """`sign` is `=`, `~` (approximately), `==` (congruent) or `equals`."""
+
+    left: Side
+    sign: str
+    right: Side
+    # Whether the left side is itself the right side of an earlier sign.
+    is_chained: bool
+    # The modulus that this link's chain names, at or after the link.
+    modulus: Side | None
+
+
+def find_claims(text: str) -> Iterator[Claim]:
+    pieces = scan(text)
+    for index, piece in enumerate(pieces):
+        if piece.kind is not RELATION:
+            continue
+        stretch = _stretch(pieces, index, -1)[::-1]
+        left = _last_phrase(stretch)
+        if not _is_numeric(left):
+            continue
+        following, sign = _stretch(pieces, index, 1), piece.text
+        if following and following[0].text in _APPROXIMATELY:
+            following, sign = following[1:], "~"
+        right, _ = _without_modulus(_first_phrase(following))
+        left, own_modulus = _without_modulus(left)
+        if _is_numeric(right) and _is_numeric(left):
+            first = index - len(stretch)
+            is_chained = first > 0 and pieces[first - 1].kind is RELATION and left[0] is stretch[0]
+            modulus = own_modulus or _later_modulus(pieces, index)
+            yield Claim(Side(left), sign, Side(right), is_chained, Side(modulus) if modulus else None)
+
+
+def _stretch(pieces: list[Piece], index: int, direction: int) -> list[Piece]:
+    """The pieces from a relation outwards, up to a stop or the bracket that holds it."""
+    deeper, shallower = (OPEN, CLOSE)[::direction]
+    found: list[Piece] = []
+    depth = 0
+    index += direction
+    while 0 <= index < len(pieces):
+        piece = pieces[index]
+        kind = piece.kind
+        if kind is STOP or kind is RELATION or (depth == 0 and kind is shallower):
+            break
+        if depth == 0 and kind is COMMA:
+            # 2,5 may be a decimal or a list.
+            around = pieces[max(index - 1, 0) : index + 2]
+            is_unclear = around[0].kind is NUMBER and around[-1].kind is NUMBER and not around[-1].spaced
+            return [] if is_unclear else found
+        if len(found) == MAX_SIDE_PIECES:
+            return []
+        depth += (kind is deeper) - (kind is shallower)
+        found.append(piece)
+        index += direction
+    return found
+
+
+def _phrases(stretch: list[Piece]) -> Iterator[list[Piece]]:
+    """The runs of mathematics between prose. The first is empty if prose comes first, and so is the last."""
+    phrase: list[Piece] = []
+    index = 0
+    while index < len(stretch):
+        if stretch[index].kind is not WORD and not (phrase and _opens_remark(stretch, index)):
+            phrase.append(stretch[index])
+            index += 1
+            continue
+        prose, index = _prose(stretch, index)
+        unit = _leading_unit(prose) if phrase and phrase[-1].kind in OPERAND_ENDS else []
+        phrase += unit
+        if len(unit) < len(prose) or not _goes_on(stretch[index : index + 2]):
+            yield phrase
+            phrase = []
+    yield phrase
+
+
+def _opens_remark(stretch: list[Piece], index: int) -> bool:
+    """Whether a bracket after an operand holds prose, as in "12 (the total)"."""
+    if stretch[index].text != "(" or stretch[index - 1].kind not in (*OPERAND_ENDS, WORD):
+        return False
+    for piece in stretch[index + 1 : index + 12]:
+        if piece.kind is not WORD:
+            return piece.kind is CLOSE
+    return True
+
+
+def _prose(stretch: list[Piece], index: int) -> tuple[list[Piece], int]:
+    """The words from here on, with the slashes, powers and brackets of units absorbed, and where they end."""
+    prose: list[Piece] = []
+    in_remark = False
+    while index < len(stretch):
+        piece, ahead = stretch[index], stretch[index + 1 : index + 4]
+        if piece.kind is WORD:
+            prose.append(piece)
+        elif _opens_remark(stretch, index) or (in_remark and piece.kind is CLOSE):
+            in_remark = piece.kind is OPEN
+        elif piece.text == "^" and (power := "".join(part.text for part in ahead))[:1] in ("2", "3", "{"):
+            index += 3 if power[0] == "{" else 1
+        elif piece.text not in ("²", "³"):
+            break
+        index += 1
+    return prose, index
+
+
+def _leading_unit(prose: list[Piece]) -> list[Piece]:
+    for count, piece in enumerate(prose):
+        if count == _MAX_UNIT_WORDS or piece.text.lower() in CLAUSE_WORDS:
+            return prose[:count]
+    return prose
+
+
+def _goes_on(ahead: list[Piece]) -> bool:
+    """Whether what follows a unit belongs to the same calculation."""
+    if not ahead or ahead[0].kind is CLOSE:
+        return True
+    is_sign = ahead[0].text == "-" and ahead[0].spaced and not ahead[-1].spaced
+    return ahead[0].kind is OPERATOR and not is_sign
+
+
+def _with_rates(stretch: list[Piece]) -> list[Piece]:
+    """Read the slash of "$5/hour" or "miles/day" as the word "per"."""
+    for before, piece, after in zip(stretch, stretch[1:], stretch[2:], strict=False):
+        if piece.text == "/" and after.kind is WORD:
+            is_priced = any(part.kind is MONEY for part in stretch) and not after.spaced
+            if before.kind is WORD or after.text.lower() in NAMES or is_priced:
+                piece.kind, piece.text = WORD, "per"
+    return stretch
+
+
+def _last_phrase(stretch: list[Piece]) -> list[Piece]:
+    if not stretch or stretch[-1].kind is UNKNOWN:
+        return []
+    *earlier, phrase = _phrases(_with_rates(stretch))
+    if phrase and phrase[0].kind not in OPERAND_STARTS:
+        # After prose, only a sign that clings to its number starts a calculation.
+        is_sign = phrase[0].text in ("-", "+-") and (
+            not earlier or (phrase[0].spaced and not phrase[-1 if len(phrase) < 2 else 1].spaced)
+        )
+        return phrase if is_sign else []
+    return phrase
+
+
+def _first_phrase(stretch: list[Piece]) -> list[Piece]:
+    phrase = next(_phrases(_with_rates(stretch)))
+    opened: list[int] = []
+    for index, piece in enumerate(phrase):
+        if piece.kind is OPEN:
+            opened.append(index)
+        elif piece.kind is CLOSE and opened:
+            opened.pop()
+    is_remark = opened and phrase[opened[0]].text == "(" and phrase[opened[0]].spaced
+    return phrase[: opened[0]] if is_remark else phrase
+
+
+def _is_numeric(phrase: list[Piece]) -> bool:
+    kinds = [piece.kind for piece in phrase]
+    return UNKNOWN not in kinds and (NUMBER in kinds or CONSTANT in kinds) and kinds[-1] is not OPERATOR
+
+
+def _without_modulus(phrase: list[Piece]) -> tuple[list[Piece], list[Piece]]:
+    """Split "a mod m" or "a (mod m)" into a and m."""
+    depth = 0
+    for index, piece in enumerate(phrase):
+        depth += (piece.kind is OPEN) - (piece.kind is CLOSE)
+        if piece.text == "mod" and index:
+            if depth == 1 and phrase[index - 1].text == "(":
+                return phrase[: index - 1], [phrase[index - 1], *phrase[index + 1 :]]
+            if depth == 0:
+                return phrase[:index], phrase[index + 1 :]
+    return phrase, []
+
+
+def _later_modulus(pieces: list[Piece], index: int) -> list[Piece]:
+    for _ in range(12):
+        stretch = _stretch(pieces, index, 1)
+        phrase = _first_phrase(stretch)
+        _, modulus = _without_modulus(phrase)
+        index += len(stretch) + 1
+        if (
+            modulus
+            or len(phrase) < len(stretch)
+            or index >= len(pieces)
+            or pieces[index].kind is not RELATION
+        ):
+            break
+    return modulus

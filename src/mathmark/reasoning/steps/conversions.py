@@ -1,0 +1,64 @@
+"""Whether units can explain why two sides differ as bare numbers."""
+
+from collections.abc import Callable
+from fractions import Fraction
+from itertools import pairwise
+
+from mathmark.grading.maths.tree import Node, arguments
+from mathmark.reasoning.steps.claims import Claim, Side
+from mathmark.reasoning.steps.pieces import MONEY, WORD
+from mathmark.reasoning.steps.readings import in_base_units
+from mathmark.reasoning.steps.units import DIMENSIONS, INEXACT, SIZES, conversion_factors, unit_name
+from mathmark.reasoning.steps.values import Value, value_of
+
+
+def units(side: Side) -> set[str]:
+    return {unit_name(piece.text) for piece in side.pieces if piece.kind in (WORD, MONEY)}
+
+
+def _nouns(side: Side) -> list[str]:
+    """The first word after each quantity."""
+    return [unit_name(b.text) for a, b in pairwise(side.pieces) if b.kind is WORD and a.kind is not WORD]
+
+
+def units_explain(
+    claim: Claim, left: Node, true: Value, stated: Value, fits: Callable[[Value], bool]
+) -> bool:
+    """`fits` says whether a value agrees with the right side's bare number."""
+    on_left, on_right = units(claim.left), units(claim.right)
+    measures = (on_left | on_right) & SIZES.keys()
+    if measures and stated:
+        converted = value_of(in_base_units(claim.left))
+        size = value_of(in_base_units(claim.right)) / stated
+        if fits(converted / size):
+            return True
+        changed = (on_left ^ on_right) & measures
+        factors = {factor for unit in changed for factor in conversion_factors(unit)}
+        if any(fits(true * factor) for factor in factors):
+            return True
+        if not on_right & measures and any(fits(converted / SIZES[unit]) for unit in measures):
+            return True
+        if _has_no_fixed_rate(measures):
+            return True
+    return _counts_other_things(claim, left, true, stated)
+
+
+def _has_no_fixed_rate(measures: set[str]) -> bool:
+    kinds = [DIMENSIONS[unit] for unit in measures]
+    mixes_systems = any(
+        kind.startswith("metric") and kind.replace("metric", "imperial") in kinds for kind in kinds
+    )
+    return mixes_systems or bool(measures & INEXACT and measures & {"week", "day"})
+
+
+def _counts_other_things(claim: Claim, left: Node, true: Value, stated: Value) -> bool:
+    """As in "2 cars + 3 bikes = 14 wheels" or "2 + 3 boxes = 60 eggs"."""
+    nouns = _nouns(claim.left)
+    if not nouns or units(claim.left) & units(claim.right) & {"$", *nouns, *_nouns(claim.right)}:
+        return False
+    terms = arguments(left, "add")
+    if terms and (len(set(nouns)) > 1 or len(nouns) < len(terms)) and not set(nouns) <= SIZES.keys():
+        return True
+    if not (isinstance(true, Fraction) and isinstance(stated, Fraction) and true > 0 and stated > 0):
+        return False
+    return 1 in ((stated / true).denominator, (true / stated).denominator)

@@ -1,0 +1,205 @@
+"""Decide whether a claim is false. Whatever can be read as true, or cannot be read, is let pass."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from fractions import Fraction
+from itertools import islice
+from math import gcd
+from typing import NamedTuple
+
+from mathmark.grading.maths.tree import Node, NoValueError, Number, Symbol, arguments, walk
+from mathmark.reasoning.steps import readings
+from mathmark.reasoning.steps.claims import Claim
+from mathmark.reasoning.steps.context import Context
+from mathmark.reasoning.steps.conversions import units, units_explain
+from mathmark.reasoning.steps.pieces import NUMBER, OPERATOR
+from mathmark.reasoning.steps.readings import meanings, operations, without
+from mathmark.reasoning.steps.rounding import is_rounding, literal
+from mathmark.reasoning.steps.values import Value, equal, tree, value_of, written
+
+_MAX_READINGS = 12
+
+
+class Fault(NamedTuple):
+    true_value: str
+    # How far the false statement runs past the right side, as with "remainder 3".
+    overhang: int = 0
+
+
+class _Reading(NamedTuple):
+    node: Node
+    value: Value
+
+
+def find_fault(claim: Claim, read_context: Callable[[], Context]) -> Fault | None:
+    """Raises the parser's and evaluators' errors for a side that has no value."""
+    left, right = tree(claim.left.pieces), tree(claim.right.pieces)
+    with suppress(NoValueError):
+        if equal(value_of(left), value_of(right)):
+            return None
+    context = read_context()
+    if claim.modulus:
+        fault = _false_congruence(claim, left, right)
+    elif claim.sign == "==" or not _is_calculation(claim, context, left, right):
+        return None
+    elif (remainder := context.remainder()) is not None:
+        fault = _false_division(left, right, remainder, context)
+    else:
+        fault = _Comparison(claim, context, left, right).fault()
+    return fault if fault and context.is_whole_claim() and context.is_asserted() else None
+
+
+def _is_calculation(claim: Claim, context: Context, left: Node, right: Node) -> bool:
+    """False for labels, conversions, contradictions such as 0 = 1, and equations in i or e."""
+    if found := literal(left):
+        if literal(right):
+            return claim.is_chained and _restates(claim, left, right)
+        is_share = "percent" in operations(left) and not claim.is_chained
+        if (
+            is_share
+            or found[0].value == 0
+            or (not claim.is_chained and (units(claim.left) or context.may_be_label()))
+        ):
+            return False
+    symbols = [[part.name for part in walk(side) if isinstance(part, Symbol)] for side in (left, right)]
+    if any("e" in names for names in symbols) and claim.sign != "~" and "ln" not in operations(left):
+        return False
+    if any("i" in names for names in symbols):
+        is_complex = (
+            symbols[0].count("i") > 1 or "abs" in operations(left) or context.is_about_complex_numbers()
+        )
+        return is_complex and "i" in symbols[0] and left != Symbol("i")
+    return True
+
+
+def _restates(claim: Claim, left: Node, right: Node) -> bool:
+    """A result given again as a percentage, or rounded."""
+    is_percent = "percent" in operations(right) and "percent" not in operations(left)
+    return is_percent or (claim.sign == "~" and units(claim.left) == units(claim.right))
+
+
+def _false_congruence(claim: Claim, left: Node, right: Node) -> Fault | None:
+    assert claim.modulus is not None
+    if any(piece.kind is OPERATOR and piece.text != "^" for piece in claim.modulus.pieces):
+        return None
+    true, stated, modulus = value_of(left), value_of(right), value_of(tree(claim.modulus.pieces))
+    if not (isinstance(true, Fraction) and isinstance(stated, Fraction) and isinstance(modulus, Fraction)):
+        return None
+    size = modulus.numerator
+    if modulus.denominator != 1 or size < 2 or gcd(true.denominator * stated.denominator, size) != 1:
+        return None
+    residue = true.numerator * pow(true.denominator, -1, size) % size
+    options = [stated, *(reading.value for reading in _evaluated(readings.right_readings(claim)))]
+    if any(isinstance(option, Fraction) and (residue - option).numerator % size == 0 for option in options):
+        return None
+    overhang = claim.modulus.end - claim.right.end if claim.modulus.start > claim.right.start else 0
+    return Fault(f"{residue} (mod {size})" if overhang else str(residue), overhang)
+
+
+def _false_division(left: Node, right: Node, remainder: int, context: Context) -> Fault | None:
+    parts = [value_of(part) for part in (*arguments(left, "div"), right)]
+    match parts:
+        case [Fraction() as dividend, Fraction() as divisor, quotient]:
+            if dividend != divisor * quotient + remainder:
+                whole, rest = divmod(dividend, divisor)
+                return Fault(f"{whole} remainder {rest}", context.remainder_end())
+    return None
+
+
+def _evaluated(nodes: Iterable[Node]) -> list[_Reading]:
+    found = []
+    for node in islice((meaning for node in nodes for meaning in meanings(node)), _MAX_READINGS):
+        with suppress(NoValueError):
+            found.append(_Reading(node, value_of(node)))
+    return found
+
+
+class _Comparison:
+    def __init__(self, claim: Claim, context: Context, left: Node, right: Node) -> None:
+        self.claim, self.context, self.left, self.right = claim, context, left, right
+        self.true, self.stated = (
+            _Reading(node, value_of(node)) for node in (meanings(left)[0], meanings(right)[0])
+        )
+        self.approximate = context.is_approximate()
+        self.whole = context.wants_whole_number() or self.is_count()
+
+    def is_count(self) -> bool:
+        """A quotient that counts things, or that drops its remainder."""
+        if not arguments(self.left, "div"):
+            return False
+        true, stated = self.true.value.real, self.stated.value.real
+        is_plain = all(literal(part) for part in arguments(self.left, "div"))
+        return bool(units(self.claim.right) - {"$"}) or (is_plain and 0 < stated < true)
+
+    def fault(self) -> Fault | None:
+        lefts, rights = _evaluated(self.left_readings()), _evaluated(self.right_readings())
+        if any(self.agree(left, right) for left in lefts for right in rights):
+            return None
+        if self.is_reduced() or units_explain(
+            self.claim, self.left, self.true.value, self.stated.value, self.fits
+        ):
+            return None
+        return Fault(self.true_value())
+
+    def agree(self, left: _Reading, right: _Reading) -> bool:
+        if equal(left.value, right.value):
+            return True
+        if right.node is not self.stated.node and not literal(right.node):
+            return False
+        if literal(self.left) and not literal(self.right):
+            left, right = right, left
+        return is_rounding(*left, *right, approximate=self.approximate, whole=self.whole)
+
+    def fits(self, value: Value) -> bool:
+        """Whether a converted value agrees; rounding to one digit would let almost anything through."""
+        if equal(value, self.stated.value):
+            return True
+        is_close = abs(value - self.stated.value) < abs(value) / 50
+        return is_close and self.agree(_Reading(self.true.node, value), self.stated)
+
+    def left_readings(self) -> Iterator[Node]:
+        yield self.left
+        if "percent" in operations(self.left):
+            yield readings.with_surcharges(self.left)
+            if arguments(self.left, "add") or "percent" in operations(self.right) or self.has_hundred():
+                yield without(self.left, "percent")
+        yield from readings.left_readings(self.claim, self.context.follows_dash())
+        for base in self.context.bases():
+            yield readings.in_base(self.left, base)
+
+    def right_readings(self) -> Iterator[Node]:
+        yield self.stated.node
+        yield self.right
+        if "percent" in operations(self.right) and (self.has_hundred() or abs(self.true.value) >= 1):
+            yield without(self.right, "percent")
+        yield from readings.right_readings(self.claim)
+        for base in self.context.bases():
+            yield readings.in_base(self.right, base)
+
+    def has_hundred(self) -> bool:
+        return Number(Fraction(100)) in walk(self.left)
+
+    def is_reduced(self) -> bool:
+        """Whether the result is a residue under a modulus that the prose names, or a full turn apart."""
+        true, stated = self.true.value, self.stated.value
+        if not (isinstance(true, Fraction) and isinstance(stated, Fraction)):
+            return False
+        moduli = self.context.moduli() | ({360} if "degrees" in operations(self.right) else set())
+        if any(abs(stated) < modulus and (true - stated).numerator % modulus == 0 for modulus in moduli):
+            return True
+        match [value_of(part) for part in arguments(self.left, "div")]:
+            case [Fraction() as dividend, Fraction() as divisor]:
+                return self.context.mentions_remainder() and dividend % divisor == stated
+        return False
+
+    def true_value(self) -> str:
+        is_turned = literal(self.left) and not literal(self.right)
+        value, shown = (self.stated.value, self.left) if is_turned else (self.true.value, self.right)
+        has_decimals = any(
+            piece.kind is NUMBER and "." in piece.text
+            for piece in self.claim.left.pieces + self.claim.right.pieces
+        )
+        if arguments(shown, "percent"):
+            is_scaled = self.has_hundred() and "percent" not in operations(self.left) and abs(value) >= 1
+            return written(value if is_scaled else value * 100, as_decimal=True) + "%"
+        return written(value, as_decimal=has_decimals or bool(literal(shown)))
