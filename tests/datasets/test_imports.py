@@ -172,6 +172,12 @@ def test_a_list_of_replies_is_a_list_of_samples(replies):
     assert reasons(found) == {2: "has 2 responses but 1 values for reward", 3: "has no response"}
 
 
+def test_a_stray_line_is_not_a_reply(replies):
+    assert reasons(replies("id,reference,response\n1,2,2\nend of export\n")) == {
+        3: "has no question, reference or response"
+    }
+
+
 def test_a_conversation_gives_its_question_and_last_reply(replies):
     chat = [{"role": "user", "content": "Add 1 and 1."}, {"role": "assistant", "content": "2"}]
     (reply,) = replies([{"messages": chat, "answer": "2"}])

@@ -44,7 +44,7 @@ def test_json_keys_may_change_case_or_appear_late(tmp_path):
         (read_verdict, ["TRUE", "1", "1.0", " yes", "Y", "Correct", "WAHR"], True),
         (read_verdict, ["False", "0", "no", "wrong", "falsch"], False),
         (read_verdict, ["", " ", "N/A"], None),
-        (read_number, ["-2.5", "-2,5", "−2.5", " -25e-1 "], -2.5),
+        (read_number, ["-2.5", "-2,5", "−2.5", "－２．５", " -25e-1 "], -2.5),
         (read_number, ["", "NaN"], None),
         (read_count, ["1200", "1200.0", "1,200", "1.200", "1 200"], 1200),
     ],

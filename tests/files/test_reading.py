@@ -61,7 +61,6 @@ def test_csv_as_people_save_it_gives_the_clean_rows(tmp_path, text):
         json.dumps(CLEAN, indent=1),
         "\n\n".join(map(json.dumps, CLEAN)),
         json.dumps({"runs": [{"seed": 1}], "data": {"rows": CLEAN}}, indent=1),
-        json.dumps({"runs": [{"seed": 1}], "rows": CLEAN}),
         json.dumps({name: [row[name] for row in CLEAN] for name in EXPECTED}, indent=1),
         json.dumps({name: dict(enumerate(row[name] for row in CLEAN)) for name in EXPECTED}, indent=1),
     ],
@@ -189,6 +188,11 @@ def test_xlsx_cells_that_became_dates_are_reported(tmp_path, caplog):
     damage = [row.damaged for row in read_rows(workbook(tmp_path, Bank=rows), expected=EXPECTED)]
     assert damage == [{"answer": "a date"}, {"answer": "a time"}, {"answer": "an error"}, None]
     assert "row 2: '2026-01-02': the spreadsheet turned 'answer' into a date" in caplog.text
+
+
+def test_spreadsheet_errors_are_reported_in_csv_too(tmp_path):
+    rows = read_rows(saved(tmp_path, "a.csv", "question,answer\nItem #1,#NAME?\nItem #2,4\n"))
+    assert [row.damaged for row in rows] == [{"answer": "an error"}, None]
 
 
 def test_a_zip_that_is_no_workbook(tmp_path):

@@ -134,7 +134,8 @@ def given_answers(record: Record) -> tuple[str | None, str | None]:
 def source_label(record: Record) -> str | None:
     """What the file calls this problem."""
     number, part = record.text("id") or record.text("row"), record.text("part")
-    return f"{number} {part}".strip() or None
+    # pandas writes 7 as 7.0 in a column that has gaps.
+    return f"{number.removesuffix('.0')} {part}".strip() or None
 
 
 def checked_tolerance(text: str) -> str:

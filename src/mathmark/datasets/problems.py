@@ -41,7 +41,8 @@ def load_problems(raw: RawFile, spec: DatasetSpec) -> ProblemSet:
     settle_columns(table)
     table.require("question")
     notices = Notices(table.name)
-    if not table.columns.keys() & {"reference", "solution", "rubric"}:
+    has_answers = bool(table.columns.keys() & {"reference", "solution", "rubric"})
+    if not has_answers:
         logger.warning(
             "%s gives no answers or solutions, so only a judge can mark its problems. If one of its "
             "columns (%s) holds them, name it with --column reference=HEADER.",
@@ -68,6 +69,8 @@ def load_problems(raw: RawFile, spec: DatasetSpec) -> ProblemSet:
             continue
         first_rows[problem.problem_id] = problem.source_row
         found.problems.append(problem)
+        if has_answers and not (problem.reference or problem.solution or problem.rubric):
+            notices.add("there is no answer or solution, so only a judge can mark it.", problem.source_row)
         if from_spreadsheet and looks_like_date(problem.reference or ""):
             notices.add(DATE_NOTICE, problem.source_row, problem.reference)
     notices.warn()

@@ -27,6 +27,7 @@ _SWALLOWED_COMMAND = re.compile(
     r"\x0c(?=rac|orall)|\x08(?=oxed|egin|eta|inom|ar\b|mod|ig)|\t(?=imes\b|heta\b|ext\w{0,2}\{)|\r(?=ight\b)"
 )
 _ESCAPE_LETTERS = {"\x0c": r"\f", "\x08": r"\b", "\t": r"\t", "\r": r"\r"}
+_COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")
 _INNER_SPACES = re.compile(r"(?<=\S)[ \t]+")
 _DIAGRAM = re.compile(
     r"\[asy\].*?(?:\[/asy\]|\Z)|\\begin\{(asy|tikzpicture)\}.*?(?:\\end\{\1\}|\Z)", re.DOTALL
@@ -38,8 +39,8 @@ def standardise(text: str) -> str:
     if text.isascii() and text.isprintable() and "  " not in text:
         return text.strip()
     text = _SWALLOWED_COMMAND.sub(lambda found: _ESCAPE_LETTERS[found[0]], text)
-    text = unicodedata.normalize("NFC", text).replace("\r\n", "\n").replace("\r", "\n")
-    text = _REPLACEABLE.sub(lambda found: _REPLACEMENTS[found[0]], text)
+    text = _COLOUR_CODE.sub("", text).replace("\r\n", "\n").replace("\r", "\n")
+    text = unicodedata.normalize("NFC", _REPLACEABLE.sub(lambda found: _REPLACEMENTS[found[0]], text))
     if "  " in text or "\t" in text:
         text = _INNER_SPACES.sub(" ", text)
     text = "\n".join(line.rstrip() for line in text.split("\n"))

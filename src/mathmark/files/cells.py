@@ -3,6 +3,7 @@
 import json
 import math
 import re
+import unicodedata
 from typing import Any
 
 from mathmark.errors import InputError
@@ -34,7 +35,7 @@ def read_number(cell: Any) -> float | None:
     """A mark or a score. These have no thousands, so a comma is a decimal mark."""
     text = cell if type(cell) is str else read_text(cell)
     try:
-        number = float(text.replace(",", ".").replace("−", "-"))
+        number = float(unicodedata.normalize("NFKC", text).replace(",", ".").replace("−", "-"))
     except ValueError:
         number = math.nan
     if math.isfinite(number):

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from itertools import chain, islice
 from pathlib import Path
 
@@ -146,14 +146,10 @@ class Table:
         return None
 
     def _records(self, rows: Iterator[Row]) -> Iterator[Record]:
-        shape: tuple[str, ...] = ()
-        pairs: list[tuple[str, str]] = []
+        pairs = lru_cache(maxsize=256)(self._pairs)
         for row in rows:
             cells = row.cells
-            if tuple(cells) != shape:
-                shape = tuple(cells)
-                pairs = self._pairs(shape)
-            yield Record(row, {field: cells[header] for field, header in pairs})
+            yield Record(row, {field: cells[header] for field, header in pairs(tuple(cells))})
 
     def _pairs(self, headers: tuple[str, ...]) -> list[tuple[str, str]]:
         """JSON rows can differ: a key may be spelled in another case, or first appear far down."""

@@ -28,6 +28,7 @@ _DECIMAL_POINT_CELL = re.compile(
     r'(?:^|;)[ "]*-?(?![1-9]\d{0,2}\.\d{3}\b)\d+\.\d+[ "\r]*(?:;|$)', re.MULTILINE
 )
 _DECIMAL_COMMA = re.compile(r"\s*[-−]?\d+,\d+(?:[eE][-+]?\d+)?\s?%?\s*")
+_ERROR_VALUES = frozenset({"#NAME?", "#VALUE!", "#DIV/0!", "#REF!", "#NUM!", "#NULL!", "#ERROR!"})
 _THOUSANDS = re.compile(r"\s*[-−]?[1-9]\d{0,2},\d{3}\s*")
 
 
@@ -65,7 +66,11 @@ def read_delimited(source: Source) -> Iterator[Row]:
             for name, cell in zip(names, record, strict=True):
                 if _DECIMAL_COMMA.fullmatch(cell):
                     cells[name] = _with_point(cell, number, notices if source.expects(name) else None)
-        yield Row(number, cells)
+        row = Row(number, cells)
+        if "#" in joined and not _ERROR_VALUES.isdisjoint(record):
+            row.damaged = {name: "an error" for name in names if cells[name] in _ERROR_VALUES}
+            notices.add_damage(row, source)
+        yield row
     notices.warn()
 
 

@@ -2,9 +2,12 @@
 
 import logging
 
+from mathmark.files.rows import Row, Source
+
 logger = logging.getLogger(__name__)
 
 _ROWS_SHOWN = 5
+_DAMAGE_REMEDY = "Format the column as Text and type the value again."
 
 
 class Notices:
@@ -18,6 +21,12 @@ class Notices:
         if count <= _ROWS_SHOWN:
             example = str(row) if value is None else f"{row}: {str(value)[:40]!r}"
             self._examples.setdefault(message, []).append(example)
+
+    def add_damage(self, row: Row, source: Source) -> None:
+        for name, what in (row.damaged or {}).items():
+            if source.expects(name):
+                message = f"the spreadsheet turned {name!r} into {what}. {_DAMAGE_REMEDY}"
+                self.add(message, row.number, row.cells.get(name))
 
     def warn(self) -> None:
         for message, count in self._counts.items():

@@ -3,6 +3,7 @@
 import codecs
 import logging
 import re
+import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -37,7 +38,10 @@ class Row:
 @lru_cache(maxsize=4096)
 def name_key(name: str) -> str:
     """A name without its case, spaces and punctuation."""
-    return re.sub(r"[\W_]+", "", name.casefold().replace("&", "and")) or name.strip()
+    return (
+        re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold().replace("&", "and"))
+        or name.strip()
+    )
 
 
 def header_keys(header: str) -> tuple[str, str]:

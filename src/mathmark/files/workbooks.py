@@ -28,7 +28,6 @@ from mathmark.files.rows import (
     find_header,
 )
 
-_DAMAGE_REMEDY = "Format the column as Text and type the value again."
 _BROKEN_WORKBOOK = (zipfile.BadZipFile, zlib.error, SyntaxError, LookupError, TypeError, ValueError, OSError)
 
 
@@ -86,12 +85,9 @@ def _read_sheet(sheet: Any, header_index: int, source: Source) -> Iterator[Row]:
         for name, first in continues.items():
             cells[str(first)] += cells.pop(name)
         damaged = {name: what for name, cell in zip(names, row, strict=False) if (what := _damage(cell))}
-        for name, what in damaged.items():
-            if source.expects(name):
-                notices.add(
-                    f"the spreadsheet turned {name!r} into {what}. {_DAMAGE_REMEDY}", number, cells.get(name)
-                )
-        yield Row(number, {**cells}, damaged or None)
+        read = Row(number, {**cells}, damaged or None)
+        notices.add_damage(read, source)
+        yield read
     notices.warn()
 
 

@@ -116,7 +116,11 @@ class _Parser:
         elif name in _CHOICE_LISTS:
             self._choices(self._body(name))
         elif name in _PLAIN_LISTS or (name == "enumerate" and self._section != "text"):
-            self._add(f"\\begin{{{name}}}{self._body(name)}\\end{{{name}}}")
+            whole = f"\\begin{{{name}}}{self._body(name)}\\end{{{name}}}"
+            if self._section == "text":
+                self._add(whole)
+            else:
+                self._solve(self._section, whole)
         elif name in _LISTS:
             self._option()
             wanted = name == "questions" or (self._lists_hold_questions and not self._under_instructions)
@@ -174,8 +178,8 @@ class _Parser:
         siblings = parent.parts if parent else self._questions
         depth = sum(open_list.parent is not None for open_list in self._lists)
         item = Item(self._line(), part_label(depth, len(siblings)) if parent else str(len(siblings) + 1))
-        if parent and parent.closing.strip():
-            parent.text, parent.closing = f"{parent.text}\n{parent.closing}", ""
+        if parent:
+            item.lead_in, parent.closing = parent.closing, ""
         siblings.append(item)
         self._current, self._section = item, "text"
         return item

@@ -25,6 +25,8 @@ class Item:
     label: str
     text: str = ""
     parts: list["Item"] = field(default_factory=list)
+    # Text between the previous part and this one, which holds for the parts from here on.
+    lead_in: str = ""
     # Text below the last part.
     closing: str = ""
     solution: str = ""
@@ -38,7 +40,7 @@ class Item:
         setattr(self, section, getattr(self, section) + text)
 
     def whole_text(self) -> str:
-        parts = (f"({part.label}) {part.whole_text()}" for part in self.parts)
+        parts = (f"{_tidy(part.lead_in)}\n({part.label}) {part.whole_text()}".strip() for part in self.parts)
         return "\n".join([_tidy(self.text), *parts, _tidy(self.closing)]).strip()
 
     def is_solved(self) -> bool:
@@ -61,6 +63,7 @@ def as_rows(item: Item, stems: tuple[str, ...] = (), labels: tuple[str, ...] = (
     if item.parts and not as_one:
         stem = "\n\n".join(filter(None, [_without_marks(item.text), _without_marks(item.closing)]))
         for part in item.parts:
+            stem = f"{stem}\n\n{_tidy(part.lead_in)}".strip()
             part.rubric = part.rubric or item.rubric
             if not part.is_solved() and item.is_solved():
                 part.solution, part.answer = item.solution + item.answer, "see solution"

@@ -14,7 +14,7 @@ from mathmark.datasets.building import (
 )
 from mathmark.datasets.imports import clipping
 from mathmark.datasets.imports.joining import Join, Joiner
-from mathmark.datasets.imports.tables import open_replies, require_references
+from mathmark.datasets.imports.tables import is_chat, open_replies, require_references
 from mathmark.datasets.records import ImportedReply, Problem, ProblemSet, RejectedRow
 from mathmark.datasets.references import DATE_NOTICE, looks_like_date
 from mathmark.datasets.specs import FileSpec
@@ -88,7 +88,12 @@ class _OwnProblems:
         self._recent: dict[tuple[str, ...], Problem] = {}
 
     def problem(self, record: Record, position: int) -> Problem:
+        # A conversation's question is its user's message; the reply beside it must stay out of the key.
+        if isinstance(record.fields.get("question"), list):
+            record.fields["question"] = message_text(record.fields["question"], "user")
         asked = record.text("question") or record.text("stem")
+        if not (asked or record.text("reference") or record.text("solution") or record.text("response")):
+            raise UnusableRow("has no question, reference or response")
         stand_in = "" if asked else source_label(record) or str(position + 1)
         key = (stand_in, *[record.text(field) for field in _IDENTIFYING_FIELDS if field in record.fields])
         problem = self._recent.get(key)
@@ -104,7 +109,7 @@ def _samples(record: Record) -> list[Record]:
     if "response" not in record.fields and "error" not in record.fields:
         raise UnusableRow("has no response")
     replies = record.fields.get("response")
-    if not isinstance(replies, list) or _is_chat(replies):
+    if not isinstance(replies, list) or _is_one_reply(replies):
         return [record]
     if not replies:
         raise UnusableRow("has an empty list of responses")
@@ -126,9 +131,9 @@ def _item(value: Any) -> Any:
     return value if isinstance(value, list | dict) else read_text(value)
 
 
-def _is_chat(items: list[Any]) -> bool:
-    """A conversation, or the parts of one message, as opposed to several replies."""
-    return any(isinstance(item, dict) and (item.get("role") == "user" or "type" in item) for item in items)
+def _is_one_reply(items: list[Any]) -> bool:
+    """A conversation, or the parts of one message."""
+    return is_chat(items) or any(isinstance(item, dict) and "type" in item for item in items)
 
 
 def _response(record: Record) -> str:

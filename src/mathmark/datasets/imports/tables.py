@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from mathmark.datasets.building import PROBLEM_COLUMNS, settle_columns
 from mathmark.datasets.imports import inspect_logs, lm_eval_logs
@@ -46,11 +47,27 @@ def open_replies(spec: FileSpec) -> Table:
     if "response" not in columns and "reference" in columns and (answer := table.spare_header("answer")):
         columns["response"] = answer
     table.require("response")
-    if "reward" in columns and "correct" not in columns and "reward" not in table.chosen:
-        scores = {read_text(record.fields.get("reward")).strip("[]").lower() for record in table.top()}
-        if all(score.startswith(("true", "false")) for score in scores - {""}):
-            columns["correct"] = columns.pop("reward")
+    if "question" not in columns and "question" not in table.chosen and _holds_chats(table):
+        columns["question"] = columns["response"]
+    # A "score" is a reward, unless it says true or false.
+    score = table.spare_header("score", "scores") or columns.get("reward")
+    if score and "correct" not in columns and not table.chosen & {"correct", "reward"}:
+        scores = {read_text(record.row.cells.get(score)).strip("[]").lower() for record in table.top()} - {""}
+        if scores and all(text.startswith(("true", "false")) for text in scores):
+            columns["correct"] = score
+            if columns.get("reward") == score:
+                del columns["reward"]
     return table
+
+
+def is_chat(cell: Any) -> bool:
+    return isinstance(cell, list) and any(
+        isinstance(item, dict) and item.get("role") == "user" for item in cell
+    )
+
+
+def _holds_chats(table: Table) -> bool:
+    return any(is_chat(record.fields.get("response")) for record in table.top())
 
 
 def require_references(table: Table) -> None:
