@@ -32,6 +32,8 @@ class Message:
     tool_calls: tuple[ToolCall, ...] = ()
     # On a tool's result: the call that it answers.
     answers: ToolCall | None = None
+    # On an assistant's turn: see Reply.echo.
+    echo: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,7 +64,14 @@ class Reply:
     created_at: datetime
     # What the reply cost when it was made; None when the price is unknown.
     cost_usd: float | None
+    # Not paid for by this run.
     cached: bool = False
+    # Opaque state that the provider wants back with a tool's result, such as thought signatures.
+    echo: str | None = None
+
+    def as_message(self) -> Message:
+        """This reply as a turn of the conversation that continues it."""
+        return Message("assistant", self.text, self.tool_calls, echo=self.echo)
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,3 +80,20 @@ class Failure:
 
     kind: str
     message: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Estimate:
+    """What one model's calls would take. Tokens, cost and time are for the calls still to be sent."""
+
+    model: str
+    # All the calls, of which `cached` need not be sent.
+    requests: int
+    cached: int
+    input_tokens: int
+    output_tokens: int
+    # None when the price is unknown.
+    cost_usd: float | None
+    # If every reply ran to its cap; None when there is no cap or no price.
+    max_cost_usd: float | None
+    seconds: float

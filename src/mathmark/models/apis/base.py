@@ -1,0 +1,119 @@
+"""What the rest of the package needs from a provider's API.
+
+Each API has a format module, which imports no SDK and so serves cached work, and a client module.
+"""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from mathmark.models.faults import Cause, Fault, from_response
+from mathmark.models.records import FinishReason, ToolCall
+
+Json = dict[str, Any]
+
+CONNECT_TIMEOUT_S = 5.0
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Usage:
+    # Includes the tokens read from and written to the provider's prompt cache.
+    input: int | None = None
+    # Includes reasoning.
+    output: int | None = None
+    reasoning: int | None = None
+    cache_read: int = 0
+    cache_write: int = 0
+    # What the provider says that it charged.
+    cost_usd: float | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Answer:
+    text: str
+    reasoning: str | None = None
+    finish_reason: FinishReason
+    tool_calls: tuple[ToolCall, ...] = ()
+    model: str | None
+    usage: Usage
+    echo: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class JobState:
+    finished: bool
+    # The provider's word for it, with any reason given.
+    status: str
+    result_files: tuple[str, ...] = ()
+
+
+class Client(Protocol):
+    """Sends each request once. Every method raises Fault for what the network or the provider did."""
+
+    async def start(self) -> None:
+        """Get ready to send; this is not counted against a request's timeout."""
+
+    async def send(self, body: Json) -> str | bytes: ...
+
+    async def close(self) -> None: ...
+
+
+class HostedClient(Client, Protocol):
+    async def models(self) -> dict[str, str | None]:
+        """The names on offer, each with its shutdown date if it has one."""
+
+    def job_line(self, key: str, body: Json) -> Json: ...
+
+    def job_result(self, line: Json) -> tuple[str, Json | Fault]:
+        """A result line's key and response."""
+
+    async def upload(self, lines: bytes) -> str: ...
+
+    async def create_job(self, file_id: str, tag: str) -> str: ...
+
+    async def find_job(self, tag: str) -> str | None: ...
+
+    async def job_state(self, job_id: str) -> JobState: ...
+
+    async def download(self, file_id: str) -> bytes: ...
+
+
+def read_answer(response: str | bytes | Json, read: Callable[[Json], Answer]) -> Answer:
+    """Read a response that came under status 200, which does not make it a reply."""
+    try:
+        payload = response if isinstance(response, dict) else json.loads(response)
+        if payload.get("error"):
+            raise from_response(200, payload)
+        return read(payload)
+    except (ValueError, LookupError, TypeError, AttributeError):
+        shown = response.decode(errors="replace") if isinstance(response, bytes) else str(response)
+        raise Fault(Cause.MALFORMED, f"the response is no reply: {shown.strip() or 'it is empty'}") from None
+
+
+def count(value: object) -> int | None:
+    """A token count, if the provider gave a usable one."""
+    return int(value) if isinstance(value, int | float) and 0 <= value < 2**31 else None
+
+
+def storable(text: str) -> str:
+    """JSON can carry half of a surrogate pair, which UTF-8 cannot."""
+    return text.encode(errors="replace").decode()
+
+
+def to_json(value: object) -> str:
+    return storable(json.dumps(value, ensure_ascii=False, separators=(",", ":")))
+
+
+def chosen(**settings: object) -> Json:
+    """The settings that have a value: a null is not the same to a provider as leaving one out."""
+    return {name: value for name, value in settings.items() if value is not None}
+
+
+def merged(base: Json, extra: Json) -> Json:
+    return base | {
+        name: merged(base[name], value)
+        if isinstance(value, dict) and isinstance(base.get(name), dict)
+        else value
+        for name, value in extra.items()
+    }

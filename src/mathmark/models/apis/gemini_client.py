@@ -1,0 +1,127 @@
+"""Gemini, through the google-genai SDK."""
+
+import io
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import aiohttp
+from google import genai
+from google.genai import errors, types
+
+from mathmark.models.apis.base import JobState, Json
+from mathmark.models.faults import Cause, Fault, from_response, from_transport
+from mathmark.models.providers import Target
+
+_FINISHED = ("SUCCEEDED", "PARTIALLY_SUCCEEDED", "FAILED", "CANCELLED", "EXPIRED")
+# A batch's lines fail with gRPC codes.
+_HTTP_STATUS = {3: 400, 5: 404, 7: 403, 8: 429, 9: 400, 11: 400, 16: 401}
+_REPLACED = types.Content(role="user", parts=[types.Part(text="")])
+
+
+@contextmanager
+def _as_faults() -> Iterator[None]:
+    try:
+        yield
+    except errors.APIError as error:
+        raise from_response(error.code, error.details, getattr(error.response, "headers", None)) from None
+    except (aiohttp.ClientError, ConnectionError) as error:
+        raise from_transport(error) from None
+    except (ValueError, KeyError, AttributeError, TypeError) as error:
+        raise Fault(Cause.MALFORMED, f"the response is not the API's ({error})") from None
+
+
+def _address(target: Target) -> tuple[str, str | None]:
+    """The base URL and the API version, which the SDK adds to it."""
+    if versioned := re.fullmatch(r"(.*)/(v1(?:alpha|beta)?)", target.endpoint):
+        return versioned[1], versioned[2]
+    beta_only = re.search(r"-(latest|preview|exp)\b", target.model)
+    return target.endpoint, "v1beta" if beta_only and not os.getenv("GOOGLE_GENAI_API_VERSION") else None
+
+
+def _given(value: str | None) -> str:
+    if not value:
+        raise ValueError("it names no file or job")
+    return value
+
+
+class ApiClient:
+    def __init__(self, target: Target) -> None:
+        self._model = target.model
+        base_url, version = _address(target)
+        self._sdk = genai.Client(
+            api_key=target.api_key() or "none",
+            vertexai=False,
+            http_options=types.HttpOptions(
+                base_url=base_url,
+                api_version=version,
+                # Otherwise it sends a request again, unseen, when a connection drops.
+                retry_options=types.HttpRetryOptions(attempts=1),
+            ),
+        )
+
+    async def start(self) -> None:
+        pass
+
+    async def send(self, body: Json) -> str:
+        # The body replaces the SDK's own, so what is sent is what is stored, and what a batch would send.
+        config = types.GenerateContentConfig(
+            http_options=types.HttpOptions(extra_body=body),
+            should_return_http_response=True,
+            automatic_continuation=False,
+            automatic_function_calling=types.AutomaticFunctionCallingConfig(disable=True),
+        )
+        with _as_faults():
+            response = await self._sdk.aio.models.generate_content(
+                model=self._model, contents=_REPLACED, config=config
+            )
+        return (response.sdk_http_response and response.sdk_http_response.body) or ""
+
+    async def close(self) -> None:
+        await self._sdk.aio.aclose()
+        self._sdk.close()
+
+    async def models(self) -> dict[str, str | None]:
+        with _as_faults():
+            listed = await self._sdk.aio.models.list(config={"page_size": 1000})
+            return {(model.name or "").removeprefix("models/"): None async for model in listed}
+
+    def job_line(self, key: str, body: Json) -> Json:
+        return {"key": key, "request": body}
+
+    def job_result(self, line: Json) -> tuple[str, Json | Fault]:
+        if "response" in line:
+            return line["key"], line["response"]
+        error = line.get("error") or line.get("status") or {}
+        return line["key"], from_response(_HTTP_STATUS.get(error.get("code", 0), 200), error)
+
+    async def upload(self, lines: bytes) -> str:
+        with _as_faults():
+            file = await self._sdk.aio.files.upload(file=io.BytesIO(lines), config={"mime_type": "jsonl"})
+            return _given(file.name)
+
+    async def create_job(self, file_id: str, tag: str) -> str:
+        with _as_faults():
+            job = await self._sdk.aio.batches.create(
+                model=self._model, src=file_id, config={"display_name": tag}
+            )
+            return _given(job.name)
+
+    async def find_job(self, tag: str) -> str | None:
+        with _as_faults():
+            async for job in await self._sdk.aio.batches.list(config={"page_size": 100}):
+                if job.display_name == tag:
+                    return job.name
+        return None
+
+    async def job_state(self, job_id: str) -> JobState:
+        with _as_faults():
+            job = await self._sdk.aio.batches.get(name=job_id)
+        state = job.state.name.removeprefix("JOB_STATE_") if job.state else "UNKNOWN"
+        files = (job.dest.file_name,) if job.dest and job.dest.file_name else ()
+        return JobState(state in _FINISHED, state.lower().replace("_", " "), files)
+
+    async def download(self, file_id: str) -> bytes:
+        with _as_faults():
+            return await self._sdk.aio.files.download(file=file_id)

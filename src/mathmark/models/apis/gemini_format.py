@@ -1,0 +1,131 @@
+"""Gemini's generateContent requests and replies."""
+
+import json
+
+from mathmark.models.apis.base import Answer, Json, Usage, chosen, count, merged, storable, to_json
+from mathmark.models.faults import Cause, Fault
+from mathmark.models.providers import Target
+from mathmark.models.records import Call, FinishReason, Message, ToolCall
+
+# Gemini 2.5 takes a number of tokens where later models take a level.
+_THINKING_BUDGETS = {"none": 0, "minimal": 512, "low": 1024, "medium": 8192, "high": 24576}
+_CUT_OFF = ("MAX_TOKENS", "CONTINUATION")
+_BLOCKED = (
+    "SAFETY",
+    "RECITATION",
+    "LANGUAGE",
+    "BLOCKLIST",
+    "PROHIBITED_CONTENT",
+    "SPII",
+    "ESCALATION",
+    "MODEL_ARMOR",
+)
+_INTERRUPTED = ("OTHER", "MALFORMED_RESPONSE", "FINISH_REASON_UNSPECIFIED")
+# Marks an id made up for a function call that came without one, which must not be sent back.
+_OWN_ID = "unnamed-"
+
+
+def build(call: Call, target: Target) -> Json:
+    spec = target.spec
+    body: Json = {"contents": _contents(call.messages)}
+    if system := [{"text": m.content} for m in call.messages if m.role == "system"]:
+        body["systemInstruction"] = {"parts": system}
+    config = chosen(
+        temperature=spec.temperature,
+        topP=spec.top_p,
+        maxOutputTokens=target.max_tokens,
+        seed=target.seed(call.sample),
+    )
+    if spec.reasoning_effort:
+        config["thinkingConfig"] = _thinking(target.model, spec.reasoning_effort.lower())
+    if call.json_schema is not None:
+        config |= {"responseMimeType": "application/json", "responseJsonSchema": call.json_schema}
+    if config:
+        body["generationConfig"] = config
+    if call.tools:
+        functions = [
+            {"name": t.name, "description": t.description, "parametersJsonSchema": t.parameters}
+            for t in call.tools
+        ]
+        body["tools"] = [{"functionDeclarations": functions}]
+    return merged(body, spec.extra)
+
+
+def _thinking(model: str, effort: str) -> Json:
+    if model.startswith("gemini-2.5") and effort in _THINKING_BUDGETS:
+        return {"thinkingBudget": _THINKING_BUDGETS[effort], "includeThoughts": effort != "none"}
+    return {"thinkingLevel": effort.upper(), "includeThoughts": True}
+
+
+def _contents(messages: tuple[Message, ...]) -> list[Json]:
+    contents: list[Json] = []
+    for message in messages:
+        if message.role == "system":
+            continue
+        if message.answers and contents and contents[-1]["role"] == "user":
+            # The results of parallel calls belong in one turn.
+            contents[-1]["parts"] += _parts(message)
+        else:
+            role = "model" if message.role == "assistant" else "user"
+            contents.append({"role": role, "parts": _parts(message)})
+    return contents
+
+
+def _parts(message: Message) -> list[Json]:
+    if message.answers:
+        return [{"functionResponse": _naming(message.answers) | {"response": {"output": message.content}}}]
+    if message.echo and (parts := json.loads(message.echo).get("gemini")):
+        return parts
+    calls = [{"functionCall": _naming(c) | {"args": json.loads(c.arguments)}} for c in message.tool_calls]
+    # An empty text is refused, and a reply that spent its cap on thinking has no other.
+    return calls if calls and not message.content else [{"text": message.content or " "}, *calls]
+
+
+def _naming(call: ToolCall) -> Json:
+    return chosen(name=call.name, id=None if call.id.startswith(_OWN_ID) else call.id)
+
+
+def read(payload: Json) -> Answer:
+    model = storable(payload.get("modelVersion") or "") or None
+    usage = _usage(payload.get("usageMetadata") or {})
+    if (payload.get("promptFeedback") or {}).get("blockReason"):
+        return Answer(text="", finish_reason="refusal", model=model, usage=usage)
+    candidate = payload["candidates"][0]
+    reason = candidate.get("finishReason")
+    parts = (candidate.get("content") or {}).get("parts") or []
+    if reason == "PUP_LIMITED_DISABLED":
+        raise Fault(Cause.AUTH, "the account is limited under Google's prohibited use policy")
+    if reason in _INTERRUPTED or not (reason or parts):
+        raise Fault(Cause.SERVER, f"the provider broke off the reply ({reason or 'no reason given'})")
+    calls = tuple(
+        ToolCall(storable(f.get("id") or f"{_OWN_ID}{n}"), storable(f["name"]), to_json(f.get("args") or {}))
+        for n, part in enumerate(parts)
+        if (f := part.get("functionCall"))
+    )
+    finish: FinishReason = "tool_calls" if calls else "stop"
+    if reason in _BLOCKED:
+        finish = "refusal"
+    elif reason in _CUT_OFF:
+        finish = "length"
+    return Answer(
+        text=storable("".join(part.get("text", "") for part in parts if not part.get("thought"))),
+        reasoning=storable("".join(part.get("text", "") for part in parts if part.get("thought"))) or None,
+        finish_reason=finish,
+        tool_calls=calls,
+        model=model,
+        usage=usage,
+        # Thought signatures must come back in the parts that carried them.
+        echo=to_json({"gemini": parts}) if calls else None,
+    )
+
+
+def _usage(usage: Json) -> Usage:
+    prompt, thoughts = count(usage.get("promptTokenCount")), count(usage.get("thoughtsTokenCount"))
+    # A count of zero is left out, and thoughts are counted apart although they are billed as output.
+    output = (count(usage.get("candidatesTokenCount")) or 0) + (thoughts or 0)
+    return Usage(
+        input=prompt,
+        output=None if prompt is None else output,
+        reasoning=thoughts,
+        cache_read=count(usage.get("cachedContentTokenCount")) or 0,
+    )

@@ -1,0 +1,122 @@
+"""OpenAI and compatible servers, through the openai SDK."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import aiohttp
+import httpx2
+import openai
+
+from mathmark.models.apis.base import CONNECT_TIMEOUT_S, JobState, Json, to_json
+from mathmark.models.faults import Cause, Fault, from_response, from_transport
+from mathmark.models.providers import Target
+
+_FINISHED = ("completed", "failed", "expired", "cancelled")
+
+
+@contextmanager
+def _as_faults() -> Iterator[None]:
+    try:
+        yield
+    except openai.APIStatusError as error:
+        raise from_response(error.status_code, error.body, error.response.headers) from None
+    except (openai.APIConnectionError, httpx2.HTTPError, aiohttp.ClientError) as error:
+        raise from_transport(error) from None
+    except (ValueError, AttributeError, TypeError) as error:
+        # The SDK does not check that a body under status 200 is what was asked for.
+        raise Fault(Cause.MALFORMED, f"the response is not the API's ({error})") from None
+
+
+def _headers(target: Target, key: str) -> dict[str, Any]:
+    """The SDK sends the OPENAI_* headers of the environment to any address; they are for OpenAI's alone."""
+    if target.provider.name == "openai" and (
+        not target.spec.base_url or target.endpoint == target.provider.url
+    ):
+        return {}
+    custom = [line.partition(":")[0].strip() for line in os.getenv("OPENAI_CUSTOM_HEADERS", "").splitlines()]
+    names = [n for n in ("OpenAI-Organization", "OpenAI-Project", *custom) if n.lower() != "authorization"]
+    return dict.fromkeys(filter(None, names), openai.omit) | {"Authorization": f"Bearer {key}"}
+
+
+class ApiClient:
+    def __init__(self, target: Target) -> None:
+        # The SDK insists on a key, and would otherwise send OPENAI_API_KEY to another provider.
+        key = target.api_key() or "none"
+        self._sdk = openai.AsyncOpenAI(
+            api_key=key,
+            base_url=target.endpoint,
+            default_headers=_headers(target, key),
+            max_retries=0,
+            # Its timeout is for each read, which keep-alive bytes defeat, so callers time the whole request.
+            timeout=httpx2.Timeout(None, connect=CONNECT_TIMEOUT_S),
+            http_client=openai.DefaultAioHttpClient(limits=httpx2.Limits(max_connections=None)),
+        )
+
+    async def start(self) -> None:
+        pass
+
+    async def send(self, body: Json) -> bytes:
+        # The SDK's generic method skips walking the typed parameters and building typed replies.
+        with _as_faults():
+            response = await self._sdk.post(
+                "/chat/completions",
+                cast_to=httpx2.Response,
+                content=to_json(body).encode(),
+                options={"security": {"bearer_auth": True}},
+            )
+        return response.content
+
+    async def close(self) -> None:
+        await self._sdk.close()
+
+    async def models(self) -> dict[str, str | None]:
+        with _as_faults():
+            return {model.id: model.shutdown_date async for model in self._sdk.models.list()}
+
+    def job_line(self, key: str, body: Json) -> Json:
+        return {"custom_id": key, "method": "POST", "url": "/v1/chat/completions", "body": body}
+
+    def job_result(self, line: Json) -> tuple[str, Json | Fault]:
+        response = line.get("response")
+        if not response:
+            return line["custom_id"], from_response(200, line)
+        if response["status_code"] != 200:
+            return line["custom_id"], from_response(response["status_code"], response.get("body"))
+        return line["custom_id"], response["body"]
+
+    async def upload(self, lines: bytes) -> str:
+        with _as_faults():
+            return (await self._sdk.files.create(file=("mathmark.jsonl", lines), purpose="batch")).id
+
+    async def create_job(self, file_id: str, tag: str) -> str:
+        with _as_faults():
+            job = await self._sdk.batches.create(
+                input_file_id=file_id,
+                endpoint="/v1/chat/completions",
+                completion_window="24h",
+                metadata={"mathmark": tag},
+            )
+            return job.id
+
+    async def find_job(self, tag: str) -> str | None:
+        with _as_faults():
+            async for job in self._sdk.batches.list(limit=100):
+                if (job.metadata or {}).get("mathmark") == tag:
+                    return job.id
+        return None
+
+    async def job_state(self, job_id: str) -> JobState:
+        with _as_faults():
+            job = await self._sdk.batches.retrieve(job_id)
+            reasons = [error.message for error in (job.errors and job.errors.data) or () if error.message]
+            return JobState(
+                finished=job.status in _FINISHED,
+                status=": ".join([job.status, *reasons[:1]]),
+                result_files=tuple(filter(None, (job.output_file_id, job.error_file_id))),
+            )
+
+    async def download(self, file_id: str) -> bytes:
+        with _as_faults():
+            return (await self._sdk.files.content(file_id)).content

@@ -1,0 +1,212 @@
+"""The response cache: every paid reply, kept as it arrives."""
+
+import json
+import sqlite3
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import astuple, dataclass
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import Any
+
+from mathmark.errors import MathmarkError
+from mathmark.models.cache_file import CacheFile, check_version, checksum, connect, is_damage, is_intact
+from mathmark.models.records import Reply, ToolCall
+from mathmark.models.sizes import History
+
+KEYS_PER_QUERY = 500
+HISTORY_REPLIES = 2000
+
+
+@dataclass(frozen=True, slots=True)
+class Origin:
+    """Who paid for a reply, and where it came from."""
+
+    run_id: str
+    scope: str
+    model: str
+    endpoint: str
+
+
+@dataclass(slots=True)
+class Job:
+    """A batch job. It is stored before it is submitted, and has an id once it is known to exist."""
+
+    tag: str
+    origin: Origin
+    created_at: datetime
+    reserved_usd: float
+    # The JSON body of each request, by key.
+    requests: dict[str, str]
+    job_id: str | None = None
+
+
+def _stamp(moment: datetime) -> str:
+    return moment.isoformat(timespec="microseconds")
+
+
+def _row(key: str, origin: Origin, reply: Reply) -> tuple[Any, ...]:
+    calls = json.dumps([astuple(call) for call in reply.tool_calls]) if reply.tool_calls else None
+    row = (
+        *(key, origin.run_id, origin.scope, origin.model, origin.endpoint, _stamp(reply.created_at)),
+        *(reply.input_tokens, reply.output_tokens, reply.reasoning_tokens, reply.latency_s, reply.cost_usd),
+        *(reply.finish_reason, reply.answered_by, reply.text, reply.reasoning, calls, reply.echo),
+        reply.request,
+    )
+    return (*row, checksum(row))
+
+
+def _reply(row: sqlite3.Row, run_id: str) -> Reply:
+    return Reply(
+        text=row["text"],
+        reasoning=row["reasoning"],
+        finish_reason=row["finish_reason"],
+        tool_calls=tuple(ToolCall(*call) for call in json.loads(row["tool_calls"] or "[]")),
+        answered_by=row["answered_by"],
+        request=row["request"],
+        input_tokens=row["input_tokens"],
+        output_tokens=row["output_tokens"],
+        reasoning_tokens=row["reasoning_tokens"],
+        latency_s=row["latency_s"],
+        created_at=datetime.fromisoformat(row["created_at"]),
+        cost_usd=row["cost_usd"],
+        cached=row["run_id"] != run_id,
+        echo=row["echo"],
+    )
+
+
+class ResponseCache(CacheFile):
+    def query(self, sql: str, *parameters: object) -> list[Any]:
+        def fetch(db: sqlite3.Connection) -> list[Any]:
+            db.row_factory = sqlite3.Row
+            return db.execute(sql, parameters).fetchall()
+
+        return self.run(fetch)
+
+    def get(self, keys: Sequence[str], run_id: str, scope: str) -> dict[str, Reply]:
+        """The run's own reply for each key, or else the oldest. A scope sees only its own replies."""
+        found = {}
+        for start in range(0, len(keys), KEYS_PER_QUERY):
+            some = keys[start : start + KEYS_PER_QUERY]
+            sql = f"SELECT * FROM replies WHERE key IN ({','.join('?' * len(some))})"
+            rows = self.query(sql, *some)
+            if not all(map(is_intact, rows)):
+                self.rebuild("a reply does not match its checksum")
+                rows = list(filter(is_intact, self.query(sql, *some)))
+            for row in sorted(rows, key=lambda row: (row["run_id"] != run_id, row["created_at"])):
+                if row["key"] not in found and scope in ("", row["scope"]):
+                    found[row["key"]] = _reply(row, run_id)
+        return found
+
+    def put(self, key: str, origin: Origin, reply: Reply) -> bool:
+        """Commit a reply. False if it was there already."""
+        row = _row(key, origin, reply)
+        sql = f"INSERT OR IGNORE INTO replies VALUES ({','.join('?' * len(row))})"
+        return self.run(lambda db: db.execute(sql, row).rowcount) == 1
+
+    def spent(self, run_id: str) -> float:
+        return self.query("SELECT total(cost_usd) FROM replies WHERE run_id = ?", run_id)[0][0]
+
+    def unpriced(self, origin: Origin) -> tuple[int, int]:
+        """The input and output tokens that a run used of a model while its price was unknown."""
+        (row,) = self.query(
+            "SELECT total(input_tokens), total(output_tokens) FROM replies "
+            "WHERE run_id = ? AND cost_usd IS NULL AND +model = ? AND +endpoint = ?",
+            *(origin.run_id, origin.model, origin.endpoint),
+        )
+        return int(row[0]), int(row[1])
+
+    def history(self, origin: Origin) -> History:
+        ((replies, tokens, longest, pace),) = self.query(
+            "SELECT count(output_tokens), total(output_tokens), max(output_tokens), "
+            "sum(latency_s) / sum(output_tokens) FILTER (WHERE latency_s IS NOT NULL) FROM "
+            "(SELECT output_tokens, latency_s FROM replies WHERE model = ? AND endpoint = ? "
+            "ORDER BY rowid DESC LIMIT ?)",
+            *(origin.model, origin.endpoint, HISTORY_REPLIES),
+        )
+        return History(replies, int(tokens), longest or 0, pace)
+
+    def jobs(self, origin: Origin) -> list[Job]:
+        """The uncollected batch jobs whose replies this scope could use."""
+        rows = self.query(
+            "SELECT * FROM batch_jobs WHERE model = ? AND endpoint = ? AND ? IN ('', scope) ORDER BY rowid",
+            *(origin.model, origin.endpoint, origin.scope),
+        )
+        return [
+            Job(
+                row["tag"],
+                Origin(row["run_id"], row["scope"], row["model"], row["endpoint"]),
+                datetime.fromisoformat(row["created_at"]),
+                row["reserved_usd"],
+                json.loads(row["requests"]),
+                row["job_id"],
+            )
+            for row in rows
+        ]
+
+    def put_job(self, job: Job) -> None:
+        self.query(
+            "INSERT OR REPLACE INTO batch_jobs VALUES (?,?,?,?,?,?,?,?,?)",
+            *(job.tag, *astuple(job.origin), _stamp(job.created_at)),
+            *(job.reserved_usd, json.dumps(job.requests), job.job_id),
+        )
+
+    def drop_job(self, job: Job) -> None:
+        self.query("DELETE FROM batch_jobs WHERE tag = ?", job.tag)
+
+
+def cache_summary(path: Path) -> list[dict[str, Any]]:
+    """A row for each model. Its cost is None unless every reply has one."""
+    if not path.exists():
+        return []
+    with closing(ResponseCache(path)) as cache:
+        rows = cache.query(
+            "SELECT model, count(*) AS replies, sum(input_tokens) AS input_tokens, "
+            "sum(output_tokens) AS output_tokens, "
+            "CASE WHEN count(cost_usd) = count(*) THEN sum(cost_usd) END AS cost_usd, "
+            "substr(min(created_at), 1, 19) AS oldest, substr(max(created_at), 1, 19) AS newest "
+            "FROM replies GROUP BY model ORDER BY model"
+        )
+    return [dict(row) for row in rows]
+
+
+def prune_cache(path: Path, *, model: str | None = None, older_than: timedelta | None = None) -> int:
+    """Delete the replies that meet both conditions, or all if none is given, and count them."""
+    if not path.exists():
+        return 0
+    now = datetime.now(UTC)
+    cutoff = None if older_than is None else _stamp(now - min(older_than, timedelta(days=365_000)))
+    sql = (
+        "DELETE FROM replies WHERE (:model IS NULL OR model = :model COLLATE NOCASE) "
+        "AND (:cutoff IS NULL OR created_at < :cutoff)"
+    )
+    with closing(ResponseCache(path)) as cache:
+        deleted = cache.run(lambda db: db.execute(sql, {"model": model, "cutoff": cutoff}).rowcount)
+        if deleted:
+            cache.query("VACUUM")
+    return deleted
+
+
+def check_cache(path: Path) -> str | None:
+    """What is wrong with the cache, if anything. Changes nothing."""
+    if not path.exists():
+        return None
+    try:
+        with closing(connect(path)) as db:
+            if check_version(db, path) == 0:
+                return None
+            (problem,) = db.execute("PRAGMA integrity_check(1)").fetchone()
+            if problem == "ok":
+                if not (altered := sum(not is_intact(row) for row in db.execute("SELECT * FROM replies"))):
+                    return None
+                problem = f"{altered} replies do not match their checksums"
+    except MathmarkError as error:
+        return str(error)
+    except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
+        if not is_damage(error):
+            return f"The response cache {path} cannot be read ({error})."
+        problem = str(error)
+    return (
+        f"The response cache {path} is damaged ({' '.join(problem.split())}). The next run that meets the "
+        "damage sets the file aside and keeps every reply that can still be read."
+    )

@@ -1,0 +1,81 @@
+"""What all calls to one model at one endpoint share: a client, slots, pace, and whether it has stopped."""
+
+import asyncio
+import logging
+import math
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+
+from mathmark.models.apis.base import Client
+from mathmark.models.breaker import Breaker
+from mathmark.models.limiter import Limiter
+from mathmark.models.records import Failure
+from mathmark.models.sizes import History
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, slots=True)
+class Slot:
+    ticket: int
+    # Sent alone, to see whether an outage is over.
+    is_probe: bool
+
+
+class Channel:
+    # Set before anything is sent.
+    client: Client
+
+    def __init__(self, history: History) -> None:
+        self.history = history
+        self.limiter = Limiter()
+        self.breaker = Breaker()
+        self.in_flight = 0
+        self.stopped: Failure | None = None
+        self._turn = asyncio.Lock()
+        self._changed = asyncio.Event()
+        self._halted = asyncio.Event()
+        self._warnings: set[str] = set()
+
+    async def admit(self, concurrency: int, tokens: int) -> Slot | None:
+        """Wait until a request may go. None if the model stopped meanwhile."""
+        async with self._turn:
+            while not self.stopped:
+                now, probe_at = time.monotonic(), self.breaker.probe_at
+                if self.in_flight >= (concurrency if probe_at is None else 1):
+                    delay = math.inf
+                else:
+                    delay = max(self.limiter.ready_at, probe_at or now) - now
+                if delay <= 0:
+                    self.in_flight += 1
+                    return Slot(self.limiter.take(now, tokens), is_probe=probe_at is not None)
+                self._changed.clear()
+                await _wait(self._changed, delay)
+        return None
+
+    def release(self) -> None:
+        self.in_flight -= 1
+        self._changed.set()
+
+    async def rest(self, seconds: float) -> None:
+        """Sleep, but no longer than the model is running."""
+        await _wait(self._halted, seconds)
+
+    def stop(self, failure: Failure) -> None:
+        if not self.stopped:
+            self.stopped = failure
+            self.warn_once(failure.message)
+            self._halted.set()
+            self._changed.set()
+
+    def warn_once(self, message: str) -> None:
+        if message not in self._warnings:
+            self._warnings.add(message)
+            log.warning(message)
+
+
+async def _wait(event: asyncio.Event, seconds: float) -> None:
+    with suppress(TimeoutError):
+        async with asyncio.timeout(None if seconds == math.inf else seconds):
+            await event.wait()

@@ -1,0 +1,76 @@
+"""Whether a model could be called, found out without spending anything."""
+
+import asyncio
+from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
+from difflib import get_close_matches
+from typing import cast
+
+from mathmark.errors import InputError
+from mathmark.models.apis import open_client
+from mathmark.models.apis.base import HostedClient
+from mathmark.models.faults import Cause, Fault, scrub
+from mathmark.models.providers import Target, check_model, missing_key, resolve
+from mathmark.models.spec import ModelSpec
+
+TIMEOUT_S = 15.0
+NAMES_SHOWN = 5
+
+
+def check_endpoint(spec: ModelSpec) -> tuple[bool, str]:
+    """Whether the key is there, the endpoint answers and the model is on offer, with a sentence on it."""
+    try:
+        check_model(spec)
+    except InputError as error:
+        return False, str(error)
+    target = resolve(spec)
+    if target.provider.api == "local":
+        return True, _describe_local(target)
+    if remedy := missing_key(spec):
+        return False, remedy
+    try:
+        # In a thread, since the caller's may have a running loop.
+        with ThreadPoolExecutor(1) as thread:
+            offered = thread.submit(asyncio.run, _list_models(target)).result()
+    except Fault as fault:
+        if fault.cause is Cause.NO_MODEL:
+            return False, f"{spec.name}: {target.endpoint} lists no models. Most such addresses end in /v1."
+        return False, fault.failure(target).message.replace(", then run `mathmark resume`", "")
+    return _describe_listing(target, offered)
+
+
+async def _list_models(target: Target) -> dict[str, str | None]:
+    client = cast(HostedClient, open_client(target))
+    timeout = min(TIMEOUT_S, target.spec.timeout)
+    try:
+        return await asyncio.wait_for(client.models(), timeout)
+    except TimeoutError:
+        raise Fault(Cause.UNREACHABLE, f"no response within {timeout:g} s") from None
+    finally:
+        await client.close()
+
+
+def _describe_listing(target: Target, offered: dict[str, str | None]) -> tuple[bool, str]:
+    name = target.spec.name
+    listed = next((n for n in (target.model, f"{target.model}:latest") if n in offered), None)
+    if listed is None:
+        nearest = get_close_matches(target.model, [str(n) for n in offered], NAMES_SHOWN, cutoff=0)
+        shown = scrub(", ".join(nearest), None) or "none"
+        return False, f"{name} is not offered at {target.endpoint}. The nearest names there: {shown}."
+    if not offered[listed]:
+        return True, f"{name} is offered at {target.endpoint}."
+    # A retired model can stay on the list.
+    shutdown = scrub(str(offered[listed]), None)[:10]
+    if shutdown <= f"{datetime.now(UTC):%Y-%m-%d}":
+        return False, f"{name} was shut down on {shutdown}. Choose its successor."
+    return True, f"{name} is offered at {target.endpoint} until it shuts down on {shutdown}."
+
+
+def _describe_local(target: Target) -> str:
+    if target.folder:
+        return f"{target.spec.name} is in {target.folder}."
+    from huggingface_hub import try_to_load_from_cache
+
+    if isinstance(try_to_load_from_cache(target.model, "config.json"), str):
+        return f"{target.spec.name} is downloaded."
+    return f"{target.spec.name} is not downloaded yet; its first run will look for it on Hugging Face."

@@ -1,0 +1,120 @@
+"""Even pacing of requests and tokens, at a rate that is given or learnt from 429s.
+
+Nothing here reads a clock or sleeps: the caller passes the time in.
+"""
+
+import math
+from collections import deque
+from itertools import islice
+
+# Just under a given limit, so that a request delayed on its way does not crowd the next window.
+HEADROOM = 0.99
+# How much lateness of the event loop may be made up for.
+CATCH_UP_S = 0.01
+WINDOW_S = 60.0
+
+# Requests a second at the start; growth takes it past any real limit within a fraction of a second.
+FIRST_RATE = 200.0
+TOP_RATE = 1e6
+CUT = 0.8
+# Growth with each request starts from nothing after a cut, and makes that good in about 30 requests.
+GROWTH_STEP = 0.0005
+TOP_GROWTH = 0.03
+RECENT = 20
+
+FIRST_PAUSE_S = 0.25
+LONGEST_PAUSE_S = 10.0
+# Long enough for a 429 to come back.
+PROBE_GAP_S = 1.0
+# Refusals for this long mean that a whole window's allowance was used.
+LONG_SPELL_S = 2.0
+
+
+class Limiter:
+    def __init__(self) -> None:
+        self._rpm = math.inf
+        self._tpm = math.inf
+        self._next_request = -math.inf
+        self._next_tokens = -math.inf
+
+        self._rate = FIRST_RATE
+        self._growth = TOP_GROWTH
+        self._tickets = 0
+        # When each request of the last minute that was not refused went out, by ticket.
+        self._accepted: dict[int, float] = {}
+        self._order: deque[int] = deque()
+        self._refused: deque[int] = deque(maxlen=RECENT)
+        # Refusals of requests sent before a cut or pause say nothing about whether it was enough.
+        self._cut_at = 0
+        self._paused_at = 0
+        self._pause = 0.0
+        self._spell_began = 0.0
+
+    def restrict(self, rpm: float | None, tpm: float | None) -> None:
+        self._rpm = min(self._rpm, rpm or math.inf)
+        self._tpm = min(self._tpm, tpm or math.inf)
+
+    @property
+    def ready_at(self) -> float:
+        return max(self._next_request, self._next_tokens)
+
+    @property
+    def _pace(self) -> float:
+        return min(self._rate, self._rpm * HEADROOM / 60)
+
+    def take(self, now: float, tokens: int) -> int:
+        """Count a request as sent, and give its ticket."""
+        self._tickets += 1
+        gap = 1 / self._pace
+        if self._pause and self._tickets == self._paused_at + 1:
+            gap = max(gap, min(self._pause, PROBE_GAP_S))
+        else:
+            self._forget(now - WINDOW_S)
+        self._next_request = max(self._next_request, now - CATCH_UP_S) + gap
+        self._next_tokens = max(self._next_tokens, now - CATCH_UP_S)
+        self.charge(tokens)
+        self._accepted[self._tickets] = now
+        self._order.append(self._tickets)
+        self._growth = min(self._growth + GROWTH_STEP, TOP_GROWTH)
+        self._rate = min(self._rate * (1 + self._growth), TOP_RATE)
+        return self._tickets
+
+    def charge(self, tokens: int) -> None:
+        """Count more tokens against the limit, or fewer if a request used less than was expected."""
+        self._next_tokens += tokens * 60 / (self._tpm * HEADROOM)
+
+    def refused(self, ticket: int, now: float, retry_after: float | None) -> float:
+        """Slow down after a 429, and pause after two in a row. Gives how long refusals will have lasted."""
+        self._accepted.pop(ticket, None)
+        in_a_row = ticket - 1 in self._refused or ticket + 1 in self._refused
+        self._refused.append(ticket)
+        same_spell = bool(self._pause) and ticket == self._paused_at + 1
+        if same_spell or (in_a_row and ticket > self._paused_at):
+            self._hold_back(now, retry_after, same_spell)
+        elif ticket > self._cut_at:
+            self._rate = CUT * min(self._pace, self._recent_rate(now))
+            self._growth, self._cut_at, self._pause = 0.0, self._tickets, 0.0
+        return max(self._next_request - self._spell_began if self._pause else 0.0, retry_after or 0.0)
+
+    def _hold_back(self, now: float, retry_after: float | None, same_spell: bool) -> None:
+        if same_spell:
+            self._pause = min(2 * self._pause, LONGEST_PAUSE_S)
+        else:
+            self._pause, self._spell_began = FIRST_PAUSE_S, now
+        wait = max(self._pause, retry_after or 0) if same_spell else retry_after or self._pause
+        self._next_request = max(self._next_request, now + wait)
+        self._growth, self._cut_at, self._paused_at = 0.0, self._tickets, self._tickets
+        if self._accepted and now + wait - self._spell_began >= LONG_SPELL_S:
+            since = next(iter(self._accepted.values()))
+            self._rate = min(self._pace, len(self._accepted) / min(now + wait - since, WINDOW_S))
+
+    def _recent_rate(self, now: float) -> float:
+        """The rate really reached, which concurrency may have kept far below the pace."""
+        recent = list(islice(reversed(self._accepted.items()), RECENT))
+        if len(recent) < RECENT or recent[-1][0] <= self._cut_at or now <= recent[-1][1]:
+            return math.inf
+        return RECENT / (now - recent[-1][1])
+
+    def _forget(self, before: float) -> None:
+        while self._order and self._accepted.get(self._order[0], -math.inf) < before:
+            self._accepted.pop(self._order.popleft(), None)

@@ -1,0 +1,118 @@
+"""What tokens cost, from the user's price or from the list that genai-prices bundles."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from functools import cache, lru_cache
+from typing import Any
+
+from mathmark.models.apis.base import Usage
+from mathmark.models.providers import Target
+
+BATCH_SHARE = 0.5
+MILLION = 1_000_000
+
+
+@dataclass(frozen=True, slots=True)
+class _Rate:
+    """Dollars for a million tokens, which can step up with the length of the prompt."""
+
+    base: float
+    tiers: tuple[tuple[int, float], ...] = ()
+
+    def at(self, input_tokens: int) -> float:
+        return next((price for start, price in reversed(self.tiers) if input_tokens > start), self.base)
+
+
+@dataclass(frozen=True, slots=True)
+class _Rates:
+    input: _Rate
+    output: _Rate
+    cache_read: _Rate
+    cache_write: _Rate
+
+    @classmethod
+    def flat(cls, input: float, output: float) -> "_Rates":
+        return cls(_Rate(input), _Rate(output), _Rate(input), _Rate(input))
+
+    def cost(self, usage: Usage) -> float:
+        prompt = usage.input or 0
+        plain = max(0, prompt - usage.cache_read - usage.cache_write)
+        return (
+            plain * self.input.at(prompt)
+            + usage.cache_read * self.cache_read.at(prompt)
+            + usage.cache_write * self.cache_write.at(prompt)
+            + (usage.output or 0) * self.output.at(prompt)
+        ) / MILLION
+
+
+@cache
+def _listing(price_list: str, model: str) -> Any:
+    from genai_prices import Usage, calc_price
+
+    try:
+        return calc_price(Usage(), model, provider_id=price_list).model
+    except LookupError:
+        return None
+
+
+def _rate(listed: Any) -> _Rate:
+    if hasattr(listed, "tiers"):
+        return _Rate(float(listed.base), tuple((tier.start, float(tier.price)) for tier in listed.tiers))
+    return _Rate(float(listed))
+
+
+@lru_cache(maxsize=256)
+def _listed_rates(price_list: str, model: str, minute: datetime) -> _Rates | None:
+    # The library's own sum takes a third as long as a request does, so only its rates are used.
+    if (listing := _listing(price_list, model)) is None:
+        return None
+    if price_list == "deepseek" and minute.weekday() >= 5:
+        # The list applies the weekday peak hours to weekends too.
+        minute = minute.replace(hour=12)
+    prices = listing.get_prices(minute)
+    if prices.input_mtok is None or prices.output_mtok is None:
+        return None
+    read, write = (
+        prices.input_mtok if price is None else price
+        for price in (prices.cache_read_mtok, prices.cache_write_mtok)
+    )
+    return _Rates(_rate(prices.input_mtok), _rate(prices.output_mtok), _rate(read), _rate(write))
+
+
+class Tariff:
+    """One model's prices. An unknown price is None, never zero."""
+
+    def __init__(self, target: Target, *, batch: bool = False) -> None:
+        self._target = target
+        self._share = BATCH_SHARE if batch else 1.0
+
+    @property
+    def known(self) -> bool:
+        return self._rates(self._target.model, datetime.now(UTC)) is not None
+
+    def cost(self, usage: Usage, when: datetime, answered_by: str | None = None) -> float | None:
+        target = self._target
+        if usage.cost_usd is not None and target.provider.name == "openrouter" and not target.spec.price:
+            return usage.cost_usd
+        rates = (self._rates(answered_by, when) if answered_by else None) or self._rates(target.model, when)
+        return None if rates is None else rates.cost(usage) * self._share
+
+    def most(self, input_tokens: int, output_tokens: int) -> float | None:
+        """The most that so many tokens can cost, though a peak hour may begin before the reply comes."""
+        now = datetime.now(UTC)
+        costs = [
+            self.cost(Usage(input=input_tokens, output=output_tokens, cache_write=written), when)
+            for when in (now, now + timedelta(seconds=min(self._target.spec.timeout, 3600)))
+            for written in (0, input_tokens)
+        ]
+        return max((cost for cost in costs if cost is not None), default=None)
+
+    def _rates(self, model: str, when: datetime) -> _Rates | None:
+        provider, price = self._target.provider, self._target.spec.price
+        if price:
+            return _Rates.flat(price.input, price.output)
+        if provider.api == "local":
+            return _Rates.flat(0, 0)
+        if provider.price_list is None:
+            return None
+        return _listed_rates(provider.price_list, model, when.replace(second=0, microsecond=0))

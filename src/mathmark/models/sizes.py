@@ -1,0 +1,69 @@
+"""How many tokens a call will take, judged before it is sent."""
+
+from dataclasses import dataclass
+
+from mathmark.models.apis.base import to_json
+from mathmark.models.records import Call
+
+# A rule of thumb for maths, which splits into more tokens than prose does.
+BYTES_PER_TOKEN = 3.5
+TOKENS_PER_MESSAGE = 4
+# Chat templates and tool preambles, which the request does not show.
+HIDDEN_TOKENS = 64
+
+# Assumed until the model has replied.
+USUAL_OUTPUT = 500
+USUAL_TOKENS_PER_SECOND = 50
+# With no cap, a budget allows for this much output until enough replies show what the model writes.
+UNCAPPED_OUTPUT = 32_768
+ENOUGH_REPLIES = 20
+SAFETY_FACTOR = 4
+
+
+def _input_bytes(call: Call) -> int:
+    size = sum(len(m.content.encode(errors="replace")) + len(m.echo or "") for m in call.messages)
+    size += sum(len(c.arguments) for message in call.messages for c in message.tool_calls)
+    if call.json_schema or call.tools:
+        size += len(to_json([call.json_schema, [(t.name, t.description, t.parameters) for t in call.tools]]))
+    return size
+
+
+def likely_input(call: Call) -> int:
+    return round(_input_bytes(call) / BYTES_PER_TOKEN) + TOKENS_PER_MESSAGE * len(call.messages)
+
+
+def most_input(call: Call) -> int:
+    """No token is shorter than a byte."""
+    return _input_bytes(call) + TOKENS_PER_MESSAGE * len(call.messages) + HIDDEN_TOKENS
+
+
+def tokens_in(text: str) -> int:
+    return round(len(text.encode()) / BYTES_PER_TOKEN)
+
+
+@dataclass
+class History:
+    """The lengths of one model's replies so far."""
+
+    replies: int = 0
+    output_tokens: int = 0
+    longest: int = 0
+    seconds_per_token: float | None = None
+
+    def add(self, output_tokens: int) -> None:
+        self.replies += 1
+        self.output_tokens += output_tokens
+        self.longest = max(self.longest, output_tokens)
+
+    def likely_output(self, cap: int | None) -> int:
+        usual = round(self.output_tokens / self.replies) if self.replies else USUAL_OUTPUT
+        return min(usual, cap or usual)
+
+    def output_to_reserve(self, cap: int | None) -> tuple[int, int]:
+        """What to allow for beside other requests, and for a request that goes alone."""
+        if cap:
+            return cap, cap
+        alone = self.longest or USUAL_OUTPUT
+        if self.replies < ENOUGH_REPLIES:
+            return max(UNCAPPED_OUTPUT, alone), alone
+        return SAFETY_FACTOR * max(alone, USUAL_OUTPUT), alone

@@ -1,0 +1,202 @@
+"""A real HTTP server on 127.0.0.1 that speaks OpenAI's and Gemini's APIs.
+
+    with Loopback(answer=lambda request: f"You said {request.prompt}") as server:
+        ModelSpec(name="openai/any", base_url=server.openai_url)
+        ModelSpec(name="gemini/any", base_url=server.gemini_url)
+
+`answer` returns a str, a Says, or a fault: Status, Drop, Hang or one of the ready-made ones. It runs in the
+server's thread, so it should not block. Every public attribute may be changed while the server runs.
+"""
+
+import asyncio
+import random
+import socket
+import threading
+import time
+from collections import Counter
+
+from aiohttp import web
+
+from support.loopback_batches import Batches
+from support.loopback_limits import SlidingWindow
+from support.loopback_wire import (
+    BAD_KEY,
+    DAILY_QUOTA,
+    ERROR_UNDER_200,
+    MALFORMED,
+    NO_CREDIT,
+    NO_SUCH_MODEL,
+    PASSING_FAULTS,
+    Drop,
+    Hang,
+    Request,
+    Says,
+    Status,
+    error_body,
+    reply_body,
+    too_many_requests,
+)
+
+__all__ = [
+    "BAD_KEY",
+    "DAILY_QUOTA",
+    "ERROR_UNDER_200",
+    "MALFORMED",
+    "NO_CREDIT",
+    "NO_SUCH_MODEL",
+    "PASSING_FAULTS",
+    "Drop",
+    "Hang",
+    "Loopback",
+    "Request",
+    "Says",
+    "Status",
+]
+
+
+class Loopback:
+    def __init__(
+        self,
+        answer=lambda request: r"The answer is \boxed{42}.",
+        latency=0.0,
+        *,
+        rpm=None,
+        limit=None,
+        retry_after=True,
+        fault_rate=0.0,
+        faults=PASSING_FAULTS,
+        seed=0,
+        models=None,
+        key=None,
+    ):
+        self.answer = answer
+        self.latency = latency
+        # `rpm` is short for a one-minute sliding window; loopback_limits has other kinds.
+        self.limit = limit or (SlidingWindow(rpm) if rpm else None)
+        self.retry_after = retry_after
+        self.fault_rate = fault_rate
+        self.faults = faults
+        # What the models list shows: each name with its shutdown date or None.
+        self.models = models or {}
+        # If set, any other key is refused.
+        self.key = key
+        # Every chat request, refused ones and lines of batches too.
+        self.requests = []
+        # HTTP statuses of chat requests, and "drop" and "hang".
+        self.statuses = Counter()
+        self.in_flight = 0
+        self.most_in_flight = 0
+        self.batches = Batches(self)
+        self._random = random.Random(seed)
+
+    def __enter__(self):
+        listener = socket.create_server(("127.0.0.1", 0), backlog=1024)
+        self.url = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        self.openai_url = f"{self.url}/openai/v1"
+        self.gemini_url = f"{self.url}/gemini"
+        ready = threading.Event()
+        self._thread = threading.Thread(target=asyncio.run, args=[self._serve(listener, ready)], daemon=True)
+        self._thread.start()
+        assert ready.wait(30), "the loopback server did not start"
+        return self
+
+    def __exit__(self, *_):
+        if self._thread.is_alive():
+            self._loop.call_soon_threadsafe(self._closing.set)
+            self._thread.join()
+
+    def url_for(self, model):
+        """The base URL for a model written PROVIDER/NAME."""
+        return self.gemini_url if model.startswith("gemini") else self.openai_url
+
+    async def _serve(self, listener, ready):
+        self._loop, self._closing = asyncio.get_running_loop(), asyncio.Event()
+        app = web.Application(client_max_size=1 << 28, middlewares=[self._check_key])
+        app.add_routes(
+            [
+                web.post("/openai/v1/chat/completions", self._chat),
+                web.post("/gemini/{version}/models/{model}:generateContent", self._chat),
+                web.get("/openai/v1/models", self._openai_models),
+                web.get("/gemini/{version}/models", self._gemini_models),
+                *self.batches.routes(),
+            ]
+        )
+        runner = web.AppRunner(app, access_log=None, handler_cancellation=True, shutdown_timeout=0.05)
+        await runner.setup()
+        await web.SockSite(runner, listener, backlog=1024).start()
+        ready.set()
+        await self._closing.wait()
+        await runner.cleanup()
+
+    @web.middleware
+    async def _check_key(self, http, handler):
+        given = http.headers.get("x-goog-api-key") or http.headers.get("Authorization", "")[len("Bearer ") :]
+        if self.key is None or given == self.key:
+            return await handler(http)
+        if http.path.startswith("/openai"):
+            refusal = Status(401, message=f"Incorrect API key provided: {given}.", code="invalid_api_key")
+            return await self.send_fault(http, "openai", refusal)
+        refusal = Status(400, message="API key not valid. Please pass a valid API key.")
+        return await self.send_fault(http, "gemini", refusal)
+
+    async def _openai_models(self, http):
+        listed = [{"id": name, "shutdown_date": date} for name, date in self.models.items()]
+        return web.json_response({"object": "list", "data": listed})
+
+    async def _gemini_models(self, http):
+        return web.json_response({"models": [{"name": f"models/{name}"} for name in self.models]})
+
+    def answer_for(self, request):
+        if self._random.random() < self.fault_rate:
+            return self._random.choice(self.faults)
+        answer = self.answer(request)
+        return Says(answer) if isinstance(answer, str) else answer
+
+    async def _chat(self, http):
+        body = await http.json()
+        api = "gemini" if "model" in http.match_info else "openai"
+        headers = {name.lower(): value for name, value in http.headers.items()}
+        model = http.match_info.get("model") or body["model"]
+        request = Request(api, model, body, headers, http.path, time.monotonic())
+        self.requests.append(request)
+        if self.limit and (wait := self.limit.wait(request.at)):
+            return await self.send_fault(
+                http, api, too_many_requests(api, wait if self.retry_after else None)
+            )
+        self.in_flight += 1
+        self.most_in_flight = max(self.most_in_flight, self.in_flight)
+        try:
+            answer = self.answer_for(request)
+            if delay := self.latency + getattr(answer, "delay", 0):
+                await asyncio.sleep(delay)
+            if not isinstance(answer, Says):
+                return await self.send_fault(http, api, answer)
+            self.statuses[200] += 1
+            return web.json_response(reply_body(request, answer))
+        finally:
+            self.in_flight -= 1
+
+    async def send_fault(self, http, api, fault):
+        if isinstance(fault, Status):
+            self.statuses[fault.status] += 1
+            body = error_body(api, fault)
+            if isinstance(body, str | bytes):
+                return web.Response(
+                    body=body, status=fault.status, headers=fault.headers, content_type="application/json"
+                )
+            return web.json_response(body, status=fault.status, headers=fault.headers)
+        self.statuses["drop" if isinstance(fault, Drop) else "hang"] += 1
+        response = web.StreamResponse(headers={"Content-Type": "application/json"})
+        if isinstance(fault, Drop):
+            if fault.midway:
+                response.content_length = 1000
+                await response.prepare(http)
+                await response.write(b'{"id": "')
+            http.transport.close()
+            raise asyncio.CancelledError
+        if fault.keep_alive:
+            await response.prepare(http)
+        while True:
+            await asyncio.sleep(0.02)
+            if fault.keep_alive:
+                await response.write(b"\n")
