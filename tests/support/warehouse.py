@@ -121,7 +121,7 @@ def filled_run(home, **run_fields):
     ]
     extras = [
         {"problem": 40, "model": "small", "outcome": "truncated", "finish_reason": "length"},
-        {"problem": 40, "model": "medium", "outcome": "call_failed"},
+        {"problem": 40, "model": "medium", "outcome": "call_failed", "cost_usd": None},
         {"problem": 40, "model": "large", "outcome": "undecided"},
     ]
     proofs = [

@@ -41,12 +41,12 @@ def accuracy(wanted: tuple[str, ...], by: tuple[str, ...], as_json: bool) -> Non
     """
     from mathmark.analysis.accuracy import accuracy_by
     from mathmark.analysis.entries import find_runs
-    from mathmark.warehouse.queries import connect
+    from mathmark.analysis.session import analysis_session
 
     home = Home.at()
     run_ids = [run.run_id for run in find_runs(home, wanted)]
     labels = [_LABELS[name] for name in dict.fromkeys(by)]
-    with connect(home) as connection:
+    with analysis_session(home) as connection:
         rows = accuracy_by(connection, run_ids, labels)
     if as_json:
         return print_json(rows)
@@ -107,11 +107,11 @@ def scaling(
     """
     from mathmark.analysis.entries import Entry, find_runs, list_entries
     from mathmark.analysis.scaling import scaling_curves
-    from mathmark.warehouse.queries import connect
+    from mathmark.analysis.session import analysis_session
 
     home = Home.at()
     run_ids = [run.run_id for run in find_runs(home, wanted)]
-    with connect(home) as connection:
+    with analysis_session(home) as connection:
         entries = list_entries(connection, run_ids)
         known = {entry.model for entry in entries}
         if unknown := set(models) - known:

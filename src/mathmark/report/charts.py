@@ -37,7 +37,14 @@ _CONFIG = {
         "domain": False,
         "ticks": False,
     },
-    "legend": {"orient": "top", "title": None, "labelFontSize": 12, "labelLimit": 260, "offset": 10},
+    "legend": {
+        "orient": "top",
+        "title": None,
+        "labelFontSize": 12,
+        "labelLimit": 260,
+        "offset": 10,
+        "symbolOpacity": 1,
+    },
     "title": {"fontSize": 14, "anchor": "start", "offset": 12, "color": _INK},
 }
 
@@ -48,11 +55,12 @@ class Measure:
 
     key: str = "accuracy"
     title: str = "Accuracy, with 95% interval"
+    # Without one, the axis runs from zero to fit the intervals.
     domain: tuple[float, float] | None = (0, 1)
     form: str = ".1~%"
 
     def channel(self, field: str) -> Spec:
-        scale = {"domain": list(self.domain)} if self.domain else {"zero": False, "nice": True}
+        scale = {"domain": list(self.domain)} if self.domain else {"zero": True, "nice": True}
         axis = {"title": self.title, "format": self.form, "tickCount": 5}
         return {"field": field, "type": "quantitative", "scale": scale, "axis": axis}
 
@@ -77,9 +85,9 @@ def dots(
     lanes = 1 if category == by else len(series)
     encoding = {
         "y": _band(categories, title=None, grid=lanes > 1, tickBand="extent"),
-        **({"yOffset": _offset(series)} if lanes > 1 else {}),
+        **({"yOffset": _offset(series, paddingOuter=0.6)} if lanes > 1 else {}),
     }
-    encoding["y"]["scale"] |= {"paddingInner": 0.3, "paddingOuter": 0.15} if lanes > 1 else {}
+    encoding["y"]["scale"] |= {"paddingInner": 0, "paddingOuter": 0}
     layers = _interval_layers("x", measure, series, legend=lanes > 1)
     return _chart(values, 400, len(categories) * (16 + 11 * lanes), encoding=encoding, layer=layers)
 
@@ -117,34 +125,15 @@ def against(rows: Sequence[Row], key: str, title: str, series: Mapping[str, int]
         "field": "cost",
         "type": "quantitative",
         "scale": {"type": "log", "padding": 20} if far_apart else {"domain": [0, 1.1 * max(costs)]},
-        "axis": {"title": title + " (log scale)" * far_apart, "format": "$,.3~r", "tickCount": 4},
+        "axis": {
+            "title": title + " (log scale)" * far_apart,
+            "format": "$,.3~r" if far_apart else "$,f",
+            "tickCount": 4,
+        },
     }
     return _chart(
         values, 480, 260, encoding={"x": x}, layer=_interval_layers("y", ACCURACY, series, legend=True)
     )
-
-
-def bars(rows: Sequence[Row], category: str, key: str, title: str, series: Mapping[str, int]) -> Spec:
-    """Shares side by side, in a band for each category."""
-    values = [
-        {
-            "category": row[category],
-            "series": row["label"],
-            "value": row[key],
-            "tip": f"{row['label']}: {row[key]:.1%}",
-        }
-        for row in rows
-        if row["label"] in series
-    ]
-    categories = _distinct(values, "category")
-    encoding = {
-        "y": _band(categories, title=None),
-        "yOffset": _offset(series),
-        "x": Measure(title=title).channel("value") | {"scale": {"zero": True}},
-        "color": _colour(series, len(series) > 1),
-        "tooltip": {"field": "tip"},
-    }
-    return _chart(values, 400, len(categories) * (12 + 12 * len(series)), encoding=encoding, mark="bar")
 
 
 def heat_map(cells: Sequence[Row], rows: Sequence[str], columns: Sequence[str], column_title: str) -> Spec:
@@ -153,16 +142,11 @@ def heat_map(cells: Sequence[Row], rows: Sequence[str], columns: Sequence[str], 
         "field": "value",
         "type": "quantitative",
         "scale": {"domain": [0, 0.5, 1], "range": ["#f7fbff", "#8fc1e3", "#08458a"], "interpolate": "lab"},
-        "legend": {
-            "orient": "right",
-            "format": ".0%",
-            "gradientLength": 110,
-            "gradientThickness": 10,
-            "tickCount": 3,
-        },
+        "legend": None,
     }
     axis = {"title": column_title, "labelAngle": 0}
-    return _grid(cells, rows, columns, colour, axis, dark="datum.value > 0.68", width=62)
+    width = max(46, 6 * max(len(cell["detail"]) for cell in cells) + 8)
+    return _grid(cells, rows, columns, colour, axis, dark="datum.value > 0.68", width=width)
 
 
 def pair_grid(cells: Sequence[Row], names: Sequence[str], verdicts: Sequence[str]) -> Spec:
@@ -197,10 +181,10 @@ def _grid(
     }
     layers = [
         {"mark": {"type": "rect", "stroke": "white", "strokeWidth": 2}, "encoding": {"color": colour}},
-        writing("text", dy=-6, fontSize=13, fontWeight="bold"),
-        writing("detail", dy=9, fontSize=10.5),
+        writing("text", dy=-6, fontSize=12.5, fontWeight="bold"),
+        writing("detail", dy=8, fontSize=10),
     ]
-    return _chart(cells, width * len(columns), 40 * len(rows), encoding=encoding, layer=layers)
+    return _chart(cells, width * len(columns), 36 * len(rows), encoding=encoding, layer=layers)
 
 
 def _chart(values: Sequence[Row], width: int, height: int, **parts: Any) -> Spec:
@@ -267,8 +251,8 @@ def _band(domain: Sequence[str], **axis: Any) -> Spec:
     }
 
 
-def _offset(series: Mapping[str, int]) -> Spec:
-    return {"field": "series", "type": "nominal", "scale": {"domain": list(series)}}
+def _offset(series: Mapping[str, int], **scale: float) -> Spec:
+    return {"field": "series", "type": "nominal", "scale": {"domain": list(series), **scale}}
 
 
 def _distinct(values: Sequence[Row], key: str) -> list[str]:

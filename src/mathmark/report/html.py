@@ -32,9 +32,10 @@ def write_report(home: Home, run_ids: Sequence[str], out: Path) -> Path:
     scripts = [
         *([_read(*_VEGA)] if specs else []),
         _own("charts.js"),
-        *([_own("maths.js"), _read(*_MATHJAX), _own("reply.js"), _own("browser.js")] if browser else []),
+        *([_own("maths.js"), _own("reply.js"), _own("browser.js")] if browser else []),
         _own("page.js"),
     ]
+    typesetter = _read(*_MATHJAX) if browser else ""
     environment = Environment(
         loader=PackageLoader("mathmark.report"),
         autoescape=True,
@@ -50,7 +51,8 @@ def write_report(home: Home, run_ids: Sequence[str], out: Path) -> Path:
         browser=browser and browser | {"dimensions": DIMENSIONS},
         style=Markup(_own("report.css") + _own("browser.css")),
         scripts=[Markup(script) for script in scripts],
-        script_hashes=" ".join(map(_policy_hash, scripts)),
+        typesetter=Markup(typesetter),
+        script_hashes=" ".join(map(_policy_hash, [*scripts, typesetter])),
     )
     try:
         with published(out) as temporary, temporary.open("w", encoding="utf-8", newline="") as file:
@@ -79,4 +81,4 @@ def _script_json(value: object) -> Markup:
 
 
 def _prose(text: str) -> Markup:
-    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(text)))
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))

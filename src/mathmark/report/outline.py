@@ -7,11 +7,11 @@ from dataclasses import replace
 from typing import TypeVar
 
 from mathmark.analysis.entries import find_runs
+from mathmark.analysis.session import analysis_session
 from mathmark.home import Home
 from mathmark.report.content import Figure, Section, Table
 from mathmark.report.sections import breakdown, conduct, ranking, reasoning, repeats
 from mathmark.report.source import Source
-from mathmark.warehouse.queries import connect
 
 _Named = TypeVar("_Named", Table, Figure)
 
@@ -38,7 +38,7 @@ SECTIONS = (
 @contextmanager
 def opened(home: Home, run_ids: Sequence[str]) -> Iterator[Source]:
     runs = find_runs(home, run_ids)
-    with connect(home) as connection:
+    with analysis_session(home) as connection:
         yield Source(home, connection, runs)
 
 

@@ -91,9 +91,7 @@ def by_label(source: Source) -> Section | None:
     if not tables:
         return None
     lead = "Where each model is strong and where it falls off."
-    return Section(
-        "breakdown", "Level, subject and type", lead, figures, tables, notes=list(dict.fromkeys(notes))
-    )
+    return Section("breakdown", "Breakdowns", lead, figures, tables, notes=list(dict.fromkeys(notes)))
 
 
 def _accuracy(source: Source, *labels: str) -> list[Row]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from mathmark.analysis.compare import Comparison, compare_pairs
 from mathmark.analysis.entries import Entry, Row
-from mathmark.analysis.formats import counted, points, probability
+from mathmark.analysis.formats import points, probability
 from mathmark.analysis.pairing import all_pairs
 from mathmark.analysis.protocols import entry_protocol
 from mathmark.report import charts
@@ -109,7 +109,7 @@ def pairwise(source: Source) -> Section | None:
         [
             comparisons[0].sentence
             if len(rows) == 1
-            else f"More than noise: {real} of {counted(len(rows), 'gap')}."
+            else f"{real or 'None'} of the {len(rows)} gaps {'is' if real < 2 else 'are'} more than noise."
         ],
         notes,
     )

@@ -1,5 +1,6 @@
 """The working, rather than the final answer."""
 
+from collections import Counter
 from collections.abc import Sequence
 from functools import partial
 
@@ -19,9 +20,29 @@ from mathmark.report.content import (
     words,
 )
 from mathmark.report.source import Source
-from mathmark.schemas.vocabulary import DIMENSIONS, ERROR_TYPES
+from mathmark.schemas.vocabulary import DIMENSIONS
 
 _MARK = charts.Measure("mean_mark", "Mean mark from 1 to 5, with 95% interval", (1, 5), "d")
+_ERROR_RATE = charts.Measure("rate", "Share of judged replies, with 95% interval", None)
+_ERROR_RATES = """
+    WITH judged AS (
+        SELECT run_id, model, dataset, strategy, stem_id, error_types
+        FROM reasoning_scores
+        WHERE run_id = $1 AND attempt = 0 AND judges > 0
+    ), clusters AS (
+        SELECT
+            run_id, model, dataset, strategy, stem_id, error_type,
+            count(*) AS tries, count(*) FILTER (list_contains(error_types, error_type)) AS hits
+        FROM judged, (SELECT DISTINCT unnest(error_types) AS error_type FROM judged)
+        GROUP BY ALL
+    )
+    SELECT
+        run_id, model, dataset, strategy, error_type, sum(hits) AS replies, sum(tries) AS judged,
+        share(hits, tries) AS rate, share_low(hits, tries) AS ci_low, share_high(hits, tries) AS ci_high
+    FROM clusters
+    GROUP BY run_id, model, dataset, strategy, error_type
+    ORDER BY error_type
+"""
 _KINDS = {"rules": "problems with a final answer", "judge": "proofs and open questions"}
 
 
@@ -39,8 +60,8 @@ def open_questions(source: Source) -> Section | None:
     ]
     return Section(
         "open-questions",
-        "Proofs and open questions",
-        "No rule can grade these, so they are apart from the accuracy. A reply is accepted when the "
+        "Open questions",
+        "No rule can grade proofs and open questions, so they stand apart. A reply is accepted when the "
         "judge gives at least 4 of 5 for both its conclusion and its steps, or a reviewer passes it.",
         tables=[Table("open-questions", "Proofs and open questions", columns, rows)],
         notes=["Unmarked replies need a judge (`--judge`) or a reviewer."]
@@ -63,12 +84,7 @@ def dimensions(source: Source) -> Section | None:
         columns = [*source.who, *(Column(words(key), partial(_mark_cell, key)) for key in DIMENSIONS)]
         tables.append(Table(name, f"Mean marks on {what}", columns, _wide(records, "dimension"), records))
         for dataset, group in source.by_dataset([row for row in records if judged and row["marked"]]):
-            ordered = [
-                row | {"dimension": words(key)}
-                for key in DIMENSIONS
-                for row in group
-                if row["dimension"] == key
-            ]
+            ordered = _in_order(group, "dimension", DIMENSIONS)
             spec = charts.dots(ordered, "dimension", source.series(group), _MARK)
             figures.append(Figure(source.name(name, dataset), f"Marks on {dataset}: {what}", spec))
     tables += _false_working(source) + (_judge_agreement(source) if judged else [])
@@ -85,27 +101,19 @@ def dimensions(source: Source) -> Section | None:
 
 
 def error_types(source: Source) -> Section | None:
-    records = source.view("error_type_counts") if source.has("judgements") else []
+    records = source.labelled(source.fetch(_ERROR_RATES)) if source.has("judgements") else []
     if not records:
         return None
-    records = [row | {"share": row["replies"] / row["judged"]} for row in records]
-    found = {row["error_type"] for row in records}
-    kinds = [kind for kind in ERROR_TYPES if kind in found] + sorted(found - set(ERROR_TYPES))
+    totals: Counter[str] = Counter()
+    for record in records:
+        totals[record["error_type"]] += record["replies"]
+    kinds = [kind for kind, _ in totals.most_common()]
     figures = [
         Figure(
             source.name("error-types", dataset),
             f"Error types on {dataset}",
-            charts.bars(
-                [
-                    row | {"error_type": words(kind)}
-                    for kind in kinds
-                    for row in group
-                    if row["error_type"] == kind
-                ],
-                "error_type",
-                "share",
-                "Share of judged replies",
-                source.series(group),
+            charts.dots(
+                _in_order(group, "error_type", kinds), "error_type", source.series(group), _ERROR_RATE
             ),
         )
         for dataset, group in source.by_dataset(records)
@@ -115,20 +123,13 @@ def error_types(source: Source) -> Section | None:
         number("Judged", "judged"),
         *(Column(words(kind), partial(_count_cell, kind)) for kind in kinds),
     ]
+    rows = _wide(records, "error_type")
     return Section(
         "errors",
         "Error types",
         "What the judge found wrong. One reply can have several kinds of error.",
         figures,
-        [
-            Table(
-                "error-types",
-                "Replies with each type of error",
-                columns,
-                _wide(records, "error_type"),
-                records,
-            )
-        ],
+        [Table("error-types", "Replies with each type of error", columns, rows, records)],
         notes=source.crowding(records),
     )
 
@@ -185,6 +186,10 @@ def _judge_agreement(source: Source) -> list[Table]:
         number("Weighted kappa", "kappa", ".2f"),
     ]
     return [Table("judge-agreement", "Agreement between judges", columns, rows, folded=True)] if rows else []
+
+
+def _in_order(records: Sequence[Row], key: str, terms: Sequence[str]) -> list[Row]:
+    return [record | {key: words(term)} for term in terms for record in records if record[key] == term]
 
 
 def _wide(records: Sequence[Row], key: str) -> list[Row]:

@@ -111,8 +111,7 @@ function problemView(view, { problem, replies }) {
 }
 
 async function startBrowser() {
-  await MathJax.startup.promise;
-  MathJax.startup.document.updateDocument();
+  await loadTypesetter();
   const view = JSON.parse(byId("reply-data").textContent);
   view.severalDatasets = new Set(view.problems.map((problem) => problem.dataset)).size > 1;
   const form = byId("filters");

@@ -49,6 +49,13 @@ function element(tag, className, ...children) {
   return node;
 }
 
+// MathJax lies in the page as text until it is needed, since starting it is the slowest part of opening a report.
+async function loadTypesetter() {
+  document.head.append(element("script", "", document.getElementById("typesetter").textContent));
+  await MathJax.startup.promise;
+  MathJax.startup.document.updateDocument();
+}
+
 // A formula that does not typeset is shown as it was written.
 function formula(tex, display, written) {
   if (tex.length <= LONGEST_FORMULA) {

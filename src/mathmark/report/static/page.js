@@ -15,7 +15,17 @@ function setCurrent(node, isCurrent) {
   else node.removeAttribute("aria-current");
 }
 
-followScrolling();
-Promise.all([drawCharts(), document.getElementById("replies") && startBrowser()]).then(() => {
+function inSight(node) {
+  return new Promise((arrive) => {
+    new IntersectionObserver((changes) => changes.some((change) => change.isIntersecting) && arrive()).observe(node);
+  });
+}
+
+// The tables can be read at once. Charts follow, then the replies, unless the reader gets to those first.
+addEventListener("load", async () => {
+  followScrolling();
+  const replies = document.getElementById("replies");
+  const charts = drawCharts();
+  await Promise.all([charts, replies && Promise.race([Promise.allSettled([charts]), inSight(replies)]).then(startBrowser)]);
   document.documentElement.dataset.ready = performance.now();
 });
