@@ -181,7 +181,8 @@ class BatchSender:
             wait = min(wait * POLL_GROWTH, LONGEST_POLL_S)
         faults: dict[str, Fault] = {}
         for file_id in state.result_files:
-            for key, response in await self._retrying()(self._results, file_id):
+            results: list[tuple[str, Json | Fault]] = await self._retrying()(self._results, file_id)
+            for key, response in results:
                 if key in job.requests and (fault := self._keep(job, key, response)):
                     faults[key] = fault
         self._work.cache.drop_job(job)

@@ -25,6 +25,7 @@ class Cause(Enum):
     UNREACHABLE = auto()
     MALFORMED = auto()
     TIMEOUT = auto()
+    CRASHED = auto()
     BAD_SETTING = auto()
     TOO_LONG = auto()
     REJECTED = auto()
@@ -32,7 +33,7 @@ class Cause(Enum):
 
 # No call to this model can succeed.
 FATAL = frozenset({Cause.AUTH, Cause.NO_MODEL, Cause.NO_CREDIT, Cause.DAILY_QUOTA, Cause.CANNOT_LOAD})
-TRANSIENT = frozenset({Cause.SERVER, Cause.UNREACHABLE, Cause.MALFORMED, Cause.TIMEOUT})
+TRANSIENT = frozenset({Cause.SERVER, Cause.UNREACHABLE, Cause.MALFORMED, Cause.TIMEOUT, Cause.CRASHED})
 
 _RESUME = "then run `mathmark resume`."
 _KIND_AND_REMEDY = {
@@ -54,6 +55,7 @@ _KIND_AND_REMEDY = {
     Cause.UNREACHABLE: ("unavailable", "Check the network and that a server is at {endpoint}, " + _RESUME),
     Cause.MALFORMED: ("unavailable", "Check that {endpoint} is the API's address, " + _RESUME),
     Cause.TIMEOUT: ("timeout", "Raise --timeout or lower --concurrency, " + _RESUME),
+    Cause.CRASHED: ("unavailable", "It may be out of memory: free some or choose a smaller model."),
     Cause.BAD_SETTING: ("bad_request", "Remove or change that setting."),
     Cause.TOO_LONG: ("bad_request", "Shorten the prompt or lower --max-tokens."),
     Cause.REJECTED: ("bad_request", "Check the model's settings and the prompt."),
@@ -85,7 +87,7 @@ def scrub(text: str, key: str | None) -> str:
         # Placeholders such as "x" or "none" are also parts of ordinary words.
         text = re.sub(re.escape(key) if len(key) >= 8 else rf"\b{re.escape(key)}\b", "[key]", text)
     text = _KEY_LIKE.sub("[key]", text)[:MAX_DETAIL]
-    return " ".join("".join(c if c.isprintable() else " " for c in text).split()).rstrip(".")
+    return " ".join("".join(c if c.isprintable() else " " for c in text).split()).rstrip(".?")
 
 
 _NO_CREDIT = re.compile(
@@ -100,9 +102,12 @@ _NO_MODEL = re.compile(
     re.IGNORECASE,
 )
 _TOO_LONG = re.compile(
-    r"request too large|context[ _](length|size|window)|input token count|too long", re.IGNORECASE
+    r"request too large|context[ _](length|size|window)|input token count|too long|sequence length",
+    re.IGNORECASE,
 )
-_BAD_SETTING = re.compile(r"unsupported_(parameter|value)|unknown_parameter|Unknown name|does not support")
+_BAD_SETTING = re.compile(
+    r"unsupported_(parameter|value)|unknown_parameter|Unknown name|does not support|unexpected keyword"
+)
 
 
 def from_response(status: int, body: Any, headers: Mapping[str, str] | None = None) -> Fault:
@@ -110,6 +115,7 @@ def from_response(status: int, body: Any, headers: Mapping[str, str] | None = No
     headers = {name.lower(): value for name, value in (headers or {}).items()}
     error = body.get("error", body) if isinstance(body, dict) else body
     fields = error if isinstance(error, dict) else {}
+    label = "" if status == 200 else f"HTTP {status}: "
     if status == 200:
         code = str(fields.get("code"))
         status = int(code) if re.fullmatch(r"[45]\d\d", code) else 429 if "rate_limit" in code else 500
@@ -118,7 +124,7 @@ def from_response(status: int, body: Any, headers: Mapping[str, str] | None = No
     cause = _cause(status, text, delay)
     if cause is Cause.SERVER and headers.get("x-should-retry") == "false":
         cause = Cause.REJECTED
-    return Fault(cause, f"HTTP {status}: {fields.get('message') or error or 'no details'}", delay)
+    return Fault(cause, f"{label}{fields.get('message') or error or 'no details'}", delay)
 
 
 def _cause(status: int, text: str, delay: float | None) -> Cause:

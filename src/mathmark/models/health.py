@@ -9,6 +9,7 @@ from typing import cast
 from mathmark.errors import InputError
 from mathmark.models.apis import open_client
 from mathmark.models.apis.base import HostedClient
+from mathmark.models.apis.local_worker import downloaded
 from mathmark.models.faults import Cause, Fault, scrub
 from mathmark.models.providers import Target, check_model, missing_key, resolve
 from mathmark.models.spec import ModelSpec
@@ -69,8 +70,6 @@ def _describe_listing(target: Target, offered: dict[str, str | None]) -> tuple[b
 def _describe_local(target: Target) -> str:
     if target.folder:
         return f"{target.spec.name} is in {target.folder}."
-    from huggingface_hub import try_to_load_from_cache
-
-    if isinstance(try_to_load_from_cache(target.model, "config.json"), str):
+    if downloaded(target.model):
         return f"{target.spec.name} is downloaded."
     return f"{target.spec.name} is not downloaded yet; its first run will look for it on Hugging Face."

@@ -201,7 +201,7 @@ def _check_local(target: Target) -> None:
     if folder := target.folder:
         if not (folder / "config.json").is_file() or not any(folder.glob("*.safetensors")):
             raise InputError(f"{name}: the folder {folder} needs a config.json and .safetensors weights.")
-    elif not re.fullmatch(r"\w[\w.-]*(/\w[\w.-]*)?", target.model):
+    elif not re.fullmatch(r"(?!.*(--|\.\.))\w([\w.-]{0,94}\w)?(/\w([\w.-]{0,94}\w)?)?", target.model):
         raise InputError(
             f"{name}: {target.model!r} is neither a folder nor a Hugging Face id such as "
             "HuggingFaceTB/SmolLM2-360M-Instruct."

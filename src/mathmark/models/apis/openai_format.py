@@ -151,5 +151,5 @@ def _usage(usage: Json) -> Usage:
         reasoning=count((usage.get("completion_tokens_details") or {}).get("reasoning_tokens")),
         cache_read=count(prompt.get("cached_tokens") or usage.get("prompt_cache_hit_tokens")) or 0,
         cache_write=count(prompt.get("cache_write_tokens")) or 0,
-        cost_usd=float(cost) if count(cost) is not None else None,
+        cost_usd=float(cost) if isinstance(cost, int | float) and cost >= 0 else None,
     )

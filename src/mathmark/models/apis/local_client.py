@@ -1,0 +1,69 @@
+"""A model on this machine, run by mistralrs in a child process."""
+
+import asyncio
+import json
+import logging
+import sys
+from asyncio.subprocess import DEVNULL, PIPE, Process
+from contextlib import suppress
+
+from mathmark.models.apis import local_worker
+from mathmark.models.apis.base import Json, to_json
+from mathmark.models.faults import Cause, Fault
+from mathmark.models.providers import Target
+
+log = logging.getLogger(__name__)
+
+LONGEST_LINE = 1 << 26
+
+
+class ApiClient:
+    """Takes one request at a time, which the model's single slot ensures."""
+
+    def __init__(self, target: Target) -> None:
+        self._model = str(target.folder or target.model)
+        self._process: Process | None = None
+
+    async def start(self) -> None:
+        if self._process:
+            return
+        self._process = await asyncio.create_subprocess_exec(
+            *(sys.executable, "-P", local_worker.__file__, self._model),
+            stdin=PIPE,
+            stdout=PIPE,
+            stderr=DEVNULL,
+            limit=LONGEST_LINE,
+        )
+        news = json.loads(await self._exchange())
+        if news.get("downloading"):
+            log.warning("Downloading %s from Hugging Face. This happens once.", self._model)
+            news = json.loads(await self._exchange())
+        if "error" in news:
+            await self.close()
+            raise Fault(Cause.CANNOT_LOAD, f"it cannot be loaded: {news['error']}")
+
+    async def send(self, body: Json) -> bytes:
+        return await self._exchange(to_json(body).encode() + b"\n")
+
+    async def _exchange(self, request: bytes = b"") -> bytes:
+        process = self._process
+        assert process and process.stdin and process.stdout
+        line = b""
+        try:
+            process.stdin.write(request)
+            line = await process.stdout.readline()
+        finally:
+            # After a timeout too: ending the process is the only way to stop a reply.
+            if not line:
+                await self.close()
+        if not line:
+            cause = Cause.CRASHED if request else Cause.CANNOT_LOAD
+            raise Fault(cause, f"the embedded engine ended with exit code {process.returncode}")
+        return line
+
+    async def close(self) -> None:
+        process, self._process = self._process, None
+        if process:
+            with suppress(ProcessLookupError):
+                process.kill()
+            await process.communicate()

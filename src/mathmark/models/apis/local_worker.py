@@ -1,0 +1,138 @@
+"""The embedded model's process: a Chat Completions body on each line in, a response on each line out.
+
+The engine writes to the terminal, cannot be interrupted and can abort, so it is kept out of the caller's
+process.
+"""
+
+import json
+import os
+import random
+import sys
+import threading
+import time
+from pathlib import Path
+from typing import Any
+
+Json = dict[str, Any]
+
+MODEL_FILES = ["*.json", "*.safetensors", "*.jinja", "*.model", "*.txt"]
+OTHER_FORMATS = ["onnx/*", "original/*", "runs/*", "consolidated*"]
+MOST_DRAWS_SKIPPED = 32
+
+
+def _end_with_parent() -> None:
+    parent = os.getppid()
+    while os.getppid() == parent:
+        time.sleep(0.5)
+    os._exit(1)
+
+
+def downloaded(model: str) -> Path | None:
+    """The folder of a Hugging Face model that is wholly on this machine."""
+    from huggingface_hub import try_to_load_from_cache
+
+    config = try_to_load_from_cache(model, "config.json")
+    if not isinstance(config, str):
+        return None
+    folder = Path(config).parent
+    index = folder / "model.safetensors.index.json"
+    weights = (
+        json.loads(index.read_text())["weight_map"].values() if index.exists() else ["model.safetensors"]
+    )
+    needed = {"tokenizer.json", "tokenizer_config.json", *weights}
+    return folder if all((folder / name).exists() for name in needed) else None
+
+
+def _download(model: str) -> Path:
+    from huggingface_hub import snapshot_download
+
+    folder = Path(snapshot_download(model, allow_patterns=MODEL_FILES, ignore_patterns=OTHER_FORMATS))
+    if not any(folder.glob("*.safetensors")):
+        raise ValueError("it has no safetensors weights")
+    return folder
+
+
+class Engine:
+    def __init__(self, folder: Path) -> None:
+        import mistralrs
+
+        self._api: Any = mistralrs
+        self._runner = self._api.Runner(self._api.Which.Plain(str(folder)), max_seqs=MOST_DRAWS_SKIPPED)
+        self._shuffled = False
+
+    def _shuffle(self) -> None:
+        """Its random numbers are the same after every load, so a later sample would copy an earlier one."""
+        draws = random.randint(1, MOST_DRAWS_SKIPPED)
+        request = self._api.CompletionRequest("a", "default", max_tokens=1, n_choices=draws, temperature=1.0)
+        self._runner.send_completion_request(request)
+        self._shuffled = True
+
+    def answer(self, body: Json) -> Json:
+        settings = body | {"model": "default", "messages": [_message(m) for m in body["messages"]]}
+        settings.pop("seed", None)
+        if wanted := settings.pop("response_format", None):
+            settings |= {
+                "grammar_type": "json_schema",
+                "grammar": json.dumps(wanted["json_schema"]["schema"]),
+            }
+        if tools := settings.pop("tools", None):
+            settings |= {
+                "tool_schemas": list(map(json.dumps, tools)),
+                "tool_choice": self._api.ToolChoice.Auto,
+            }
+        request = self._api.ChatCompletionRequest(**settings)
+        if not self._shuffled and settings.get("temperature") != 0:
+            self._shuffle()
+        response = self._runner.send_chat_completion_request(request)
+        choice, usage = response.choices[0], response.usage
+        message = {
+            "content": choice.message.content,
+            "reasoning_content": choice.message.reasoning_content,
+            "tool_calls": [
+                {
+                    "id": call.id,
+                    "function": {"name": call.function.name, "arguments": call.function.arguments},
+                }
+                for call in choice.message.tool_calls or ()
+            ],
+        }
+        return {
+            "model": body["model"],
+            "choices": [{"message": message, "finish_reason": choice.finish_reason}],
+            "usage": {"prompt_tokens": usage.prompt_tokens, "completion_tokens": usage.completion_tokens},
+        }
+
+
+def _message(message: Json) -> Json:
+    """The engine takes turns of plain text, so earlier tool calls are written out."""
+    calls = [json.dumps(call["function"]) for call in message.get("tool_calls", ())]
+    return {"role": message["role"], "content": "\n".join(filter(None, [message["content"], *calls]))}
+
+
+def main(model: str) -> None:
+    replies = os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+
+    def say(**payload: Any) -> None:
+        print(json.dumps(payload), file=replies, flush=True)
+
+    try:
+        folder = Path(model) if Path(model).is_absolute() else downloaded(model)
+        if folder is None:
+            say(downloading=True)
+            folder = _download(model)
+        engine = Engine(folder)
+    except Exception as error:  # The hub and the engine raise many kinds; each is the user's to read.
+        say(error=str(error).partition("Stack backtrace")[0])
+        return
+    say(ready=True)
+    for line in sys.stdin.buffer:
+        try:
+            say(**engine.answer(json.loads(line)))
+        except (ValueError, TypeError) as error:
+            say(error={"code": 400, "message": str(error).partition("Stack backtrace")[0]})
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])
