@@ -132,6 +132,7 @@ def test_one_solution_with_several_boxes_goes_to_the_judge(tmp_path):
             "1 solutions for 2 questions",
         ),
         (".tex", "\\def\\a{" + "\\a " * 200 + "} \\question \\a", "expands past"),
+        (".md", "1. A?\n" + "more\n" * 30_000, "line 1: this question runs past"),
         (".md", "1. A?\n# Answers\n7. 3", "line 3: this is a solution to question 7"),
     ],
     ids=lambda value: value[:20],

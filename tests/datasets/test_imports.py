@@ -172,6 +172,12 @@ def test_a_list_of_replies_is_a_list_of_samples(replies):
     assert reasons(found) == {2: "has 2 responses but 1 values for reward", 3: "has no response"}
 
 
+@pytest.mark.parametrize("header", ["gold", "target", "ground_truth"])
+def test_the_models_own_answer_is_never_the_reference(replies, header):
+    (reply,) = replies([{"final_answer": "3", "answer": "3", header: "2", "response": "It is 3."}])
+    assert reply.problem.reference == "2"
+
+
 def test_a_stray_line_is_not_a_reply(replies):
     assert reasons(replies("id,reference,response\n1,2,2\nend of export\n")) == {
         3: "has no question, reference or response"

@@ -40,6 +40,8 @@ def bank(tmp_path):
         ({"solution": "Take 3 away, then halve: 4"}, None, "Take 3 away, then halve: 4"),
         ({"solution": "#### Method\nHalve the total."}, None, "#### Method\nHalve the total."),
         ({"answer": PROSE}, None, PROSE),
+        ({"answer": "x = 1, y = 2, z = 3 or so"}, "x = 1, y = 2, z = 3 or so", None),
+        ({"answer": "y = 2x + 1 = 2 * 3 + 1 = 7"}, None, "y = 2x + 1 = 2 * 3 + 1 = 7"),
         ({"answer": "N/A"}, None, None),
         ({"answer": "See solution", "solution": PROSE}, None, PROSE),
     ],

@@ -45,7 +45,8 @@ def workbook(folder, **sheets):
         'question;answer\nHalf of 1, please?;0,5\n"Two\nlines";007\n',
         'sep=;\nquestion;answer\nHalf of 1, please?;0,5\n"Two\nlines";007\n',
         'question\tanswer\nHalf of 1, please?\t0.5\n"Two\nlines"\t007\n',
-        'Quiz 3, "spring", draft,\n\nAuthor,Ann\nquestion,answer\n"Half of 1, please?",0.5\n,\n"Two\nlines",007\n',
+        'Quiz 3, "spring", draft,\n\nAuthor,Ann\n'
+        'question,answer\n"Half of 1, please?",0.5\n,\n"Two\nlines",007\n',
         'question, answer\n"Half of 1, please?", "0.5"\n"Two\nlines", 007\n',
         'question,answer\n"Half of 1, please?",0.5,,\n"Two\nlines",007,\n',
     ],

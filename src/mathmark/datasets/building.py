@@ -24,13 +24,15 @@ _ID_LENGTH = 16
 PROBLEM_COLUMNS: dict[str, tuple[str, ...]] = {
     "question": (
         *("subquestion", "question", "problem", "question text", "problem text", "problem statement"),
-        *("questions", "problems", "statement", "exercise", "prompt", "input", "query", "task", "text"),
+        *("questions", "problems", "statement", "exercise", "prompt", "instruction", "input", "query"),
+        *("text", "task"),
     ),
     "stem": ("full question", "shared stem", "question stem", "context", "preamble"),
+    # Beside any of the others, an "answer" may be the model's, so it ranks last.
     "reference": (
-        *("reference answer", "correct answer", "final answer", "expected answer", "gold answer"),
-        *("ground truth", "ground truth answer", "gt answer", "true answer", "right answer", "answer key"),
-        *("answer", "answers", "gold", "gt", "target", "expected"),
+        *("reference answer", "correct answer", "expected answer", "gold answer", "ground truth answer"),
+        *("ground truth", "gt answer", "true answer", "right answer", "answer key", "gold", "gt", "target"),
+        *("expected", "final answer", "answer", "answers"),
     ),
     "solution": ("worked solution", "reference solution", "model solution", "solutions", "working", "gt cot"),
     "rubric": ("marking scheme", "mark scheme", "marking guide", "marking criteria", "grading criteria"),
@@ -134,6 +136,8 @@ def given_answers(record: Record) -> tuple[str | None, str | None]:
 def source_label(record: Record) -> str | None:
     """What the file calls this problem."""
     number, part = record.text("id") or record.text("row"), record.text("part")
+    if part and number.endswith((f"-{part}", f" {part}", f".{part}", f"_{part}")):
+        return number
     # pandas writes 7 as 7.0 in a column that has gaps.
     return f"{number.removesuffix('.0')} {part}".strip() or None
 

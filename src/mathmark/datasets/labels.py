@@ -20,8 +20,9 @@ _SUBJECT_SPELLINGS = {name_key(subject): subject for subject in (*SUBJECTS, *_SC
 _WORDS_UP_TO_LEVEL = (25, 30, 35, 40)
 
 _TOKEN = re.compile(r"[a-z]+|%")
-_NOTATION = re.compile(r"[\\^=_]|\$[a-z(]")
-_VARIABLE = re.compile(r"(?<![a-z\\'])[b-hj-z](?![a-z'.])|\$[a-z]\b|\^")
+_DOLLAR_VARIABLE = re.compile(r"\$[a-z]\b")
+# Letters that seldom stand alone in prose, unlike a, I, the s of 's and the p of p.m.
+_VARIABLES = frozenset("bcfhjknqruvwxyz")
 _PROOF = re.compile(
     r"(?:^|[.?!:;,)$\]\n]|\b(?:and|then|hence|otherwise))\s?"
     r"(?:prove|disprove|(?:show|verify|argue|deduce|demonstrate),? (?:that|by|using|the|\$)|give a proof)"
@@ -52,22 +53,26 @@ def _index_cues() -> dict[str, list[tuple[str, str, int]]]:
 
 
 _CUE_INDEX = _index_cues()
+_CUE_TOKENS = frozenset(_CUE_INDEX)
 
 
 class Wording:
     """A text, read once for all the rules."""
 
-    __slots__ = ("text", "tokens")
+    __slots__ = ("has_variables", "text", "tokens")
 
     def __init__(self, text: str) -> None:
         self.text = text.lower()
         self.tokens = set(_TOKEN.findall(self.text))
+        self.has_variables = (
+            not _VARIABLES.isdisjoint(self.tokens) or "^" in text or bool(_DOLLAR_VARIABLE.search(self.text))
+        )
 
 
 def guess_subject(wording: Wording) -> str:
     """The subject whose cues weigh most. Without any, variables mean Algebra and their lack Prealgebra."""
-    scores = {"Algebra": 2.5} if _VARIABLE.search(wording.text) else {"Prealgebra": 2.5}
-    for token in wording.tokens & _CUE_INDEX.keys():
+    scores = {"Algebra": 2.5} if wording.has_variables else {"Prealgebra": 2.5}
+    for token in wording.tokens & _CUE_TOKENS:
         for phrase, subject, weight in _CUE_INDEX[token]:
             if phrase in wording.text:
                 scores[subject] = scores.get(subject, 0) + weight
@@ -80,7 +85,7 @@ def guess_problem_type(wording: Wording) -> str:
         return "proof"
     if not tokens.isdisjoint(_CONCEPT_WORDS) and _CONCEPT.search(wording.text):
         return "conceptual"
-    is_story = len(tokens) >= 15 and not _NOTATION.search(wording.text)
+    is_story = len(tokens) >= 15 and not wording.has_variables and "\\frac" not in wording.text
     return "word problem" if is_story and any(map(str.isdigit, wording.text)) else "computational"
 
 

@@ -8,6 +8,8 @@ from mathmark.grading.boxes import boxed_contents
 _MAX_ANSWER_CHARACTERS = 250
 _MAX_ANSWER_WORDS = 8
 _WORD = re.compile(r"(?<![\\\w{])[^\W\d_]{2,}")
+# Paragraphs, a display after words, or a chain of three equations.
+_WORKING = re.compile(r"\n\n|\w\W?\n\\\[|=[^=,;&\n]+=[^=,;&\n]+=")
 _CALCULATOR_NOTE = re.compile(r"<<[^<>\n]{0,200}=[^<>\n]{0,50}>>")
 _ANSWER_LINE = re.compile(
     r"(?:\\text\w\w\{|[*_]{0,2})(?:the )?(?:final )?answer(?: is:?|[*_}]{0,2}:)[*_}]{0,2} *(.+)",
@@ -30,6 +32,8 @@ DATE_NOTICE = (
 
 
 def reference_and_solution(answer_cell: str, solution_cell: str) -> tuple[str | None, str | None]:
+    if answer_cell.isdecimal() and not solution_cell:
+        return answer_cell, None
     answer = "" if is_blank(answer_cell) or _NO_ANSWER.fullmatch(answer_cell) else answer_cell
     solution = "" if is_blank(solution_cell) else solution_cell
     if answer and _is_answer(answer) and "####" not in answer and "\\boxed" not in answer:
@@ -62,9 +66,11 @@ def _split(solution: str) -> tuple[str | None, str]:
 
 
 def _is_answer(text: str) -> bool:
-    return len(text) < 20 or (
-        len(text) <= _MAX_ANSWER_CHARACTERS and len(_WORD.findall(text)) <= _MAX_ANSWER_WORDS
-    )
+    if len(text) < 20:
+        return True
+    if len(text) > _MAX_ANSWER_CHARACTERS or _WORKING.search(text):
+        return False
+    return len(_WORD.findall(text)) <= _MAX_ANSWER_WORDS
 
 
 def _is_bare(solution: str) -> bool:

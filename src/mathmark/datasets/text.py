@@ -36,6 +36,8 @@ _PICTURE = re.compile(r"\\includegraphics|!\[[^\]\n]{0,200}\]\(")
 
 
 def standardise(text: str) -> str:
+    if not text:
+        return ""
     if text.isascii() and text.isprintable() and "  " not in text:
         return text.strip()
     text = _SWALLOWED_COMMAND.sub(lambda found: _ESCAPE_LETTERS[found[0]], text)

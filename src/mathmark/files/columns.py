@@ -70,7 +70,9 @@ class Record:
     fields: dict[str, Cell]
 
     def text(self, field: str) -> str:
-        cell = self.fields.get(field, "")
+        cell = self.fields.get(field)
+        if cell is None:
+            return ""
         return (cell if type(cell) is str else read_text(cell)).strip()
 
 

@@ -66,7 +66,7 @@ def as_cell(value: Any) -> Cell:
     if isinstance(value, str):
         # JSON can spell half of a surrogate pair, which nothing downstream can store.
         return value.encode(errors="replace").decode()
-    if isinstance(value, list | dict):
+    if isinstance(value, (list, dict)):
         return value
     if value is None or value != value:
         return ""

@@ -2,7 +2,7 @@
 
 from mathmark.datasets.exams.latex import parse_latex
 from mathmark.datasets.exams.markdown import parse_markdown
-from mathmark.datasets.exams.outline import as_rows
+from mathmark.datasets.exams.outline import ExamError, as_rows
 from mathmark.errors import InputError
 from mathmark.files.reading import require_file
 from mathmark.files.rows import Row, Source
@@ -22,7 +22,12 @@ def read_exam(source: Source) -> list[Row]:
     parse, remedy = _PARSERS[source.path.suffix.lower()]
     with source.text() as stream:
         text = stream.read().replace("\r\n", "\n").replace("\r", "\n")
-    rows = [row for question in parse(text, source.name) for row in as_rows(question)]
+    try:
+        rows = [row for question in parse(text) for row in as_rows(question)]
+    except ExamError as error:
+        raise InputError(f"{source.name}, {error}") from None
+    except RecursionError:
+        raise InputError(f"{source.name}: its solutions are nested too deeply to read.") from None
     if not rows:
         raise InputError(f"{source.name}: no questions were found. {remedy}")
     return rows

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from string import ascii_uppercase
 
 from mathmark.datasets.exams.macros import braced, expand_macros
-from mathmark.datasets.exams.outline import Item, part_label
-from mathmark.errors import InputError
+from mathmark.datasets.exams.outline import ExamError, Item, part_label
 
 _QUESTION_ENVIRONMENTS = frozenset({"question", "problem", "exercise", "prob"})
 _LISTS = frozenset({"enumerate", "questions", "parts", "subparts", "subsubparts", "compactenum", "tasks"})
@@ -47,13 +46,13 @@ _MARKED_QUESTIONS = re.compile(
 )
 
 
-def parse_latex(text: str, file_name: str) -> list[Item]:
+def parse_latex(text: str) -> list[Item]:
     text = _COMMENT.sub(lambda found: found[1] or "", text)
     text = _COMMENT_BLOCK.sub(lambda found: "\n" * found[0].count("\n"), text)
-    text = expand_macros(text, _OWN_COMMANDS, file_name).partition(r"\end{document}")[0]
+    text = expand_macros(text, _OWN_COMMANDS).partition(r"\end{document}")[0]
     preamble, opening, body = text.rpartition(r"\begin{document}")
     text = "\n" * preamble.count("\n") + body if opening else text
-    return _Parser(_LAYOUT.sub("", text), file_name).parse()
+    return _Parser(_LAYOUT.sub("", text)).parse()
 
 
 @dataclass(slots=True)
@@ -65,9 +64,8 @@ class _List:
 
 
 class _Parser:
-    def __init__(self, text: str, file_name: str) -> None:
+    def __init__(self, text: str) -> None:
         self._text = text
-        self._file_name = file_name
         self._line_ends = [found.start() for found in re.finditer("\n", text)]
         self._position = 0
         self._questions: list[Item] = []
@@ -164,7 +162,7 @@ class _Parser:
 
     def _read_answer_section(self) -> None:
         rest = "\n" * (self._line() - 1) + self._text[self._position :]
-        answers = _Parser(rest, self._file_name).parse()
+        answers = _Parser(rest).parse()
         if len(answers) != len(self._questions):
             raise self._error(
                 f"this section has {len(answers)} solutions for {len(self._questions)} questions. "
@@ -189,7 +187,7 @@ class _Parser:
         if item is None:
             return
         if section == "solution" and item.parts and not item.has_solved_part():
-            listed = _Parser(text, self._file_name).parse()
+            listed = _Parser(text).parse()
             if len(listed) == len(item.parts):
                 _attach(item, Item(item.line, "", parts=listed))
                 return
@@ -216,7 +214,7 @@ class _Parser:
         return found[1] if found else ""
 
     def _group(self) -> str:
-        content, self._position = braced(self._text, self._position, self._file_name)
+        content, self._position = braced(self._text, self._position)
         return content
 
     def _body(self, name: str) -> str:
@@ -231,8 +229,8 @@ class _Parser:
     def _line(self) -> int:
         return bisect_left(self._line_ends, self._position) + 1
 
-    def _error(self, problem: str) -> InputError:
-        return InputError(f"{self._file_name}, line {self._line()}: {problem}")
+    def _error(self, problem: str) -> ExamError:
+        return ExamError(self._line(), problem)
 
 
 def _attach(question: Item, answer: Item) -> None:

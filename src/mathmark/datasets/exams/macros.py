@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from mathmark.errors import InputError
+from mathmark.datasets.exams.outline import ExamError
 
 _DEFINITION = re.compile(
     r"\\(?:(?:re)?newcommand|providecommand|def|(DeclareMathOperator))\*?\s*\{?\\([A-Za-z]+)\}?\s*"
@@ -22,7 +22,7 @@ class _Macro:
     body: str
 
 
-def braced(text: str, start: int, file_name: str) -> tuple[str, int]:
+def braced(text: str, start: int) -> tuple[str, int]:
     """What is inside the group that opens at `start`, and where the group ends."""
     depth = 0
     for token in _BRACE.finditer(text, start):
@@ -30,15 +30,15 @@ def braced(text: str, start: int, file_name: str) -> tuple[str, int]:
         if depth == 0:
             return text[start + 1 : token.start()], token.end()
     line = text.count("\n", 0, start) + 1
-    raise InputError(f"{file_name}, line {line}: a brace is never closed. Check that the file compiles.")
+    raise ExamError(line, "a brace is never closed. Check that the file compiles.")
 
 
-def expand_macros(text: str, keep: frozenset[str], file_name: str) -> str:
+def expand_macros(text: str, keep: frozenset[str]) -> str:
     """Drop the definitions and expand their uses, except those named in `keep`. Line numbers stay."""
     macros: dict[str, _Macro] = {}
     pieces, position = [], 0
     while found := _DEFINITION.search(text, position):
-        body, end = braced(text, found.end(), file_name)
+        body, end = braced(text, found.end())
         if found[2] not in keep:
             body = rf"\operatorname{{{body}}}" if found[1] else body.replace("\n", " ")
             macros[found[2]] = _Macro(int(found[3] or (found[4] or "").count("#")), body)
@@ -46,11 +46,11 @@ def expand_macros(text: str, keep: frozenset[str], file_name: str) -> str:
         position = end
     text = "".join([*pieces, text[position:]])
     for _ in range(_MAX_NESTING):
-        text = _expand_once(text, macros, file_name)
+        text = _expand_once(text, macros)
     return text
 
 
-def _expand_once(text: str, macros: dict[str, _Macro], file_name: str) -> str:
+def _expand_once(text: str, macros: dict[str, _Macro]) -> str:
     pieces, position, size = [], 0, len(text)
     for use in _COMMAND.finditer(text):
         macro = macros.get(use[1])
@@ -61,12 +61,13 @@ def _expand_once(text: str, macros: dict[str, _Macro], file_name: str) -> str:
         for number in range(1, macro.arguments + 1):
             if start := _ARGUMENT_START.match(text, position):
                 argument, position = (
-                    braced(text, start.start(1), file_name) if start[1] == "{" else (start[1], start.end())
+                    braced(text, start.start(1)) if start[1] == "{" else (start[1], start.end())
                 )
                 size += len(argument) * body.count(f"#{number}")
                 body = body.replace(f"#{number}", argument) if size <= _MAX_CHARACTERS else ""
         size += len(macro.body)
         if size > _MAX_CHARACTERS:
-            raise InputError(f"{file_name}: \\{use[1]} expands past {_MAX_CHARACTERS:,} characters.")
+            line = text.count("\n", 0, use.start()) + 1
+            raise ExamError(line, f"\\{use[1]} expands past {_MAX_CHARACTERS:,} characters.")
         pieces.append(body)
     return "".join([*pieces, text[position:]])

@@ -2,8 +2,7 @@
 
 import re
 
-from mathmark.datasets.exams.outline import Item, part_label
-from mathmark.errors import InputError
+from mathmark.datasets.exams.outline import ExamError, Item, part_label
 
 _OPENING = r"(?P<hashes>#{1,6} +)?(?P<emphasis>[*_]{1,2})?"
 _CLOSING = r"[*_]{0,2}(?P<stop>[.:)])?[*_]{0,2} *(?P<rest>.*)"
@@ -32,9 +31,9 @@ _DECORATION = re.compile(r"</?(?:details|summary)>|^ *> ?|^ *(?:-{3,}|\*{3,}|_{3
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 
 
-def parse_markdown(text: str, file_name: str) -> list[Item]:
+def parse_markdown(text: str) -> list[Item]:
     lines = _COMMENT.sub(lambda found: "\n" * found[0].count("\n"), text).split("\n")
-    reader = _Reader(lines, file_name)
+    reader = _Reader(lines)
     fenced = False
     for number, line in enumerate(lines, 1):
         fenced ^= line.lstrip().startswith("```")
@@ -51,9 +50,8 @@ def _is_marker(found: re.Match[str] | None) -> bool:
 
 
 class _Reader:
-    def __init__(self, lines: list[str], file_name: str) -> None:
+    def __init__(self, lines: list[str]) -> None:
         self.questions: list[Item] = []
-        self._file_name = file_name
         if any(_is_marker(_NAMED_QUESTION.fullmatch(line.strip())) for line in lines):
             self._style = _NAMED_QUESTION
         else:
@@ -122,10 +120,7 @@ class _Reader:
     def _reopen(self, label: str, number: int) -> None:
         question = next((question for question in self.questions if question.label == label), None)
         if question is None:
-            raise InputError(
-                f"{self._file_name}, line {number}: this is a solution to question {label}, "
-                "and there is no such question. Check its number."
-            )
+            raise ExamError(number, f"this is a solution to question {label}, and there is no such question.")
         self._path, self._section = [question], "solution"
 
     def _start_section(self, line: str, number: int) -> bool:

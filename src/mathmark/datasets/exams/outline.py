@@ -17,6 +17,14 @@ _MARKS = re.compile(
 )
 
 
+_MAX_SECTION_CHARACTERS = 100_000
+
+
+class ExamError(Exception):
+    def __init__(self, line: int, problem: str) -> None:
+        super().__init__(f"line {line}: {problem}")
+
+
 @dataclass(slots=True)
 class Item:
     """A question or a part."""
@@ -37,7 +45,10 @@ class Item:
     def add(self, section: str, text: str) -> None:
         if section == "text" and self.parts:
             section = "closing"
-        setattr(self, section, getattr(self, section) + text)
+        longer = getattr(self, section) + text
+        if len(longer) > _MAX_SECTION_CHARACTERS:
+            raise ExamError(self.line, f"this question runs past {_MAX_SECTION_CHARACTERS:,} characters.")
+        setattr(self, section, longer)
 
     def whole_text(self) -> str:
         parts = (f"{_tidy(part.lead_in)}\n({part.label}) {part.whole_text()}".strip() for part in self.parts)

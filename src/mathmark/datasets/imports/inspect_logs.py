@@ -80,7 +80,7 @@ def _archived_samples(source: Source) -> Iterator[tuple[str, Any]]:
             ]
             for name in sorted((name for name in names if name.startswith("samples/")), key=_sample_order):
                 yield model, member(name)
-    except (zipfile.BadZipFile, zlib.error, ZstdError, EOFError) as error:
+    except (zipfile.BadZipFile, zlib.error, ZstdError, EOFError, OSError, NotImplementedError) as error:
         raise _damaged(source, error) from None
 
 
@@ -98,12 +98,12 @@ def _cells(sample: dict[str, Any]) -> dict[str, Any]:
         return written
 
     output = sample.get("output") or {}
-    choice = next(iter(output.get("choices") or []), {})
+    choice: dict[str, Any] = next(iter(output.get("choices") or []), {})
     content = choice.get("message", {}).get("content", "")
     parts = content if isinstance(content, list) else []
     thoughts = [part["reasoning"] for part in parts if "reasoning" in part and not part.get("redacted")]
     usage = output.get("usage") or {}
-    score = read_text(next(iter((sample.get("scores") or {}).values()), {}).get("value"))
+    score = next((read_text(score.get("value")) for score in (sample.get("scores") or {}).values()), "")
     # A scorer's failure leaves a reply that can still be graded.
     error = "" if choice else (sample.get("error") or {}).get("message") or "the log holds no reply"
     metadata = sample.get("metadata") or {}
