@@ -4,7 +4,16 @@ import math
 from collections.abc import Callable, Mapping
 from fractions import Fraction
 
-from mathmark.grading.maths.tree import Call, LimitError, Node, NoValueError, Number, Numeral, Symbol
+from mathmark.grading.maths.tree import (
+    Call,
+    DepthError,
+    LimitError,
+    Node,
+    NoValueError,
+    Number,
+    Numeral,
+    Symbol,
+)
 
 MAX_BITS = 70_000
 MAX_SERIES_TERMS = 1_000
@@ -28,7 +37,7 @@ def exact_value(node: Node, bindings: Mapping[str, Fraction] | None = None) -> F
     except ZeroDivisionError:
         raise NoValueError("it divides by zero") from None
     except RecursionError:
-        raise LimitError("it is nested too deeply") from None
+        raise DepthError from None
 
 
 def bits(value: Fraction) -> int:

@@ -7,7 +7,16 @@ from fractions import Fraction
 from typing import Any
 
 from mathmark.grading.maths.exact import exact_value, numeral_value, series_range
-from mathmark.grading.maths.tree import Call, LimitError, Node, NoValueError, Number, Numeral, Symbol
+from mathmark.grading.maths.tree import (
+    Call,
+    DepthError,
+    LimitError,
+    Node,
+    NoValueError,
+    Number,
+    Numeral,
+    Symbol,
+)
 
 PRECISION = 160
 # No value may lie further from 1 than 2 to this power.
@@ -59,6 +68,7 @@ class Evaluator:
         self.unknown_functions = unknown_functions
         self.span = 0
         self.work = 0
+        self.left_the_reals = False
 
     def evaluate(self, node: Node) -> Any:
         self.mp.prec = self.precision
@@ -67,7 +77,7 @@ class Evaluator:
         except (LimitError, NoValueError):
             raise
         except RecursionError:
-            raise LimitError("it is nested too deeply") from None
+            raise DepthError from None
         except (ArithmeticError, ValueError, TypeError) as error:
             raise NoValueError("it has no numerical value") from error
 
@@ -76,6 +86,7 @@ class Evaluator:
         mp = self.mp
         if isinstance(value, mp.mpc) and abs(value.imag) <= self._noise(value.real):
             value = value.real
+        self.left_the_reals |= isinstance(value, mp.mpc)
         if mp.isnan(value):
             raise NoValueError("it has no numerical value")
         if value and mp.isfinite(value):

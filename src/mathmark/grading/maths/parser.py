@@ -10,11 +10,13 @@ from collections.abc import Sequence
 
 from mathmark.grading.maths.cursor import END, OPENERS, Cursor, depth_change
 from mathmark.grading.maths.literals import read_number, read_numeral, read_unending, whole
+from mathmark.grading.maths.spellings import CURRENCIES
 from mathmark.grading.maths.tokens import Token, tokenize
 from mathmark.grading.maths.tree import (
     CONSTANTS,
     Call,
     Group,
+    DepthError,
     LimitError,
     Matrix,
     Node,
@@ -58,7 +60,7 @@ def parse_tokens(tokens: Sequence[Token]) -> Node:
     try:
         node = _bare(parser.items())
     except RecursionError:
-        raise LimitError("it is nested too deeply") from None
+        raise DepthError from None
     if parser.peek() is not END:
         raise ParseError(f"unexpected '{parser.peek().text}'")
     return node
@@ -66,6 +68,12 @@ def parse_tokens(tokens: Sequence[Token]) -> Node:
 
 def _bare(items: tuple[Node, ...]) -> Node:
     return items[0] if len(items) == 1 else Group("", items)
+
+
+def _matrix(rows: list[list[Node]]) -> Matrix:
+    if len({len(row) for row in rows}) != 1:
+        raise ParseError("the rows of a matrix differ in length")
+    return Matrix(tuple(map(tuple, rows)))
 
 
 def _join(name: str, left: Node, right: Node) -> Call:
@@ -82,6 +90,17 @@ class _Parser(Cursor):
             self.take()
             found.append(self.expression())
         return tuple(found)
+
+    def rows(self) -> tuple[Node, ...]:
+        """Items, or one matrix where semicolons divide them into rows, as in [1, 2; 3, 4]."""
+        rows = [[self.expression()]]
+        while self.at(",", ";"):
+            if self.take().text == ";":
+                rows.append([])
+            rows[-1].append(self.expression())
+        if len(rows) > 1 and len(rows[0]) > 1:
+            return (_matrix(rows),)
+        return tuple(item for row in rows for item in row)
 
     def expression(self, looser_than: int = 0) -> Node:
         left = self.signed()
@@ -125,7 +144,7 @@ class _Parser(Cursor):
 
     def signed(self, looser_than: int = _PRODUCT) -> Node:
         """A factor with its signs, or at _SUM a whole term with the sign that precedes it."""
-        if not self.at("+", "$", *_PREFIXES):
+        if not self.at("+", *CURRENCIES, *_PREFIXES):
             return self.factor()
         sign = self.take().text
         operand = self.expression(_SUM) if looser_than == _SUM else self.signed()
@@ -334,7 +353,7 @@ class _Parser(Cursor):
             return Group("{}", ())
         is_builder = "{" in opener and self.mark_such_that()
         outer_bars, self.open_bars = self.open_bars, 0
-        items = self.items()
+        items = self.rows() if opener == "[" else self.items()
         if is_builder:
             self.expect("such that")
             items = (call("set_builder", _bare(items), Call("and", self.items())),)
@@ -370,9 +389,7 @@ class _Parser(Cursor):
             row = [self.expression()]
             while self.skip("&"):
                 row.append(self.expression())
-            rows.append(tuple(row))
+            rows.append(row)
             if not self.at("end"):
                 self.expect("\\\\")
-        if len({len(row) for row in rows}) != 1:
-            raise ParseError("the rows of a matrix differ in length")
-        return Matrix(tuple(rows))
+        return _matrix(rows)

@@ -35,7 +35,10 @@ SIGNS = _by_spelling(
         "empty": r"\emptyset \varnothing \empty ∅ Ø",
         "%": r"\% \percent",
         "°": r"\degree \circ \textdegree º ˚ ∘",
-        "$": r"\$ \textdollar \pounds \euro \yen € £ ¥ ₹",
+        "$": r"\$ \textdollar",
+        "£": r"\pounds",
+        "€": r"\euro",
+        "¥": r"\yen",
         "...": r"\ldots \cdots \dots \dotsc \dotsb … ⋯",
         "|": r"\vert \lvert \rvert \mid \| \Vert \lVert \rVert ∣",
         ":": r"\colon ∶",
@@ -106,6 +109,7 @@ LETTERS = _by_spelling(
     }
 )
 
+CURRENCIES = ("$", "£", "€", "¥", "₹")
 NUMBER_SETS = {"R": "Reals", "Z": "Integers", "N": "Naturals", "Q": "Rationals", "C": "Complexes"}
 CONNECTIVES = _by_spelling({"or": r"\lor \vee ∨ 或", "and": r"\land \wedge \& ∧ 且 和", "for": r"\forall ∀"})
 

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from string import ascii_letters
 from typing import Literal, NamedTuple
 
 from mathmark.grading.maths import spellings
@@ -156,7 +157,7 @@ def _read_letters(run: str, in_text: bool) -> list[tuple[Kind, str]]:
     if embedded and not (_VOWELS | {"s", "t", "g"}).intersection(embedded[1][1:] + embedded[3]):
         before, name, after = embedded.groups()
         return [*_as_letters(before), *_read_letters(name, False), *_as_letters(after)]
-    is_product = len(run) < 4 or _VOWELS.isdisjoint(run) or list(run) == sorted(set(run))
+    is_product = len(run) < 4 or _VOWELS.isdisjoint(run) or run in ascii_letters or set(run) <= set("abcxyz")
     return _as_letters(run) if is_product else [("word", run)]
 
 

@@ -17,6 +17,13 @@ class LimitError(ValueError):
     """The text is too long or too deeply nested, or a value too large, to be worked out directly."""
 
 
+class DepthError(LimitError):
+    """The nesting is deeper than this interpreter's stack allows."""
+
+    def __init__(self) -> None:
+        super().__init__("it is nested too deeply")
+
+
 @dataclass(frozen=True, slots=True)
 class Number:
     """A literal, never negative. `places` counts the decimals written; it is None for 3 and for 0.(3)."""

@@ -1,0 +1,144 @@
+"""Multiple choice: an option may be given by its letter, its content or both."""
+
+import re
+from collections.abc import Callable
+from typing import NamedTuple
+
+from mathmark.grading.compare.context import Context
+
+Match = Callable[[str, str, Context], bool]
+
+_STYLING = re.compile(r"\\(?:text\w*|math(?:rm|bf|sf)|boxed|mbox)\s*\{([^{}]*)\}")
+_MARKERS = tuple(
+    re.compile(pattern)
+    for pattern in (
+        r"\(\s*([A-K])\s*\)",
+        r"(?<![\w(])([A-K])\)",
+        r"(?<![A-Za-z])([A-K])[.:．、]",
+        r"\[([A-K])\]",
+        r"(?<!\w)\(?([a-e])\)",
+        r"(?m)^\s*([a-e])\.",
+    )
+)
+_OPTION_EDGES = re.compile(r"^(?:[\s&~:$]|\\[ ,;)]|\\q?quad)+|(?:[\s&,;.$]|\\[\\ (]|\\q?quad|\\item|\bor)+$")
+_LETTER = r"(?:\(\s*[A-Ka-e]\s*\)|\[[A-K]\]|[A-K]\b\)?|[a-e]\)|[a-e]$)"
+_LEAD = r"(?:(?i:(?:the )?(?:correct )?(?:option|choice|letter|answer)s?(?: is| are)?:?) ?)"
+_LETTERS_ONLY = re.compile(
+    rf"{_LEAD}?{_LETTER}(?:(?:[ ,;/&]|and|or)+{_LEAD}?{_LETTER})*(?: (?:is|are) (?:the )?(?:correct|right).*)?"
+)
+_WITH_CONTENT = re.compile(
+    rf"(?:{_LEAD}?(?:\(([A-Ka-e])\)|([A-K])(?:[).:,]| [-–—] | (?=\()))|{_LEAD}([A-K])\b)[ :,.]*(.+)",
+    re.DOTALL,
+)
+_CONTENT_FIRST = re.compile(
+    rf"(.+?)(?:,? \({_LEAD}?([A-K])\)|,? (?:which is |so )?\(?{_LEAD}\(?([A-K])\)?|, ([A-K]))", re.DOTALL
+)
+_MAX_LENGTH = 600
+
+
+class Choice(NamedTuple):
+    letters: frozenset[str]
+    content: str
+
+
+def _unstyled(text: str) -> str:
+    return _STYLING.sub(r"\1", _STYLING.sub(r"\1", text))
+
+
+def options_in(question: str) -> dict[str, str]:
+    """The content of each lettered option, from the last run of markers that goes A, B, C..."""
+    text = _unstyled(question)
+    best: list[re.Match[str]] = []
+    for pattern in _MARKERS:
+        run: list[re.Match[str]] = []
+        for marker in pattern.finditer(text):
+            letter = marker[1].upper()
+            if run and letter == chr(ord(run[-1][1].upper()) + 1 + (run[-1][1] == "H" and letter == "J")):
+                run.append(marker)
+            elif letter == "A" or (letter == "F" and len(run) < 2):
+                run = [marker]
+            if len(run) >= max(2, len(best)):
+                best = list(run)
+    ends = [marker.start() for marker in best[1:]] + [len(text)]
+    contents = (
+        re.split(r"\\end\{(?:align|enum|item)|\n\s*\n", text[marker.end() : end].strip())[0]
+        for marker, end in zip(best, ends, strict=False)
+    )
+    return {
+        marker[1].upper(): _OPTION_EDGES.sub("", content[:_MAX_LENGTH])
+        for marker, content in zip(best, contents, strict=True)
+    }
+
+
+def read_choice(text: str) -> Choice | None:
+    if len(text) > _MAX_LENGTH or not re.search(r"\b[A-K]+\b|\b[a-e]\b", text):
+        return None
+    text = " ".join(re.sub(r"\\[ ,;!()\[\]]|\\q?quad|[$~]|\*\*", " ", _unstyled(text)).split()).strip(". ")
+    if _LETTERS_ONLY.fullmatch(text):
+        letters = re.findall(r"\b[A-K]\b", text) or re.findall(r"\b[a-e]\b", text)
+        return Choice(frozenset(letter.upper() for letter in letters), "")
+    if match := _WITH_CONTENT.fullmatch(text):
+        rivals = re.findall(r"\b(?:or|and) (?:maybe |possibly |option )?\(?([A-K])\b", match[4])
+        return Choice(frozenset([(match[1] or match[2] or match[3]).upper(), *rivals]), match[4])
+    if match := _CONTENT_FIRST.fullmatch(text):
+        return Choice(frozenset(match[2] or match[3] or match[4]), match[1])
+    return None
+
+
+def same_choice(reference: str, answer: str, statement: str, context: Context, match: Match) -> bool | None:
+    """None when this is not a matter of lettered options."""
+    wanted, given = read_choice(reference), read_choice(statement) or read_choice(answer)
+    runs = [re.fullmatch(r"[A-F]{2,5}", _unstyled(text[:40]).strip("$ ")) for text in (reference, answer)]
+    if not (wanted or given or any(runs)):
+        return None
+    options = options_in(context.question.text)
+    if options and not context.question.asks_for_order:
+        wanted, given = (
+            Choice(frozenset(run[0]), "") if run else own
+            for run, own in zip(runs, (wanted, given), strict=True)
+        )
+    if not options and (_is_algebra(reference, wanted) or not wanted):
+        return (
+            match(reference, given.content, context)
+            if given and given.content and statement.lstrip("\\textbf{$ ")[:1] == "(" and not wanted
+            else None
+        )
+    if wanted and given:
+        if len(wanted.letters) > 1 and context.question.asks_for_order:
+            return None
+        return wanted.letters == given.letters and _content_agrees(given, options, context, match)
+    if wanted:
+        return _names_option(wanted, answer, statement, options, context, match)
+    if given and len(given.letters) == 1 and (letter := min(given.letters)) in options:
+        if _content_agrees(given, options, context, match) and match(reference, options[letter], context):
+            return context.accept(f"that is option {letter}")
+    return None
+
+
+def _is_algebra(text: str, choice: Choice | None) -> bool:
+    """Without options in the question, a lower-case letter or a list of letters is no choice."""
+    return choice is not None and (len(choice.letters) > 1 or min(choice.letters) not in text)
+
+
+def _content_agrees(choice: Choice, options: dict[str, str], context: Context, match: Match) -> bool:
+    own = options.get(min(choice.letters))
+    if not choice.content or own is None or match(own, choice.content, context):
+        return True
+    if any(match(option, choice.content, context) for option in options.values()):
+        return context.refuse("its letter and its content are those of different options")
+    return True
+
+
+def _names_option(
+    wanted: Choice, answer: str, statement: str, options: dict[str, str], context: Context, match: Match
+) -> bool | None:
+    letter = min(wanted.letters)
+    content = options.get(letter) or wanted.content
+    if len(wanted.letters) > 1 or not content:
+        return None
+    if not (match(content, answer, context) or (statement != answer and match(content, statement, context))):
+        return context.refuse(f"option {letter} is {content[:60]}")
+    squeezed = "".join(answer.split())
+    if any(squeezed == "".join(option.split()) != "".join(content.split()) for option in options.values()):
+        return context.refuse("it is another of the options")
+    return context.accept(f"it is the content of option {letter}")

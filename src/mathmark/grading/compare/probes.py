@@ -1,0 +1,179 @@
+"""Whether two expressions are identically equal: exactly where rational, else at high precision."""
+
+import zlib
+from fractions import Fraction
+
+from mathmark.grading.compare.context import Context
+from mathmark.grading.compare.giants import equal_giants
+from mathmark.grading.maths.exact import exact_value
+from mathmark.grading.maths.numeric import PRECISION, Evaluator
+from mathmark.grading.maths.tree import (
+    Call,
+    DepthError,
+    LimitError,
+    Node,
+    NoValueError,
+    Symbol,
+    arguments,
+    call,
+    integer,
+    variables,
+    walk,
+)
+
+Point = dict[str, Fraction]
+
+# Each point draws every variable from between these bounds.
+_SMOOTH_RANGES = ((1, 3), (0, 1), (3, 9), (0, Fraction(1, 4)), (9, 40), (1, 3), (0, 1), (3, 9))
+_KINKED_RANGES = (
+    (-1, 0),
+    (-9, -1),
+    (-9, 9),
+    (-9, 9),
+    (40, 200),
+    (-200, -40),
+    (2_000, 9_000),
+    (-9_000, -2_000),
+)
+_WHOLE_VALUES = (7, 4, 9, 6, 5, 8, 3, 2, 10, 11, 12, 13, 23, 60, 97)
+_ENOUGH_POINTS = 3
+_KINKED = frozenset({"abs", "sign", "min", "max", "floor", "ceil"})
+_DISCRETE = frozenset(
+    {"floor", "ceil", "binom", "perm", "factorial", "double_factorial", "mod", "gcd", "lcm", "sum", "prod"}
+)
+_CONTINUOUS_NAMES = frozenset({"x", "y", "z", "t", "theta"})
+
+
+def identical(first: Node, second: Node, context: Context) -> bool:
+    """Raises LimitError if that cannot be settled, and NoValueError if they have no value anywhere."""
+    context.check_time()
+    if first == second:
+        return True
+    both = call("add", first, second)
+    has_bare_log = any(len(arguments(part, "log")) == 1 for part in walk(both))
+    return any(_agree(first, second, context, base) for base in ((None, 10) if has_bare_log else (None,)))
+
+
+def _agree(first: Node, second: Node, context: Context, log_base: int | None) -> bool:
+    both = call("add", first, second)
+    all_points, needs_all = points(both)
+    is_real = bool(all_points[0]) and Symbol("i") not in walk(both)
+    agreed, limit = 0, None
+    for point in all_points:
+        context.check_time()
+        try:
+            if not _equal_at(first, second, point, log_base, is_real):
+                return False
+            agreed += 1
+        except NoValueError:
+            continue
+        except DepthError:
+            raise
+        except LimitError as error:
+            limit = error
+        if agreed == _ENOUGH_POINTS and not needs_all:
+            break
+    if agreed:
+        return True
+    if limit:
+        return equal_giants(first, second, context)
+    raise NoValueError("it has no numerical value")
+
+
+def points(node: Node) -> tuple[list[Point], bool]:
+    """Fixed, patternless values for the variables, and whether the expression has kinks that need them all."""
+    names = variables(node)
+    if not names:
+        return [{}], False
+    calls = [part for part in walk(node) if isinstance(part, Call)]
+    operations = {part.name for part in calls}
+    alternates = any(
+        part.name == "pow" and arguments(part.args[0], "neg") and variables(part.args[1]) for part in calls
+    )
+    whole = names - _CONTINUOUS_NAMES if operations & _DISCRETE or alternates else frozenset()
+    is_kinked = bool(operations & _KINKED) or any(map(_is_root_of_square, calls))
+    ranges = _SMOOTH_RANGES + (_KINKED_RANGES if is_kinked else ())
+    found = [
+        {
+            name: _whole(name, index, names) if name in whole else _drawn(name, index, *bounds)
+            for name in names
+        }
+        for index, bounds in enumerate(ranges)
+    ]
+    return found, is_kinked or bool(whole)
+
+
+def _is_root_of_square(node: Call) -> bool:
+    return node.name == "root" and arguments(node.args[0], "pow")[1:] == (integer(2),)
+
+
+def _drawn(name: str, index: int, low: Fraction | int, high: Fraction | int) -> Fraction:
+    share = zlib.crc32(name.encode() * (index + 2)) % 9_001 + 500
+    return low + (high - low) * Fraction(share, 10_007)
+
+
+def _whole(name: str, index: int, names: frozenset[str]) -> Fraction:
+    rank = sorted(names).index(name)
+    return Fraction(_WHOLE_VALUES[(index * (rank + 1) + 4 * rank) % len(_WHOLE_VALUES)])
+
+
+def _equal_at(first: Node, second: Node, point: Point, log_base: int | None, is_real: bool) -> bool:
+    try:
+        if (left := exact_value(first, point)) is not None and (
+            right := exact_value(second, point)
+        ) is not None:
+            return left == right
+    except DepthError:
+        raise
+    except LimitError:
+        if not point:
+            raise
+    evaluator = Evaluator(point, log_base=log_base, unknown_functions=True)
+    close = _close(first, second, evaluator, PRECISION // 2)
+    if is_real and evaluator.left_the_reals:
+        raise NoValueError("the point lies outside the real domain")
+    if not close or evaluator.span < PRECISION // 8:
+        return close
+    # Very large or small values on the way could have hidden a difference, so look again more finely.
+    finer = Evaluator(point, PRECISION + 3 * evaluator.span, log_base=log_base, unknown_functions=True)
+    return _close(first, second, finer, PRECISION // 2 + 2 * evaluator.span)
+
+
+def _close(first: Node, second: Node, evaluator: Evaluator, bits: int) -> bool:
+    left, right = evaluator.evaluate(first), evaluator.evaluate(second)
+    if not (evaluator.mp.isfinite(left) and evaluator.mp.isfinite(right)):
+        if evaluator.bindings:
+            raise NoValueError("the point is a pole")
+        return bool(left == right)
+    slack = max(0, evaluator.span - 40) if bits < PRECISION else 0
+    return bool(
+        abs(left - right) <= evaluator.mp.ldexp(max(abs(left), abs(right), 2.0**slack * bool(slack)), -bits)
+    )
+
+
+def real_value(node: Node, point: Point | None = None) -> Fraction | None:
+    """The value as a fraction, exact or good to about 40 digits; None unless it is real and finite."""
+    try:
+        if (value := exact_value(node, point)) is not None:
+            return value
+        evaluator = Evaluator(point or {}, unknown_functions=bool(point))
+        number = evaluator.evaluate(node)
+    except DepthError:
+        raise
+    except (NoValueError, LimitError):
+        return None
+    if not isinstance(number, evaluator.mp.mpf) or not evaluator.mp.isfinite(number):
+        return None
+    mantissa, exponent = evaluator.mp.frexp(number)
+    return Fraction(int(evaluator.mp.ldexp(mantissa, PRECISION))) * Fraction(2) ** (exponent - PRECISION)
+
+
+def constant_value(node: Node) -> Fraction | None:
+    """The real value of an expression that has variables but does not depend on them."""
+    found = (real_value(node, point) for point in points(node)[0])
+    values = [value for value in found if value is not None]
+    if not values or any(
+        abs(value - values[0]) * 10**25 > max(abs(values[0]), Fraction(1, 10**9)) for value in values
+    ):
+        return None
+    return values[0]

@@ -1,0 +1,214 @@
+"""Sets of real numbers, however written: intervals, inequalities, unions and set-builders."""
+
+from fractions import Fraction
+from functools import reduce
+from typing import NamedTuple
+
+from mathmark.grading.compare.context import Context
+from mathmark.grading.compare.probes import Point, points, real_value
+from mathmark.grading.compare.scalars import same_scalar
+from mathmark.grading.maths.tree import (
+    INFINITY,
+    Call,
+    Group,
+    Node,
+    Relation,
+    Symbol,
+    arguments,
+    call,
+    variables,
+    walk,
+)
+
+_FLIPPED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "=": "=", "!=": "!="}
+_BRACKETS = ("()", "[]", "(]", "[)")
+_REALS = Symbol("Reals")
+_ORDERING_DIGITS = 30
+
+
+class End(NamedTuple):
+    position: Fraction | float
+    closed: bool
+    node: Node
+
+
+Region = list[tuple[End, End]]
+_LOWEST, _HIGHEST = End(float("-inf"), False, call("neg", INFINITY)), End(float("inf"), False, INFINITY)
+_EVERYTHING: Region = [(_LOWEST, _HIGHEST)]
+
+
+class _NotARegionError(Exception):
+    pass
+
+
+def describes_region(node: Node) -> bool:
+    """Whether the node can only be a set of numbers; (1, 2) alone could be a point."""
+    match node:
+        case Relation(_, signs):
+            return not {"=", "~", "=="}.issuperset(signs) or describes_region(node.sides[-1])
+        case Group("", items) | Call("or" | "and", items):
+            return any(map(describes_region, items))
+        case Group(brackets, items):
+            return brackets in ("(]", "[)") or (
+                brackets in _BRACKETS and len(items) == 2 and INFINITY in walk(node)
+            )
+    return node == _REALS or bool(arguments(node, "union", "intersection", "without", "set_builder"))
+
+
+def same_region(reference: Node, answer: Node, context: Context) -> bool | None:
+    """None when either is not a set of real numbers."""
+    point = points(call("add", reference, answer))[0][0]
+    readers = _Reader(point, context), _Reader(point, context)
+    try:
+        wanted, given = readers[0].region(reference), readers[1].region(answer)
+    except _NotARegionError:
+        return None
+    names = readers[0].subjects | readers[1].subjects
+    if any(len(reader.subjects) > 1 for reader in readers):
+        return None
+    if len(wanted) != len(given) or (len(names) > 1 and names <= {"x", "y"} & context.question.variables):
+        return False
+    ends = [
+        pair for first, second in zip(wanted, given, strict=True) for pair in zip(first, second, strict=True)
+    ]
+    if not all(same_scalar(first.node, second.node, context) for first, second in ends):
+        return False
+    if all(first.closed == second.closed for first, second in ends):
+        return True
+    if context.question.asks_where_monotonic:
+        return context.accept("an interval of monotonicity may include its ends or not")
+    return context.refuse("it differs in whether an end is included")
+
+
+def _union(regions: list[Region]) -> Region:
+    merged: Region = []
+    pieces = [piece for region in regions for piece in region]
+    for low, high in sorted(pieces, key=lambda piece: (piece[0].position, not piece[0].closed)):
+        last = merged[-1][1] if merged else None
+        if last and (
+            low.position < last.position or (low.position == last.position and (low.closed or last.closed))
+        ):
+            merged[-1] = merged[-1][0], max(last, high, key=lambda end: end[:2])
+        else:
+            merged.append((low, high))
+    return merged
+
+
+def _between(low: End, high: End) -> Region:
+    is_point = low.position == high.position and low.closed and high.closed
+    return [(low, high)] if low.position < high.position or is_point else []
+
+
+def _complement(region: Region) -> Region:
+    ends = [
+        end._replace(closed=not end.closed and isinstance(end.position, Fraction))
+        for piece in region
+        for end in piece
+    ]
+    edges = [_LOWEST, *ends, _HIGHEST]
+    return [piece for low, high in zip(edges[::2], edges[1::2], strict=True) for piece in _between(low, high)]
+
+
+def _intersection(first: Region, second: Region) -> Region:
+    return _complement(_union([_complement(first), _complement(second)]))
+
+
+class _Reader:
+    """Parameters in the ends are ordered at one probe `point`; `subjects` are the variables being described."""
+
+    def __init__(self, point: Point, context: Context) -> None:
+        self.point = point
+        self.context = context
+        self.subjects: set[str] = set()
+
+    def region(self, node: Node) -> Region:
+        self.context.check_time()
+        match node:
+            case Symbol("Reals"):
+                return _EVERYTHING
+            case Group("{}", items):
+                return _union([self.single(item) for item in items])
+            case Group(brackets, (low, high)) if brackets in _BRACKETS:
+                return self.interval(self.end(low, brackets[0] == "["), self.end(high, brackets[1] == "]"))
+            case Call("union" | "or", items):
+                return _union([self.region(item) for item in items])
+            case Call("intersection" | "and", items):
+                return reduce(_intersection, map(self.region, items))
+            case Call("without", (whole, removed)) | Call("add", (whole, Call("neg", (removed,)))):
+                is_set = describes_region(removed) or isinstance(removed, Group)
+                return _intersection(
+                    self.region(whole), _complement(self.region(removed) if is_set else self.single(removed))
+                )
+            case Call("set_builder", (Symbol() | Relation((_, Symbol("Reals")), ("in",)), condition)):
+                return self.region(condition)
+            case Group("", items):
+                return self.listed(items)
+            case Relation():
+                return self.relation(node)
+        raise _NotARegionError
+
+    def listed(self, items: tuple[Node, ...]) -> Region:
+        """Conditions in a list hold together, unless they can't; intervals in a list are a union."""
+        regions = [self.region(item) for item in items]
+        common = reduce(_intersection, regions) if any(isinstance(item, Relation) for item in items) else []
+        return common or _union(regions)
+
+    def interval(self, low: End, high: End) -> Region:
+        if low.position >= high.position:
+            raise _NotARegionError
+        return [(low, high)]
+
+    def single(self, node: Node) -> Region:
+        end = self.end(node, True)
+        return _between(end, end)
+
+    def end(self, node: Node, closed: bool) -> End:
+        if node in (_LOWEST.node, _HIGHEST.node):
+            return _HIGHEST if node == INFINITY else _LOWEST
+        value = real_value(node, self.point)
+        if value is None:
+            raise _NotARegionError
+        return End(round(value, _ORDERING_DIGITS), closed, node)
+
+    def relation(self, node: Relation) -> Region:
+        match node:
+            case Relation((Symbol(name), members), (("in" | "notin" | "=") as sign,)) if sign != "=" or (
+                describes_region(members) or isinstance(members, Group)
+            ):
+                self.subjects |= {name} if sign != "=" else set()
+                return _complement(self.region(members)) if sign == "notin" else self.region(members)
+            case Relation((left, right), (sign,)) if sign in _FLIPPED:
+                on_left = bool(variables(left)) and not (isinstance(right, Symbol) and right.name == "x")
+                return self.bound(left, sign, right) if on_left else self.bound(right, _FLIPPED[sign], left)
+            case Relation((low, middle, high), (first, second)) if first[0] == second[0] and first[0] in "<>":
+                if not (
+                    isinstance(low, Symbol)
+                    and isinstance(high, Symbol)
+                    and variables(low)
+                    and variables(high)
+                ):
+                    return _intersection(
+                        self.bound(middle, _FLIPPED[first], low), self.bound(middle, second, high)
+                    )
+        raise _NotARegionError
+
+    def bound(self, subject: Node, sign: str, limit: Node) -> Region:
+        match subject:
+            case Call("abs", (Symbol() as inner,)) if sign[0] in "<>":
+                halves = [
+                    self.bound(inner, sign, limit),
+                    self.bound(inner, _FLIPPED[sign], call("neg", limit)),
+                ]
+                return _intersection(*halves) if sign[0] == "<" else _union(halves)
+            case Symbol(name) | Call("apply", (Symbol(name), Symbol())) if name not in variables(limit):
+                self.subjects.add(name)
+            case _:
+                raise _NotARegionError
+        if sign in ("=", "!="):
+            limits = arguments(limit, "plus_minus")
+            found = _union(
+                [self.single(item) for item in ((*limits, call("neg", *limits)) if limits else (limit,))]
+            )
+            return found if sign == "=" else _complement(found)
+        end = self.end(limit, "=" in sign)
+        return _between(_LOWEST, end) if sign[0] == "<" else _between(end, _HIGHEST)

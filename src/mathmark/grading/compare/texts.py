@@ -1,0 +1,94 @@
+"""Compare two answers as they were written, choosing between choices, words and mathematics."""
+
+import re
+
+from mathmark.grading.compare.choices import same_choice
+from mathmark.grading.compare.context import Context
+from mathmark.grading.compare.form import form_fault
+from mathmark.grading.compare.values import same_value
+from mathmark.grading.compare.words import implied_polarity, polarity, same_words
+from mathmark.grading.maths.tokens import Token
+from mathmark.grading.maths.tree import Group, Node, arguments, walk
+from mathmark.grading.read.answers import answer_tokens, read_answer
+
+_NAME = re.compile(r"(?:\\text\w*\{)?([A-Z][a-z]{2,}|[A-Z]{3,}|[a-z]*[aeiou][a-z]*[aeiou][a-z]*)\}?\.?")
+_COMMA_IN_DIGITS = re.compile(r"\d,\d{3}")
+
+
+def answers_match(reference: str, answer: str, statement: str, context: Context) -> bool:
+    """`statement` is the sentence that gave the answer; it counts when the reference is in words."""
+    if reference == answer:
+        return True
+    verdict = same_choice(reference, answer, statement, context, _same_content)
+    return _same_content(reference, answer, context, statement) if verdict is None else verdict
+
+
+def _same_content(reference: str, answer: str, context: Context, statement: str = "") -> bool:
+    question = context.question
+    statement = statement or answer
+    if reference[-1:].isalpha() or reference[:1].isalpha() or "text" in reference:
+        if (wanted_polarity := polarity(reference)) is not None:
+            given_polarity = polarity(statement)
+            given_polarity = (
+                implied_polarity(statement, question) if given_polarity is None else given_polarity
+            )
+            return given_polarity == wanted_polarity
+    wanted_tokens, given_tokens = answer_tokens(reference), answer_tokens(answer)
+    if wanted_tokens and _spelling(wanted_tokens) == _spelling(given_tokens):
+        return True
+    wanted, given = read_answer(wanted_tokens, question), read_answer(given_tokens, question)
+    if (
+        _NAME.fullmatch(reference.strip("$ "))
+        and not _has_digits(given_tokens)
+        and _NAME.fullmatch(answer.strip("$ "))
+    ):
+        if same_words(reference, answer, question) or not any(
+            token.kind == "word" for token in wanted_tokens + given_tokens
+        ):
+            return same_words(reference, answer, question)
+    if same_value(wanted, given, context):
+        fault = form_fault(wanted, given, given_tokens, question)
+        return context.refuse(fault) if fault else True
+    if _same_without_thousands(reference, answer, wanted, given, context):
+        return True
+    if (
+        _is_worded(wanted)
+        or _NAME.fullmatch(reference)
+        or (_is_worded(given) and not _has_digits(given_tokens))
+    ):
+        return same_words(reference, statement, question) or same_words(reference, answer, question)
+    return False
+
+
+def _spelling(tokens: list[Token]) -> list[str]:
+    """The tokens' texts, without braces around a single token."""
+    texts: list[str] = []
+    for token in tokens:
+        if token.text == "}" and texts[-2:-1] == ["{"] and len(texts[-1]) == 1:
+            del texts[-2]
+        else:
+            texts.append(token.text)
+    return texts
+
+
+def _has_digits(tokens: list[Token]) -> bool:
+    return any(token.kind == "number" for token in tokens)
+
+
+def _is_worded(node: Node) -> bool:
+    return any(arguments(part, "text") for part in walk(node))
+
+
+def _same_without_thousands(reference: str, answer: str, wanted: Node, given: Node, context: Context) -> bool:
+    """100,200 is two numbers when the other side is a list."""
+    if isinstance(wanted, Group) and _COMMA_IN_DIGITS.search(answer):
+        given = read_answer(answer_tokens(answer, thousands=False), context.question)
+    elif (
+        isinstance(given, Group)
+        and _COMMA_IN_DIGITS.search(reference)
+        and not context.question.mentions("how m")
+    ):
+        wanted = read_answer(answer_tokens(reference, thousands=False), context.question)
+    else:
+        return False
+    return same_value(wanted, given, context)

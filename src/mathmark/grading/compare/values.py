@@ -1,0 +1,156 @@
+"""Compare two answers that have been read into trees, by the rule for their kind."""
+
+from collections.abc import Sequence
+
+from mathmark.grading.compare.collections import as_tuples, components, is_collection, members, rows_of
+from mathmark.grading.compare.context import Context
+from mathmark.grading.compare.regions import describes_region, same_region
+from mathmark.grading.compare.relations import name_of, same_relation, stated_values
+from mathmark.grading.compare.rounding import is_rounding_of
+from mathmark.grading.compare.scalars import same_scalar
+from mathmark.grading.compare.words import same_words
+from mathmark.grading.maths.tree import Call, Group, Matrix, Node, Relation, Symbol, arguments
+
+
+def same_value(reference: Node, answer: Node, context: Context) -> bool:
+    context.check_time()
+    if reference == answer:
+        return True
+    if describes_region(reference) or describes_region(answer):
+        verdict = same_region(reference, answer, context)
+        if verdict is not None:
+            return verdict
+        if arguments(reference, "union") and arguments(answer, "union"):
+            return _pair_off(arguments(reference, "union"), arguments(answer, "union"), context)
+    if _is_ranking(reference) or _is_ranking(answer):
+        return same_relation(reference, answer, context, same_value)
+    if is_collection(reference) or is_collection(answer):
+        return _same_collection(reference, answer, context)
+    if isinstance(reference, Relation) or isinstance(answer, Relation):
+        return same_relation(reference, answer, context, same_value)
+    if rows_of(reference) or rows_of(answer):
+        return _same_array(reference, answer, context)
+    match reference, answer:
+        case Call("text", (Symbol(wanted),)), Call("text", (Symbol(given),)):
+            return same_words(wanted, given, context.question)
+    return same_scalar(reference, answer, context)
+
+
+def _is_ranking(node: Node) -> bool:
+    return isinstance(node, Relation) and len(node.signs) > 1 and set(node.signs) in ({"<"}, {">"})
+
+
+def _in_order(wanted: Sequence[Node], given: Sequence[Node], context: Context) -> bool:
+    return len(wanted) == len(given) and all(
+        same_value(*pair, context) for pair in zip(wanted, given, strict=True)
+    )
+
+
+def _pair_off(wanted: Sequence[Node], given: Sequence[Node], context: Context) -> bool:
+    """Whether each item has its own partner, in any order."""
+    if len(wanted) != len(given):
+        return False
+    left = list(given)
+    for item in wanted:
+        partner = (
+            item
+            if item in left
+            else next((other for other in left if same_value(item, other, context)), None)
+        )
+        if partner is None:
+            return False
+        left.remove(partner)
+    return True
+
+
+def _distinct(items: list[Node], context: Context) -> list[Node]:
+    """Without repeats, even in another spelling or as a rounded decimal."""
+    strict = Context(context.question, rounding=False, deadline=context.deadline)
+    kept: list[Node] = []
+    for item in items:
+        if not any(same_value(other, item, strict) or is_rounding_of(item, other) for other in kept):
+            kept.append(item)
+    return kept
+
+
+def _same_collection(reference: Node, answer: Node, context: Context) -> bool:
+    wanted, given = members(reference), members(answer)
+    question = context.question
+    if len(wanted) != len(given) and (regrouped := _same_as_tuples(reference, answer, context)) is not None:
+        return regrouped
+    names = [[name_of(item) for item in items] for items in (wanted, given)]
+    if len(wanted) == len(given) > 1 and _are_different_names(names[0]) and set(names[0]) == set(names[1]):
+        return _in_order(wanted, [given[names[1].index(name)] for name in names[0]], context)
+    if len(wanted) > 1 and isinstance(reference, Group) and not reference.brackets and not all(names[1]):
+        is_sequence = _are_different_names(names[0]) or (question.asks_for_order and not rows_of(wanted[0]))
+        if is_sequence and _pair_off(wanted, given, context) and not _in_order(wanted, given, context):
+            return context.refuse("the values are in another order")
+    if len(wanted) == len(given):
+        return _pair_off(wanted, given, context)
+    shorter = _distinct(wanted, context)
+    if len(shorter) == 1 or question.asks_for_solutions:
+        wanted = shorter
+    given = _distinct(given, context)
+    if len(wanted) != len(given):
+        return context.refuse(f"it gives {len(given)} value(s) where the reference has {len(wanted)}")
+    return _pair_off(wanted, given, context)
+
+
+def _are_different_names(names: list[str | None]) -> bool:
+    """x and y are different unknowns, whereas x_1 and x_2 merely number the roots."""
+    stems = {name.partition("_")[0] for name in names if name}
+    return (
+        all(names)
+        and len(set(names)) == len(names)
+        and stems != {"x"}
+        and (len(stems) > 1 or stems <= set("abcS"))
+    )
+
+
+def _same_as_tuples(reference: Node, answer: Node, context: Context) -> bool | None:
+    """One side has tuples where the other has their values listed or named; None if not."""
+    for tupled, listed in ((reference, answer), (answer, reference)):
+        tuples = [stated_values(item)[0] for item in members(tupled)]
+        items = members(listed)
+        rows = rows_of(tuples[0]) if tuples else None
+        if not rows or len(items) <= len(tuples) or rows_of(items[0]):
+            continue
+        entries = [entry for row in rows for entry in row]
+        named = as_tuples(items, len(entries), context.question)
+        if named:
+            return _pair_off(*((tuples, named) if tupled is reference else (named, tuples)), context)
+        if len(tuples) > 1 or (isinstance(listed, Group) and listed.brackets and tupled is reference):
+            return False
+        if tupled is reference:
+            return not arguments(listed, "or") and _in_order(entries, items, context)
+        if isinstance(tuples[0], Group) and tuples[0].brackets == "[]" and len(entries) != 2:
+            return _pair_off(items, entries, context)
+        is_solution_set = context.question.asks_for_solutions or isinstance(listed, Call) or _is_set(listed)
+        return not is_solution_set and _in_order(items, entries, context)
+    return None
+
+
+def _is_set(node: Node) -> bool:
+    return isinstance(node, Group) and node.brackets == "{}"
+
+
+def _same_array(reference: Node, answer: Node, context: Context) -> bool:
+    wanted, given = rows_of(reference), rows_of(answer)
+    if wanted is None or given is None:
+        known = [entry for row in wanted or given or () for entry in row]
+        other = answer if given is None else reference
+        found = components(other, len(known)) or (other,)
+        return _in_order(known, found, context) if given is None else _in_order(found, known, context)
+    if isinstance(reference, Group) and isinstance(answer, Group) and len(reference.items) == 2:
+        if {reference.brackets, answer.brackets} == {"()", "[]"} and not context.question.mentions(
+            r"vector|\bpoint|ordered pair|coordinates|confidence"
+        ):
+            verdict = same_region(reference, answer, context)
+            if verdict is not None:
+                return verdict
+    both_matrices = isinstance(reference, Matrix) and isinstance(answer, Matrix)
+    if not both_matrices and all(len(rows) == 1 or len(rows[0]) == 1 for rows in (wanted, given)):
+        wanted, given = ((tuple(entry for row in rows for entry in row),) for rows in (wanted, given))
+    return len(wanted) == len(given) and all(
+        _in_order(*rows, context) for rows in zip(wanted, given, strict=True)
+    )

@@ -1,0 +1,115 @@
+"""What the wording of a question says about the answer that it wants."""
+
+import re
+from functools import cached_property
+
+from mathmark.grading.maths.spellings import GREEK_NAMES, LETTERS
+
+_MAX_LENGTH = 6_000
+
+_SEVERAL = re.compile(
+    r"\b(?:find|list|determine|give|enter|compute|what are|state|name) (?:all|every|both|each)\b|\bwhat are\b"
+    r"|\bsolve\b|\b(?:find|list|determine|give) the (?:\w+ ){0,2}(?:roots|solutions|values|zeros|eigenvalues)\b"
+    r"|\(a\).{3,600}\(b\)|\(1\).{3,600}\(2\)|\(i\).{3,600}\(ii\)|\brespectively\b"
+    r"|\b(?:find|determine|compute|calculate|what is) (?:the [a-z ]{3,30}|\$?[a-z]\$?) and (?:the |its |\$?[a-z]\b)",
+    re.DOTALL,
+)
+_SOLUTIONS = re.compile(r"\b(?:solve|solutions|roots|zeros|all (?:\w+ ){0,2}(?:values|integers|numbers))\b")
+_RANKING = re.compile(
+    r"\b(?:in|de|a)s?c(?:reas|end)ing order|\bfrom (?:the )?(?:least|smallest|greatest|largest|lowest|highest)"
+    r"|\b(?:rank|arrange|sort|order) (?:the|these|them)\b|\bin (?:that|this) order|\brespectively\b"
+    r"|\bordered (?:pair|triple|list)|\bin order\b(?! to| for)|\b(?:first|next) \w+ terms\b|\bcoordinates\b"
+)
+_MONOTONIC = re.compile(r"\b(?:increas(?:ing|es?)|decreas(?:ing|es?)|monotonic\w*)\b")
+_PARAMETER_RANGE = re.compile(r"\b(?:range|values?) (?:of|for)\b|\binequality\b")
+_APPROXIMATE = re.compile(r"\b(?:round(?:ed)?|nearest|approximate\w*|estimate|significant|decimal places?)\b")
+_PLACES = re.compile(
+    r"\b(\d|one|two|three|four|five|six) (?:decimal|d\.?p\b|(?:digits?|places?) after)"
+    r"|nearest (tenth|hundredth|thousandth|cent|penny|integer|whole)\b"
+)
+_FIGURES = re.compile(r"\b(\d|one|two|three|four|five|six) (?:significant|sig\b|s\.?f\b)")
+_COUNTS = {
+    **{word: count for count, word in enumerate(("one", "two", "three", "four", "five", "six"), 1)},
+    **{"integer": 0, "whole": 0, "tenth": 1, "hundredth": 2, "cent": 2, "penny": 2, "thousandth": 3},
+}
+_LETTER_RUN = re.compile(r"\\?[A-Za-z]+|[α-ωΑ-Ω]")
+_MATHS = re.compile(r"\$[^$]+\$|\\\(.+?\\\)|\\\[.+?\\\]", re.DOTALL)
+_NOT_A_VARIABLE = re.compile(
+    r"(?<=\d) [mgshLNJWKVA]\b(?:/s)?|'s\b|\b[aAI] (?=[a-z]{2})|\\(?:text|mathrm) ?\{[^{}]*\}"
+)
+
+
+class Question:
+    """Each property is worked out on first use, since most comparisons need none."""
+
+    def __init__(self, text: str | None) -> None:
+        text = text or ""
+        half = _MAX_LENGTH // 2
+        self.text = text if len(text) <= _MAX_LENGTH else f"{text[:half]} {text[-half:]}"
+        self.is_known = bool(self.text.strip())
+
+    @cached_property
+    def lower(self) -> str:
+        return self.text.lower()
+
+    def mentions(self, pattern: str) -> bool:
+        return re.search(pattern, self.lower) is not None
+
+    @cached_property
+    def request(self) -> str:
+        """The last sentence that asks something, or else the last sentence; in lower case."""
+        sentences = re.split(r"(?<=[.?!])\s+", self.lower.strip())
+        return next((sentence for sentence in reversed(sentences) if "?" in sentence), sentences[-1])
+
+    @cached_property
+    def words(self) -> frozenset[str]:
+        return frozenset(re.findall(r"[a-z]+", self.lower))
+
+    @cached_property
+    def variables(self) -> frozenset[str]:
+        """The letters that the question uses as mathematics, without their subscripts."""
+        text = _NOT_A_VARIABLE.sub(" ", self.text)
+        names = {LETTERS.get(run, run) for run in _LETTER_RUN.findall(text)}
+        for formula in _MATHS.findall(text):
+            names.update(*(run for run in _LETTER_RUN.findall(formula) if len(run) < 4 and run[0] != "\\"))
+        return frozenset(name for name in names if len(name) == 1 or name in GREEK_NAMES)
+
+    @cached_property
+    def asks_for_several(self) -> bool:
+        asks_for_total = self.mentions(r"\b(?:sum|product|number) of (?:all|the)\b|\bhow many\b")
+        return self.text.count("?") > 1 or (not asks_for_total and _SEVERAL.search(self.lower) is not None)
+
+    @cached_property
+    def asks_for_solutions(self) -> bool:
+        return _SOLUTIONS.search(self.lower) is not None
+
+    @cached_property
+    def asks_for_order(self) -> bool:
+        return _RANKING.search(self.request) is not None or (
+            self.mentions(r"^\W*(?:rank|arrange|sort|order)\b") and not self.asks_for_solutions
+        )
+
+    @cached_property
+    def asks_where_monotonic(self) -> bool:
+        return bool(_MONOTONIC.search(self.request)) and not _PARAMETER_RANGE.search(self.request)
+
+    @cached_property
+    def asks_for_approximation(self) -> bool:
+        return _APPROXIMATE.search(self.lower) is not None or self.places is not None
+
+    @cached_property
+    def places(self) -> int | None:
+        """The number of decimal places asked for."""
+        return _count(_PLACES.search(self.lower))
+
+    @cached_property
+    def figures(self) -> int | None:
+        """The number of significant figures asked for."""
+        return _count(_FIGURES.search(self.lower))
+
+
+def _count(match: re.Match[str] | None) -> int | None:
+    if match is None:
+        return None
+    word = match[match.lastindex or 1]
+    return int(word) if word.isdecimal() else _COUNTS[word]

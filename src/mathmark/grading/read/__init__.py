@@ -1,0 +1,1 @@
+"""Read an answer, with its words, labels, units and several parts, into a tree."""

@@ -1,0 +1,151 @@
+"""Read a whole answer: set its remarks aside and divide it into parts."""
+
+import re
+
+from mathmark.grading.maths.cursor import depth_change
+from mathmark.grading.maths.spellings import words
+from mathmark.grading.maths.tokens import Token, tokenize
+from mathmark.grading.maths.tree import Group, Node, Symbol, call
+from mathmark.grading.question import Question
+from mathmark.grading.read.parts import joined, outside_brackets, read_part
+from mathmark.grading.read.units import is_unit
+from mathmark.grading.read.verbal import in_symbols
+
+_QUALIFIERS = words("for where when if with since because which provided assuming such")
+_SEPARATORS = frozenset({",", ";", "and", "or", "\\\\"})
+_LAYOUT = re.compile(r"begin (?:aligned|align\*?|gathered|cases|split|equation\*?)")
+_PART_LABEL = re.compile(
+    r"(?:^|(?<=[\s,;{]))(?:[Pp]art )?(?:\((?:[a-e]|i{1,3})\)|[a-e]\))(?:[:.]|\}? |\}(?=\S))"
+)
+_PREFIXED = re.compile(r"0([bxo])([0-9A-Fa-f]+)")
+_WRAPPED_NUMERAL = re.compile(r"\(([0-9A-F]+)\)(?=_)|\\overline\{(\d+)\}(?=_)")
+_PARAMETER = re.compile(r"[a-zA-Z](?:_\d)?(?:,[a-zA-Z](?:_\d)?)*in(?:Integers|Naturals|Reals)\S{0,6}")
+
+
+def answer_tokens(text: str, *, thousands: bool = True) -> list[Token]:
+    """The answer's tokens, in symbols, without the punctuation and braces around it."""
+    text = text.strip()
+    if prefixed := _PREFIXED.fullmatch(text):
+        text = f"{prefixed[2].upper()}_{ {'b': 2, 'o': 8, 'x': 16}[prefixed[1]] }"
+    if text.startswith(("**", "__")) and text.rstrip(".").endswith(text[:2]):
+        text = text.rstrip(".")[2:-2]
+    if ")" in text and len(_PART_LABEL.findall(text)) > 1:
+        text = _PART_LABEL.sub(lambda label: "," + "}" * label[0].count("}"), text)
+    if "_" in text:
+        text = _WRAPPED_NUMERAL.sub(lambda numeral: numeral[1] or numeral[2], text)
+    tokens = tokenize(re.sub(r"^(-?\d+\.) +(?=\d+$)", r"\1", text), thousands=thousands)
+    if any(token.kind == "word" or token.text in ("t", "d", "s") for token in tokens):
+        tokens = in_symbols(tokens)
+    return _trimmed(tokens)
+
+
+def read_answer(tokens: list[Token], question: Question) -> Node:
+    """One node, or a bare Group of them; parts joined by "and" or "or" are only listed."""
+    tokens = _without_remarks(_without_layout(tokens))
+    parts = [_trimmed(part) for part in _divided(tokens)]
+    parts = [part for index, part in enumerate(parts) if part and not (index and _is_parameter(part))]
+    nodes = tuple(read_part(part, question) for part in parts)
+    if len(nodes) == 1:
+        return nodes[0]
+    if not nodes:
+        return call("text", Symbol(""))
+    has_or = any(tokens[index].text == "or" for index in outside_brackets(tokens))
+    return call("or", *nodes) if has_or else Group("", nodes)
+
+
+def _trimmed(tokens: list[Token]) -> list[Token]:
+    start, end = 0, len(tokens)
+    while start < end and tokens[end - 1].text in (".", ",", ";", "\\\\", "\\"):
+        end -= 1
+    while start < end and tokens[start].text in (",", ":", "=>"):
+        start += 1
+    tokens = tokens[start:end]
+    if (
+        len(tokens) > 2
+        and tokens[0].text == "{"
+        and len(outside_brackets(tokens)) == 1
+        and tokens[-1].text == "}"
+    ):
+        is_set_builder = any(token.text in ("|", ":") for token in tokens[2:5])
+        return tokens if is_set_builder else tokens[1:-1]
+    return tokens
+
+
+def _without_layout(tokens: list[Token]) -> list[Token]:
+    """Lines of equations set in an environment are a list like any other."""
+    if len(tokens) > 1 and tokens[0].text == r"\{" and tokens[1].text == "begin array":
+        tokens = [Token("sign", "begin cases"), *tokens[2:]]
+    if tokens and _LAYOUT.fullmatch(tokens[0].text) and tokens[-1].text == "end":
+        return [token for token in tokens[1:-1] if token.text != "&"]
+    return tokens
+
+
+def _without_remarks(tokens: list[Token]) -> list[Token]:
+    """Drop "for all x", "(to 2 d.p.)" and the like, but keep an alternative such as "(or 6)"."""
+    top = outside_brackets(tokens)
+    for place, index in enumerate(top[1:], 1):
+        token = tokens[index]
+        if token.text == "=>":
+            return _without_remarks(tokens[index + 1 :]) if place > len(top) - 40 else tokens
+        end = top[place + 1] if place + 1 < len(top) else len(tokens)
+        if (
+            token.text == "("
+            and end == len(tokens)
+            and (remark := _remark(tokens[index + 1 : end - 1])) is not None
+        ):
+            return tokens[:index] + remark
+        if token.kind == "word" and token.text.lower() in _QUALIFIERS and _follows_value(tokens, index):
+            rest = [later.text.lower() for later in tokens[index + 1 :]]
+            has_cases = any(word in rest for word in (token.text, "otherwise", "else", "or"))
+            return tokens if has_cases else tokens[:index]
+    return tokens
+
+
+def _follows_value(tokens: list[Token], index: int) -> bool:
+    return any(token.kind != "word" for token in tokens[:index])
+
+
+def _remark(inside: list[Token]) -> list[Token] | None:
+    """What to keep of a closing parenthesis, or None if it is part of the mathematics."""
+    if not inside or sum(map(depth_change, inside)):
+        return None
+    if inside[0].text in ("or", "_"):
+        return inside
+    if inside[0].text == "base":
+        return [Token("sign", "_"), *inside[1:]]
+    if all(is_unit(token.text) and token.kind == "word" for token in inside):
+        return inside
+    is_worded = any(token.kind == "word" for token in inside) or inside[0].text == "~"
+    is_condition = (
+        inside[0].kind == "letter"
+        and len(inside) > 2
+        and inside[1].text in ("<", ">", "<=", ">=", "!=", "in")
+    )
+    return [] if is_worded or is_condition or _is_parameter(inside) else None
+
+
+def _is_parameter(tokens: list[Token]) -> bool:
+    """Whether the part only says that k is an integer, or the like."""
+    return _PARAMETER.fullmatch(joined(tokens)) is not None
+
+
+def _divided(tokens: list[Token]) -> list[list[Token]]:
+    parts, start = [], 0
+    for index in outside_brackets(tokens):
+        if tokens[index].text.lower() in _SEPARATORS and not _joins_units(tokens, index):
+            parts.append(tokens[start:index])
+            start = index + 1
+    return [*parts, tokens[start:]]
+
+
+def _joins_units(tokens: list[Token], index: int) -> bool:
+    """The "and" of "2 hours and 30 minutes"."""
+    if tokens[index].text != "and" or not 0 < index < len(tokens) - 2:
+        return False
+    before, after = tokens[index - 1].text.rstrip("s"), tokens[index + 2].text.rstrip("s")
+    return (before, after) in {
+        ("hour", "minute"),
+        ("minute", "second"),
+        ("feet", "inche"),
+        ("dollar", "cent"),
+    }

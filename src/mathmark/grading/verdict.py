@@ -1,0 +1,34 @@
+"""What a grader says about one reply."""
+
+from dataclasses import dataclass
+
+OUTCOMES = ("correct", "wrong", "no_answer", "truncated", "undecided", "ungradable")
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """`outcome` is one of OUTCOMES; `extracted` is the final answer as the reply wrote it."""
+
+    outcome: str
+    extracted: str | None = None
+    reason: str = ""
+
+    @property
+    def correct(self) -> bool:
+        return self.outcome == "correct"
+
+
+def quoted(text: str, limit: int = 80) -> str:
+    """An answer as it appears in a reason: on one line, and shortened if long."""
+    line = " ".join(text[: limit * 2].split())
+    return f"“{line}”" if len(line) <= limit else f"“{line[: limit - 1]}…”"
+
+
+def missing_answer(cut_off: bool) -> Verdict:
+    if cut_off:
+        return Verdict("truncated", None, "The reply was cut off before it stated a final answer.")
+    return Verdict("no_answer", None, "The reply states no final answer.")
+
+
+def missing_reference(extracted: str | None) -> Verdict:
+    return Verdict("ungradable", extracted, "There is no usable reference answer to mark against.")
