@@ -8,6 +8,7 @@ from functools import partial
 
 from mathmark.reasoning.steps.claims import Claim, find_claims
 from mathmark.reasoning.steps.context import Context
+from mathmark.reasoning.steps.passages import passages
 from mathmark.reasoning.steps.verdict import find_fault
 
 # Raise it whenever the same steps could give other findings.
@@ -15,7 +16,10 @@ CHECKER_VERSION = "1"
 MAX_CHARACTERS = 400_000
 MAX_CPU_SECONDS = 2.0
 
-_RELATION = re.compile(r"[=≈≡≃]|\\(?:approx|equiv|simeq)|equal")
+_REPEATED_LABEL = re.compile(
+    r"(?:^|\n|\\\[) ?+(\\text\{[^{}\n]{4,80}\}|[A-Z][a-z][A-Za-z ']{2,80}?) = [^=\n]{1,200}?"
+    r"(?:\n|\\\]\s{0,4}\\\[\s?)\1(?= [=≈])"
+)
 _CALCULATOR_NOTE = re.compile(r"<<([^<>\n]{1,200})>>")
 
 
@@ -57,12 +61,17 @@ def _without_notes(text: str) -> str:
     return _CALCULATOR_NOTE.sub(lambda note: " " * len(note[0]), text) if "<<" in text else text
 
 
+def _without_repeated_labels(step: str) -> str:
+    """Blank the second "Area" of "Area = 4 x 6" and "Area = 24" on the next line, which makes them a chain."""
+    return _REPEATED_LABEL.sub(lambda match: match[0][: -len(match[1])] + " " * len(match[1]), step)
+
+
 def _claims(step: str) -> Iterator[tuple[int, Claim]]:
     """Each claim, and the position in the step that its own positions count from."""
-    if _RELATION.search(step):
-        yield from ((0, claim) for claim in find_claims(_without_notes(step)))
-        for note in _CALCULATOR_NOTE.finditer(step):
-            yield from ((note.start(1), claim) for claim in find_claims(note[1]))
+    for start, passage in passages(_without_repeated_labels(_without_notes(step))):
+        yield from ((start, claim) for claim in find_claims(passage))
+    for note in _CALCULATOR_NOTE.finditer(step):
+        yield from ((note.start(1), claim) for claim in find_claims(note[1]))
 
 
 def _outermost(faults: dict[tuple[int, int], str]) -> Iterator[tuple[tuple[int, int], str]]:

@@ -8,6 +8,7 @@ from mathmark.reasoning.steps.pieces import (
     CLOSE,
     COMMA,
     CONSTANT,
+    FUNCTION,
     MONEY,
     NUMBER,
     OPEN,
@@ -65,6 +66,7 @@ class Claim:
 
 def find_claims(text: str) -> Iterator[Claim]:
     pieces = scan(text)
+    has_modulus = any(piece.text == "mod" for piece in pieces)
     for index, piece in enumerate(pieces):
         if piece.kind is not RELATION:
             continue
@@ -80,7 +82,7 @@ def find_claims(text: str) -> Iterator[Claim]:
         if _is_numeric(right) and _is_numeric(left):
             first = index - len(stretch)
             is_chained = first > 0 and pieces[first - 1].kind is RELATION and left[0] is stretch[0]
-            modulus = own_modulus or _later_modulus(pieces, index)
+            modulus = own_modulus or (_later_modulus(pieces, index) if has_modulus else [])
             yield Claim(Side(left), sign, Side(right), is_chained, Side(modulus) if modulus else None)
 
 
@@ -182,18 +184,28 @@ def _with_rates(stretch: list[Piece]) -> list[Piece]:
 def _last_phrase(stretch: list[Piece]) -> list[Piece]:
     if not stretch or stretch[-1].kind is UNKNOWN:
         return []
-    *earlier, phrase = _phrases(_with_rates(stretch))
-    if phrase and phrase[0].kind not in OPERAND_STARTS:
+    phrases = list(_phrases(_with_rates(stretch)))
+    phrase = phrases[-1]
+    if len(phrase) > 1 and phrase[0].text in ("-", "+-"):
         # After prose, only a sign that clings to its number starts a calculation.
-        is_sign = phrase[0].text in ("-", "+-") and (
-            not earlier or (phrase[0].spaced and not phrase[-1 if len(phrase) < 2 else 1].spaced)
-        )
-        return phrase if is_sign else []
-    return phrase
+        return phrase if len(phrases) == 1 or (phrase[0].spaced and not phrase[1].spaced) else []
+    if not phrase or phrase[0].kind not in OPERAND_STARTS:
+        return []
+    return [] if len(phrases) > 1 and _multiplies(stretch, phrases[-2], phrase) else phrase
+
+
+def _multiplies(stretch: list[Piece], first: list[Piece], second: list[Piece]) -> bool:
+    """Whether only a unit parts two phrases, as in "6 feet (12 inches / 1 foot)"."""
+    if not (first and second) or second[0].kind in (NUMBER, MONEY):
+        return False
+    return not any(piece.kind is WORD and first[-1].end <= piece.start < second[0].start for piece in stretch)
 
 
 def _first_phrase(stretch: list[Piece]) -> list[Piece]:
-    phrase = next(_phrases(_with_rates(stretch)))
+    phrases = _phrases(_with_rates(stretch))
+    phrase, following = next(phrases), next(phrases, [])
+    if following and following[0].kind is FUNCTION and _multiplies(stretch, phrase, following):
+        return []
     opened: list[int] = []
     for index, piece in enumerate(phrase):
         if piece.kind is OPEN:

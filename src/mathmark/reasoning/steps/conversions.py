@@ -21,6 +21,17 @@ def _nouns(side: Side) -> list[str]:
     return [unit_name(b.text) for a, b in pairwise(side.pieces) if b.kind is WORD and a.kind is not WORD]
 
 
+def mixes_units(claim: Claim) -> bool:
+    """Whether the left side has two units of one kind, and the right side names the unit of the result."""
+    kinds = [DIMENSIONS[unit] for unit in units(claim.left) & SIZES.keys()]
+    return len(set(kinds)) < len(kinds) and bool(units(claim.right) & SIZES.keys())
+
+
+def in_stated_units(claim: Claim, stated: Value) -> Value:
+    """The left side's value in the units of the right."""
+    return value_of(in_base_units(claim.left)) / value_of(in_base_units(claim.right)) * stated
+
+
 def units_explain(
     claim: Claim, left: Node, true: Value, stated: Value, fits: Callable[[Value], bool]
 ) -> bool:
@@ -29,8 +40,7 @@ def units_explain(
     measures = (on_left | on_right) & SIZES.keys()
     if measures and stated:
         converted = value_of(in_base_units(claim.left))
-        size = value_of(in_base_units(claim.right)) / stated
-        if fits(converted / size):
+        if fits(in_stated_units(claim, stated)):
             return True
         changed = (on_left ^ on_right) & measures
         factors = {factor for unit in changed for factor in conversion_factors(unit)}
@@ -58,7 +68,8 @@ def _counts_other_things(claim: Claim, left: Node, true: Value, stated: Value) -
         return False
     terms = arguments(left, "add")
     if terms and (len(set(nouns)) > 1 or len(nouns) < len(terms)) and not set(nouns) <= SIZES.keys():
-        return True
+        # Counting any term twice or more would add at least the smallest of them.
+        return abs(stated - true) >= min(abs(value_of(term)) for term in terms)
     if not (isinstance(true, Fraction) and isinstance(stated, Fraction) and true > 0 and stated > 0):
         return False
     return 1 in ((stated / true).denominator, (true / stated).denominator)

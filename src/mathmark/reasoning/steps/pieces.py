@@ -61,28 +61,32 @@ class Piece:
 
 
 _SCANNER = re.compile(
-    r"""(?P<gap>(?:[^\S\n]|\\[,;:! ]|~(?!\ ?\d))*+)(?:
-     (?P<clock>\d++(?::\d++)++(?:\.\d+)?|\d++\ :\ \d++|\d++\ ?(?:[ap]\.?m\b|[AP]\.?M\b|o'clock)|\d++\ and\ \d++/\d++
-        |\d++(?:st|nd|rd|th)s?\b|\d++(?:\.\d++){2,})
+    r"""((?:[^\S\n]|\\[,;:! ]|~(?!\ ?\d))*+)(?:
+     (?P<plain>[-+=(),/^*](?![-*>=/]|\ ?\{?\\circ))
+    |(?P<clock>\d++(?:(?::\d++)++(?:\.\d+)?|\ :\ \d++|\ ?(?:[ap]\.?m\b|[AP]\.?M\b|o'clock)
+        |\ and\ \d++/\d++|(?:st|nd|rd|th)s?\b|(?:\.\d++){2,}))
     |(?P<number>(?:\d{1,3}(?:(?:,|,\\!\ ?|\{,\}|\\,)\d{3})++(?!\d)|\d++|(?=\.\d)(?<![A-Za-z.)]))
-        (?:\.\d*+\\(?:overline|bar|dot)\ ?(?:\{\d+\}|\d)|\.(?:\d\u0305?)++(?:\.\.\.|…|\\l?dots|\\cdots)?)?
+        (?:\.\d*+\\(?:overline|bar|dot)\ ?(?:\{\d+\}|\d)|\.(?:\d\u0305?)++(?:\.\.\.|…|\\[lc]?dots)?)?
         (?:[eE][-+]?\d+\b)?(?:_\d+|_\{\d+\}|[₀-₉]+)?|[¼-¾⅐-⅞])
-    |(?P<phrase>(?:divided|multiplied)\ by\b|(?:is\ )?equal\ to\b)
-    |(?P<letters>[^\W\d_²³¹⁰-₟¼-¾⅐-⅞π]++(?:['’-][a-z]{2,}+|['’][st]\b)*+)
+    |(?P<letters>(?:divided|multiplied)\ by\b|(?:is\ )?equal\ to\b
+        |[^\W\d_²³¹⁰-₟¼-¾⅐-⅞π]++(?:['’-][a-z]{2,}+|['’][st]\b)*+)
     |(?P<text>\\(?:text(?:bf|it|rm|normal)?|mathrm|mbox|operatorname)\ ?\{)
     |(?P<environment>\\(?:begin|end)\{[A-Za-z]+\*?\})
     |(?P<raised>[⁺⁻]?[²³¹⁰⁴-⁹]++)
-    |(?P<sign>\^\ ?\\circ|\^\{\\circ\}|\\(?:left|right|[bB]igg?[lr]?)(?![a-z])\ ?(?:[()\[\]|]|\\[lr](?:floor|ceil))
-        |\\not\ ?(?:=|\\equiv)|\\[A-Za-z]++|\\.|\$\$|\*\*|\.\.\.|[<>=]=|=/=|(?<=\s)!=(?=\s)|=>|-+>|//|[\s\S]))""",
+    |(?P<sign>\^\ ?\\circ|\^\{\\circ\}
+        |\\(?:left|right|[bB]igg?[lr]?)(?![a-z])\ ?(?:[()\[\]|]|\\[lr](?:floor|ceil))
+        |\\not\ ?(?:=|\\equiv)|\\[A-Za-z]++|\\.|\$\$|\*\*|\.\.\.
+        |[<>=]=|=/=|(?<=\s)!=(?=\s)|=>|--?>|//|[\s\S]|\Z))""",
     re.VERBOSE,
 )
 # The rest of a `$...$` span. A price is told from one by the space or digit beside its dollar sign.
-_INLINE_MATHS = re.compile(
+INLINE_MATHS = re.compile(
     r"(?:\\.|[^\s$\\])(?:\\.|[^$\\]){0,600}+(?<![\s(])\$(?![\d<]|\.\d)"
     r"|(?:\ |(?=[^\d.(<]))(?:\\.|[^$\\]){1,600}+\$(?!\ ?[\d<])",
     re.DOTALL,
 )
-_LIST_MARK = re.compile(r"[ \t]*+(?:[-*•+–]|\(?\w{1,2}\))[ \t]")
+_LIST_MARK = re.compile(r"[ \t]*+(?:[-*•+–][ \t]|\(?\w{1,2}\)[ \t](?![-+*/×÷·x(=]))")
+_POWER = re.compile(r"[\d)]\*\*[\d(-]|\ \*\*\ ")
 _SIZING = re.compile(r"\\(?:left|right|[bB]igg?[lr]?)(?![a-z]) ?")
 _DISPLAYS = ("align", "equation", "gather", "eqnarray", "split", "multline")
 
@@ -107,7 +111,7 @@ def _signs() -> dict[str, tuple[Kind, str]]:
     }
     signs |= {f"\\{name}": (FUNCTION, f"\\{name}") for name in spellings.FUNCTIONS}
     signs |= dict.fromkeys((r"^\circ", r"^ \circ", r"^{\circ}"), (SUFFIX, "°"))
-    signs |= dict.fromkeys(("\n", "\\\\", "&", r"\quad", r"\qquad"), (LAYOUT, ""))
+    signs |= {sign: (LAYOUT, sign) for sign in ("\n", "\\\\", "&", r"\quad", r"\qquad")}
     signs |= dict.fromkeys(
         (r"\not=", r"\not\equiv", r"\iff", r"\Leftrightarrow", r"\tag", "!=", "—"), (STOP, "")
     )
@@ -128,6 +132,7 @@ _OPERATOR_WORDS = {
     "plus": "+",
     "minus": "-",
 }
+_AMBIGUOUS = frozenset({*_OPERATOR_WORDS, "choose", "%", "of"})
 _SPOKEN = {
     "mod": (OPERATOR, "mod"),
     "modulo": (OPERATOR, "mod"),
@@ -141,6 +146,8 @@ _SPOKEN = {
     **dict.fromkeys(("equals", "is equal to", "equal to"), (RELATION, "equals")),
 }
 _PLAIN_FUNCTIONS = frozenset(spellings.FUNCTIONS) - {"Re", "Im", "det", "comb"}
+_COUNTING = re.compile(r"\(\d+, ?\d+\)|(?<=\d.)\d")  # C(5, 2) or 5C2
+_DIGIT_NEXT = re.compile(r"[ }]{0,3}\d")
 _VOWEL = re.compile("[aeiouy]")
 
 
@@ -158,11 +165,14 @@ class _Scanner:
         spaced = False
         for match in _SCANNER.finditer(self.text):
             start, end = match.end(1), match.end()
-            if end <= skip_to:
+            if end <= skip_to or start == end:
                 continue
             spaced = spaced or start > match.start()
             group, raw = match.lastgroup, self.text[start:end]
-            if group == "letters" or group == "phrase":
+            found: tuple[Kind, str] | None
+            if group == "plain":
+                found = _SIGNS[raw]
+            elif group == "letters":
                 found = self.letters(raw, start, end, spaced)
             elif group == "number":
                 found = NUMBER, raw
@@ -175,7 +185,7 @@ class _Scanner:
             spaced = False
         return pieces
 
-    def letters(self, raw: str, start: int, end: int, spaced: bool) -> tuple[Kind, str] | None:
+    def letters(self, raw: str, start: int, end: int, spaced: bool) -> tuple[Kind, str]:
         if raw.lower() in _PLAIN_FUNCTIONS and self.text[end : end + 8].lstrip(" }")[:1] in "(_^\\0123456789":
             return FUNCTION, raw.lower()
         if raw in _SPOKEN:
@@ -183,22 +193,22 @@ class _Scanner:
         is_prose = any(self.braces) or not self.in_maths
         follows_digit = not spaced and self.text[start - 1 : start].isdigit()
         if len(raw) == 1:
-            if raw in "CP" and _is_counting(self.text, end, follows_digit):
-                return FUNCTION, raw
-            if is_prose and not follows_digit and (raw in "aAI" and self.text[end + 1 : end + 3].isalpha()):
-                return WORD, raw
-            if (
-                is_prose
-                and spaced
-                and raw in "mgLshk"
-                or (raw in "sh" and is_prose and self.text[start - 1] == "/")
-            ):
-                return WORD, raw
-            return (CONSTANT if raw in "ie" else UNKNOWN), raw
+            return self.letter(raw, start, is_prose, spaced), raw
         if raw.lower() in NAMES and (is_prose or spaced or len(raw) > 2):
             return WORD, raw
         is_word = is_prose and not follows_digit and (_VOWEL.search(raw) or len(raw) > 2 or any(self.braces))
         return (WORD if is_word or raw in _OPERATOR_WORDS else UNKNOWN), raw
+
+    def letter(self, raw: str, start: int, is_prose: bool, spaced: bool) -> Kind:
+        before, after = self.text[start - 1 : start], self.text[start + 1 : start + 4]
+        if raw in "CP" and _COUNTING.match(self.text, start + 1):
+            return FUNCTION
+        is_article = raw in "aAI" and not before.isdigit() and after[1:].isalpha()
+        is_unit = (spaced and raw in "mgLshk") or (before == "/" and raw in "sh")
+        is_remainder = raw in "Rr" and _DIGIT_NEXT.match(self.text, start + 1)
+        if is_remainder or (is_prose and (is_article or is_unit)):
+            return WORD
+        return CONSTANT if raw in "ie" else UNKNOWN
 
     def other(self, group: str | None, raw: str, start: int, end: int) -> tuple[Kind, str] | None:
         """None for what only changes how the text looks."""
@@ -214,14 +224,12 @@ class _Scanner:
             return LAYOUT, ""
         if group == "raised":
             return SUFFIX, raw
-        before, after = self.text[start - 1 : start], self.text[end : end + 1]
-        if raw == "**" and not (
-            before + after == "  "
-            or (before in "0123456789)" and after in "0123456789(-" and before and after)
-        ):
+        if raw == "**" and not _POWER.match(self.text, max(start - 1, 0)):
             return None
-        if (raw == ":" and self.in_maths and not any(self.braces)) or (raw == "~" and before == "="):
-            return (UNKNOWN, raw) if raw == ":" else (WORD, "about")
+        if raw == ":" and self.in_maths and not any(self.braces):
+            return UNKNOWN, raw
+        if raw == "~":
+            return WORD, "about"
         return _SIGNS.get(_SIZING.sub("", raw) if len(raw) > 4 else raw, (UNKNOWN, raw))
 
     def delimiter(self, raw: str, start: int, end: int) -> tuple[Kind, str] | None:
@@ -230,19 +238,11 @@ class _Scanner:
             self.in_maths = not self.in_maths if raw == "$$" else raw in (r"\(", r"\[")
         elif end == self.dollar_closes_at:
             self.in_maths = False
-        elif not self.in_maths and not before.isdigit() and (span := _INLINE_MATHS.match(self.text, end)):
+        elif not self.in_maths and not before.isdigit() and (span := INLINE_MATHS.match(self.text, end)):
             self.in_maths, self.dollar_closes_at = True, span.end()
         else:
             return (WORD if before.isdigit() else MONEY), "$"
         return LAYOUT, ("open" if self.in_maths else "close" if raw in ("$", r"\)") else "")
-
-
-_COUNTING_ARGUMENTS = re.compile(r"\(\d+, ?\d+\)")
-
-
-def _is_counting(text: str, end: int, follows_digit: bool) -> bool:
-    """C(5, 2) or 5C2."""
-    return text[end : end + 1].isdigit() if follows_digit else bool(_COUNTING_ARGUMENTS.match(text, end))
 
 
 def scan(text: str) -> list[Piece]:
@@ -254,6 +254,8 @@ def scan(text: str) -> list[Piece]:
 def _read_by_neighbours(pieces: list[Piece]) -> None:
     for index in range(1, len(pieces) - 1):
         piece = pieces[index]
+        if piece.text not in _AMBIGUOUS:
+            continue
         before, after = pieces[index - 1], pieces[index + 1]
         if piece.text in _OPERATOR_WORDS:
             starts = after.kind in OPERAND_STARTS or after.text == "open"
@@ -270,7 +272,7 @@ def _read_by_neighbours(pieces: list[Piece]) -> None:
                 )
             if is_operator:
                 piece.kind, piece.text = OPERATOR, _OPERATOR_WORDS[piece.text]
-        elif piece.text == "choose" and before.kind is NUMBER and after.kind is NUMBER:
+        elif piece.text == "choose" and before.kind is not WORD and after.kind is not WORD:
             piece.kind = OPERATOR
         elif piece.text == "%" and after.kind is NUMBER and piece.spaced == after.spaced:
             piece.kind, piece.text = OPERATOR, "mod"
@@ -316,6 +318,6 @@ def _continues(before: Piece, layout: list[str], after: Piece) -> bool:
         return True
     if layout == ["close"]:
         return after.kind in (WORD, OPERATOR, SUFFIX) or after.text == "("
-    return (after.kind is OPERATOR and after.text != "-") or (
-        after.text == "(" and layout == [""] and after.in_maths
-    )
+    if after.text == "(":
+        return layout in ([r"\quad"], [r"\qquad"])
+    return after.kind is OPERATOR and (after.text != "-" or {"\\\\", "&"} <= set(layout))

@@ -1,11 +1,10 @@
 """The other things that a writer may have meant by one side of a claim."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from fractions import Fraction
 
-from mathmark.grading.maths.parser import parse
 from mathmark.grading.maths.tree import (
     Call,
     Node,
@@ -22,14 +21,14 @@ from mathmark.grading.maths.tree import (
 from mathmark.reasoning.steps.claims import Claim, Side
 from mathmark.reasoning.steps.pieces import CLOSE, OPEN, OPERAND_ENDS, OPERATOR, WORD, Piece
 from mathmark.reasoning.steps.units import SIZES, unit_name
-from mathmark.reasoning.steps.values import source, tree
+from mathmark.reasoning.steps.values import read, source, tree
 
 _TRIGONOMETRY = frozenset({"sin", "cos", "tan", "cot", "sec", "csc"})
 _INVERSES = frozenset(f"a{name}" for name in _TRIGONOMETRY)
 _NUMBER = r"\d[\d,.]*+"
 # Spellings that people bracket differently from the parser.
 _REGROUPINGS = (
-    (re.compile(rf"(?<![\d.^])({_NUMBER}/{_NUMBER})"), r"(\1)"),  # 3 / 1/2
+    (re.compile(rf"(?<![\d.^])((?:\d++ )?{_NUMBER}/{_NUMBER})"), r"(\1)"),  # 3 / 1/2
     (re.compile(rf"/ ?({_NUMBER} ?(?:\([^()]*\)|π|(?:√|\\?sqrt) ?(?:\d+|[({{]\d+[)}}])))"), r"/(\1)"),  # 1/2π
     (re.compile(rf"/ ?({_NUMBER} ?\* ?10\^\S+)"), r"/(\1)"),  # 6 / 2 x 10^3
     (re.compile(r"(\d) ?(\\[dt]?frac)"), r"\1*\2"),  # a product, not a mixed number
@@ -146,10 +145,10 @@ def _spellings(pieces: list[Piece]) -> Iterator[str]:
         yield "".join(map(source, kept + pieces[start:]))
 
 
-def _parsed(texts: Iterator[str]) -> Iterator[Node]:
+def _parsed(texts: Iterable[str]) -> Iterator[Node]:
     for text in texts:
         with suppress(ParseError):
-            yield parse(text)
+            yield read(text)
 
 
 def left_readings(claim: Claim, after_dash: bool) -> Iterator[Node]:
@@ -157,24 +156,23 @@ def left_readings(claim: Claim, after_dash: bool) -> Iterator[Node]:
     yield from _parsed(_spellings(pieces))
     # A dash may be a bullet or follow a label, and a bullet may be a minus.
     if after_dash:
-        yield parse("-" + "".join(map(source, pieces)))
+        yield read("-" + "".join(map(source, pieces)))
     if pieces[0].text == "-" and pieces[1].spaced:
         yield tree(pieces[1:])
     for index, piece in _top_level(pieces):
-        if piece.text == "-" and piece.spaced and not piece.in_maths:
-            rest = pieces[index + 1 :]
-            if sum(part.kind is OPERATOR for part in rest):
-                yield from _parsed(iter(["".join(map(source, rest))]))
+        if piece.text == "-" and piece.spaced and (claim.is_chained or not piece.in_maths):
+            rest = "".join(map(source, pieces[index + 1 :]))
+            if any(part.kind is OPERATOR for part in pieces[index + 1 :]):
+                yield from _parsed([rest, f"-{rest}"])
 
 
 def right_readings(claim: Claim) -> Iterator[Node]:
     pieces = claim.right.pieces
     yield from _parsed(_spellings(pieces))
     # A running chain carries on from its result: 3 + 4 = 7 x 2 = 14.
-    cuts = [index for index, piece in _top_level(pieces) if piece.kind is OPERATOR and piece.text != "^"]
-    for cut in cuts[:2]:
-        if cut == cuts[0] or pieces[cuts[0]].text == "/":
-            yield from _parsed(iter(["".join(map(source, pieces[:cut]))]))
+    cuts = [index for index, piece in _top_level(pieces) if piece.kind is OPERATOR]
+    in_one_number = cuts and pieces[cuts[0]].text in ("/", "^")
+    yield from _parsed("".join(map(source, pieces[:cut])) for cut in cuts[: 2 if in_one_number else 1])
 
 
 def in_base_units(side: Side) -> Node:
@@ -196,4 +194,4 @@ def in_base_units(side: Side) -> Node:
         elif piece.kind is OPERATOR and (piece.text != "/" or piece.spaced or previous.isalpha()):
             starts[-1] = len(parts)
         previous = piece.text
-    return parse("".join(parts))
+    return read("".join(parts))

@@ -11,13 +11,14 @@ _HIDDEN_ROUNDING = Fraction(1, 1000)
 # 19 x 21 may be estimated as 20 x 20.
 _ESTIMATE = Fraction(1, 4)
 _MAX_ROUNDED_OPERANDS = 12
+_DEGREE = Fraction(math.pi / 180)
 
 
 def literal(node: Node) -> tuple[Number, Fraction] | None:
     """A side that is one written number, and what its sign, percent or power of ten multiplies it by."""
     if isinstance(node, Number):
         return node, Fraction(1)
-    for name, factor in (("neg", -1), ("percent", Fraction(1, 100)), ("degrees", 1)):
+    for name, factor in (("neg", -1), ("percent", Fraction(1, 100)), ("degrees", _DEGREE)):
         if (inner := arguments(node, name)) and (found := literal(inner[0])):
             return found[0], found[1] * factor
     return None
@@ -40,14 +41,16 @@ def _digits(number: Number) -> str:
 def is_rounding(
     left: Node, true: Value, right: Node, stated: Value, *, approximate: bool, whole: bool
 ) -> bool:
-    """`approximate` is for a claim that says so; `whole` for one that may round either way to a whole number."""
+    """`approximate` is for a claim that says so; `whole` for one that may round up or down to an integer."""
     error, size = abs(true - stated), abs(true)
     found = literal(right) or _scientific(right)
     if found is None:
         if approximate and error <= _ESTIMATE * size:
             return True
-        slack = _operand_slack(right, stated, approximate=True) if _rounds_something(left, right) else 0
-        return error <= slack + _operand_slack(left, true, approximate=approximate)
+        slack = _operand_slack(left, true, approximate=approximate)
+        if _rounds_something(left, right):
+            slack += 2 * _operand_slack(right, stated, approximate=True)
+        return error <= slack
     number, scale = found
     place = abs(scale) / 10 ** (number.places or 0)
     if approximate and number.places is None and number.value:

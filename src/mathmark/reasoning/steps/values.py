@@ -1,18 +1,23 @@
 """The value of one side of a claim, by the grader's parser and evaluators."""
 
+import re
 from collections.abc import Iterable
 from decimal import Context, Decimal
 from fractions import Fraction
+from functools import lru_cache
 
 from mathmark.grading.maths.exact import exact_value
+from mathmark.grading.maths.literals import read_number
 from mathmark.grading.maths.numeric import numeric_value
 from mathmark.grading.maths.parser import parse
-from mathmark.grading.maths.tree import Node, NoValueError
+from mathmark.grading.maths.tree import Node, NoValueError, Number
 from mathmark.reasoning.steps.pieces import MONEY, WORD, Piece
 
 # Exact where the value is rational.
 Value = Fraction | complex
 
+_TAKES_A_LIST = re.compile(r"gcd|lcm|min|max|[CP] ?\(")
+_THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}(?!\d))")
 _FLOAT_NOISE = 1e-12
 _MAX_DIGITS_SHOWN = 40
 _SPELLED = {"of": "*", "+-": "±", "-+": "∓", "mod": " mod ", "choose": " choose ", "over": r"\over "}
@@ -27,11 +32,21 @@ def source(piece: Piece) -> str:
 
 
 def tree(pieces: Iterable[Piece]) -> Node:
-    return parse("".join(map(source, pieces)))
+    return read("".join(map(source, pieces)).strip())
+
+
+# The right side of one link in a chain is the left side of the next.
+@lru_cache(maxsize=4)
+def read(text: str) -> Node:
+    if "," in text:
+        # The comma of gcd(120,180) parts two numbers, and that of 3(1,200) does not.
+        is_list = ", " not in text and _TAKES_A_LIST.search(text)
+        text = _THOUSANDS.sub(", " if is_list else "", text)
+    return read_number(text) if text.isascii() and text.replace(".", "", 1).isdigit() else parse(text)
 
 
 def value_of(node: Node) -> Value:
-    exact = exact_value(node)
+    exact = node.value if isinstance(node, Number) else exact_value(node)
     if exact is not None:
         return exact
     precise = numeric_value(node)

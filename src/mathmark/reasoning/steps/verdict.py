@@ -3,15 +3,15 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from fractions import Fraction
-from itertools import islice
-from math import gcd
+from itertools import chain, islice
+from math import gcd, pi
 from typing import NamedTuple
 
-from mathmark.grading.maths.tree import Node, NoValueError, Number, Symbol, arguments, walk
+from mathmark.grading.maths.tree import Node, NoValueError, Number, Symbol, arguments, integer, walk
 from mathmark.reasoning.steps import readings
 from mathmark.reasoning.steps.claims import Claim
 from mathmark.reasoning.steps.context import Context
-from mathmark.reasoning.steps.conversions import units, units_explain
+from mathmark.reasoning.steps.conversions import in_stated_units, mixes_units, units, units_explain
 from mathmark.reasoning.steps.pieces import NUMBER, OPERATOR
 from mathmark.reasoning.steps.readings import meanings, operations, without
 from mathmark.reasoning.steps.rounding import is_rounding, literal
@@ -37,6 +37,8 @@ def find_fault(claim: Claim, read_context: Callable[[], Context]) -> Fault | Non
     with suppress(NoValueError):
         if equal(value_of(left), value_of(right)):
             return None
+    if not claim.modulus and literal(left) and literal(right) and not _restates(claim, left, right):
+        return None
     context = read_context()
     if claim.modulus:
         fault = _false_congruence(claim, left, right)
@@ -50,32 +52,43 @@ def find_fault(claim: Claim, read_context: Callable[[], Context]) -> Fault | Non
 
 
 def _is_calculation(claim: Claim, context: Context, left: Node, right: Node) -> bool:
-    """False for labels, conversions, contradictions such as 0 = 1, and equations in i or e."""
-    if found := literal(left):
-        if literal(right):
-            return claim.is_chained and _restates(claim, left, right)
-        is_share = "percent" in operations(left) and not claim.is_chained
-        if (
-            is_share
-            or found[0].value == 0
-            or (not claim.is_chained and (units(claim.left) or context.may_be_label()))
-        ):
+    """False for labels, equations in i or e, and notation that only looks like arithmetic."""
+    if (found := literal(left)) and not claim.is_chained:
+        if units(claim.left) or context.may_be_label() or found[0].value == 0:
             return False
-    symbols = [[part.name for part in walk(side) if isinstance(part, Symbol)] for side in (left, right)]
-    if any("e" in names for names in symbols) and claim.sign != "~" and "ln" not in operations(left):
+    if not claim.is_chained and _names_a_share(claim, left, right):
         return False
-    if any("i" in names for names in symbols):
-        is_complex = (
-            symbols[0].count("i") > 1 or "abs" in operations(left) or context.is_about_complex_numbers()
-        )
-        return is_complex and "i" in symbols[0] and left != Symbol("i")
+    opening = [piece.text for piece in claim.left.pieces[:2]]
+    counts_primes = opening == ["π", "("] and len(claim.left.pieces) == 4
+    if counts_primes or (opening[0] == "(" and "div" in operations(left) and context.is_about_residues()):
+        return False
+    on_left, on_right = (
+        [part.name for part in walk(side) if isinstance(part, Symbol)] for side in (left, right)
+    )
+    if "e" in on_left + on_right and claim.sign != "~" and "ln" not in operations(left):
+        return False
+    if "i" in on_left + on_right:
+        is_complex = on_left.count("i") > 1 or "abs" in operations(left) or context.is_about_complex_numbers()
+        return is_complex and "i" in on_left and left != Symbol("i")
     return True
 
 
+def _names_a_share(claim: Claim, left: Node, right: Node) -> bool:
+    """As in "10% = 250 / 10" or "2/5 = 12 litres", where a share of some whole stands for its amount."""
+    if literal(left):
+        terms = arguments(right, "add")
+        return "percent" in operations(left) or bool(terms and all("percent" in operations(t) for t in terms))
+    match arguments(left, "div"):
+        case (Number(top, None), Number(bottom, None)) if top < bottom and not units(claim.left):
+            return abs(value_of(right)) > 1 and bool(units(claim.right) or not literal(right))
+    return False
+
+
 def _restates(claim: Claim, left: Node, right: Node) -> bool:
-    """A result given again as a percentage, or rounded."""
-    is_percent = "percent" in operations(right) and "percent" not in operations(left)
-    return is_percent or (claim.sign == "~" and units(claim.left) == units(claim.right))
+    """Whether one number is another as a percentage, or rounded. Otherwise 0 = 1 is no calculation."""
+    if "percent" in operations(right) - operations(left):
+        return "." in claim.left.pieces[-1].text
+    return claim.is_chained and claim.sign == "~" and units(claim.left) == units(claim.right)
 
 
 def _false_congruence(claim: Claim, left: Node, right: Node) -> Fault | None:
@@ -92,8 +105,9 @@ def _false_congruence(claim: Claim, left: Node, right: Node) -> Fault | None:
     options = [stated, *(reading.value for reading in _evaluated(readings.right_readings(claim)))]
     if any(isinstance(option, Fraction) and (residue - option).numerator % size == 0 for option in options):
         return None
-    overhang = claim.modulus.end - claim.right.end if claim.modulus.start > claim.right.start else 0
-    return Fault(f"{residue} (mod {size})" if overhang else str(residue), overhang)
+    if claim.modulus.start < claim.right.start:
+        return Fault(str(residue))
+    return Fault(f"{residue} (mod {size})", claim.modulus.end - claim.right.end)
 
 
 def _false_division(left: Node, right: Node, remainder: int, context: Context) -> Fault | None:
@@ -108,7 +122,7 @@ def _false_division(left: Node, right: Node, remainder: int, context: Context) -
 
 def _evaluated(nodes: Iterable[Node]) -> list[_Reading]:
     found = []
-    for node in islice((meaning for node in nodes for meaning in meanings(node)), _MAX_READINGS):
+    for node in islice(chain.from_iterable(map(meanings, nodes)), _MAX_READINGS):
         with suppress(NoValueError):
             found.append(_Reading(node, value_of(node)))
     return found
@@ -139,12 +153,13 @@ class _Comparison:
             self.claim, self.left, self.true.value, self.stated.value, self.fits
         ):
             return None
-        return Fault(self.true_value())
+        values = (written(side.value, as_decimal=True) for side in (self.true, self.stated))
+        return None if self.context.is_resolved(*values) else Fault(self.true_value())
 
     def agree(self, left: _Reading, right: _Reading) -> bool:
         if equal(left.value, right.value):
             return True
-        if right.node is not self.stated.node and not literal(right.node):
+        if not literal(right.node) and right.node not in meanings(self.right):
             return False
         if literal(self.left) and not literal(self.right):
             left, right = right, left
@@ -168,7 +183,6 @@ class _Comparison:
             yield readings.in_base(self.left, base)
 
     def right_readings(self) -> Iterator[Node]:
-        yield self.stated.node
         yield self.right
         if "percent" in operations(self.right) and (self.has_hundred() or abs(self.true.value) >= 1):
             yield without(self.right, "percent")
@@ -180,8 +194,11 @@ class _Comparison:
         return Number(Fraction(100)) in walk(self.left)
 
     def is_reduced(self) -> bool:
-        """Whether the result is a residue under a modulus that the prose names, or a full turn apart."""
+        """Whether the result is a residue under a modulus that the prose names, or an angle some turns away."""
         true, stated = self.true.value, self.stated.value
+        if operations(self.left) & {"atan", "acot"}:
+            half_turns = (true - value_of(self.right)).real / pi
+            return abs(half_turns - round(half_turns)) < 1e-3
         if not (isinstance(true, Fraction) and isinstance(stated, Fraction)):
             return False
         moduli = self.context.moduli() | ({360} if "degrees" in operations(self.right) else set())
@@ -195,6 +212,8 @@ class _Comparison:
     def true_value(self) -> str:
         is_turned = literal(self.left) and not literal(self.right)
         value, shown = (self.stated.value, self.left) if is_turned else (self.true.value, self.right)
+        if not is_turned and self.stated.value and mixes_units(self.claim):
+            value = in_stated_units(self.claim, self.stated.value)
         has_decimals = any(
             piece.kind is NUMBER and "." in piece.text
             for piece in self.claim.left.pieces + self.claim.right.pieces
@@ -202,4 +221,5 @@ class _Comparison:
         if arguments(shown, "percent"):
             is_scaled = self.has_hundred() and "percent" not in operations(self.left) and abs(value) >= 1
             return written(value if is_scaled else value * 100, as_decimal=True) + "%"
-        return written(value, as_decimal=has_decimals or bool(literal(shown)))
+        is_restated = arguments(self.left, "div") == (*map(integer, value.real.as_integer_ratio()),)
+        return written(value, as_decimal=has_decimals or is_restated or bool(literal(shown)))

@@ -1,0 +1,59 @@
+"""Pick out the passages of a step that may hold a calculation. Most text holds none, and is never scanned."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+
+from mathmark.grading.maths.spellings import GREEK_NAMES
+from mathmark.reasoning.steps.pieces import INLINE_MATHS
+
+_RELATION = re.compile(r"[=≈≡≃]|\\(?:approx|equiv|simeq)|equal(?:s| to)")
+_NUMBER = re.compile(r"[\dπ¼-¾⅐-⅞]|pi|\bi\b")
+_REACH = 40
+
+_ARITHMETIC = r"(?:[-+*/^_\d{})|!&]|\.\d|(?<![\d}] )\(| |\\(?:d?frac|sqrt|cdot|times|left|right)(?![a-z]))*+"
+# A lone letter that is no constant, function, times sign or unit.
+_VARIABLE = (
+    r"(?:(?<![A-Za-z\\'’.])(?:[abcdfjln-ruvwyzABD-KM-OQ-WYZt]|[xX](?! ?(?:[$(]|-\d|\\\$))|(?<![ {/])[ghkmsL])"
+    rf"(?= ?[^A-Za-z\d\s])|\\(?:{'|'.join(sorted(GREEK_NAMES - {'pi'}))}))"
+)
+_ALGEBRA_BEFORE = re.compile(_VARIABLE + _ARITHMETIC + r"\Z")
+_ALGEBRA_AFTER = re.compile(_ARITHMETIC + _VARIABLE)
+
+_JOINED = r"(?!\s*(?:[-+=≈≡&]|\\(?:approx|equiv|times|cdot|pmod)))"
+# Maths is matched only to be passed over; the named group is a place that no calculation runs across.
+_BORDER = re.compile(
+    r"\\(?:\((?:[^\\]++|\\[^()])*+\\\)"
+    rf"|\[(?:[^\\]++|\\[^\[\]])*+\\\](?P<display>(?=\s*\\\[{_JOINED}))?"
+    r"|begin(?:[^\\]++|\\(?!begin|end).)*+\\end|.)"
+    rf"|\$(?:\$[^$]*+\$\$|(?<!\d\$)(?:{INLINE_MATHS.pattern}))"
+    r"|[.:;,](?P<clause>(?<![ .].)(?:(?<!,)(?=\s)|(?=\ [a-z]{2})))",
+    re.DOTALL,
+)
+_LEADING_PROSE = re.compile(r" ?(?:[A-Za-z',]++ (?=[A-Za-z]++ [A-Za-z]++ ))*+")
+
+
+def passages(step: str) -> Iterator[tuple[int, str]]:
+    """Each passage with its position in the step."""
+    signs = list(_signs_between_numbers(step))
+    if not signs:
+        return
+    borders = [0, *(match.end() for match in _BORDER.finditer(step) if match.lastgroup), len(step)]
+    for index in sorted({bisect_right(borders, sign) for sign in signs}):
+        start, end = borders[index - 1], borders[index]
+        if prose := _LEADING_PROSE.match(step, start, end):
+            start = prose.end()
+        yield start, step[start:end]
+
+
+def _signs_between_numbers(step: str) -> Iterator[int]:
+    previous = 0
+    for sign in _RELATION.finditer(step):
+        start, end = sign.span()
+        if (
+            _NUMBER.search(step, previous, start)
+            and not _ALGEBRA_AFTER.match(step, end)
+            and not _ALGEBRA_BEFORE.search(step, max(previous, start - _REACH), start)
+        ):
+            yield start
+        previous = end
