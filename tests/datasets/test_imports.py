@@ -157,7 +157,7 @@ def test_a_replys_details_are_kept(replies, caplog):
 
 
 def test_samples_are_numbered_and_never_doubled(replies):
-    rows = [("a", 1), ("a", ""), ("a", ""), ("b", ""), ("a", 1), ("a", 0)]
+    rows = [("a", 1), ("a", ""), ("A", ""), ("b", ""), ("a", 1), ("a", 0)]
     found = replies([{"id": 1, "answer": 2, "response": "2", "model": m, "sample": s} for m, s in rows])
     assert [reply.sample for reply in found[:4]] == [1, 0, 2, 0]
     assert list(reasons(found)) == [5, 6]

@@ -29,14 +29,18 @@ _PROOF = re.compile(
 )
 _PROOF_WORDS = frozenset({"prove", "disprove", "show", "verify", "argue", "deduce", "demonstrate", "proof"})
 _RESULT_WORDS = frozenset({"find", "compute", "calculate", "evaluate", "determine", "solve", "what", "many"})
-_CONCEPT = re.compile(
-    r"(?:^|[.?!,)\n] ?|\b(?:and|briefly|carefully) )(?:explain|why|describe|discuss|outline|interpret|comment"
-    r"|justify|compare|sketch|state the|define (?:the|an?|what)\b[^=]{0,80}$|give (?:an? )?(?:reason|example)"
-    r"|how (?:can|could|would|do)|what (?:can you say|does .{1,40} (?:mean|tell)|is meant|properties))"
-)
 _CONCEPT_WORDS = frozenset(
     {"explain", "why", "describe", "discuss", "outline", "interpret", "comment", "justify", "compare"}
-    | {"sketch", "state", "define", "give", "can", "could", "would", "do", "does", "meant", "properties"}
+    | {"sketch", "state", "define", "reason", "reasons", "example"}
+)
+_CONCEPT_REQUEST = re.compile(
+    r"(?:^|[.?!,)\n] ?|\b(?:and|briefly|carefully) )"
+    r"(?:explain|why|describe|discuss|outline|interpret|comment|justify|compare|sketch|state the"
+    r"|define (?:the|an?|what)\b[^=]{0,80}$|give (?:an? )?(?:reason|example))"
+)
+_CONCEPT_QUESTION = re.compile(
+    r"how (?:can|could|would|do) (?:you|we|one)\b"
+    r"|what (?:can you say|does .{1,40} (?:mean|tell)|is meant|properties)"
 )
 
 
@@ -83,7 +87,8 @@ def guess_problem_type(wording: Wording) -> str:
     tokens = wording.tokens
     if not tokens.isdisjoint(_PROOF_WORDS) and _PROOF.search(wording.text):
         return "proof"
-    if not tokens.isdisjoint(_CONCEPT_WORDS) and _CONCEPT.search(wording.text):
+    is_request = not tokens.isdisjoint(_CONCEPT_WORDS) and _CONCEPT_REQUEST.search(wording.text)
+    if is_request or _CONCEPT_QUESTION.search(wording.text):
         return "conceptual"
     is_story = len(tokens) >= 15 and not wording.has_variables and "\\frac" not in wording.text
     return "word problem" if is_story and any(map(str.isdigit, wording.text)) else "computational"

@@ -1,6 +1,7 @@
 """Stream a file of replies, each with its problem and whatever else the file says about it."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from typing import Any
 
@@ -146,6 +147,7 @@ class _ReplyMaker:
         self._notices = notices
         self._clipped = clipping.is_clipped_export([_response(record) for record in table.top()])
         self._from_spreadsheet = table.name.lower().endswith(tuple(SPREADSHEET_SUFFIXES))
+        self._models: dict[str, str] = {}
         # Hashes stand for model and problem, so that a million replies take little memory.
         self._next_samples: dict[int, int] = {}
         self._given_samples: set[int] = set()
@@ -163,7 +165,7 @@ class _ReplyMaker:
                 notices.add(clipping.NOTICE, number)
         if self._from_spreadsheet and len(response) < 10:
             self._check_dates(response.strip(), record)
-        model = record.text("model") or None
+        model = self._model(record.text("model"))
         error = "" if response else record.text("error")
         return ImportedReply(
             problem=problem,
@@ -179,6 +181,10 @@ class _ReplyMaker:
             input_tokens=optional(record, "input_tokens", read_count, notices),
             output_tokens=optional(record, "output_tokens", read_count, notices),
         )
+
+    def _model(self, name: str) -> str | None:
+        """A name typed again in another case is the same model, and keeps its first spelling."""
+        return self._models.setdefault(unicodedata.normalize("NFKC", name).casefold(), name) or None
 
     def _check_dates(self, response: str, record: Record) -> None:
         reference = record.text("reference")
