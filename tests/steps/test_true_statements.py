@@ -35,6 +35,8 @@ TRAPS = {
         12.5 * 3 = 37.5 ≈ 38
         7 * 1.5 = 11 when rounded
         4.99 * 3 = 15
+        So she needs 25 / 4 = 7.
+        \(3\log 2 = 3(0.30102...)\)
     """,
     "units": r"""
         2 hours + 30 minutes = 2.5 hours
@@ -58,6 +60,8 @@ TRAPS = {
         \(3 \times 20 = 1\) hour
         500 * 4 = 2 km
         2 dozen + 3 = 27
+        5 lb 8 oz + 8 oz = 6 lb
+        3 ft * 3 ft = 1 square yard
         $1.5 million * 2 = $3,000,000
         1500 * 2000 = 3 million
         40k + 5k = 45,000
@@ -91,6 +95,8 @@ TRAPS = {
         100 - 35% = 65%
         100% - 35% = 0.65
         30 + 20 = 50%
+        Since 3/5 = 24 litres, 1/5 = 24/3.
+        So 66 = 100% + 10% of the price.
         10% = 250 / 10 = 25
         So 1% = 5 and 100% = 500.
         33 1/3% of 90 = 30
@@ -106,6 +112,7 @@ TRAPS = {
         $4 * 3 = $12 + $5 tip = $17
         10/3 = 3.33 * 3 = 9.99
         1 + 2 = 3^2 = 9
+        \(9 + 16 = \sqrt{25} = 5\)
         2 + 3 = (5) * 2 = 10
         Costs: - 3 + 4 = 7 - 5 + 6 = 11
     """,
@@ -142,6 +149,7 @@ TRAPS = {
         The last digit of 7^4 = 1.
         In base 8, 7 + 5 = 14.
         In binary, 1 + 1 = 10.
+        In Z_12, 7 + 8 = 3.
         \(12_3 + 2_3 = 21_3\)
     """,
     "mixed numbers": r"""
@@ -154,6 +162,7 @@ TRAPS = {
         2 and 1/2 + 1/2 = 3
         2 + 3/2 = 3 and a half
         3 / 1/2 = 6
+        2 1/2 / 1/2 = 5
         3/4 ÷ 1/2 = 3/2
         \(4\frac{1}{2} = 2\)
     """,
@@ -178,6 +187,8 @@ TRAPS = {
         \(a_1 + 2 = 9\)
         3 : 4 = 6 : 8
         6/8 = 3:4
+        2 s + 4 = 10
+        πr² = 25π
     """,
     "testing and refuting": r"""
         This gives 0 = 1.
@@ -189,6 +200,8 @@ TRAPS = {
         Does 2(3) + 1 = 8? No.
         If 2 * 3 = 7, the claim would follow.
         Suppose that 4 + 4 = 9.
+        Then 9 + 3 = 20 would have to hold.
+        9 + 3 = 20. Actually, 9 + 3 = 12.
         That would mean 5 * 2 = 11.
         We need 2 + 3 = 6, so this case is out.
         It is not true that 2^3 = 6.
@@ -230,6 +243,8 @@ TRAPS = {
         2**3 = **8**
         \(1 + 2 + \dots + 10 = 55\)
         1, 2, 3 + 4 = 7
+        gcd(120,180) = 60
+        Define a * b = a + 2b. Then 3 * 4 = 11.
         \(\sin 30 = 1/2\)
         \(\arctan 1 = 45^\circ\)
         \(\tan^{-1}(-1) = 3\pi/4\)

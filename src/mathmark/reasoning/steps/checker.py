@@ -3,6 +3,7 @@
 import re
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
@@ -35,43 +36,45 @@ class Finding:
 def check_steps(steps: Sequence[str]) -> list[Finding]:
     """The false calculations, in reading order. What lies past the limits above is left unchecked."""
     deadline = time.thread_time() + MAX_CPU_SECONDS
-    solution = _without_notes("\n".join(steps)[:MAX_CHARACTERS])
+    solution = "\n".join(steps)
+    if len(solution) > MAX_CHARACTERS:
+        # Cutting at a line's end leaves no half of a calculation.
+        solution = solution[: solution.rfind("\n", 0, MAX_CHARACTERS) + 1]
+    prose = _CALCULATOR_NOTE.sub(lambda note: " " * len(note[0]), solution)
     findings: list[Finding] = []
-    offset = 0
+    start = 0
     for number, step in enumerate(steps):
-        if offset + len(step) > MAX_CHARACTERS:
-            # Cutting at a line's end leaves no half of a number.
-            step = step[: max(step.rfind("\n", 0, max(MAX_CHARACTERS - offset, 0)), 0)]
         faults: dict[tuple[int, int], str] = {}
-        for start, claim in _claims(step):
+        for text, offset, claim in _claims(solution, prose, start, start + len(step)):
             if time.thread_time() > deadline:
                 break
-            try:
-                fault = find_fault(claim, partial(Context, solution, offset + start, claim))
-            except (ValueError, ArithmeticError, RecursionError):
-                continue
-            if fault:
-                faults[start + claim.left.start, start + claim.right.end + fault.overhang] = fault.true_value
-        findings += [Finding(number, step[start:end], value) for (start, end), value in _outermost(faults)]
-        offset += len(steps[number]) + 1
+            with suppress(ValueError, ArithmeticError, RecursionError):
+                if fault := find_fault(claim, partial(Context, text, offset, claim)):
+                    span = offset + claim.left.start, offset + claim.right.end + fault.overhang
+                    faults[span] = fault.true_value
+        findings += [Finding(number, step[a - start : b - start], value) for (a, b), value in _outermost(faults)]
+        start += len(step) + 1
+        if start > len(solution) or time.thread_time() > deadline:
+            break
     return findings
 
 
-def _without_notes(text: str) -> str:
-    return _CALCULATOR_NOTE.sub(lambda note: " " * len(note[0]), text) if "<<" in text else text
+def _claims(solution: str, prose: str, start: int, end: int) -> Iterator[tuple[str, int, Claim]]:
+    """One step's claims, each with the text it is read in and the offset there that its positions count from.
+
+    `prose` is the solution with its calculator notes blanked out; each note is a claim of its own.
+    """
+    for offset, passage in passages(_without_repeated_labels(prose[start:end])):
+        yield from ((prose, start + offset, claim) for claim in find_claims(passage))
+    for note in _CALCULATOR_NOTE.finditer(solution, start, end):
+        yield from ((solution, note.start(1), claim) for claim in find_claims(note[1]))
 
 
 def _without_repeated_labels(step: str) -> str:
-    """Blank the second "Area" of "Area = 4 x 6" and "Area = 24" on the next line, which makes them a chain."""
+    """Blank the second "Area" of "Area = 4 x 6" and "Area = 24" on the next line, which makes a chain."""
+    if step.count(" = ") < 2:
+        return step
     return _REPEATED_LABEL.sub(lambda match: match[0][: -len(match[1])] + " " * len(match[1]), step)
-
-
-def _claims(step: str) -> Iterator[tuple[int, Claim]]:
-    """Each claim, and the position in the step that its own positions count from."""
-    for start, passage in passages(_without_repeated_labels(_without_notes(step))):
-        yield from ((start, claim) for claim in find_claims(passage))
-    for note in _CALCULATOR_NOTE.finditer(step):
-        yield from ((note.start(1), claim) for claim in find_claims(note[1]))
 
 
 def _outermost(faults: dict[tuple[int, int], str]) -> Iterator[tuple[tuple[int, int], str]]:

@@ -22,7 +22,7 @@ from mathmark.reasoning.steps.pieces import (
     Piece,
     scan,
 )
-from mathmark.reasoning.steps.units import NAMES
+from mathmark.reasoning.steps.units import NAMES, unit_name
 
 MAX_SIDE_PIECES = 400
 _MAX_UNIT_WORDS = 5
@@ -32,6 +32,7 @@ CLAUSE_WORDS = words(
     "therefore we i he she they you get gets got give gives giving gave yields has have had will would "
     "makes making means leaves leaving becomes implies where than with"
 )
+_PREPOSITIONS = words("in for on at from over during after before to of")
 _APPROXIMATELY = words("about approximately approx roughly around nearly almost")
 
 
@@ -50,6 +51,16 @@ class Side:
         """Where the mathematics ends, before any last unit."""
         return next(piece.end for piece in reversed(self.pieces) if piece.kind is not WORD)
 
+    @property
+    def units(self) -> set[str]:
+        """Each quantity's words up to any preposition: "pages in a week" are only pages."""
+        found, is_aside = set(), False
+        for piece in self.pieces:
+            is_aside = piece.kind is WORD and (is_aside or piece.text in _PREPOSITIONS)
+            if piece.kind in (WORD, MONEY) and not is_aside:
+                found.add(unit_name(piece.text))
+        return found
+
 
 @dataclass(frozen=True, slots=True)
 class Claim:
@@ -60,6 +71,8 @@ class Claim:
     right: Side
     # Whether the left side is itself the right side of an earlier sign.
     is_chained: bool
+    # Whether the right side is the left side of a later one.
+    is_continued: bool
     # The modulus that this link's chain names, at or after the link.
     modulus: Side | None
 
@@ -75,15 +88,21 @@ def find_claims(text: str) -> Iterator[Claim]:
         if not _is_numeric(left):
             continue
         following, sign = _stretch(pieces, index, 1), piece.text
+        is_continued = _is_relation(pieces, index + len(following) + 1)
         if following and following[0].text in _APPROXIMATELY:
             following, sign = following[1:], "~"
-        right, _ = _without_modulus(_first_phrase(following))
-        left, own_modulus = _without_modulus(left)
+        right = _first_phrase(following)
+        modulus: list[Piece] = []
+        if has_modulus:
+            (left, modulus), (right, _) = _without_modulus(left), _without_modulus(right)
+            modulus = modulus or _later_modulus(pieces, index)
         if _is_numeric(right) and _is_numeric(left):
-            first = index - len(stretch)
-            is_chained = first > 0 and pieces[first - 1].kind is RELATION and left[0] is stretch[0]
-            modulus = own_modulus or (_later_modulus(pieces, index) if has_modulus else [])
-            yield Claim(Side(left), sign, Side(right), is_chained, Side(modulus) if modulus else None)
+            is_chained = _is_relation(pieces, index - len(stretch) - 1) and left[0] is stretch[0]
+            yield Claim(Side(left), sign, Side(right), is_chained, is_continued, Side(modulus) if modulus else None)
+
+
+def _is_relation(pieces: list[Piece], index: int) -> bool:
+    return 0 <= index < len(pieces) and pieces[index].kind is RELATION
 
 
 def _stretch(pieces: list[Piece], index: int, direction: int) -> list[Piece]:
@@ -112,6 +131,9 @@ def _stretch(pieces: list[Piece], index: int, direction: int) -> list[Piece]:
 
 def _phrases(stretch: list[Piece]) -> Iterator[list[Piece]]:
     """The runs of mathematics between prose. The first is empty if prose comes first, and so is the last."""
+    if WORD not in [piece.kind for piece in stretch]:
+        yield stretch
+        return
     phrase: list[Piece] = []
     index = 0
     while index < len(stretch):
@@ -240,11 +262,6 @@ def _later_modulus(pieces: list[Piece], index: int) -> list[Piece]:
         phrase = _first_phrase(stretch)
         _, modulus = _without_modulus(phrase)
         index += len(stretch) + 1
-        if (
-            modulus
-            or len(phrase) < len(stretch)
-            or index >= len(pieces)
-            or pieces[index].kind is not RELATION
-        ):
+        if modulus or len(phrase) < len(stretch) or not _is_relation(pieces, index):
             break
     return modulus

@@ -14,8 +14,8 @@ _REACH = 40
 _ARITHMETIC = r"(?:[-+*/^_\d{})|!&]|\.\d|(?<![\d}] )\(| |\\(?:d?frac|sqrt|cdot|times|left|right)(?![a-z]))*+"
 # A lone letter that is no constant, function, times sign or unit.
 _VARIABLE = (
-    r"(?:(?<![A-Za-z\\'’.])(?:[abcdfjln-ruvwyzABD-KM-OQ-WYZt]|[xX](?! ?(?:[$(]|-\d|\\\$))|(?<![ {/])[ghkmsL])"
-    rf"(?= ?[^A-Za-z\d\s])|\\(?:{'|'.join(sorted(GREEK_NAMES - {'pi'}))}))"
+    r"(?:(?<![A-Za-z\\'’.])(?:[abcdfjln-ruvwyzABD-KM-OQ-WYZt]|[xX](?! ?(?:[$(]|[-.]\d|\\\$))|(?<![ {/])[ghkmsL])"
+    rf"(?= ?[^A-Za-z\d\s$]|\$)|\\(?:{'|'.join(sorted(GREEK_NAMES - {'pi'}))}))"
 )
 _ALGEBRA_BEFORE = re.compile(_VARIABLE + _ARITHMETIC + r"\Z")
 _ALGEBRA_AFTER = re.compile(_ARITHMETIC + _VARIABLE)

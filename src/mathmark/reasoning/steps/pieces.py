@@ -61,7 +61,7 @@ class Piece:
 
 
 _SCANNER = re.compile(
-    r"""((?:[^\S\n]|\\[,;:! ]|~(?!\ ?\d))*+)(?:
+    r"""((?:[^\S\n]|\u200b|\\[,;:! ]|~(?!\ ?\d))*+)(?:
      (?P<plain>[-+=(),/^*](?![-*>=/]|\ ?\{?\\circ))
     |(?P<clock>\d++(?:(?::\d++)++(?:\.\d+)?|\ :\ \d++|\ ?(?:[ap]\.?m\b|[AP]\.?M\b|o'clock)
         |\ and\ \d++/\d++|(?:st|nd|rd|th)s?\b|(?:\.\d++){2,}))
@@ -106,15 +106,11 @@ def _signs() -> dict[str, tuple[Kind, str]]:
     kinds = {name: kind for kind, names in by_name.items() for name in names.split()}
     signs = {name: (kind, name) for name, kind in kinds.items() if len(name) == 1}
     signs |= {sign: (kinds[name], sign) for sign, name in spellings.SIGNS.items() if name in kinds}
-    signs |= {
-        sign: (kind, spellings.SIGNS.get(sign, sign)) for sign, (kind, _) in signs.items() if kind in _RENAMED
-    }
+    signs |= {sign: (kind, spellings.SIGNS.get(sign, sign)) for sign, (kind, _) in signs.items() if kind in _RENAMED}
     signs |= {f"\\{name}": (FUNCTION, f"\\{name}") for name in spellings.FUNCTIONS}
     signs |= dict.fromkeys((r"^\circ", r"^ \circ", r"^{\circ}"), (SUFFIX, "°"))
     signs |= {sign: (LAYOUT, sign) for sign in ("\n", "\\\\", "&", r"\quad", r"\qquad")}
-    signs |= dict.fromkeys(
-        (r"\not=", r"\not\equiv", r"\iff", r"\Leftrightarrow", r"\tag", "!=", "—"), (STOP, "")
-    )
+    signs |= dict.fromkeys((r"\not=", r"\not\equiv", r"\iff", r"\Leftrightarrow", r"\tag", "!=", "—"), (STOP, ""))
     signs |= dict.fromkeys((r"\sim", "∼", r"\cong", r"\circ", "∘"), (UNKNOWN, ""))
     signs |= dict.fromkeys((r"\boxed", r"\mathbf", r"\displaystyle", "∛", "∜"), (FUNCTION, ""))
     signs |= {"∛": (FUNCTION, "∛"), "∜": (FUNCTION, "∜"), "¢": (WORD, "¢")}
@@ -148,6 +144,7 @@ _SPOKEN = {
 _PLAIN_FUNCTIONS = frozenset(spellings.FUNCTIONS) - {"Re", "Im", "det", "comb"}
 _COUNTING = re.compile(r"\(\d+, ?\d+\)|(?<=\d.)\d")  # C(5, 2) or 5C2
 _DIGIT_NEXT = re.compile(r"[ }]{0,3}\d")
+_AFTER_ARTICLE = re.compile(r" (?:[A-Za-z]{2}|\$?\d)")
 _VOWEL = re.compile("[aeiouy]")
 
 
@@ -200,10 +197,10 @@ class _Scanner:
         return (WORD if is_word or raw in _OPERATOR_WORDS else UNKNOWN), raw
 
     def letter(self, raw: str, start: int, is_prose: bool, spaced: bool) -> Kind:
-        before, after = self.text[start - 1 : start], self.text[start + 1 : start + 4]
+        before = self.text[start - 1 : start]
         if raw in "CP" and _COUNTING.match(self.text, start + 1):
             return FUNCTION
-        is_article = raw in "aAI" and not before.isdigit() and after[1:].isalpha()
+        is_article = raw in "aAI" and not before.isdigit() and _AFTER_ARTICLE.match(self.text, start + 1)
         is_unit = (spaced and raw in "mgLshk") or (before == "/" and raw in "sh")
         is_remainder = raw in "Rr" and _DIGIT_NEXT.match(self.text, start + 1)
         if is_remainder or (is_prose and (is_article or is_unit)):
@@ -259,28 +256,18 @@ def _read_by_neighbours(pieces: list[Piece]) -> None:
         before, after = pieces[index - 1], pieces[index + 1]
         if piece.text in _OPERATOR_WORDS:
             starts = after.kind in OPERAND_STARTS or after.text == "open"
-            is_signed = (
-                after.text == "-"
-                and after.spaced
-                and not any(p.spaced for p in pieces[index + 2 : index + 3])
-            )
+            is_signed = after.text == "-" and after.spaced and not any(p.spaced for p in pieces[index + 2 : index + 3])
             if len(piece.text) > 1:
                 is_operator = starts or is_signed or piece.text != "times"
             else:
-                is_operator = (
-                    (starts or is_signed) and piece.spaced if after.spaced else after.kind in (NUMBER, MONEY)
-                )
+                is_operator = (starts or is_signed) and piece.spaced if after.spaced else after.kind in (NUMBER, MONEY)
             if is_operator:
                 piece.kind, piece.text = OPERATOR, _OPERATOR_WORDS[piece.text]
         elif piece.text == "choose" and before.kind is not WORD and after.kind is not WORD:
             piece.kind = OPERATOR
         elif piece.text == "%" and after.kind is NUMBER and piece.spaced == after.spaced:
             piece.kind, piece.text = OPERATOR, "mod"
-        elif (
-            piece.text == "of"
-            and after.kind in OPERAND_STARTS
-            and _ends_a_share(pieces[max(0, index - 3) : index])
-        ):
+        elif piece.text == "of" and after.kind in OPERAND_STARTS and _ends_a_share(pieces[max(0, index - 3) : index]):
             piece.kind, piece.text = OPERATOR, "of"
 
 

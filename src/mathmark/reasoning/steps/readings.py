@@ -69,11 +69,7 @@ def meanings(node: Node) -> list[Node]:
     elif "degrees" in names:
         found.insert(0, without(node, "degrees"))
     if "log" in names:
-        found = [
-            _with_log_base(option, base)
-            for base in (integer(10), Symbol("e"), integer(2))
-            for option in found
-        ]
+        found = [_with_log_base(option, base) for base in (integer(10), Symbol("e"), integer(2)) for option in found]
     if names & {"plus_minus", "minus_plus"}:
         found = [_with_sign(option, kept) for kept in ("plus_minus", "minus_plus") for option in found]
     return found
@@ -85,9 +81,7 @@ def _with_log_base(node: Node, base: Node) -> Node:
 
 def _with_sign(node: Node, kept: str) -> Node:
     signs = ("plus_minus", "minus_plus")
-    return _rewritten(
-        without(node, kept), lambda part: call("neg", *part.args) if part.name in signs else part
-    )
+    return _rewritten(without(node, kept), lambda part: call("neg", *part.args) if part.name in signs else part)
 
 
 def in_base(node: Node, base: int) -> Node:
@@ -105,9 +99,7 @@ def with_surcharges(node: Node) -> Node:
         total = part.args[0]
         for term in part.args[1:]:
             is_share = arguments((arguments(term, "neg") or (term,))[0], "percent")
-            total = (
-                call("mul", total, call("add", integer(1), term)) if is_share else call("add", total, term)
-            )
+            total = call("mul", total, call("add", integer(1), term)) if is_share else call("add", total, term)
         return total
 
     return _rewritten(node, rule)
@@ -131,12 +123,7 @@ def _spellings(pieces: list[Piece]) -> Iterator[str]:
     # A bracket after a space may be a remark: 12 (3 x 4).
     kept, start = [], 0
     for index, piece in _top_level(pieces):
-        if (
-            piece.text == "("
-            and piece.spaced
-            and pieces[index - 1].kind in (*OPERAND_ENDS, WORD)
-            and start >= 0
-        ):
+        if piece.text == "(" and piece.spaced and pieces[index - 1].kind in (*OPERAND_ENDS, WORD) and start >= 0:
             kept += pieces[start:index]
             start = -1
         elif piece.text == ")" and start < 0:
@@ -170,8 +157,8 @@ def right_readings(claim: Claim) -> Iterator[Node]:
     pieces = claim.right.pieces
     yield from _parsed(_spellings(pieces))
     # A running chain carries on from its result: 3 + 4 = 7 x 2 = 14.
-    cuts = [index for index, piece in _top_level(pieces) if piece.kind is OPERATOR]
-    in_one_number = cuts and pieces[cuts[0]].text in ("/", "^")
+    cuts = [index for index, piece in _top_level(pieces) if piece.kind is OPERATOR and piece.text != "^"]
+    in_one_number = cuts and pieces[cuts[0]].text == "/"
     yield from _parsed("".join(map(source, pieces[:cut])) for cut in cuts[: 2 if in_one_number else 1])
 
 

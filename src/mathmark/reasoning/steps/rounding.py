@@ -4,7 +4,7 @@ import math
 from fractions import Fraction
 
 from mathmark.grading.maths.tree import Node, Number, arguments, map_children, walk
-from mathmark.reasoning.steps.values import Value, value_of
+from mathmark.reasoning.steps.values import Value, magnitude, value_of
 
 # Covers 3.14 for pi and other rounded values that the working does not show.
 _HIDDEN_ROUNDING = Fraction(1, 1000)
@@ -38,11 +38,9 @@ def _digits(number: Number) -> str:
     return str(int(number.value * 10 ** (number.places or 0)))
 
 
-def is_rounding(
-    left: Node, true: Value, right: Node, stated: Value, *, approximate: bool, whole: bool
-) -> bool:
+def is_rounding(left: Node, true: Value, right: Node, stated: Value, *, approximate: bool, whole: bool) -> bool:
     """`approximate` is for a claim that says so; `whole` for one that may round up or down to an integer."""
-    error, size = abs(true - stated), abs(true)
+    error, size = magnitude(true - stated), magnitude(true)
     found = literal(right) or _scientific(right)
     if found is None:
         if approximate and error <= _ESTIMATE * size:
@@ -56,9 +54,7 @@ def is_rounding(
     if approximate and number.places is None and number.value:
         place *= 10 ** (len(_digits(number)) - len(_digits(number).rstrip("0")))
     is_irrational = isinstance(true, complex) and abs(true.real - round(true.real, 6)) > 1e-9
-    hidden = (
-        _HIDDEN_ROUNDING * size if is_irrational or (approximate and true != math.floor(true.real)) else 0
-    )
+    hidden = _HIDDEN_ROUNDING * size if is_irrational or (approximate and true != math.floor(true.real)) else 0
     if number.places is None and not approximate and not whole:
         allowed = place / 2 if number.value and not _is_whole(true) else Fraction(0)
         if error < allowed or (is_irrational and error < hidden):
@@ -66,9 +62,7 @@ def is_rounding(
         return error <= _operand_slack(left, true, approximate=False)
     if error < place or error <= hidden:
         return True
-    longest = max(
-        (len(_digits(part)) for part in walk(left) if isinstance(part, Number) and part.places), default=0
-    )
+    longest = max((len(_digits(part)) for part in walk(left) if isinstance(part, Number) and part.places), default=0)
     if len(_digits(number).rstrip("0")) > longest + 2 and not approximate:
         return False
     slack = _operand_slack(left, true, approximate=approximate)
@@ -92,15 +86,13 @@ def _may_be_rounded(number: Number, approximate: bool) -> bool:
     if approximate:
         return len(digits) > 1
     looks_recurring = digits.endswith(("33", "66", "67"))
-    return looks_recurring or (
-        number.places > 1 and len(digits) > 2 and not digits.endswith(("0", "25", "75"))
-    )
+    return looks_recurring or (number.places > 1 and len(digits) > 2 and not digits.endswith(("0", "25", "75")))
 
 
 def _operand_slack(node: Node, value: Value, *, approximate: bool) -> Fraction | float:
     """How much the value can move if its decimals were themselves rounded."""
     rounded = [part for part in walk(node) if isinstance(part, Number) and _may_be_rounded(part, approximate)]
-    moves = [abs(value_of(_nudged(node, part)) - value) for part in rounded[:_MAX_ROUNDED_OPERANDS]]
+    moves = [magnitude(value_of(_nudged(node, part)) - value) for part in rounded[:_MAX_ROUNDED_OPERANDS]]
     return sum(moves, Fraction(0))
 
 

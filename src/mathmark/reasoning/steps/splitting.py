@@ -54,9 +54,7 @@ def _displays(text: str) -> list[int]:
 
 def _belong_together(text: str, start: int, cut: int) -> bool:
     earlier = text[start:cut].strip()
-    return bool(
-        earlier.endswith((":", ":**")) or _HEADING.fullmatch(earlier) or _CONTINUATION.match(text, cut)
-    )
+    return bool(earlier.endswith((":", ":**")) or _HEADING.fullmatch(earlier) or _CONTINUATION.match(text, cut))
 
 
 def _cut(text: str, cuts: list[int]) -> list[str]:

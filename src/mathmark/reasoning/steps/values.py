@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from decimal import Context, Decimal
 from fractions import Fraction
 from functools import lru_cache
+from typing import cast
 
 from mathmark.grading.maths.exact import exact_value
 from mathmark.grading.maths.literals import read_number
@@ -55,25 +56,21 @@ def value_of(node: Node) -> Value:
     return complex(precise)
 
 
+def magnitude(value: Value) -> Fraction | float:
+    return cast("Fraction | float", abs(value))
+
+
 def equal(first: Value, second: Value) -> bool:
     if isinstance(first, Fraction) and isinstance(second, Fraction):
         return first == second
-    return abs(first - second) <= _FLOAT_NOISE * max(abs(first), abs(second), 1e-18)
+    return magnitude(first - second) <= _FLOAT_NOISE * max(magnitude(first), magnitude(second), 1e-18)
 
 
 def written(value: Value, *, as_decimal: bool) -> str:
     """A value for a reader. One that had to be rounded starts with ≈."""
     if isinstance(value, complex):
-        real, imaginary = (
-            part if abs(part) > _FLOAT_NOISE * abs(value) else 0 for part in (value.real, value.imag)
-        )
-        text = (
-            f"{real:.10g}"
-            if not imaginary
-            else f"{real:.10g}{imaginary:+.10g}i"
-            if real
-            else f"{imaginary:.10g}i"
-        )
+        real, imaginary = (part if abs(part) > _FLOAT_NOISE * abs(value) else 0 for part in (value.real, value.imag))
+        text = f"{real:.10g}" if not imaginary else f"{real:.10g}{imaginary:+.10g}i" if real else f"{imaginary:.10g}i"
         return text if equal(complex(text.replace("i", "j")), value) else f"≈ {text}"
     is_short = max(abs(value.numerator), value.denominator) < 10**_MAX_DIGITS_SHOWN
     if is_short and (value.denominator == 1 or not as_decimal):

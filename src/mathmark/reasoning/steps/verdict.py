@@ -8,14 +8,14 @@ from math import gcd, pi
 from typing import NamedTuple
 
 from mathmark.grading.maths.tree import Node, NoValueError, Number, Symbol, arguments, integer, walk
-from mathmark.reasoning.steps import readings
+from mathmark.reasoning.steps import cues, readings
 from mathmark.reasoning.steps.claims import Claim
 from mathmark.reasoning.steps.context import Context
-from mathmark.reasoning.steps.conversions import in_stated_units, mixes_units, units, units_explain
-from mathmark.reasoning.steps.pieces import NUMBER, OPERATOR
+from mathmark.reasoning.steps.conversions import in_stated_units, mixes_units, units_explain
+from mathmark.reasoning.steps.pieces import NUMBER, OPERATOR, WORD
 from mathmark.reasoning.steps.readings import meanings, operations, without
 from mathmark.reasoning.steps.rounding import is_rounding, literal
-from mathmark.reasoning.steps.values import Value, equal, tree, value_of, written
+from mathmark.reasoning.steps.values import Value, equal, magnitude, tree, value_of, written
 
 _MAX_READINGS = 12
 
@@ -53,24 +53,32 @@ def find_fault(claim: Claim, read_context: Callable[[], Context]) -> Fault | Non
 
 def _is_calculation(claim: Claim, context: Context, left: Node, right: Node) -> bool:
     """False for labels, equations in i or e, and notation that only looks like arithmetic."""
-    if (found := literal(left)) and not claim.is_chained:
-        if units(claim.left) or context.may_be_label() or found[0].value == 0:
-            return False
+    found = None if claim.is_chained else literal(left)
+    if found and (claim.left.units or context.may_be_label() or found[0].value == 0):
+        return False
+    if _has_spaced_variable(claim) or context.mentions(cues.OWN_OPERATION):
+        return False
     if not claim.is_chained and _names_a_share(claim, left, right):
         return False
     opening = [piece.text for piece in claim.left.pieces[:2]]
     counts_primes = opening == ["π", "("] and len(claim.left.pieces) == 4
-    if counts_primes or (opening[0] == "(" and "div" in operations(left) and context.is_about_residues()):
+    if counts_primes or (opening[0] == "(" and "div" in operations(left) and context.mentions(cues.LEGENDRE_SYMBOLS)):
         return False
-    on_left, on_right = (
-        [part.name for part in walk(side) if isinstance(part, Symbol)] for side in (left, right)
-    )
+    on_left, on_right = ([part.name for part in walk(side) if isinstance(part, Symbol)] for side in (left, right))
     if "e" in on_left + on_right and claim.sign != "~" and "ln" not in operations(left):
         return False
     if "i" in on_left + on_right:
-        is_complex = on_left.count("i") > 1 or "abs" in operations(left) or context.is_about_complex_numbers()
+        is_complex = on_left.count("i") > 1 or "abs" in operations(left) or context.mentions(cues.COMPLEX_NUMBERS)
         return is_complex and "i" in on_left and left != Symbol("i")
     return True
+
+
+def _has_spaced_variable(claim: Claim) -> bool:
+    """The s of "2 s + 4 = 10" is no unit, since the other side has none."""
+    return any(
+        not other.units and any(piece.kind is WORD and piece.text in "ghkms" for piece in side.pieces[:-1])
+        for side, other in ((claim.left, claim.right), (claim.right, claim.left))
+    )
 
 
 def _names_a_share(claim: Claim, left: Node, right: Node) -> bool:
@@ -79,8 +87,8 @@ def _names_a_share(claim: Claim, left: Node, right: Node) -> bool:
         terms = arguments(right, "add")
         return "percent" in operations(left) or bool(terms and all("percent" in operations(t) for t in terms))
     match arguments(left, "div"):
-        case (Number(top, None), Number(bottom, None)) if top < bottom and not units(claim.left):
-            return abs(value_of(right)) > 1 and bool(units(claim.right) or not literal(right))
+        case (Number(top, None), Number(bottom, None)) if top < bottom and not claim.left.units:
+            return magnitude(value_of(right)) > 1 and bool(claim.right.units or not literal(right))
     return False
 
 
@@ -88,7 +96,7 @@ def _restates(claim: Claim, left: Node, right: Node) -> bool:
     """Whether one number is another as a percentage, or rounded. Otherwise 0 = 1 is no calculation."""
     if "percent" in operations(right) - operations(left):
         return "." in claim.left.pieces[-1].text
-    return claim.is_chained and claim.sign == "~" and units(claim.left) == units(claim.right)
+    return claim.is_chained and claim.sign == "~" and claim.left.units == claim.right.units
 
 
 def _false_congruence(claim: Claim, left: Node, right: Node) -> Fault | None:
@@ -131,9 +139,7 @@ def _evaluated(nodes: Iterable[Node]) -> list[_Reading]:
 class _Comparison:
     def __init__(self, claim: Claim, context: Context, left: Node, right: Node) -> None:
         self.claim, self.context, self.left, self.right = claim, context, left, right
-        self.true, self.stated = (
-            _Reading(node, value_of(node)) for node in (meanings(left)[0], meanings(right)[0])
-        )
+        self.true, self.stated = (_Reading(node, value_of(node)) for node in (meanings(left)[0], meanings(right)[0]))
         self.approximate = context.is_approximate()
         self.whole = context.wants_whole_number() or self.is_count()
 
@@ -143,15 +149,13 @@ class _Comparison:
             return False
         true, stated = self.true.value.real, self.stated.value.real
         is_plain = all(literal(part) for part in arguments(self.left, "div"))
-        return bool(units(self.claim.right) - {"$"}) or (is_plain and 0 < stated < true)
+        return bool(self.claim.right.units - {"$"}) or (is_plain and 0 < stated < true)
 
     def fault(self) -> Fault | None:
         lefts, rights = _evaluated(self.left_readings()), _evaluated(self.right_readings())
         if any(self.agree(left, right) for left in lefts for right in rights):
             return None
-        if self.is_reduced() or units_explain(
-            self.claim, self.left, self.true.value, self.stated.value, self.fits
-        ):
+        if self.is_reduced() or units_explain(self.claim, self.left, self.true.value, self.stated.value, self.fits):
             return None
         values = (written(side.value, as_decimal=True) for side in (self.true, self.stated))
         return None if self.context.is_resolved(*values) else Fault(self.true_value())
@@ -169,7 +173,7 @@ class _Comparison:
         """Whether a converted value agrees; rounding to one digit would let almost anything through."""
         if equal(value, self.stated.value):
             return True
-        is_close = abs(value - self.stated.value) < abs(value) / 50
+        is_close = magnitude(value - self.stated.value) < magnitude(value) / 50
         return is_close and self.agree(_Reading(self.true.node, value), self.stated)
 
     def left_readings(self) -> Iterator[Node]:
@@ -179,15 +183,17 @@ class _Comparison:
             if arguments(self.left, "add") or "percent" in operations(self.right) or self.has_hundred():
                 yield without(self.left, "percent")
         yield from readings.left_readings(self.claim, self.context.follows_dash())
-        for base in self.context.bases():
+        for base in self.context.bases:
             yield readings.in_base(self.left, base)
 
     def right_readings(self) -> Iterator[Node]:
         yield self.right
-        if "percent" in operations(self.right) and (self.has_hundred() or abs(self.true.value) >= 1):
+        if "percent" in operations(self.right) and (self.has_hundred() or magnitude(self.true.value) >= 1):
             yield without(self.right, "percent")
         yield from readings.right_readings(self.claim)
-        for base in self.context.bases():
+        if self.claim.is_continued:
+            yield from arguments(self.right, "root", "pow")[:1]
+        for base in self.context.bases:
             yield readings.in_base(self.right, base)
 
     def has_hundred(self) -> bool:
@@ -202,11 +208,11 @@ class _Comparison:
         if not (isinstance(true, Fraction) and isinstance(stated, Fraction)):
             return False
         moduli = self.context.moduli() | ({360} if "degrees" in operations(self.right) else set())
-        if any(abs(stated) < modulus and (true - stated).numerator % modulus == 0 for modulus in moduli):
+        if any(magnitude(stated) < modulus and (true - stated).numerator % modulus == 0 for modulus in moduli):
             return True
         match [value_of(part) for part in arguments(self.left, "div")]:
             case [Fraction() as dividend, Fraction() as divisor]:
-                return self.context.mentions_remainder() and dividend % divisor == stated
+                return "remainder" in self.context.sentence and dividend % divisor == stated
         return False
 
     def true_value(self) -> str:
@@ -215,11 +221,10 @@ class _Comparison:
         if not is_turned and self.stated.value and mixes_units(self.claim):
             value = in_stated_units(self.claim, self.stated.value)
         has_decimals = any(
-            piece.kind is NUMBER and "." in piece.text
-            for piece in self.claim.left.pieces + self.claim.right.pieces
+            piece.kind is NUMBER and "." in piece.text for piece in self.claim.left.pieces + self.claim.right.pieces
         )
         if arguments(shown, "percent"):
-            is_scaled = self.has_hundred() and "percent" not in operations(self.left) and abs(value) >= 1
+            is_scaled = self.has_hundred() and "percent" not in operations(self.left) and magnitude(value) >= 1
             return written(value if is_scaled else value * 100, as_decimal=True) + "%"
         is_restated = arguments(self.left, "div") == (*map(integer, value.real.as_integer_ratio()),)
         return written(value, as_decimal=has_decimals or is_restated or bool(literal(shown)))
