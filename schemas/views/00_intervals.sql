@@ -6,18 +6,19 @@
 CREATE MACRO t_over_z(df) AS 1 + (1.21036 + (1.44008 + (1.30403 + 0.81100 / df) / df) / df) / df;
 
 -- `p` is the share of `n` replies; `hh`, `ht` and `tt` sum the clusters' products of hits and tries.
--- Replies are worth at least what they would be if every cluster agreed with itself, and at most their number.
+-- `clusters` is Kish's count, in which a few large clusters among small ones count as few. Replies are worth
+-- at least that, which is their worth if every cluster agrees with itself, and at most their number.
 CREATE MACRO effective_size(p, n, clusters, hh, ht, tt) AS greatest(
-    n * n / tt,
+    clusters,
     n * least(1, p * (1 - p) * n * (1 - 1 / clusters) / greatest(hh - p * (2 * ht - p * tt), 1e-9))
         / pow(t_over_z(greatest(clusters - 1, 1)), 2)
 );
 
 -- `side` is -1 for the lower bound and 1 for the upper. Wilson's interval is symmetric in log odds; that form
 -- names the size once, and DuckDB copies a macro's argument to every place that names it.
-CREATE MACRO clustered_bound(side, p, n, clusters, hh, ht, tt) AS CASE
+CREATE MACRO clustered_bound(side, p, n, hh, ht, tt) AS CASE
     WHEN p * (1 - p) > 0 THEN 1 / (1 + (1 / p - 1) * exp(-2 * side * asinh(
-        0.979981992270027::DOUBLE / sqrt(p * (1 - p) * effective_size(p, n, clusters, hh, ht, tt))
+        0.979981992270027::DOUBLE / sqrt(p * (1 - p) * effective_size(p, n, n * n / tt, hh, ht, tt))
     )))
     WHEN n > 0 THEN least(1, greatest(0, p + side / (1 + n * n / tt / 3.841458820694124::DOUBLE)))
 END;
@@ -26,7 +27,7 @@ END;
 CREATE MACRO share(hits, tries) AS sum(hits) / nullif(sum(tries), 0);
 
 CREATE MACRO share_bound(side, hits, tries) AS clustered_bound(
-    side, share(hits, tries), sum(tries::DOUBLE), count(nullif(tries, 0)),
+    side, share(hits, tries), sum(tries::DOUBLE),
     sum(hits::DOUBLE * hits), sum(hits::DOUBLE * tries), sum(tries::DOUBLE * tries)
 );
 

@@ -10,9 +10,7 @@ from mathmark.errors import InputError
 LABELS = ("subject", "level", "problem_type", "tier", "length_level")
 
 
-def accuracy_by(
-    connection: DuckDBPyConnection, run_ids: Sequence[str], labels: Sequence[str] = ()
-) -> list[Row]:
+def accuracy_by(connection: DuckDBPyConnection, run_ids: Sequence[str], labels: Sequence[str] = ()) -> list[Row]:
     """One row for each entry and combination of the labels. Unlabelled problems form a row of their own."""
     if unknown := set(labels) - set(LABELS):
         raise InputError(f"Accuracy cannot be split by {min(unknown)!r}. Choose from {', '.join(LABELS)}.")

@@ -109,11 +109,7 @@ class Comparison:
         elif self.ci_low > 0 or self.ci_high < 0:
             verdict = "The interval misses zero, but by the stricter test the gap could be noise."
         else:
-            verdict = (
-                "The gap could be noise."
-                if self.difference
-                else "A gap within the interval is not ruled out."
-            )
+            verdict = "The gap could be noise." if self.difference else "A gap within the interval is not ruled out."
         return (
             f"{self.label} is {gap if self.difference else 'level with'} {self.baseline_label} on "
             f"{counted(self.problems, 'shared problem')} of {self.dataset} "
@@ -133,9 +129,7 @@ class Comparison:
         }
 
 
-def compare_runs(
-    home: Home, baseline_run_id: str, run_id: str, *, threshold: float = 0.0
-) -> list[Comparison]:
+def compare_runs(home: Home, baseline_run_id: str, run_id: str, *, threshold: float = 0.0) -> list[Comparison]:
     """Compare each entry of a run with the baseline's entry of the same model, data set and strategy."""
     runs = [find_run(home, baseline_run_id), find_run(home, run_id)]
     with analysis_session(home) as connection:

@@ -22,6 +22,4 @@ METHODS = (
     Method("step-product", "Best product of step scores", "best", "step_product"),
     Method("step-minimum", "Best minimum step score", "best", "step_minimum"),
 )
-JUDGE_CAVEAT = (
-    "The judge sees the reference when there is one, so choosing by its mark is guided by the reference."
-)
+JUDGE_CAVEAT = "The judge sees the reference when there is one, so choosing by its mark is guided by the reference."

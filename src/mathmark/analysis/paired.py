@@ -39,7 +39,8 @@ def difference_interval(clusters: Sequence[Clusters], samples: int) -> tuple[flo
     else:
         from scipy.special import stdtrit
 
-        number = sum(c.times for c in clusters)
+        # Kish's count, in which a few large clusters among small ones count as few.
+        number = sum(c.problems * c.times for c in clusters) ** 2 / sum(c.problems**2 * c.times for c in clusters)
         if number == 1:
             return -1.0, 1.0
         margin = float(stdtrit(number - 1, 0.975)) * error * math.sqrt(number / (number - 1))
@@ -82,9 +83,7 @@ def holm(p_values: Sequence[float]) -> list[float]:
 
 def _coin_tail(heads: int, flips: int) -> float:
     whole = math.lgamma(flips + 1) - flips * math.log(2)
-    return math.fsum(
-        math.exp(whole - math.lgamma(k + 1) - math.lgamma(flips - k + 1)) for k in range(heads + 1)
-    )
+    return math.fsum(math.exp(whole - math.lgamma(k + 1) - math.lgamma(flips - k + 1)) for k in range(heads + 1))
 
 
 def _lattice(sizes: Counter[float]) -> int | None:

@@ -16,9 +16,7 @@ def all_pairs(entries: Sequence[Entry]) -> list[Pair]:
     return [pair for pair in combinations(entries, 2) if _comparable(*pair)]
 
 
-def wanted_pairs(
-    home: Home, connection: DuckDBPyConnection, runs: Sequence[Run], names: Sequence[str]
-) -> list[Pair]:
+def wanted_pairs(home: Home, connection: DuckDBPyConnection, runs: Sequence[Run], names: Sequence[str]) -> list[Pair]:
     """The (baseline, entry) pairs for the arguments of `mathmark compare`. `runs` are newest first."""
     entries = list_entries(connection, [run.run_id for run in runs])
     if not names:
@@ -28,6 +26,8 @@ def wanted_pairs(
         return all_pairs(_newest(sides[0]))
     common = [run.run_id for run in runs if all(_within(side, run.run_id) for side in sides)]
     sides = [_within(side, common[0]) if common else _newest(side) for side in sides]
+    if any(before == after for before, after in combinations(sides, 2)):
+        raise InputError(f"Two of {', '.join(names)} stand for the same replies. `mathmark runs` lists the runs.")
     pairs = (pair for before, after in combinations(sides, 2) for pair in _closest(before, after))
     return list(dict.fromkeys(pairs))
 

@@ -56,10 +56,10 @@ _PROBLEMS = """
 _BOUNDS = """
     SELECT
         hits / n AS accuracy,
-        clustered_bound(-1, hits / n, n, clusters, hh, ht, tt) AS ci_low,
-        clustered_bound(1, hits / n, n, clusters, hh, ht, tt) AS ci_high
+        clustered_bound(-1, hits / n, n, hh, ht, tt) AS ci_low,
+        clustered_bound(1, hits / n, n, hh, ht, tt) AS ci_high
     FROM (
-        SELECT m[1] AS position, m[2] AS hits, m[3] AS n, m[4] AS clusters, m[5] AS hh, m[6] AS ht, m[7] AS tt
+        SELECT m[1] AS position, m[2] AS hits, m[3] AS n, m[4] AS hh, m[5] AS ht, m[6] AS tt
         FROM unnest($1::JSON::DOUBLE[][]) AS moments (m)
     )
     ORDER BY position
@@ -104,7 +104,7 @@ def scaling_curves(
     points = [(method, k) for method in chosen for k in ks]
     moments = _moments(_problems(connection), chosen, ks)
     # Each problem weighs as its samples would, so that pass@1 has the leaderboard's interval.
-    scale = [most, most, 1, most * most, most * most, most * most]
+    scale = [most, most, most * most, most * most, most * most]
     scaled = [
         [position, *(value * factor for value, factor in zip(sums, scale, strict=True))]
         for position, sums in enumerate(moments)
@@ -152,8 +152,8 @@ def _problems(connection: DuckDBPyConnection) -> Iterator[_Problem]:
 
 
 def _moments(problems: Iterator[_Problem], methods: Sequence[Method], ks: Sequence[int]) -> list[list[float]]:
-    """For each method and k, sums over stems of hits, tries, 1, and the products that intervals need."""
-    sums = np.zeros((6, len(methods), len(ks)))
+    """For each method and k, sums over stems of hits, tries, and the products that intervals need."""
+    sums = np.zeros((5, len(methods), len(ks)))
     for _, parts in groupby(problems, key=lambda problem: problem.stem_id):
         hits, tries = np.zeros((2, len(methods), len(ks)))
         for problem in parts:
@@ -164,8 +164,8 @@ def _moments(problems: Iterator[_Problem], methods: Sequence[Method], ks: Sequen
                 hits[:, : len(reached)] += [_chances(method, samples, reached) for method in methods]
             elif problem.hits:
                 hits[:, : len(reached)] += 1
-        sums += (hits, tries, tries > 0, hits * hits, hits * tries, tries * tries)
-    return list(sums.reshape(6, -1).T.tolist())
+        sums += (hits, tries, hits * hits, hits * tries, tries * tries)
+    return list(sums.reshape(5, -1).T.tolist())
 
 
 def _chances(method: Method, samples: Sequence[dict[str, Any]], ks: Sequence[int]) -> list[float]:

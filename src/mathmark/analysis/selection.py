@@ -24,36 +24,32 @@ def pass_at_k(right: Sequence[bool], ks: Sequence[int]) -> list[float]:
 
 def best_of_k(right: Sequence[bool], scores: Sequence[float], ks: Sequence[int]) -> list[float]:
     """Pick the sample with the highest score."""
-    totals = [0.0] * len(ks)
-    below = 0
+    worth = []
     for _, tied in groupby(sorted(zip(scores, right, strict=True)), key=lambda sample: sample[0]):
         verdicts = [is_right for _, is_right in tied]
-        if share := sum(verdicts) / len(verdicts):
-            for position, k in enumerate(ks):
-                draws = comb(below + len(verdicts), k) - comb(below, k)
-                totals[position] += share * (draws / comb(len(right), k))
-        below += len(verdicts)
-    return totals
+        worth += [sum(verdicts) / len(verdicts)] * len(verdicts)
+    return list((_chances_of_ranks(len(right), tuple(ks)) @ worth).tolist())
 
 
 def vote(
     right: Sequence[bool], answers: Sequence[int | None], weights: Sequence[float], ks: Sequence[int]
 ) -> list[float]:
-    """Pick the answer whose samples weigh most. A sample with no answer abstains."""
+    """Pick the answer whose samples weigh most; no weight is below zero. A sample with no answer abstains."""
     names = list(dict.fromkeys(answer for answer in answers if answer is not None))
-    gave = np.array([[answer == name for name in names] for answer in answers], dtype=float)
+    gave = np.array([[answer == name for answer in answers] for name in names], dtype=float).reshape(-1, len(right))
     is_right = np.array(right, dtype=float)
     draws, starts = _draws(len(right), tuple(ks))
-    voters = draws @ gave
-    support = np.where(voters > 0, draws @ (gave * np.array(weights)[:, None]), -np.inf)
-    leads = (voters > 0) & (support >= support.max(axis=1, keepdims=True, initial=0) * (1 - 1e-12))
+    # A row for each answer and a column for each draw.
+    voters = gave @ draws
+    support = (gave * weights) @ draws
+    leads = (voters > 0) & (support >= support.max(axis=0, initial=0) * (1 - 1e-12))
     # Equal answers nearly always share a verdict; a reviewer's override can part them.
-    worth = (draws @ (gave * is_right[:, None])) / np.maximum(voters, 1)
-    tied = leads.sum(axis=1)
-    chances = np.where(
-        tied > 0, (leads * worth).sum(axis=1) / np.maximum(tied, 1), draws @ is_right / draws.sum(axis=1)
-    )
-    return list((np.add.reduceat(chances, starts[:-1]) / np.diff(starts)).tolist())
+    worth = ((gave * is_right) @ draws) / np.maximum(voters, 1)
+    tied = leads.sum(axis=0)
+    chances = (leads * worth).sum(axis=0) / np.maximum(tied, 1)
+    if None in answers:
+        chances[tied == 0] = is_right @ draws[:, tied == 0] / draws[:, tied == 0].sum(axis=0)
+    return list((np.add.reduceat(chances, starts[:-1]) / (starts[1:] - starts[:-1])).tolist())
 
 
 def majority_vote(right: Sequence[bool], answers: Sequence[int | None], ks: Sequence[int]) -> list[float]:
@@ -66,17 +62,21 @@ def majority_vote(right: Sequence[bool], answers: Sequence[int | None], ks: Sequ
 
 
 @lru_cache(maxsize=4096)
-def _majority_of(
-    silent: tuple[bool, ...], groups: tuple[tuple[bool, ...], ...], ks: tuple[int, ...]
-) -> list[float]:
+def _majority_of(silent: tuple[bool, ...], groups: tuple[tuple[bool, ...], ...], ks: tuple[int, ...]) -> list[float]:
     right = [*silent, *(is_right for group in groups for is_right in group)]
     answers = [None] * len(silent) + [number for number, group in enumerate(groups) for _ in group]
     return vote(right, answers, [1.0] * len(right), ks)
 
 
+@lru_cache(maxsize=64)
+def _chances_of_ranks(samples: int, ks: tuple[int, ...]) -> NDArray[np.float64]:
+    """For each k, the chance that each sample, from the lowest score up, is the best one drawn."""
+    return np.array([[comb(below, k - 1) / comb(samples, k) for below in range(samples)] for k in ks])
+
+
 @lru_cache(maxsize=8)
 def _draws(samples: int, ks: tuple[int, ...]) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
-    """One row of zeros and ones for each draw, and the row at which each k starts."""
+    """A column of zeros and ones for each draw, and the column at which each k starts."""
     blocks = []
     for k in ks:
         if comb(samples, k) <= EVERY_DRAW:
@@ -87,4 +87,4 @@ def _draws(samples: int, ks: tuple[int, ...]) -> tuple[NDArray[np.float64], NDAr
         block = np.zeros((len(chosen), samples))
         np.put_along_axis(block, chosen, 1, axis=1)
         blocks.append(block)
-    return np.concatenate(blocks), np.cumsum([0, *map(len, blocks)])
+    return np.concatenate(blocks).T.copy(), np.cumsum([0, *map(len, blocks)])

@@ -115,10 +115,7 @@ def curves(
 
 def against(rows: Sequence[Row], key: str, title: str, series: Mapping[str, int]) -> Spec:
     """Accuracy against a cost, on a logarithmic axis when the costs are far apart."""
-    values = [
-        value | {"cost": float(value["category"])}
-        for value in _estimates(rows, key, "label", series, ACCURACY)
-    ]
+    values = [value | {"cost": float(value["category"])} for value in _estimates(rows, key, "label", series, ACCURACY)]
     costs = [value["cost"] for value in values]
     far_apart = 0 < 30 * min(costs) < max(costs)
     x = {
@@ -131,9 +128,7 @@ def against(rows: Sequence[Row], key: str, title: str, series: Mapping[str, int]
             "tickCount": 4,
         },
     }
-    return _chart(
-        values, 480, 260, encoding={"x": x}, layer=_interval_layers("y", ACCURACY, series, legend=True)
-    )
+    return _chart(values, 480, 260, encoding={"x": x}, layer=_interval_layers("y", ACCURACY, series, legend=True))
 
 
 def heat_map(cells: Sequence[Row], rows: Sequence[str], columns: Sequence[str], column_title: str) -> Spec:
@@ -191,9 +186,7 @@ def _chart(values: Sequence[Row], width: int, height: int, **parts: Any) -> Spec
     return {"data": {"values": list(values)}, "width": width, "height": height, "config": _CONFIG, **parts}
 
 
-def _estimates(
-    rows: Sequence[Row], category: str, by: str, series: Mapping[str, int], measure: Measure
-) -> list[Row]:
+def _estimates(rows: Sequence[Row], category: str, by: str, series: Mapping[str, int], measure: Measure) -> list[Row]:
     return [
         {
             "category": str(row[category]),
@@ -212,9 +205,7 @@ def _interval_layers(
     axis: str, measure: Measure, series: Mapping[str, int], *, legend: bool, opacity: float = 0.8
 ) -> list[Spec]:
     colour = _colour(series, legend)
-    shape = colour | {
-        "scale": {"domain": list(series), "range": [_SHAPES[i % len(_SHAPES)] for i in series.values()]}
-    }
+    shape = colour | {"scale": {"domain": list(series), "range": [_SHAPES[i % len(_SHAPES)] for i in series.values()]}}
     return [
         {
             "mark": {"type": "rule", "strokeWidth": 1.6, "opacity": opacity},

@@ -90,9 +90,7 @@ def fraction(heading: str, part: str, whole: str) -> Column:
 
 def share(heading: str, key: str, bounds: str = "", *, bar: bool = False) -> Column:
     """A share with its interval, which is under the keys `{bounds}ci_low` and `{bounds}ci_high`."""
-    return Column(
-        heading, lambda row: share_cell(row, key, bounds), axis=("0", "50", "100%") if bar else None
-    )
+    return Column(heading, lambda row: share_cell(row, key, bounds), axis=("0", "50", "100%") if bar else None)
 
 
 def share_cell(row: Row | None, key: str, bounds: str = "") -> Cell:

@@ -28,12 +28,7 @@ def report_items(home: Home, run_ids: Sequence[str]) -> list[Item]:
 
 def select(items: Sequence[Item], names: Sequence[str], formats: Sequence[str]) -> list[tuple[Item, str]]:
     """Each wanted item with each format that suits it. A name may be the start of several."""
-    suited = [
-        (item, form)
-        for item in items
-        for form in formats
-        if (form in TABLE_FORMATS) == isinstance(item, Table)
-    ]
+    suited = [(item, form) for item in items for form in formats if (form in TABLE_FORMATS) == isinstance(item, Table)]
     chosen = [] if names else suited
     for name in dict.fromkeys(names):
         found = [(item, form) for item, form in suited if item.name == name] or [
@@ -41,14 +36,10 @@ def select(items: Sequence[Item], names: Sequence[str], formats: Sequence[str]) 
         ]
         if not found:
             known = ", ".join(dict.fromkeys(item.name for item, _ in suited)) or "none"
-            raise InputError(
-                f"Nothing called {name!r} can be written as {' or '.join(formats)}. There are: {known}."
-            )
+            raise InputError(f"Nothing called {name!r} can be written as {' or '.join(formats)}. There are: {known}.")
         chosen += found
     if not chosen:
-        raise InputError(
-            f"These runs have nothing to write as {' or '.join(formats)}. See `mathmark export --list`."
-        )
+        raise InputError(f"These runs have nothing to write as {' or '.join(formats)}. See `mathmark export --list`.")
     return chosen
 
 

@@ -47,9 +47,7 @@ def latex_table(table: Table) -> str:
         text = _latex(cell.text) + (f" {{\\footnotesize {cell.interval}}}" if cell.interval else "")
         return re.sub(r"-(?=\d)(?<![\d-]-)", "$-$", text) if is_number else text
 
-    alignments = [
-        {"number": "r", "code": r"p{0.5\linewidth}"}.get(column.kind, "l") for column in table.columns
-    ]
+    alignments = [{"number": "r", "code": r"p{0.5\linewidth}"}.get(column.kind, "l") for column in table.columns]
     rows = [
         line([written(cell, alignment == "r") for cell, alignment in zip(cells, alignments, strict=True)])
         for cells in table.cells

@@ -47,9 +47,7 @@ def build_sections(source: Source) -> list[Section]:
     tables: Counter[str] = Counter()
     figures: Counter[str] = Counter()
     return [
-        replace(
-            section, tables=_numbered(section.tables, tables), figures=_numbered(section.figures, figures)
-        )
+        replace(section, tables=_numbered(section.tables, tables), figures=_numbered(section.figures, figures))
         for build in SECTIONS
         if (section := build(source))
     ]
@@ -59,7 +57,5 @@ def _numbered(items: Sequence[_Named], uses: Counter[str]) -> list[_Named]:
     numbered = []
     for item in items:
         uses[item.name] += 1
-        numbered.append(
-            replace(item, name=f"{item.name}--{uses[item.name]}") if uses[item.name] > 1 else item
-        )
+        numbered.append(replace(item, name=f"{item.name}--{uses[item.name]}") if uses[item.name] > 1 else item)
     return numbered

@@ -34,12 +34,14 @@ _CHOOSE = """
     FROM batches
     GROUP BY dataset, problem_id, round
     WINDOW so_far AS (
-        ORDER BY round, bool_or(has_error) DESC, md5(problem_id), dataset ROWS UNBOUNDED PRECEDING
+        ORDER BY round, bool_or(has_error) DESC, problem_id, dataset ROWS UNBOUNDED PRECEDING
     )
     QUALIFY sum(sum(replies)) OVER so_far <= $1 AND sum(sum(size)) OVER so_far <= $2
 """
+# The first condition adds nothing to the second, but DuckDB can apply it before it reads any text.
 _IS_CHOSEN = f"""
-    (dataset, problem_id, sample // {_SAMPLES_A_ROUND}) IN (SELECT dataset, problem_id, round FROM chosen)
+    problem_id <= getvariable('last_chosen')
+    AND (dataset, problem_id, sample // {_SAMPLES_A_ROUND}) IN (SELECT dataset, problem_id, round FROM chosen)
 """
 _REPLIES = """
     SELECT
@@ -59,11 +61,10 @@ _DETAILS = {
 
 def browser_data(source: Source) -> dict[str, Any] | None:
     """Whole problems are kept or left out, so that the models can be read side by side."""
-    sizes = source.fetch(f"SELECT count(*) AS replies, sum({_SIZE}) AS size FROM responses WHERE run_id = $1")
-    total = sum(row["replies"] for row in sizes)
+    total = _total(source, "1")
     if not total or not source.entries:
         return None
-    too_much = total > MAX_REPLIES or sum(row["size"] or 0 for row in sizes) > MAX_CHARACTERS
+    too_much = total > MAX_REPLIES or _total(source, _SIZE) > MAX_CHARACTERS
     if too_much:
         _choose(source)
     numbers = {entry: number for number, entry in enumerate(source.entries)}
@@ -77,13 +78,16 @@ def browser_data(source: Source) -> dict[str, Any] | None:
         problem["replies"].sort(key=lambda reply: (reply["entry"], reply["sample"], reply["attempt"]))
     return {
         "entries": [source.labels[entry] for entry in source.entries],
-        "problems": sorted(
-            problems.values(), key=lambda problem: (problem["dataset"], problem["row"], problem["id"])
-        ),
+        "problems": sorted(problems.values(), key=lambda problem: (problem["dataset"], problem["row"], problem["id"])),
         "shown": sum(len(problem["replies"]) for problem in problems.values()),
         "total": total,
         "limits": {"replies": MAX_REPLIES, "characters": MAX_CHARACTERS} if too_much else None,
     }
+
+
+def _total(source: Source, amount: str) -> int:
+    rows = source.fetch(f"SELECT sum({amount}) AS total FROM responses WHERE run_id = $1")
+    return sum(row["total"] or 0 for row in rows)
 
 
 def _choose(source: Source) -> None:
@@ -94,6 +98,7 @@ def _choose(source: Source) -> None:
     )
     source.fetch(_MEASURE)
     source.connection.execute(_CHOOSE, [MAX_REPLIES, MAX_CHARACTERS])
+    source.connection.execute("SET VARIABLE last_chosen = (SELECT max(problem_id) FROM chosen)")
 
 
 def _rows(source: Source, run_id: str, wanted: str) -> Iterator[Row]:
@@ -117,9 +122,7 @@ def _stream(source: Source, sql: str, run_id: str) -> Iterator[Row]:
 
 
 def _problem(row: Row) -> Row:
-    texts = {
-        key: clipped(row[key], MAX_REPLY_CHARACTERS) for key in ("stem", "question", "reference") if row[key]
-    }
+    texts = {key: clipped(row[key], MAX_REPLY_CHARACTERS) for key in ("stem", "question", "reference") if row[key]}
     labels = {"dataset": row["dataset"], "subject": row["subject"], "level": row["level"]}
     return {"id": row["problem_id"], "row": row["source_row"], **labels, **texts, "replies": []}
 
@@ -154,8 +157,6 @@ def _reply(row: Row, entry: int, problem: Row) -> Row:
         "attempt": row["attempt"],
         "outcome": row["outcome"],
         "reason": clipped(row["reason"], MAX_THINKING_CHARACTERS),
-        "pieces": marked_pieces(
-            row["response"] or "", row["step_findings"], judgements, MAX_REPLY_CHARACTERS
-        ),
+        "pieces": marked_pieces(row["response"] or "", row["step_findings"], judgements, MAX_REPLY_CHARACTERS),
         **{key: value for key, value in optional.items() if value},
     }

@@ -16,9 +16,7 @@ MAX_SUBJECTS = 25
 MAX_LEVELS = 12
 _UNLABELLED = "Unlabelled"
 _TIERS = ("primary", "intermediate", "advanced")
-_LENGTHS = (
-    "Length levels count the question's words: 1 up to 25, 2 up to 30, 3 up to 35, 4 up to 40, 5 above."
-)
+_LENGTHS = "Length levels count the question's words: 1 up to 25, 2 up to 30, 3 up to 35, 4 up to 40, 5 above."
 
 
 def heat_maps(source: Source) -> Section | None:
@@ -35,9 +33,7 @@ def heat_maps(source: Source) -> Section | None:
             subjects, steps = _commonest(group, "subject", MAX_SUBJECTS), _commonest(group, level, MAX_LEVELS)
             cells = [row for row in group if row["subject"] in subjects and row[level] in steps]
             if len(cells) < len(group):
-                notes.append(
-                    f"Maps of {dataset} show the {MAX_SUBJECTS} commonest subjects and {MAX_LEVELS} levels."
-                )
+                notes.append(f"Maps of {dataset} show the {MAX_SUBJECTS} commonest subjects and {MAX_LEVELS} levels.")
             for entry in dict.fromkeys(map(Entry.of, cells)):
                 spec = charts.heat_map(
                     [_heat_cell(row, level) for row in cells if Entry.of(row) == entry],
@@ -49,9 +45,7 @@ def heat_maps(source: Source) -> Section | None:
                 figures.append(Figure(source.name("heatmap", dataset, label), f"{label} on {dataset}", spec))
             tables.append(_pivot(source, dataset, group, ("subject", level)))
     if len(figures) > MAX_HEAT_MAPS:
-        notes.append(
-            f"{counted(len(figures) - MAX_HEAT_MAPS, 'more map')} left out; report on fewer runs to see them."
-        )
+        notes.append(f"{counted(len(figures) - MAX_HEAT_MAPS, 'more map')} left out; report on fewer runs to see them.")
     if not figures:
         return None
     return Section(
@@ -82,9 +76,7 @@ def by_label(source: Source) -> Section | None:
                 drawn = [row for row in drawn if row[label] is not None]
                 spec = charts.curves(drawn, label, words(label), source.series(group))
             else:
-                spec = charts.dots(
-                    [row | {label: _shown(row[label])} for row in drawn], label, source.series(group)
-                )
+                spec = charts.dots([row | {label: _shown(row[label])} for row in drawn], label, source.series(group))
             stands_in = label == "length_level" and "level" not in source.varied_labels[dataset]
             on_page = stands_in or label in ("level", "subject")
             figures.append(Figure(table.name, table.title, spec, on_page))
@@ -140,10 +132,7 @@ def _pivot(source: Source, dataset: str, records: Sequence[Row], labels: Sequenc
     columns = [
         *(text(words(label), label, "name") for label in labels),
         Column("Problems", _problem_count),
-        *(
-            Column(model, partial(_model_cell, model))
-            for model in dict.fromkeys(row["label"] for row in records)
-        ),
+        *(Column(model, partial(_model_cell, model)) for model in dict.fromkeys(row["label"] for row in records)),
     ]
     title = f"Accuracy by {' and '.join(words(label).lower() for label in labels)} on {dataset}"
     return Table(source.name("-".join(("by", *labels)), dataset), title, columns, rows, records, folded=True)

@@ -54,12 +54,8 @@ def cost(source: Source) -> Section | None:
         _dollars("Cost", "cost_usd"),
         _dollars("Spent in the run", "spent_usd"),
     ]
-    tables.append(
-        Table("calls", "Every call, judges and further attempts included", columns, calls, folded=True)
-    )
-    lead = (
-        "What the replies cost when they were first made, whether or not this run took them from the cache."
-    )
+    tables.append(Table("calls", "Every call, judges and further attempts included", columns, calls, folded=True))
+    lead = "What the replies cost when they were first made, whether or not this run took them from the cache."
     return Section("cost", "Cost", lead, figures, tables, notes=source.crowding(priced))
 
 
@@ -71,9 +67,7 @@ def failures(source: Source) -> Section | None:
         columns = [*source.who, *(number(words(key), key) for key in ("correct", "wrong", *troubles))]
         tables.append(Table("outcomes", "Outcomes of first attempts", columns, rows))
     if "call_failed" in troubles:
-        tables += _causes(
-            source, "call-failures", "Commonest causes of failed calls", "responses", "model", "error"
-        )
+        tables += _causes(source, "call-failures", "Commonest causes of failed calls", "responses", "model", "error")
     if source.has("rejected_rows"):
         tables += _causes(
             source,
@@ -131,9 +125,7 @@ def protocol(source: Source) -> Section:
                 users.setdefault(setting, {}).setdefault(setting_text(value), []).append(everyone[-1])
     settings = [
         {"setting": setting, "value": value, "applies_to": _describe(source, entries, everyone)}
-        for setting in sorted(
-            users, key=lambda setting: (setting.startswith("packages"), setting.split(".")[0])
-        )
+        for setting in sorted(users, key=lambda setting: (setting.startswith("packages"), setting.split(".")[0]))
         for value, entries in users[setting].items()
     ]
     columns = [text("Setting", "setting", "name"), text("Value", "value", "code")]
@@ -161,9 +153,7 @@ def _describe(source: Source, entries: Sequence[Entry], everyone: Sequence[Entry
         names = dict.fromkeys(getattr(entry, field) for entry in entries)
         if all(names) and sum(getattr(entry, field) in names for entry in everyone) == len(entries):
             return ", ".join(names)
-    return ", ".join(
-        f"{source.labels[e]} on {e.dataset}" if e in source.labels else e.run_id for e in entries
-    )
+    return ", ".join(f"{source.labels[e]} on {e.dataset}" if e in source.labels else e.run_id for e in entries)
 
 
 def _causes(source: Source, name: str, title: str, table: str, owner: str, cause: str) -> list[Table]:

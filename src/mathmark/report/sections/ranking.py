@@ -39,9 +39,7 @@ def leaderboard(source: Source) -> Section | None:
     ]
     notes = []
     if any(row["call_failed"] or row["ungradable"] for row in rows):
-        notes.append(
-            "Failed calls, and replies to problems that no rule can grade, are outside the accuracy."
-        )
+        notes.append("Failed calls, and replies to problems that no rule can grade, are outside the accuracy.")
     if source.repeated:
         notes.append("Samples of one problem are not independent, so the intervals are clustered by problem.")
     return Section(
@@ -86,19 +84,13 @@ def pairwise(source: Source) -> Section | None:
         )
         for dataset, group in source.by_dataset(rows)
     ]
-    notes = ["Each interval stands alone; only the p-values are corrected for the number of pairs."] * (
-        len(rows) > 1
-    )
+    notes = ["Each interval stands alone; only the p-values are corrected for the number of pairs."] * (len(rows) > 1)
     if any(
-        not d.setting.startswith(("model.name", "strategy.name"))
-        for c in comparisons
-        for d in c.protocol_differences
+        not d.setting.startswith(("model.name", "strategy.name")) for c in comparisons for d in c.protocol_differences
     ):
         notes.append("Some pairs differ in more than their names: the Protocol section lists how.")
     if len(leaders) < len(graded):
-        notes.append(
-            f"Only the {MAX_SERIES} most accurate of each data set are paired; `mathmark compare` takes any."
-        )
+        notes.append(f"Only the {MAX_SERIES} most accurate of each data set are paired; `mathmark compare` takes any.")
     real = sum(comparison.significant for comparison in comparisons)
     return Section(
         "pairwise",
@@ -116,9 +108,7 @@ def pairwise(source: Source) -> Section | None:
 
 
 def scorers(source: Source) -> Section | None:
-    several = source.fetch(
-        "SELECT run_id FROM gradings WHERE run_id = $1 GROUP BY 1 HAVING count(DISTINCT scorer) > 1"
-    )
+    several = source.fetch("SELECT run_id FROM gradings WHERE run_id = $1 GROUP BY 1 HAVING count(DISTINCT scorer) > 1")
     rows = [row for row in source.view("scorer_accuracy") if row["graded"]] if several else []
     if not rows:
         return None
@@ -137,8 +127,7 @@ def scorers(source: Source) -> Section | None:
         "Scorers",
         "The same replies under each scorer, before any reviewer's override.",
         tables=[Table("scorers", "Accuracy by scorer", columns, rows)],
-        notes=["`imported` is the verdict that came with the file."]
-        * any(r["scorer"] == "imported" for r in rows),
+        notes=["`imported` is the verdict that came with the file."] * any(r["scorer"] == "imported" for r in rows),
     )
 
 

@@ -55,8 +55,7 @@ def open_questions(source: Source) -> Section | None:
         share("Accepted", "accepted_rate", bar=True),
         fraction("Accepted / marked", "accepted", "marked"),
         number("Unmarked", "unmarked"),
-        *[fraction("Rubric marks", "marks_awarded", "marks_available")]
-        * any(row["marks_available"] for row in rows),
+        *[fraction("Rubric marks", "marks_awarded", "marks_available")] * any(row["marks_available"] for row in rows),
     ]
     return Section(
         "open-questions",
@@ -64,8 +63,7 @@ def open_questions(source: Source) -> Section | None:
         "No rule can grade proofs and open questions, so they stand apart. A reply is accepted when the "
         "judge gives at least 4 of 5 for both its conclusion and its steps, or a reviewer passes it.",
         tables=[Table("open-questions", "Proofs and open questions", columns, rows)],
-        notes=["Unmarked replies need a judge (`--judge`) or a reviewer."]
-        * any(row["unmarked"] for row in rows),
+        notes=["Unmarked replies need a judge (`--judge`) or a reviewer."] * any(row["unmarked"] for row in rows),
     )
 
 
@@ -95,9 +93,7 @@ def dimensions(source: Source) -> Section | None:
         else "The other four dimensions need a judge (`--judge`)."
     )
     lead = "Five dimensions of a structured chain of thought (SCoT), each marked from 1 to 5."
-    return Section(
-        "reasoning", "Reasoning", lead, figures, tables, notes=notes + source.crowding(rows) * judged
-    )
+    return Section("reasoning", "Reasoning", lead, figures, tables, notes=notes + source.crowding(rows) * judged)
 
 
 def error_types(source: Source) -> Section | None:
@@ -112,9 +108,7 @@ def error_types(source: Source) -> Section | None:
         Figure(
             source.name("error-types", dataset),
             f"Error types on {dataset}",
-            charts.dots(
-                _in_order(group, "error_type", kinds), "error_type", source.series(group), _ERROR_RATE
-            ),
+            charts.dots(_in_order(group, "error_type", kinds), "error_type", source.series(group), _ERROR_RATE),
         )
         for dataset, group in source.by_dataset(records)
     ]
@@ -164,18 +158,12 @@ def _false_working(source: Source) -> list[Table]:
         fraction("Among right answers", "right_answer_false_working", "right_answers"),
         share("Right answer, false working", "rate"),
     ]
-    return (
-        [Table("false-working", "False calculations found by the step checker", columns, rows)]
-        if rows
-        else []
-    )
+    return [Table("false-working", "False calculations found by the step checker", columns, rows)] if rows else []
 
 
 def _judge_agreement(source: Source) -> list[Table]:
     rows = source.fetch("SELECT * FROM judge_agreement WHERE run_id = $1")
-    rows.sort(
-        key=lambda row: (row["run_id"], row["judge_a"], row["judge_b"], DIMENSIONS.index(row["dimension"]))
-    )
+    rows.sort(key=lambda row: (row["run_id"], row["judge_a"], row["judge_b"], DIMENSIONS.index(row["dimension"])))
     columns = [
         *[text("Run", "run_id")] * (len(source.runs) > 1),
         Column("Judges", lambda row: Cell(f"{row['judge_a']} and {row['judge_b']}"), "text"),

@@ -25,9 +25,7 @@ _STAGES = {"First try": "first_try", "After correction": "corrected"}
 
 
 def self_correction(source: Source) -> Section | None:
-    rows = (
-        source.view("self_correction") if any(run.settings.get("self_correct") for run in source.runs) else []
-    )
+    rows = source.view("self_correction") if any(run.settings.get("self_correct") for run in source.runs) else []
     if not rows:
         return None
     columns = [
@@ -93,15 +91,11 @@ def scaling(source: Source) -> Section | None:
     from mathmark.analysis.scaling import scaling_curves
 
     curves = {entry: scaling_curves(source.connection, entry) for entry in source.repeated[:MAX_CURVES]}
-    curves = {
-        entry: source.labelled(rows) for entry, rows in curves.items() if any(row["k"] > 1 for row in rows)
-    }
+    curves = {entry: source.labelled(rows) for entry, rows in curves.items() if any(row["k"] > 1 for row in rows)}
     if not curves:
         return None
     everything = [row for rows in curves.values() for row in rows]
-    notes = [
-        "pass@k needs the reference to tell which sample is right, so it is a ceiling for the other rules."
-    ]
+    notes = ["pass@k needs the reference to tell which sample is right, so it is a ceiling for the other rules."]
     notes += [JUDGE_CAVEAT] * any(row["method"].endswith("-judge") for row in everything)
     if len(source.repeated) > MAX_CURVES:
         notes.append(f"Only the first {MAX_CURVES} models are drawn; `mathmark scaling` gives the rest.")
@@ -116,12 +110,8 @@ def scaling(source: Source) -> Section | None:
     )
 
 
-def _curves(
-    source: Source, entry: Entry, records: Sequence[Row], everything: Sequence[Row]
-) -> tuple[Figure, Table]:
-    methods = {
-        method.name: method.title for method in METHODS if any(r["method"] == method.name for r in records)
-    }
+def _curves(source: Source, entry: Entry, records: Sequence[Row], everything: Sequence[Row]) -> tuple[Figure, Table]:
+    methods = {method.name: method.title for method in METHODS if any(r["method"] == method.name for r in records)}
     series = {method.title: place for place, method in enumerate(METHODS) if method.name in methods}
     # The charts of one data set share an axis, so that they can be read against each other.
     peers = [row for row in everything if row["dataset"] == entry.dataset]

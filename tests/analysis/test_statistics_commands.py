@@ -1,0 +1,138 @@
+import json
+
+import pytest
+from click.testing import CliRunner
+from statsmodels.stats.proportion import proportion_confint
+
+from mathmark.cli.statistics import accuracy, scaling
+from mathmark.errors import InputError
+from mathmark.warehouse.queries import query
+from support.warehouse import add_run, marked, varied_replies
+
+
+def printed(command, *arguments):
+    return CliRunner().invoke(command, arguments, catch_exceptions=False)
+
+
+def rows_of(command, *arguments):
+    return json.loads(printed(command, *arguments, "--json").stdout)
+
+
+def curve(run, *arguments):
+    return {(row["method"], row["k"]): row["accuracy"] for row in rows_of(scaling, run.run_id, *arguments)}
+
+
+@pytest.fixture(scope="module")
+def labelled(shared_home):
+    algebra = {"subject": "Algebra", "level": 1}
+    replies = [
+        {"problem": 0, "correct": True, **algebra},
+        {"problem": 1, "outcome": "truncated", **algebra},
+        {"problem": 1, "correct": True, "attempt": 1, **algebra},
+        {"problem": 2, "correct": True, "subject": "Algebra", "level": 2},
+        {"problem": 3, "outcome": "call_failed", **algebra},
+        {"problem": 4, "outcome": "ungradable", **algebra},
+        {"problem": 5, "correct": True, "marked_by": "judge", **algebra},
+        {"problem": 6, "correct": False},
+    ]
+    return add_run(shared_home, replies)
+
+
+def test_accuracy_counts_graded_first_attempts_only(home, labelled):
+    rows = rows_of(accuracy, labelled.run_id, "--by", "subject", "--by", "level")
+    counts = [(row["subject"], row["level"], row["correct"], row["graded"]) for row in rows]
+    assert counts == [("Algebra", 1, 1, 2), ("Algebra", 2, 1, 1), (None, None, 0, 1)]
+    assert (rows[0]["ci_low"], rows[0]["ci_high"]) == pytest.approx(proportion_confint(1, 2, method="wilson"))
+    view = "SELECT * FROM accuracy_by_subject_level WHERE run_id = ? ORDER BY subject, level"
+    assert query(view, [labelled.run_id], home=home) == rows
+
+
+def test_accuracy_prints_a_table(home, labelled):
+    lines = [line.split() for line in printed(accuracy, labelled.run_id, "--by", "Subject").stdout.splitlines()]
+    assert ["model", "sums", "cot", "Algebra", "3", "2/3", "66.7%", "20.8", "to", "93.9"] in lines
+
+
+def test_pass_at_one_and_unsplit_accuracy_are_the_leaderboard(home):
+    replies = [reply | {"stem_id": f"s{reply['problem'] // 3}"} for reply in varied_replies({"m": 0.6}, 30, 4)]
+    run = add_run(home, replies)
+    [board] = query("SELECT * FROM leaderboard WHERE run_id = ?", [run.run_id], home=home)
+    rows = rows_of(accuracy, run.run_id) + rows_of(scaling, run.run_id, "-k", "1")
+    assert len(rows) == 7
+    for row in rows:
+        for key in ("problems", "accuracy", "ci_low", "ci_high"):
+            assert row[key] == pytest.approx(board[key])
+
+
+@pytest.fixture(scope="module")
+def sampled(shared_home):
+    """One problem on which the rules disagree, and one that is always right."""
+    samples = [
+        (True, 0, 0.9, [0.5, 0.5, 0.5], 5),
+        (False, 1, 0.5, [1.0, 1.0, 0.4], 2),
+        (False, 1, 0.5, [0.1], 2),
+    ]
+    replies = [
+        {
+            "problem": 0,
+            "sample": sample,
+            "correct": right,
+            "answer_group": answer,
+            "reward": reward,
+            "step_scores": steps,
+            "judgements": [{"mark": mark}],
+            "other_verdicts": {"imported": "wrong"},
+        }
+        for sample, (right, answer, reward, steps, mark) in enumerate(samples)
+    ]
+    easy = [r | {"problem": 1, "answer_group": 0, "other_verdicts": {"imported": "correct"}} for r in marked("111")]
+    return add_run(shared_home, replies + easy)
+
+
+def test_each_method_uses_its_own_score(home, sampled):
+    result = printed(scaling, sampled.run_id, "--k", "3", "--json")
+    assert {row["method"]: row["accuracy"] for row in json.loads(result.stdout)} == {
+        "pass": 1,
+        "majority": 0.5,
+        "best-reward": 1,
+        "weighted-reward": 0.5,
+        "best-judge": 1,
+        "weighted-judge": 1,
+        "step-product": 0.5,
+        "step-minimum": 1,
+    }
+    assert "guided by the reference" in result.stderr
+
+
+def test_another_scorers_verdicts_can_be_used(home, sampled):
+    assert curve(sampled, "--scorer", "imported", "--method", "pass") == {("pass", k): 0.5 for k in (1, 2, 3)}
+
+
+def test_signed_rewards_are_log_odds_and_missing_ones_come_last(home):
+    samples = [(True, 0, -1.0), (True, 0, -1.0), (False, 1, -0.5), (False, 2, None), (False, 3, float("inf"))]
+    replies = [
+        {"problem": 0, "sample": sample, "correct": right, "answer_group": answer, "reward": reward}
+        for sample, (right, answer, reward) in enumerate(samples)
+    ]
+    figures = curve(add_run(home, replies), "-k", "5")
+    assert (figures["weighted-reward", 5], figures["best-reward", 5]) == (1, 0)
+
+
+def test_a_problem_with_too_few_samples_is_left_out_at_that_k(home):
+    run = add_run(home, marked("10", "1000", "0000"))
+    rows = rows_of(scaling, run.run_id)
+    assert [(row["k"], row["problems"]) for row in rows] == [(1, 3), (2, 3), (3, 2), (4, 2)]
+    assert [row["accuracy"] for row in rows] == pytest.approx([0.25, 0.5, 0.375, 0.5])
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["-k", "2"], "k = 2 needs"),
+        (["--method", "best-reward"], "best-reward needs"),
+        (["--scorer", "exact"], "only by mathmark"),
+        (["--model", "other"], "Choose from model"),
+    ],
+)
+def test_what_a_run_cannot_give_is_explained(home, labelled, arguments, message):
+    with pytest.raises(InputError, match=message):
+        printed(scaling, labelled.run_id, *arguments)
