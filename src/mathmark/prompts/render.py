@@ -1,0 +1,67 @@
+"""Fill a strategy's template with a problem and its examples."""
+
+import random
+import re
+from collections.abc import Sequence
+from itertools import islice
+
+from mathmark.datasets.records import Problem
+from mathmark.errors import InputError
+from mathmark.grading.thinking import visible_text
+from mathmark.models.records import Message
+from mathmark.prompts.strategies import CORRECTION, PLACEHOLDER, Strategy
+
+_GSM8K_MARKUP = re.compile(r"<<[^<>]*>>|\n?####.*")
+
+
+class Prompter:
+    def __init__(self, strategy: Strategy, example_pool: Sequence[Problem] = ()) -> None:
+        self.strategy = strategy
+        self._pool = [example for example in example_pool if example.solution or example.reference]
+        random.Random(strategy.example_seed).shuffle(self._pool)
+
+    def messages(self, problem: Problem, wrong_replies: Sequence[str] = ()) -> tuple[Message, ...]:
+        """The conversation so far: the problem, then each wrong reply with a request to try again."""
+        messages = [Message("system", self.strategy.system)] if self.strategy.system else []
+        messages.append(Message("user", self._fill(problem)))
+        for reply in wrong_replies:
+            # Providers refuse an empty turn.
+            messages += [
+                Message("assistant", visible_text(reply).strip() or "..."),
+                Message("user", CORRECTION),
+            ]
+        return tuple(messages)
+
+    def _fill(self, problem: Problem) -> str:
+        template = self.strategy.template
+        if problem.marked_by == "judge":
+            template = self.strategy.open_template or template
+        values = {
+            "problem": problem.full_text,
+            "question": problem.full_text,
+            "original": "\n\n".join(filter(None, [problem.stem, problem.original_question])),
+            "examples": self._examples(problem) if "{examples}" in template else "",
+        }
+        # One pass, so that braces in LaTeX and placeholders inside a problem stay as they are.
+        return PLACEHOLDER.sub(lambda match: values[match[1]], template)
+
+    def _examples(self, problem: Problem) -> str:
+        others = (
+            example
+            for example in self._pool
+            if example.stem_id != problem.stem_id and example.full_text != problem.full_text
+        )
+        chosen = list(islice(others, self.strategy.shots))
+        if len(chosen) < self.strategy.shots:
+            raise InputError(
+                f"The {self.strategy.name} strategy needs {self.strategy.shots} solved examples besides the "
+                f"problem itself, and found {len(chosen)}. Lower --shots, or give a larger --examples file."
+            )
+        return "\n\n".join(f"Problem: {example.full_text}\nSolution: {_worked(example)}" for example in chosen)
+
+
+def _worked(example: Problem) -> str:
+    solution = _GSM8K_MARKUP.sub("", example.solution or "").strip()
+    if "\\boxed" in solution or not example.reference:
+        return solution
+    return f"{solution}\nThe answer is \\boxed{{{example.reference}}}.".strip()

@@ -1,0 +1,122 @@
+"""The calculator and algebra system that a model may call, and the conversation that uses them."""
+
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from mathmark.models.records import Call, Failure, Message, Reply, Tool, ToolCall
+
+MAX_CALLS_A_TURN = 16
+_LAST_TURN = "\n\nThere are no tool calls left. Give your final answer now."
+
+
+class _Arguments(BaseModel):
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+
+
+class _Expression(_Arguments):
+    expression: str
+
+
+class _Equations(_Arguments):
+    equations: str
+    variables: str | None = None
+
+
+class _Derivative(_Expression):
+    variable: str
+
+
+class _Integral(_Derivative):
+    lower: str | None = None
+    upper: str | None = None
+
+
+# Each name is a function of mathmark.grading.algebra.
+_TOOLS: dict[str, tuple[type[_Arguments], str]] = {
+    "evaluate": (_Expression, "Work out the exact value of a numeric expression, such as 17*23 + sqrt(8)."),
+    "simplify": (_Expression, "Simplify an algebraic expression, such as (x^2 - 1)/(x - 1)."),
+    "solve": (
+        _Equations,
+        "Solve equations, separated by commas, for the variables, also separated by commas.",
+    ),
+    "differentiate": (_Derivative, "Differentiate an expression with respect to a variable."),
+    "integrate": (
+        _Integral,
+        "Integrate an expression over a variable. Give lower and upper for a definite integral.",
+    ),
+}
+
+TOOLS = tuple(
+    Tool(
+        name,
+        f"{description} Write maths in plain text or LaTeX.",
+        {
+            "type": "object",
+            "properties": {parameter: {"type": "string"} for parameter in arguments.model_fields},
+            "required": [parameter for parameter, spec in arguments.model_fields.items() if spec.is_required()],
+        },
+    )
+    for name, (arguments, description) in _TOOLS.items()
+)
+
+
+def run_tool(call: ToolCall) -> str:
+    """The tool's result, or an error that the model can act on."""
+    from mathmark.grading import algebra
+
+    if call.name not in _TOOLS:
+        return f"Error: there is no tool {json.dumps(call.name)}. The tools are {', '.join(_TOOLS)}."
+    try:
+        arguments = _TOOLS[call.name][0].model_validate_json(call.arguments)
+        return str(getattr(algebra, call.name)(**arguments.model_dump()))
+    except ValidationError as error:
+        return "Error: " + "; ".join(" ".join([*map(str, each["loc"]), each["msg"]]) for each in error.errors())
+    except algebra.AlgebraError as error:
+        return f"Error: {error}"
+
+
+@dataclass
+class Conversation:
+    """One problem's turns with a model. Without tools it has a single turn."""
+
+    next_call: Call
+    max_turns: int
+    replies: list[Reply] = field(default_factory=list)
+    tool_log: list[dict[str, Any]] = field(default_factory=list)
+    failure: Failure | None = None
+
+    def advance(self, result: Reply | Failure) -> bool:
+        """Take in a result, and say whether another turn is needed."""
+        if isinstance(result, Failure):
+            self.failure = result
+            return False
+        self.replies.append(result)
+        turn = len(self.replies) - 1
+        if not (result.tool_calls and self.next_call.tools) or turn + 1 == self.max_turns:
+            return False
+        messages = [*self.next_call.messages, result.as_message()]
+        for position, call in enumerate(result.tool_calls):
+            output = run_tool(call) if position < MAX_CALLS_A_TURN else "Error: too many calls in one turn."
+            self.tool_log.append(
+                {
+                    "turn": turn,
+                    "position": position,
+                    "tool": call.name,
+                    "arguments": call.arguments,
+                    "result": output,
+                }
+            )
+            messages.append(Message("tool", output + _LAST_TURN * (turn + 2 == self.max_turns), answers=call))
+        self.next_call = replace(self.next_call, messages=tuple(messages))
+        return True
+
+
+def converse(conversations: Sequence[Conversation], ask: Callable[[Sequence[Call]], list[Reply | Failure]]) -> None:
+    """Take every conversation to its end, one turn of all of them at a time."""
+    while conversations:
+        results = ask([conversation.next_call for conversation in conversations])
+        conversations = [each for each, result in zip(conversations, results, strict=True) if each.advance(result)]
