@@ -27,7 +27,9 @@ class Runs(Table):
     note: str = Field(nullable=True)
     started_at: Timestamp
     finished_at: Timestamp = Field(nullable=True)
+    has_all_replies: bool
     scorer: str
+    occasion: str = Field(nullable=True)
     fingerprint: str
     settings: str
     inputs: str
@@ -83,7 +85,8 @@ class Responses(Table):
     response_id: str = Field(unique=True)
     model: str
     dataset: str
-    strategy: str
+    # Pandera's models have a method called `strategy`.
+    strategy_name: str = Field(alias="strategy")
     problem_id: str
     sample: int = Field(ge=0)
     attempt: int = Field(ge=0)
@@ -108,6 +111,7 @@ class Responses(Table):
         name = "responses"
 
     @dataframe_check
+    @classmethod
     def has_a_reply_or_an_error(cls, data: PyArrowData) -> pa.ChunkedArray:
         return pc.xor(pc.is_null(data.table["response"]), pc.is_null(data.table["error"]))
 
@@ -197,6 +201,7 @@ class Judgements(Table):
         unique: ClassVar = ["response_id", "judge"]
 
     @dataframe_check
+    @classmethod
     def only_judged_rows_have_marks(cls, data: PyArrowData) -> pa.ChunkedArray:
         return pc.equal(pc.equal(data.table["status"], "judged"), pc.is_valid(data.table["step_validity"]))
 

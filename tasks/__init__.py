@@ -1,0 +1,1 @@
+"""One module a stage, as Prefect tasks, and what the stages share."""

@@ -25,7 +25,8 @@ def current_catalog(home: Home, *, rebuild: bool = False) -> Path:
     """
     check_format(home)
     views = _view_definitions()
-    twin = home.warehouse / f".views-{digest([str(home.root), FORMAT_VERSION, views], 16)}.duckdb"
+    tables = files("mathmark.schemas").joinpath("tables.py").read_text(encoding="utf-8")
+    twin = home.warehouse / f".views-{digest([str(home.root), FORMAT_VERSION, tables, views], 16)}.duckdb"
     if not rebuild and twin.exists() and public_catalog(home).exists():
         return twin
     with FileLock(home.locks / "catalog.lock"):

@@ -26,26 +26,18 @@ def connect(home: Home) -> Iterator[duckdb.DuckDBPyConnection]:
             connection.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
             yield connection
     except duckdb.Error as error:
-        if re.search(
-            re.escape(str(home.warehouse)) + r"\S*\.(parquet|duckdb)|TProtocolException", str(error)
-        ):
-            raise MathmarkError(
-                f"The warehouse is damaged. Run `mathmark doctor --repair`.\n{error}"
-            ) from error
+        if re.search(re.escape(str(home.warehouse)) + r"\S*\.(parquet|duckdb)|TProtocolException", str(error)):
+            raise MathmarkError(f"The warehouse is damaged. Run `mathmark doctor --repair`.\n{error}") from error
         raise
 
 
-def fetch(
-    connection: duckdb.DuckDBPyConnection, sql: str, parameters: Parameters = None
-) -> list[dict[str, Any]]:
+def fetch(connection: duckdb.DuckDBPyConnection, sql: str, parameters: Parameters = None) -> list[dict[str, Any]]:
     cursor = connection.execute(sql, parameters)
     columns = [column[0] for column in cursor.description]
     return [dict(zip(columns, row, strict=True)) for row in cursor.fetchall()]
 
 
-def query(
-    sql: str, parameters: Parameters = None, *, home: Home | str | Path | None = None
-) -> list[dict[str, Any]]:
+def query(sql: str, parameters: Parameters = None, *, home: Home | str | Path | None = None) -> list[dict[str, Any]]:
     """Run SQL on the warehouse and return one dict a row."""
     with user_connection(home if isinstance(home, Home) else Home.at(home)) as connection:
         return fetch(connection, sql, parameters)
@@ -58,6 +50,4 @@ def user_connection(home: Home) -> Iterator[duckdb.DuckDBPyConnection]:
         with connect(home) as connection:
             yield connection
     except duckdb.Error as error:
-        raise InputError(
-            f"{error}\nList the tables with SHOW TABLES, and columns with DESCRIBE results."
-        ) from error
+        raise InputError(f"{error}\nList the tables with SHOW TABLES, and columns with DESCRIBE results.") from error

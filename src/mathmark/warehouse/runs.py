@@ -21,20 +21,23 @@ def _now() -> datetime:
     return datetime.now(UTC)
 
 
-def _new_run_id() -> str:
+def new_run_id() -> str:
     return f"{_now():%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
 
 
 @dataclass(frozen=True, kw_only=True)
 class Run:
-    run_id: str = field(default_factory=_new_run_id)
+    run_id: str = field(default_factory=new_run_id)
     name: str | None
     kind: str
     status: str = "incomplete"
     note: str | None = None
     started_at: datetime = field(default_factory=_now)
     finished_at: datetime | None = None
+    has_all_replies: bool = False
     scorer: str
+    # For a run made by a deployment, its Prefect flow run.
+    occasion: str | None = None
     # Equal for runs that ask the same of the same data; a repeated command finds its unfinished run by it.
     fingerprint: str
     settings: dict[str, Any]
@@ -59,9 +62,7 @@ def find_run(home: Home, wanted: str | None = None) -> Run:
     if wanted in (None, "latest"):
         runs = [run for run in runs if run.kind != "probe"]
     if not runs:
-        raise InputError(
-            f"There are no runs in {home.root}. Start one with `mathmark run`, or set MATHMARK_HOME."
-        )
+        raise InputError(f"There are no runs in {home.root}. Start one with `mathmark run`, or set MATHMARK_HOME.")
     if wanted is None or wanted == "latest":
         return runs[0]
     if named := [run for run in runs if wanted in (run.run_id, run.name)]:
@@ -71,6 +72,12 @@ def find_run(home: Home, wanted: str | None = None) -> Run:
         problem = f"{len(matches)} runs match" if matches else "No run matches"
         raise InputError(f"{problem} {wanted!r}. `mathmark runs` lists their ids and names.")
     return matches[0]
+
+
+def unfinished_run(home: Home, fingerprint: str) -> str | None:
+    """The run that these settings continue. One made for an occasion is that occasion's, even if complete."""
+    same = (run for run in list_runs(home) if run.fingerprint == fingerprint)
+    return next((run.run_id for run in same if run.occasion or run.status == "incomplete"), None)
 
 
 def save_run(home: Home, run: Run) -> None:

@@ -57,7 +57,8 @@ class RunStore:
     def publish(self, table: str, name: str, rows: Iterable[Mapping[str, Any]]) -> Part:
         """Publishing a name again replaces its file, so a repeated stage doubles no row."""
         arrow = pa.Table.from_pylist([{**row, "run_id": self.run_id} for row in rows], arrow_schema(table))
-        validate(table, arrow)
+        if arrow.num_rows:
+            validate(table, arrow)
         with published(self._path(table, name)) as temporary:
             pq.write_table(arrow, temporary, compression="zstd", write_page_checksum=True)
             return Part(table, name, _checksum(temporary))

@@ -1,0 +1,115 @@
+"""Start flows from ordinary code: the command line, a script or a notebook."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from mathmark.errors import InputError
+from mathmark.flows.session import prefect_session, warm_up
+from mathmark.home import Home
+from mathmark.pipeline.experiment import SETTINGS_BY_KIND, Experiment, RunSettings
+from mathmark.pipeline.experiment_file import checked, read_experiment_file
+from mathmark.pipeline.options import scorer_name, with_marking_options, with_options
+from mathmark.pipeline.preflight import check_keys, check_settings
+from mathmark.pipeline.summary import RunIncomplete, RunSummary
+from mathmark.warehouse.layout import run_files
+from mathmark.warehouse.runs import Run, find_run, list_runs
+
+
+def evaluate(experiment: str | Path | None = None, *, home: str | Path | None = None, **options: Any) -> RunSummary:
+    """Run an evaluation, or continue the unfinished one with the same settings.
+
+    `experiment` is a TOML file. `options` are the flags of `mathmark run`, with underscores; one that
+    repeats takes a value or a list, under its singular or plural name. An incomplete run is returned with
+    `complete` false, and bad input raises `InputError`.
+    """
+    return start(Home.at(home), experiment_from(experiment, options))
+
+
+def resume(run: str | None = None, *, home: str | Path | None = None, **options: Any) -> RunSummary:
+    """Finish a run, by default the newest unfinished one. `options` may change its limits and budget."""
+    place = Home.at(home)
+    record = find_run(place, run) if run else _newest_unfinished(place)
+    return start(place, stored_settings(record, options), record.run_id)
+
+
+def experiment_from(file: str | Path | None, options: dict[str, Any]) -> Experiment:
+    path = Path(file) if file else None
+    return checked(Experiment, with_options(read_experiment_file(path) if path else {}, options), path)
+
+
+def stored_settings(record: Run, options: dict[str, Any]) -> RunSettings:
+    return checked(SETTINGS_BY_KIND[record.kind], with_options(record.settings, options))
+
+
+def start(home: Home, settings: RunSettings, run_id: str | None = None) -> RunSummary:
+    warm_up()
+    check_settings(settings)
+    check_keys(home, settings)
+    return _start_flow(home, settings, run_id)
+
+
+def regrade(
+    home: Home, run: str | None, scorers: Sequence[str], options: dict[str, Any], *, as_main: bool = False
+) -> RunSummary:
+    record = _with_answers(home, run)
+    wanted = [scorer_name(name) for name in scorers] or [record.scorer]
+    stored = record.settings["scorers"]
+    ordered = [*wanted, *stored] if as_main else [*stored, *wanted]
+    return _remark(home, record, options | {"scorers": list(dict.fromkeys(ordered))}, wanted)
+
+
+def judge(home: Home, run: str | None, options: dict[str, Any]) -> RunSummary:
+    if not options.get("judge"):
+        raise InputError("Name a judge with --judge PROVIDER/NAME.")
+    return _remark(home, _with_answers(home, run), options, [])
+
+
+def rebuild(home: Home, run_id: str) -> RunSummary:
+    """Make a run's lost files again from its raw files and the cache, calling no model."""
+    from mathmark.warehouse.integrity import reopen
+
+    reopen(home, run_id)
+    record = find_run(home, run_id)
+    return _start_flow(home, stored_settings(record, {}), run_id, cache_only=True)
+
+
+def _with_answers(home: Home, run: str | None) -> Run:
+    record = find_run(home, run)
+    if record.kind == "probe":
+        raise InputError(f"Run {record.run_id} is a contamination probe, which has no answers to mark.")
+    if not run_files(home, "responses", record.run_id):
+        raise InputError(f"Run {record.run_id} has stored no replies yet. First: mathmark resume {record.run_id}")
+    return record
+
+
+def _remark(home: Home, record: Run, options: dict[str, Any], anew: list[str]) -> RunSummary:
+    warm_up()
+    settings = checked(SETTINGS_BY_KIND[record.kind], with_marking_options(record.settings, options))
+    check_settings(settings)
+    with prefect_session():
+        from mathmark.flows.runs import remark_flow
+
+        stored = settings.model_dump(mode="json")
+        return _to_its_end(remark_flow, str(home.root), record.kind, stored, record.run_id, anew)
+
+
+def _start_flow(home: Home, settings: RunSettings, run_id: str | None, *, cache_only: bool = False) -> RunSummary:
+    with prefect_session():
+        from mathmark.flows.runs import FLOWS
+
+        return _to_its_end(FLOWS[settings.kind], str(home.root), settings, run_id, cache_only)
+
+
+def _to_its_end(flow: Any, *parameters: Any) -> RunSummary:
+    try:
+        return flow(*parameters)
+    except RunIncomplete as incomplete:
+        return incomplete.summary
+
+
+def _newest_unfinished(home: Home) -> Run:
+    record = next((run for run in list_runs(home) if run.status == "incomplete"), None)
+    if record is None:
+        raise InputError(f"No run in {home.root} is unfinished. `mathmark runs` lists them.")
+    return record

@@ -1,0 +1,119 @@
+"""Everything that a user can set for a run. The fields are the keys of an experiment file."""
+
+import os
+from collections import Counter
+from collections.abc import Iterable
+from typing import Annotated, Any, ClassVar, Literal, Self
+
+from pydantic import BeforeValidator, Field, NonNegativeFloat, model_validator
+
+from mathmark.datasets.specs import DatasetSpec, FileSpec, Selection
+from mathmark.models.spec import ModelSpec
+from mathmark.prompts.strategies import Strategy
+from mathmark.settings import Settings
+
+MODEL_SCORERS = ("model", "model-if-undecided")
+MAX_SAMPLES = 4096
+MAX_CORRECTIONS = 10
+
+
+def _short_for(key: str) -> BeforeValidator:
+    """Let a bare string stand for a table with this one key."""
+    return BeforeValidator(lambda given: {key: os.fspath(given)} if isinstance(given, str | os.PathLike) else given)
+
+
+_one_or_many = BeforeValidator(lambda given: given if isinstance(given, list | tuple) else [given])
+
+Model = Annotated[ModelSpec, _short_for("name")]
+Dataset = Annotated[DatasetSpec, _short_for("source")]
+
+
+class RunSettings(Settings):
+    """What every kind of run can set."""
+
+    kind: ClassVar[str]
+
+    name: str | None = None
+    # The first is the main one.
+    scorers: Annotated[tuple[str, ...], _one_or_many] = Field(default=("mathmark",), min_length=1)
+    grader_model: Model | None = None
+    judges: Annotated[tuple[Model, ...], _one_or_many] = ()
+    budget: NonNegativeFloat | None = None
+    batch: bool = False
+    new_replies: bool = False
+    # The address of a Dask scheduler.
+    scheduler: str | None = None
+
+    @model_validator(mode="after")
+    def _check_marking(self) -> Self:
+        require_distinct("scorer", self.scorers, "Name each once")
+        require_distinct("judge", (judge.title for judge in self.judges), "Give each a label")
+        if set(self.scorers) & set(MODEL_SCORERS) and self.grader_model is None:
+            raise ValueError("a model scorer needs a grader model: give --grader-model PROVIDER/NAME")
+        return self
+
+    def all_models(self) -> list[ModelSpec]:
+        return [*self.judges, *filter(None, [self.grader_model])]
+
+
+class Asking(RunSettings, Selection):
+    """A run that puts problems to models."""
+
+    models: Annotated[tuple[Model, ...], _one_or_many] = Field(min_length=1)
+    datasets: Annotated[tuple[Dataset, ...], _one_or_many] = Field(min_length=1)
+    labeller: Model | None = None
+
+    @model_validator(mode="after")
+    def _check_models(self) -> Self:
+        require_distinct("model", (model.title for model in self.models), "Give each a label")
+        return self
+
+    def all_models(self) -> list[ModelSpec]:
+        return [*self.models, *super().all_models(), *filter(None, [self.labeller])]
+
+    @property
+    def selection(self) -> Selection:
+        return Selection(**{name: getattr(self, name) for name in Selection.model_fields})
+
+
+class Experiment(Asking):
+    kind = "evaluation"
+
+    strategies: Annotated[tuple[Strategy, ...], _one_or_many] = Field(
+        default=(Strategy.model_validate("cot"),), min_length=1
+    )
+    samples: int = Field(default=1, ge=1, le=MAX_SAMPLES)
+    self_correct: int = Field(default=0, ge=0, le=MAX_CORRECTIONS)
+
+    @model_validator(mode="after")
+    def _check_strategies(self) -> Self:
+        require_distinct("strategy", (strategy.name for strategy in self.strategies), "Give each its own name")
+        return self
+
+
+class Probe(Asking):
+    kind = "probe"
+
+    given_share: float = Field(default=0.6, ge=0.1, le=0.9)
+
+
+class Import(RunSettings):
+    kind = "import"
+
+    file: Annotated[FileSpec, _short_for("source")]
+    # Needed unless the file names its models.
+    model: str | None = None
+    dataset: Dataset | None = None
+    strategy: str = "imported"
+    # For problems that set none of their own.
+    tolerance: str | None = None
+    join: Literal["auto", "id", "row", "question"] = "auto"
+
+
+SETTINGS_BY_KIND: dict[str, type[RunSettings]] = {each.kind: each for each in (Experiment, Probe, Import)}
+
+
+def require_distinct(noun: str, names: Iterable[Any], remedy: str) -> None:
+    for name, count in Counter(names).items():
+        if count > 1:
+            raise ValueError(f"the {noun} {name!r} appears {count} times. {remedy}")

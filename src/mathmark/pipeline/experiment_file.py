@@ -1,0 +1,119 @@
+"""Build a run's settings from an experiment file and from flags, with errors that name the key."""
+
+import difflib
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from mathmark.datasets.specs import DatasetSpec
+from mathmark.errors import InputError
+from mathmark.models.spec import ModelSpec, Price
+from mathmark.pipeline.experiment import Experiment, Probe
+from mathmark.prompts.strategies import Strategy
+from mathmark.settings import Settings
+
+MAX_TEXT_FILE_BYTES = 1_000_000
+
+AnySettings = TypeVar("AnySettings", bound=Settings)
+
+_KEYS_UNDER: dict[str, type[Settings]] = {
+    **dict.fromkeys(("models", "judges", "grader_model", "labeller"), ModelSpec),
+    **dict.fromkeys(("datasets", "dataset", "examples", "file"), DatasetSpec),
+    "strategies": Strategy,
+    "price": Price,
+}
+_HOW_TO_GIVE = {
+    "models": "name a model, such as --model openai/gpt-6-luna",
+    "datasets": "name the problems, such as --dataset math500, --dataset fresh or a file",
+}
+
+
+def read_text(path: Path) -> str:
+    try:
+        if path.stat().st_size > MAX_TEXT_FILE_BYTES:
+            raise InputError(f"{path} is larger than {MAX_TEXT_FILE_BYTES:,} bytes. Is it the right file?")
+        return path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
+
+
+def read_experiment_file(path: Path) -> dict[str, Any]:
+    """The file's settings, not yet checked. Paths in it are taken from its own folder."""
+    if path.suffix.lower() != ".toml":
+        raise InputError(f"{path} is not a .toml experiment file. A file of problems goes after --dataset.")
+    try:
+        given = tomllib.loads(read_text(path))
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path} is not valid TOML: {error}. Text with backslashes needs 'single quotes'.") from error
+    folder = path.resolve().parent
+    if "datasets" in given:
+        given["datasets"] = [_anchored(dataset, folder) for dataset in as_list(given["datasets"])]
+    if "scorers" in given:
+        given["scorers"] = [anchored_scorer(str(scorer), folder) for scorer in as_list(given["scorers"])]
+    for strategy in as_list(given.get("strategies")):
+        if isinstance(strategy, dict):
+            for key in ("template", "system"):
+                if f"{key}_file" in strategy:
+                    strategy[key] = read_text(folder / str(strategy.pop(f"{key}_file")))
+            if "examples" in strategy:
+                strategy["examples"] = _anchored(strategy["examples"], folder)
+    return {"name": path.stem} | given
+
+
+def anchored_scorer(name: str, folder: Path) -> str:
+    """Make the path in `file.py:function` absolute, so that workers and a later resume find it."""
+    return str(folder / name) if ".py:" in name else name
+
+
+def as_list(given: Any) -> list[Any]:
+    if given is None:
+        return []
+    return list(given) if isinstance(given, list | tuple) else [given]
+
+
+def checked(kind: type[AnySettings], given: Mapping[str, Any], source: Path | None = None) -> AnySettings:
+    try:
+        return kind.model_validate(given)
+    except ValidationError as error:
+        details = error.errors()
+        # A list whose only entry failed is also reported as too short, which would mislead.
+        causes = [each for each in details if each["type"] != "too_short"] or details
+        message = "; ".join(_explain(each) for each in causes)
+        raise InputError(f"{source or 'Settings'}: {message}.") from error
+
+
+def _anchored(dataset: Any, folder: Path) -> Any:
+    if isinstance(dataset, dict) and "source" in dataset:
+        return dataset | {"source": _anchored(dataset["source"], folder)}
+    if isinstance(dataset, str) and Path(dataset).suffix:
+        return str(folder / Path(dataset).expanduser())
+    return dataset
+
+
+def _explain(error: ErrorDetails) -> str:
+    names = [part for part in error["loc"] if isinstance(part, str)]
+    where = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in error["loc"]).lstrip(".")
+    if error["type"] == "extra_forbidden":
+        return f"unknown key {where!r} ({_hint(names)})"
+    if error["type"] in ("missing", "too_short") and where in _HOW_TO_GIVE:
+        return _HOW_TO_GIVE[where]
+    message = error["msg"].removeprefix("Value error, ")
+    return f"{where}: {message[0].lower()}{message[1:]}" if where else message
+
+
+def _hint(names: list[str]) -> str:
+    key = names[-1]
+    run_keys = Experiment.model_fields | Probe.model_fields
+    known = _KEYS_UNDER[names[-2]].model_fields if len(names) > 1 else run_keys
+    if len(names) > 1 and key in run_keys:
+        return "it belongs at the top of the file, before any [[table]]"
+    if len(names) == 1 and key in ModelSpec.model_fields:
+        return "it belongs in a [[models]] table"
+    close = difflib.get_close_matches(key.lower(), known, n=1)
+    return f"did you mean {close[0]!r}?" if close else f"the keys are {', '.join(known)}"

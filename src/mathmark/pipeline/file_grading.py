@@ -1,0 +1,55 @@
+"""Grade a file of replies with no run and no warehouse."""
+
+import tempfile
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+from mathmark.datasets.imports import read_replies
+from mathmark.datasets.problems import load_problems
+from mathmark.datasets.records import RejectedRow
+from mathmark.datasets.sources import fetch
+from mathmark.datasets.specs import Selection
+from mathmark.errors import InputError
+from mathmark.grading.scorers import Case, load_scorer
+from mathmark.pipeline.experiment import Import
+from mathmark.pipeline.marking import settled_without_scorer
+from mathmark.warehouse.intervals import share_with_interval
+
+
+def grade_file(settings: Import) -> tuple[list[dict[str, Any]], list[RejectedRow]]:
+    scorer, known = load_scorer(settings.scorers[0]), None
+    if settings.dataset:
+        with tempfile.TemporaryDirectory() as folder:
+            known = load_problems(fetch(settings.dataset, Path(folder), Selection()), settings.dataset)
+    rows: list[dict[str, Any]] = []
+    rejected = []
+    for reply in read_replies(settings.file, known, join=settings.join):
+        if isinstance(reply, RejectedRow):
+            rejected.append(reply)
+            continue
+        problem = reply.problem
+        case = Case(
+            problem.reference,
+            reply.response,
+            problem.full_text,
+            problem.tolerance or settings.tolerance,
+            reply.finish_reason == "length",
+        )
+        verdict = settled_without_scorer(reply.error, reply.finish_reason, problem.marked_by) or scorer(case)
+        rows.append(
+            {"reply": len(rows) + 1, "id": problem.source_id, "problem_id": problem.problem_id}
+            | {"reference": problem.reference, "extracted": verdict.extracted, "outcome": verdict.outcome}
+            | {"correct": verdict.correct, "reason": verdict.reason, "file_verdict": reply.correct}
+        )
+    if not rows:
+        cause = "".join(f" Row {row.source_row}: {row.reason}" for row in rejected[:1])
+        raise InputError(f"{settings.file.source} has no reply that can be graded.{cause}")
+    return rows, rejected
+
+
+def accuracy(rows: list[dict[str, Any]]) -> tuple[float | None, float | None, float | None]:
+    """With its 95% interval, clustered by problem."""
+    tries = Counter(row["problem_id"] for row in rows if row["outcome"] not in ("ungradable", "call_failed"))
+    hits = Counter(row["problem_id"] for row in rows if row["correct"])
+    return share_with_interval((hits[problem], count) for problem, count in tries.items())

@@ -1,0 +1,135 @@
+"""Work out what a run will ask: its source files, its problems and its prompts."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import product
+from typing import Any
+
+from mathmark.datasets.problems import load_problems
+from mathmark.datasets.records import Problem, ProblemSet, RawFile
+from mathmark.datasets.sources import dataset_name, fetch, few_shot_source
+from mathmark.datasets.specs import DatasetSpec, Selection
+from mathmark.errors import InputError
+from mathmark.home import Home
+from mathmark.models.records import Call
+from mathmark.models.spec import ModelSpec
+from mathmark.pipeline.experiment import Asking, Experiment, Import, Probe, RunSettings
+from mathmark.prompts.render import Prompter
+from mathmark.prompts.strategies import Strategy
+from mathmark.prompts.tools import TOOLS
+
+CONTROL = DatasetSpec(source="fresh", name="fresh (control)")
+REPLIES_KEY = "replies"
+MAX_REQUESTS = 2_000_000
+
+
+@dataclass(frozen=True)
+class Sources:
+    """A run's raw files, by the part that each plays. `files` is what the run's record keeps."""
+
+    home: Home
+    files: Mapping[str, Mapping[str, str]]
+
+    def raw(self, key: str) -> RawFile:
+        file = self.files[key]
+        path = self.home.raw / file["path"]
+        if not path.exists():
+            raise InputError(f"{path}, this run's copy of {file['origin']}, is gone. Repeat the run's first command.")
+        return RawFile(path, file["sha256"], file["origin"])
+
+    def problems(self, dataset: DatasetSpec) -> ProblemSet:
+        return load_problems(self.raw(dataset_key(dataset)), dataset)
+
+    def prompter(self, strategy: Strategy, dataset: DatasetSpec) -> Prompter:
+        if not strategy.uses_examples:
+            return Prompter(strategy)
+        pool = load_problems(self.raw(examples_key(strategy, dataset)), _example_source(strategy, dataset))
+        return Prompter(strategy, pool.problems)
+
+
+@dataclass(frozen=True)
+class Question:
+    """One sample of one problem, to be put to one model in one way."""
+
+    model: ModelSpec
+    dataset: str
+    prompter: Prompter
+    problem: Problem
+    sample: int
+
+    @property
+    def key(self) -> dict[str, Any]:
+        return {
+            "model": self.model.title,
+            "dataset": self.dataset,
+            "strategy": self.prompter.strategy.name,
+            "problem_id": self.problem.problem_id,
+            "sample": self.sample,
+        }
+
+    def call(self, wrong_replies: Sequence[str] = ()) -> Call:
+        messages = self.prompter.messages(self.problem, wrong_replies)
+        return Call(self.model, messages, self.sample, tools=TOOLS if self.prompter.strategy.tools else ())
+
+
+def dataset_key(dataset: DatasetSpec) -> str:
+    return f"dataset:{dataset_name(dataset)}"
+
+
+def examples_key(strategy: Strategy, dataset: DatasetSpec) -> str:
+    return f"examples:{strategy.name}:{dataset_name(dataset)}"
+
+
+def selections(settings: Asking) -> list[tuple[DatasetSpec, Selection]]:
+    """Each data set with the part of it to ask. A probe adds new problems as its control."""
+    chosen = [(dataset, settings.selection) for dataset in settings.datasets]
+    if isinstance(settings, Probe):
+        chosen.append((CONTROL, Selection(limit=settings.limit, seed=settings.seed)))
+    return chosen
+
+
+def fetch_sources(home: Home, settings: RunSettings) -> Sources:
+    wanted: dict[str, tuple[DatasetSpec, Selection]] = {}
+    if isinstance(settings, Asking):
+        wanted = {dataset_key(dataset): (dataset, selection) for dataset, selection in selections(settings)}
+    if isinstance(settings, Experiment):
+        for strategy, dataset in product(settings.strategies, settings.datasets):
+            if strategy.uses_examples:
+                wanted[examples_key(strategy, dataset)] = (_example_source(strategy, dataset), Selection())
+    if isinstance(settings, Import):
+        wanted[REPLIES_KEY] = (DatasetSpec(**settings.file.model_dump()), Selection())
+        if settings.dataset:
+            wanted[dataset_key(settings.dataset)] = (settings.dataset, Selection())
+    files = {}
+    for key, (spec, selection) in wanted.items():
+        raw = fetch(spec, home.raw, selection)
+        files[key] = {
+            "path": raw.path.relative_to(home.raw).as_posix(),
+            "sha256": raw.sha256,
+            "origin": raw.origin,
+        }
+    return Sources(home, files)
+
+
+def questions(
+    experiment: Experiment, sources: Sources, problems: Mapping[str, Sequence[Problem]]
+) -> Iterator[Question]:
+    count = sum(map(len, problems.values())) * len(experiment.models) * len(experiment.strategies) * experiment.samples
+    if count > MAX_REQUESTS:
+        raise InputError(f"This run would make {count:,} requests, and the limit is {MAX_REQUESTS:,}. Split it up.")
+    for dataset, strategy in product(experiment.datasets, experiment.strategies):
+        name, prompter = dataset_name(dataset), sources.prompter(strategy, dataset)
+        for model, problem, sample in product(experiment.models, problems[name], range(experiment.samples)):
+            yield Question(model, name, prompter, problem, sample)
+
+
+def _example_source(strategy: Strategy, dataset: DatasetSpec) -> DatasetSpec:
+    source = (
+        (few_shot_source(strategy.examples) or strategy.examples) if strategy.examples else few_shot_source(dataset)
+    )
+    if source is None:
+        raise InputError(
+            f"The {strategy.name} strategy needs solved examples, and {dataset_name(dataset)} has no train split. "
+            "Give --examples with a file of solved problems, or with a named set such as gsm8k or math."
+        )
+    return source.model_copy(update={"strip_diagrams": source.strip_diagrams or dataset.strip_diagrams})

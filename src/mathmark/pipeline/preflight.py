@@ -1,0 +1,36 @@
+"""Find mistakes in a run's settings before anything is started or spent."""
+
+from mathmark.datasets.sources import dataset_name
+from mathmark.errors import InputError
+from mathmark.grading.scorers import load_scorer
+from mathmark.grading.tolerance import parse_tolerance
+from mathmark.home import Home
+from mathmark.models.cache import cache_summary
+from mathmark.models.providers import check_model, missing_key
+from mathmark.pipeline.experiment import MODEL_SCORERS, Asking, Import, RunSettings, require_distinct
+
+
+def check_settings(settings: RunSettings) -> None:
+    for model in settings.all_models():
+        check_model(model, batch=settings.batch, budget=settings.budget is not None)
+    for scorer in settings.scorers:
+        if scorer not in MODEL_SCORERS:
+            load_scorer(scorer)
+    if isinstance(settings, Import) and settings.tolerance:
+        parse_tolerance(settings.tolerance)
+    if isinstance(settings, Asking):
+        try:
+            require_distinct("data set", map(dataset_name, settings.datasets), "Give each its own name")
+        except ValueError as error:
+            raise InputError(f"Settings: {error}.") from error
+
+
+def check_keys(home: Home, settings: RunSettings) -> None:
+    """Refuse a run in which no model can answer. One without a key can still answer from the cache."""
+    if not isinstance(settings, Asking):
+        return
+    remedies = [missing_key(model) for model in settings.models]
+    if all(remedies):
+        cached = {row["model"] for row in cache_summary(home.cache)}
+        if not cached & {model.name for model in settings.models}:
+            raise InputError(" ".join(dict.fromkeys(filter(None, remedies))))

@@ -1,0 +1,130 @@
+"""What a run's numbers depend on: recorded with the run, and hashed to recognise it again."""
+
+import platform
+from collections.abc import Iterable, Mapping
+from importlib.metadata import PackageNotFoundError, version
+from typing import Any
+
+from mathmark.datasets.sources import dataset_name
+from mathmark.datasets.specs import DatasetSpec
+from mathmark.grading.scorers import load_scorer
+from mathmark.hashing import digest
+from mathmark.models.providers import endpoint_of
+from mathmark.models.spec import ModelSpec
+from mathmark.pipeline.experiment import MODEL_SCORERS, Asking, Experiment, Import, Probe, RunSettings
+from mathmark.pipeline.plan import REPLIES_KEY, Sources, dataset_key, examples_key, selections
+from mathmark.prompts.strategies import CORRECTION, Strategy
+from mathmark.reasoning import contamination
+from mathmark.reasoning.judge import JUDGE_VERSION
+from mathmark.reasoning.model_scorer import model_scorer_version
+from mathmark.reasoning.steps import CHECKER_VERSION
+
+_SHAPING = {"name", "temperature", "top_p", "max_tokens", "seed", "reasoning_effort", "extra"}
+_PACKAGES = (
+    "mathmark",
+    "prefect",
+    "duckdb",
+    "pyarrow",
+    "pandera",
+    "openai",
+    "google-genai",
+    "mistralrs",
+    "sympy",
+)
+
+
+def scorer_version(name: str, settings: RunSettings) -> str:
+    if name not in MODEL_SCORERS or settings.grader_model is None:
+        return load_scorer(name).version
+    by_model = model_scorer_version(settings.grader_model)
+    return by_model if name == "model" else f"{load_scorer('mathmark').version} + {by_model}"
+
+
+def fingerprint(settings: RunSettings, sources: Sources, occasion: str | None) -> str:
+    """Limits, prices, budgets and versions are left out: changing them continues the same run."""
+    asked = [settings.kind, settings.name, settings.scorers, settings.new_replies, occasion]
+    return digest([*asked, _what_was_asked(settings, sources)], 16)
+
+
+def describe_protocol(settings: RunSettings, sources: Sources) -> dict[str, Any]:
+    return _what_was_asked(settings, sources) | describe_marking(settings) | {"packages": _package_versions()}
+
+
+def describe_marking(settings: RunSettings) -> dict[str, Any]:
+    """The part of the protocol that a later regrade or judge can change."""
+    return {
+        **_marking_models(settings),
+        "scorers": {name: scorer_version(name, settings) for name in settings.scorers},
+        "checker_version": CHECKER_VERSION,
+        **({"judge_version": JUDGE_VERSION} if settings.judges else {}),
+    }
+
+
+def _what_was_asked(settings: RunSettings, sources: Sources) -> dict[str, Any]:
+    asked = _marking_models(settings)
+    if isinstance(settings, Asking):
+        asked["models"] = _models(settings.models)
+        asked["datasets"] = _datasets((dataset for dataset, _ in selections(settings)), sources)
+        asked["selection"] = settings.selection.model_dump(mode="json")
+        if settings.labeller:
+            asked["labeller"] = _models([settings.labeller])
+    if isinstance(settings, Experiment):
+        asked["strategies"] = {each.name: _strategy(each, settings, sources) for each in settings.strategies}
+        asked |= {"samples": settings.samples, "self_correct": settings.self_correct}
+        if settings.self_correct:
+            asked["correction_prompt"] = CORRECTION
+    if isinstance(settings, Probe):
+        asked |= {"given_share": settings.given_share, "probe_prompt": contamination.TEMPLATE}
+    if isinstance(settings, Import):
+        asked["datasets"] = _datasets(filter(None, [settings.dataset]), sources)
+        asked["imported_from"] = (
+            _file(sources.files[REPLIES_KEY])
+            | settings.file.model_dump(exclude={"source"}, exclude_defaults=True)
+            | settings.model_dump(include={"model", "strategy", "join", "tolerance"}, exclude_defaults=True)
+        )
+    return asked
+
+
+def _marking_models(settings: RunSettings) -> dict[str, Any]:
+    grader = {"grader_model": _models([settings.grader_model])} if settings.grader_model else {}
+    return {"judges": _models(settings.judges), **grader}
+
+
+def _models(models: Iterable[ModelSpec]) -> dict[str, Any]:
+    return {
+        model.title: model.model_dump(include=_SHAPING, exclude_defaults=True) | {"endpoint": endpoint_of(model)}
+        for model in models
+    }
+
+
+def _file(file: Mapping[str, str]) -> dict[str, Any]:
+    return {"origin": file["origin"], "sha256": file["sha256"]}
+
+
+def _datasets(datasets: Iterable[DatasetSpec], sources: Sources) -> dict[str, Any]:
+    return {
+        dataset_name(dataset): _file(sources.files[dataset_key(dataset)])
+        | dataset.model_dump(include={"split", "strip_diagrams"})
+        | dataset.model_dump(exclude={"source", "name"}, exclude_defaults=True)
+        for dataset in datasets
+    }
+
+
+def _strategy(strategy: Strategy, experiment: Experiment, sources: Sources) -> dict[str, Any]:
+    described = strategy.model_dump(include={"system", "template", "open_template"}, exclude_none=True)
+    if strategy.uses_examples:
+        files = {sources.files[examples_key(strategy, dataset)]["sha256"] for dataset in experiment.datasets}
+        described |= strategy.model_dump(include={"shots", "example_seed"}) | {"examples_sha256": sorted(files)}
+    if strategy.tools:
+        described |= strategy.model_dump(include={"tools", "max_turns"})
+    return described
+
+
+def _package_versions() -> dict[str, str]:
+    versions = {"python": platform.python_version()}
+    for package in _PACKAGES:
+        try:
+            versions[package] = version(package)
+        except PackageNotFoundError:
+            continue
+    return versions

@@ -1,0 +1,31 @@
+"""Keep two processes off one run. The system frees a lock when its holder dies."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from filelock import FileLock, Timeout
+
+from mathmark.home import Home
+
+logger = logging.getLogger(__name__)
+
+
+@contextmanager
+def exclusive(home: Home, name: str) -> Iterator[None]:
+    if is_held(home, name):
+        logger.info("Another process is working on the same run; waiting for it.")
+    with _lock(home, name):
+        yield
+
+
+def is_held(home: Home, name: str) -> bool:
+    try:
+        with _lock(home, name).acquire(blocking=False):
+            return False
+    except Timeout:
+        return True
+
+
+def _lock(home: Home, name: str) -> FileLock:
+    return FileLock(home.locks / f"{name}.lock")

@@ -1,0 +1,82 @@
+"""Invoke: put the problems to the models, and keep every reply."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from mathmark.pipeline.asking import summarise_failures
+from mathmark.pipeline.experiment import Experiment
+from mathmark.pipeline.plan import Question, questions
+from mathmark.prompts.tools import Conversation, converse
+from mathmark.tasks.context import PART_ROWS, RunContext, in_batches, response_id
+from mathmark.tasks.prepare import read_problems
+from mathmark.tasks.stage import Output, stage
+from mathmark.warehouse.store import Part
+
+_ASKED_AGAIN = ("wrong", "no_answer", "truncated")
+
+
+@stage(version="1")
+def invoke(
+    run: RunContext,
+    problems: Sequence[Part],
+    attempt: int,
+    earlier: Sequence[Part],
+    last_verdicts: Sequence[Part],
+) -> Output:
+    """Attempt 0 asks everything. A later attempt asks again where the one before it was not right."""
+    assert isinstance(run.settings, Experiment)
+    asked = list(questions(run.settings, run.sources, read_problems(run, problems)))
+    if attempt:
+        verdicts = run.store.rows(last_verdicts, ["response_id", "outcome"])
+        missed = {row["response_id"] for row in verdicts if row["outcome"] in _ASKED_AGAIN}
+        asked = [question for question in asked if response_id(question.key, attempt - 1) in missed]
+    said = {row["response_id"]: row["response"] for row in run.store.rows(earlier, ["response_id", "response"])}
+    conversations = [
+        Conversation(
+            question.call([said[response_id(question.key, before)] for before in range(attempt)]),
+            question.prompter.strategy.max_turns,
+        )
+        for question in asked
+    ]
+    converse(conversations, run.ask)
+
+    prefix, parts = f"attempt-{attempt:02}-", []
+    for number, batch in enumerate(in_batches(list(zip(asked, conversations, strict=True)), PART_ROWS)):
+        rows = [_response_row(question, conversation, attempt) for question, conversation in batch]
+        parts.append(run.store.publish("responses", f"{prefix}{number:04}", rows))
+        tool_calls = [
+            {"response_id": row["response_id"], **entry}
+            for row, (_, conversation) in zip(rows, batch, strict=True)
+            for entry in conversation.tool_log
+        ]
+        if tool_calls:
+            parts.append(run.store.publish("tool_calls", f"{prefix}{number:04}", tool_calls))
+    for table in ("responses", "tool_calls"):
+        run.store.keep_only(table, prefix, parts)
+    return Output(parts, summarise_failures((each.next_call.model.title, each.failure) for each in conversations))
+
+
+def _response_row(question: Question, conversation: Conversation, attempt: int) -> dict[str, Any]:
+    row = {**question.key, "attempt": attempt, "response_id": response_id(question.key, attempt)}
+    if conversation.failure:
+        return row | {"finish_reason": "failed", "error": conversation.failure.message, "cached": False}
+    turns, last = conversation.replies, conversation.replies[-1]
+    return row | {
+        "response": last.text,
+        "reasoning": "\n\n".join(turn.reasoning for turn in turns if turn.reasoning) or None,
+        "finish_reason": last.finish_reason,
+        "answered_by": last.answered_by,
+        "request": last.request,
+        "created_at": last.created_at,
+        "cached": all(turn.cached for turn in turns),
+        "spent_usd": _total(turn.cost_usd for turn in turns if not turn.cached),
+        **{
+            name: _total(getattr(turn, name) for turn in turns)
+            for name in ("input_tokens", "output_tokens", "reasoning_tokens", "latency_s", "cost_usd")
+        },
+    }
+
+
+def _total(amounts: Iterable[Any]) -> Any:
+    known = list(amounts)
+    return None if None in known else sum(known)

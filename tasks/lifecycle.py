@@ -1,0 +1,135 @@
+"""Open a run, new or unfinished, and record how it ended."""
+
+import logging
+import shutil
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from datetime import UTC, datetime
+from functools import partial
+from typing import cast
+from uuid import UUID
+
+from prefect.artifacts import create_progress_artifact, update_progress_artifact
+
+from mathmark.errors import InputError
+from mathmark.home import Home
+from mathmark.pipeline.asking import ask_cache, ask_with_progress, gateway_for
+from mathmark.pipeline.experiment import RunSettings
+from mathmark.pipeline.plan import Sources
+from mathmark.pipeline.progress import Progress
+from mathmark.pipeline.protocol import describe_marking, describe_protocol, fingerprint
+from mathmark.tasks.context import RunContext
+from mathmark.tasks.ingest import ingest
+from mathmark.tasks.shards import workers_for
+from mathmark.warehouse.locks import exclusive
+from mathmark.warehouse.runs import Run, find_run, save_run, unfinished_run
+
+logger = logging.getLogger(__name__)
+
+
+@contextmanager
+def open_run(
+    home: Home,
+    settings: RunSettings,
+    run_id: str | None,
+    *,
+    occasion: str | None = None,
+    cache_only: bool = False,
+) -> Iterator[RunContext]:
+    """Continue `run_id`, or the unfinished run with these settings, or else start a new one.
+
+    Runs with an `occasion` are continued only on that same occasion. With `cache_only`, no model is called.
+    """
+    with ExitStack() as stack:
+        if run_id is None:
+            sources = Sources(home, ingest(str(home.root), settings))
+            identity = fingerprint(settings, sources, occasion)
+            # The same command started twice waits here, and then pays for nothing that the first one got.
+            stack.enter_context(exclusive(home, identity))
+            run_id = unfinished_run(home, identity)
+        if run_id is None:
+            record = Run(
+                name=settings.name,
+                kind=settings.kind,
+                scorer=settings.scorers[0],
+                occasion=occasion,
+                fingerprint=identity,
+                settings={},
+                inputs=dict(sources.files),
+            )
+            stack.enter_context(exclusive(home, record.run_id))
+        else:
+            stack.enter_context(exclusive(home, run_id))
+            record = find_run(home, run_id)
+        logger.info("%s run %s", "Continuing" if run_id else "Starting", record.run_id)
+        record = replace(record, protocol=describe_protocol(settings, Sources(home, record.inputs)))
+        try:
+            yield stack.enter_context(_working_on(home, record, settings, cache_only))
+        except InputError:
+            _discard_if_empty(home, record, is_new=run_id is None)
+            raise
+
+
+@contextmanager
+def reopen_run(home: Home, settings: RunSettings, run_id: str) -> Iterator[RunContext]:
+    """Open a stored run to mark its replies again."""
+    with exclusive(home, run_id):
+        record = find_run(home, run_id)
+        record = replace(record, protocol=record.protocol | describe_marking(settings))
+        with _working_on(home, record, settings) as run:
+            yield run
+
+
+def record_replies(run: RunContext) -> None:
+    """Note whether every reply is in, which decides whether later marking can complete the run."""
+    run.record = replace(run.record, has_all_replies=not run.failures)
+    save_run(run.home, run.record)
+
+
+def record_end(run: RunContext) -> None:
+    if not run.record.has_all_replies and not run.failures:
+        run.failures.append("Some of its replies are still missing.")
+    note = "\n".join(dict.fromkeys(run.failures)) or None
+    finished_at = None if note else run.record.finished_at or datetime.now(UTC)
+    run.record = replace(
+        run.record,
+        status="incomplete" if note else "complete",
+        note=note,
+        finished_at=finished_at,
+        scorer=run.settings.scorers[0],
+    )
+    save_run(run.home, run.record)
+
+
+@contextmanager
+def _working_on(home: Home, record: Run, settings: RunSettings, cache_only: bool = False) -> Iterator[RunContext]:
+    record = replace(
+        record,
+        status="incomplete",
+        note="It stopped before its end.",
+        settings=settings.model_dump(mode="json"),
+        fingerprint=fingerprint(settings, Sources(home, record.inputs), record.occasion),
+    )
+    progress = Progress()
+    with gateway_for(home, settings, record.run_id) as gateway, workers_for(settings.scheduler) as shard_map:
+        save_run(home, record)
+        for leftover in home.warehouse.glob(f"*/run_id={record.run_id}/.*.tmp"):
+            leftover.unlink()
+        artifact = cast(UUID, create_progress_artifact(0, key="progress", description=f"Run {record.run_id}"))
+        with progress.shown(lambda percent: update_progress_artifact(artifact, percent)):
+            ask = partial(ask_cache, gateway) if cache_only else partial(ask_with_progress, gateway, progress)
+            yield RunContext(home, record, settings, ask, shard_map, progress)
+        update_progress_artifact(artifact, 100)
+
+
+def _discard_if_empty(home: Home, record: Run, *, is_new: bool) -> None:
+    """Bad input leaves no run behind, unless the run holds replies that its source file does not."""
+    folder = f"run_id={record.run_id}"
+    if is_new and (record.kind == "import" or not (home.warehouse / "responses" / folder).exists()):
+        for path in [
+            *home.warehouse.glob(f"*/{folder}"),
+            home.runs / record.run_id,
+            home.stages / record.run_id,
+        ]:
+            shutil.rmtree(path, ignore_errors=True)

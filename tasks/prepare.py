@@ -1,0 +1,74 @@
+"""Prepare: read, standardise, label and select the problems."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import asdict
+from functools import partial
+from typing import Any
+
+from mathmark.datasets.problems import PREPARE_VERSION
+from mathmark.datasets.records import Problem
+from mathmark.datasets.selection import select
+from mathmark.datasets.sources import dataset_name
+from mathmark.errors import MathmarkError
+from mathmark.models.spec import ModelSpec
+from mathmark.pipeline.asking import summarise_failures
+from mathmark.pipeline.experiment import Asking
+from mathmark.pipeline.plan import selections
+from mathmark.reasoning.model_labels import label_inquiry, open_labels
+from mathmark.reasoning.structured import inquire
+from mathmark.tasks.context import RunContext, auxiliary_rows
+from mathmark.tasks.stage import Output, stage
+from mathmark.warehouse.problem_index import PROBLEM_COLUMNS
+from mathmark.warehouse.store import Part
+
+logger = logging.getLogger(__name__)
+
+
+@stage(version=PREPARE_VERSION)
+def prepare(run: RunContext) -> Output:
+    assert isinstance(run.settings, Asking)
+    labeller = run.settings.labeller
+    rows, rejected, calls = [], [], []
+    for dataset, selection in selections(run.settings):
+        name, loaded = dataset_name(dataset), run.sources.problems(dataset)
+        # Labelling everything is paid for only when the labels decide what is selected.
+        labels_decide = labeller and (selection.subjects or selection.balance)
+        problems = loaded.problems if labels_decide else select(loaded.problems, selection)
+        if labeller:
+            problems, labeller_calls = _label(run, labeller, problems)
+            calls += labeller_calls
+        if labels_decide:
+            problems = select(problems, selection)
+        rows += [problem_row(name, problem) for problem in problems]
+        rejected += [{"source": name, **asdict(row)} for row in loaded.rejected]
+    tables = {"problems": rows, "rejected_rows": rejected, "auxiliary_calls": calls}
+    return Output([run.store.publish(table, "prepare", rows) for table, rows in tables.items() if rows])
+
+
+def problem_row(dataset: str, problem: Problem) -> dict[str, Any]:
+    return {"dataset": dataset} | {column: getattr(problem, column) for column in PROBLEM_COLUMNS}
+
+
+def read_problems(run: RunContext, parts: Sequence[Part]) -> dict[str, list[Problem]]:
+    problems = defaultdict(list)
+    for row in run.store.rows(parts, ["dataset", *PROBLEM_COLUMNS]):
+        problems[row.pop("dataset")].append(Problem(**row))
+    return problems
+
+
+def _label(run: RunContext, labeller: ModelSpec, problems: list[Problem]) -> tuple[list[Problem], list[dict[str, Any]]]:
+    inquiries = {each.problem_id: label_inquiry(labeller, each) for each in problems if open_labels(each)}
+    inquire(list(inquiries.values()), partial(run.ask, doing="labelling with"))
+    if failures := summarise_failures((labeller.title, each.failure) for each in inquiries.values()):
+        raise MathmarkError(" ".join([*failures, "Continue with `mathmark resume`."]))
+    labelled = {problem_id: each.value for problem_id, each in inquiries.items() if each.value}
+    if unlabelled := len(inquiries) - len(labelled):
+        logger.warning("%s gave no usable labels for %d problems, which keep the rules'.", labeller.title, unlabelled)
+    calls = [
+        row
+        for problem_id, each in inquiries.items()
+        for row in auxiliary_rows("labeller", labeller.title, problem_id, each.replies)
+    ]
+    return [labelled.get(each.problem_id, each) for each in problems], calls
