@@ -21,6 +21,11 @@ def printable(text: str) -> str:
     return _CONTROL.sub("\N{REPLACEMENT CHARACTER}", text)
 
 
+def clipped(text: str | None, width: int = 70) -> str:
+    line = " ".join((text or "").split())
+    return line if len(line) <= width else f"{line[: width - 1]}…"
+
+
 def note(message: str) -> None:
     click.echo(printable(message), err=True)
 

@@ -1,0 +1,96 @@
+"""The list of commands, and how errors and warnings reach the terminal."""
+
+import errno
+import logging
+import signal
+from typing import Any
+
+import click
+
+from mathmark.cli import (
+    compare,
+    files,
+    maintenance,
+    marking,
+    reading,
+    report,
+    review,
+    running,
+    statistics,
+    unattended,
+)
+from mathmark.cli.output import note
+from mathmark.errors import MathmarkError
+
+_SECTIONS: dict[str, list[click.Command]] = {
+    "Evaluate": [running.run, running.resume, running.import_, running.probe],
+    "Mark": [marking.regrade, marking.judge, marking.calibrate, review.review, files.grade],
+    "Look": [
+        reading.runs,
+        reading.leaderboard,
+        reading.results,
+        reading.errors,
+        statistics.accuracy,
+        statistics.scaling,
+        compare.compare,
+        report.report,
+        report.export,
+        reading.sql,
+        files.problems,
+    ],
+    "Operate": [unattended.serve, unattended.notify, maintenance.cache, maintenance.doctor],
+}
+_RESUME = "What was done is kept; a run continues with `mathmark resume`."
+
+
+class _Commands(click.Group):
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, commands in _SECTIONS.items():
+            with formatter.section(title):
+                formatter.write_dl([(f"{each.name:11}", each.get_short_help_str(100)) for each in commands])
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except MathmarkError as error:
+            note(f"Error: {error}")
+            ctx.exit(error.exit_code)
+        except KeyboardInterrupt:
+            note(f"\nStopped. {_RESUME}")
+            ctx.exit(1)
+        except OSError as error:
+            if error.errno == errno.EPIPE:
+                raise
+            remedy = f" Make room on the disk. {_RESUME}" if error.errno in (errno.ENOSPC, errno.EDQUOT) else ""
+            note(f"Error: {error}.{remedy}")
+            ctx.exit(1)
+
+
+class _Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        note(f"{'Warning: ' if record.levelno >= logging.WARNING else ''}{record.getMessage()}")
+
+
+@click.group(
+    cls=_Commands,
+    commands=[command for commands in _SECTIONS.values() for command in commands],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+    epilog="Data is kept in MATHMARK_HOME (./data by default). Exit codes: 0 complete, 1 incomplete, 2 bad input.",
+)
+@click.version_option(package_name="mathmark", prog_name="mathmark")
+def cli() -> None:
+    """Measure how good a language model is at maths, and where it goes wrong.
+
+    \b
+    Example:
+      mathmark run --model openai/gpt-6-luna --dataset math500 --limit 50
+    """
+
+
+def main() -> None:
+    logger = logging.getLogger("mathmark")
+    logger.addHandler(_Notes())
+    logger.setLevel(logging.INFO)
+    logger.propagate = False
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    cli(prog_name="mathmark")

@@ -1,0 +1,100 @@
+"""Commands that work on a file alone, with no run and no warehouse."""
+
+import tempfile
+from collections import Counter
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import click
+
+from mathmark.cli import options as shared
+from mathmark.cli.output import clipped, json_option, note, print_json, print_rows
+
+_SHOWN = 20
+
+
+@click.command()
+@click.argument("file")
+@click.option("--dataset", metavar="NAME|PATH", help="The problems, if the file lacks their references.")
+@shared.join_option
+@click.option("--scorer", default="mathmark", metavar="NAME", help="Any scorer that calls no model.")
+@shared.tolerance_option
+@shared.file_options
+@click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="Write every verdict to this table.")
+@json_option
+def grade(out: Path | None, as_json: bool, **options: Any) -> None:
+    """Grade a file of replies, storing nothing.
+
+    FILE needs a column of responses and one of references; a question column helps. With --json, every
+    verdict is printed.
+
+    \b
+    Example:
+      mathmark grade replies.csv --out verdicts.csv
+    """
+    from mathmark.cli.summaries import estimate
+    from mathmark.files.writing import write_rows
+    from mathmark.pipeline.file_grading import accuracy, grade_file
+    from mathmark.pipeline.options import import_settings
+
+    rows, rejected = grade_file(import_settings(options))
+    for row in rejected[:_SHOWN]:
+        note(f"Row {row.source_row} was set aside: {row.reason}")
+    if len(rejected) > _SHOWN:
+        note(f"So were {len(rejected) - _SHOWN:,} more.")
+    if out:
+        write_rows(out, list(rows[0]), (list(row.values()) for row in rows))
+    if as_json:
+        return print_json(rows)
+    missed = [row for row in rows if not row["correct"]]
+    print_rows(
+        [
+            {"reply": row["reply"]} | {key: clipped(row[key], 40) for key in ("reference", "extracted", "outcome")}
+            for row in missed[:_SHOWN]
+        ],
+        title=f"The first {_SHOWN} replies that are not right" if len(missed) > _SHOWN else "Not right",
+    )
+    outcomes = ", ".join(f"{count:,} {name}" for name, count in Counter(row["outcome"] for row in rows).most_common())
+    click.echo(f"\nAccuracy, with its 95% interval: {estimate(*accuracy(rows))}; {outcomes}.")
+    if own := [row["file_verdict"] == row["correct"] for row in rows if row["file_verdict"] is not None]:
+        click.echo(f"The file's own verdicts agree on {sum(own):,} of {len(own):,}.")
+
+
+@click.command()
+@click.argument("dataset", metavar="NAME|PATH")
+@shared.selection_options
+@shared.file_options
+@json_option
+def problems(dataset: str, as_json: bool, **options: Any) -> None:
+    """Show how a data set or a question bank is read.
+
+    \b
+    Example:
+      mathmark problems examples/university_bank.csv
+    """
+    from mathmark.datasets.problems import load_problems
+    from mathmark.datasets.selection import select
+    from mathmark.datasets.sources import fetch
+    from mathmark.pipeline.options import dataset_and_selection
+
+    spec, selection = dataset_and_selection(dataset, options)
+    with tempfile.TemporaryDirectory() as folder:
+        loaded = load_problems(fetch(spec, Path(folder), selection), spec)
+    chosen = select(loaded.problems, selection)
+    if as_json:
+        return print_json({"problems": list(map(asdict, chosen)), "rejected": list(map(asdict, loaded.rejected))})
+    print_rows(
+        [
+            {
+                "row": each.source_row,
+                "id": clipped(each.source_id, 30),
+                "question": clipped(each.question, 50),
+            }
+            | {"reference": clipped(each.reference, 20), "marked by": each.marked_by}
+            | {"subject": each.subject, "level": each.level, "type": each.problem_type, "tier": each.tier}
+            for each in chosen
+        ]
+    )
+    print_rows([{"row": row.source_row, "reason": row.reason} for row in loaded.rejected], title="Set aside")
+    note(f"\n{len(chosen):,} of {len(loaded.problems):,} problems selected; {len(loaded.rejected):,} rows set aside.")

@@ -1,0 +1,148 @@
+"""Commands that look after the cache, the warehouse and the keys."""
+
+from collections.abc import Iterator
+from datetime import timedelta
+from pathlib import Path
+from typing import Any
+
+import click
+
+from mathmark.cli import options as shared
+from mathmark.cli.output import json_option, note, print_json, print_rows
+from mathmark.errors import InputError, MathmarkError
+from mathmark.home import Home
+
+Finding = tuple[str, bool, str]
+
+
+@click.group()
+def cache() -> None:
+    """Inspect or prune the cache of replies.
+
+    To get new replies without deleting any, use `mathmark run --new-replies`.
+
+    \b
+    Example:
+      mathmark cache show
+    """
+
+
+@cache.command()
+@json_option
+def show(as_json: bool) -> None:
+    """Count the cached replies of each model.
+
+    \b
+    Example:
+      mathmark cache show --json
+    """
+    from mathmark.models.cache import cache_summary
+
+    rows = cache_summary(Home.at().cache)
+    print_json(rows) if as_json else print_rows(rows)
+    if not rows:
+        note("The cache is empty.")
+
+
+@cache.command()
+@click.option("--model", metavar="PROVIDER/NAME", help="Only this model's replies.")
+@click.option("--older-than", type=click.FloatRange(0, 36500), metavar="DAYS", help="Only replies older than this.")
+@click.option("--all", "everything", is_flag=True, help="Every reply.")
+def prune(model: str | None, older_than: float | None, everything: bool) -> None:
+    """Delete cached replies. Finished runs keep theirs in the warehouse.
+
+    \b
+    Example:
+      mathmark cache prune --model openai/gpt-4o --older-than 30
+    """
+    from mathmark.models.cache import prune_cache
+
+    if everything == (model is not None or older_than is not None):
+        raise InputError("Say what to delete: either --all, or --model, --older-than or both.")
+    age = None if older_than is None else timedelta(days=older_than)
+    note(f"Replies deleted: {prune_cache(Home.at().cache, model=model, older_than=age):,}.")
+
+
+@click.command()
+@click.argument("experiment", metavar="[EXPERIMENT.toml]", required=False, type=click.Path(path_type=Path))
+@click.option("--model", multiple=True, metavar="PROVIDER/NAME", help="Check this model's key and endpoint. Repeats.")
+@shared.endpoint_options
+@click.option("--repair", is_flag=True, help="Set damaged files aside, and make them again from the cache.")
+@json_option
+def doctor(experiment: Path | None, repair: bool, as_json: bool, **options: Any) -> None:
+    """Check keys, endpoints, the cache and the warehouse.
+
+    It spends nothing, and contacts only the models that are named or are in the experiment file.
+
+    \b
+    Example:
+      mathmark doctor --model openai/gpt-6-luna
+    """
+    home = Home.at()
+    findings = [*_check_models(experiment, options), *_check_warehouse(home, repair), _check_cache(home)]
+    if as_json:
+        print_json([{"check": check, "ok": ok, "detail": detail} for check, ok, detail in findings])
+    else:
+        print_rows([{"check": check, "": "ok" if ok else "FAULT", "detail": detail} for check, ok, detail in findings])
+    if faults := sum(not ok for _, ok, _ in findings):
+        raise MathmarkError(f"{faults} of {len(findings)} checks found a fault.")
+
+
+def _check_models(experiment: Path | None, options: dict[str, Any]) -> Iterator[Finding]:
+    import os
+
+    from mathmark.flows.launch import experiment_from
+    from mathmark.models.health import check_endpoint
+    from mathmark.models.providers import PROVIDERS
+
+    if experiment or options["model"]:
+        for model in experiment_from(experiment, options | {"dataset": "fresh"}).all_models():
+            yield (model.title, *check_endpoint(model))
+        return
+    for name, provider in PROVIDERS.items():
+        if provider.key_envs:
+            found = next(filter(os.environ.get, provider.key_envs), None)
+            detail = f"{found} is set; test it with --model {name}/NAME" if found else "not set"
+            yield f"{name} key", True, detail
+
+
+def _check_cache(home: Home) -> Finding:
+    from mathmark.models.cache import check_cache
+
+    fault = check_cache(home.cache)
+    return "cache", fault is None, fault or "intact"
+
+
+def _check_warehouse(home: Home, repair: bool) -> Iterator[Finding]:
+    from mathmark.warehouse import integrity
+
+    damaged, views_open = list(integrity.damaged_files(home)), integrity.views_open(home)
+    remedy = f"Moved to {home.damaged}." if repair else "Run `mathmark doctor --repair`."
+    for path in damaged:
+        lost = " Import its review sheet again." if integrity.table_and_run(path)[0] == "reviews" else ""
+        yield "warehouse", repair, f"{path} is damaged. {remedy}{lost}"
+    if not views_open:
+        yield "views", repair, f"The views' file is damaged. {'Rebuilt.' if repair else remedy}"
+    if (damaged or not views_open) and not repair:
+        return
+    harmed = integrity.set_aside(home, damaged) if damaged or not views_open else []
+    harmed = sorted({*harmed, *integrity.runs_with_gaps(home)})
+    for run_id in harmed:
+        if repair:
+            yield _rebuild(home, run_id)
+        else:
+            yield f"run {run_id}", False, f"Some of its files are missing. {remedy}"
+    if not damaged and not harmed:
+        yield "warehouse", True, f"{home.warehouse} is intact"
+
+
+def _rebuild(home: Home, run_id: str) -> Finding:
+    from mathmark.flows.launch import rebuild
+
+    if rebuild(home, run_id).complete:
+        return f"run {run_id}", True, "Rebuilt from its source files and the cache."
+    return (
+        f"run {run_id}",
+        False,
+        f"The cache lacks some of its replies. To ask for them: mathmark resume {run_id}",
+    )

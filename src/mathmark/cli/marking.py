@@ -1,0 +1,119 @@
+"""Commands that mark a stored run again, and the one that tests a judge."""
+
+from functools import partial
+from typing import Any
+
+import click
+
+from mathmark.cli import options as shared
+from mathmark.cli.output import json_option, print_json, print_rows
+from mathmark.errors import InputError, MathmarkError
+from mathmark.home import Home
+
+
+@click.command()
+@shared.run_argument
+@shared.scorer_option
+@click.option("--main", is_flag=True, help="Make the first --scorer the one that results and leaderboard use.")
+@shared.grader_option
+@shared.endpoint_options
+@shared.limit_options
+@shared.scheduler_option
+@json_option
+def regrade(wanted: str | None, scorer: tuple[str, ...], main: bool, as_json: bool, **options: Any) -> None:
+    """Grade a run's stored replies again, keeping the old verdicts.
+
+    The run's models are not called. Without --scorer, its main scorer grades again.
+
+    \b
+    Example:
+      mathmark regrade --scorer exact --scorer last-number
+    """
+    from mathmark.cli.summaries import finish
+    from mathmark.flows import launch
+
+    finish(launch.regrade(Home.at(), wanted, scorer, options, as_main=main), as_json)
+
+
+@click.command()
+@shared.run_argument
+@shared.judge_option
+@shared.sampling_options
+@shared.endpoint_options
+@shared.limit_options
+@json_option
+def judge(wanted: str | None, as_json: bool, **options: Any) -> None:
+    """Have models mark the reasoning in a stored or imported run.
+
+    They join the run's earlier judges, if it has any.
+
+    \b
+    Example:
+      mathmark judge --judge gemini/gemini-4-hydrogen --budget 2
+    """
+    from mathmark.cli.summaries import finish
+    from mathmark.flows import launch
+
+    finish(launch.judge(Home.at(), wanted, options), as_json)
+
+
+@click.command()
+@click.argument("file")
+@shared.judge_option
+@click.option("--limit", type=click.IntRange(min=1), metavar="N", help="Sample N solutions, half of them right.")
+@click.option("--seed", type=int, default=0, metavar="N", help="Chooses the sample.")
+@shared.file_options
+@shared.sampling_options
+@shared.endpoint_options
+@shared.limit_options
+@json_option
+def calibrate(limit: int | None, seed: int, as_json: bool, **options: Any) -> None:
+    """Measure how often a judge finds the first wrong step.
+
+    FILE has the columns question, steps (a list) and first_error (counted from 0; empty or -1 if every step
+    is right), and optionally reference.
+
+    \b
+    Example:
+      mathmark calibrate examples/labelled_steps.jsonl --judge openai/gpt-6-luna
+    """
+    from mathmark.analysis.formats import percent
+    from mathmark.cli.summaries import estimate
+    from mathmark.pipeline.asking import ask_with_progress, gateway_for, summarise_failures
+    from mathmark.pipeline.calibration import balanced_sample, calibration, read_labelled
+    from mathmark.pipeline.experiment import RunSettings
+    from mathmark.pipeline.experiment_file import checked
+    from mathmark.pipeline.options import take_file, with_marking_options
+    from mathmark.pipeline.preflight import check_settings
+    from mathmark.pipeline.progress import Progress
+    from mathmark.reasoning.structured import inquire
+    from mathmark.warehouse.runs import new_run_id
+
+    file = take_file(options)
+    settings = checked(RunSettings, with_marking_options({}, options))
+    if not settings.judges:
+        raise InputError("Name the judge to measure with --judge PROVIDER/NAME.")
+    check_settings(settings)
+    solutions = balanced_sample(read_labelled(file), limit, seed)
+    by_judge = {model.title: [each.inquiry(model) for each in solutions] for model in settings.judges}
+    inquiries = [inquiry for each in by_judge.values() for inquiry in each]
+    progress = Progress()
+    with gateway_for(Home.at(), settings, new_run_id()) as gateway, progress.shown():
+        inquire(inquiries, partial(ask_with_progress, gateway, progress, doing="judging with"))
+
+    rows = [{"judge": title, **calibration(solutions, each)} for title, each in by_judge.items()]
+    shown = [
+        {
+            "judge": row["judge"],
+            "first wrong step found": estimate(row["first_error_accuracy"], *row["first_error_ci"]),
+            "wrong solutions": row["first_error_count"],
+            "right solution passed": estimate(row["right_solution_accuracy"], *row["right_solution_ci"]),
+            "right solutions": row["right_solution_count"],
+            "F1": percent(row["f1"]),
+            "unusable replies": row["unusable"],
+        }
+        for row in rows
+    ]
+    print_json(rows) if as_json else print_rows(shown, title="Calibration, with 95% intervals")
+    if failures := summarise_failures((each.call.model.title, each.failure) for each in inquiries):
+        raise MathmarkError("\n".join([*failures, "Repeat the command to continue from the cache."]))

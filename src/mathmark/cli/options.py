@@ -1,0 +1,145 @@
+"""Options that several commands share. Each is named as `mathmark.pipeline.options.with_options` expects it."""
+
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+Decorator = Callable[[Any], Any]
+
+_COUNT = click.IntRange(min=1)
+_RATE = click.FloatRange(min=0, min_open=True)
+
+
+def together(*decorators: Decorator) -> Decorator:
+    def apply(command: Any) -> Any:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return apply
+
+
+def _price(_context: click.Context, _option: click.Parameter, text: str | None) -> dict[str, float] | None:
+    try:
+        return dict(zip(("input", "output"), map(float, text.split(",")), strict=True)) if text else None
+    except ValueError:
+        raise click.BadParameter("give dollars for a million input and output tokens, such as 0.15,0.60") from None
+
+
+def _columns(_context: click.Context, _option: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
+    if any("=" not in pair for pair in pairs):
+        raise click.BadParameter('write FIELD=HEADER, such as "question=Problem text"')
+    return {field.strip(): header.strip() for field, _, header in (pair.partition("=") for pair in pairs)}
+
+
+run_argument = click.argument("wanted", metavar="[RUN]", required=False)
+name_option = click.option("--name", metavar="TEXT", help="A name that stands for the run wherever RUN is asked for.")
+tolerance_option = click.option("--tolerance", metavar="X", help="Accept numbers within 0.01, say, or within 1%.")
+scorer_option = click.option(
+    "--scorer",
+    multiple=True,
+    metavar="NAME",
+    help="mathmark (default), exact, sympy, last-number, math-verify, model, model-if-undecided or "
+    "file.py:function. Repeats.",
+)
+grader_option = click.option("--grader-model", metavar="PROVIDER/NAME", help="The model behind the model scorers.")
+judge_option = click.option(
+    "--judge",
+    multiple=True,
+    metavar="PROVIDER/NAME",
+    help="A model that marks the reasoning. Repeat for a panel.",
+)
+scheduler_option = click.option("--scheduler", metavar="ADDRESS", help="Score on this Dask cluster.")
+join_option = click.option(
+    "--join",
+    type=click.Choice(["auto", "id", "row", "question"]),
+    default="auto",
+    help="How replies find their problems in --dataset.",
+)
+
+file_options = together(
+    click.option(
+        "--column",
+        "columns",
+        multiple=True,
+        metavar="FIELD=HEADER",
+        callback=_columns,
+        help="Map a column. Repeats.",
+    ),
+    click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
+    click.option("--encoding", metavar="NAME", help="The file's encoding, if not UTF-8: cp1252, utf-16..."),
+)
+
+selection_options = together(
+    click.option("--limit", type=_COUNT, metavar="N", help="At most N problems from each data set."),
+    click.option("--subject", multiple=True, metavar="S", help="Only this subject. Repeats."),
+    click.option("--level", multiple=True, type=int, metavar="N", help="Only this level. Repeats."),
+    click.option("--seed", type=int, metavar="N", help="Draw problems in the order of this seed; also seeds `fresh`."),
+    click.option(
+        "--shuffle/--no-shuffle",
+        default=None,
+        help="Draw problems in a random order; on when a seed is given.",
+    ),
+    click.option(
+        "--balance",
+        multiple=True,
+        metavar="LABEL",
+        help="Sample evenly over subject, level, length_level, problem_type or tier. Repeats.",
+    ),
+    click.option("--split", type=click.Choice(["test", "train"]), help="The split of a named set."),
+    click.option("--strip-diagrams", is_flag=True, default=None, help="Remove Asymptote diagram source from problems."),
+)
+
+subject_options = together(
+    click.option(
+        "--model",
+        multiple=True,
+        metavar="PROVIDER/NAME",
+        help="Providers: openai, deepseek, gemini, local, ollama, vllm, openrouter. Repeats.",
+    ),
+    click.option(
+        "--dataset",
+        multiple=True,
+        metavar="NAME|PATH",
+        help="gsm8k, math500, math, aime24, aime25, fresh, or your own file. Repeats.",
+    ),
+)
+
+sampling_options = together(
+    click.option("--temperature", type=click.FloatRange(min=0), metavar="T", help="Sent only if given."),
+    click.option("--top-p", type=float, metavar="P", help="Sent only if given."),
+    click.option("--max-tokens", type=_COUNT, metavar="N", help="The cap on a reply, reasoning included."),
+    click.option("--reasoning-effort", metavar="LEVEL", help="Such as none, low or high."),
+)
+
+endpoint_options = together(
+    click.option("--base-url", metavar="URL", help="The provider's endpoint."),
+    click.option("--api-key-env", metavar="VARIABLE", help="The environment variable that holds the key."),
+)
+
+limit_options = together(
+    click.option("--concurrency", type=_COUNT, metavar="N", help="Requests at once for each model (16)."),
+    click.option("--rpm", type=_RATE, metavar="N", help="Requests a minute for each model."),
+    click.option("--tpm", type=_RATE, metavar="N", help="Tokens a minute for each model."),
+    click.option("--timeout", type=_RATE, metavar="SECONDS", help="For one request (600)."),
+    click.option("--retries", type=click.IntRange(min=0), metavar="N", help="For one request's passing faults (6)."),
+    click.option(
+        "--budget", type=click.FloatRange(min=0), metavar="USD", help="The most that the whole run may spend."
+    ),
+    click.option("--price", metavar="IN,OUT", callback=_price, help="Dollars for a million tokens, where not known."),
+    click.option(
+        "--batch/--no-batch", default=None, help="Use the provider's batch API: half the price, within a day."
+    ),
+)
+
+judge_price_option = click.option(
+    "--judge-price",
+    metavar="IN,OUT",
+    callback=_price,
+    help="As --price, for judges, grader and labeller alone.",
+)
+judge_account_options = together(
+    click.option("--judge-base-url", metavar="URL", help="As --base-url, for judges, grader and labeller alone."),
+    judge_price_option,
+)

@@ -1,0 +1,236 @@
+"""Commands that read the warehouse. None of them loads Prefect."""
+
+import sys
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import click
+
+from mathmark.cli.options import run_argument
+from mathmark.cli.output import clipped, json_option, note, print_json, print_rows, print_table
+from mathmark.errors import InputError
+from mathmark.home import Home
+
+MAX_TABLE_ROWS = 1000
+
+_ORDER = "ORDER BY dataset, source_row, model, strategy, sample, attempt"
+_RESULTS = f"""
+    SELECT
+        results.* EXCLUDE (reasoning, step_scores), false_calculations, final_answer, step_validity, rubric_marks,
+        first_wrong_step, error_types, comment, findings
+    FROM results
+    LEFT JOIN (
+        SELECT run_id, response_id, false_calculations, final_answer, step_validity, rubric_marks,
+            first_wrong_step, error_types, comment
+        FROM reasoning_scores
+    ) USING (run_id, response_id)
+    LEFT JOIN (
+        SELECT run_id, response_id, string_agg(claim || ' (it is ' || true_value || ')', '; ' ORDER BY step) AS findings
+        FROM step_findings GROUP BY ALL
+    ) USING (run_id, response_id)
+    WHERE run_id = ? {_ORDER}
+"""
+
+_format_option = click.option(
+    "--format",
+    "form",
+    type=click.Choice(["table", "csv", "json", "jsonl"]),
+    default="table",
+    help="How to print.",
+)
+_out_option = click.option(
+    "--out",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Write a .csv, .tsv, .xlsx, .jsonl or .json file.",
+)
+
+
+@click.command()
+@json_option
+def runs(as_json: bool) -> None:
+    """List the runs, newest first.
+
+    A run can be named by its id, by the last four characters of its id, or by its name.
+
+    \b
+    Example:
+      mathmark runs --json
+    """
+    from dataclasses import asdict
+
+    from mathmark.warehouse.locks import is_held
+    from mathmark.warehouse.runs import list_runs
+
+    home = Home.at()
+    rows: list[dict[str, Any]] = [
+        asdict(run) | ({"status": "running"} if run.status == "incomplete" and is_held(home, run.run_id) else {})
+        for run in list_runs(home)
+    ]
+    if as_json:
+        return print_json(rows)
+    if not rows:
+        note(f"There are no runs in {home.root}. Start one with `mathmark run`.")
+    print_rows(
+        [
+            {key: row[key] for key in ("run_id", "name", "kind", "status")}
+            | {
+                "models": ", ".join(row["protocol"].get("models") or [row["settings"].get("model") or ""]),
+                "datasets": ", ".join(row["protocol"].get("datasets", [])),
+                "note": clipped(row["note"] if row["status"] == "incomplete" else ""),
+            }
+            for row in rows
+        ]
+    )
+
+
+@click.command()
+@run_argument
+@json_option
+def leaderboard(wanted: str | None, as_json: bool) -> None:
+    """Show a run's accuracy and reasoning scores.
+
+    \b
+    Example:
+      mathmark leaderboard nightly
+    """
+    from mathmark.cli.summaries import print_summary
+    from mathmark.pipeline.summary import summarise
+    from mathmark.warehouse.runs import find_run
+
+    home = Home.at()
+    run = find_run(home, wanted)
+    print_summary(home, run, summarise(home, run).leaderboard, as_json)
+    if run.status != "complete":
+        note(f"\nThis run is incomplete. {run.note}")
+
+
+@click.command()
+@run_argument
+@_format_option
+@_out_option
+@json_option
+def results(wanted: str | None, form: str, out: Path | None, as_json: bool) -> None:
+    """Show each problem's verdict, and where the working fails.
+
+    The table is an outline; the other formats have the full text.
+
+    \b
+    Example:
+      mathmark results --out results.xlsx
+    """
+
+    def outline(row: dict[str, Any]) -> dict[str, Any]:
+        outcome = row["outcome"]
+        if outcome == "ungradable" and row["step_validity"] is not None:
+            outcome = f"judged {row['final_answer']:.1f}/5"
+        fault = row["findings"] or (row["comment"] if row["error_types"] else "")
+        return _identify(row) | {
+            "outcome": outcome,
+            "fault in the working": clipped(fault),
+            "response_id": row["response_id"],
+        }
+
+    _show_run(_RESULTS, wanted, "json" if as_json else form, out, outline)
+
+
+@click.command()
+@run_argument
+@click.option("--rejected", is_flag=True, help="Show instead the rows of the source files that were set aside.")
+@_format_option
+@_out_option
+@json_option
+def errors(wanted: str | None, rejected: bool, form: str, out: Path | None, as_json: bool) -> None:
+    """Show the error log: each reply that was not right, and each failed call.
+
+    The table is an outline; the other formats have the full text.
+
+    \b
+    Example:
+      mathmark errors --out errors.csv
+    """
+
+    def outline(row: dict[str, Any]) -> dict[str, Any]:
+        if rejected:
+            return {key: row[key] for key in ("source", "source_row", "reason")} | {"content": clipped(row["content"])}
+        return _identify(row) | {key: clipped(row[key], 30) for key in ("reference", "extracted", "outcome")}
+
+    source = (
+        "rejected_rows WHERE run_id = ? ORDER BY source, source_row"
+        if rejected
+        else f"errors WHERE run_id = ? {_ORDER}"
+    )
+    _show_run(f"FROM {source}", wanted, "json" if as_json else form, out, outline)
+
+
+@click.command()
+@click.argument("query")
+@_format_option
+@_out_option
+@json_option
+def sql(query: str, form: str, out: Path | None, as_json: bool) -> None:
+    """Query the warehouse, in DuckDB's SQL.
+
+    Start with the views results and leaderboard; SHOW TABLES lists them all. QUERY may be - for standard input.
+
+    \b
+    Example:
+      mathmark sql "SELECT model, accuracy, ci_low, ci_high FROM leaderboard" --format csv
+    """
+    from mathmark.warehouse.queries import user_connection
+
+    with user_connection(Home.at()) as connection:
+        cursor = connection.execute(sys.stdin.read() if query == "-" else query)
+        if cursor is None or cursor.description is None:
+            raise InputError('The query is empty. Try: mathmark sql "FROM leaderboard"')
+        _show(cursor, "json" if as_json else form, out)
+
+
+def _identify(row: dict[str, Any]) -> dict[str, Any]:
+    tries = f" #{row['sample']}" * bool(row["sample"]) + f" (retry {row['attempt']})" * bool(row["attempt"])
+    number = row.get("source_id") or f"row {row['source_row']}"
+    return {
+        "problem": clipped(number, 30),
+        "question": clipped(row["question"], 50),
+        "model": row["model"] + tries,
+    }
+
+
+def _show_run(query: str, wanted: str | None, form: str, out: Path | None, outline: Any) -> None:
+    from mathmark.warehouse.queries import connect
+    from mathmark.warehouse.runs import find_run
+
+    home = Home.at()
+    run_id = find_run(home, wanted).run_id
+    with connect(home) as connection:
+        _show(connection.execute(query, [run_id]), form, out, outline)
+
+
+def _show(cursor: Any, form: str, out: Path | None, outline: Any = None) -> None:
+    from mathmark.files import writing
+
+    columns = [column[0] for column in cursor.description]
+    if out:
+        writing.write_rows(out, columns, _stream(cursor))
+        return note(f"Wrote {out}")
+    if form != "table":
+        writers: dict[str, Any] = {
+            "csv": writing.write_csv,
+            "json": writing.write_json,
+            "jsonl": writing.write_jsonl,
+        }
+        return writers[form](sys.stdout, columns, _stream(cursor))
+    rows = cursor.fetchmany(MAX_TABLE_ROWS)
+    if outline:
+        print_rows([outline(dict(zip(columns, row, strict=True))) for row in rows])
+    else:
+        print_table(columns, rows)
+    if not rows:
+        note("No rows.")
+    if cursor.fetchone():
+        note(f"These are the first {MAX_TABLE_ROWS:,} rows. --format csv or --out FILE gives them all.")
+
+
+def _stream(cursor: Any) -> Iterator[Sequence[Any]]:
+    while rows := cursor.fetchmany(5000):
+        yield from rows

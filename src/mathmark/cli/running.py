@@ -1,0 +1,166 @@
+"""Commands that make or finish a run."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from mathmark.cli import options as shared
+from mathmark.cli.output import json_option, print_json
+from mathmark.home import Home
+
+_TEXT_FILE = click.Path(dir_okay=False, path_type=Path)
+
+
+def _warm_up() -> None:
+    from mathmark.flows.session import warm_up
+
+    warm_up()
+
+
+@click.command()
+@click.argument("experiment", metavar="[EXPERIMENT.toml]", required=False, type=_TEXT_FILE)
+@shared.subject_options
+@click.option(
+    "--strategy",
+    multiple=True,
+    metavar="S",
+    help="cot (default), answer-only, zero-shot, few-shot, scot or tools. Repeats.",
+)
+@click.option("--samples", type=int, metavar="N", help="Independent replies to each problem (1).")
+@shared.selection_options
+@click.option("--template", type=_TEXT_FILE, help="A file with your own prompt, in which {problem} is filled in.")
+@click.option("--system", metavar="TEXT", help="A system prompt.")
+@click.option("--shots", type=int, metavar="N", help="Examples in a few-shot prompt (4).")
+@click.option("--examples", metavar="NAME|PATH", help="Where the examples come from (the train split).")
+@click.option("--example-seed", type=int, metavar="N", help="Chooses the examples (0).")
+@click.option("--max-turns", type=int, metavar="N", help="Turns in a conversation with tools (8).")
+@click.option("--self-correct", type=int, metavar="N", help="Ask again up to N times after a wrong reply.")
+@shared.sampling_options
+@shared.endpoint_options
+@shared.limit_options
+@shared.scorer_option
+@shared.grader_option
+@shared.judge_option
+@click.option("--labeller", metavar="PROVIDER/NAME", help="A model that fills in missing subjects, types and tiers.")
+@shared.judge_account_options
+@shared.tolerance_option
+@shared.file_options
+@shared.scheduler_option
+@shared.name_option
+@click.option("--new-replies", is_flag=True, default=None, help="Ask again even where the cache has a reply.")
+@click.option("--dry-run", is_flag=True, help="Show requests, tokens, cost and time, and send nothing.")
+@json_option
+def run(experiment: Path | None, template: Path | None, dry_run: bool, as_json: bool, **options: Any) -> None:
+    """Put problems to models, and grade the replies.
+
+    Repeating a command continues its unfinished run. After a finished one, it makes a new run from the
+    cache. Flags are laid over the experiment file, and apply to every model.
+
+    \b
+    Examples:
+      mathmark run --model openai/gpt-6-luna --dataset math500 --limit 50
+      mathmark run --model ollama/qwen3 --dataset exam.xlsx --judge gemini/gemini-4-hydrogen
+      mathmark run examples/comparison.toml --dry-run
+    """
+    if not dry_run:
+        _warm_up()
+    from mathmark.cli.summaries import finish, print_estimate
+    from mathmark.flows.launch import experiment_from, start
+    from mathmark.pipeline.experiment_file import read_text
+
+    settings = experiment_from(experiment, options | {"template": template and read_text(template)})
+    if dry_run:
+        from mathmark.pipeline.dry_run import estimate_run
+        from mathmark.pipeline.preflight import check_settings
+
+        check_settings(settings)
+        rows = estimate_run(Home.at(), settings)
+        print_json(rows) if as_json else print_estimate(rows, settings)
+    else:
+        finish(start(Home.at(), settings), as_json)
+
+
+@click.command()
+@shared.run_argument
+@shared.limit_options
+@shared.judge_price_option
+@shared.scheduler_option
+@json_option
+def resume(wanted: str | None, as_json: bool, **options: Any) -> None:
+    """Finish a run that stopped, paying for no reply twice.
+
+    RUN is by default the newest unfinished one. Its limits and budget can be changed.
+
+    \b
+    Example:
+      mathmark resume --budget 20
+    """
+    _warm_up()
+    from mathmark.cli.summaries import finish
+    from mathmark.flows import launch
+
+    finish(launch.resume(wanted, **options), as_json)
+
+
+@click.command(name="import")
+@click.argument("file")
+@click.option("--model", metavar="NAME", help="The model that replied, unless the file says.")
+@click.option("--dataset", metavar="NAME|PATH", help="The problems, if the file lacks their text or references.")
+@shared.join_option
+@click.option("--strategy", metavar="NAME", help="What to call the way that they were asked (imported).")
+@shared.file_options
+@shared.tolerance_option
+@shared.scorer_option
+@shared.grader_option
+@shared.judge_option
+@shared.endpoint_options
+@shared.limit_options
+@shared.scheduler_option
+@shared.name_option
+@json_option
+def import_(as_json: bool, **options: Any) -> None:
+    """Turn replies made elsewhere into a run.
+
+    FILE is a table (CSV, TSV, xlsx, JSONL, JSON, Parquet), an lm-eval sample log or an Inspect log. Its own
+    verdicts are kept as the scorer `imported`. Endpoint and limit options are for judges and grader models.
+
+    \b
+    Example:
+      mathmark import replies.csv --model my-model --dataset math500
+    """
+    _warm_up()
+    from mathmark.cli.summaries import finish
+    from mathmark.flows.launch import start
+    from mathmark.pipeline.options import import_settings
+
+    finish(start(Home.at(), import_settings(options)), as_json)
+
+
+@click.command()
+@shared.subject_options
+@click.option("--given-share", type=float, metavar="X", help="The share of each problem's words to show (0.6).")
+@shared.selection_options
+@shared.sampling_options
+@shared.endpoint_options
+@shared.limit_options
+@shared.file_options
+@shared.name_option
+@json_option
+def probe(as_json: bool, **options: Any) -> None:
+    """Test whether a model has memorised a data set.
+
+    The model gets the first part of each problem and is asked for the rest. New problems are the control.
+
+    \b
+    Example:
+      mathmark probe --model openai/gpt-6-luna --dataset math500 --limit 100
+    """
+    _warm_up()
+    from mathmark.cli.summaries import finish
+    from mathmark.flows.launch import start
+    from mathmark.pipeline.experiment import Probe
+    from mathmark.pipeline.experiment_file import checked
+    from mathmark.pipeline.options import with_options
+
+    finish(start(Home.at(), checked(Probe, with_options({}, options))), as_json)

@@ -1,0 +1,193 @@
+"""What is printed about a run, before it and after it."""
+
+import logging
+from collections.abc import Callable, Mapping, Sequence
+from datetime import timedelta
+from typing import Any
+
+from mathmark.analysis.formats import counted, percent, percent_range
+from mathmark.cli.output import note, print_json, print_rows
+from mathmark.home import Home
+from mathmark.pipeline.experiment import Experiment
+from mathmark.pipeline.summary import RunIncomplete, RunSummary
+from mathmark.schemas.vocabulary import DIMENSIONS, OUTCOMES
+from mathmark.warehouse.queries import connect, fetch
+from mathmark.warehouse.runs import Run, find_run
+
+logger = logging.getLogger(__name__)
+
+Row = Mapping[str, Any]
+Rows = Callable[[str], list[dict[str, Any]]]
+
+_ENTRY = ("model", "dataset", "strategy")
+
+
+def finish(summary: RunSummary, as_json: bool) -> None:
+    home = Home.at()
+    print_summary(home, find_run(home, summary.run_id), summary.leaderboard, as_json)
+    note(f"\nReport: {summary.report}")
+    if not summary.complete:
+        raise RunIncomplete(summary)
+
+
+def print_summary(home: Home, run: Run, leaderboard: Sequence[Row], as_json: bool) -> None:
+    if as_json:
+        print_json(leaderboard)
+    elif run.kind == "probe":
+        _print_probe(run, leaderboard)
+    else:
+        _print_leaderboard(run, leaderboard)
+        with connect(home) as connection:
+            _print_sections(
+                run,
+                lambda view: fetch(connection, f"FROM {view} WHERE run_id = ? ORDER BY ALL", [run.run_id]),
+            )
+    for row in leaderboard:
+        if row.get("cut_off"):
+            logger.warning(
+                "%s on %s: %s cut off, and %d of them had stated no answer.%s",
+                row["model"],
+                row["dataset"],
+                counted(row["cut_off"], "reply was", "replies were"),
+                row["truncated"],
+                " A higher --max-tokens may raise its accuracy." * (run.kind == "evaluation"),
+            )
+
+
+def estimate(share: float | None, low: float | None, high: float | None) -> str:
+    return "not measured" if share is None else f"{percent(share)} ({percent_range(low, high)})"
+
+
+def print_estimate(rows: Sequence[Row], experiment: Experiment) -> None:
+    print_rows(
+        [
+            {
+                "role": row["role"],
+                "model": row["model"],
+                "requests": f"{row['requests']:,}",
+                "cached": percent(row["cached"] / row["requests"]),
+                "tokens in": f"{row['input_tokens']:,}",
+                "tokens out": f"{row['output_tokens']:,}",
+                "cost": _dollars(row["cost_usd"]),
+                "at most": "no cap" if row["max_cost_usd"] is None else _dollars(row["max_cost_usd"]),
+                "time": str(timedelta(seconds=round(row["seconds"]))),
+            }
+            for row in rows
+        ],
+        title="Estimate; nothing was sent",
+    )
+    costs = [row["cost_usd"] for row in rows]
+    if None in costs:
+        note("\nA model's price is not known. Give it with --price IN,OUT, in dollars for a million tokens.")
+    else:
+        note(f"\nAbout {_dollars(sum(costs))} in all, for what is not cached. Reply lengths are a guess.")
+    if experiment.self_correct or any(strategy.tools for strategy in experiment.strategies):
+        note("Corrections and further turns with tools depend on the replies, and come on top.")
+
+
+def _dollars(amount: float | None) -> str:
+    if amount is None:
+        return "unknown"
+    return f"${amount:,.2f}" if amount >= 0.1 or not amount else f"${amount:.4f}"
+
+
+def _print_entries(rows: Sequence[Row], title: str, cells: Callable[[Row], dict[str, Any]]) -> None:
+    print_rows([{key: row[key] for key in _ENTRY} | cells(row) for row in rows], title=title)
+
+
+def _print_leaderboard(run: Run, rows: Sequence[Row]) -> None:
+    def cells(row: Row) -> dict[str, Any]:
+        others = [f"{row[outcome]:,} {outcome}" for outcome in OUTCOMES[1:] if row[outcome]]
+        return {
+            "accuracy": estimate(row["accuracy"], row["ci_low"], row["ci_high"]),
+            "correct": f"{row['correct']}/{row['graded']}",
+            "the rest": ", ".join(others),
+        } | ({} if run.kind == "import" else {"cost": _dollars(row["cost_usd"])})
+
+    _print_entries(rows, f"Run {run.run_id}: accuracy by the {run.scorer} scorer, with 95% intervals", cells)
+
+
+def _print_probe(run: Run, rows: Sequence[Row]) -> None:
+    print_rows(
+        [
+            {
+                "model": row["model"],
+                "dataset": row["dataset"],
+                "problems": row["problems"],
+                "words reproduced": estimate(row["overlap"], row["overlap_ci_low"], row["overlap_ci_high"]),
+                "word for word": estimate(row["verbatim"], row["verbatim_ci_low"], row["verbatim_ci_high"]),
+            }
+            for row in rows
+        ],
+        title=f"Run {run.run_id}: how much of the withheld text came back, with 95% intervals",
+    )
+    note("\nFigures well above the control's suggest that the model saw the problems in training.")
+
+
+def _print_sections(run: Run, rows_of: Rows) -> None:
+    def interval(row: Row, share: str, prefix: str = "") -> str:
+        return estimate(row[share], row[f"{prefix}ci_low"], row[f"{prefix}ci_high"])
+
+    if len(rows_of("current_gradings")) > 1:
+        _print_entries(
+            rows_of("scorer_accuracy"),
+            "By scorer (the view scorer_disagreements lists where they differ)",
+            lambda row: {"scorer": row["scorer"], "accuracy": interval(row, "accuracy")},
+        )
+    _print_entries(
+        [row for row in rows_of("false_working") if row["with_false_calculation"]],
+        "False calculations",
+        lambda row: {
+            "replies with one": f"{row['with_false_calculation']}/{row['checked']}",
+            "right answer, false working": interval(row, "rate"),
+        },
+    )
+    if run.settings.get("self_correct"):
+        _print_entries(
+            rows_of("self_correction"),
+            "Self-correction, guided by the reference: being asked again tells the model that it was wrong",
+            lambda row: {
+                "first try": interval(row, "first_try_accuracy", "first_try_"),
+                "after correction": interval(row, "corrected_accuracy", "corrected_"),
+                "correction rate": interval(row, "correction_rate", "correction_"),
+            },
+        )
+    open_questions = rows_of("open_questions")
+    _print_entries(
+        open_questions,
+        "Proofs and open questions, apart from accuracy",
+        lambda row: {
+            "marked": row["marked"],
+            "unmarked": row["unmarked"],
+            "accepted": interval(row, "accepted_rate"),
+        },
+    )
+    if run.settings.get("judges"):
+        _print_judging(rows_of)
+    elif open_questions:
+        note(f"To mark them: mathmark judge {run.run_id} --judge PROVIDER/NAME")
+    if rejected := len(rows_of("(SELECT run_id FROM rejected_rows)")):
+        note(f"\n{counted(rejected, 'row was', 'rows were')} set aside. See why: mathmark errors --rejected")
+
+
+def _print_judging(rows_of: Rows) -> None:
+    marks: dict[tuple[str, ...], dict[str, Any]] = {}
+    for row in rows_of("scot_scores"):
+        key = {name: row[name] for name in _ENTRY} | {"problems": "open" if row["marked_by"] == "judge" else "closed"}
+        cells = marks.setdefault(tuple(key.values()), key | dict.fromkeys(DIMENSIONS, "not measured"))
+        if row["marked"]:
+            cells[row["dimension"]] = f"{row['mean_mark']:.1f} ({row['ci_low']:.1f}-{row['ci_high']:.1f})"
+    print_rows(
+        [{name.replace("_", " "): cell for name, cell in row.items()} for row in marks.values()],
+        title="Reasoning, marked from 1 to 5",
+    )
+    agreement = ("judge_a", "judge_b", "dimension", "replies", "same_mark", "within_one", "kappa")
+    print_rows(
+        [{name: row[name] for name in agreement} for row in rows_of("judge_agreement")],
+        title="The panel's agreement",
+    )
+    if unjudged := len(rows_of("(SELECT run_id FROM judgements WHERE status = 'unjudged')")):
+        logger.warning(
+            "%s no marks; the judgements table says why.",
+            counted(unjudged, "judgement has", "judgements have"),
+        )
