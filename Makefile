@@ -1,0 +1,43 @@
+PYTHON ?= python3
+VENV := .venv
+BIN := $(VENV)/bin
+UV := $(BIN)/uv
+INSTALL := $(UV) pip install --quiet --python $(VENV) --compile-bytecode --constraints constraints.txt
+DEMO_MODEL := local/HuggingFaceTB/SmolLM2-360M-Instruct
+
+.PHONY: run test lint install install-dev pins
+
+run: install
+	$(BIN)/mathmark run --model $(DEMO_MODEL) --dataset fresh --level 1 --limit 12 --temperature 0 --max-tokens 200
+	@echo
+	@echo "That model is tiny (360 million parameters), so its score shows only that the pipeline works. Try next:"
+	@echo "  source $(BIN)/activate"
+	@echo "  mathmark errors                  # where it went wrong; the report has the full replies"
+	@echo "  mathmark sql \"SELECT subject, reference, extracted, outcome FROM results\""
+	@echo "  OPENAI_API_KEY=... mathmark run --model openai/gpt-6-luna --dataset math500 --limit 50"
+
+test: install-dev
+	$(BIN)/pytest -q -n auto --dist loadfile
+
+lint: install-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+install: $(UV)
+	@echo "Installing mathmark into $(VENV)..."
+	@$(INSTALL) --editable .
+
+install-dev: $(UV)
+	@echo "Installing mathmark and its test tools into $(VENV)..."
+	@$(INSTALL) --editable ".[dask,math-verify]" --group dev
+
+pins: $(UV)
+	$(UV) pip compile --quiet --universal --python-version 3.11 --upgrade --no-header --no-annotate \
+		--all-extras --group dev pyproject.toml --output-file constraints.txt
+
+$(UV):
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "mathmark needs Python 3.11 or later: make PYTHON=python3.11")'
+	$(PYTHON) -m venv $(VENV)
+	@$(BIN)/python -m pip install --quiet --disable-pip-version-check uv
