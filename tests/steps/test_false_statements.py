@@ -66,6 +66,8 @@ SLIPS = r"""
     He gets a ⟦$20 - $6 = $15⟧ refund. | 14
     ⟦40 x .25 = 12⟧ | 10
     ⟦5! = 100⟧ | 120
+    - Monday: ⟦3 * 4 = 14⟧ pages - Tuesday morning: 2 pages | 12
+    He sold ⟦4 * 5 = 30⟧ pies, so 50-20 = 30 are left. | 20
     \(⟦\gcd(12, 18) = 3⟧\) | 6
     ⟦sqrt(144) = 14⟧ | 12
     ⟦3² + 4² = 24⟧ | 25

@@ -228,6 +228,9 @@ def _first_phrase(stretch: list[Piece]) -> list[Piece]:
     phrase, following = next(phrases), next(phrases, [])
     if following and following[0].kind is FUNCTION and _multiplies(stretch, phrase, following):
         return []
+    is_result = sum(piece.kind is NUMBER for piece in phrase) == 1
+    if is_result and phrase[-1].text == "-" and _starts_an_item(stretch, phrase[-1]):
+        return phrase[:-1]
     opened: list[int] = []
     for index, piece in enumerate(phrase):
         if piece.kind is OPEN:
@@ -236,6 +239,12 @@ def _first_phrase(stretch: list[Piece]) -> list[Piece]:
             opened.pop()
     is_remark = opened and phrase[opened[0]].text == "(" and phrase[opened[0]].spaced
     return phrase[: opened[0]] if is_remark else phrase
+
+
+def _starts_an_item(stretch: list[Piece], dash: Piece) -> bool:
+    """A list that has lost its line ends: "= 12 - Tuesday: ..."."""
+    word = next((piece for piece in stretch if piece.start > dash.start), dash)
+    return dash.spaced and not dash.in_maths and word.text.istitle() and word is not stretch[-1]
 
 
 def _is_numeric(phrase: list[Piece]) -> bool:

@@ -55,15 +55,15 @@ class Context:
         # Further along a chain, a value is being worked out, whatever then becomes of the candidate.
         if not self.claim.is_chained and cues.RULED_OUT.search(self.sequel):
             return False
-        stated = re.escape(_plain(self.stated).strip())
-        return not re.search(rf"{cues.UNEQUAL} ?{stated}(?!\.?\d)|[^\d.]{stated} ?(?:\\neq?|≠|!=)", self.sequel)
+        stated = _plain(self.stated).strip()
+        denied = cues.UNEQUAL.split(self.sequel)[1:]
+        return not any(part.startswith(stated) and not re.match(r"\.?\d", part[len(stated) :]) for part in denied)
 
     def is_resolved(self, true: str, stated: str) -> bool:
         """Whether the writer goes on to correct the value, or ends a test with the two side by side."""
-        sign = rf" ?(?:=|{cues.UNEQUAL}) ?"
-        true, stated = re.escape(true), re.escape(stated)
-        side_by_side = rf"(?<![\d.])(?<![-+*/] )(?:{true}{sign}{stated}|{stated}{sign}{true})"
-        return bool(re.search(rf"(?:{side_by_side}|{cues.CORRECTION} {true})(?!\.?\d)", self.after))
+        pairs = cues.SIDE_BY_SIDE.findall(cues.UNEQUAL.sub("≠", self.after))
+        is_compared = ("", true, stated) in pairs or ("", stated, true) in pairs
+        return is_compared or true in cues.CORRECTION.findall(self.sequel)
 
     def is_whole_claim(self) -> bool:
         """False where prose holds a part of either side, as in "half of 10 + 2 = 7"."""

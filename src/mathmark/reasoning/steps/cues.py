@@ -43,11 +43,16 @@ REFUTED = _cue(
 # Said soon after, of a candidate that the equality may have tested.
 RULED_OUT = _cue(
     r"""\b(?:extraneous|fails?|invalid|reject\w*|discard\w*|no (?:real |integer |such )?solutions?)\b|[✗✘❌]
-    |(?:\bnot|n't|\bnever|\bcannot) (?:\w+ )?(?:valid|work(?! on)|satisf|match|check|equal\s*(?:[.,)]|$)
+    |(?:\bnot|n't|\bnever|\bcannot) (?:\w+ )?(?:valid|works?\b(?! on)|satisf|match|check|equal\s*(?:[.,)]|$)
     |an? (?:\w+ )?(?:solution|root|right)|right|on the (?:line|curve|circle|graph|parabola|plane))"""
 )
-UNEQUAL = r"(?:\\neq?|≠|!=|\\not ?=|(?:\bnot|n't)(?: equal(?: to)?)?)"
-CORRECTION = r"(?:\b(?:but|actually|correct\w*)\b[^.]{0,40}(?:=|\b(?:is|gives|get|equals))|it's|should be)"
+UNEQUAL = _cue(r" ?(?:\\neq?|≠|!=|\\not ?=|(?:\bnot|n't)(?: equal(?: to)?)?) ?")
+_VALUE = r"(-?\d++(?:\.\d+)?)"
+# Two bare numbers with = or ≠ between them; the first group is not empty where they are part of a sum.
+SIDE_BY_SIDE = _cue(rf"((?:[\d)] ?-|[+*/^×÷·]|\bx|\\times|\\cdot|\\div) ?)?{_VALUE} ?(?:=|≠) ?{_VALUE}")
+CORRECTION = _cue(
+    rf"(?:\b(?:but|actually|correct\w*)\b[^.]{{0,40}}?(?:=|\b(?:is|gives|get|equals))|it's|should be) {_VALUE}"
+)
 
 # The calculation starts further back, in words.
 UNFINISHED = _cue(

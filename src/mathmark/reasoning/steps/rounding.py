@@ -4,7 +4,7 @@ import math
 from fractions import Fraction
 
 from mathmark.grading.maths.tree import Node, Number, arguments, map_children, walk
-from mathmark.reasoning.steps.values import Value, magnitude, value_of
+from mathmark.reasoning.steps.values import Value, equal, magnitude, value_of
 
 # Covers 3.14 for pi and other rounded values that the working does not show.
 _HIDDEN_ROUNDING = Fraction(1, 1000)
@@ -56,7 +56,7 @@ def is_rounding(left: Node, true: Value, right: Node, stated: Value, *, approxim
     is_irrational = isinstance(true, complex) and abs(true.real - round(true.real, 6)) > 1e-9
     hidden = _HIDDEN_ROUNDING * size if is_irrational or (approximate and true != math.floor(true.real)) else 0
     if number.places is None and not approximate and not whole:
-        allowed = place / 2 if number.value and not _is_whole(true) else Fraction(0)
+        allowed = place / 2 if number.value and not _is_whole(true / scale) else Fraction(0)
         if error < allowed or (is_irrational and error < hidden):
             return True
         return error <= _operand_slack(left, true, approximate=False)
@@ -70,7 +70,7 @@ def is_rounding(left: Node, true: Value, right: Node, stated: Value, *, approxim
 
 
 def _is_whole(value: Value) -> bool:
-    return value == math.floor(value.real)
+    return equal(value, Fraction(round(value.real)))
 
 
 def _rounds_something(left: Node, right: Node) -> bool:

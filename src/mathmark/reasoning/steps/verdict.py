@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from fractions import Fraction
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 from math import gcd, pi
 from typing import NamedTuple
 
@@ -76,7 +76,8 @@ def _is_calculation(claim: Claim, context: Context, left: Node, right: Node) -> 
 def _has_spaced_variable(claim: Claim) -> bool:
     """The s of "2 s + 4 = 10" is no unit, since the other side has none."""
     return any(
-        not other.units and any(piece.kind is WORD and piece.text in "ghkms" for piece in side.pieces[:-1])
+        not other.units
+        and any(a.kind is WORD and a.text in "ghkms" and b.kind is OPERATOR for a, b in pairwise(side.pieces))
         for side, other in ((claim.left, claim.right), (claim.right, claim.left))
     )
 
