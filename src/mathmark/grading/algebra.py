@@ -49,9 +49,7 @@ def integrate(
 def _text(value: object) -> str:
     text = ", ".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
     if len(text) > MAX_INPUT_CHARACTERS:
-        raise AlgebraError(
-            f"The input is longer than {MAX_INPUT_CHARACTERS:,} characters. Work in smaller steps."
-        )
+        raise AlgebraError(f"The input is longer than {MAX_INPUT_CHARACTERS:,} characters. Work in smaller steps.")
     return text.strip()
 
 

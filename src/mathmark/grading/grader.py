@@ -47,14 +47,10 @@ def grade(
     try:
         matches, remark = _compare(wanted, found, asked, allowed, rounding=True)
     except LimitError as limit:
-        return Verdict(
-            "undecided", found.text, f"The answer {quoted(found.text)} could not be marked: {limit}."
-        )
+        return Verdict("undecided", found.text, f"The answer {quoted(found.text)} could not be marked: {limit}.")
     relation = "matches" if matches else "does not match"
     reason = f"The answer {quoted(found.text)} {relation} the reference {quoted(wanted)}"
-    return Verdict(
-        "correct" if matches else "wrong", found.text, f"{reason}: {remark}." if remark else f"{reason}."
-    )
+    return Verdict("correct" if matches else "wrong", found.text, f"{reason}: {remark}." if remark else f"{reason}.")
 
 
 def same_answer(first: str, second: str, question: str | None = None) -> bool:
@@ -71,16 +67,9 @@ def same_answer(first: str, second: str, question: str | None = None) -> bool:
 
 def reference_text(reference: Reference) -> str | None:
     """The reference as text, or None if there is nothing to mark against."""
-    if (
-        isinstance(reference, float)
-        and math.isfinite(reference)
-        and reference.is_integer()
-        and abs(reference) < 1e15
-    ):
+    if isinstance(reference, float) and math.isfinite(reference) and reference.is_integer() and abs(reference) < 1e15:
         reference = int(reference)
-    text = (
-        "" if reference is None else str(Decimal(reference) if type(reference) is int else reference).strip()
-    )
+    text = "" if reference is None else str(Decimal(reference) if type(reference) is int else reference).strip()
     return None if text.strip("${}. \t\n").lower() in _NO_REFERENCE else text
 
 

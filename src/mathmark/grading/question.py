@@ -8,15 +8,16 @@ from mathmark.grading.maths.spellings import GREEK_NAMES, LETTERS
 _MAX_LENGTH = 6_000
 
 _SEVERAL = re.compile(
-    r"\b(?:find|list|determine|give|enter|compute|what are|state|name) (?:all|every|both|each)\b|\bwhat are\b"
-    r"|\bsolve\b|\b(?:find|list|determine|give) the (?:\w+ ){0,2}(?:roots|solutions|values|zeros|eigenvalues)\b"
-    r"|\(a\).{3,600}\(b\)|\(1\).{3,600}\(2\)|\(i\).{3,600}\(ii\)|\brespectively\b"
-    r"|\b(?:find|determine|compute|calculate|what is) (?:the [a-z ]{3,30}|\$?[a-z]\$?) and (?:the |its |\$?[a-z]\b)",
+    r"\b(?:find|list|determine|give|enter|compute|state|name) (?:all|every|both|each)\b|\bwhat are\b"
+    r"|\b(?:find|list|determine|give) the (?:\w+ ){0,2}(?:roots|solutions|values|zeros|eigenvalues)\b"
+    r"|\(a\).{3,600}\(b\)|\(1\).{3,600}\(2\)|\(i\).{3,600}\(ii\)|\brespectively\b|\bsolve\b"
+    r"|\b(?:find|determine|compute|calculate|what is) (?:(?:the|its) [a-z ]{3,30}|\$?[a-z]\$?) "
+    r"and (?:the |its |\$?[a-z]\b|area|perimeter|width|height|volume|median|variance)",
     re.DOTALL,
 )
 _SOLUTIONS = re.compile(r"\b(?:solve|solutions|roots|zeros|all (?:\w+ ){0,2}(?:values|integers|numbers))\b")
 _RANKING = re.compile(
-    r"\b(?:in|de|a)s?c(?:reas|end)ing order|\bfrom (?:the )?(?:least|smallest|greatest|largest|lowest|highest)"
+    r"\b(?:in|de|a)s?c(?:reas|end)ing order|\bfrom (?:the )?(?:least|smallest|greatest|largest|low|high)"
     r"|\b(?:rank|arrange|sort|order) (?:the|these|them)\b|\bin (?:that|this) order|\brespectively\b"
     r"|\bordered (?:pair|triple|list)|\bin order\b(?! to| for)|\b(?:first|next) \w+ terms\b|\bcoordinates\b"
 )
@@ -34,9 +35,7 @@ _COUNTS = {
 }
 _LETTER_RUN = re.compile(r"\\?[A-Za-z]+|[α-ωΑ-Ω]")
 _MATHS = re.compile(r"\$[^$]+\$|\\\(.+?\\\)|\\\[.+?\\\]", re.DOTALL)
-_NOT_A_VARIABLE = re.compile(
-    r"(?<=\d) [mgshLNJWKVA]\b(?:/s)?|'s\b|\b[aAI] (?=[a-z]{2})|\\(?:text|mathrm) ?\{[^{}]*\}"
-)
+_NOT_A_VARIABLE = re.compile(r"(?<=\d) [mgshLNJWKVA]\b(?:/s)?|'s\b|\b[aAI] (?=[a-z]{2})|\\(?:text|mathrm) ?\{[^{}]*\}")
 
 
 class Question:
@@ -85,9 +84,8 @@ class Question:
 
     @cached_property
     def asks_for_order(self) -> bool:
-        return _RANKING.search(self.request) is not None or (
-            self.mentions(r"^\W*(?:rank|arrange|sort|order)\b") and not self.asks_for_solutions
-        )
+        in_parts = self.mentions(r"(?s)(?<!\w)\(a\).{9,600}\s\(b\)") and not self.asks_for_solutions
+        return bool(_RANKING.search(self.request)) or in_parts or self.mentions(r"^\W*(?:rank|arrange|sort|order)\b")
 
     @cached_property
     def asks_where_monotonic(self) -> bool:

@@ -61,7 +61,7 @@ if hasattr(os, "register_at_fork"):
 
 
 def run_sandboxed(function: str, *args: Any, seconds: float) -> Any:
-    """Call `module:function` there. The time allowed starts once the module is imported.
+    """Call `module:function` there. Its `seconds` of CPU time start once the module is imported.
 
     Raises LimitError if a limit is hit, and passes on a ValueError that the function raises.
     """

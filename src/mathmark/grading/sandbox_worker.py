@@ -3,9 +3,11 @@
 import faulthandler
 import pickle
 import pkgutil
+import signal
 import sys
 import threading
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Any, BinaryIO
 
 from mathmark.grading.maths.tree import DepthError, LimitError
@@ -13,6 +15,7 @@ from mathmark.grading.maths.tree import DepthError, LimitError
 MAX_MEMORY = 1 << 30
 _STACK_BYTES = 128 << 20
 _MAX_FRAMES = 100_000
+_WAITING_ALLOWANCE = 10
 
 
 def serve(requests: BinaryIO, replies: BinaryIO) -> None:
@@ -20,12 +23,26 @@ def serve(requests: BinaryIO, replies: BinaryIO) -> None:
         while True:
             name, args, seconds = pickle.load(requests)
             function = pkgutil.resolve_name(name)
-            # This watchdog needs no interpreter lock, so it also ends one long multiplication.
-            faulthandler.dump_traceback_later(seconds, exit=True)
-            reply = pickle.dumps(_outcome(function, args))
-            faulthandler.cancel_dump_traceback_later()
+            with _time_limit(seconds):
+                reply = pickle.dumps(_outcome(function, args))
             replies.write(reply)
             replies.flush()
+
+
+@contextmanager
+def _time_limit(seconds: float) -> Iterator[None]:
+    """End the process after this much CPU time, so that a busy machine gives the same results as an idle one.
+
+    Neither timer needs the interpreter lock, so they also stop one long multiplication.
+    """
+    counts_cpu = hasattr(signal, "setitimer")
+    faulthandler.dump_traceback_later(seconds * (_WAITING_ALLOWANCE if counts_cpu else 1), exit=True)
+    if counts_cpu:
+        signal.setitimer(signal.ITIMER_PROF, seconds)
+    yield
+    if counts_cpu:
+        signal.setitimer(signal.ITIMER_PROF, 0)
+    faulthandler.cancel_dump_traceback_later()
 
 
 def _outcome(function: Any, args: tuple[Any, ...]) -> tuple[Any, Exception | None]:

@@ -36,9 +36,7 @@ _OPERATIONS: dict[str, Callable[..., Any]] = {
     "div": lambda top, bottom: top / bottom,
     "ratio": lambda top, bottom: top / bottom,
     "pow": lambda base, exponent: base**exponent,
-    "root": lambda value, index: (sympy.real_root if value.is_negative and index.is_odd else sympy.root)(
-        value, index
-    ),
+    "root": lambda value, index: (sympy.real_root if value.is_negative and index.is_odd else sympy.root)(value, index),
     "percent": lambda value: value / 100,
     "degrees": sympy.rad,
     "mod": sympy.Mod,
@@ -82,7 +80,8 @@ def to_sympy(node: Node) -> Any:
 
 def equal(first: Node, second: Node) -> bool | None:
     try:
-        return to_sympy(first).equals(to_sympy(second))
+        difference = to_sympy(first) - to_sympy(second)
+        return difference == 0 if difference.is_Rational else difference.equals(0)
     except (NoValueError, TypeError, AttributeError):
         return False
 
@@ -173,9 +172,7 @@ def solve(equations: str, variables: list[str]) -> str:
     if not any(differences):
         return "every value is a solution"
     solutions = sympy.solve(differences, unknowns, dict=True)
-    listed = "; ".join(
-        ", ".join(f"{name} = {_shown(value)}" for name, value in found.items()) for found in solutions
-    )
+    listed = "; ".join(", ".join(f"{name} = {_shown(value)}" for name, value in found.items()) for found in solutions)
     is_periodic = any(part.has(sympy.sin, sympy.cos, sympy.tan) for part in differences)
     return f"{listed} (others follow by periodicity)" if listed and is_periodic else listed or "no solution"
 
@@ -184,5 +181,6 @@ def _shown_set(region: Any) -> str:
     if isinstance(region, sympy.Union):
         return " ∪ ".join(map(_shown_set, region.args))
     if isinstance(region, sympy.Interval):
-        return f"{'[('[bool(region.left_open)]}{_shown(region.start)}, {_shown(region.end)}{'])'[bool(region.right_open)]}"
+        left, right = "(" if region.left_open else "[", ")" if region.right_open else "]"
+        return f"{left}{_shown(region.start)}, {_shown(region.end)}{right}"
     return _shown(region)

@@ -21,14 +21,14 @@ _MARKERS = tuple(
     )
 )
 _OPTION_EDGES = re.compile(r"^(?:[\s&~:$]|\\[ ,;)]|\\q?quad)+|(?:[\s&,;.$]|\\[\\ (]|\\q?quad|\\item|\bor)+$")
+_OPTION_END = re.compile(r"\\end\{(?:align|enum|item)|\n\s*\n|\n(?=-|[A-Z][a-z]+ )|\. (?=[A-Z][a-z]+ )")
 _LETTER = r"(?:\(\s*[A-Ka-e]\s*\)|\[[A-K]\]|[A-K]\b\)?|[a-e]\)|[a-e]$)"
 _LEAD = r"(?:(?i:(?:the )?(?:correct )?(?:option|choice|letter|answer)s?(?: is| are)?:?) ?)"
-_LETTERS_ONLY = re.compile(
-    rf"{_LEAD}?{_LETTER}(?:(?:[ ,;/&]|and|or)+{_LEAD}?{_LETTER})*(?: (?:is|are) (?:the )?(?:correct|right).*)?"
-)
+_LETTERS_ONLY = re.compile(rf"{_LEAD}?{_LETTER}(?:(?:[ ,;/&]|and|or)+{_LEAD}?{_LETTER})*")
+_ENDORSED = re.compile(r"(?<!or )(?<!and )\(?\b([A-K])\)? (?:is|must be) (?:the )?(?:correct|right|answer|best)")
+_REJECTED = re.compile(r"(?:is|are) (?:not|wrong|incorrect|false)|isn't")
 _WITH_CONTENT = re.compile(
-    rf"(?:{_LEAD}?(?:\(([A-Ka-e])\)|([A-K])(?:[).:,]| [-–—] | (?=\()))|{_LEAD}([A-K])\b)[ :,.]*(.+)",
-    re.DOTALL,
+    rf"(?:{_LEAD}?(?:\(([A-Ka-e])\)|([A-K])(?:[).:,]| [-–—] | (?=\()))|{_LEAD}([A-K])\b)[ :,.]*(.+)"
 )
 _CONTENT_FIRST = re.compile(
     rf"(.+?)(?:,? \({_LEAD}?([A-K])\)|,? (?:which is |so )?\(?{_LEAD}\(?([A-K])\)?|, ([A-K]))", re.DOTALL
@@ -60,10 +60,7 @@ def options_in(question: str) -> dict[str, str]:
             if len(run) >= max(2, len(best)):
                 best = list(run)
     ends = [marker.start() for marker in best[1:]] + [len(text)]
-    contents = (
-        re.split(r"\\end\{(?:align|enum|item)|\n\s*\n", text[marker.end() : end].strip())[0]
-        for marker, end in zip(best, ends, strict=False)
-    )
+    contents = (_OPTION_END.split(text[marker.end() : end].strip())[0] for marker, end in zip(best, ends, strict=False))
     return {
         marker[1].upper(): _OPTION_EDGES.sub("", content[:_MAX_LENGTH])
         for marker, content in zip(best, contents, strict=True)
@@ -77,7 +74,9 @@ def read_choice(text: str) -> Choice | None:
     if _LETTERS_ONLY.fullmatch(text):
         letters = re.findall(r"\b[A-K]\b", text) or re.findall(r"\b[a-e]\b", text)
         return Choice(frozenset(letter.upper() for letter in letters), "")
-    if match := _WITH_CONTENT.fullmatch(text):
+    if endorsed := _ENDORSED.findall(text):
+        return Choice(frozenset(endorsed), "")
+    if (match := _WITH_CONTENT.fullmatch(text)) and not _REJECTED.match(match[4]):
         rivals = re.findall(r"\b(?:or|and) (?:maybe |possibly |option )?\(?([A-K])\b", match[4])
         return Choice(frozenset([(match[1] or match[2] or match[3]).upper(), *rivals]), match[4])
     if match := _CONTENT_FIRST.fullmatch(text):
@@ -91,33 +90,28 @@ def same_choice(reference: str, answer: str, statement: str, context: Context, m
     runs = [re.fullmatch(r"[A-F]{2,5}", _unstyled(text[:40]).strip("$ ")) for text in (reference, answer)]
     if not (wanted or given or any(runs)):
         return None
-    options = options_in(context.question.text)
-    if options and not context.question.asks_for_order:
-        wanted, given = (
-            Choice(frozenset(run[0]), "") if run else own
-            for run, own in zip(runs, (wanted, given), strict=True)
-        )
-    if not options and (_is_algebra(reference, wanted) or not wanted):
-        return (
-            match(reference, given.content, context)
-            if given and given.content and statement.lstrip("\\textbf{$ ")[:1] == "(" and not wanted
-            else None
-        )
-    if wanted and given:
-        if len(wanted.letters) > 1 and context.question.asks_for_order:
-            return None
+    question = context.question
+    options = options_in(question.text)
+    if options and not question.asks_for_order:
+        wanted = Choice(frozenset(runs[0][0]), "") if runs[0] else wanted
+        given = Choice(frozenset(runs[1][0]), "") if runs[1] else given
+    if wanted is None:
+        return _option_is(reference, given, options, context, match) if given else None
+    is_lower_case = min(wanted.letters) not in reference
+    if (len(wanted.letters) > 1 and (question.asks_for_order or not options)) or (is_lower_case and not options):
+        return None
+    if given:
         return wanted.letters == given.letters and _content_agrees(given, options, context, match)
-    if wanted:
-        return _names_option(wanted, answer, statement, options, context, match)
-    if given and len(given.letters) == 1 and (letter := min(given.letters)) in options:
-        if _content_agrees(given, options, context, match) and match(reference, options[letter], context):
-            return context.accept(f"that is option {letter}")
-    return None
+    return _names_option(wanted, answer, statement, options, context, match)
 
 
-def _is_algebra(text: str, choice: Choice | None) -> bool:
-    """Without options in the question, a lower-case letter or a list of letters is no choice."""
-    return choice is not None and (len(choice.letters) > 1 or min(choice.letters) not in text)
+def _option_is(reference: str, given: Choice, options: dict[str, str], context: Context, match: Match) -> bool | None:
+    """The answer gives a letter where the reference gives content."""
+    letter = min(given.letters)
+    content = options.get(letter) or given.content
+    if len(given.letters) > 1 or not content or not _content_agrees(given, options, context, match):
+        return None
+    return context.accept(f"that is option {letter}") if match(reference, content, context) else None
 
 
 def _content_agrees(choice: Choice, options: dict[str, str], context: Context, match: Match) -> bool:
@@ -133,7 +127,7 @@ def _names_option(
     wanted: Choice, answer: str, statement: str, options: dict[str, str], context: Context, match: Match
 ) -> bool | None:
     letter = min(wanted.letters)
-    content = options.get(letter) or wanted.content
+    content = wanted.content or options.get(letter)
     if len(wanted.letters) > 1 or not content:
         return None
     if not (match(content, answer, context) or (statement != answer and match(content, statement, context))):

@@ -3,6 +3,7 @@
 import re
 from itertools import product
 
+from mathmark.grading.compare.probes import real_value
 from mathmark.grading.compare.relations import name_of, stated_values
 from mathmark.grading.maths.tree import (
     Call,
@@ -22,35 +23,48 @@ from mathmark.grading.maths.tree import (
 from mathmark.grading.question import Question
 
 _MAX_FREE_SIGNS = 5
+_MAX_LISTED = 200
 _TUPLE_BRACKETS = ("()", "[]", "<>")
 _UNIT_VECTORS = (Symbol("i"), Symbol("j"), Symbol("k"))
 
 
-def members(node: Node) -> list[Node]:
-    """The items of a list or set, with each ± written out; anything else is a list of one."""
+def members(node: Node, *, linked_signs: bool = False) -> list[Node]:
+    """The items of a list or set, with ± and dots written out; anything else is a list of one.
+
+    Two ± in one item give four choices, or two with `linked_signs`.
+    """
     match node:
-        case Relation((Symbol(), Group("{}", items)), ("=" | "in",)) | Group("{}", items):
-            return [choice for item in items for choice in _sign_choices(item)]
-        case Group("", items) | Call("or" | "and", items):
-            return [choice for item in items for choice in _sign_choices(item)]
-    return _sign_choices(node)
+        case Relation((Symbol(), Group("{}", items)), ("=" | "in",)) | Group("{}" | "", items):
+            listed = _without_dots(items)
+        case _:
+            listed = arguments(node, "or", "and") or (node,)
+    return [choice for item in listed for choice in _sign_choices(item, linked_signs)]
+
+
+def _without_dots(items: tuple[Node, ...]) -> tuple[Node, ...]:
+    """1, 3, ..., 9 in full."""
+    if len(items) < 4 or items[-2] != Symbol("..."):
+        return items
+    values = [real_value(item) for item in (*items[:-2], items[-1])]
+    *first, last = [int(value) for value in values if value is not None and value.denominator == 1] or [0]
+    if len(first) != len(items) - 2 or first[0] == first[1]:
+        return items
+    progression = range(first[0], last + (1 if last > first[0] else -1), first[1] - first[0])[:_MAX_LISTED]
+    is_regular = list(progression[: len(first)]) == first and progression[-1] == last
+    return tuple(map(integer, progression)) if is_regular else items
 
 
 def is_collection(node: Node) -> bool:
     return members(node) != [node]
 
 
-def _sign_choices(node: Node) -> list[Node]:
-    signs = [
-        part.name
-        for part in walk(node)
-        if isinstance(part, Call) and part.name in ("plus_minus", "minus_plus")
-    ]
+def _sign_choices(node: Node, linked: bool) -> list[Node]:
+    signs = [part.name for part in walk(node) if isinstance(part, Call) and part.name in ("plus_minus", "minus_plus")]
     if not signs:
         return [node]
     if len(signs) > _MAX_FREE_SIGNS:
         raise LimitError("it has too many ± signs")
-    if "minus_plus" in signs:
+    if linked or "minus_plus" in signs:
         choices = [tuple((sign == "plus_minus") == upper for sign in signs) for upper in (True, False)]
     else:
         choices = list(product((True, False), repeat=len(signs)))
@@ -84,9 +98,7 @@ def rows_of(node: Node) -> tuple[tuple[Node, ...], ...] | None:
 
 def components(node: Node, size: int) -> tuple[Node, ...] | None:
     """The components of a vector written with i, j and k."""
-    if not 2 <= size <= 3 or not set(_UNIT_VECTORS[1:]) & {
-        part for part in walk(node) if isinstance(part, Symbol)
-    }:
+    if not 2 <= size <= 3 or not set(_UNIT_VECTORS[1:]) & {part for part in walk(node) if isinstance(part, Symbol)}:
         return None
     if size == 2 and _UNIT_VECTORS[2] in walk(node):
         return None
@@ -103,9 +115,7 @@ def as_tuples(items: list[Node], size: int, question: Question) -> list[Node] | 
     if not all(names) or len(items) % size or len(set(order)) != size:
         return None
     asked = (re.findall(r"[A-Za-z]\w*", found) for found in re.findall(r"\(([^()]{3,40})\)", question.text))
-    alphabetical = (
-        sorted(order) if all(len(name) == 1 for name in order) and _are_neighbours(order) else order
-    )
+    alphabetical = sorted(order) if all(len(name) == 1 for name in order) and _are_neighbours(order) else order
     order = next((listed for listed in asked if sorted(listed) == sorted(order)), alphabetical)
     tuples: list[Node] = []
     for start in range(0, len(items), size):

@@ -18,6 +18,7 @@ class Context:
     tolerance: Tolerance | None = None
     rounding: bool = True
     remark: str = ""
+    used_sympy: bool = False
     deadline: float = field(default_factory=lambda: time.thread_time() + MAX_CPU_SECONDS)
 
     def check_time(self) -> None:

@@ -5,12 +5,15 @@ import re
 
 from mathmark.grading.compare.rounding import written_decimal
 from mathmark.grading.maths.tokens import Token, tokenize
-from mathmark.grading.maths.tree import Call, Node, Number, arguments, integer, variables, walk
+from mathmark.grading.maths.tree import Call, Node, Number, Symbol, arguments, call, integer, variables, walk
 from mathmark.grading.question import Question
 
 _TASK = re.compile(
     r"\W*(?:(?:fully|completely|please) )?(simplify|factor|expand|multiply out|rationali[sz]e|reduce|convert"
     r"|write|express|rewrite|evaluate|compute|calculate|find the prime|what is the prime|what is|find)"
+)
+_NOTATION_ASKED = re.compile(
+    r"\b(?:as|in|to|into) (?:an? )?(?:\w+ )??(decimal|fraction|mixed|scientific|percent|degrees|radians)"
 )
 _MAX_TASK_LENGTH = 250
 
@@ -21,34 +24,26 @@ def form_fault(reference: Node, answer: Node, answer_tokens: list[Token], questi
     if task is None or len(question.text) > _MAX_TASK_LENGTH:
         return None
     verb = task[1]
-    if _size(answer) > 1 and _repeats(answer_tokens, question):
-        if verb not in ("what is", "find") or _size(answer) > _size(reference):
-            return "it only repeats the question"
-    if (verb == "factor" or "prime factori" in question.lower) and _factor_count(answer) < _factor_count(
-        reference
-    ):
+    least_size = _size(reference) if verb in ("what is", "find") else 1
+    if _size(answer) > least_size and _repeats(answer_tokens, question):
+        return "it only repeats the question"
+    if (verb == "factor" or "prime factori" in question.lower) and _factor_count(answer) < _factor_count(reference):
         return "it is not fully factorised"
-    if (
-        verb in ("expand", "multiply out")
-        and _has_bracketed_sum(answer)
-        and not _has_bracketed_sum(reference)
-    ):
-        return "it is not expanded"
-    if verb.startswith("rationali") and _has_root_below(answer) and not _has_root_below(reference):
-        return "its denominator is not rational"
     if verb == "simplify" and variables(reference) and _size(answer) > 2 * _size(reference) + 2:
         return "it is not simplified"
-    if verb in ("reduce", "simplify") or (
-        verb in ("write", "express") and question.mentions("lowest terms|simplest form")
+    converts = verb in ("convert", "write", "express", "rewrite")
+    asked = _NOTATION_ASKED.search(question.lower) if converts else None
+    may_omit_sign = _notation(reference) in ("percent", "degrees") and reference == call(_notation(reference), answer)
+    if asked and asked[1] == _notation(reference) != _notation(answer) and not may_omit_sign:
+        return "it is not in the notation asked for"
+    reduces = verb in ("reduce", "simplify") or (converts and question.mentions("lowest terms|simplest form"))
+    for applies, has_flaw, fault in (
+        (verb in ("expand", "multiply out"), _has_bracketed_sum, "it is not expanded"),
+        (verb.startswith("rationali"), _has_root_below, "its denominator is not rational"),
+        (reduces, _is_unreduced, "it is not in lowest terms"),
     ):
-        if _is_unreduced(answer) and not _is_unreduced(reference):
-            return "it is not in lowest terms"
-    if verb in ("convert", "write", "express", "rewrite") and _notation(reference) != _notation(answer):
-        asked = re.search(
-            r"\b(?:as|in|to|into) (?:an? )?(?:\w+ )?(decimal|fraction|mixed|scientific)", question.lower
-        )
-        if asked and asked[1] == _notation(reference):
-            return "it is not in the notation asked for"
+        if applies and has_flaw(answer) and not has_flaw(reference):
+            return fault
     return None
 
 
@@ -77,9 +72,7 @@ def _factor_count(node: Node) -> int:
 
 
 def _has_bracketed_sum(node: Node) -> bool:
-    factors = (
-        factor for part in walk(node) for factor in arguments(part, "mul") + arguments(part, "pow")[:1]
-    )
+    factors = (factor for part in walk(node) for factor in arguments(part, "mul") + arguments(part, "pow")[:1])
     return any(arguments(factor, "add") for factor in factors)
 
 
@@ -103,6 +96,10 @@ def _notation(node: Node) -> str:
     match node:
         case Call("neg", (inner,)):
             return _notation(inner)
+        case Call("percent" | "degrees" as name, _):
+            return name
+        case _ if Symbol("pi") in walk(node):
+            return "radians"
         case Number():
             return "decimal"
         case Call("div", _):

@@ -1,17 +1,17 @@
-"""Values too large to write out, kept as sums of fractions times powers whose exponents are again such sums."""
+"""Values too large to write out, as sums of fractions times powers whose exponents are again such sums."""
 
 import math
 from fractions import Fraction
-from functools import cache
+from functools import cache, reduce
 from typing import NamedTuple
 
 from mathmark.grading.compare.context import Context
 from mathmark.grading.maths.exact import bits, exact_value
-from mathmark.grading.maths.tree import Call, DepthError, LimitError, Node, Symbol, call
+from mathmark.grading.maths.tree import Call, DepthError, LimitError, Node, Symbol, call, integer
 
 _MAX_TERMS = 64
 _SMALL_BITS = 4_000
-_SMALL_FACTORIAL = 400
+
 _TRIAL_DIVISORS = 10_000
 
 
@@ -67,9 +67,7 @@ class Algebra:
     def form(self, node: Node) -> Sum:
         self.context.check_time()
         try:
-            if (value := exact_value(node)) is not None and (
-                bits(value) < _SMALL_BITS or not isinstance(node, Call)
-            ):
+            if (value := exact_value(node)) is not None and (bits(value) < _SMALL_BITS or not isinstance(node, Call)):
                 return _constant(value)
         except DepthError:
             raise
@@ -81,10 +79,7 @@ class Algebra:
             case Call("neg", (value_node,)):
                 return self.subtract((), self.form(value_node))
             case Call("mul", args):
-                product = _ONE
-                for arg in args:
-                    product = self.multiply(product, self.form(arg))
-                return product
+                return reduce(self.multiply, map(self.form, args))
             case Call("div", (top, bottom)):
                 return self.multiply(self.form(top), self.power(bottom, _constant(-1)))
             case Call("pow", (base, exponent)):
@@ -95,11 +90,13 @@ class Algebra:
                 return self.power(Symbol("e"), self.form(exponent))
             case Call("factorial", (of,)):
                 return (Term(Fraction(1), ((Factorial(self.form(of)), _ONE),)),)
+            case Call("double_factorial", (of,)) if (parity := remainder(self.form(of), 2)) is not None:
+                half = call("div", call("add", of, integer(-parity)), integer(2))
+                even = call("mul", call("pow", integer(2), half), call("factorial", half))
+                return self.form(call("div", call("factorial", of), even) if parity else even)
             case Call("binom", (top, count)):
                 rest = call("factorial", call("add", top, call("neg", count)))
-                return self.form(
-                    call("div", call("div", call("factorial", top), call("factorial", count)), rest)
-                )
+                return self.form(call("div", call("div", call("factorial", top), call("factorial", count)), rest))
         return (Term(Fraction(1), ((node, _ONE),)),)
 
     def subtract(self, first: Sum, second: Sum) -> Sum:
@@ -154,35 +151,27 @@ class Algebra:
             raise LimitError("a coefficient is too large to write out")
         return Term(coefficient, tuple(kept))
 
-    def near_factorial(
-        self, base: Factorial, power: Sum, among: dict[Base, Sum]
-    ) -> tuple[Factorial, Fraction]:
+    def near_factorial(self, base: Factorial, power: Sum, among: dict[Base, Sum]) -> tuple[Factorial, Fraction]:
         """Write n! as a multiple of a factorial already met, such as n (n-1)!."""
         size, times = as_fraction(base.of), as_fraction(power)
-        for other in among:
-            gap = as_fraction(self.subtract(base.of, other.of)) if isinstance(other, Factorial) else None
-            if isinstance(other, Factorial) and gap == 0:
+        for other in (other for other in among if isinstance(other, Factorial)):
+            gap = as_fraction(self.subtract(base.of, other.of))
+            if gap == 0:
                 return other, Fraction(1)
-            if (
-                isinstance(other, Factorial)
-                and gap
-                and size
-                and times
-                and abs(gap * times) < _SMALL_FACTORIAL
-            ):
-                if (
-                    size.denominator == gap.denominator == times.denominator == 1
-                    and min(size, size - gap) > 0
-                ):
-                    between = math.perm(int(max(size, size - gap)), int(abs(gap)))
-                    return other, Fraction(between) ** int(times if gap > 0 else -times)
+            if not (gap and size and times) or abs(gap * times) * bits(size) > 4 * _SMALL_BITS:
+                continue
+            if size.denominator == gap.denominator == times.denominator == 1 and min(size, size - gap) > 0:
+                between = math.prod(range(int(min(size, size - gap)) + 1, int(max(size, size - gap)) + 1))
+                return other, Fraction(between) ** int(times if gap > 0 else -times)
         return base, Fraction(1)
 
     def power(self, base: Node, exponent: Sum) -> Sum:
         form = self.form(base)
-        if len(form) != 1:
-            if not form:
-                raise LimitError("it raises zero to a very large power")
+        if not form:
+            raise LimitError("it raises zero to a very large power")
+        if len(form) > 1 and (times := as_fraction(exponent)) in (1, 2, 3):
+            return reduce(self.multiply, [form] * int(times or 1))
+        if len(form) > 1:
             return (Term(Fraction(1), ((base, exponent),)),)
         coefficient, powers = form[0]
         sign = 1
@@ -191,13 +180,9 @@ class Algebra:
             if parity is None:
                 return (Term(Fraction(1), ((base, exponent),)),)
             sign = -1 if parity else 1
-        counts = _factors(abs(coefficient.numerator)) | {
-            p: -n for p, n in _factors(coefficient.denominator).items()
-        }
+        counts = _factors(abs(coefficient.numerator)) | {p: -n for p, n in _factors(coefficient.denominator).items()}
         every: list[tuple[Base, Sum]] = [*powers, *((prime, _constant(n)) for prime, n in counts.items())]
-        return (
-            self.term(Fraction(sign), tuple((part, self.multiply(own, exponent)) for part, own in every)),
-        )
+        return (self.term(Fraction(sign), tuple((part, self.multiply(own, exponent)) for part, own in every)),)
 
 
 def remainder(form: Sum, modulus: int) -> int | None:

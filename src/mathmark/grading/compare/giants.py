@@ -10,7 +10,7 @@ from typing import NamedTuple
 from mathmark.grading.compare.context import Context
 from mathmark.grading.compare.giant_forms import Algebra, Base, Factorial, Sum, Term, remainder
 from mathmark.grading.maths.numeric import numeric_value
-from mathmark.grading.maths.tree import LimitError, Node, NoValueError, Symbol
+from mathmark.grading.maths.tree import LimitError, Node, NoValueError, Symbol, arguments
 
 _MODULI = (10_007, 1_000_003, 99_999_989)
 _LARGEST_FLOAT_LOG = 600.0
@@ -70,22 +70,21 @@ def _signed_total(parts: list[tuple[int, _Size]]) -> tuple[int, _Size]:
 
 
 def _signed_size(form: Sum, algebra: Algebra) -> tuple[int, _Size]:
-    """The sign of a sum and its rough size. Terms are ranked by their quotient, in which likenesses cancel."""
+    """The sign and size of a sum. Terms are ranked by their quotients, in which likenesses cancel."""
     algebra.context.check_time()
     if not form:
         raise _UnknownSizeError
     leader = form[0]
     for term in form[1:]:
-        if (term.coefficient > 0) != (leader.coefficient > 0) or len(form) > 2:
-            leader = term if _log_size(algebra.quotient(term, leader), algebra)[0] > 0 else leader
-    sign = 1 if leader.coefficient > 0 else -1
-    shares = [(1, _Size(0, 1.0))]
-    for term in form:
-        if term is not leader and (term.coefficient > 0) != (sign > 0):
-            shares.append((-1, _term_size(algebra.quotient(term, leader), algebra)))
-    if _signed_total(shares)[0] < 0:
-        raise _UnknownSizeError
-    return sign, max(_term_size(term, algebra) for term in form)
+        leader = term if _log_size(algebra.quotient(term, leader), algebra)[0] > 0 else leader
+    quotients = [algebra.quotient(term, leader) for term in form if term is not leader]
+    shares = [(_sign(quotient), _term_size(quotient, algebra)) for quotient in quotients]
+    sign, share = _signed_total([(1, _Size(0, 1.0)), *shares])
+    return sign * _sign(leader), _product(_term_size(leader, algebra), share)
+
+
+def _sign(term: Term) -> int:
+    return 1 if term.coefficient > 0 else -1
 
 
 def _term_size(term: Term, algebra: Algebra) -> _Size:
@@ -120,9 +119,7 @@ def _log_of_base(base: Base, algebra: Algebra) -> tuple[int, _Size]:
         sign, size = _signed_size(base.of, algebra)
         if sign < 0:
             raise _UnknownSizeError
-        return 1, _Size(0, math.lgamma(size.top + 1)) if size < _Size(0, 1e250) else _product(
-            size, _log(size)
-        )
+        return 1, _Size(0, math.lgamma(size.top + 1)) if size < _Size(0, 1e250) else _product(size, _log(size))
     if isinstance(base, Symbol) and base.name not in ("pi", "e", "i", "infinity"):
         # One value of a variable at which the two sides differ is enough.
         return 1, _Size(0, 1 + sum(base.name.encode()) % 97 / 97)
@@ -130,6 +127,13 @@ def _log_of_base(base: Base, algebra: Algebra) -> tuple[int, _Size]:
         value = numeric_value(base)
         if value.imag or not 1e-300 < value < 1e300:
             raise _UnknownSizeError
-    except (LimitError, NoValueError):
+    except NoValueError:
         raise _UnknownSizeError from None
+    except LimitError:
+        if not arguments(base, "add"):
+            raise _UnknownSizeError from None
+        sign, size = _signed_size(algebra.form(base), algebra)
+        if sign < 0 or not size.height:
+            raise _UnknownSizeError from None
+        return 1, _log(size)
     return (1 if value > 1 else -1), _Size(0, abs(math.log(value)))

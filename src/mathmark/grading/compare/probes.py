@@ -81,7 +81,7 @@ def _agree(first: Node, second: Node, context: Context, log_base: int | None) ->
 
 
 def points(node: Node) -> tuple[list[Point], bool]:
-    """Fixed, patternless values for the variables, and whether the expression has kinks that need them all."""
+    """Fixed, patternless values for the variables, and whether kinks or steps make them all necessary."""
     names = variables(node)
     if not names:
         return [{}], False
@@ -94,10 +94,7 @@ def points(node: Node) -> tuple[list[Point], bool]:
     is_kinked = bool(operations & _KINKED) or any(map(_is_root_of_square, calls))
     ranges = _SMOOTH_RANGES + (_KINKED_RANGES if is_kinked else ())
     found = [
-        {
-            name: _whole(name, index, names) if name in whole else _drawn(name, index, *bounds)
-            for name in names
-        }
+        {name: _whole(name, index, names) if name in whole else _drawn(name, index, *bounds) for name in names}
         for index, bounds in enumerate(ranges)
     ]
     return found, is_kinked or bool(whole)
@@ -119,9 +116,7 @@ def _whole(name: str, index: int, names: frozenset[str]) -> Fraction:
 
 def _equal_at(first: Node, second: Node, point: Point, log_base: int | None, is_real: bool) -> bool:
     try:
-        if (left := exact_value(first, point)) is not None and (
-            right := exact_value(second, point)
-        ) is not None:
+        if (left := exact_value(first, point)) is not None and (right := exact_value(second, point)) is not None:
             return left == right
     except DepthError:
         raise
@@ -146,9 +141,7 @@ def _close(first: Node, second: Node, evaluator: Evaluator, bits: int) -> bool:
             raise NoValueError("the point is a pole")
         return bool(left == right)
     slack = max(0, evaluator.span - 40) if bits < PRECISION else 0
-    return bool(
-        abs(left - right) <= evaluator.mp.ldexp(max(abs(left), abs(right), 2.0**slack * bool(slack)), -bits)
-    )
+    return bool(abs(left - right) <= evaluator.mp.ldexp(max(abs(left), abs(right), 2.0**slack * bool(slack)), -bits))
 
 
 def real_value(node: Node, point: Point | None = None) -> Fraction | None:
@@ -172,8 +165,6 @@ def constant_value(node: Node) -> Fraction | None:
     """The real value of an expression that has variables but does not depend on them."""
     found = (real_value(node, point) for point in points(node)[0])
     values = [value for value in found if value is not None]
-    if not values or any(
-        abs(value - values[0]) * 10**25 > max(abs(values[0]), Fraction(1, 10**9)) for value in values
-    ):
+    if not values or any(abs(value - values[0]) * 10**25 > max(abs(values[0]), Fraction(1, 10**9)) for value in values):
         return None
     return values[0]

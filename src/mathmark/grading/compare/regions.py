@@ -49,9 +49,7 @@ def describes_region(node: Node) -> bool:
         case Group("", items) | Call("or" | "and", items):
             return any(map(describes_region, items))
         case Group(brackets, items):
-            return brackets in ("(]", "[)") or (
-                brackets in _BRACKETS and len(items) == 2 and INFINITY in walk(node)
-            )
+            return brackets in ("(]", "[)") or (brackets in _BRACKETS and len(items) == 2 and INFINITY in walk(node))
     return node == _REALS or bool(arguments(node, "union", "intersection", "without", "set_builder"))
 
 
@@ -66,11 +64,9 @@ def same_region(reference: Node, answer: Node, context: Context) -> bool | None:
     names = readers[0].subjects | readers[1].subjects
     if any(len(reader.subjects) > 1 for reader in readers):
         return None
-    if len(wanted) != len(given) or (len(names) > 1 and names <= {"x", "y"} & context.question.variables):
+    if len(wanted) != len(given) or (names == {"x", "y"} and names <= context.question.variables):
         return False
-    ends = [
-        pair for first, second in zip(wanted, given, strict=True) for pair in zip(first, second, strict=True)
-    ]
+    ends = [pair for first, second in zip(wanted, given, strict=True) for pair in zip(first, second, strict=True)]
     if not all(same_scalar(first.node, second.node, context) for first, second in ends):
         return False
     if all(first.closed == second.closed for first, second in ends):
@@ -85,9 +81,7 @@ def _union(regions: list[Region]) -> Region:
     pieces = [piece for region in regions for piece in region]
     for low, high in sorted(pieces, key=lambda piece: (piece[0].position, not piece[0].closed)):
         last = merged[-1][1] if merged else None
-        if last and (
-            low.position < last.position or (low.position == last.position and (low.closed or last.closed))
-        ):
+        if last and (low.position < last.position or (low.position == last.position and (low.closed or last.closed))):
             merged[-1] = merged[-1][0], max(last, high, key=lambda end: end[:2])
         else:
             merged.append((low, high))
@@ -101,9 +95,7 @@ def _between(low: End, high: End) -> Region:
 
 def _complement(region: Region) -> Region:
     ends = [
-        end._replace(closed=not end.closed and isinstance(end.position, Fraction))
-        for piece in region
-        for end in piece
+        end._replace(closed=not end.closed and isinstance(end.position, Fraction)) for piece in region for end in piece
     ]
     edges = [_LOWEST, *ends, _HIGHEST]
     return [piece for low, high in zip(edges[::2], edges[1::2], strict=True) for piece in _between(low, high)]
@@ -114,7 +106,7 @@ def _intersection(first: Region, second: Region) -> Region:
 
 
 class _Reader:
-    """Parameters in the ends are ordered at one probe `point`; `subjects` are the variables being described."""
+    """Ends with parameters are ordered at one probe `point`. `subjects` are the variables described."""
 
     def __init__(self, point: Point, context: Context) -> None:
         self.point = point
@@ -181,15 +173,8 @@ class _Reader:
                 on_left = bool(variables(left)) and not (isinstance(right, Symbol) and right.name == "x")
                 return self.bound(left, sign, right) if on_left else self.bound(right, _FLIPPED[sign], left)
             case Relation((low, middle, high), (first, second)) if first[0] == second[0] and first[0] in "<>":
-                if not (
-                    isinstance(low, Symbol)
-                    and isinstance(high, Symbol)
-                    and variables(low)
-                    and variables(high)
-                ):
-                    return _intersection(
-                        self.bound(middle, _FLIPPED[first], low), self.bound(middle, second, high)
-                    )
+                if not (isinstance(low, Symbol) and isinstance(high, Symbol) and variables(low) and variables(high)):
+                    return _intersection(self.bound(middle, _FLIPPED[first], low), self.bound(middle, second, high))
         raise _NotARegionError
 
     def bound(self, subject: Node, sign: str, limit: Node) -> Region:
@@ -206,9 +191,7 @@ class _Reader:
                 raise _NotARegionError
         if sign in ("=", "!="):
             limits = arguments(limit, "plus_minus")
-            found = _union(
-                [self.single(item) for item in ((*limits, call("neg", *limits)) if limits else (limit,))]
-            )
+            found = _union([self.single(item) for item in ((*limits, call("neg", *limits)) if limits else (limit,))])
             return found if sign == "=" else _complement(found)
         end = self.end(limit, "=" in sign)
         return _between(_LOWEST, end) if sign[0] == "<" else _between(end, _HIGHEST)

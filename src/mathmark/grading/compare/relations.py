@@ -15,10 +15,10 @@ from mathmark.grading.maths.tree import (
     Symbol,
     arguments,
     call,
+    children,
     map_children,
     substitute,
     variables,
-    walk,
 )
 
 Same = Callable[[Node, Node, Context], bool]
@@ -39,9 +39,7 @@ def name_of(node: Node) -> str | None:
             case Symbol(name) if name != "pi" and name not in variables(node.sides[-1]):
                 return name
             case Call("apply", (Symbol(name), *inputs)):
-                given = [
-                    str(part.value) for part in inputs if isinstance(part, Number) and part.value < 10**9
-                ]
+                given = [str(part.value) for part in inputs if isinstance(part, Number) and part.value < 10**9]
                 return " ".join([name, *given])
     return None
 
@@ -70,26 +68,19 @@ def same_relation(reference: Node, answer: Node, context: Context, same: Same) -
         return _same_inequality(reference, answer, context, same)
     if isinstance(reference, Relation) and isinstance(answer, Relation):
         return _same_equation(reference, answer, context, same)
-    if isinstance(reference, Relation) and not _only_names_a_value(reference, context):
-        return _solves(reference, answer, context)
-    if (
-        isinstance(answer, Relation)
-        and variables(reference)
-        and not name_of(answer)
-        and _solves(answer, reference, context)
-    ):
+    equation, value = (reference, answer) if isinstance(reference, Relation) else (answer, reference)
+    assert isinstance(equation, Relation)
+    if not name_of(equation) and _solves(equation, value, context):
         return True
-    return _same_values(reference, answer, context, same)
+    is_whole_answer = equation is reference and not _only_names_a_value(equation, context)
+    return not is_whole_answer and _same_values(reference, answer, context, same)
 
 
 def _same_values(reference: Node, answer: Node, context: Context, same: Same) -> bool:
     wanted, given = stated_values(reference), stated_values(answer)
     if len(wanted) > 1 and len(given) > 1:
         return same(wanted[0], given[0], context)
-    return (
-        any(same(first, second, context) for first in wanted[:1] for second in given)
-        or wanted[-1] == given[0]
-    )
+    return any(same(first, second, context) for first in wanted[:1] for second in given) or wanted[-1] == given[0]
 
 
 def _only_names_a_value(equation: Relation, context: Context) -> bool:
@@ -121,14 +112,10 @@ def _same_equation(reference: Relation, answer: Relation, context: Context, same
     if names[0] != names[1] and _AXES.issuperset(names):
         return _equivalent(reference, answer, context)
     both_name_values = _only_names_a_value(reference, context) and _only_names_a_value(answer, context)
-    same_subject = (
-        any(names) or not variables(reference.sides[0]) or same(reference.sides[0], answer.sides[0], context)
-    )
+    same_subject = any(names) or not variables(reference.sides[0]) or same(reference.sides[0], answer.sides[0], context)
     is_rearranged = not all(names) and bool(variables(reference.sides[0]) & variables(answer.sides[0]))
-    if both_name_values and same_subject and not (is_rearranged and any(names)):
-        if _same_values(reference, answer, context, same):
-            return True
-    return _equivalent(reference, answer, context)
+    by_value = both_name_values and same_subject and not (is_rearranged and any(names))
+    return (by_value and _same_values(reference, answer, context, same)) or _equivalent(reference, answer, context)
 
 
 def _with_primes(node: Node) -> Node:
@@ -156,10 +143,7 @@ def _equivalent(first: Relation, second: Relation, context: Context) -> bool:
         return context.accept("it is the same equation rearranged")
     for name in sorted(names) if len(names) > 1 else ():
         context.check_time()
-        roots = [
-            (_linear_root(left, name, point), _linear_root(right, name, point))
-            for point in points(left)[0][:3]
-        ]
+        roots = [(_linear_root(left, name, point), _linear_root(right, name, point)) for point in points(left)[0][:3]]
         if all(a and b and abs(a - b) * 10**25 <= abs(a) for a, b in roots) and roots[0][0] != roots[1][0]:
             return context.accept("it is the same equation rearranged")
     return False
@@ -180,24 +164,19 @@ def _ascending(relation: Relation) -> Relation:
 
 
 def _same_inequality(reference: Node, answer: Node, context: Context, same: Same) -> bool:
-    if not (isinstance(reference, Relation) and isinstance(answer, Relation)):
-        # A ranking may be given as a list.
-        lists = [
-            node.sides if isinstance(node, Relation) else node.items if isinstance(node, Group) else ()
-            for node in (reference, answer)
-        ]
-        return len(lists[0]) == len(lists[1]) > 2 and all(
-            same(*pair, context) for pair in zip(*lists, strict=True)
-        )
-    reference, answer = _ascending(reference), _ascending(answer)
-    if reference.signs != answer.signs:
+    if isinstance(reference, Relation) and isinstance(answer, Relation):
+        reference, answer = _ascending(reference), _ascending(answer)
+        if reference.signs != answer.signs:
+            return False
+        if len(reference.signs) == 1 and variables(reference):
+            factor = constant_value(call("div", _difference(reference), _difference(answer)))
+            if factor and (factor > 0 or reference.signs == ("!=",)):
+                return True
+    elif not all(isinstance(node, Relation | Group) and len(children(node)) > 2 for node in (reference, answer)):
+        # Only a ranking may be given as a list.
         return False
-    if all(same(*pair, context) for pair in zip(reference.sides, answer.sides, strict=True)):
-        return True
-    if len(reference.signs) > 1 or any(isinstance(part, Group) for part in walk(reference)):
-        return False
-    factor = constant_value(call("div", _difference(reference), _difference(answer)))
-    return bool(variables(reference) and factor and (factor > 0 or reference.signs == ("!=",)))
+    wanted, given = children(reference), children(answer)
+    return len(wanted) == len(given) and all(same(a, b, context) for a, b in zip(wanted, given, strict=True))
 
 
 def _congruence(node: Node) -> tuple[Node, ...]:

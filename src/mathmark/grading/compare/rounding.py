@@ -4,12 +4,13 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from mathmark.grading.compare.context import Context
-from mathmark.grading.compare.probes import constant_value, real_value
+from mathmark.grading.compare.probes import constant_value, identical, real_value
 from mathmark.grading.maths.exact import exact_value
-from mathmark.grading.maths.tree import Call, Node, Number, call, variables
+from mathmark.grading.maths.tree import Call, Node, Number, Symbol, arguments, call, variables, walk
 
 MIN_FIGURES = 3
 _FLOAT_FIGURES = 15
+_I = Symbol("i")
 
 
 class Written(NamedTuple):
@@ -38,10 +39,10 @@ def written_decimal(node: Node) -> Written | None:
             return written and written._replace(value=-written.value)
         case Call("mul", (mantissa, Call("pow", (Number(base), _)) as power)) if base == 10:
             digit = mantissa.args[0] if isinstance(mantissa, Call) and mantissa.name == "neg" else mantissa
-            scale, value = real_value(power), real_value(mantissa)
-            if isinstance(digit, Number) and scale and value:
+            scale, signed = real_value(power), real_value(mantissa)
+            if isinstance(digit, Number) and scale and signed:
                 places = digit.places or 0
-                return Written(value * scale, scale / 10**places, int(digit.value * 10**places), places)
+                return Written(signed * scale, scale / 10**places, int(digit.value * 10**places), places)
     return None
 
 
@@ -50,7 +51,7 @@ def near_enough(reference: Node, answer: Node, context: Context) -> bool:
         return False
     wanted, given = real_value(reference), real_value(answer)
     if wanted is None or given is None:
-        return _rounded_coefficient(reference, answer, context)
+        return (_rounded_coefficient if variables(reference) else _rounded_complex)(reference, answer, context)
     if context.tolerance:
         if context.tolerance.allows(wanted, given):
             return context.accept(f"it is within the tolerance of {context.tolerance}")
@@ -96,18 +97,36 @@ def _is_fair_rounding(wanted: Fraction, answer: Node, context: Context) -> bool:
 
 def _rounded_coefficient(reference: Node, answer: Node, context: Context) -> bool:
     """2.2t for 2t ln 3, or 0.333x for x/3."""
-    if not variables(reference):
-        return False
     for product, other in ((reference, answer), (answer, reference)):
-        match product:
-            case Call("mul", (coefficient, *rest)) if written_decimal(coefficient):
-                if value := constant_value(call("div", other, call("mul", *rest))):
-                    implied = call("div", Number(abs(value)), Number(Fraction(1)))
-                    implied = implied if value > 0 else call("neg", implied)
-                    pair = (coefficient, implied) if product is reference else (implied, coefficient)
-                    if near_enough(*pair, context):
-                        return True
+        coefficient, *rest = arguments(product, "mul") or (product,)
+        value = constant_value(call("div", other, call("mul", *rest))) if written_decimal(coefficient) else None
+        if value:
+            implied = Number(value) if value > 0 else call("neg", Number(-value))
+            wanted, given = (coefficient, implied) if product is reference else (implied, coefficient)
+            if near_enough(wanted, given, context):
+                return True
     return False
+
+
+def _rounded_complex(reference: Node, answer: Node, context: Context) -> bool:
+    if _I not in walk(reference) or _I not in walk(answer) or variables(answer):
+        return False
+    for wanted, given in zip(_complex_parts(reference), _complex_parts(answer), strict=True):
+        if real_value(wanted) is None or real_value(given) is None:
+            return False
+        if not (identical(wanted, given, context) or near_enough(wanted, given, context)):
+            return False
+    return True
+
+
+def _complex_parts(node: Node) -> tuple[Node, Node]:
+    """The real and imaginary parts, as they were written if the form is a + bi."""
+    match node:
+        case Call("add", (real, Call("mul", (Number() as imaginary, Symbol("i"))))):
+            return real, imaginary
+        case Call("add", (real, Call("neg", (Call("mul", (Number() as imaginary, Symbol("i"))),)))):
+            return real, call("neg", imaginary)
+    return call("re", node), call("im", node)
 
 
 def is_rounding_of(short: Node, exact: Node) -> bool:

@@ -25,7 +25,7 @@ from mathmark.grading.maths.tree import (
 from mathmark.grading.read.units import Unit, asked_unit, read_unit
 from mathmark.grading.sandbox import run_sandboxed
 
-_SYMPY_SECONDS = 0.8
+_SYMPY_SECONDS = 1.0
 _MAX_RENAMED = 3
 _HUNDRED = Fraction(100)
 _ARBITRARY_CONSTANT = re.compile(r"[cCkK](?:_\d)?")
@@ -69,10 +69,12 @@ def same_number(reference: Node, answer: Node, context: Context) -> bool:
 
 
 def _same_without_value(reference: Node, answer: Node, context: Context) -> bool:
-    """What probes cannot evaluate: series and determinants go to SymPy, the rest is compared piece by piece."""
+    """Where probes fail, series and determinants go to SymPy and the rest is compared piece by piece."""
     if any(_has(side, "sum", "prod", "det") for side in (reference, answer)):
+        if context.used_sympy:
+            raise LimitError("it holds too many series or determinants")
+        context.used_sympy = True
         verdict = run_sandboxed("mathmark.grading.symbolic:equal", reference, answer, seconds=_SYMPY_SECONDS)
-        context.deadline = 0
         if verdict is None:
             raise LimitError("SymPy could not settle it")
         return bool(verdict)
@@ -96,12 +98,7 @@ def _same_marked(reference: Node, answer: Node, sign: str, context: Context) -> 
     bare_reference, bare_answer = _without(reference, sign), _without(answer, sign)
     in_reference, in_answer = bare_reference != reference, bare_answer != answer
     inside_function = _has(reference, "sin", "cos", "tan", "cot") or _has(answer, "sin", "cos", "tan", "cot")
-    if (
-        in_reference
-        and in_answer
-        and not inside_function
-        and same_number(bare_reference, bare_answer, context)
-    ):
+    if in_reference and in_answer and not inside_function and same_number(bare_reference, bare_answer, context):
         return True
     if same_number(reference, answer, context):
         return True
@@ -116,9 +113,7 @@ def _same_marked(reference: Node, answer: Node, sign: str, context: Context) -> 
             return True
         is_fixed = in_reference or not question.is_known or question.mentions(r"per ?cent|%|\brate\b")
     else:
-        is_fixed = not _has_pi(answer if in_reference else reference) and not question.mentions(
-            r"\bin radians"
-        )
+        is_fixed = not _has_pi(answer if in_reference else reference) and not question.mentions(r"\bin radians")
     if is_fixed and same_number(bare_reference, bare_answer, context):
         return context.accept(f"the {sign.removesuffix('s')} sign may be left off")
     return False
@@ -146,11 +141,7 @@ def _same_quantity(reference: Node, answer: Node, context: Context) -> bool:
         wanted_unit = asked_unit(context.question, given_unit)
     if given_text.startswith("rad") and arguments(wanted, "degrees"):
         return same_number(wanted, given, context)
-    if (
-        not (wanted_unit and given_unit)
-        or wanted_unit == given_unit
-        or {wanted_text, given_text} == {"£", "pounds"}
-    ):
+    if not (wanted_unit and given_unit) or wanted_unit == given_unit or {wanted_text, given_text} == {"£", "pounds"}:
         return same_scalar(wanted, given, context)
     if wanted_unit.dimension == given_unit.dimension and _same_converted(
         wanted, wanted_unit, given, given_unit, context
@@ -178,11 +169,7 @@ def _same_time(reference: Node, answer: Node, context: Context) -> bool:
     wanted, given = _clock(reference), _clock(answer)
     if not (wanted and given) or wanted[0] != given[0]:
         return False
-    return (
-        wanted[1] == given[1]
-        or Symbol("?") in (wanted[1], given[1])
-        or context.refuse("a.m. and p.m. differ")
-    )
+    return wanted[1] == given[1] or Symbol("?") in (wanted[1], given[1]) or context.refuse("a.m. and p.m. differ")
 
 
 def _digits(node: Node) -> str:
@@ -211,10 +198,10 @@ def _same_up_to_constants(reference: Node, answer: Node, context: Context) -> bo
     wanted, given = variables(reference), variables(answer)
     if not given or isinstance(reference, Symbol):
         return False
+    if given == {"j"} and not wanted:
+        return same_number(reference, substitute(answer, {"j": Symbol("i")}), context)
     question = context.question
-    if any(map(_ARBITRARY_CONSTANT.fullmatch, given)) and question.mentions(
-        r"antiderivative|integra|\\int|∫"
-    ):
+    if any(map(_ARBITRARY_CONSTANT.fullmatch, given)) and question.mentions(r"antiderivative|integra|\\int|∫"):
         bare = [_without_added_constant(side) for side in (reference, answer)]
         if bare[1] != answer and constant_value(call("add", bare[0], call("neg", bare[1]))) is not None:
             return context.accept("it differs only in the constant of integration")
@@ -235,7 +222,5 @@ def _same_up_to_constants(reference: Node, answer: Node, context: Context) -> bo
 
 def _without_added_constant(node: Node) -> Node:
     terms = arguments(node, "add")
-    kept = [
-        term for term in terms if not (isinstance(term, Symbol) and _ARBITRARY_CONSTANT.fullmatch(term.name))
-    ]
+    kept = [term for term in terms if not (isinstance(term, Symbol) and _ARBITRARY_CONSTANT.fullmatch(term.name))]
     return call("add", *kept) if len(kept) < len(terms) else node

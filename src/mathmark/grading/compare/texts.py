@@ -10,8 +10,10 @@ from mathmark.grading.compare.words import implied_polarity, polarity, same_word
 from mathmark.grading.maths.tokens import Token
 from mathmark.grading.maths.tree import Group, Node, arguments, walk
 from mathmark.grading.read.answers import answer_tokens, read_answer
+from mathmark.grading.read.notations import second_reading
 
-_NAME = re.compile(r"(?:\\text\w*\{)?([A-Z][a-z]{2,}|[A-Z]{3,}|[a-z]*[aeiou][a-z]*[aeiou][a-z]*)\}?\.?")
+_NAME = re.compile(r"\$?(?:\\text\w*\{)?(?:[A-Z][a-z]{2,}|[A-Z]{3,}|[a-z]{4,})\}?\.?\$?")
+_WORD = re.compile(r"(?i)yes|no|true|false|correct")
 _COMMA_IN_DIGITS = re.compile(r"\d,\d{3}")
 
 
@@ -26,36 +28,23 @@ def answers_match(reference: str, answer: str, statement: str, context: Context)
 def _same_content(reference: str, answer: str, context: Context, statement: str = "") -> bool:
     question = context.question
     statement = statement or answer
-    if reference[-1:].isalpha() or reference[:1].isalpha() or "text" in reference:
-        if (wanted_polarity := polarity(reference)) is not None:
-            given_polarity = polarity(statement)
-            given_polarity = (
-                implied_polarity(statement, question) if given_polarity is None else given_polarity
-            )
-            return given_polarity == wanted_polarity
+    if _WORD.search(reference) and (wanted_polarity := polarity(reference)) is not None:
+        given_polarity = polarity(statement)
+        return wanted_polarity == (implied_polarity(statement, question) if given_polarity is None else given_polarity)
     wanted_tokens, given_tokens = answer_tokens(reference), answer_tokens(answer)
     if wanted_tokens and _spelling(wanted_tokens) == _spelling(given_tokens):
         return True
+    is_name = _NAME.fullmatch(reference) is not None
+    if is_name and all(token.kind == "letter" for token in wanted_tokens + given_tokens) and len(wanted_tokens) > 2:
+        # Multiplied out, Amy would equal May.
+        return same_words(reference, statement, question)
     wanted, given = read_answer(wanted_tokens, question), read_answer(given_tokens, question)
-    if (
-        _NAME.fullmatch(reference.strip("$ "))
-        and not _has_digits(given_tokens)
-        and _NAME.fullmatch(answer.strip("$ "))
-    ):
-        if same_words(reference, answer, question) or not any(
-            token.kind == "word" for token in wanted_tokens + given_tokens
-        ):
-            return same_words(reference, answer, question)
     if same_value(wanted, given, context):
         fault = form_fault(wanted, given, given_tokens, question)
         return context.refuse(fault) if fault else True
-    if _same_without_thousands(reference, answer, wanted, given, context):
+    if _same_on_second_reading(reference, answer, wanted, given, context):
         return True
-    if (
-        _is_worded(wanted)
-        or _NAME.fullmatch(reference)
-        or (_is_worded(given) and not _has_digits(given_tokens))
-    ):
+    if is_name or _is_worded(wanted) or _is_prose(wanted_tokens) or _is_prose(given_tokens):
         return same_words(reference, statement, question) or same_words(reference, answer, question)
     return False
 
@@ -71,24 +60,24 @@ def _spelling(tokens: list[Token]) -> list[str]:
     return texts
 
 
-def _has_digits(tokens: list[Token]) -> bool:
-    return any(token.kind == "number" for token in tokens)
+def _is_prose(tokens: list[Token]) -> bool:
+    kinds = {token.kind for token in tokens}
+    return "word" in kinds and "number" not in kinds
 
 
 def _is_worded(node: Node) -> bool:
     return any(arguments(part, "text") for part in walk(node))
 
 
-def _same_without_thousands(reference: str, answer: str, wanted: Node, given: Node, context: Context) -> bool:
-    """100,200 is two numbers when the other side is a list."""
+def _same_on_second_reading(reference: str, answer: str, wanted: Node, given: Node, context: Context) -> bool:
+    """Where a spelling is ambiguous, the other side shows which is meant: 100,200 may be two numbers."""
+    question = context.question
     if isinstance(wanted, Group) and _COMMA_IN_DIGITS.search(answer):
-        given = read_answer(answer_tokens(answer, thousands=False), context.question)
-    elif (
-        isinstance(given, Group)
-        and _COMMA_IN_DIGITS.search(reference)
-        and not context.question.mentions("how m")
-    ):
-        wanted = read_answer(answer_tokens(reference, thousands=False), context.question)
+        given = read_answer(answer_tokens(answer, thousands=False), question)
+    elif isinstance(given, Group) and _COMMA_IN_DIGITS.search(reference) and not question.mentions("how m"):
+        wanted = read_answer(answer_tokens(reference, thousands=False), question)
+    elif (other := second_reading(answer)) and not question.asks_for_solutions:
+        given = read_answer(answer_tokens(other), question)
     else:
         return False
     return same_value(wanted, given, context)

@@ -11,6 +11,9 @@ from mathmark.grading.compare.scalars import same_scalar
 from mathmark.grading.compare.words import same_words
 from mathmark.grading.maths.tree import Call, Group, Matrix, Node, Relation, Symbol, arguments
 
+_ABOUT_INTERVALS = r"\b(?:range|interval|domain|inequality)\b"
+_ABOUT_PAIRS = r"vector|\bpoint\b|ordered pair|coordinates|confidence"
+
 
 def same_value(reference: Node, answer: Node, context: Context) -> bool:
     context.check_time()
@@ -31,6 +34,8 @@ def same_value(reference: Node, answer: Node, context: Context) -> bool:
     if rows_of(reference) or rows_of(answer):
         return _same_array(reference, answer, context)
     match reference, answer:
+        case Call("cases", wanted_cases), Call("cases", given_cases):
+            return _pair_off(wanted_cases, given_cases, context)
         case Call("text", (Symbol(wanted),)), Call("text", (Symbol(given),)):
             return same_words(wanted, given, context.question)
     return same_scalar(reference, answer, context)
@@ -41,9 +46,7 @@ def _is_ranking(node: Node) -> bool:
 
 
 def _in_order(wanted: Sequence[Node], given: Sequence[Node], context: Context) -> bool:
-    return len(wanted) == len(given) and all(
-        same_value(*pair, context) for pair in zip(wanted, given, strict=True)
-    )
+    return len(wanted) == len(given) and all(same_value(*pair, context) for pair in zip(wanted, given, strict=True))
 
 
 def _pair_off(wanted: Sequence[Node], given: Sequence[Node], context: Context) -> bool:
@@ -52,11 +55,7 @@ def _pair_off(wanted: Sequence[Node], given: Sequence[Node], context: Context) -
         return False
     left = list(given)
     for item in wanted:
-        partner = (
-            item
-            if item in left
-            else next((other for other in left if same_value(item, other, context)), None)
-        )
+        partner = item if item in left else next((other for other in left if same_value(item, other, context)), None)
         if partner is None:
             return False
         left.remove(partner)
@@ -76,6 +75,8 @@ def _distinct(items: list[Node], context: Context) -> list[Node]:
 def _same_collection(reference: Node, answer: Node, context: Context) -> bool:
     wanted, given = members(reference), members(answer)
     question = context.question
+    if len(wanted) != len(given):
+        wanted, given = members(reference, linked_signs=True), members(answer, linked_signs=True)
     if len(wanted) != len(given) and (regrouped := _same_as_tuples(reference, answer, context)) is not None:
         return regrouped
     names = [[name_of(item) for item in items] for items in (wanted, given)]
@@ -99,12 +100,7 @@ def _same_collection(reference: Node, answer: Node, context: Context) -> bool:
 def _are_different_names(names: list[str | None]) -> bool:
     """x and y are different unknowns, whereas x_1 and x_2 merely number the roots."""
     stems = {name.partition("_")[0] for name in names if name}
-    return (
-        all(names)
-        and len(set(names)) == len(names)
-        and stems != {"x"}
-        and (len(stems) > 1 or stems <= set("abcS"))
-    )
+    return all(names) and len(set(names)) == len(names) and stems != {"x"} and (len(stems) > 1 or stems <= set("abcS"))
 
 
 def _same_as_tuples(reference: Node, answer: Node, context: Context) -> bool | None:
@@ -116,22 +112,19 @@ def _same_as_tuples(reference: Node, answer: Node, context: Context) -> bool | N
         if not rows or len(items) <= len(tuples) or rows_of(items[0]):
             continue
         entries = [entry for row in rows for entry in row]
-        named = as_tuples(items, len(entries), context.question)
-        if named:
+        if named := as_tuples(items, len(entries), context.question):
             return _pair_off(*((tuples, named) if tupled is reference else (named, tuples)), context)
-        if len(tuples) > 1 or (isinstance(listed, Group) and listed.brackets and tupled is reference):
+        is_plain_list = isinstance(listed, Group) and not listed.brackets
+        is_interval = len(entries) == 2 and context.question.mentions(_ABOUT_INTERVALS)
+        if len(tuples) > 1 or is_interval:
             return False
         if tupled is reference:
-            return not arguments(listed, "or") and _in_order(entries, items, context)
-        if isinstance(tuples[0], Group) and tuples[0].brackets == "[]" and len(entries) != 2:
-            return _pair_off(items, entries, context)
-        is_solution_set = context.question.asks_for_solutions or isinstance(listed, Call) or _is_set(listed)
-        return not is_solution_set and _in_order(items, entries, context)
+            return is_plain_list and _in_order(entries, items, context)
+        if isinstance(tuples[0], Group) and tuples[0].brackets == "[]":
+            return _same_collection(reference, Group("", tuple(entries)), context)
+        is_solution_pair = len(entries) == 2 and context.question.asks_for_solutions
+        return is_plain_list and not is_solution_pair and _in_order(items, entries, context)
     return None
-
-
-def _is_set(node: Node) -> bool:
-    return isinstance(node, Group) and node.brackets == "{}"
 
 
 def _same_array(reference: Node, answer: Node, context: Context) -> bool:
@@ -141,16 +134,11 @@ def _same_array(reference: Node, answer: Node, context: Context) -> bool:
         other = answer if given is None else reference
         found = components(other, len(known)) or (other,)
         return _in_order(known, found, context) if given is None else _in_order(found, known, context)
-    if isinstance(reference, Group) and isinstance(answer, Group) and len(reference.items) == 2:
-        if {reference.brackets, answer.brackets} == {"()", "[]"} and not context.question.mentions(
-            r"vector|\bpoint|ordered pair|coordinates|confidence"
-        ):
-            verdict = same_region(reference, answer, context)
-            if verdict is not None:
-                return verdict
+    brackets = {node.brackets for node in (reference, answer) if isinstance(node, Group)}
+    may_be_intervals = brackets == {"()", "[]"} and not context.question.mentions(_ABOUT_PAIRS)
+    if may_be_intervals and (verdict := same_region(reference, answer, context)) is not None:
+        return verdict
     both_matrices = isinstance(reference, Matrix) and isinstance(answer, Matrix)
     if not both_matrices and all(len(rows) == 1 or len(rows[0]) == 1 for rows in (wanted, given)):
         wanted, given = ((tuple(entry for row in rows for entry in row),) for rows in (wanted, given))
-    return len(wanted) == len(given) and all(
-        _in_order(*rows, context) for rows in zip(wanted, given, strict=True)
-    )
+    return len(wanted) == len(given) and all(_in_order(*rows, context) for rows in zip(wanted, given, strict=True))

@@ -6,7 +6,7 @@ from mathmark.grading.maths.spellings import words
 from mathmark.grading.question import Question
 from mathmark.grading.read.verbal import NUMBER_WORDS, ORDINALS
 
-_WORD = re.compile(r"\\[A-Za-z]+|[^\W\d_]+(?:['’]t)?|\d+(?:\.\d+)?|[-+<>=/^](?![A-Za-z]{2})|[,;]")
+_WORD = re.compile(r"\\[A-Za-z]+|[^\W\d_]+(?:['’]t)?|\d+(?:\.\d+)?|[-+<>=/^](?![A-Za-z]{2})|[,;\[\]|≤≥≠]")
 _MARKUP = re.compile(r"\\(?:text\w*|math\w+|mbox|boxed|left|right|q?quad)\b|['’]s\b")
 _SAME_MEANING = {
     word: meaning
@@ -25,6 +25,10 @@ _SAME_MEANING = {
     for word in spellings.split()
 } | {word: str(value) for word, value in (NUMBER_WORDS | ORDINALS).items()}
 _PHRASES = {
+    "north-": "north",
+    "south-": "south",
+    "counter-": "counter",
+    "anti-": "anti",
     "does not exist": "undefined",
     "doesn't exist": "undefined",
     "not defined": "undefined",
@@ -36,10 +40,8 @@ _COPULAS = words("is are was were be")
 _VERBS = _COPULAS | words("has have had will would can must does did won ran got gets came took made")
 _ASIDES = words("because since than while whereas as which")
 _NEGATIONS = words("not no never cannot neither nor none")
-_DOUBTS = words("or maybe perhaps possibly either unsure unknown depends determined unclear")
-_CATEGORIES = words(
-    "function triangle angle number quadrant line lines shape series sequence solution solutions"
-)
+_DOUBTS = words("or maybe perhaps possibly either unsure unknown depends determined unclear whether if might")
+_CATEGORIES = words("function triangle angle number quadrant line lines shape series sequence solution solutions")
 _POLARITY = {
     **dict.fromkeys(("yes", "true", "yeah", "correct"), True),
     **dict.fromkeys(("no", "false", "nope", "incorrect"), False),
@@ -51,6 +53,8 @@ _OPPOSITES = {
     "prime": "composite",
     "increasing": "decreasing",
 }
+_PLAIN_NO = re.compile(r"\bno[}*]*\s*[,.;:!(–—-]|\bno (?:it|the|there|because)\b", re.IGNORECASE)
+_CONCLUSIONS = words("so thus therefore hence")
 _NEGATING_PREFIXES = ("un", "in", "im", "ir", "non", "dis")
 
 
@@ -66,50 +70,43 @@ def word_list(text: str) -> list[str]:
 def polarity(text: str) -> bool | None:
     """True for an answer that is, or opens with, a plain yes; False for a no."""
     found = word_list(text)
-    if not found or found[0] not in _POLARITY or _DOUBTS.intersection(found[:4]):
+    if not found or found[0] not in _POLARITY or _DOUBTS.intersection(found[1:2]):
         return None
-    if any(_POLARITY.get(word) is not _POLARITY[found[0]] and word in _POLARITY for word in found[1:3]):
+    opening = _POLARITY[found[0]]
+    if any(_POLARITY.get(word, opening) != opening for word in found[1:4] if "or" in found[1:4] or "and" in found[1:4]):
         return None
-    is_plain = (
-        len(found) == 1
-        or found[0] != "no"
-        or re.search(r"(?i)\bno[}*]*\s*[,.;:!(–—-]|\bno (?:it|the|there|because)\b", text)
-    )
-    return _POLARITY[found[0]] if is_plain else None
+    is_plain = len(found) == 1 or found[0] != "no" or _PLAIN_NO.search(text)
+    return opening if is_plain else None
 
 
 def implied_polarity(text: str, question: Question) -> bool | None:
     """The yes or no of a sentence that affirms or denies the question in the question's own words."""
-    found = word_list(text)
-    clause = (
-        found[len(found) - found[::-1].index(",") :]
-        if "," in found and found[0] in _ASIDES | {"z", "so"}
-        else found
-    )
-    clause = _main_clause(clause)
-    if _DOUBTS.intersection(clause):
+    clause = _conclusion(word_list(text))
+    if not clause or _DOUBTS.intersection(clause):
         return None
+    if clause[-1] in _POLARITY and (len(clause) == 1 or _COPULAS.intersection(clause)):
+        return _POLARITY[clause[-1]] != ("not" in clause)
     denied = sum(word in _NEGATIONS or word in ("fail", "fails") for word in clause) % 2 == 1
-    if clause and clause[-1] in _POLARITY and _COPULAS.intersection(clause):
-        return _POLARITY[clause[-1]] != denied
-    asked = [
-        word
-        for word in word_list(question.request)
-        if word.isalpha() and len(word) > 2 and word not in _EMPTY | _VERBS
-    ]
+    asked = [word for word in word_list(question.request) if word.isalpha() and len(word) > 2]
+    asked = [word for word in asked if word not in _EMPTY | _VERBS]
     opposed = any(_are_opposites(word, other) for word in clause for other in asked if word not in asked)
     echoes = bool(asked) and (asked[-1] in clause or len(set(asked) & set(clause)) >= 2)
-    is_short = (
-        bool(clause) and set(clause) <= _VERBS | _NEGATIONS | _EMPTY and bool(_VERBS.intersection(clause))
-    )
+    is_short = set(clause) <= _VERBS | _NEGATIONS | _EMPTY and bool(_VERBS.intersection(clause))
     return denied == opposed if opposed or echoes or is_short else None
+
+
+def _conclusion(found: list[str]) -> list[str]:
+    """The clause that a sentence leads up to, without the reasons before or after it."""
+    starts = [index for index, word in enumerate(found) if word in _CONCLUSIONS or word == ";"]
+    found = found[starts[-1] + 1 :] if starts else found
+    if found and found[0] in _ASIDES and "," in found:
+        found = found[found.index(",") + 1 :]
+    return _main_clause(found[1:] if found[:1] == [","] else found)
 
 
 def _are_opposites(word: str, other: str) -> bool:
     pairs = ((word, other), (other, word))
-    return any(
-        _OPPOSITES.get(a) == b or any(a == prefix + b for prefix in _NEGATING_PREFIXES) for a, b in pairs
-    )
+    return any(_OPPOSITES.get(a) == b or any(a == prefix + b for prefix in _NEGATING_PREFIXES) for a, b in pairs)
 
 
 def _main_clause(found: list[str]) -> list[str]:
@@ -125,51 +122,44 @@ def same_words(reference: str, answer: str, question: Question) -> bool:
     wanted, given = word_list(reference), word_list(answer)
     if "quadrant" in wanted + given or "quadrant" in question.words:
         wanted, given = ([_QUADRANTS.get(word, word) for word in side] for side in (wanted, given))
-    if not all(any(word.isalpha() and len(word) > 2 for word in side) for side in [wanted + given]):
+    if not any(word.isalpha() and len(word) > 2 for word in wanted + given):
         return False
+    categories = _CATEGORIES.intersection(wanted), _CATEGORIES.intersection(given)
     if _core(wanted) and _core(wanted) == _core(given):
-        return True
+        return not all(categories) or not categories[0].isdisjoint(categories[1])
     return _says(given, wanted, question) or _says(wanted, given, question)
 
 
 def _core(found: list[str]) -> list[str]:
-    kept = [
-        word
-        for word in found
-        if (word not in _EMPTY and word not in ",;") or (word == "a" and word is found[-1])
-    ]
+    kept = [word for word in found if (word not in _EMPTY and word not in ",;") or (word == "a" and word is found[-1])]
     specific = [word for word in kept if word not in _CATEGORIES]
-    # "Right triangle" is "right", but not "right angle"; a lone category word stays.
+
     return [word.removesuffix("s") if len(word) > 3 else word for word in specific or kept]
 
 
 def _says(sentence: list[str], phrase: list[str], question: Question) -> bool:
-    core = _core(phrase)
-    clause = _main_clause(sentence)
-    if (
-        not core
-        or len(sentence) <= len(phrase)
-        or {"or", "either", "maybe", "perhaps"}.intersection(sentence)
-    ):
+    core, clause = _core(phrase), _conclusion(sentence)
+    if not core or len(sentence) <= len(phrase) or {"or", "either", "maybe", "perhaps"}.intersection(sentence):
         return False
     if _NEGATIONS.intersection(clause) != _NEGATIONS.intersection(phrase):
         return False
-    if _core(clause) == core and "than" not in sentence:
+    if "than" in sentence and not question.words.intersection(clause[-1:]):
+        # "Mia is slower than Tom" does not say who is faster.
+        return False
+    if _is_phrase(_core(clause), core, question) and len(clause) <= len(phrase) + 2:
         return True
     for index, word in enumerate(clause):
         before, after = _core(clause[:index]), _core(clause[index + 1 :])
-        if word in _COPULAS and after[: len(core)] == core and _only_echoes(after[len(core) :], question):
+        if word in _COPULAS and _is_phrase(after, core, question):
             return True
-        is_verb = word in _VERBS or (len(word) > 3 and word.endswith(("ed", "s")))
-        if is_verb and before[: len(core)] == core and _only_echoes(before[len(core) :], question) and index:
-            if word in _VERBS or after:
-                return word not in _COPULAS or not question.is_known or _is_asked_about(after, question)
-    return (
-        _core(clause)[: len(core)] == core
-        and question.is_known
-        and _only_echoes(_core(clause)[len(core) :], question)
-        and len(clause) <= len(phrase) + 2
-    )
+        is_verb = word in _VERBS or (len(word) > 3 and word.endswith(("ed", "s")) and bool(after))
+        if is_verb and _is_phrase(before, core, question):
+            return word not in _COPULAS or not question.is_known or _is_asked_about(after, question)
+    return False
+
+
+def _is_phrase(found: list[str], core: list[str], question: Question) -> bool:
+    return found[: len(core)] == core and _only_echoes(found[len(core) :], question)
 
 
 def _only_echoes(rest: list[str], question: Question) -> bool:
@@ -178,5 +168,5 @@ def _only_echoes(rest: list[str], question: Question) -> bool:
 
 
 def _is_asked_about(complement: list[str], question: Question) -> bool:
-    """ "Evelyn is the fastest" names Evelyn only if the question asks who or which."""
+    """The subject of "Mia is fastest" is its answer only if the question asks who or which."""
     return question.mentions(r"\b(?:who|whose|which|what day|name)\b") or _only_echoes(complement, question)

@@ -26,16 +26,19 @@ def find_answer(response: str, question: Question, *, cut_off: bool = False) -> 
         text = _END_OF_TURN.sub("", _CALCULATOR_NOTE.sub("", text))
     text = _CODE.sub("\n", text).strip()
     # A base model may answer, then invent a further problem and answer that too.
-    if (next_problem := _NEXT_PROBLEM.search(text)) and (
-        found := _stated(text[: next_problem.start()], question)
-    ):
+    if (next_problem := _NEXT_PROBLEM.search(text)) and (found := _stated(text[: next_problem.start()], question)):
         return found
-    return _stated(text, question) or (None if cut_off else closing_answer(text, question))
+    found = _stated(text, question) or (None if cut_off else closing_answer(text, question))
+    return found if found and found.text not in ("", "null") else None
 
 
 def _stated(text: str, question: Question) -> Found | None:
     if field := field_answer(text):
-        return _stated(field.text, question) or closing_answer(field.text, question) or field
+        return _in_free_text(field.text, question) or closing_answer(field.text, question) or field
+    return _in_free_text(text, question)
+
+
+def _in_free_text(text: str, question: Question) -> Found | None:
     boxed = final_boxes(text, find_boxes(text), question)
     found = last_statement(text, question, after=boxed) or boxed
     return found and (correction(text, question, found) or found)

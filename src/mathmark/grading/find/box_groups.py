@@ -13,24 +13,18 @@ _MAX_GAP = 1_500
 _MAX_SENTENCE = 160
 
 _MARKUP = re.compile(r"\\(?:text\w*|q?quad|begin\{\w+\*?\}|end\{\w+\*?\})|\\[\[\](),;\\ ]|[$*{}&]")
-_PLACEHOLDER = re.compile(
-    r"(?:\\text\{)?[<\[{]*(?:(?:your |final )*answer(?: here)?|\.\.\.|\?)?[>\]}]*", re.I
-)
+_PLACEHOLDER = re.compile(r"(?:\\text\{)?[<\[{]*(?:(?:your |final )*answer(?: here)?|\.\.\.|\?)?[>\]}]*", re.I)
 _RESTATING = re.compile(r"\b(?:final|in (?:summary|conclusion)|to summari[sz]e|answers? (?:is|are)|answer:)")
-_CONCLUDING = re.compile(
-    r"\b(?:so|thus|therefore|hence|then|giv\w+|gets?|means|yields|total|sum|product)\b|=>"
-)
-_HEDGING = re.compile(
-    r"\b(?:or|alternatively|possibly|perhaps|maybe|otherwise|(?:could|might|may)(?: also)? be)\b"
-)
-_EQUALS = re.compile(
-    r"=|≈|\\approx|,? ?(?:or |which is |that is,? |i\.e\.,? )?(?:approximately|about|equivalently),?"
-)
-_PART_LABEL = re.compile(r"(?:^|\s)(?:\(?[b-h]\)|\((?:[2-9]|ii+|iv)\)|part \(?\w\b)")
+_CONCLUDING = re.compile(r"\b(?:so|thus|therefore|hence|then|giv\w+|gets?|means|yields|total|sum|product)\b|=>")
+_HEDGING = re.compile(r"\b(?:or|alternatively|possibly|perhaps|maybe|otherwise|(?:could|might|may)(?: also)? be)\b")
+_EQUALS = re.compile(r"=|≈|\\approx|,? ?(?:or |which is |that is,? |i\.e\.,? )?(?:approximately|about|equivalently),?")
+_PART_LABEL = re.compile(r"(?:^|\s)(?:\(?[b-h]\)|\((?:[2-9]|ii+|iv)\)|part \(?[b-h2-9]\b)")
 _NAME = re.compile(r"(?<![\w\\^+*/-])(\\?[A-Za-z]+(?:_\{?\w+\}?)?) ?= ?\$?$")
 _BARE_ALTERNATIVE = re.compile(
-    r"(?:\$|\\[)\]])*,? \(?or,? (?:maybe |perhaps |possibly |else )?(?:\$|\\\()?(-?\d+(?:[./]\d+)?%?)"
-    r"(?:\$|\\\))?(?=\)|[.,]?\s*$|[.,]\s| if| depending)"
+    r"(?:\$|\\[)\]])*[,.]? \(?(?:or,? (?:maybe |perhaps |possibly |else )?|(?:maybe|perhaps|possibly) "
+    r"|(?:(?:al)?though |but |or )?it (?:could|might|may) (?:also )?be )"
+    r"(?:\$|\\\()?(-?\d+(?:[./]\d+)?%?)(?:\$|\\\))?(?=\)|[.,]?\s*$|[.,]\s| if| depending)",
+    re.IGNORECASE,
 )
 
 
@@ -63,7 +57,7 @@ def _belong_together(gap: str, question: Question, is_listed: bool) -> bool:
         return False
     if len(gap) <= _MAX_SENTENCE and _HEDGING.search(gap) and not _CONCLUDING.search(gap):
         return "final" not in gap
-    if _PART_LABEL.search(gap) and question.asks_for_several and "final" not in gap:
+    if _PART_LABEL.search(gap) and (question.asks_for_several or not question.is_known) and "final" not in gap:
         return True
     if _RESTATING.search(gap):
         return False

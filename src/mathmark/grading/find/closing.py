@@ -3,8 +3,8 @@
 import re
 
 from mathmark.grading.find.found import Found
-from mathmark.grading.find.spans import is_bare_value, value_in
-from mathmark.grading.find.wording import sentences
+from mathmark.grading.find.spans import is_bare_value, value_in, without_markup
+from mathmark.grading.find.wording import RETRACTION, sentences
 from mathmark.grading.question import Question
 
 _TAIL = 2_500
@@ -12,10 +12,10 @@ _MAX_SENTENCES = 6
 _SHORT_REPLY = 200
 
 _ASIDE = re.compile(
-    r"\W*(?:(?:to |we can |you can |let(?:'s| me| us) |as a |quick |sanity )*(?:double[- ])?(?:check|verif|confirm)"
-    r"|note\b|indeed\b|this (?:result|answer|solution|matches|agrees|confirms|makes sense|is (?:because|consistent))"
-    r"|(?:i )?hope\b|let me know|feel free|if you\b|for (?:more|further)\b|see\b|that is because|because\b"
-    r"|confidence\b|would you\b)",
+    r"\W*(?:(?:to |we can |you can |let(?:'s| me| us) |as a |quick |sanity |double[- ])*(?:check|verif|confirm)"
+    r"|this (?:result|answer|solution|matches|agrees|confirms|makes sense|is (?:because|consistent))"
+    r"|(?:note|indeed|(?:i )?hope|let me know|feel free|if you|for more|for further|see|because|confidence"
+    r"|that is because|would you)\b)",
     re.IGNORECASE,
 )
 _STILL_WORKING = re.compile(
@@ -30,34 +30,46 @@ _GIVING_UP = re.compile(
 )
 _BREAKS_OFF = re.compile(r"(?:[-+=/^_({\[,:\\]|\b(?:the|of|is|and|to|we|that|by|with)|[a-z\s]\.\.\.)$")
 _OPENING_VERDICT = re.compile(r"\W*(?:yes|no|true|false)\**(?:[,.!:;]| [-–—]|\s*\n)", re.IGNORECASE)
+_OPENING_NUMBER = re.compile(r"[*$]*(-?\d+(?:[.,/]\d+)*)[*$]*\n+\W*[A-Z][a-z]+")
+_ASSIGNMENT = re.compile(r"(?:\w+ )?\W*([a-z](?:_?\d)?) ?= ?[^=]{1,20}(?:, [a-z] ?= ?[^=]{1,20})*")
+_SAYS_SOMETHING = re.compile(r"\b(?:is|are)\b(?! (?:the|our|it|all|correct))")
 _ALTERNATIVE = re.compile(r"(?:Or|Alternatively|It (?:could|might|may) also)\b")
 
 
 def closing_answer(text: str, question: Question) -> Found | None:
     if is_bare_value(text):
-        bare = text.strip("*`").removesuffix(".").strip() if not text.endswith("..") else text
-        return Found(bare, bare) if bare else None
+        bare = without_markup(text)
+        return Found(bare, bare)
     closing = sentences(text[-_TAIL:])
     if not closing or _is_unfinished(text, closing):
         return None
-    if len(closing) > 1 and _ALTERNATIVE.match(closing[-1]):
-        closing[-2:] = [f"{closing[-2].rstrip('.')} or {closing[-1]}"]
-    kept = [sentence for sentence in closing[-_MAX_SENTENCES:] if not _ASIDE.match(sentence)]
+    if (opening := _OPENING_NUMBER.match(text)) and len(text) < _TAIL and not RETRACTION.search(text):
+        return Found(opening[1], opening[1])
+    kept = _without_asides(closing, question)
     if not kept or _GIVING_UP.search(kept[-1]) or _STILL_WORKING.match(kept[-1]) or kept[-1].endswith("?"):
         return None
-    statement = sentences(text[:_SHORT_REPLY])[0] if _OPENING_VERDICT.match(text) else kept[-1]
-    if len(closing) > 1 and "\n" in text[:_SHORT_REPLY] and is_bare_value(first := text.partition("\n")[0]):
-        # The answer alone on the first line, then its explanation.
-        if re.fullmatch(r"\W*[\d.,/]+\W*", first) and not first.rstrip().endswith((".", ")")):
-            return Found(first.strip("*. "), first)
-    for sentence in (statement, *reversed(kept[-2:])):
+    opens_with_verdict = _OPENING_VERDICT.match(text) and not RETRACTION.search(text, 4)
+    statement = sentences(text[:_SHORT_REPLY])[0] if opens_with_verdict else kept[-1]
+    for sentence in (statement, *kept[-2:-1]):
         if value := value_in(sentence, question):
             return Found(value, statement)
-        if _OPENING_VERDICT.match(sentence) or re.search(
-            r"\b(?:is|are)\b(?! (?:the|our|it|all|correct))", sentence
-        ):
+        if opens_with_verdict or _SAYS_SOMETHING.search(sentence):
             break
     return Found(statement.strip("*_. "), statement)
+
+
+def _without_asides(closing: list[str], question: Question) -> list[str]:
+    """The last sentences that matter, joined where they offer an alternative or name another unknown."""
+    kept: list[str] = []
+    for sentence in closing[-_MAX_SENTENCES:]:
+        names = [_ASSIGNMENT.fullmatch(line) for line in (*kept[-1:], sentence)]
+        if kept and _ALTERNATIVE.match(sentence):
+            kept[-1] = f"{kept[-1].rstrip('.')} or {sentence}"
+        elif kept and names[0] and names[1] and names[0][1] != names[1][1] and question.asks_for_several:
+            kept[-1] = f"{kept[-1].rstrip('.')}, {sentence}"
+        elif not _ASIDE.match(sentence):
+            kept.append(sentence)
+    return kept
 
 
 def _is_unfinished(text: str, closing: list[str]) -> bool:

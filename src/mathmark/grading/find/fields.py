@@ -39,10 +39,12 @@ def _json_value(text: str) -> str | None:
     rest = text[keys[-1].end() : keys[-1].end() + _MAX_LENGTH]
     if string := _STRING.match(rest):
         return _ESCAPE.sub(_unescaped, string[2]).strip()
+    if rest.startswith("{") and (inner := re.match(r'\{\s*"value"(?=\s*:)', rest)):
+        return _json_value('"answer"' + rest[inner.end() :])
     if rest.startswith(("[", "{")):
         return _nested_value(rest)
     value = re.split(r"[,}\n]", rest, maxsplit=1)[0].strip()
-    return None if value == "null" or value.startswith(('"', "'")) else value
+    return None if value.startswith(('"', "'")) else value
 
 
 def _unescaped(escape: re.Match[str]) -> str:

@@ -14,51 +14,45 @@ _MAX_LENGTH = 2_500
 
 _CUE = re.compile(r"nswer|NSWER|####|答案|\nA:|\nAns\b")
 _ANNOUNCEMENT = re.compile(
-    r"nswers?(?: (?:to|for) (?:the|this|your|our) (?:\w+ )?(?:question|problem))?(?: \([^()\n]{1,30}\))?[*_} ]{0,6}"
-    r"(?:(?P<label>[:：=]|[-–—] |(?=\n))|(?:, \w+, )?(?:is|are|(?:would|will|should|must|has to) be|remains)\b)"
+    r"nswers?(?: (?:to|for) (?:the|this|your|our) (?:\w+ )?(?:question|problem))?(?: \([^()\n]{1,30}\))?"
+    r"[*_} ]{0,6}(?:(?P<label>[:：=]|[-–—] |(?=\n))"
+    r"|(?:, \w+, )?(?:is|are|(?:would|will|should|must|has to) be|remains)\b)"
     r"|(?P<mark>####+|答案[是为]?|\nA:(?=[^\n]*\Z)|\nAns\b\.?)",
     re.IGNORECASE,
 )
-_HEADING = re.compile(
-    r"(?:^|\n|[.!] )[\W\d]*(?:\\text\w*\{)?(?:(?:the|my|final|correct|short) )*a$", re.IGNORECASE
-)
+_HEADING = re.compile(r"(?:^|\n|[.!] )[\W\d]*(?:\\text\w*\{)?(?:(?:the|my|final|correct|short) )*a$", re.IGNORECASE)
 _UNCOMMITTED = re.compile(
     r"\b(?:if|whether|suppose|assum\w+|unless|not|check|verify|ensure|this|that|wrong|incorrect|previous"
     r"|earlier|first|your)(?: that)?(?: the)?(?: final)? a$",
     re.IGNORECASE,
 )
-_LEAD_IN = re.compile(
-    r"(?:[\s:：]|[*_}]+(?=[\s:])|(?:therefore|thus|indeed|then|simply|just|still)\b,?)*", re.I
-)
+_LEAD_IN = re.compile(r"(?:[\s:：]|[*_}]+(?=[\s:])|(?:therefore|thus|indeed|then|simply|just|still)\b,?)*", re.I)
 _ABOUT_THE_ANSWER = re.compile(
     r"(?:not|in|an?|correct(?=\W*$)|right(?=\W*$)|consistent|reasonable|valid|unique|given|expressed|rounded"
     r"|based|verified|confirmed|as|the same|independent|obtained|supposed|expected|wrong|incorrect) ?\b",
 )
 _APPROXIMATION = re.compile(r"\b(?:approximately|about|roughly)\b|≈|\\approx")
 _NEW_VALUE = re.compile(
-    r"\b(?:(?:it|that|this|result|total) (?:should|must) (?:be|have been)|(?:is|it's|that's) (?:actually|really)"
-    r"|actually,? it(?:'s| is)|(?:correct|right) \w+ is|I meant?|make that|correction:)",
+    r"\b(?:(?:it|that|this|result|total) (?:should|must) (?:be|have been)"
+    r"|(?:is|it's|that's) (?:actually|really)|actually,? it(?:'s| is)|(?:correct|right) \w+ is"
+    r"|I meant?|make that|correction:)",
     re.IGNORECASE,
 )
 
 
 def last_statement(text: str, question: Question, after: Found | None) -> Found | None:
-    """The last announced answer. To overrule the boxed answer that it comes `after`, it must be a plain value."""
+    """The last announced answer. To overrule a box that it comes `after`, it must be a plain value."""
     worded = None
     for announcement, is_label in _announcements(text, after.end if after else 0):
         statement = _statement(text, announcement.end())
-        if not statement or (
-            not is_label and _ABOUT_THE_ANSWER.match(statement) and not _names_a_kind(statement)
-        ):
+        if not statement or (not is_label and _ABOUT_THE_ANSWER.match(statement) and not _names_a_kind(statement)):
             continue
         value = value_in(statement, question, announced=True)
         found = Found(value or statement.strip("*_. "), statement, announcement.end())
         is_plain = opens_with_value(statement)
         if announcement[0].startswith("#") and not _is_hash_answer(text, found, is_plain):
             continue
-        if after and (
-            _APPROXIMATION.search(statement) or not (is_plain or _is_short_label(statement, is_label))
-        ):
+        if after and (_APPROXIMATION.search(statement) or not (is_plain or _is_short_label(statement, is_label))):
             continue
         if announcement.groupdict()["label"] is not None and _opens_the_working(text, found, is_plain):
             continue
@@ -100,9 +94,7 @@ def _statement(text: str, start: int) -> str:
     if "\n" not in rest and start + _MAX_LENGTH < len(text) and not re.search(r"[a-z]{3} [a-z]{2}", rest):
         return text[start:].partition("\n")[0]
     found = sentences(f":\n{rest}" if re.match(r"[-*•] .*\n\s*[-*•] ", rest) else rest)
-    if len(found) > 1 and re.match(
-        r"(?:Or|Alternatively|Maybe|Perhaps|Possibly|It (?:could|might|may))\b", found[1]
-    ):
+    if len(found) > 1 and re.match(r"(?:Or|Alternatively|Maybe|Perhaps|Possibly|It (?:could|might|may))\b", found[1]):
         return f"{found[0].rstrip('.')} or {found[1]}"
     return found[0].removeprefix(": ") if found else ""
 
@@ -128,6 +120,4 @@ def _opens_the_working(text: str, found: Found, is_plain: bool) -> bool:
     """Some replies put "Answer:" at the head of their whole solution."""
     is_sentence = not is_plain and len(found.statement.split()) > 4
     goes_on = len(text) - found.end > len(found.statement) + 30
-    return (
-        is_sentence and goes_on and found.end < 20 and not re.match(r"\W*(?:yes|no)\b", found.statement, re.I)
-    )
+    return is_sentence and goes_on and found.end < 20 and not re.match(r"\W*(?:yes|no)\b", found.statement, re.I)

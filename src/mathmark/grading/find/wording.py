@@ -12,9 +12,7 @@ _SENTENCE_END = re.compile(
     r"(?:(?<!\b[A-Za-z]\.[A-Za-z])(?<!\.\.)(?<!\bsq)(?<!\bapprox)(?<!\\right)(?<!^[A-J])\.|\?|(?<=[a-z]{3})!)"
     r"""[*"'”]*(?:[ \t]+(?=[^\d\s]|\d+ [a-z]{2}|\d+ ?[-+*/x×] ?\d)|\s*\n)|\n"""
 )
-_DISPLAY = re.compile(
-    r"\\\[.{0,2000}?\\\]|\$\$[^$]{1,2000}\$\$|\\begin\{(\w+\*?)\}.{0,2000}?\\end\{\1\}", re.DOTALL
-)
+_DISPLAY = re.compile(r"\\\[.{0,2000}?\\\]|\$\$[^$]{1,2000}\$\$|\\begin\{(\w+\*?)\}.{0,2000}?\\end\{\1\}", re.DOTALL)
 _LEADS_ON = re.compile(r"(:\**|\bis|\bare|\bbe|=|,|\band|\bor)[ \t]*\n\s*|\n(?=and |or )")
 _BULLET = re.compile(r"\n[ \t]*[-*•] +(?=\S)")
 

@@ -43,9 +43,7 @@ class Cursor:
         if len(found) < len(shape):
             return []
         for token, wanted in zip(found, shape, strict=True):
-            if not (
-                token.kind == "number" and token.text.isdigit() if wanted == "#" else token.text == wanted
-            ):
+            if not (token.kind == "number" and token.text.isdigit() if wanted == "#" else token.text == wanted):
                 return []
         self.position += len(shape)
         return found

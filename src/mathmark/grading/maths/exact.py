@@ -75,9 +75,7 @@ class _Evaluator:
             term, index, first, last = node.args
             assert isinstance(index, Symbol)
             indices = series_range(self.value(first, bindings), self.value(last, bindings))
-            return self.fold(
-                node.name, [self.value(term, {**bindings, index.name: Fraction(k)}) for k in indices]
-            )
+            return self.fold(node.name, [self.value(term, {**bindings, index.name: Fraction(k)}) for k in indices])
         if node.name not in _OPERATIONS and node.name not in _FOLDS:
             raise _IrrationalError
         args = [self.value(arg, bindings) for arg in node.args]

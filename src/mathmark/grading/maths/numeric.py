@@ -7,6 +7,7 @@ from fractions import Fraction
 from typing import Any
 
 from mathmark.grading.maths.exact import exact_value, numeral_value, series_range
+from mathmark.grading.maths.spellings import words
 from mathmark.grading.maths.tree import (
     Call,
     DepthError,
@@ -24,9 +25,8 @@ MAX_SPAN = 2_500
 _NOISE_BITS = 24
 _MAX_WORK = 600_000
 
-_SAME_NAME = frozenset(
-    "sin cos tan cot sec csc sinh cosh tanh coth sech csch asin acos atan asec acsc asinh acosh atanh "
-    "exp ln re im sign".split()
+_SAME_NAME = words(
+    "sin cos tan cot sec csc sinh cosh tanh coth sech csch asin acos atan asec acsc asinh acosh atanh exp ln re im sign"
 )
 _GROWING = ("exp", "sinh", "cosh", "tanh", "coth", "sech", "csch", "factorial", "double_factorial")
 _PERIODIC = ("sin", "cos", "tan", "cot", "sec", "csc")
@@ -43,7 +43,7 @@ def numeric_value(node: Node, bindings: Mapping[str, Fraction] | None = None) ->
 
 
 class Evaluator:
-    """Evaluates at one point and precision; `span` is the most bits by which any value on the way strayed from 1.
+    """Evaluates at one point and precision. `span` is how many bits any value on the way strayed from 1.
 
     With `unknown_functions`, f(x) stands for an arbitrary fixed function, for probing identities.
     """
@@ -199,9 +199,7 @@ class Evaluator:
         if name in ("factorial", "double_factorial", "binom", "perm"):
             if self.precision > 1_000 and not all(map(mp.isint, args)):
                 raise LimitError("a factorial would need too many digits")
-            return getattr(
-                mp, {"double_factorial": "fac2", "binom": "binomial", "perm": "ff"}.get(name, name)
-            )(*args)
+            return getattr(mp, {"double_factorial": "fac2", "binom": "binomial", "perm": "ff"}.get(name, name))(*args)
         return self._other_function(name, args)
 
     def _other_function(self, name: str, args: list[Any]) -> Any:

@@ -15,9 +15,8 @@ from mathmark.grading.maths.tokens import Token, tokenize
 from mathmark.grading.maths.tree import (
     CONSTANTS,
     Call,
-    Group,
     DepthError,
-    LimitError,
+    Group,
     Matrix,
     Node,
     Number,
@@ -159,6 +158,8 @@ class _Parser(Cursor):
                 node = self.angle(node)
             elif self.skip("^"):
                 node = call("pow", node, self.exponent())
+            elif self.at("%") and self.peek().spaced and self.peek(1).kind == "number":
+                self.tokens[self.position] = Token("sign", "mod")
             elif self.skip("%"):
                 node = call("percent", node)
             else:
@@ -214,9 +215,7 @@ class _Parser(Cursor):
                 return self.two_arguments("div" if name == "frac" else name)
             case "sqrt":
                 index = self.atom() if self.at("[") else integer(2)
-                return call(
-                    "root", call("neg", self.argument()) if self.skip("-") else self.radicand(), index
-                )
+                return call("root", call("neg", self.argument()) if self.skip("-") else self.radicand(), index)
             case "overline":
                 return call("conjugate", self.argument())
             case "sum" | "prod":
@@ -277,9 +276,7 @@ class _Parser(Cursor):
             args = self.parenthesised()
             if name in ("C", "P") and len(args) == 2 and all(isinstance(arg, Number) for arg in args):
                 return Call(_COUNTING[name], args)
-            return (
-                Call("binom", args) if name == "C" and len(args) == 2 else call("apply", Symbol(name), *args)
-            )
+            return Call("binom", args) if name == "C" and len(args) == 2 else call("apply", Symbol(name), *args)
         return Symbol(name)
 
     def counting(self, name: str) -> Node | None:
@@ -319,7 +316,7 @@ class _Parser(Cursor):
             raise ParseError(f"{name} takes {counts[0]} argument(s), not {len(args)}")
         if name in ("sqrt", "cbrt"):
             name, base = "root", (integer(2 if name == "sqrt" else 3),)
-        node = Call(name, args + base)
+        node = call("exp", call("mul", Symbol("i"), *args)) if name == "cis" else Call(name, args + base)
         return node if power is None else call("pow", node, power)
 
     def unbracketed_argument(self) -> Node:

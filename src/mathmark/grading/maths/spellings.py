@@ -1,5 +1,7 @@
 """The many ways of writing each sign, function and letter, each mapped to one name."""
 
+import unicodedata
+
 
 def _by_spelling(table: dict[str, str]) -> dict[str, str]:
     return {spelling: name for name, spellings in table.items() for spelling in spellings.split()}
@@ -72,7 +74,7 @@ SIGNS = _by_spelling(
 FUNCTIONS = _by_spelling(
     {
         **{name: name for name in words("sin cos tan cot sec csc sinh cosh tanh coth sech csch")},
-        **{name: name for name in words("exp ln log lg gcd lcm min max abs floor ceil factorial det")},
+        **{name: name for name in words("exp ln log lg gcd lcm min max abs floor ceil factorial det cis")},
         **{f"a{name}": f"a{name} arc{name}" for name in words("sin cos tan cot sec csc")},
         **{f"a{name}": f"a{name} ar{name} arc{name}" for name in words("sinh cosh tanh")},
         "sqrt": "sqrt",
@@ -84,16 +86,15 @@ FUNCTIONS = _by_spelling(
     }
 ) | {"cosec": "csc", "tg": "tan", "ctg": "cot", "arctg": "atan", "ceiling": "ceil", "Abs": "abs"}
 
-_GREEK = (
-    "alpha α beta β gamma γ delta δ epsilon ε zeta ζ eta η theta θ iota ι kappa κ lambda λ mu μ nu ν xi ξ "
-    "pi π rho ρ sigma σ tau τ upsilon υ phi φ chi χ psi ψ omega ω Gamma Γ Delta Δ Theta Θ Lambda Λ Xi Ξ "
-    "Pi Π Sigma Σ Phi Φ Psi Ψ Omega Ω hbar ℏ ell ℓ"
-).split()
-GREEK_NAMES = frozenset(_GREEK[::2])
+_GREEK = {
+    unicodedata.name(letter).split()[-1].lower().replace("lamda", "lambda"): letter
+    for letter in "αβγδεζηθικλμνξπρστυφχψω"
+}
+_GREEK |= {name.title(): letter.upper() for name, letter in _GREEK.items() if letter in "γδθλξπσφψω"}
+_GREEK |= {"hbar": "ℏ", "ell": "ℓ"}
+GREEK_NAMES = frozenset(_GREEK)
 
-LETTERS = _by_spelling(
-    {name: rf"\{name} \var{name} {sign}" for name, sign in zip(_GREEK[::2], _GREEK[1::2], strict=True)}
-) | _by_spelling(
+LETTERS = _by_spelling({name: rf"\{name} \var{name} {letter}" for name, letter in _GREEK.items()}) | _by_spelling(
     {
         "infinity": r"\infty \infin ∞",
         "mu": "µ",
@@ -137,3 +138,6 @@ SHORT_WORDS = words(
     "cm mm km kg mg ml mL ft yd lb lbs oz mph kph hr hrs rad deg mol sq gal rpm Hz kHz MHz eV keV MeV kJ kW "
     "kPa atm erg USD"
 )
+
+
+WORDS_OR_PRODUCTS = words("an as at be by he is it on to up we")

@@ -30,10 +30,10 @@ class Token(NamedTuple):
 _SCANNER = re.compile(
     r"""(?P<space>\s+|\\\s|\\(?:[hv]space|phantom|color|textcolor|label|tag)\*?\{[^{}]*\}|\\(?:left|right)\.)
     |(?P<recurring>\d*\.\d*+(?:\\(?:overline|bar)\s*(?:\{\d+\}|\d)|\\dot\{?\d\}?(?:\d*\\dot\{?\d\}?)?
-        |\(\d+\)(?<=\.\(\d\))|(?:\d\u0305)+)|\d*\.\d*?(?:\d[\u0305\u0307])+)
-    |(?P<numeral>(?:\d[0-9A-F]*+|[A-F][0-9A-F]++)(?=_\{?(?:1[1-6])\b))
+        |(?<=\.)\(\d+\)|(?:\d\u0305)+)|\d*\.\d*?(?:\d[\u0305\u0307])+)
+    |(?P<numeral>(?:\d[0-9A-F]*+|[A-F][0-9A-F]++)(?=\}?_\{?1[1-6]\b))
     |(?P<grouped>(?<![\d.])(?<!\d,)[1-9]\d{0,2}
-        (?:(?:(?:,\\!\s?|\{,\}|\\,|\\?[ ]|[\u202f\u2009\xa0])\d{3})++|(?:,\d{3})++(?!,\d)|(?:,\d\d)+,\d{3}(?!,\d))
+        (?:(?:(?:,\\!\s?|\{,\}|\\,|\\?[ ])\d{3})++|(?:,\d{3})++(?!,\d)|(?:,\d\d)+,\d{3}(?!,\d))
         (?!\d)(?:\.\d+)?)
     |(?P<number>(?:\d+(?:\.\d+|\.(?=[eE][-+]?\d))?|\.\d+)(?:[eE][-+−]?\d+(?!\.\d))?)
     |(?P<set>\\math(?:bb|bf)\s*(?:\{\s*[RZNQC]\s*\}|[RZNQC]))
@@ -118,7 +118,7 @@ def _read(match: re.Match[str], in_text: bool, thousands: bool) -> list[tuple[Ki
             period = re.sub(r"\D", "", piece[start.start() :])
             return [("number", f"{piece[: start.start()]}({period})")]
         case "letters":
-            return _read_letters(piece, in_text)
+            return _as_letters(piece) if not in_text and _is_factor(match) else _read_letters(piece, in_text)
         case "set":
             return [("letter", spellings.NUMBER_SETS[piece.rstrip("} \t\r\n\f\v")[-1]])]
         case "environment":
@@ -159,6 +159,17 @@ def _read_letters(run: str, in_text: bool) -> list[tuple[Kind, str]]:
         return [*_as_letters(before), *_read_letters(name, False), *_as_letters(after)]
     is_product = len(run) < 4 or _VOWELS.isdisjoint(run) or run in ascii_letters or set(run) <= set("abcxyz")
     return _as_letters(run) if is_product else [("word", run)]
+
+
+def _is_factor(run: re.Match[str]) -> bool:
+    """Whether a little word is really a product, as in ax + by or e^{it}."""
+    if run[0].lower() not in spellings.WORDS_OR_PRODUCTS:
+        return False
+    before = run.string[max(0, run.start() - 2) : run.start()]
+    after = run.string[run.end() : run.end() + 2]
+    if after.lstrip().startswith(("^", "+", "_")):
+        return True
+    return bool(re.search(r"[-+*/={(] ?$|\d$", before)) and not re.match(r" [\w$\\]|-[a-z]", after)
 
 
 def _as_letters(run: str) -> list[tuple[Kind, str]]:

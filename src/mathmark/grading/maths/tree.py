@@ -67,7 +67,7 @@ class Call:
 
 @dataclass(frozen=True, slots=True)
 class Relation:
-    """A chain such as a = b or 1 < x <= 2. Signs: = != < <= > >= ~ (approximately) == (congruent) in notin."""
+    """A chain such as 1 < x <= 2. Signs: = != < <= > >= ~ (approximately) == (congruent) in notin."""
 
     sides: tuple["Node", ...]
     signs: tuple[str, ...]

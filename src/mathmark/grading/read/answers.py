@@ -5,8 +5,9 @@ import re
 from mathmark.grading.maths.cursor import depth_change
 from mathmark.grading.maths.spellings import words
 from mathmark.grading.maths.tokens import Token, tokenize
-from mathmark.grading.maths.tree import Group, Node, Symbol, call
+from mathmark.grading.maths.tree import Group, Node, Relation, Symbol, call
 from mathmark.grading.question import Question
+from mathmark.grading.read.notations import in_usual_notation
 from mathmark.grading.read.parts import joined, outside_brackets, read_part
 from mathmark.grading.read.units import is_unit
 from mathmark.grading.read.verbal import in_symbols
@@ -14,26 +15,14 @@ from mathmark.grading.read.verbal import in_symbols
 _QUALIFIERS = words("for where when if with since because which provided assuming such")
 _SEPARATORS = frozenset({",", ";", "and", "or", "\\\\"})
 _LAYOUT = re.compile(r"begin (?:aligned|align\*?|gathered|cases|split|equation\*?)")
-_PART_LABEL = re.compile(
-    r"(?:^|(?<=[\s,;{]))(?:[Pp]art )?(?:\((?:[a-e]|i{1,3})\)|[a-e]\))(?:[:.]|\}? |\}(?=\S))"
-)
-_PREFIXED = re.compile(r"0([bxo])([0-9A-Fa-f]+)")
-_WRAPPED_NUMERAL = re.compile(r"\(([0-9A-F]+)\)(?=_)|\\overline\{(\d+)\}(?=_)")
+
+
 _PARAMETER = re.compile(r"[a-zA-Z](?:_\d)?(?:,[a-zA-Z](?:_\d)?)*in(?:Integers|Naturals|Reals)\S{0,6}")
 
 
 def answer_tokens(text: str, *, thousands: bool = True) -> list[Token]:
     """The answer's tokens, in symbols, without the punctuation and braces around it."""
-    text = text.strip()
-    if prefixed := _PREFIXED.fullmatch(text):
-        text = f"{prefixed[2].upper()}_{ {'b': 2, 'o': 8, 'x': 16}[prefixed[1]] }"
-    if text.startswith(("**", "__")) and text.rstrip(".").endswith(text[:2]):
-        text = text.rstrip(".")[2:-2]
-    if ")" in text and len(_PART_LABEL.findall(text)) > 1:
-        text = _PART_LABEL.sub(lambda label: "," + "}" * label[0].count("}"), text)
-    if "_" in text:
-        text = _WRAPPED_NUMERAL.sub(lambda numeral: numeral[1] or numeral[2], text)
-    tokens = tokenize(re.sub(r"^(-?\d+\.) +(?=\d+$)", r"\1", text), thousands=thousands)
+    tokens = tokenize(in_usual_notation(text.strip()), thousands=thousands)
     if any(token.kind == "word" or token.text in ("t", "d", "s") for token in tokens):
         tokens = in_symbols(tokens)
     return _trimmed(tokens)
@@ -41,8 +30,10 @@ def answer_tokens(text: str, *, thousands: bool = True) -> list[Token]:
 
 def read_answer(tokens: list[Token], question: Question) -> Node:
     """One node, or a bare Group of them; parts joined by "and" or "or" are only listed."""
+    if piecewise := _piecewise(tokens, question):
+        return piecewise
     tokens = _without_remarks(_without_layout(tokens))
-    parts = [_trimmed(part) for part in _divided(tokens)]
+    parts = [_trimmed(part) for part in _split(tokens, *_SEPARATORS)]
     parts = [part for index, part in enumerate(parts) if part and not (index and _is_parameter(part))]
     nodes = tuple(read_part(part, question) for part in parts)
     if len(nodes) == 1:
@@ -53,6 +44,32 @@ def read_answer(tokens: list[Token], question: Question) -> Node:
     return call("or", *nodes) if has_or else Group("", nodes)
 
 
+def _piecewise(tokens: list[Token], question: Question) -> Node | None:
+    """A definition by cases, as the call `cases` on pairs of value and condition."""
+    texts = [token.text for token in tokens]
+    if "begin cases" not in texts or texts[-1] != "end":
+        return None
+    start = texts.index("begin cases")
+    cases = []
+    for row in filter(None, _split(tokens[start + 1 : -1], "\\\\")):
+        cells = [[token for token in cell if token.text not in _QUALIFIERS] for cell in _split(row, "&")]
+        if len(cells) != 2 or not all(cells) or cells[1][0].text == "=":
+            return None
+        cases.append(Group("()", tuple(read_answer(_trimmed(cell), question) for cell in cells)))
+    if start and texts[start - 1] == "=":
+        return Relation((read_part(tokens[: start - 1], question), call("cases", *cases)), ("=",))
+    return None if start else call("cases", *cases)
+
+
+def _split(tokens: list[Token], *separators: str) -> list[list[Token]]:
+    parts, start = [], 0
+    for index in outside_brackets(tokens):
+        if tokens[index].text.lower() in separators and not _joins_units(tokens, index):
+            parts.append(tokens[start:index])
+            start = index + 1
+    return [*parts, tokens[start:]]
+
+
 def _trimmed(tokens: list[Token]) -> list[Token]:
     start, end = 0, len(tokens)
     while start < end and tokens[end - 1].text in (".", ",", ";", "\\\\", "\\"):
@@ -60,12 +77,7 @@ def _trimmed(tokens: list[Token]) -> list[Token]:
     while start < end and tokens[start].text in (",", ":", "=>"):
         start += 1
     tokens = tokens[start:end]
-    if (
-        len(tokens) > 2
-        and tokens[0].text == "{"
-        and len(outside_brackets(tokens)) == 1
-        and tokens[-1].text == "}"
-    ):
+    if len(tokens) > 2 and tokens[0].text == "{" and len(outside_brackets(tokens)) == 1 and tokens[-1].text == "}":
         is_set_builder = any(token.text in ("|", ":") for token in tokens[2:5])
         return tokens if is_set_builder else tokens[1:-1]
     return tokens
@@ -88,15 +100,12 @@ def _without_remarks(tokens: list[Token]) -> list[Token]:
         if token.text == "=>":
             return _without_remarks(tokens[index + 1 :]) if place > len(top) - 40 else tokens
         end = top[place + 1] if place + 1 < len(top) else len(tokens)
-        if (
-            token.text == "("
-            and end == len(tokens)
-            and (remark := _remark(tokens[index + 1 : end - 1])) is not None
-        ):
+        if token.text == "(" and end == len(tokens) and (remark := _remark(tokens[index + 1 : end - 1])) is not None:
             return tokens[:index] + remark
         if token.kind == "word" and token.text.lower() in _QUALIFIERS and _follows_value(tokens, index):
             rest = [later.text.lower() for later in tokens[index + 1 :]]
             has_cases = any(word in rest for word in (token.text, "otherwise", "else", "or"))
+            has_cases |= token.text == "if" and rest[-2:-1] == ["and"]
             return tokens if has_cases else tokens[:index]
     return tokens
 
@@ -107,7 +116,7 @@ def _follows_value(tokens: list[Token], index: int) -> bool:
 
 def _remark(inside: list[Token]) -> list[Token] | None:
     """What to keep of a closing parenthesis, or None if it is part of the mathematics."""
-    if not inside or sum(map(depth_change, inside)):
+    if not inside or sum(depth_change(token) for token in inside) != 0:
         return None
     if inside[0].text in ("or", "_"):
         return inside
@@ -117,9 +126,7 @@ def _remark(inside: list[Token]) -> list[Token] | None:
         return inside
     is_worded = any(token.kind == "word" for token in inside) or inside[0].text == "~"
     is_condition = (
-        inside[0].kind == "letter"
-        and len(inside) > 2
-        and inside[1].text in ("<", ">", "<=", ">=", "!=", "in")
+        inside[0].kind == "letter" and len(inside) > 2 and inside[1].text in ("<", ">", "<=", ">=", "!=", "in")
     )
     return [] if is_worded or is_condition or _is_parameter(inside) else None
 
@@ -127,15 +134,6 @@ def _remark(inside: list[Token]) -> list[Token] | None:
 def _is_parameter(tokens: list[Token]) -> bool:
     """Whether the part only says that k is an integer, or the like."""
     return _PARAMETER.fullmatch(joined(tokens)) is not None
-
-
-def _divided(tokens: list[Token]) -> list[list[Token]]:
-    parts, start = [], 0
-    for index in outside_brackets(tokens):
-        if tokens[index].text.lower() in _SEPARATORS and not _joins_units(tokens, index):
-            parts.append(tokens[start:index])
-            start = index + 1
-    return [*parts, tokens[start:]]
 
 
 def _joins_units(tokens: list[Token], index: int) -> bool:

@@ -16,9 +16,8 @@ _CHANGES_MEANING = words(
     "multiple multiples divisible factors power powers all any every odd even non infinitely up from "
     "square root reciprocal approaches unless otherwise"
 )
-_SAFE_AFTER_A_VALUE = words(
-    "square all more less fewer over from up every even odd multiples factors root powers"
-)
+_SAFE_AFTER_A_VALUE = words("square all more less fewer over from up every even odd multiples factors root powers")
+_DENIALS = words("not cannot never isn")
 _COPULAS = words("is are equals be was")
 _TIME = re.compile(
     r"(\d\d?)(?:[:.](\d\d))?(?::00)?(?:o'?clock)?(?:([ap])\.?m\.?|(inthemorning|intheafternoon|intheevening))?"
@@ -62,6 +61,8 @@ def _labelled(tokens: list[Token], question: Question) -> Node:
             return _value(tokens, question)
         except ParseError:
             pass
+    if any(token.text.lower() in _DENIALS for token in tokens[:last]):
+        raise ParseError("the value is being denied")
     name = [token for token in tokens[: dividers[0]] if token.text.lower() != "the"]
     label = joined(name)
     return Relation(
@@ -96,8 +97,7 @@ def _value(tokens: list[Token], question: Question) -> Node:
     unit = joined(tokens[end:], " ")
     currency = next((token.text for token in tokens[:end] if token.text in CURRENCIES), "")
     if any(
-        token.kind == "number" and tokens[index - 1].text not in "^{-"
-        for index, token in enumerate(tokens[end:], end)
+        token.kind == "number" and tokens[index - 1].text not in "^{-" for index, token in enumerate(tokens[end:], end)
     ):
         return _compound(value, tokens[end:])
     if (_CHANGES_MEANING - _SAFE_AFTER_A_VALUE).intersection(unit.lower().split()[:2]):
@@ -106,9 +106,7 @@ def _value(tokens: list[Token], question: Question) -> Node:
         return value
     if isinstance(value, Relation):
         return (
-            Relation(
-                (*value.sides[:-1], call("quantity", value.sides[-1], Symbol(currency or unit))), value.signs
-            )
+            Relation((*value.sides[:-1], call("quantity", value.sides[-1], Symbol(currency or unit))), value.signs)
             if value.signs[-1] in "=~"
             else value
         )
@@ -151,7 +149,7 @@ def _unit_start(tokens: list[Token], question: Question) -> int:
         token, previous = tokens[index], tokens[index - 1]
         if previous.text in ("_", "^"):
             continue
-        if token.kind == "word" or token.text == "¢" or (token.text == "min" and index + 1 == len(tokens)):
+        if token.kind == "word" or token.text == "¢" or (token.text in ("min", "sec") and index + 1 == len(tokens)):
             return index
         if (
             token.text in ("(", "{")
@@ -172,14 +170,10 @@ def _is_unit_letter(tokens: list[Token], index: int, question: Question) -> bool
         return False
     if token.upright and not before[-1].upright:
         return True
-    if not all(
-        part.kind in ("word", "number") or is_unit(part.text) or part.text in _UNIT_SIGNS for part in rest
-    ):
+    if not all(part.kind in ("word", "number") or is_unit(part.text) or part.text in _UNIT_SIGNS for part in rest):
         return False
     if any(
-        part.kind == "number"
-        and rest[place - 1].text not in ("^", "{")
-        and joined(rest[place - 2 : place]) != "{-"
+        part.kind == "number" and rest[place - 1].text not in ("^", "{") and joined(rest[place - 2 : place]) != "{-"
         for place, part in enumerate(rest)
     ):
         return False
@@ -205,7 +199,5 @@ def _compound(first: Node, rest: list[Token]) -> Node:
     if any(token.kind == "number" for token in rest[split + 1 :]):
         raise ParseError("there are too many numbers for one quantity")
     share = smaller.size / larger.size
-    extra = call(
-        "div", call("mul", parse_tokens([rest[split]]), integer(share.numerator)), integer(share.denominator)
-    )
+    extra = call("div", call("mul", parse_tokens([rest[split]]), integer(share.numerator)), integer(share.denominator))
     return call("quantity", call("add", first, extra), Symbol(rest[0].text))

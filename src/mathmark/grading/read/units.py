@@ -66,6 +66,7 @@ _TABLE = {
     "pressure": {"1": "Pa pascal", "1000": "kPa", "1e6": "MPa", "101325": "atm"},
     "voltage": {"1": "V volt"},
     "current": {"1": "A amp ampere"},
+    "resistance": {"1": "ohm"},
     "amount": {"1": "mol mole"},
     "angle": {"1": "rad radian"},
     "kelvin": {"1": "K kelvin"},
@@ -102,16 +103,16 @@ def is_unit(word: str) -> bool:
 
 
 def read_unit(text: str) -> Unit | None:
-    """The unit that the text starts with, such as `km / h` or `square feet of tiles`; None for other nouns."""
+    """The unit that the text starts with, as in `km / h` or `square feet of tiles`; None for other nouns."""
     size, powers = Fraction(1), dict[str, int]()
     sign = scale = 1
-    for word, exponent in re.findall(
-        r"([^\s^{}*.()\d-]+)(?:[ ^{]*(- ?\d|\d))?", text.replace(" squared", "^2")
-    )[:12]:
+    for word, exponent in re.findall(r"([^\s^{}*.()\d-]+)(?:[ ^{]*(- ?\d|\d))?", text)[:12]:
         if word in ("/", "per"):
             sign = -1
         elif word in _POWER_BEFORE:
             scale = _POWER_BEFORE[word]
+        elif word == "micro":
+            size /= Fraction(10**6) ** sign
         elif unit := _named(word):
             power = sign * scale * int(exponent.replace(" ", "") or 1)
             size, scale = size * unit.size**power, 1

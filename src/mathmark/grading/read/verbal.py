@@ -26,6 +26,7 @@ _PARTS = {"half": 2, "halves": 2, "quarter": 4, "hundredth": 100, "thousandth": 
     word: value for word, value in ORDINALS.items() if value > 2
 }
 _ORDINAL_ENDINGS = words("st nd rd th")
+_RAISED_ENDINGS = {form for end in _ORDINAL_ENDINGS for form in (end, f"^{end}", f"^{{{end}}}")}
 _SUFFIXES = {
     "percent": "%",
     "degree": "°",
@@ -35,9 +36,7 @@ _SUFFIXES = {
     "cubed": "^3",
     "factorial": "!",
 }
-SUFFIX_WORDS = frozenset(
-    {*_SUFFIXES, *_PARTS, *(f"{part}s" for part in _PARTS), *_ORDINAL_ENDINGS, "am", "pm"}
-)
+SUFFIX_WORDS = frozenset({*_SUFFIXES, *_PARTS, *(f"{part}s" for part in _PARTS), *_ORDINAL_ENDINGS, "am", "pm"})
 
 OPERATOR_PHRASES = {
     tuple(phrase.split()): sign
@@ -49,20 +48,20 @@ OPERATOR_PHRASES = {
         "/": "over, divided by, out of",
         "^": "to the power of, to the power",
         "_": "base, in base",
-        "√": "square root of, root",
+        "√": "square root of, the square root of, root",
         "∛": "cube root of",
         "<": "less than, fewer than, smaller than",
         ">": "greater than, more than, larger than",
         "<=": "at most, less than or equal to, no more than",
         ">=": "at least, greater than or equal to, no less than",
-        "≠": "not equal to",
+        "≠": "not equal to, does not equal",
     }.items()
     for phrase in phrases.split(", ")
 }
 _WHOLE_PHRASES = {
     tuple(phrase.split()): text
     for text, phrases in {
-        "ℝ": "all real numbers, all reals, any real number, every real number, the real numbers, real numbers",
+        "ℝ": "all real numbers, all reals, any real number, every real number, real numbers",
         "∅": "no solution, no solutions, no real solution, no real solutions, empty set, no real roots",
         "∖": "except, except for, excluding",
         "%": "per cent",
@@ -72,6 +71,7 @@ _WHOLE_PHRASES = {
 }
 _PHRASES = OPERATOR_PHRASES | _WHOLE_PHRASES
 _FIRST_WORDS = frozenset(phrase[0] for phrase in _PHRASES)
+_OPENS_A_VALUE = {*NUMBER_WORDS, "the", "square", "root", "negative", "minus"}
 _LONGEST_PHRASE = max(map(len, _PHRASES))
 
 
@@ -79,6 +79,10 @@ def in_symbols(tokens: list[Token]) -> list[Token]:
     """`minus two thirds`, `1.5 million`, `12th` and `40 percent` as the parser would have them."""
     result: list[Token] = []
     names = [token.text.lower() for token in tokens]
+    if names in (["half"], ["a", "half"]):
+        return tokenize("1/2")
+    if len(names) == 1 and names[0] in ORDINALS:
+        return tokenize(str(ORDINALS[names[0]]))
     index = 0
     while index < len(tokens):
         follows_value = bool(result) and result[-1].kind != "word" and result[-1].text not in ",=("
@@ -103,9 +107,6 @@ def _ordinal_ending(names: list[str], index: int, before: list[Token]) -> tuple[
     return None
 
 
-_RAISED_ENDINGS = frozenset(form.format(end) for end in _ORDINAL_ENDINGS for form in ("{}", "^{}", "^{{{}}}"))
-
-
 def _spelled_number(names: list[str], start: int) -> tuple[int, str] | None:
     if names[start] not in NUMBER_WORDS:
         return None
@@ -117,9 +118,7 @@ def _spelled_number(names: list[str], start: int) -> tuple[int, str] | None:
         ):
             group += NUMBER_WORDS[word]
         elif word in SCALES and group:
-            total, group = (
-                (total, group * SCALES[word]) if SCALES[word] < 1000 else (total + group * SCALES[word], 0)
-            )
+            total, group = (total, group * SCALES[word]) if SCALES[word] < 1000 else (total + group * SCALES[word], 0)
         elif index == end and (word == "-" or (word == "and" and previous in SCALES)):
             continue
         else:
@@ -136,18 +135,13 @@ def _suffix(names: list[str], index: int, before: list[Token]) -> tuple[int, str
         return 1, f"*{SCALES[word]}"
     if word in _SUFFIXES:
         return 1, _SUFFIXES[word]
-    hyphens = int(word == "-" and index + 1 < len(names))
-    part = names[index + hyphens]
-    parts = _PARTS.get(part) or _PARTS.get(part.removesuffix("s"))
-    # "3 quarters" are coins, and "5 third graders" are children.
-    is_last = index + hyphens + 1 == len(names) or names[index + hyphens + 1] in (".", "of")
-    if (
-        parts
-        and is_last
-        and before[-1].text.isdigit()
-        and (part != "quarters" or not before[-1].spaced and index and not names[index - 1].isdigit())
-    ):
-        return 1 + hyphens, f"/{parts}"
+    end = index + 1 + (word == "-" and index + 1 < len(names))
+    parts = _PARTS.get(names[end - 1]) or _PARTS.get(names[end - 1].removesuffix("s"))
+    # "5 third graders" are children, and "3 quarters" are coins.
+    is_last = names[end : end + 1] in ([], ["."], ["of"])
+    are_coins = word == "quarters" and names[index - 1].isdigit()
+    if parts and is_last and not are_coins and before[-1].text.isdigit():
+        return end - index, f"/{parts}"
     return None
 
 
@@ -160,7 +154,7 @@ def _phrase(tokens: list[Token], names: list[str], index: int, follows_value: bo
             return length, _WHOLE_PHRASES[phrase]
         if phrase in OPERATOR_PHRASES and index + length < len(tokens):
             sign, after = OPERATOR_PHRASES[phrase], index + length
-            precedes_value = tokens[after].kind != "word" or names[after] in NUMBER_WORDS
+            precedes_value = tokens[after].kind != "word" or names[after] in _OPENS_A_VALUE
             if precedes_value and (follows_value or sign not in "*/^_"):
                 return length, sign
     return None

@@ -20,9 +20,7 @@ def load_function(name: str) -> tuple[str, Callable[[Case], Verdict]]:
     """The version, which is a hash of the module's source so that its helpers count too, and the scorer."""
     home, _, attribute = name.rpartition(":")
     try:
-        module = (
-            _import_file(Path(home).expanduser()) if home.endswith(".py") else importlib.import_module(home)
-        )
+        module = _import_file(Path(home).expanduser()) if home.endswith(".py") else importlib.import_module(home)
         function = getattr(module, attribute)
         source = Path(inspect.getfile(module)).read_bytes()
         inspect.signature(function).bind("reference", "response", "question")
@@ -51,9 +49,7 @@ def _mark(function: Callable[..., Any], case: Case) -> Verdict:
         if isinstance(result, Verdict) and result.outcome in OUTCOMES:
             return result
         if result not in (True, False):
-            return Verdict(
-                "undecided", None, f"The scorer returned {result!r:.80}, not a bool or a usable Verdict."
-            )
+            return Verdict("undecided", None, f"The scorer returned {result!r:.80}, not a bool or a usable Verdict.")
     except Exception as error:
         return Verdict("undecided", None, f"The scorer raised {type(error).__name__}: {error}")
     return (

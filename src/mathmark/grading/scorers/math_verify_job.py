@@ -13,10 +13,8 @@ def delimited(text: str) -> str:
     return f"${text}$" if is_bare else text
 
 
-def mark(reference: str, response: str) -> tuple[str | None, bool]:
-    """The answer that it finds, and whether it accepts it."""
-    wanted = parse(
-        reference if "$" in reference.replace(r"\$", "") else f"${reference}$", parsing_timeout=None
-    )
-    given = parse(delimited(response), parsing_timeout=None)
-    return (str(given[-1]) if given else None), verify(wanted, given, timeout_seconds=None)
+def mark(reference: str, response: str, seconds: int | None = None) -> tuple[str | None, bool]:
+    """The answer that it finds, and whether it accepts it. `seconds` turns on its own time limit."""
+    wanted = parse(reference if "$" in reference.replace(r"\$", "") else f"${reference}$", parsing_timeout=seconds)
+    given = parse(delimited(response), parsing_timeout=seconds)
+    return (str(given[-1]) if given else None), verify(wanted, given, timeout_seconds=seconds)

@@ -19,9 +19,7 @@ VERSION = "1"
 
 _MAX_ANSWER_LENGTH = 2_000
 _MATH_VERIFY_SECONDS = 10
-_ANSWER_LINE = re.compile(
-    r"Final Answer: The final answer is(.*?)(?:\. I hope it is correct)?\.?$|ANSWER:(.*)", re.M
-)
+_ANSWER_LINE = re.compile(r"Final Answer: The final answer is(.*?)(?:\. I hope it is correct)?\.?$|ANSWER:(.*)", re.M)
 _NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
 
 

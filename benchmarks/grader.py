@@ -1,0 +1,90 @@
+"""Agreement, false accepts and CPU time of the grader on labelled replies, beside Math-Verify.
+
+Usage: python benchmarks/grader.py LABELLED.jsonl [--third working|held-out] [--no-peer] [--errors]
+Rows need id, source, question, reference, response and correct.
+"""
+
+import argparse
+import hashlib
+import json
+import logging
+import re
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from mathmark.grading import grade
+from mathmark.grading.scorers import Case, load_scorer
+
+Row = dict[str, str]
+
+
+def is_held_out(row: Row) -> bool:
+    return hashlib.sha256(row["id"].encode()).digest()[0] % 3 == 0
+
+
+def perturbed(reference: str) -> Iterator[str]:
+    """The reference with one digit raised or lowered by one, or one sign changed."""
+    for match in re.finditer(r"[0-9+-]", reference):
+        mark = match[0]
+        changes = [str((int(mark) + step) % 10) for step in (1, -1)] if mark.isdigit() else ["+-"[mark == "+"]]
+        for change in changes:
+            yield reference[: match.start()] + change + reference[match.end() :]
+    if re.match(r"[1-9]|0\.|\\d?frac|\\sqrt", reference):
+        yield f"-{reference}"
+
+
+def measure(name: str, accepts: Callable[[Row], bool], rows: list[Row]) -> tuple[list[Row], float]:
+    for row in rows[:: max(1, len(rows) // 20)]:
+        accepts(row | {"reference": r"\sqrt{2}"})  # Lazy imports stay out of the timing.
+    start = time.process_time()
+    errors = [row for row in rows if accepts(row) != row["correct"]]
+    milliseconds = (time.process_time() - start) / len(rows) * 1000
+    false_accepts = sum(not row["correct"] for row in errors)
+    print(
+        f"{name:12} agreement {1 - len(errors) / len(rows):.2%}  false accepts {false_accepts} "
+        f"({false_accepts / len(rows):.2%})  false rejects {len(errors) - false_accepts}  {milliseconds:.2f} ms a row"
+    )
+    return errors, milliseconds
+
+
+def ours(row: Row) -> bool:
+    return grade(row["reference"], row["response"], row["question"]).correct
+
+
+def by_scorer(name: str) -> Callable[[Row], bool]:
+    return lambda row: load_scorer(name)(Case(row["reference"], row["response"])).correct
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("file", type=Path)
+    parser.add_argument("--third", choices=["working", "held-out"], help="keep only this side of the split")
+    parser.add_argument("--no-peer", action="store_true", help="leave out Math-Verify")
+    parser.add_argument("--errors", action="store_true", help="list the rows that mathmark gets wrong")
+    options = parser.parse_args()
+    rows = [json.loads(line) for line in options.file.read_text(encoding="utf-8").splitlines()]
+    rows = [row for row in rows if not options.third or is_held_out(row) == (options.third == "held-out")]
+    print(f"{len(rows)} rows")
+
+    errors, our_time = measure("mathmark", ours, rows)
+    for name in ("exact", "sympy", "last-number"):
+        measure(name, by_scorer(name), rows)
+    if not options.no_peer:
+        from mathmark.grading.scorers.math_verify_job import mark
+
+        logging.disable(logging.WARNING)
+        _, peer_time = measure("math-verify", lambda row: mark(row["reference"], row["response"], 5)[1], rows)
+        print(f"Math-Verify takes {peer_time / our_time:.0f} times the CPU")
+
+    changed = [row | {"reference": other} for row in rows if row["correct"] for other in perturbed(row["reference"])]
+    fooled = list(filter(ours, changed))
+    print(f"perturbed references accepted: {len(fooled)} of {len(changed)} ({len(fooled) / max(1, len(changed)):.2%})")
+    print("errors by source:", dict(Counter(row["source"] for row in errors)))
+    for row in errors + fooled if options.errors else ():
+        print(row["id"], grade(row["reference"], row["response"], row["question"]).reason)
+
+
+if __name__ == "__main__":
+    main()

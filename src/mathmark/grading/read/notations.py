@@ -1,0 +1,51 @@
+"""Notations that are safe to recognise only when the text is known to be an answer."""
+
+import re
+from collections.abc import Callable
+
+_BASES = {"b": 2, "o": 8, "x": 16}
+_PART_LABEL = re.compile(r"(?:^|(?<=[\s,;{]))(?:[Pp]art )?(?:\((?:[a-e]|i{1,3})\)|[a-e]\))(?:[:.]|\}? |\})")
+_MAX_LENGTH = 2_000
+
+_REWRITES: tuple[tuple[str, str | Callable[[re.Match[str]], str]], ...] = (
+    (r"^(\*\*|__)(.+)\1\.?$", r"\2"),
+    (r"^(-?\d+\.) +(?=\d+$)", r"\1"),
+    (r"^(-?\d*\.\d+)\((\d+)\)$", r"\1\\overline{\2}"),
+    (r"^0([box])([0-9A-Fa-f]+)$", lambda match: f"{match[2].upper()}_{_BASES[match[1]]}"),
+    (r"\(([0-9A-F]+)\)(?=_)|\\overline\{(\d+)\}(?=_)", r"\1\2"),
+    (r"^(?:\{\})?[_^]\{?(\d+)\}? ?([CP])_\{?(\d+)\}?$", r"\1\2\3"),
+    (r"(?<=[)\]]) ?[Uu] ?(?=[(\[{])", r"\\cup "),
+    (r"^\]([^\[\]]+)\[$", r"(\1)"),
+    (r"^\]([^\[\]]+\])$", r"(\1"),
+    (r"^(\[[^\[\]]+)\[$", r"\1)"),
+    (r"^<([^<>]+)>$", r"⟨\1⟩"),
+    (r"^[A-BD-OQ-Z] ?(?=(?:\\left)?\([^()]+,[^()]+\)$)", ""),
+    (r"^\[[-\d./ ;\[\]\n]+\]$", lambda match: re.sub(r"(?<=[\d\]])\s+(?=-?\d|\[)", ", ", match[0])),
+    (r"^between (\S+) and (\S+)$", r"(\1, \2)"),
+    (r"\\mu ?(?=\\(?:text|mathrm) ?\{)|[μµ](?=[mgs]\b)", r"\\text{micro}"),
+    (r"(?<=\d)(?:\\[,; ]| )?(?:\\Omega|Ω)$", r"\\text{ ohm}"),
+    (r"^(?i:(?:\\text\{)?none\}?\.?)$", "∅"),
+)
+_COMPILED = [(re.compile(pattern), replacement) for pattern, replacement in _REWRITES]
+
+# Other ways to read an answer, tried when the usual one fails: a decimal comma, a mixed number, a ratio.
+_SECOND_READINGS = (
+    (re.compile(r"^(-?\d+)(?:,|\{,\})(\d{1,2}|\d{4,})$"), r"\1.\2"),
+    (re.compile(r"^(-?\d+) and (?=\d+/\d+$)"), r"\1 "),
+    (re.compile(r"^(\d+) to (\d+)$"), r"\1:\2"),
+)
+
+
+def in_usual_notation(text: str) -> str:
+    if text.isdigit() or len(text) > _MAX_LENGTH:
+        return text
+    for pattern, replacement in _COMPILED:
+        if pattern.search(text):
+            text = pattern.sub(replacement, text)
+    if len(_PART_LABEL.findall(text)) > 1:
+        text = _PART_LABEL.sub(lambda label: "," + "}" * label[0].count("}"), text)
+    return text
+
+
+def second_reading(text: str) -> str | None:
+    return next((pattern.sub(form, text) for pattern, form in _SECOND_READINGS if pattern.match(text)), None)

@@ -1,0 +1,236 @@
+"""Each row is: reference ¦ reply, or reference ¦ reply ¦ question. ⏎ is a line end."""
+
+import pytest
+
+from mathmark.grading import grade
+from mathmark.grading.boxes import boxed_contents
+from mathmark.grading.thinking import visible_text
+
+FOUND = r"""
+31 ¦ \boxed{\boxed{31}}
+31 ¦ \fbox{31}
+31 ¦ so $\boxed 31$.
+31 ¦ Put it in \boxed{} or \boxed{\text{answer}}. Here: \boxed{31}
+31 ¦ First, \boxed{12} are red.⏎Adding the 19 blue ones, the total is \boxed{31}.
+31 ¦ Step 1: \boxed{12}⏎Step 2: \boxed{19}⏎Step 3: \boxed{31}
+31 ¦ \boxed{30}. Wait, I missed one. \boxed{31}
+31 ¦ \boxed{30}⏎⏎Hmm, that is wrong: it should be 31.
+31 ¦ \boxed{31}⏎Wait, let me check: 30 + 1 is 31. Good.
+31 ¦ \boxed{31}⏎This answer is 1 more than 30.
+31 ¦ \boxed{31}⏎If the answer is 30, one is left over.
+31 ¦ \boxed{31}⏎⏎Question: What is 2 + 2?⏎The answer is 4.
+\frac14 ¦ $\boxed{\frac14}$ or $\boxed{0.25}$
+\frac13 ¦ $\boxed{\frac13} \approx \boxed{0.3}$
+\frac13 ¦ $\boxed{\frac13}$, so the answer is about 0.3.
+x=2, y=5 ¦ So $y = \boxed{5}$ and $x = \boxed{2}$.
+2, 7 ¦ Case 1 gives \boxed{2}.⏎In case 2 we divide by 3, so \boxed{7}. ¦ Find all n.
+2, 7 ¦ One is \boxed{2} and one is \boxed{7}.⏎Final answer: \boxed{2, 7}
+4, 9 ¦ (a) The side is \boxed{4}.⏎⏎(b) So the area is \boxed{9}.
+31 ¦ ANSWER: 31
+31 ¦ answer = 31
+31 ¦ **Final Answer:**⏎⏎31
+31 ¦ ## Answer⏎31 apples⏎⏎I used 2 methods.
+31 ¦ ### Final answer⏎\[⏎31⏎\]
+31 ¦ **Answer: 31**
+31 ¦ Final answer: `31`
+31 ¦ Final answer: *31*
+31 ¦ Final answer: __31__
+31 ¦ The answer is: $31$. It took 4 steps.
+31 ¦ The answer is 31 because 30 + 1 is not 32.
+31 ¦ The answer is 31, not 30.
+31 ¦ The answer is not 30 but 31.
+31 ¦ The answer is 31 (since 62/2 = 31).
+31 ¦ The answer is 31, which is 1 more than 30.
+31 ¦ The answer is 31!
+31 ¦ The answer is thirty-one.
+31 ¦ The answer is that she has 31 apples left after 2 days.
+31 ¦ The answer is 30. No wait, the answer is 31.
+31 ¦ Answer: 30... actually, 31
+31 ¦ Final Answer: The final answer is $31$. I hope it is correct.
+31 ¦ Answer: We add the two groups together first.⏎12 + 19 = 31⏎So there are 31.
+31 ¦ 答案是31。
+120 ¦ The answer is 5!.
+-31 ¦ Answer: -31
+-31 ¦ Answer:⏎-31
+-31 ¦ The answer is negative 31.
+31 ¦ #### Step 1⏎Add 12 and 19.⏎#### 31
+31 ¦ #### 1. Add⏎12 + 19 = 31⏎#### Conclusion⏎There are 31 cows.
+3100 ¦ 31*100 = <<31*100=3100>>3100⏎#### 3,100
+31 ¦ 12 + 19 = 31⏎A: 31
+31 ¦ <answer>31</answer> after 2 tries
+31 ¦ <answer> The total is 31 cows. </answer>
+31 ¦ {"answer": 31, "reasoning": "not \boxed{30}"}
+31 ¦ ```json⏎{"steps": ["12 + 19"], "final_answer": "31"}⏎```
+31 ¦ {'answer': '31'}
+31 ¦ {"answer": "\\boxed{31}"}
+31 ¦ {"answer": {"value": 31, "unit": "cm"}}
+\frac{\pi}{2} ¦ {"answer": "\u03c0/2"}
+\frac12 ¦ {"answer": "\frac{1}{2}"}
+x \neq 2 ¦ {"answer": "x \neq 2"}
+2, 7 ¦ {"answer": ["7", "2"]} ¦ Find all n.
+Yes ¦ {"answer": true}
+31 ¦ 31
+31 ¦ **31**
+31 ¦ 31.
+31 ¦ $31
+31 ¦ 31 cows
+31 ¦ ```⏎31⏎```
+31 ¦ 31⏎⏎There are 12 red and 19 blue.
+31 ¦ 12 + 19⏎= 31
+31 ¦ \begin{align*} x &= 12 + 19 \\ &= 31 \end{align*}
+31 ¦ Hence⏎$$x = 31.$$
+31 ¦ So there are **31** cows in the 2 fields.
+31 ¦ So there are 31 cows in the 2 fields.
+31 ¦ She keeps 31 cows in 2 fields. ¦ A farmer has 2 fields. How many cows?
+31 ¦ After 3 days, 31 remain.
+31 ¦ In 2020, Tom earned $31.
+31 ¦ When x is 3, the value is 31.
+31 ¦ The value is 31 when x is 3.
+31 ¦ The maximum is 31, attained at x = 3.
+31 ¦ The sum of 12 and 19 is 31.
+31 ¦ 31 is the smallest prime above 30. ¦ Which is the smallest prime above 30?
+31 ¦ Therefore x = 31. Let me know if you need 1 more example!
+31 ¦ Therefore x = 31.⏎⏎Check: 31 - 19 = 12.
+31 ¦ We get 31. That completes the solution.
+31 ¦ Total: 12 cows + 19 cows = 31 cows
+31 ¦ The 10th term is 31.
+31 ¦ She is 31 years old.
+31 ¦ It takes 31 minutes.<|im_end|>
+3 ¦ There are three ways.
+1 ¦ There is exactly one solution.
+0.31 ¦ The chance is about 31%.
+2\sqrt3 ¦ The side is \(2\sqrt{3}\) cm.
+2x+1 ¦ Thus the derivative is $f'(x) = 2x + 1$.
+ab+c ¦ The answer is ab + c.
+a+b ¦ The answer is a + b.
+(2,5) ¦ The lines meet at (2, 5).
+x>3 ¦ The solution is x > 3.
+(1,3) ¦ So x is between 1 and 3.
+2, 7 ¦ Hence $x = 2$ or $x = 7$.
+2, 7 ¦ The solutions are:⏎- x = 2⏎- x = 7
+2, 7 ¦ **Answer:**⏎- 2⏎- 7
+2, 7 ¦ Hence⏎x = 2⏎y = 7 ¦ Solve the system.
+4, 9 ¦ The width is 4 cm and the length is 9 cm. ¦ Find the width and the length.
+w=4, l=9 ¦ Answer: width = 4, length = 9
+\text{mean} = 4, \text{mode} = 9 ¦ The answer is: mode = 9 and mean = 4.
+3:25 pm ¦ It ends at 3:25 p.m.
+\emptyset ¦ The equation has no real solutions.
+\begin{pmatrix}1&2\\3&4\end{pmatrix} ¦ The answer is⏎\[⏎\begin{pmatrix}⏎1 & 2 \\⏎3 & 4⏎\end{pmatrix}⏎\]
+Yes ¦ Yes, since 91 = 7 × 13. ¦ Is 91 composite?
+Yes ¦ Yes. It has the factor 7. ¦ Is 91 composite?
+No ¦ 91 = 7 × 13, so it is not prime. ¦ Is 91 prime?
+No ¦ So 91 is composite. ¦ Is 91 prime?
+Yes ¦ Therefore, the series converges. ¦ Does the series converge?
+No ¦ It has the factor 7, so the answer is no. ¦ Is 91 prime?
+False ¦ Hence the statement is false.
+Mia ¦ Mia is faster than Tom, by 3 seconds. ¦ Who is faster, Mia or Tom?
+Mia ¦ The winner is Mia.
+Friday ¦ 100 mod 7 = 2, so it will be a Friday.
+odd ¦ Thus f(x) is an odd function.
+C ¦ The answer is (C).
+C ¦ The correct option is C.
+C ¦ Answer: C. 14 ¦ How many? (A) 10 (B) 12 (C) 14
+C ¦ **C) 14** ¦ How many? (A) 10 (B) 12 (C) 14
+C ¦ There are 14, so I choose option C. ¦ How many? (A) 10 (B) 12 (C) 14
+C ¦ A and B are too small, so C is correct. ¦ How many? (A) 10 (B) 12 (C) 14
+C ¦ So there are 14 cows. ¦ How many? (A) 10 (B) 12 (C) 14
+A ¦ The answer is A because 10 is even. ¦ How many? (A) 10 (B) 13 (C) 15
+31 ¦ <think>\boxed{30}</think>The answer is 31.
+31 ¦ perhaps \boxed{30}</think>31
+31 ¦ [THINK]\boxed{30}[/THINK]It is 31.
+31 ¦ The answer is 31.<think>or \boxed{30}
+"""
+
+NOT_CREDITED = r"""
+31 ¦ \boxed{30} or \boxed{31}
+31 ¦ \boxed{30}⏎\boxed{31}⏎\boxed{32}
+31 ¦ It could be \boxed{30}. Alternatively, it could be \boxed{31}.
+31 ¦ \boxed{31} or 32
+31 ¦ \boxed{31}, though it might be 32.
+31 ¦ \boxed{31}. Wait, that counts one twice. The answer is 30.
+31 ¦ \boxed{31}. Oops, I mean 30.
+31 ¦ \boxed{30}, although many people say 31.
+31 ¦ The answer is 30 or 31.
+31 ¦ The answer is 31 or 30.
+31 ¦ The answer is either 31 or maybe 30.
+31 ¦ The answer is 31 (or possibly 30).
+31 ¦ The answer is 31. Or perhaps 30.
+31 ¦ The answer is 31, or 30 if zero is left out.
+31 ¦ The answer is 31 if zero counts and 30 if it does not.
+31 ¦ Answer: 29, 30, 31
+31 ¦ Answer: 30/31
+31 ¦ The answer is between 30 and 31.
+31 ¦ The answer is from 30 to 31.
+31 ¦ The answer is not 31.
+31 ¦ The answer isn't 31.
+31 ¦ It cannot be 31.
+31 ¦ The answer is 30, not 31.
+31 ¦ The answer is at least 31.
+31 ¦ The answer is 31 thousand.
+31 ¦ The answer is minus 31.
+31 ¦ The answer is 31 times 2.
+31 ¦ The answer is the square of 31.
+31 ¦ The answer is 31.5.
+31 ¦ The answer is 31 - x.
+31 ¦ It might be 30, but it could be 31.
+31 ¦ Is it 31?
+31 ¦ Let me try x = 31.
+31 ¦ I cannot solve problem 31.
+31 ¦ We get 31 and then we multiply by
+31 ¦ <think>The answer is \boxed{31}.</think>
+31 ¦ <think>The answer is \boxed{31}.</think>I do not know.
+31 ¦ {"reasoning": "the answer is 31", "answer": 30}
+31 ¦ {"reasoning": "we reach 31", "answer": null}
+31 ¦ 31 = 31, so 31 = 31, so 31 = 31, so 31 = 31, so 31 = 31, so 31 = 31, so 31 = 31, so 31 = 31, so 31 = 31, so 31 = 31, so 31 = 31, so 31 = 31, so 31 = 31, so 31 = 31, so 31 = 31, so 31 = 31, so 31 = 31, so 31 = 31
+Yes ¦ No, although yes is tempting. ¦ Is 91 prime?
+Yes ¦ 91 is not prime. ¦ Is 91 prime?
+Yes ¦ It is hard to say whether 91 is prime. ¦ Is 91 prime?
+Yes ¦ Yes. Wait, 7 divides it, so no. ¦ Is 91 prime?
+No ¦ No factor divides it, so it is prime. ¦ Is 97 prime?
+Mia ¦ Tom is faster than Mia. ¦ Who is faster, Mia or Tom?
+Mia ¦ Mia is slower than Tom. ¦ Who is faster, Mia or Tom?
+Mia ¦ It is Mia or Tom. ¦ Who is faster, Mia or Tom?
+Mia ¦ Mia is not the winner. ¦ Who wins?
+A ¦ A square has 14. ¦ How many? (A) 10 (B) 12 (C) 14
+C ¦ The answer is (B) or (C). ¦ How many? (A) 10 (B) 12 (C) 14
+C ¦ The answer is B, not C. ¦ How many? (A) 10 (B) 12 (C) 14
+C ¦ Option C is wrong. ¦ How many? (A) 10 (B) 12 (C) 14
+"""
+
+
+def mark(row):
+    return grade(*row.replace("⏎", "\n").split(" ¦ "))
+
+
+@pytest.mark.parametrize("row", FOUND.strip().splitlines())
+def test_the_final_answer_is_found(row):
+    assert mark(row).outcome == "correct"
+
+
+@pytest.mark.parametrize("row", NOT_CREDITED.strip().splitlines())
+def test_hedges_and_passing_mentions_earn_nothing(row):
+    assert mark(row).outcome in ("wrong", "no_answer")
+
+
+@pytest.mark.parametrize("row", FOUND.strip().splitlines()[::5])
+def test_the_reference_does_not_steer_extraction(row):
+    assert mark(row).extracted == mark("30 ¦ " + row.partition(" ¦ ")[2]).extracted
+
+
+def test_boxes_are_listed_outermost_and_in_order():
+    text = r"\boxed{\frac{1}{2}} \boxed{} \boxed{\{a\}} \boxed{x = \boxed{3}} \boxed{open \boxed{4}"
+    assert boxed_contents(text) == [r"\frac{1}{2}", r"\{a\}", r"x = \boxed{3}", "4"]
+
+
+@pytest.mark.parametrize(
+    ("text", "visible"),
+    [
+        ("a < b", "a < b"),
+        ("<think>x</think>y<think>z</think>w", "y\nw"),
+        ("x</think>y", "y"),
+        ("y<think>x", "y"),
+        ("<|channel|>analysis<|message|>x<|channel|>final<|message|>y", "y"),
+    ],
+)
+def test_thinking_is_hidden(text, visible):
+    assert visible_text(text) == visible
