@@ -61,17 +61,20 @@ def prefect_session() -> Iterator[None]:
     """Use the configured Prefect server if there is one, and else a private one."""
     warm_up()
     from prefect import flow  # noqa: F401  (this import sets up Prefect's logging)
-    from prefect.settings import PREFECT_API_URL, get_current_settings, temporary_settings
+    from prefect.context import SettingsContext, get_settings_context
 
     if "PREFECT_LOGGING_LEVEL" not in os.environ:
         for handler in logging.getLogger().handlers:
             if type(handler).__module__.startswith("prefect"):
                 handler.addFilter(_not_from_prefect)
-    if configured := get_current_settings().api.url:
+    context = get_settings_context()
+    if configured := context.settings.api.url:
         require_reachable(configured)
         yield
     else:
-        with temporary_settings({PREFECT_API_URL: _private_server().url}):
+        # A copy, since Prefect's `temporary_settings` reads every source of settings again.
+        api = context.settings.api.model_copy(update={"url": _private_server().url})
+        with SettingsContext(profile=context.profile, settings=context.settings.model_copy(update={"api": api})):
             yield
 
 

@@ -12,6 +12,7 @@ from mathmark.datasets.sources import dataset_name
 from mathmark.datasets.specs import DatasetSpec
 from mathmark.errors import InputError
 from mathmark.pipeline.experiment import Import
+from mathmark.pipeline.plan import REPLIES_KEY
 from mathmark.tasks.context import PART_ROWS, RunContext, response_id
 from mathmark.tasks.prepare import problem_row
 from mathmark.tasks.score import Grading, record_grading
@@ -29,7 +30,7 @@ def import_replies(run: RunContext) -> Output:
     assert isinstance(settings, Import)
     dataset = dataset_name(settings.dataset or DatasetSpec(source=settings.file.source))
     known = run.sources.problems(settings.dataset) if settings.dataset else None
-    replies = read_replies(settings.file, known, join=settings.join)
+    replies = read_replies(settings.file, known, join=settings.join, copy=run.sources.raw(REPLIES_KEY).path)
     parts, failed = [], 0
     seen: set[str] = set()
     named: set[str | None] = set()

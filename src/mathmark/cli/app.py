@@ -1,6 +1,7 @@
 """The list of commands, and how errors and warnings reach the terminal."""
 
 import errno
+import gc
 import logging
 import signal
 from typing import Any
@@ -92,5 +93,7 @@ def main() -> None:
     logger.addHandler(_Notes())
     logger.setLevel(logging.INFO)
     logger.propagate = False
+    # Imports and rows make millions of objects that stay alive; looking for cycles among them is wasted.
+    gc.set_threshold(200_000, 20, 20)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     cli(prog_name="mathmark")

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from mathmark.datasets.building import (
@@ -50,12 +51,12 @@ _FINISH_REASONS = {
 
 
 def read_replies(
-    spec: FileSpec, problems: ProblemSet | None = None, *, join: Join = "auto"
+    spec: FileSpec, problems: ProblemSet | None = None, *, join: Join = "auto", copy: Path | None = None
 ) -> Iterator[ImportedReply | RejectedRow]:
-    """Without `problems`, they are built from the file's own columns."""
+    """Without `problems`, they are built from the file's own columns. A `copy` is read in the file's place."""
     if problems is None and join != "auto":
         raise InputError(f"--join {join} needs a data set to join to. Name it with --dataset.")
-    table = open_replies(spec)
+    table = open_replies(spec, copy or Path(spec.source).expanduser())
     notices = Notices(table.name)
     finder = _OwnProblems(table, notices) if problems is None else Joiner(table, problems, join, notices)
     return _stream(table, finder, notices)

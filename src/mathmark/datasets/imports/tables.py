@@ -39,8 +39,8 @@ _REPLY_COLUMNS: dict[str, tuple[str, ...]] = {
 COLUMNS = _REPLY_COLUMNS | PROBLEM_COLUMNS
 
 
-def open_replies(spec: FileSpec) -> Table:
-    table = Table(_row_reader(spec), COLUMNS, spec.columns, spec.source)
+def open_replies(spec: FileSpec, path: Path) -> Table:
+    table = Table(_row_reader(spec, path), COLUMNS, spec.columns, spec.source)
     settle_columns(table)
     columns = table.columns
     # Beside a "correct answer", a plain "answer" is the model's.
@@ -83,14 +83,14 @@ def require_references(table: Table) -> None:
     logger.warning("%s", message)
 
 
-def _row_reader(spec: FileSpec) -> Callable[[], Iterator[Row]]:
-    source = Source(Path(spec.source).expanduser(), spec.source, encoding=spec.encoding)
+def _row_reader(spec: FileSpec, path: Path) -> Callable[[], Iterator[Row]]:
+    source = Source(path, spec.source, encoding=spec.encoding)
     if inspect_logs.is_log(source):
         return partial(inspect_logs.read_log, source)
     expected = expected_headers(COLUMNS, spec.columns)
 
     def rows() -> Iterator[Row]:
-        table = read_rows(spec.source, expected=expected, encoding=spec.encoding, sheet=spec.sheet)
+        table = read_rows(path, expected=expected, encoding=spec.encoding, sheet=spec.sheet, shown_as=spec.source)
         return lm_eval_logs.flatten_if_log(table, spec.source)
 
     return rows
