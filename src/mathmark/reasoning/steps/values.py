@@ -36,8 +36,8 @@ def tree(pieces: Iterable[Piece]) -> Node:
     return read("".join(map(source, pieces)).strip())
 
 
-# The right side of one link in a chain is the left side of the next.
-@lru_cache(maxsize=4)
+# Sides repeat: along a chain, in calculator notes, and between replies to one problem.
+@lru_cache(maxsize=512)
 def read(text: str) -> Node:
     if "," in text:
         # The comma of gcd(120,180) parts two numbers, and that of 3(1,200) does not.

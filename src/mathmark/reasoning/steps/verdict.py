@@ -48,7 +48,9 @@ def find_fault(claim: Claim, read_context: Callable[[], Context]) -> Fault | Non
         fault = _false_division(left, right, remainder, context)
     else:
         fault = _Comparison(claim, context, left, right).fault()
-    return fault if fault and context.is_whole_claim() and context.is_asserted() else None
+    if fault is None or context.mentions(cues.OWN_OPERATION):
+        return None
+    return fault if context.is_whole_claim() and context.is_asserted() else None
 
 
 def _is_calculation(claim: Claim, context: Context, left: Node, right: Node) -> bool:
@@ -56,7 +58,7 @@ def _is_calculation(claim: Claim, context: Context, left: Node, right: Node) -> 
     found = None if claim.is_chained else literal(left)
     if found and (claim.left.units or context.may_be_label() or found[0].value == 0):
         return False
-    if _has_spaced_variable(claim) or context.mentions(cues.OWN_OPERATION):
+    if _has_spaced_variable(claim):
         return False
     if not claim.is_chained and _names_a_share(claim, left, right):
         return False
@@ -153,6 +155,8 @@ class _Comparison:
         return bool(self.claim.right.units - {"$"}) or (is_plain and 0 < stated < true)
 
     def fault(self) -> Fault | None:
+        if self.agree(self.true, self.stated):
+            return None
         lefts, rights = _evaluated(self.left_readings()), _evaluated(self.right_readings())
         if any(self.agree(left, right) for left in lefts for right in rights):
             return None
