@@ -79,9 +79,7 @@ def option(payoff, american=False, price=80, years=2):
 
 ANSWERS = {
     "waiting-a": lambda: 1 / repair_integral(),
-    "waiting-b": lambda: (
-        repair_integral(2) / repair_integral() - (repair_integral(1) / repair_integral()) ** 2
-    ),
+    "waiting-b": lambda: repair_integral(2) / repair_integral() - (repair_integral(1) / repair_integral()) ** 2,
     "waiting-c": lambda: repair_integral(low=3) / repair_integral(low=1),
     "lifetimes-a": lambda: minimum(lifetime_deviance, 1, 9).x,
     "lifetimes-c": lifetime_standard_error,
@@ -114,9 +112,7 @@ def test_proofs_have_a_solution_and_a_rubric_but_no_answer():
 
 def test_the_moments_of_a_lifetime():
     x, theta = sympy.symbols("x theta", positive=True)
-    moments = [
-        sympy.integrate(x ** (m + 1) / theta**2 * sympy.exp(-x / theta), (x, 0, sympy.oo)) for m in (1, 2)
-    ]
+    moments = [sympy.integrate(x ** (m + 1) / theta**2 * sympy.exp(-x / theta), (x, 0, sympy.oo)) for m in (1, 2)]
     assert moments == [2 * theta, 6 * theta**2]
 
 

@@ -298,9 +298,7 @@ def determinant(text):
 @solver
 def angle_sum(text):
     sine, cosine = fractions(text)
-    first, second = (
-        ["first", "second", "third", "fourth"].index(q) for q in re.findall(r"(\w+) quadrant", text)
-    )
+    first, second = (["first", "second", "third", "fourth"].index(q) for q in re.findall(r"(\w+) quadrant", text))
     (a,) = (x for x in (asin(sine), pi - asin(sine)) if x % (2 * pi) // (pi / 2) == first)
     (b,) = (x for x in (acos(cosine), -acos(cosine)) if x % (2 * pi) // (pi / 2) == second)
     assert (sin(a), cos(b)) == pytest.approx((sine, cosine))

@@ -41,9 +41,7 @@ def test_solutions_end_with_the_boxed_answer():
 
 
 def test_wording_is_natural():
-    clumsy = re.compile(
-        r"(?<![\d.^_])[01][a-z]\b|[-+] -|[-+] 0\b(?!\.)|(?<![\d.])1 [a-z]+s\b|  |\^\{?1\b|\ba [aeio]"
-    )
+    clumsy = re.compile(r"(?<![\d.^_])[01][a-z]\b|[-+] -|[-+] 0\b(?!\.)|(?<![\d.])1 [a-z]+s\b|  |\^\{?1\b|\ba [aeio]")
     assert [row["problem"] for row in ROWS if clumsy.search(row["problem"])] == []
 
 

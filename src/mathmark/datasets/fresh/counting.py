@@ -103,8 +103,7 @@ def bounded_shares(dice: Dice) -> Draft:
             f"Put {least} in each box, which leaves {chain(f'{coins} - {times(boxes, least)}', spare)} to "
             f"place, "
             f"at most {width - 1} to a box.",
-            f"Inclusion and exclusion over the boxes that get {width} or more gives "
-            f"{chain(formula, result)}.",
+            f"Inclusion and exclusion over the boxes that get {width} or more gives {chain(formula, result)}.",
         ],
         result,
     )

@@ -40,17 +40,13 @@ FAMILIES: dict[str, Sequence[Family]] = {
 Row = dict[str, Any]
 
 
-def generate(
-    count: int, seed: int = 0, subjects: Sequence[str] = (), levels: Sequence[int] = ()
-) -> list[Row]:
+def generate(count: int, seed: int = 0, subjects: Sequence[str] = (), levels: Sequence[int] = ()) -> list[Row]:
     """`count` different problems. A smaller count gives the first rows of a larger one."""
     if not 0 <= count <= MAX_COUNT:
         raise InputError(f"fresh makes up to {MAX_COUNT:,} problems at once; {count:,} were asked for.")
     streams = [
         _rows(subject, level, seed)
-        for subject, level in _spread(
-            _chosen("subject", subjects, list(FAMILIES)), _chosen("level", levels, LEVELS)
-        )
+        for subject, level in _spread(_chosen("subject", subjects, list(FAMILIES)), _chosen("level", levels, LEVELS))
     ]
     rows = list(islice((row for turn in zip_longest(*streams) for row in turn if row), count))
     if len(rows) < count:

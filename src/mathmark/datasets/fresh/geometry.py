@@ -42,17 +42,13 @@ def isosceles_trapezoid(dice: Dice) -> Draft:
 
 def quadrilateral_area(dice: Dice) -> Draft:
     # One vertex in each quadrant, in order, so that the sides never cross.
-    corners = [
-        (x * dice.between(1, 9), y * dice.between(1, 9)) for x, y in ((1, 1), (-1, 1), (-1, -1), (1, -1))
-    ]
+    corners = [(x * dice.between(1, 9), y * dice.between(1, 9)) for x, y in ((1, 1), (-1, 1), (-1, -1), (1, -1))]
     crosses = [x * v - u * y for (x, y), (u, v) in zip(corners, corners[1:] + corners[:1], strict=True)]
     area = Fraction(sum(crosses), 2)
     return Draft(
-        f"The vertices of a quadrilateral are, in order, {listed([f'${point(c)}$' for c in corners])}. "
-        f"Find its area.",
+        f"The vertices of a quadrilateral are, in order, {listed([f'${point(c)}$' for c in corners])}. Find its area.",
         [
-            f"The shoelace formula has the terms $x_i y_{{i+1}} - x_{{i+1}} y_i$, which are "
-            f"{listed(crosses)}.",
+            f"The shoelace formula has the terms $x_i y_{{i+1}} - x_{{i+1}} y_i$, which are {listed(crosses)}.",
             f"The area is {chain(over(total(crosses), 2), area)}.",
         ],
         area,
@@ -100,8 +96,7 @@ def incentre_to_circumcentre(dice: Dice) -> Draft | None:
             f"By Heron's formula, its area $K$ has {chain('16K^2', times(*factors), heron)}.",
             f"The circumradius has "
             f"{chain('R^2', over('(abc)^2', '16K^2'), over(f'{product}^2', heron), radius_squared)}.",
-            f"With the inradius $r$, "
-            f"{chain('2Rr', over('abc', 'a + b + c'), over(product, perimeter), twice_radii)}.",
+            f"With the inradius $r$, {chain('2Rr', over('abc', 'a + b + c'), over(product, perimeter), twice_radii)}.",
             "By Euler's theorem the square of the distance is "
             f"{chain('R^2 - 2Rr', f'{number(radius_squared)} - {number(twice_radii)}', result)}.",
         ],

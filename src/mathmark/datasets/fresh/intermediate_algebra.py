@@ -35,8 +35,7 @@ def missing_coefficient(dice: Dice) -> Draft:
     return Draft(
         f"When ${cubic}$ is divided by ${polynomial([1, -root])}$, the remainder is ${rest}$. Find $k$.",
         [
-            f"The remainder is the value at $x = {root}$, so "
-            f"${combination([(root, 'k'), (known, '')])} = {rest}$.",
+            f"The remainder is the value at $x = {root}$, so ${combination([(root, 'k'), (known, '')])} = {rest}$.",
             f"Then {chain('k', over(f'{rest} - {operand(known)}', root), k)}.",
         ],
         k,
@@ -85,8 +84,7 @@ def product_over_roots(dice: Dice) -> Draft:
     result = even * even + k * odd * odd
     product = "".join(f"({root}^2 + {k})" for root in "pqrs")
     return Draft(
-        f"Let $p$, $q$, $r$ and $s$ be the complex roots of $f(x) = {polynomial([1, a, b, c, d])}$. Find "
-        f"${product}$.",
+        f"Let $p$, $q$, $r$ and $s$ be the complex roots of $f(x) = {polynomial([1, a, b, c, d])}$. Find ${product}$.",
         [
             f"Take $w$ with $w^2 = -{k}$. Then $x^2 + {k} = (w - x)(-w - x)$, so the product is $f(w)f(-w)$.",
             f"Now $f(w) = {combination([(even, ''), (odd, 'w')])}$ and "

@@ -115,10 +115,8 @@ def second_meeting(dice: Dice) -> Draft | None:
         f"second for {fast_rest} minutes, and each then rides home at the same speed as before. How many "
         "kilometres from A do they meet for the second time? Give an exact value.",
         [
-            f"The first starts home after "
-            f"{chain(f'{over(road, slow)} + {over(slow_rest, 60)}', slow_leaves)} hours.",
-            f"The second does so after "
-            f"{chain(f'{over(road, fast)} + {over(fast_rest, 60)}', fast_leaves)} hours.",
+            f"The first starts home after {chain(f'{over(road, slow)} + {over(slow_rest, 60)}', slow_leaves)} hours.",
+            f"The second does so after {chain(f'{over(road, fast)} + {over(fast_rest, 60)}', fast_leaves)} hours.",
             f"They meet at the time $t$ when "
             f"${slow}(t - {number(slow_leaves)}) + {fast}(t - {number(fast_leaves)})"
             f" = {road}$, so $t = {number(time)}$, which is after both have set off.",
