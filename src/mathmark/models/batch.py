@@ -173,9 +173,7 @@ class BatchSender:
 
     async def _collect(self, job: Job) -> None:
         job_id, wait = cast(str, job.job_id), FIRST_POLL_S
-        log.info(
-            "%s: waiting for the batch job %s of %d requests", self._spec.title, job_id, len(job.requests)
-        )
+        log.info("%s: waiting for the batch job %s of %d requests", self._spec.title, job_id, len(job.requests))
         while not (state := await self._retried(lambda: self._client.job_state(job_id))).finished:
             await asyncio.sleep(wait)
             wait = min(wait * POLL_GROWTH, LONGEST_POLL_S)

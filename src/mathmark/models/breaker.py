@@ -45,9 +45,7 @@ class Breaker:
         """Count a lone request's fault. True when it is time to give up."""
         self._probes += 1
         self.probe_at = now + backoff(self._probes + 2)
-        return self._probes >= (
-            min(retries, PROBES_OF_A_NEW_ADDRESS) if self._looks_wrong(cause) else retries
-        )
+        return self._probes >= (min(retries, PROBES_OF_A_NEW_ADDRESS) if self._looks_wrong(cause) else retries)
 
     def _looks_wrong(self, cause: Cause) -> bool:
         return not self._has_answered and cause in (Cause.UNREACHABLE, Cause.MALFORMED)

@@ -15,6 +15,8 @@ from mathmark.models.sizes import History
 
 log = logging.getLogger(__name__)
 
+LATENESS_FORGIVEN_S = 0.1
+
 
 @dataclass(frozen=True, slots=True)
 class Slot:
@@ -41,6 +43,7 @@ class Channel:
     async def admit(self, concurrency: int, tokens: int) -> Slot | None:
         """Wait until a request may go. None if the model stopped meanwhile."""
         async with self._turn:
+            due = math.inf
             while not self.stopped:
                 now, probe_at = time.monotonic(), self.breaker.probe_at
                 if self.in_flight >= (concurrency if probe_at is None else 1):
@@ -49,7 +52,10 @@ class Channel:
                     delay = max(self.limiter.ready_at, probe_at or now) - now
                 if delay <= 0:
                     self.in_flight += 1
-                    return Slot(self.limiter.take(now, tokens), is_probe=probe_at is not None)
+                    # A busy machine wakes late, which would add up to a pace well under the limit.
+                    sent_at = max(min(due, now), now - LATENESS_FORGIVEN_S)
+                    return Slot(self.limiter.take(sent_at, tokens), is_probe=probe_at is not None)
+                due = now + delay
                 self._changed.clear()
                 await _wait(self._changed, delay)
         return None

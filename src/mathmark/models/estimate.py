@@ -14,9 +14,7 @@ LOCAL_TOKENS_PER_SECOND = 15
 BATCH_SECONDS = 24 * 3600.0
 
 
-def estimate_model(
-    target: Target, total: int, to_send: Sequence[Call], history: History, batch: bool
-) -> Estimate:
+def estimate_model(target: Target, total: int, to_send: Sequence[Call], history: History, batch: bool) -> Estimate:
     cap, tariff, now = target.max_tokens, Tariff(target, batch=batch), datetime.now(UTC)
     prompts = [likely_input(call) for call in to_send]
     output = history.likely_output(cap)

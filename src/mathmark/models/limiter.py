@@ -9,18 +9,22 @@ from itertools import islice
 
 # Just under a given limit, so that a request delayed on its way does not crowd the next window.
 HEADROOM = 0.99
-# How much lateness of the event loop may be made up for.
+# Timers are too coarse to space very frequent requests singly.
 CATCH_UP_S = 0.01
 WINDOW_S = 60.0
 
 # Requests a second at the start; growth takes it past any real limit within a fraction of a second.
 FIRST_RATE = 200.0
 TOP_RATE = 1e6
-CUT = 0.8
-# Growth with each request starts from nothing after a cut, and makes that good in about 30 requests.
-GROWTH_STEP = 0.0005
+CUT = 0.85
+# Growth with each request starts from nothing after a cut, and makes that good in about 25 requests.
+GROWTH_STEP = 0.0006
 TOP_GROWTH = 0.03
 RECENT = 20
+# A rate further than this ahead of the recent one was not what held requests back.
+LEAD = 1.5
+# A first burst is counted as spread over this much longer than it took.
+SETTLE_S = 4.0
 
 FIRST_PAUSE_S = 0.25
 LONGEST_PAUSE_S = 10.0
@@ -38,7 +42,9 @@ class Limiter:
         self._next_tokens = -math.inf
 
         self._rate = FIRST_RATE
+        self._floor = 0.0
         self._growth = TOP_GROWTH
+        self._steady_until = 0
         self._tickets = 0
         # When each request of the last minute that was not refused went out, by ticket.
         self._accepted: dict[int, float] = {}
@@ -75,8 +81,9 @@ class Limiter:
         self.charge(tokens)
         self._accepted[self._tickets] = now
         self._order.append(self._tickets)
-        self._growth = min(self._growth + GROWTH_STEP, TOP_GROWTH)
-        self._rate = min(self._rate * (1 + self._growth), TOP_RATE)
+        if self._tickets > self._steady_until:
+            self._growth = min(self._growth + GROWTH_STEP, TOP_GROWTH)
+            self._rate = min(self._rate * (1 + self._growth), TOP_RATE)
         return self._tickets
 
     def charge(self, tokens: int) -> None:
@@ -89,12 +96,23 @@ class Limiter:
         in_a_row = ticket - 1 in self._refused or ticket + 1 in self._refused
         self._refused.append(ticket)
         same_spell = bool(self._pause) and ticket == self._paused_at + 1
+        if not same_spell:
+            self._slow_down(ticket, now)
+            if ticket > self._paused_at:
+                self._pause = 0.0
         if same_spell or (in_a_row and ticket > self._paused_at):
             self._hold_back(now, retry_after, same_spell)
-        elif ticket > self._cut_at:
-            self._rate = CUT * min(self._pace, self._recent_rate(now))
-            self._growth, self._cut_at, self._pause = 0.0, self._tickets, 0.0
         return max(self._next_request - self._spell_began if self._pause else 0.0, retry_after or 0.0)
+
+    def _slow_down(self, ticket: int, now: float) -> None:
+        """Each refusal cuts the rate, so the further it overshot, the further it falls."""
+        if ticket > self._cut_at:
+            self._rate = max(CUT * min(self._rate, LEAD * self._recent_rate(now)), 1 / WINDOW_S)
+            self._floor = min(self._rate, self._accepted_rate(now + SETTLE_S))
+            self._growth, self._cut_at, self._steady_until = 0.0, self._tickets, 0
+        else:
+            # Dozens can be refused together, which must not bring the work to a crawl.
+            self._rate = max(CUT * self._rate, min(self._floor, self._rate))
 
     def _hold_back(self, now: float, retry_after: float | None, same_spell: bool) -> None:
         if same_spell:
@@ -103,15 +121,20 @@ class Limiter:
             self._pause, self._spell_began = FIRST_PAUSE_S, now
         wait = max(self._pause, retry_after or 0) if same_spell else retry_after or self._pause
         self._next_request = max(self._next_request, now + wait)
-        self._growth, self._cut_at, self._paused_at = 0.0, self._tickets, self._tickets
+        self._growth, self._paused_at = 0.0, self._tickets
         if self._accepted and now + wait - self._spell_began >= LONG_SPELL_S:
-            since = next(iter(self._accepted.values()))
-            self._rate = min(self._pace, len(self._accepted) / min(now + wait - since, WINDOW_S))
+            # That measured the limit, so the rate stays put for as many requests again.
+            self._rate = self._floor = self._accepted_rate(now + wait)
+            self._steady_until = self._tickets + len(self._accepted)
+
+    def _accepted_rate(self, until: float) -> float:
+        since = next(iter(self._accepted.values()), until - SETTLE_S)
+        return max(len(self._accepted), 1) / min(until - since, WINDOW_S)
 
     def _recent_rate(self, now: float) -> float:
         """The rate really reached, which concurrency may have kept far below the pace."""
         recent = list(islice(reversed(self._accepted.items()), RECENT))
-        if len(recent) < RECENT or recent[-1][0] <= self._cut_at or now <= recent[-1][1]:
+        if len(recent) < RECENT or recent[-1][0] <= self._paused_at or now <= recent[-1][1]:
             return math.inf
         return RECENT / (now - recent[-1][1])
 

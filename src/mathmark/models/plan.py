@@ -37,8 +37,6 @@ def _source(target: Target) -> object:
     source: list[object] = [target.provider.name, target.endpoint, target.model]
     if folder := target.folder:
         # Training writes new weights under the same name.
-        files = sorted(
-            path for path in folder.iterdir() if path.suffix in (".safetensors", ".json", ".jinja")
-        )
+        files = sorted(path for path in folder.iterdir() if path.suffix in (".safetensors", ".json", ".jinja"))
         source.append(digest([(path.name, path.stat().st_size, int(path.stat().st_mtime)) for path in files]))
     return source

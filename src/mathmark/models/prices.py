@@ -73,8 +73,7 @@ def _listed_rates(price_list: str, model: str, minute: datetime) -> _Rates | Non
     if prices.input_mtok is None or prices.output_mtok is None:
         return None
     read, write = (
-        prices.input_mtok if price is None else price
-        for price in (prices.cache_read_mtok, prices.cache_write_mtok)
+        prices.input_mtok if price is None else price for price in (prices.cache_read_mtok, prices.cache_write_mtok)
     )
     return _Rates(_rate(prices.input_mtok), _rate(prices.output_mtok), _rate(read), _rate(write))
 

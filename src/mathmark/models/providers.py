@@ -157,9 +157,7 @@ def _clean_url(url: str, source: str) -> str:
             f"{source} is stored with the results, so it cannot hold a user name, password or query. "
             "Put the key in an environment variable and name that with --api-key-env."
         )
-    return (
-        f"{parts.scheme}://{parts.netloc.lower()}{parts.path.rstrip('/').removesuffix('/chat/completions')}"
-    )
+    return f"{parts.scheme}://{parts.netloc.lower()}{parts.path.rstrip('/').removesuffix('/chat/completions')}"
 
 
 def endpoint_of(spec: ModelSpec) -> str:

@@ -112,8 +112,6 @@ def chosen(**settings: object) -> Json:
 
 def merged(base: Json, extra: Json) -> Json:
     return base | {
-        name: merged(base[name], value)
-        if isinstance(value, dict) and isinstance(base.get(name), dict)
-        else value
+        name: merged(base[name], value) if isinstance(value, dict) and isinstance(base.get(name), dict) else value
         for name, value in extra.items()
     }

@@ -11,6 +11,7 @@ from google import genai
 from google.genai import errors, types
 
 from mathmark.models.apis.base import JobState, Json
+from mathmark.models.apis.tls import tls_context
 from mathmark.models.faults import Cause, Fault, from_response, from_transport
 from mathmark.models.providers import Target
 
@@ -56,6 +57,8 @@ class ApiClient:
             http_options=types.HttpOptions(
                 base_url=base_url,
                 api_version=version,
+                client_args={"verify": tls_context()},
+                async_client_args={"verify": tls_context(), "ssl": tls_context()},
                 # Otherwise it sends a request again, unseen, when a connection drops.
                 retry_options=types.HttpRetryOptions(attempts=1),
             ),
@@ -73,9 +76,7 @@ class ApiClient:
             automatic_function_calling=types.AutomaticFunctionCallingConfig(disable=True),
         )
         with _as_faults():
-            response = await self._sdk.aio.models.generate_content(
-                model=self._model, contents=_REPLACED, config=config
-            )
+            response = await self._sdk.aio.models.generate_content(model=self._model, contents=_REPLACED, config=config)
         return (response.sdk_http_response and response.sdk_http_response.body) or ""
 
     async def close(self) -> None:
@@ -103,9 +104,7 @@ class ApiClient:
 
     async def create_job(self, file_id: str, tag: str) -> str:
         with _as_faults():
-            job = await self._sdk.aio.batches.create(
-                model=self._model, src=file_id, config={"display_name": tag}
-            )
+            job = await self._sdk.aio.batches.create(model=self._model, src=file_id, config={"display_name": tag})
             return _given(job.name)
 
     async def find_job(self, tag: str) -> str | None:

@@ -40,12 +40,10 @@ def build(call: Call, target: Target) -> Json:
         config["thinkingConfig"] = _thinking(target.model, spec.reasoning_effort.lower())
     if call.json_schema is not None:
         config |= {"responseMimeType": "application/json", "responseJsonSchema": call.json_schema}
-    if config:
-        body["generationConfig"] = config
+    body["generationConfig"] = config
     if call.tools:
         functions = [
-            {"name": t.name, "description": t.description, "parametersJsonSchema": t.parameters}
-            for t in call.tools
+            {"name": t.name, "description": t.description, "parametersJsonSchema": t.parameters} for t in call.tools
         ]
         body["tools"] = [{"functionDeclarations": functions}]
     return merged(body, spec.extra)

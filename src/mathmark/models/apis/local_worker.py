@@ -36,9 +36,7 @@ def downloaded(model: str) -> Path | None:
         return None
     folder = Path(config).parent
     index = folder / "model.safetensors.index.json"
-    weights = (
-        json.loads(index.read_text())["weight_map"].values() if index.exists() else ["model.safetensors"]
-    )
+    weights = json.loads(index.read_text())["weight_map"].values() if index.exists() else ["model.safetensors"]
     needed = {"tokenizer.json", "tokenizer_config.json", *weights}
     return folder if all((folder / name).exists() for name in needed) else None
 

@@ -10,6 +10,7 @@ import httpx2
 import openai
 
 from mathmark.models.apis.base import CONNECT_TIMEOUT_S, JobState, Json, to_json
+from mathmark.models.apis.tls import tls_context
 from mathmark.models.faults import Cause, Fault, from_response, from_transport
 from mathmark.models.providers import Target
 
@@ -31,9 +32,7 @@ def _as_faults() -> Iterator[None]:
 
 def _headers(target: Target, key: str) -> dict[str, Any]:
     """The SDK sends the OPENAI_* headers of the environment to any address; they are for OpenAI's alone."""
-    if target.provider.name == "openai" and (
-        not target.spec.base_url or target.endpoint == target.provider.url
-    ):
+    if target.provider.name == "openai" and (not target.spec.base_url or target.endpoint == target.provider.url):
         return {}
     custom = [line.partition(":")[0].strip() for line in os.getenv("OPENAI_CUSTOM_HEADERS", "").splitlines()]
     names = [n for n in ("OpenAI-Organization", "OpenAI-Project", *custom) if n.lower() != "authorization"]
@@ -51,7 +50,8 @@ class ApiClient:
             max_retries=0,
             # Its timeout is for each read, which keep-alive bytes defeat, so callers time the whole request.
             timeout=httpx2.Timeout(None, connect=CONNECT_TIMEOUT_S),
-            http_client=openai.DefaultAioHttpClient(limits=httpx2.Limits(max_connections=None)),
+            # To aiohttp 0 is no limit, and None is 100.
+            http_client=openai.DefaultAioHttpClient(verify=tls_context(), limits=httpx2.Limits(max_connections=0)),
         )
 
     async def start(self) -> None:

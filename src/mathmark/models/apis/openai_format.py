@@ -1,6 +1,7 @@
 """Chat Completions requests and replies, as OpenAI and compatible servers write them."""
 
 import json
+import re
 from typing import Any
 
 from mathmark.models.apis.base import Answer, Json, Usage, chosen, count, merged, storable, to_json
@@ -11,6 +12,7 @@ from mathmark.models.records import Call, FinishReason, Message, ToolCall
 _INTERRUPTED = ("insufficient_system_resource", "aborted", "abort", "error")
 # DeepSeek and OpenRouter want these back beside a tool's result.
 _ECHOED = ("reasoning_content", "reasoning_details")
+_JSON_START = re.compile(r'\s*\{\s*"')
 
 
 def build(call: Call, target: Target) -> Json:
@@ -127,7 +129,7 @@ def _split_thinking(content: str | list[Json]) -> tuple[str, str]:
     thinking, closed, answer = text.partition("</think>")
     opened = thinking.lstrip().startswith("<think>")
     # A block that opens in mid-text is a quotation, as when a judge cites a solution.
-    if opened or (closed and "<think>" not in thinking and not text.startswith('{"')):
+    if opened or (closed and "<think>" not in thinking and not _JSON_START.match(text)):
         return answer.lstrip(), thinking.strip().removeprefix("<think>").lstrip()
     return text, ""
 
