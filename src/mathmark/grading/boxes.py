@@ -1,6 +1,7 @@
 """Locate the boxes in a text."""
 
 import re
+from collections import deque
 from typing import NamedTuple
 
 _OPENING = re.compile(r"\\(?:boxed|fbox|framebox)(?![A-Za-z])\s{0,9}(?:(\{)|([-\d\\][^\s$]{0,200}))")
@@ -18,10 +19,14 @@ def boxed_contents(text: str) -> list[str]:
     return [box.content for box in find_boxes(text)]
 
 
-def find_boxes(text: str) -> list[Box]:
+def find_boxes(text: str, last: int | None = None) -> list[Box]:
+    """With `last`, look no further back than that many openings from the end."""
+    openings = deque(_OPENING.finditer(text), last)
     boxes: list[Box] = []
     position = 0
-    while opening := _OPENING.search(text, position):
+    for opening in openings:
+        if opening.start() < position:
+            continue
         if opening[1]:
             found, position = _closed_boxes(text, opening.start())
             boxes += found

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from mathmark.grading.compare.context import Context
 from mathmark.grading.compare.giant_forms import Algebra, Base, Factorial, Sum, Term, remainder
 from mathmark.grading.maths.numeric import numeric_value
-from mathmark.grading.maths.tree import LimitError, Node, NoValueError, Symbol, arguments
+from mathmark.grading.maths.tree import Call, LimitError, Node, NoValueError, Number, Symbol, arguments
 
 _MODULI = (10_007, 1_000_003, 99_999_989)
 _LARGEST_FLOAT_LOG = 600.0
@@ -30,6 +30,8 @@ class _UnknownSizeError(Exception):
 
 def equal_giants(first: Node, second: Node, context: Context) -> bool:
     """Raises LimitError when it cannot tell."""
+    while (inner := _exponents_on_same_base(first, second)) is not None:
+        first, second = inner
     algebra = Algebra(context)
     difference = algebra.subtract(algebra.form(first), algebra.form(second))
     if not difference:
@@ -41,6 +43,14 @@ def equal_giants(first: Node, second: Node, context: Context) -> bool:
     except _UnknownSizeError:
         raise LimitError("the values are too large to tell apart") from None
     return False
+
+
+def _exponents_on_same_base(first: Node, second: Node) -> tuple[Node, Node] | None:
+    """Two towers on the same base are equal only if their exponents are."""
+    match first, second:
+        case Call("pow", (Number(base), Call("pow") as left)), Call("pow", (Number(other), Call("pow") as right)):
+            return (left, right) if base == other > 1 else None
+    return None
 
 
 def _exp(size: _Size) -> _Size:

@@ -5,7 +5,7 @@ from fractions import Fraction
 
 from mathmark.grading.compare.context import Context
 from mathmark.grading.compare.probes import Point, constant_value, points, real_value
-from mathmark.grading.compare.rounding import is_rounding_of
+from mathmark.grading.compare.rounding import is_rounding_of, written_decimal
 from mathmark.grading.maths.tree import (
     Call,
     Group,
@@ -80,7 +80,17 @@ def _same_values(reference: Node, answer: Node, context: Context, same: Same) ->
     wanted, given = stated_values(reference), stated_values(answer)
     if len(wanted) > 1 and len(given) > 1:
         return same(wanted[0], given[0], context)
-    return any(same(first, second, context) for first in wanted[:1] for second in given) or wanted[-1] == given[0]
+    if _contradicts_itself(reference):
+        return context.refuse("the two sides of the reference disagree")
+    return any(same(wanted[0], value, context) for value in given) or wanted[-1] == given[0]
+
+
+def _contradicts_itself(node: Node) -> bool:
+    """As in 1/3 ≈ 0.35, where even a truncated decimal would be closer."""
+    if not isinstance(node, Relation):
+        return False
+    exact, rough = real_value(node.sides[-2]), written_decimal(node.sides[-1])
+    return exact is not None and rough is not None and abs(exact - rough.value) >= rough.step
 
 
 def _only_names_a_value(equation: Relation, context: Context) -> bool:

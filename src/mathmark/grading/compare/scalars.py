@@ -23,13 +23,14 @@ from mathmark.grading.maths.tree import (
     walk,
 )
 from mathmark.grading.read.units import Unit, asked_unit, read_unit
+from mathmark.grading.read.verbal import NUMBER_WORDS
 from mathmark.grading.sandbox import run_sandboxed
 
 _SYMPY_SECONDS = 1.0
 _MAX_RENAMED = 3
 _HUNDRED = Fraction(100)
 _ARBITRARY_CONSTANT = re.compile(r"[cCkK](?:_\d)?")
-_BASE_NAMES = {2: "binary|two", 3: "ternary|three", 8: "octal|eight", 16: "hex|sixteen"}
+_BASE_NAMES = {2: ["binary"], 3: ["ternary"], 8: ["octal"], 12: ["duodecimal"], 16: ["hex"]}
 _OPPOSITES = (
     {"north", "south", "east", "west"},
     {"left", "right"},
@@ -186,11 +187,16 @@ def _digits(node: Node) -> str:
 def _same_numeral(reference: Node, answer: Node, context: Context) -> bool:
     if isinstance(reference, Numeral) and isinstance(answer, Numeral):
         return reference == answer
+    numeral = reference if isinstance(reference, Numeral) else answer
+    assert isinstance(numeral, Numeral)
     if _digits(reference) != _digits(answer):
         return False
-    if isinstance(answer, Numeral) and answer.base != 10 and context.question.is_known:
-        return context.question.mentions(rf"base|_\{{?{answer.base}|{_BASE_NAMES.get(answer.base, 'base')}")
-    return context.accept("the base may be left off")
+    base, question = numeral.base, context.question
+    names = [word for word, value in NUMBER_WORDS.items() if value == base] + _BASE_NAMES.get(base, [])
+    is_fixed = question.mentions(rf"(?:base\W*|_\W*){base}\b|\b(?:{'|'.join([*names, 'same base'])})")
+    if base == 10 or is_fixed or not question.is_known:
+        return context.accept("the base may be left off")
+    return context.refuse("the question does not fix the base")
 
 
 def _same_up_to_constants(reference: Node, answer: Node, context: Context) -> bool:

@@ -7,6 +7,7 @@ from mathmark.grading.compare.context import Context
 from mathmark.grading.compare.form import form_fault
 from mathmark.grading.compare.values import same_value
 from mathmark.grading.compare.words import implied_polarity, polarity, same_words
+from mathmark.grading.find.spans import value_in
 from mathmark.grading.maths.tokens import Token
 from mathmark.grading.maths.tree import Group, Node, arguments, walk
 from mathmark.grading.read.answers import answer_tokens, read_answer
@@ -14,6 +15,7 @@ from mathmark.grading.read.notations import second_reading
 
 _NAME = re.compile(r"\$?(?:\\text\w*\{)?(?:[A-Z][a-z]{2,}|[A-Z]{3,}|[a-z]{4,})\}?\.?\$?")
 _WORD = re.compile(r"(?i)yes|no|true|false|correct")
+_INTEGER = re.compile(r"-?[0-9]{1,99}")
 _COMMA_IN_DIGITS = re.compile(r"\d,\d{3}")
 
 
@@ -26,6 +28,8 @@ def answers_match(reference: str, answer: str, statement: str, context: Context)
 
 
 def _same_content(reference: str, answer: str, context: Context, statement: str = "") -> bool:
+    if not context.tolerance and _INTEGER.fullmatch(reference) and _INTEGER.fullmatch(answer):
+        return int(reference) == int(answer)
     question = context.question
     statement = statement or answer
     if _WORD.search(reference) and (wanted_polarity := polarity(reference)) is not None:
@@ -76,6 +80,8 @@ def _same_on_second_reading(reference: str, answer: str, wanted: Node, given: No
         given = read_answer(answer_tokens(answer, thousands=False), question)
     elif isinstance(given, Group) and _COMMA_IN_DIGITS.search(reference) and not question.mentions("how m"):
         wanted = read_answer(answer_tokens(reference, thousands=False), question)
+    elif arguments(wanted, "text") and not _is_worded(given) and (stated := value_in(reference, question)):
+        wanted = read_answer(answer_tokens(stated), question)
     elif (other := second_reading(answer)) and not question.asks_for_solutions:
         given = read_answer(answer_tokens(other), question)
     else:

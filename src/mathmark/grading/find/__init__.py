@@ -2,7 +2,6 @@
 
 import re
 
-from mathmark.grading.boxes import find_boxes
 from mathmark.grading.find.box_groups import final_boxes
 from mathmark.grading.find.closing import closing_answer
 from mathmark.grading.find.fields import field_answer
@@ -39,6 +38,6 @@ def _stated(text: str, question: Question) -> Found | None:
 
 
 def _in_free_text(text: str, question: Question) -> Found | None:
-    boxed = final_boxes(text, find_boxes(text), question)
+    boxed = final_boxes(text, question)
     found = last_statement(text, question, after=boxed) or boxed
     return found and (correction(text, question, found) or found)

@@ -3,7 +3,7 @@
 import re
 from itertools import pairwise
 
-from mathmark.grading.boxes import Box
+from mathmark.grading.boxes import Box, find_boxes
 from mathmark.grading.find.found import Found
 from mathmark.grading.find.wording import RETRACTION
 from mathmark.grading.question import Question
@@ -28,9 +28,9 @@ _BARE_ALTERNATIVE = re.compile(
 )
 
 
-def final_boxes(text: str, boxes: list[Box], question: Question) -> Found | None:
+def final_boxes(text: str, question: Question) -> Found | None:
     """The last box, with the ones before it that are other parts of the same answer or rival guesses."""
-    boxes = [box for box in boxes[-_MAX_PARTS:] if not _PLACEHOLDER.fullmatch(box.content)]
+    boxes = [box for box in find_boxes(text, _MAX_PARTS) if not _PLACEHOLDER.fullmatch(box.content)]
     if not boxes:
         return None
     last = boxes[-1]

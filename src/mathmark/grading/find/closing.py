@@ -5,6 +5,7 @@ import re
 from mathmark.grading.find.found import Found
 from mathmark.grading.find.spans import is_bare_value, value_in, without_markup
 from mathmark.grading.find.wording import RETRACTION, sentences
+from mathmark.grading.maths.tokens import MAX_CHARACTERS
 from mathmark.grading.question import Question
 
 _TAIL = 2_500
@@ -37,7 +38,7 @@ _ALTERNATIVE = re.compile(r"(?:Or|Alternatively|It (?:could|might|may) also)\b")
 
 
 def closing_answer(text: str, question: Question) -> Found | None:
-    if is_bare_value(text):
+    if len(text) <= MAX_CHARACTERS and is_bare_value(text):
         bare = without_markup(text)
         return Found(bare, bare)
     closing = sentences(text[-_TAIL:])

@@ -160,7 +160,7 @@ def _main_clause(sentence: str, spans: list[_Span]) -> list[_Span]:
     """Without the reasons, conditions and contrasts that follow a value."""
     for index, (previous, span) in enumerate(pairwise(spans), 1):
         lead = set(span.lead)
-        if lead & {"wait", "actually", "sorry", "mean"}:
+        if lead & {"wait", "actually", "sorry"} or span.lead[-2:] == ["i", "mean"]:
             span.is_stated = True
             return _main_clause(sentence, spans[index:])
         if lead & _HEDGES or _has_cases(sentence):
@@ -208,7 +208,7 @@ def _continues(previous: _Span, span: _Span, sentence: str, question: Question, 
     is_next_part = len(lead) <= (6 if span.is_stated else 2) and ("and" in lead or bool(re.search("[,;]", gap)))
     if not is_next_part or _RESUMPTIONS.intersection(lead):
         return False
-    if announced and previous.is_stated and span.is_stated and previous.lead:
+    if announced and previous.is_stated and span.is_stated and (previous.lead or "=" in gap):
         return True
     return (previous.is_stated or announced) and question.asks_for_several
 

@@ -23,7 +23,7 @@ _ANNOUNCEMENT = re.compile(
 _HEADING = re.compile(r"(?:^|\n|[.!] )[\W\d]*(?:\\text\w*\{)?(?:(?:the|my|final|correct|short) )*a$", re.IGNORECASE)
 _UNCOMMITTED = re.compile(
     r"\b(?:if|whether|suppose|assum\w+|unless|not|check|verify|ensure|this|that|wrong|incorrect|previous"
-    r"|earlier|first|your)(?: that)?(?: the)?(?: final)? a$",
+    r"|earlier|first|your)(?: that)?(?: the| our| my)?(?: final)? a$",
     re.IGNORECASE,
 )
 _LEAD_IN = re.compile(r"(?:[\s:：]|[*_}]+(?=[\s:])|(?:therefore|thus|indeed|then|simply|just|still)\b,?)*", re.I)

@@ -9,7 +9,7 @@ from mathmark.grading.maths import spellings
 from mathmark.grading.maths.spellings import FUNCTIONS
 from mathmark.grading.maths.tree import LimitError
 
-MAX_CHARACTERS = 20_000
+MAX_CHARACTERS = 10_000
 
 Kind = Literal["number", "letter", "function", "word", "sign"]
 
@@ -61,10 +61,10 @@ def tokenize(text: str, *, thousands: bool = True) -> list[Token]:
 
     With `thousands` off, a plain comma always separates: 1,234 is two numbers.
     """
+    if not text.isascii() and len(text) <= MAX_CHARACTERS:
+        text = _plain_forms(text)
     if len(text) > MAX_CHARACTERS:
         raise LimitError(f"it is longer than {MAX_CHARACTERS:,} characters")
-    if not text.isascii():
-        text = _plain_forms(text)
     tokens: list[Token] = []
     # One entry for each open brace: whether it belongs to a text command, and so gives no token.
     braces: list[bool] = []

@@ -17,6 +17,7 @@ _SEPARATORS = frozenset({",", ";", "and", "or", "\\\\"})
 _LAYOUT = re.compile(r"begin (?:aligned|align\*?|gathered|cases|split|equation\*?)")
 
 
+_UNENDING = re.compile(r"[-+*,]|\d*\.\d+")
 _PARAMETER = re.compile(r"[a-zA-Z](?:_\d)?(?:,[a-zA-Z](?:_\d)?)*in(?:Integers|Naturals|Reals)\S{0,6}")
 
 
@@ -77,6 +78,8 @@ def _trimmed(tokens: list[Token]) -> list[Token]:
     while start < end and tokens[start].text in (",", ":", "=>"):
         start += 1
     tokens = tokens[start:end]
+    if len(tokens) > 1 and tokens[-1].text == "..." and not _UNENDING.fullmatch(tokens[-2].text):
+        tokens = tokens[:-1]
     if len(tokens) > 2 and tokens[0].text == "{" and len(outside_brackets(tokens)) == 1 and tokens[-1].text == "}":
         is_set_builder = any(token.text in ("|", ":") for token in tokens[2:5])
         return tokens if is_set_builder else tokens[1:-1]

@@ -132,10 +132,7 @@ def _time(tokens: list[Token], question: Question) -> Node | None:
     hour, half = int(match[1]), match[3] or (match[4] and ("a" if "morning" in match[4] else "p"))
     if not half and "clock" not in text:
         is_time = (
-            hour > 12
-            or match[1][0] == "0"
-            or text[-2] == "0"
-            or question.mentions(r"\btime\b|\bwhen\b|clock|[ap]\.?m\b")
+            hour > 12 or match[1][0] == "0" or ":0" in text or question.mentions(r"\btime\b|\bwhen\b|clock|[ap]\.?m\b")
         )
         if not is_time or ":" not in text or question.mentions(r"\bratio\b|\bodds\b|\bscale\b"):
             return None
