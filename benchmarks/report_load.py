@@ -47,9 +47,7 @@ def build(home, replies, models, samples, texts):
 
 
 def with_text(reply, text):
-    working = (
-        text.get("response") or "Each line of the working follows from $x^2 + 2x + 1 = (x + 1)^2$.\n\n" * 20
-    )
+    working = text.get("response") or "Each line of the working follows from $x^2 + 2x + 1 = (x + 1)^2$.\n\n" * 20
     question = text.get("question") or reply["question"]
     return reply | {
         "question": question,
@@ -69,16 +67,19 @@ def cost(code, home):
 
 
 def opening(path):
-    """Median seconds until the page has loaded, and until every chart and the reply browser are drawn."""
+    """Median seconds until the page has loaded, until all of it is drawn, and of its main thread's CPU."""
     times = []
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         for _ in range(OPENINGS):
             page = browser.new_page(viewport={"width": 1366, "height": 768})
+            session = page.context.new_cdp_session(page)
+            session.send("Performance.enable", {"timeDomain": "threadTicks"})
             page.goto(path.as_uri())
             ready = page.wait_for_selector("html[data-ready]").get_attribute("data-ready")
             loaded = page.evaluate("performance.getEntriesByType('navigation')[0].loadEventEnd")
-            times.append((loaded / 1000, float(ready) / 1000))
+            metrics = {metric["name"]: metric["value"] for metric in session.send("Performance.getMetrics")["metrics"]}
+            times.append((loaded / 1000, float(ready) / 1000, metrics["ThreadTime"]))
             page.close()
     return [statistics.median(column) for column in zip(*times, strict=True)]
 
@@ -91,18 +92,18 @@ def main():
     parser.add_argument("--texts", type=Path)
     options = parser.parse_args()
     texts = list(map(json.loads, options.texts.read_bytes().splitlines())) if options.texts else [{}]
-    print("| replies | write, CPU s | x leaderboard | peak MB | file MB | loaded, s | all drawn, s |")
-    print("| ---: " * 7 + "|")
+    print("| replies | CPU s | x leaderboard | peak MB | file MB | loaded, s | all drawn, s | page CPU s |")
+    print("| ---: " * 8 + "|")
     for replies in options.replies or [5_000, 10_000, 20_000]:
         with tempfile.TemporaryDirectory() as folder:
             home = Home.at(folder)
             build(home, replies, options.models, options.samples, texts)
             (seconds, peak), (yardstick, _) = cost(WRITE, home), cost(LEADERBOARD, home)
             page = home.root / "report.html"
-            loaded, ready = opening(page)
+            loaded, ready, busy = opening(page)
             print(
                 f"| {replies:,} | {seconds:.1f} | {seconds / yardstick:.1f} | {peak:.0f} "
-                f"| {page.stat().st_size / 1e6:.1f} | {loaded:.1f} | {ready:.1f} |",
+                f"| {page.stat().st_size / 1e6:.1f} | {loaded:.1f} | {ready:.1f} | {busy:.1f} |",
                 flush=True,
             )
 

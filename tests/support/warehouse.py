@@ -110,12 +110,9 @@ def filled_run(home, **run_fields):
     """A run in which every view about replies has rows."""
     replies = list(varied_replies({"small": 0.45, "medium": 0.7, "large": 0.78}, 40, 4, judged=True))
     for reply in replies:
-        reply["other_verdicts"] = {
-            "exact": "correct" if reply["correct"] and reply["problem"] % 7 else "wrong"
-        }
+        reply["other_verdicts"] = {"exact": "correct" if reply["correct"] and reply["problem"] % 7 else "wrong"}
     retries = [
-        reply
-        | {"attempt": 1, "correct": reply["problem"] % 2 == 0, "answer_group": None, "other_verdicts": {}}
+        reply | {"attempt": 1, "correct": reply["problem"] % 2 == 0, "answer_group": None, "other_verdicts": {}}
         for reply in replies
         if not reply["correct"]
     ]
@@ -145,9 +142,7 @@ def filled_run(home, **run_fields):
         "self_correct": 1,
     }
     fields = {"settings": {"self_correct": 1}, "protocol": protocol} | run_fields
-    return add_run(
-        home, [{"cost_usd": 0.0} | reply for reply in (*replies, *retries, *extras, *proofs)], **fields
-    )
+    return add_run(home, [{"cost_usd": 0.0} | reply for reply in (*replies, *retries, *extras, *proofs)], **fields)
 
 
 def _with_defaults(given, response_id):
@@ -189,9 +184,7 @@ def _with_defaults(given, response_id):
 def _judgement(given):
     marks = dict.fromkeys(DIMENSIONS, given.get("mark"))
     return (
-        {"judge": "judge", "status": "judged", "comment": "", "judge_version": "1", "error_types": []}
-        | marks
-        | given
+        {"judge": "judge", "status": "judged", "comment": "", "judge_version": "1", "error_types": []} | marks | given
     )
 
 

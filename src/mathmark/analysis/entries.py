@@ -47,18 +47,26 @@ def list_entries(connection: DuckDBPyConnection, run_ids: Sequence[str]) -> list
     return sorted((Entry(*row) for row in rows), key=lambda entry: (run_ids.index(entry.run_id), entry))
 
 
-def entry_labels(entries: Sequence[Entry], runs: Iterable[Run]) -> dict[Entry, str]:
-    """The shortest names that tell apart the entries of each data set."""
-    known = {run.run_id: run.name for run in runs}
-    uses = Counter(known.values())
-    run_names = {run_id: name if name and uses[name] == 1 else run_id for run_id, name in known.items()}
+def run_labels(runs: Iterable[Run]) -> dict[str, str]:
+    """By id, each run's name, or its id if it has none of its own."""
+    names = {run.run_id: run.name for run in runs}
+    uses = Counter(names.values())
+    return {run_id: name if name and uses[name] == 1 else run_id for run_id, name in names.items()}
+
+
+def entry_labels(entries: Sequence[Entry], runs: Iterable[Run], *, brief: bool = False) -> dict[Entry, str]:
+    """Names that tell apart the entries of each data set. Brief ones drop the provider where they can."""
+    run_names = run_labels(runs)
     strategies = Counter(model for model, _ in {(entry.model, entry.strategy) for entry in entries})
     repeats = Counter(entry[1:] for entry in entries)
+    endings = Counter(model.rpartition("/")[2] for model in strategies)
 
     def label(entry: Entry) -> str:
+        ending = entry.model.rpartition("/")[2]
+        model = ending if brief and ending and endings[ending] == 1 else entry.model
         parts = [entry.strategy] if strategies[entry.model] > 1 else []
         if repeats[entry[1:]] > 1:
             parts.append(run_names[entry.run_id])
-        return f"{entry.model} ({', '.join(parts)})" if parts else entry.model
+        return f"{model} ({', '.join(parts)})" if parts else model
 
     return {entry: label(entry) for entry in entries}

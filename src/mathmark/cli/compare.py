@@ -122,9 +122,7 @@ def _account(comparison: "Comparison") -> list[str]:
         comparison.sentence,
         f"Better on {counted(comparison.gained, 'problem')}, worse on {comparison.lost:,}. "
         f"Run {' against run '.join(reversed(runs))}.",
-        "The protocols differ:"
-        if comparison.protocol_differences
-        else "The recorded protocols are the same.",
+        "The protocols differ:" if comparison.protocol_differences else "The recorded protocols are the same.",
     ]
     for setting, before, after in comparison.protocol_differences:
         lines.append(f"  {setting}: {' → '.join(_excerpts(setting_text(before), setting_text(after)))}")

@@ -14,9 +14,7 @@ _FILE = click.Path(path_type=Path)
 
 @click.command()
 @click.argument("wanted", metavar="[RUN]...", nargs=-1)
-@click.option(
-    "--out", type=_FILE, help="Default: report.html, in the run's folder or, for several runs, here."
-)
+@click.option("--out", type=_FILE, help="Default: report.html, in the run's folder or, for several runs, here.")
 def report(wanted: tuple[str, ...], out: Path | None) -> None:
     """Write one HTML file, which works offline, about each RUN (default: the newest run).
 
@@ -34,9 +32,7 @@ def report(wanted: tuple[str, ...], out: Path | None) -> None:
     if out == folder or out.is_dir():
         out /= "report.html"
     elif out.suffix.lower() not in (".html", ".htm"):
-        raise InputError(
-            f"End the name {out} in .html. For tables and figures, see `mathmark export --help`."
-        )
+        raise InputError(f"End the name {out} in .html. For tables and figures, see `mathmark export --help`.")
     click.echo(write_report(home, run_ids, out))
 
 
@@ -123,7 +119,5 @@ def _file_format(out: Path | None, formats: tuple[str, ...]) -> str | None:
     if form is None:
         raise InputError(f"End the name {out} in one of {', '.join(SUFFIXES.values())}, or name a folder.")
     if set(formats) - {form}:
-        raise InputError(
-            f"The name {out} asks for {form}, and --format for {', '.join(formats)}. Drop one of them."
-        )
+        raise InputError(f"The name {out} asks for {form}, and --format for {', '.join(formats)}. Drop one of them.")
     return form

@@ -51,9 +51,7 @@ def accuracy(wanted: tuple[str, ...], by: tuple[str, ...], as_json: bool) -> Non
     if as_json:
         return print_json(rows)
     if not rows:
-        return note(
-            "No reply here was graded by rule. `mathmark report` shows failed calls and judged proofs."
-        )
+        return note("No reply here was graded by rule. `mathmark report` shows failed calls and judged proofs.")
     keys = ["run_id"] * (len(run_ids) > 1) + ["model", "dataset", "strategy", *labels, "problems"]
     print_table(
         [*keys, "correct", "accuracy", "95% interval"],
@@ -115,9 +113,7 @@ def scaling(
         entries = list_entries(connection, run_ids)
         known = {entry.model for entry in entries}
         if unknown := set(models) - known:
-            raise InputError(
-                f"No model here is called {min(unknown)!r}. Choose from {', '.join(sorted(known))}."
-            )
+            raise InputError(f"No model here is called {min(unknown)!r}. Choose from {', '.join(sorted(known))}.")
         rows = [
             row
             for entry in entries
@@ -144,9 +140,7 @@ def _estimate(row: Mapping[str, Any]) -> tuple[str, str]:
 def _check_found(rows: Sequence[Mapping[str, Any]], ks: Sequence[int], methods: Sequence[str]) -> None:
     faults = []
     if absent_ks := set(ks) - {row["k"] for row in rows}:
-        faults.append(
-            f"k = {max(absent_ks)} needs a run with that many graded samples of a problem (--samples)."
-        )
+        faults.append(f"k = {max(absent_ks)} needs a run with that many graded samples of a problem (--samples).")
     if absent := [name for name in methods if name not in {row["method"] for row in rows}]:
         faults.append(
             f"{', '.join(absent)} needs its data: several samples for a vote, "

@@ -27,7 +27,7 @@ _CONFIG = {
     "axis": {
         "labelFontSize": 12,
         "labelColor": _INK,
-        "labelLimit": 240,
+        "labelLimit": 320,
         "labelPadding": 6,
         "titleFontSize": 12,
         "titleFontWeight": "normal",
@@ -41,7 +41,7 @@ _CONFIG = {
         "orient": "top",
         "title": None,
         "labelFontSize": 12,
-        "labelLimit": 260,
+        "labelLimit": 440,
         "offset": 10,
         "symbolOpacity": 1,
     },

@@ -23,7 +23,11 @@ _PNG_DOTS_AN_INCH = 300
 
 def report_items(home: Home, run_ids: Sequence[str]) -> list[Item]:
     with opened(home, run_ids) as source:
-        return [item for section in build_sections(source) for item in (*section.tables, *section.figures)]
+        sections = build_sections(source)
+    items: list[Item] = []
+    for section in sections:
+        items += [*section.tables, *section.figures]
+    return items
 
 
 def select(items: Sequence[Item], names: Sequence[str], formats: Sequence[str]) -> list[tuple[Item, str]]:

@@ -27,7 +27,7 @@ class Source:
         )
         # By data set, then the most accurate first. Every table keeps this order.
         self.entries = [Entry.of(row) for row in rows]
-        self.labels = entry_labels(self.entries, runs)
+        self.labels = entry_labels(self.entries, runs, brief=True)
         self.datasets = list(dict.fromkeys(entry.dataset for entry in self.entries))
         self.leaderboard = self.labelled(rows)
 
@@ -39,9 +39,9 @@ class Source:
         return self.labelled(self.fetch(f"SELECT * FROM {name} WHERE run_id = $1 ORDER BY ALL"))
 
     def labelled(self, rows: Sequence[Row]) -> list[Row]:
-        """Name each row's entry, and put the rows in the leaderboard's order."""
+        """Name each row's entry, and put the rows in the leaderboard's order. Ungraded entries are left out."""
         rank = {entry: position for position, entry in enumerate(self.entries)}
-        ordered = sorted(rows, key=lambda row: rank[Entry.of(row)])
+        ordered = sorted((row for row in rows if Entry.of(row) in rank), key=lambda row: rank[Entry.of(row)])
         return [{"label": self.labels[Entry.of(row)], **row} for row in ordered]
 
     def has(self, table: str) -> bool:
@@ -70,7 +70,7 @@ class Source:
     @property
     def who(self) -> list[Column]:
         """The columns that say which entry a row is about."""
-        return [text("Data set", "dataset")] * (len(self.datasets) > 1) + [text("Model", "label", "name")]
+        return [text("Data set", "dataset", "name")] * (len(self.datasets) > 1) + [text("Model", "label", "name")]
 
     def by_dataset(self, rows: Sequence[Row]) -> list[tuple[str, list[Row]]]:
         groups = [(dataset, [row for row in rows if row["dataset"] == dataset]) for dataset in self.datasets]

@@ -55,7 +55,7 @@ def heat_maps(source: Source) -> Section | None:
         "Small cells are noisy: point at one for its interval.",
         figures[:MAX_HEAT_MAPS],
         tables,
-        notes=notes + [_LENGTHS] * ("length_level" in levels.values()),
+        notes=notes + [_LENGTHS] * ("length_level" in levels.values()) + _guessed(source, ("subject", "level")),
     )
 
 
@@ -82,12 +82,21 @@ def by_label(source: Source) -> Section | None:
             figures.append(Figure(table.name, table.title, spec, on_page))
     if not tables:
         return None
+    notes += _guessed(source, ("subject", "level", "problem_type", "tier"))
     lead = "Where each model is strong and where it falls off."
     return Section("breakdown", "Breakdowns", lead, figures, tables, notes=list(dict.fromkeys(notes)))
 
 
 def _accuracy(source: Source, *labels: str) -> list[Row]:
     return source.labelled(accuracy_by(source.connection, [run.run_id for run in source.runs], labels))
+
+
+def _guessed(source: Source, labels: Sequence[str]) -> list[str]:
+    """A note on the labels that the data set did not give."""
+    counts = ", ".join(f"count(*) FILTER ({label}_source <> 'user') AS {label}" for label in labels)
+    rows = source.fetch(f"SELECT {counts} FROM problems WHERE run_id = $1")
+    guessed = ", ".join(words(label).lower() for label in labels if any(row[label] for row in rows))
+    return [f"Guessed by rules or a model where the data gave none, so sometimes wrong: {guessed}."] * bool(guessed)
 
 
 def _order(value: str | int | None) -> tuple[bool, int, str | int]:

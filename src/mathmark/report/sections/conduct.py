@@ -11,12 +11,12 @@ from mathmark.report.source import Source
 _MAX_CAUSES = 10
 _TROUBLES = {
     "no_answer": "No answer: the reply states no final answer.",
-    "truncated": "Truncated: it reached the token limit before answering.",
+    "truncated": "Truncated: it was cut off before it stated an answer.",
     "refused": "Refused: the model or its provider declined.",
     "undecided": "Undecided: the grader reached a limit; the reply counts as not right.",
     "ungradable": "Ungradable: there is no reference that a rule can use.",
     "call_failed": "Call failed: no reply came; `mathmark resume` asks again.",
-    "cut_off": "Cut off: every reply that reached the token limit, whether or not it had answered.",
+    "cut_off": "Cut off: it stopped short, as at a token limit, whether or not it had answered.",
 }
 
 
@@ -56,7 +56,10 @@ def cost(source: Source) -> Section | None:
     ]
     tables.append(Table("calls", "Every call, judges and further attempts included", columns, calls, folded=True))
     lead = "What the replies cost when they were first made, whether or not this run took them from the cache."
-    return Section("cost", "Cost", lead, figures, tables, notes=source.crowding(priced))
+    notes = source.crowding(priced)
+    if any(row["cost_usd"] is None for row in rows):
+        notes.append("A cost is unknown, and not drawn, if any reply has no price. `--price` gives one.")
+    return Section("cost", "Cost", lead, figures, tables, notes=notes)
 
 
 def failures(source: Source) -> Section | None:
@@ -119,7 +122,8 @@ def protocol(source: Source) -> Section:
     users: dict[str, dict[str, list[Entry]]] = {}
     everyone = []
     for run in source.runs:
-        for entry in [entry for entry in source.entries if entry.run_id == run.run_id] or [None]:
+        own: list[Entry | None] = [entry for entry in source.entries if entry.run_id == run.run_id]
+        for entry in own or [None]:
             everyone.append(entry or Entry(run.run_id, "", "", ""))
             for setting, value in entry_protocol(run, entry).items():
                 users.setdefault(setting, {}).setdefault(setting_text(value), []).append(everyone[-1])
@@ -129,7 +133,9 @@ def protocol(source: Source) -> Section:
         for value, entries in users[setting].items()
     ]
     columns = [text("Setting", "setting", "name"), text("Value", "value", "code")]
-    shared = [row for row in settings if not row["applies_to"]]
+    common = [row for row in settings if not row["applies_to"]]
+    packages = [row for row in common if row["setting"].startswith("packages.")]
+    shared = [row for row in common if row not in packages]
     differing = [row for row in settings if row["applies_to"]]
     tables = [
         Table("runs", "Runs", [text(words(key), key) for key in runs[0]], runs),
@@ -140,9 +146,13 @@ def protocol(source: Source) -> Section:
             differing,
         ),
         Table("protocol", "Settings common to all" if differing else "Settings", columns, shared),
+        Table("packages", "Package versions", columns, packages, folded=True),
     ]
     lead = "A score is comparable only with one made the same way."
-    return Section("protocol", "Protocol", lead, tables=[table for table in tables if table.rows])
+    notes = ["Imported replies were made elsewhere, with prompts and settings that are not recorded here."] * any(
+        run.kind == "import" for run in source.runs
+    )
+    return Section("protocol", "Protocol", lead, tables=[table for table in tables if table.rows], notes=notes)
 
 
 def _describe(source: Source, entries: Sequence[Entry], everyone: Sequence[Entry]) -> str:

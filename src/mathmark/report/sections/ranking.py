@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from mathmark.analysis.compare import Comparison, compare_pairs
-from mathmark.analysis.entries import Entry, Row
+from mathmark.analysis.entries import Entry, Row, run_labels
 from mathmark.analysis.formats import points, probability
 from mathmark.analysis.pairing import all_pairs
 from mathmark.analysis.protocols import entry_protocol
@@ -20,9 +20,13 @@ def leaderboard(source: Source) -> Section | None:
     if not rows:
         return None
     besides = {"cut_off": "Cut off", "call_failed": "Failed calls", "ungradable": "Not graded by rule"}
+    names = run_labels(source.runs)
+    is_repeated = len({entry[1:] for entry in source.entries}) < len(source.entries)
     columns = [
-        *source.who,
-        *[text("Strategy", "strategy")] * (len({row["strategy"] for row in rows}) > 1),
+        *source.who[:-1],
+        text("Model", "model", "name"),
+        *[text("Strategy", "strategy", "name")] * (len({row["strategy"] for row in rows}) > 1),
+        *[Column("Run", lambda row: Cell(names[row["run_id"]]), "name")] * is_repeated,
         share("Accuracy", "accuracy", bar=True),
         fraction("Correct", "correct", "graded"),
         number("Problems", "problems"),
@@ -38,6 +42,8 @@ def leaderboard(source: Source) -> Section | None:
         for dataset, group in source.by_dataset([row for row in rows if row["graded"]])
     ]
     notes = []
+    if any(row["truncated"] for row in rows):
+        notes.append("A reply that was cut off before it stated an answer counts as not right.")
     if any(row["call_failed"] or row["ungradable"] for row in rows):
         notes.append("Failed calls, and replies to problems that no rule can grade, are outside the accuracy.")
     if source.repeated:
@@ -78,7 +84,7 @@ def pairwise(source: Source) -> Section | None:
     figures = [
         Figure(
             source.name("pairwise", dataset),
-            f"Row less column on {dataset}, in points",
+            f"Row minus column on {dataset}, in points",
             _grid([c for c in comparisons if c.dataset == dataset]),
             on_page=len(group) > 3,
         )

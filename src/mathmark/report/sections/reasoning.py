@@ -92,6 +92,7 @@ def dimensions(source: Source) -> Section | None:
         if judged
         else "The other four dimensions need a judge (`--judge`)."
     )
+    notes.append("The step checker verifies only the calculations that a reply writes out.")
     lead = "Five dimensions of a structured chain of thought (SCoT), each marked from 1 to 5."
     return Section("reasoning", "Reasoning", lead, figures, tables, notes=notes + source.crowding(rows) * judged)
 

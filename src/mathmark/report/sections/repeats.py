@@ -133,7 +133,14 @@ def _curves(source: Source, entry: Entry, records: Sequence[Row], everything: Se
         source.name("scaling", entry.dataset, source.labels[entry]),
         f"{source.labels[entry]} on {entry.dataset}",
     )
-    table = Table(name, f"Accuracy from k samples: {who}", columns, list(rows.values()), records, folded=True)
+    table = Table(
+        name,
+        f"Accuracy of {who} from k samples",
+        columns,
+        list(rows.values()),
+        records,
+        folded=len(source.repeated) > 1,
+    )
     return Figure(name, who, spec), table
 
 

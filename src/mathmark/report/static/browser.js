@@ -69,7 +69,7 @@ function findMatches(view, fields) {
 
 function about(problem, ...more) {
   const level = problem.level === null ? null : `level ${problem.level}`;
-  return element("div", "about", [`#${problem.row}`, problem.subject, level, ...more].filter(Boolean).join(" · "));
+  return element("div", "about", [`Row ${problem.row}`, problem.subject, level, ...more].filter(Boolean).join(" · "));
 }
 
 // The start of a question, cut outside any formula.
@@ -96,11 +96,12 @@ function listItem(view, match, open) {
   return element("li", "", button);
 }
 
-// Every model is shown, each opened at its first reply that passes the filters.
+// Every model is shown. Those with a reply that passes the filters come first, opened at that reply.
 function problemView(view, { problem, replies }) {
-  const cards = byEntry(problem.replies).map((own) =>
-    replyCard(view, own, own.find((reply) => replies.includes(reply)) ?? own[0]),
-  );
+  const cards = byEntry(problem.replies)
+    .map((own) => [own, own.find((reply) => replies.includes(reply))])
+    .sort(([, a], [, b]) => !a - !b)
+    .map(([own, passing]) => replyCard(view, own, passing ?? own[0]));
   return [
     about(problem, problem.dataset, `id ${problem.id}`),
     problem.stem && prose(view, "stem", problem.stem),

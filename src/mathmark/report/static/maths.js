@@ -3,13 +3,12 @@
 // Only packages that draw are loaded: none that links, styles, fetches, or defines macros for later replies.
 window.MathJax = {
   startup: { typeset: false },
-  options: { enableMenu: false, enableAssistiveMml: false },
+  options: { enableMenu: false, renderActions: { assistiveMml: [] } },
   svg: { fontCache: "global" },
   tex: {
     packages: ["base", "ams", "boldsymbol", "cancel", "configmacros", "gensymb", "textcomp", "textmacros"],
     macros: {
-      mmlToken: "\\unavailable",
-      DeclareMathOperator: "\\unavailable",
+      bold: ["\\mathbf{#1}", 1],
       label: ["", 1],
       ref: ["\\text{#1}", 1],
       eqref: ["\\text{(#1)}", 1],
@@ -23,6 +22,9 @@ window.MathJax = {
 };
 
 const LONGEST_FORMULA = 3000;
+// What is left in those packages that could set an attribute or define a macro.
+const REFUSED = /\\(mmlToken|DeclareMathOperator)/;
+const drawnFormulas = new Map();
 const BRACED = String.raw`\{(?:[^{}]|\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\})*\}`;
 const MARKUP = new RegExp(
   [
@@ -32,8 +34,8 @@ const MARKUP = new RegExp(
     String.raw`\\\[(?<bracketed>[^]+?)\\\]`,
     String.raw`(?<environment>\\begin\{(?<name>[a-zA-Z]+\*?)\}[^]*?\\end\{\k<name>\})`,
     String.raw`\\\((?<inline>[^]+?)\\\)`,
-    // A dollar followed by a digit is a price, and closes nothing.
-    String.raw`\$(?<dollars>(?:\\[^]|[^$\\\n]|\n(?!\n))+)\$(?!\d)`,
+    // A dollar before a digit closes nothing, and is a price if only words lead from it to the next one.
+    String.raw`\$(?!\d[^$\\^=]*\s\$)(?<dollars>(?:\\[^]|[^$\\\n]|\n(?!\n))+)\$(?!\d)`,
     String.raw`(?<boxed>\\boxed${BRACED})`,
     String.raw`(?<=^|\n)#{1,6} (?<heading>[^\n$\\]+)(?=\n|$)`,
     String.raw`\*\*(?<bold>[^*\n]+)\*\*`,
@@ -58,16 +60,22 @@ async function loadTypesetter() {
 
 // A formula that does not typeset is shown as it was written.
 function formula(tex, display, written) {
-  if (tex.length <= LONGEST_FORMULA) {
-    try {
-      MathJax.texReset();
-      const node = element("span", display ? "maths display" : "maths", MathJax.tex2svg(tex, { display }));
-      node.setAttribute("role", "math");
-      node.setAttribute("aria-label", tex);
-      return node;
-    } catch {}
+  const key = `${display} ${tex}`;
+  if (!drawnFormulas.has(key)) drawnFormulas.set(key, drawFormula(tex, display));
+  return drawnFormulas.get(key)?.cloneNode(true) ?? element("span", "", written);
+}
+
+function drawFormula(tex, display) {
+  if (tex.length > LONGEST_FORMULA || REFUSED.test(tex)) return null;
+  try {
+    MathJax.texReset();
+    const node = element("span", display ? "maths display" : "maths", MathJax.tex2svg(tex, { display }));
+    node.setAttribute("role", "math");
+    node.setAttribute("aria-label", tex);
+    return node;
+  } catch {
+    return null;
   }
-  return element("span", "", written);
 }
 
 // Text with its maths typeset. Whatever overlaps a [start, end] of `marks` is highlighted.
@@ -95,7 +103,7 @@ function typeset(text, { marks = [], compact = false } = {}) {
       if (node.classList?.contains("maths")) node.classList.add("false");
       else node = element("mark", "", node);
     }
-    nodes.push(node);
+    nodes.push(...(block && compact ? [" ", node, " "] : [node]));
     [done, afterBlock] = [end, isBlock];
   }
   addText(text.length, false);
@@ -113,8 +121,12 @@ function highlighted(text, start, end, marks) {
   return start < end ? [...nodes, text.slice(start, end)] : nodes;
 }
 
-// Answers are usually LaTeX without its delimiters.
+// Answers are usually LaTeX without its delimiters, and so are replies that are nothing but an answer.
+function isBareFormula(text) {
+  const hasWords = /(?<![\\a-z])[a-z]{2,}\s+[a-z]{2,}/i.test(text.replace(/\\(text|mbox)\w*\{[^}]*\}/g, ""));
+  return /[\\^_]/.test(text) && !/(?<!\\)[$%]|(?<!\\)\\[([]|\n/.test(text) && !hasWords;
+}
+
 function typesetAnswer(text) {
-  const isBare = /[\\^_]/.test(text) && !/(?<!\\)[$%]|\\[([]|\n/.test(text);
-  return isBare ? [formula(text, false, text)] : typeset(text, { compact: true });
+  return isBareFormula(text) ? [formula(text, false, text)] : typeset(text, { compact: true });
 }

@@ -16,6 +16,7 @@ function answerField(view, name, text) {
 
 function replyPiece(view, piece) {
   const text = piece.text.trim();
+  if (!piece.step && !view.plain && isBareFormula(text)) return element("div", "prose", ...typesetAnswer(text));
   if (!piece.step) return text && prose(view, "", text);
   const marks = piece.claims
     .map(([claim]) => [text.indexOf(claim), text.indexOf(claim) + claim.length])
@@ -23,11 +24,11 @@ function replyPiece(view, piece) {
     .sort((a, b) => a[0] - b[0]);
   const faults = [
     ...piece.claims.map(([claim, value]) => [
-      `Step ${piece.step}: false calculation`,
+      "False calculation",
       text.includes(claim) && piece.claims.length === 1 ? ". " : ` in “${claim}”. `,
       `The true value is ${value}.`,
     ]),
-    ...piece.notes.map(([judge, note]) => [`Step ${piece.step}, ${judge}`, ": ", ...typeset(note, { compact: true })]),
+    ...piece.notes.map(([judge, note]) => [`Judge ${judge}`, ": ", ...typeset(note, { compact: true })]),
   ];
   const notes = faults.map(([who, ...what]) => element("div", "fault", element("strong", "", who), ...what));
   return element("div", "faulty", prose(view, "", text, marks), ...notes);
@@ -35,7 +36,7 @@ function replyPiece(view, piece) {
 
 function judgeNote(view, judge) {
   const marks = judge.marks.map((mark, place) => `${spoken(view.dimensions[place])} ${mark ?? "–"}`);
-  const comment = element("div", "", element("strong", "", judge.name), " ", ...typeset(judge.comment, { compact: true }));
+  const comment = element("div", "", element("strong", "", `Judge ${judge.name}`), ": ", ...typeset(judge.comment, { compact: true }));
   return element("div", "judge", comment, element("div", "about", marks.join(" · ")));
 }
 

@@ -1,0 +1,137 @@
+import json
+import re
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from mathmark.cli.report import report
+from mathmark.errors import InputError
+from mathmark.report import replies
+from mathmark.report.html import write_report
+from mathmark.report.marking import marked_pieces
+from support.warehouse import add_run, marked
+
+
+@pytest.fixture
+def written(home, tmp_path):
+    return lambda *runs: write_report(home, runs, tmp_path / "report.html").read_text(encoding="utf-8")
+
+
+def sections(page):
+    return re.findall(r'<section id="([a-z-]+)"', page)
+
+
+def browser_data(page):
+    return json.loads(re.search(r'id="reply-data">(.*?)</script>', page)[1])
+
+
+def test_a_filled_run_has_every_section_about_replies(written):
+    page = written("filled")
+    assert " ".join(sections(page)) == (
+        "leaderboard pairwise heatmaps breakdown open-questions reasoning errors self-correction consistency "
+        "scaling style cost failures scorers replies protocol"
+    )
+    assert "Guided by the reference" in page
+    assert "<code>mathmark resume</code> asks again" in page
+
+
+def test_sections_without_data_are_left_out(written):
+    page = written("bare")
+    assert sections(page) == ["leaderboard", "reasoning", "style", "replies", "protocol"]
+    assert page.count("not measured") == 4
+    assert "is incomplete" not in page
+
+
+def test_runs_of_one_model_are_told_apart_and_their_protocols_compared(written, home):
+    for name, temperature in (("cold", 0), ("warm", 0.9)):
+        protocol = {"models": {"model": {"temperature": temperature}}}
+        add_run(home, marked("1", "0"), name=name, protocol=protocol)
+    page = written("cold", "warm")
+    assert "model (cold) is level with model (warm)" in page or "model (warm) is level with model (cold)" in page
+    differences = page.partition('data-table="protocol-differences"')[2].partition("</table>")[0]
+    assert re.findall(r'class="(?:name|code)">([^<]+)</td>', differences) == [
+        *("model.temperature", "0"),
+        *("model.temperature", "0.9"),
+    ]
+
+
+def test_a_provider_is_dropped_from_a_name_only_where_that_is_safe(written, home):
+    models = ("one/twin", "two/twin", "lab/single")
+    run = add_run(home, [{"problem": 0, "correct": True, "model": model} for model in models])
+    assert browser_data(written(run.run_id))["entries"] == ["single", "one/twin", "two/twin"]
+
+
+def test_guessed_labels_are_declared(written, home):
+    labels = [{"subject": subject, "subject_source": "rule", "level_source": "user"} for subject in "AB"]
+    run = add_run(home, [reply | label for reply, label in zip(marked("1", "0"), labels, strict=True)])
+    assert "so sometimes wrong: subject." in written(run.run_id)
+
+
+def test_a_run_whose_calls_all_failed_says_so(written, home):
+    run = add_run(home, [{"problem": 0, "outcome": "call_failed"}], status="incomplete")
+    page = written(run.run_id)
+    assert sections(page) == ["leaderboard", "failures", "replies", "protocol"]
+    assert "is incomplete" in page and "The server did not answer." in page
+
+
+def test_a_probe_has_a_report_of_its_own(written, home):
+    probe = {"model": "m", "problem_id": "p", "given": "a", "withheld": "b", "completion": "b"}
+    probes = [
+        probe | {"dataset": "sums", "is_control": False, "overlap": 1.0, "verbatim": True},
+        probe | {"dataset": "fresh", "is_control": True, "overlap": 0.125, "verbatim": False},
+    ]
+    page = written(add_run(home, [], kind="probe", tables={"probes": probes}).run_id)
+    assert sections(page) == ["contamination", "protocol"]
+    assert "fresh (control)" in page and "12.5%" in page
+
+
+@pytest.mark.parametrize(("limit", "value"), [("MAX_REPLIES", 5), ("MAX_CHARACTERS", 40)])
+def test_past_its_size_the_browser_keeps_whole_problems_with_errors(written, home, monkeypatch, limit, value):
+    monkeypatch.setattr(replies, limit, value)
+    run = add_run(home, marked(*"1110", model="a") + marked(*"1011", model="b"))
+    page = written(run.run_id)
+    kept = {problem["id"]: len(problem["replies"]) for problem in browser_data(page)["problems"]}
+    assert kept == {"p1": 2, "p3": 2}
+    assert "This page holds 4 of the 8 replies" in page
+    assert "3 / 4" in page
+
+
+def test_a_long_reply_keeps_its_start_and_its_answer(written, home):
+    run = add_run(home, [{"problem": 0, "correct": True, "response": "Start " + "x" * 50_000 + " the answer"}])
+    [piece] = browser_data(written(run.run_id))["problems"][0]["replies"][0]["pieces"]
+    assert piece["text"].startswith("Start") and piece["text"].endswith("the answer")
+    assert "30,017 characters left out" in piece["text"]
+
+
+def test_a_step_is_found_after_the_thinking_that_repeats_it():
+    response = "<think>So 2 + 2 = 5.</think>First we add.\n\nSo 2 + 2 = 5.\n\nDone."
+    pieces = marked_pieces(response, [{"step": 1, "claim": "2 + 2 = 5", "true_value": "4"}], [], 1000)
+    assert pieces[1] == {"text": "So 2 + 2 = 5.", "step": 2, "claims": [["2 + 2 = 5", "4"]], "notes": []}
+    assert pieces[0]["text"].endswith("First we add.\n\n")
+
+
+@settings(derandomize=True, max_examples=60, deadline=None)
+@given(
+    st.lists(st.sampled_from(["So 1 = 2.", "\n\n", "\n", "<think>", "</think>", "$$", "😀", "1. "])).map("".join),
+    st.sets(st.integers(0, 5)),
+)
+def test_marking_loses_no_text_and_no_finding(response, steps):
+    pieces = marked_pieces(response, [{"step": step, "claim": "1 = 2", "true_value": "1"} for step in steps], [], 10**6)
+    assert "".join(piece["text"] for piece in pieces) == response
+    assert {piece["step"] - 1 for piece in pieces if "step" in piece} == steps
+
+
+def test_the_command_prints_where_it_wrote(home, tmp_path):
+    def run(*arguments):
+        environment = {"MATHMARK_HOME": str(home.root)}
+        return CliRunner().invoke(report, ["bare", *arguments], env=environment, catch_exceptions=False).stdout
+
+    assert Path(run().strip()).parent.parent == home.runs
+    assert run("--out", str(tmp_path)) == f"{tmp_path / 'report.html'}\n"
+    with pytest.raises(InputError, match="mathmark export"):
+        run("--out", str(tmp_path / "report.pdf"))
+    with pytest.raises(InputError, match="Cannot write"):
+        run("--out", str(tmp_path / "report.html" / "inside.html"))
