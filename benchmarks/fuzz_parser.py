@@ -21,9 +21,11 @@ MAX_SECONDS = 2
 
 # Random bytes seldom spell a command, so each byte above 127 stands for a piece of notation.
 PIECES = [
-    *r"\frac{ }{ \sqrt{ \sqrt[ ^{ _{ \text{ \boxed{ \binom{ \overline{ \{ \} \\ \infty \pi \pm \mp".split(" "),
-    *r"\cup \cap \setminus \in \le \ge \ne \approx \equiv \pmod \% \$ ^\circ \dots \times \lfloor \rfloor".split(" "),
-    *r"\begin{pmatrix} \end{pmatrix} \begin{cases} \end{cases} \sum_{k=1}^ \mathbb{R} \emptyset".split(" "),
+    *spellings.words(r"\frac{ }{ \sqrt{ \sqrt[ ^{ _{ \text{ \boxed{ \binom{ \overline{ \{ \} \\ \infty \pi \pm \mp"),
+    *spellings.words(
+        r"\cup \cap \setminus \in \le \ge \ne \approx \equiv \pmod \% \$ ^\circ \dots \times \lfloor \rfloor"
+    ),
+    *spellings.words(r"\begin{pmatrix} \end{pmatrix} \begin{cases} \end{cases} \sum_{k=1}^ \mathbb{R} \emptyset"),
     *(f" {word} " for word in spellings.words("and or if for is not one half million cm m hours pm to yes no")),
     *(f" {name}" for name in spellings.words("sin tan asin log exp gcd max abs det floor sinh f( C(")),
     *("9^{9^9}", "10^{99}", "0.5", "1,000", "1e9", "3:05", "x=", "(A)", "(B)", "Answer: ", "½", "²", "√", "①"),

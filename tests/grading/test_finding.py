@@ -181,7 +181,6 @@ NOT_CREDITED = r"""
 31 ¦ <think>The answer is \boxed{31}.</think>I do not know.
 31 ¦ {"reasoning": "the answer is 31", "answer": 30}
 31 ¦ {"reasoning": "we reach 31", "answer": null}
-31 ¦ 31 = 31, so 31 = 31, so 31 = 31, so 31 = 31, so 31 = 31, so 31 = 31, so 31 = 31, so 31 = 31, so 31 = 31, so 31 = 31, so 31 = 31, so 31 = 31, so 31 = 31, so 31 = 31, so 31 = 31, so 31 = 31, so 31 = 31, so 31 = 31
 Yes ¦ No, although yes is tempting. ¦ Is 91 prime?
 Yes ¦ 91 is not prime. ¦ Is 91 prime?
 Yes ¦ It is hard to say whether 91 is prime. ¦ Is 91 prime?
@@ -215,6 +214,10 @@ def test_hedges_and_passing_mentions_earn_nothing(row):
 @pytest.mark.parametrize("row", FOUND.strip().splitlines()[::5])
 def test_the_reference_does_not_steer_extraction(row):
     assert mark(row).extracted == mark("30 ¦ " + row.partition(" ¦ ")[2]).extracted
+
+
+def test_a_reply_that_loops_has_no_answer():
+    assert grade("31", "So x is 31. " * 50).outcome == "no_answer"
 
 
 def test_boxes_are_listed_outermost_and_in_order():

@@ -254,7 +254,7 @@ x=2, y=5 ¦ y = 5 \text{ and } x = 2
 \begin{pmatrix}1&2\\3&4\end{pmatrix} ¦ \left[\begin{array}{cc}1&2\\3&4\end{array}\right]
 \begin{pmatrix}1\\3\end{pmatrix} ¦ (1, 3)^T
 \begin{pmatrix}1\\3\end{pmatrix} ¦ \mathbf{v} = \frac12\begin{bmatrix}2\\6\end{bmatrix}
-\begin{cases} x & x \ge 0 \\ 0 & x < 0 \end{cases} ¦ f(x) = \begin{cases} 0, & \text{if } x<0 \\ x, & \text{if } x \geq 0\end{cases}
+\begin{cases} x & x>0 \\ 0 & x<0 \end{cases} ¦ y = \begin{cases} 0, & \text{if } x<0 \\ x, & x>0\end{cases}
 \text{Yes} ¦ yes
 Yes ¦ \text{True}
 No ¦ \text{No, it is not.}
@@ -286,6 +286,119 @@ B ¦ a parabola ¦ Name it. (A) a circle (B) a parabola (C) a line
 \textbf{(B)}\ 12 ¦ 12
 \textbf{(B)}\ 12 ¦ B
 AC ¦ A, C ¦ Which are odd? (A) 1 (B) 2 (C) 3
+\{x | x = 2k\pi + \frac{\pi}{2}, k \in Z\} ¦ x = \frac{\pi}{2} + 2k\pi, k \in \mathbb{Z}
+x = k\pi, k \in Z ¦ k\pi
+\{x|-1<x\leq 2\} ¦ (-1,2]
+{x|x<-1或x>3} ¦ (-\infty,-1)\cup(3,+\infty)
+(-∞，-1)∪(3，+∞) ¦ (-\infty,-1)\cup(3,+\infty)
+m \leq -2 \text{ or } m = 1 ¦ (-\infty,-2]\cup\{1\}
+k > -1 \text{ and } k \neq 0 ¦ (-1,0)\cup(0,\infty)
+①③④ ¦ 1, 3, 4
+30^\circ \text{ or } 150^\circ ¦ \frac{\pi}{6}, \frac{5\pi}{6}
+3x-4y+5=0 \text{ or } x=1 ¦ x = 1, y = \frac34 x + \frac54
+y = \pm\frac{\sqrt3}{3}x ¦ x \pm \sqrt3 y = 0
+a_n = 2^{n-1} ¦ a_{n} = \frac{2^n}{2}
+a_n = 2n-1 (n \in N^*) ¦ 2n - 1
+\exists x \in R, x^2 + 1 \leq 0 ¦ \exists x \in \mathbb{R}, x^2+1 \le 0
+Sufficient but not necessary ¦ \text{sufficient but not necessary condition}
+The maximum value is 5, and the minimum value is -3. ¦ 5, -3
+The speed of the boat is 12 km/h. ¦ 12
+There are 7 boys in the class. ¦ 7
+120 \text{ ways} ¦ 120
+25 \text{ yuan} ¦ 25
+2\sqrt{3}\,\text{cm} ¦ \sqrt{12}
+approximately 4.47 ¦ 2\sqrt5
+\frac{1}{2} \text{ or } 50\% ¦ \frac12
+\frac{3}{8} = 0.375 ¦ 3/8
+P = \frac{5}{36} \approx 0.139 ¦ \dfrac{5}{36}
+7.5 \text{ hours} ¦ 7 \text{ hours } 30 \text{ minutes}
+2:1 ¦ \dfrac{2}{1}
+AB:BC = 1:2 ¦ \frac12
+1:\sqrt{3} ¦ \frac{\sqrt3}{3}
+\arctan 2 ¦ \tan^{-1}(2)
+\operatorname{arctg} 2 ¦ \arctan 2
+\lg 2 ¦ \log_{10} 2
+\log_{2}3 ¦ \frac{\ln 3}{\ln 2}
+e^{\frac{1}{e}} ¦ \sqrt[e]{e}
+\frac{2}{3}\overrightarrow{a}+\frac13\overrightarrow{b} ¦ \frac{2\vec a+\vec b}{3}
+\frac12\overrightarrow{AB}-\overrightarrow{AC} ¦ -\vec{AC} + 0.5\vec{AB}
+c > a > b ¦ b < a < c
+> ¦ >
+x_1 = 0, x_2 = \frac32 ¦ 0 \text{ and } 1.5
+x_{1,2} = 1 \pm \sqrt2 ¦ 1+\sqrt2, 1-\sqrt2
+n = 2^k, k \geq 1 ¦ 2^k
+f(x) = cx \text{ for some constant } c ¦ f(x) = kx
+f(x)=x, f(x)=-x ¦ f(x) = \pm x
+f(x) \equiv 0 ¦ f(x) = 0
+f(x)=0 \text{ for all } x \text{ or } f(x)=x \text{ for all } x ¦ f(x)=x, f(x)=0
+(a,b)=(1,2),(2,1) ¦ (2,1),(1,2)
+(x,y)\in\{(1,2),(2,1)\} ¦ (2,1),(1,2)
+1.5\times10^{-3}\,\mathrm{kg} ¦ 0.0015
+np.arcsin(10/13) ¦ \arcsin\frac{10}{13}
+2.5e-5 ¦ 2.48 \times 10^{-5} \text{ m}
+4.5e33 ¦ 4.49 \times 10^{33}\ \mathrm{erg\,s^{-1}}
+3e8 ¦ 2.998 \times 10^{8}
+1.6 ¦ 1.57 \text{ cm}
+0.006 ¦ 6.1 \times 10^{-3} ¦ Estimate the parallax.
+9.6 ¦ 9.6 \, M_{\odot}
+10.4 ¦ 10.4 \AA
+43.5 ¦ 43.5^{\prime\prime}
+5800 ¦ 5800 \mathrm{~K}
+12 ¦ 12 \, \text{kJ} \cdot \text{mol}^{-1}
+12 ¦ 12 \frac{\text{m}}{\text{s}}
+12 ¦ 12\ \mathrm{\frac{m}{s^2}}
+12 ¦ 12 \text{ J/(mol K)}
+12 ¦ \$12 \text{ per hour}
+12 ¦ 12\% \text{ increase} ¦ By what percent?
+1500000 ¦ \$1.5 \text{ million}
+1.5 ¦ 1.5 \text{ million} ¦ How many people, in millions?
+12 ¦ \sim 12
+12 ¦ ~12
+12 ¦ \mathbf{12}
+12 ¦ \color{red}{12}
+12 ¦ \text{Answer: } 12
+12 ¦ \left(12\right)
+12 ¦ n_{\min} = 12
+12 ¦ \lim_{x \to 0} f(x) = 12
+12 ¦ \int_0^1 f(x)\,dx = 12
+12 ¦ P(X \le 3) = 12
+12 ¦ |AB| = 12
+12 ¦ \max = 12
+12 ¦ 12\text{-sided}
+12 ¦ \text{12 cm}
+\text{June 20} ¦ \text{June 20th}
+\text{June 20} ¦ 20 June
+3 \text{ boys}, 5 \text{ girls} ¦ 5 \text{ girls and } 3 \text{ boys}
+n \text{ is odd} ¦ \text{odd}
+\text{x-axis} ¦ \text{the } x\text{-axis}
+\text{I and III} ¦ \text{I, III}
+\text{infinitely many} ¦ \infty
+\text{undefined} ¦ \text{Does not exist}
+0 ¦ \text{none} ¦ How many roots?
+0 ¦ \text{zero}
+7 \text{ R } 2 ¦ 7 \text{ remainder } 2
+2^3 \cdot 3^2 ¦ 3^2 \times 2^3 ¦ Find the prime factorization of 72.
+[1, 0; 0, 1] ¦ [[1,0],[0,1]]
+\frac{dy}{dx} = 2x ¦ y' = 2x
+2x ¦ \frac{dy}{dx} = 2x
+\ln|x| + C ¦ \log|x| + c
+y = 2x + 3 ¦ y = 3 + 2x.
+\frac{x^2}{4} - y^2 = 1 ¦ x^2 - 4y^2 = 4
+\frac{x^2}{4} + y^2 = 1 (y \neq 0) ¦ x^2 + 4y^2 = 4
+\frac{x-1}{2}=\frac{y}{3}=z ¦ \frac{x-1}{2} = \frac y3 = \frac z1
+a=b=2 ¦ a=2, b=2
+2x \le 6 ¦ x \le 3
+x \le 3 ¦ 3 - x \ge 0
+-1 < x < 1 ¦ |x| < 1
+1.2 \pm 0.1 ¦ 1.1, 1.3
+\frac{-b \pm \sqrt{b^2-4ac}}{2a} ¦ -\frac{b}{2a} \pm \frac{\sqrt{b^2-4ac}}{2a}
+5\sqrt2 ¦ 5 \sqrt 2
+\frac{\pi}{2} ¦ \frac\pi2
+2^{10} ¦ 1.024\times10^3
+0.5 ¦ 50 \%
+\frac{1}{3} ¦ 0.\dot3
+3.14 ¦ \pi
+100 ¦ 99.\overline{9}
 2^{2^{2^{2^{2^{2}}}}} ¦ 2^{2^{65536}}
 4^{2^{2^{100}}} ¦ 2^{2^{2^{100}+1}}
 10^{10^{10}} ¦ 100^{5 \cdot 10^9}
@@ -462,6 +575,19 @@ x^2+2x+1 ¦ (x+1)(x+1) ¦ Expand (x+1)^2.
 \frac{\sqrt2}{2} ¦ \frac{2}{\sqrt8} ¦ Rationalise the denominator of 1/√2.
 0.375 ¦ \frac{6}{16} ¦ Write 3/8 as a decimal.
 391 ¦ 17 \times 23 ¦ What is 17 × 23?
+Sufficient but not necessary ¦ \text{necessary but not sufficient}
+\overrightarrow{AB} ¦ \overrightarrow{BA}
+\text{June 20} ¦ \text{July 20}
+\text{increases by } 5 ¦ \text{decreases by } 5
+\text{maximum } 5 ¦ \text{minimum } 5
+3 \text{ boys}, 5 \text{ girls} ¦ 5 \text{ boys}, 3 \text{ girls}
+\text{all odd } n ¦ \text{all even } n
+n \text{ is odd} ¦ n \text{ is even}
+\text{x-axis} ¦ \text{y-axis}
+\text{I and III} ¦ \text{II, II}
+\frac{x-1}{2}=\frac{y}{3}=z ¦ \frac{x-1}{2} = \frac y4 = z
+a=b=2 ¦ a=3, b=2
+x \le 3 ¦ 2x \le 6 ¦ Solve 2x \le 6.
 9^{9^{9^9}} ¦ 9^{9^{9^8}}
 9^{9^{9^9}} ¦ 9^{9^{9^9}} + 1
 9^{9^{9^9}} ¦ 8^{9^{9^9}}

@@ -34,7 +34,9 @@ def members(node: Node, *, linked_signs: bool = False) -> list[Node]:
     Two ± in one item give four choices, or two with `linked_signs`.
     """
     match node:
-        case Relation((Symbol(), Group("{}", items)), ("=" | "in",)) | Group("{}" | "", items):
+        case Call("set_builder", (Symbol(), Call("and", (Relation(_, ("=",)) as formula, Relation(_, ("in",)))))):
+            listed: tuple[Node, ...] = (formula,)
+        case Relation((Symbol() | Group(), Group("{}", items)), ("=" | "in",)) | Group("{}" | "", items):
             listed = _without_dots(items)
         case _:
             listed = arguments(node, "or", "and") or (node,)

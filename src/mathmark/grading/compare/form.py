@@ -10,7 +10,7 @@ from mathmark.grading.question import Question
 
 _TASK = re.compile(
     r"\W*(?:(?:fully|completely|please) )?(simplify|factor|expand|multiply out|rationali[sz]e|reduce|convert"
-    r"|write|express|rewrite|evaluate|compute|calculate|find the prime|what is the prime|what is|find)"
+    r"|write|express|rewrite|evaluate|compute|calculate|find the prime|what is the prime|what is|find|solve)"
 )
 _NOTATION_ASKED = re.compile(
     r"\b(?:as|in|to|into) (?:an? )?(?:\w+ )??(decimal|fraction|mixed|scientific|percent|degrees|radians)"

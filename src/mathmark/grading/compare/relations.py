@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from fractions import Fraction
+from itertools import pairwise
 
 from mathmark.grading.compare.context import Context
 from mathmark.grading.compare.probes import Point, constant_value, points, real_value
@@ -20,6 +21,7 @@ from mathmark.grading.maths.tree import (
     substitute,
     variables,
 )
+from mathmark.grading.read.units import read_unit
 
 Same = Callable[[Node, Node, Context], bool]
 
@@ -29,11 +31,14 @@ _D = Symbol("d")
 
 
 def is_equality(node: Node) -> bool:
-    return isinstance(node, Relation) and {"=", "~"}.issuperset(node.signs)
+    return isinstance(node, Relation) and {"=", "~", "=="}.issuperset(node.signs)
 
 
 def name_of(node: Node) -> str | None:
-    """The x of "x = 3" or the f of "f(n) = 2n"."""
+    """The x of "x = 3", the f of "f(n) = 2n" or the boy of "3 boys"."""
+    match node:
+        case Call("quantity", (_, Symbol(noun))) if not read_unit(noun):
+            return noun.lower().removesuffix("s")
     if isinstance(node, Relation) and is_equality(node):
         match node.sides[0]:
             case Symbol(name) if name != "pi" and name not in variables(node.sides[-1]):
@@ -114,6 +119,13 @@ def _solves(equation: Relation, value: Node, context: Context) -> bool:
 
 
 def _same_equation(reference: Relation, answer: Relation, context: Context, same: Same) -> bool:
+    if (
+        len(reference.sides) > 2
+        and all(variables(side) & _AXES for side in reference.sides[1:])
+        and not name_of(reference)
+    ):
+        links = [[Relation(pair, ("=",)) for pair in pairwise(node.sides)] for node in (reference, answer)]
+        return len(links[0]) == len(links[1]) and all(_equivalent(a, b, context) for a, b in zip(*links, strict=True))
     names = name_of(reference), name_of(answer)
     inputs = [arguments(node.sides[0], "apply")[1:] for node in (reference, answer)]
     if len(inputs[0]) == len(inputs[1]):

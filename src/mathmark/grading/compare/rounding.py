@@ -20,6 +20,7 @@ class Written(NamedTuple):
     step: Fraction
     digits: int
     places: int
+    is_scientific: bool = False
 
     @property
     def figures(self) -> int:
@@ -42,7 +43,7 @@ def written_decimal(node: Node) -> Written | None:
             scale, signed = real_value(power), real_value(mantissa)
             if isinstance(digit, Number) and scale and signed:
                 places = digit.places or 0
-                return Written(signed * scale, scale / 10**places, int(digit.value * 10**places), places)
+                return Written(signed * scale, scale / 10**places, int(digit.value * 10**places), places, True)
     return None
 
 
@@ -57,6 +58,9 @@ def near_enough(reference: Node, answer: Node, context: Context) -> bool:
             return context.accept(f"it is within the tolerance of {context.tolerance}")
         return context.refuse(f"it is outside the tolerance of {context.tolerance}")
     rounded = written_decimal(reference)
+    if rounded and rounded.is_scientific and rounded.figures == 1 and not context.question.asks_for_approximation:
+        # 3e8 is read as 3.0e8, so that it admits 2.998e8 but not 3.4e8.
+        rounded = rounded._replace(step=rounded.step / 10)
     if rounded and _looks_rounded(rounded, context) and rounded.rounds(given):
         return context.accept("it rounds to the reference")
     if wanted.denominator == 1 and not rounded:
@@ -67,11 +71,13 @@ def near_enough(reference: Node, answer: Node, context: Context) -> bool:
 def _looks_rounded(reference: Written, context: Context) -> bool:
     """A short decimal such as 0.5, 0.3 or 2.5 is taken as exact unless the question asks for rounding."""
     question = context.question
+    if reference.is_scientific:
+        return True
     if reference.figures >= MIN_FIGURES:
-        return reference.value.denominator != 1 or reference.step >= 1 or question.asks_for_approximation
+        return reference.value.denominator != 1 or question.asks_for_approximation
     if question.places is not None or question.figures is not None:
         return reference.places == question.places or reference.figures == question.figures
-    is_quarters = (4 * Fraction(reference.digits, 10**reference.places)).denominator == 1
+    is_quarters = (4 * reference.value).denominator == 1
     return question.asks_for_approximation or (reference.figures == 2 and not is_quarters)
 
 

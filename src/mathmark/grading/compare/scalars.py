@@ -1,7 +1,6 @@
 """Compare single values: numbers, expressions, quantities, angles, percentages, times and numerals."""
 
 import re
-from fractions import Fraction
 from itertools import permutations
 
 from mathmark.grading.compare.context import Context
@@ -17,6 +16,7 @@ from mathmark.grading.maths.tree import (
     Symbol,
     arguments,
     call,
+    integer,
     map_children,
     substitute,
     variables,
@@ -28,19 +28,9 @@ from mathmark.grading.sandbox import run_sandboxed
 
 _SYMPY_SECONDS = 1.0
 _MAX_RENAMED = 3
-_HUNDRED = Fraction(100)
+
 _ARBITRARY_CONSTANT = re.compile(r"[cCkK](?:_\d)?")
 _BASE_NAMES = {2: ["binary"], 3: ["ternary"], 8: ["octal"], 12: ["duodecimal"], 16: ["hex"]}
-_OPPOSITES = (
-    {"north", "south", "east", "west"},
-    {"left", "right"},
-    {"increase", "decrease"},
-    {"profit", "loss"},
-    {"more", "less"},
-    {"more", "fewer"},
-    {"clockwise", "counterclockwise", "anticlockwise"},
-    {"up", "down"},
-)
 
 
 def same_scalar(reference: Node, answer: Node, context: Context) -> bool:
@@ -96,32 +86,30 @@ def _without(node: Node, sign: str) -> Node:
 
 def _same_marked(reference: Node, answer: Node, sign: str, context: Context) -> bool:
     """A percent or degree sign either scales its number or, where the question fixes it, may be left off."""
+    if any(_has(side, "sin", "cos", "tan", "cot") for side in (reference, answer)):
+        return same_number(reference, answer, context)
     bare_reference, bare_answer = _without(reference, sign), _without(answer, sign)
     in_reference, in_answer = bare_reference != reference, bare_answer != answer
-    inside_function = _has(reference, "sin", "cos", "tan", "cot") or _has(answer, "sin", "cos", "tan", "cot")
-    if in_reference and in_answer and not inside_function and same_number(bare_reference, bare_answer, context):
+    # Rounding is judged in the unit of whichever side is a decimal, and a tolerance in the reference's.
+    one = call(sign, integer(1))
+    if in_reference and same_number(bare_reference, bare_answer if in_answer else call("div", answer, one), context):
         return True
-    if same_number(reference, answer, context):
+    if not (in_reference and context.tolerance) and same_number(reference, answer, context):
         return True
-    if in_reference == in_answer or inside_function:
+    if in_reference == in_answer:
         return False
+    if in_answer and not context.tolerance and near_enough(call("div", reference, one), bare_answer, context):
+        return True
     question = context.question
     if sign == "percent":
-        scaled = (bare_reference, call("mul", answer, Number(_HUNDRED))) if in_reference else None
-        if scaled and near_enough(*scaled, context):
-            return True
-        if in_answer and near_enough(call("mul", reference, Number(_HUNDRED)), bare_answer, context):
-            return True
         is_fixed = in_reference or not question.is_known or question.mentions(r"per ?cent|%|\brate\b")
     else:
-        is_fixed = not _has_pi(answer if in_reference else reference) and not question.mentions(r"\bin radians")
+        is_fixed = Symbol("pi") not in walk(answer if in_reference else reference) and not question.mentions(
+            "in radians"
+        )
     if is_fixed and same_number(bare_reference, bare_answer, context):
         return context.accept(f"the {sign.removesuffix('s')} sign may be left off")
     return False
-
-
-def _has_pi(node: Node) -> bool:
-    return Symbol("pi") in walk(node)
 
 
 def _split_unit(node: Node) -> tuple[Node, str]:
@@ -133,10 +121,6 @@ def _split_unit(node: Node) -> tuple[Node, str]:
 
 def _same_quantity(reference: Node, answer: Node, context: Context) -> bool:
     (wanted, wanted_text), (given, given_text) = _split_unit(reference), _split_unit(answer)
-    for opposites in _OPPOSITES:
-        first, second = (opposites.intersection(text.lower().split()) for text in (wanted_text, given_text))
-        if first and second and first != second:
-            return False
     wanted_unit, given_unit = read_unit(wanted_text), read_unit(given_text)
     if given_unit and not wanted_text:
         wanted_unit = asked_unit(context.question, given_unit)
@@ -217,7 +201,7 @@ def _same_up_to_constants(reference: Node, answer: Node, context: Context) -> bo
     for name in own + others:
         is_free = question.is_known and name.partition("_")[0].rstrip("'") not in question.variables
         is_free &= name not in ("x", "y", "z", "t", "...")
-        if not (is_free or _ARBITRARY_CONSTANT.fullmatch(name) or (name == "n" and _has_pi(reference))):
+        if not (is_free or _ARBITRARY_CONSTANT.fullmatch(name) or (name == "n" and Symbol("pi") in walk(reference))):
             return False
     for order in permutations(others):
         renamed = substitute(answer, dict(zip(own, map(Symbol, order), strict=True)))

@@ -6,7 +6,7 @@ from mathmark.grading.compare.choices import same_choice
 from mathmark.grading.compare.context import Context
 from mathmark.grading.compare.form import form_fault
 from mathmark.grading.compare.values import same_value
-from mathmark.grading.compare.words import implied_polarity, polarity, same_words
+from mathmark.grading.compare.words import contradicts, implied_polarity, polarity, same_words
 from mathmark.grading.find.spans import value_in
 from mathmark.grading.maths.tokens import Token
 from mathmark.grading.maths.tree import Group, Node, arguments, walk
@@ -44,6 +44,8 @@ def _same_content(reference: str, answer: str, context: Context, statement: str 
         return same_words(reference, statement, question)
     wanted, given = read_answer(wanted_tokens, question), read_answer(given_tokens, question)
     if same_value(wanted, given, context):
+        if any(token.kind == "word" for token in wanted_tokens) and contradicts(reference, answer):
+            return context.refuse("the words beside the number differ")
         fault = form_fault(wanted, given, given_tokens, question)
         return context.refuse(fault) if fault else True
     if _same_on_second_reading(reference, answer, wanted, given, context):
@@ -82,7 +84,7 @@ def _same_on_second_reading(reference: str, answer: str, wanted: Node, given: No
         wanted = read_answer(answer_tokens(reference, thousands=False), question)
     elif arguments(wanted, "text") and not _is_worded(given) and (stated := value_in(reference, question)):
         wanted = read_answer(answer_tokens(stated), question)
-    elif (other := second_reading(answer)) and not question.asks_for_solutions:
+    elif other := second_reading(answer, question):
         given = read_answer(answer_tokens(other), question)
     else:
         return False

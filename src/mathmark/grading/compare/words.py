@@ -41,7 +41,9 @@ _VERBS = _COPULAS | words("has have had will would can must does did won ran got
 _ASIDES = words("because since than while whereas as which")
 _NEGATIONS = words("not no never cannot neither nor none")
 _DOUBTS = words("or maybe perhaps possibly either unsure unknown depends determined unclear whether if might")
-_CATEGORIES = words("function triangle angle number quadrant line lines shape series sequence solution solutions")
+_CATEGORIES = words(
+    "function triangle angle number quadrant line lines shape series sequence solution solutions condition"
+)
 _POLARITY = {
     **dict.fromkeys(("yes", "true", "yeah", "correct"), True),
     **dict.fromkeys(("no", "false", "nope", "incorrect"), False),
@@ -55,6 +57,21 @@ _OPPOSITES = {
 }
 _PLAIN_NO = re.compile(r"\bno[}*]*\s*[,.;:!(–—-]|\bno (?:it|the|there|because)\b", re.IGNORECASE)
 _CONCLUSIONS = words("so thus therefore hence")
+_ALTERNATIVES = tuple(
+    words(group)
+    for group in (
+        "north south east west",
+        "left right",
+        "up down",
+        "increasing decreasing",
+        "profit loss",
+        "more fewer",
+        "maximum minimum",
+        "clockwise counterclockwise",
+        "monday tuesday wednesday thursday friday saturday sunday",
+        "january february march april may june july august september october november december",
+    )
+)
 _NEGATING_PREFIXES = ("un", "in", "im", "ir", "non", "dis")
 
 
@@ -65,6 +82,13 @@ def word_list(text: str) -> list[str]:
         text = text.replace(phrase, meaning)
     found = _WORD.findall(text)
     return ["not" if word.endswith(("n't", "n’t")) else _SAME_MEANING.get(word, word) for word in found]
+
+
+def contradicts(reference: str, answer: str) -> bool:
+    """Whether the words beside equal numbers conflict, as in "5 km north" and "5 km south"."""
+    wanted, given = word_list(reference), word_list(answer)
+    pairs = ((group.intersection(wanted), group.intersection(given)) for group in _ALTERNATIVES)
+    return any(first and second and first.isdisjoint(second) for first, second in pairs)
 
 
 def polarity(text: str) -> bool | None:

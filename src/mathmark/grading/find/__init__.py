@@ -3,7 +3,7 @@
 import re
 
 from mathmark.grading.find.box_groups import final_boxes
-from mathmark.grading.find.closing import closing_answer
+from mathmark.grading.find.closing import breaks_off, closing_answer
 from mathmark.grading.find.fields import field_answer
 from mathmark.grading.find.found import Found
 from mathmark.grading.find.statements import correction, last_statement
@@ -28,7 +28,9 @@ def find_answer(response: str, question: Question, *, cut_off: bool = False) -> 
     if (next_problem := _NEXT_PROBLEM.search(text)) and (found := _stated(text[: next_problem.start()], question)):
         return found
     found = _stated(text, question) or (None if cut_off else closing_answer(text, question))
-    return found if found and found.text not in ("", "null") else None
+    if found is None or found.text in ("", "null"):
+        return None
+    return None if cut_off and text.endswith(found.statement) and breaks_off(found.statement) else found
 
 
 def _stated(text: str, question: Question) -> Found | None:

@@ -42,7 +42,7 @@ def closing_answer(text: str, question: Question) -> Found | None:
         bare = without_markup(text)
         return Found(bare, bare)
     closing = sentences(text[-_TAIL:])
-    if not closing or _is_unfinished(text, closing):
+    if not closing or breaks_off(closing[-1]) or _loops(text):
         return None
     if (opening := _OPENING_NUMBER.match(text)) and len(text) < _TAIL and not RETRACTION.search(text):
         return Found(opening[1], opening[1])
@@ -73,9 +73,9 @@ def _without_asides(closing: list[str], question: Question) -> list[str]:
     return kept
 
 
-def _is_unfinished(text: str, closing: list[str]) -> bool:
-    """Whether the reply stops in mid-sentence or is going round in a loop."""
-    tail = text[-_TAIL:]
-    if _BREAKS_OFF.search(tail[-12:]) or (len(text) > _SHORT_REPLY and tail.count(tail[-40:]) > 3):
-        return True
-    return closing[-1].count("{") > closing[-1].count("}")
+def breaks_off(sentence: str) -> bool:
+    return bool(_BREAKS_OFF.search(sentence[-12:])) or sentence.count("{") > sentence.count("}")
+
+
+def _loops(text: str) -> bool:
+    return len(text) > _SHORT_REPLY and text[-_TAIL:].count(text[-40:]) > 3

@@ -127,8 +127,6 @@ class _Parser(Cursor):
 
     def starts_factor(self) -> bool:
         token = self.peek()
-        if token.kind == "number":
-            return self.tokens[self.position - 1].kind != "number"
         if token.kind == "sign":
             opens_bar = token.text == "|" and not self.open_bars
             return token.text in _FACTOR_SIGNS or opens_bar or token.text.startswith("begin ")
@@ -241,6 +239,8 @@ class _Parser(Cursor):
                 return call(_COUNTING[found[0].text], read_number(text), read_number(found[1].text))
             if fraction := self.proper_fraction():
                 return call("add", read_number(text), fraction)
+        if self.peek().kind == "number":
+            raise ParseError("two numbers stand side by side")
         return read_number(text)
 
     def proper_fraction(self) -> Node | None:

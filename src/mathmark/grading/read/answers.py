@@ -13,6 +13,7 @@ from mathmark.grading.read.units import is_unit
 from mathmark.grading.read.verbal import in_symbols
 
 _QUALIFIERS = words("for where when if with since because which provided assuming such")
+_CONDITION_SIGNS = ("<", ">", "<=", ">=", "!=", "in")
 _SEPARATORS = frozenset({",", ";", "and", "or", "\\\\"})
 _LAYOUT = re.compile(r"begin (?:aligned|align\*?|gathered|cases|split|equation\*?)")
 
@@ -24,7 +25,7 @@ _PARAMETER = re.compile(r"[a-zA-Z](?:_\d)?(?:,[a-zA-Z](?:_\d)?)*in(?:Integers|Na
 def answer_tokens(text: str, *, thousands: bool = True) -> list[Token]:
     """The answer's tokens, in symbols, without the punctuation and braces around it."""
     tokens = tokenize(in_usual_notation(text.strip()), thousands=thousands)
-    if any(token.kind == "word" or token.text in ("t", "d", "s") for token in tokens):
+    if any(token.kind == "word" or token.text in ("t", "d") for token in tokens):
         tokens = in_symbols(tokens)
     return _trimmed(tokens)
 
@@ -35,7 +36,7 @@ def read_answer(tokens: list[Token], question: Question) -> Node:
         return piecewise
     tokens = _without_remarks(_without_layout(tokens))
     parts = [_trimmed(part) for part in _split(tokens, *_SEPARATORS)]
-    parts = [part for index, part in enumerate(parts) if part and not (index and _is_parameter(part))]
+    parts = [part for index, part in enumerate(parts) if part and not (index and _is_condition(part, parts[0]))]
     nodes = tuple(read_part(part, question) for part in parts)
     if len(nodes) == 1:
         return nodes[0]
@@ -128,10 +129,19 @@ def _remark(inside: list[Token]) -> list[Token] | None:
     if all(is_unit(token.text) and token.kind == "word" for token in inside):
         return inside
     is_worded = any(token.kind == "word" for token in inside) or inside[0].text == "~"
-    is_condition = (
-        inside[0].kind == "letter" and len(inside) > 2 and inside[1].text in ("<", ">", "<=", ">=", "!=", "in")
-    )
+    is_condition = inside[0].kind == "letter" and len(inside) > 2 and inside[1].text in _CONDITION_SIGNS
     return [] if is_worded or is_condition or _is_parameter(inside) else None
+
+
+def _is_condition(part: list[Token], first: list[Token]) -> bool:
+    """Whether the part only restricts a letter of the formula before it, as in "n = 2^k, k >= 1"."""
+    texts = [token.text for token in first]
+    formula = texts[texts.index("=") + 1 :] if "=" in texts else texts
+    restricts = len(part) > 2 and part[0].kind == "letter" and part[1].text in _CONDITION_SIGNS
+    is_formula = len(formula) > 1 and not set(_CONDITION_SIGNS).intersection(texts)
+    return _is_parameter(part) or (
+        restricts and is_formula and part[0].text in formula and texts[:2] != [part[0].text, "="]
+    )
 
 
 def _is_parameter(tokens: list[Token]) -> bool:

@@ -3,8 +3,11 @@
 import re
 from collections.abc import Callable
 
+from mathmark.grading.question import Question
+
 _BASES = {"b": 2, "o": 8, "x": 16}
 _PART_LABEL = re.compile(r"(?:^|(?<=[\s,;{]))(?:[Pp]art )?(?:\((?:[a-e]|i{1,3})\)|[a-e]\))(?:[:.]|\}? |\})")
+_SCALE = re.compile("thousand|million|billion")
 _MAX_LENGTH = 2_000
 
 _REWRITES: tuple[tuple[str, str | Callable[[re.Match[str]], str]], ...] = (
@@ -24,15 +27,25 @@ _REWRITES: tuple[tuple[str, str | Callable[[re.Match[str]], str]], ...] = (
     (r"^between (\S+) and (\S+)$", r"(\1, \2)"),
     (r"\\mu ?(?=\\(?:text|mathrm) ?\{)|[μµ](?=[mgs]\b)", r"\\text{micro}"),
     (r"(?<=\d)(?:\\[,; ]| )?(?:\\Omega|Ω)$", r"\\text{ ohm}"),
+    (r"(?:\\in|∈) ?\{?([RZNQ])\}?(?![\w(])", r"\\in\\mathbb{\1}"),
+    (r"\\(?:overrightarrow|vec) ?\{([A-Z]{2})\}", r"v_{\1}"),
+    (r"\b(?:np|math)\.(?=[a-z])", ""),
+    (r"(?<=[\d}])(?:\\[,; ]|[ ~])*(?:\\AA|Å|(?:\\mathrm\{)?[MLR]\}?_\{?\\odot\}?)$", r"\\text{ units}"),
+    (r"(?<=\d)\^\{\\prime ?\\prime\}$", r"\\text{ arcseconds}"),
+    (r"\\d?frac\{(\\(?:text|mathrm)\{[A-Za-z ]+\})\}\{(\\(?:text|mathrm)\{[A-Za-z ]+\}(?:\^\d)?)\}$", r"\1/\2"),
+    (r"\\mathrm\{\\frac\{([A-Za-z]+)\}\{([A-Za-z]+(?:\^\d)?)\}\}$", r"\\mathrm{\1/\2}"),
+    (r"(?<=\d)(\\text\{)?-(?=(?:sided|fold|gon|digit|year|day|hour|minute)\b)", r"\1 "),
+    (r"\bremainder\b", "R"),
     (r"^(?i:(?:\\text\{)?none\}?\.?)$", "∅"),
 )
 _COMPILED = [(re.compile(pattern), replacement) for pattern, replacement in _REWRITES]
 
-# Other ways to read an answer, tried when the usual one fails: a decimal comma, a mixed number, a ratio.
+# Tried when the usual reading fails: a decimal comma, a mixed number, a ratio, a count of none.
 _SECOND_READINGS = (
     (re.compile(r"^(-?\d+)(?:,|\{,\})(\d{1,2}|\d{4,})$"), r"\1.\2"),
     (re.compile(r"^(-?\d+) and (?=\d+/\d+$)"), r"\1 "),
     (re.compile(r"^(\d+) to (\d+)$"), r"\1:\2"),
+    (re.compile(r"^(?:\\text\{)?none\}?$", re.IGNORECASE), "0"),
 )
 
 
@@ -47,5 +60,9 @@ def in_usual_notation(text: str) -> str:
     return text
 
 
-def second_reading(text: str) -> str | None:
+def second_reading(text: str, question: Question) -> str | None:
+    if (scale := _SCALE.search(text)) and question.mentions(rf"\b(?:in|many) {scale[0]}"):
+        return text.replace(scale[0], "")
+    if question.asks_for_solutions and not question.mentions("how many"):
+        return None
     return next((pattern.sub(form, text) for pattern, form in _SECOND_READINGS if pattern.match(text)), None)
