@@ -160,9 +160,7 @@ class Loopback:
         request = Request(api, model, body, headers, http.path, time.monotonic())
         self.requests.append(request)
         if self.limit and (wait := self.limit.wait(request.at)):
-            return await self.send_fault(
-                http, api, too_many_requests(api, wait if self.retry_after else None)
-            )
+            return await self.send_fault(http, api, too_many_requests(api, wait if self.retry_after else None))
         self.in_flight += 1
         self.most_in_flight = max(self.most_in_flight, self.in_flight)
         try:

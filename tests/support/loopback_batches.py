@@ -69,9 +69,7 @@ class Batches:
         name = http.match_info["id"]
         self.files[name] += await http.read()
         status = "final" if "finalize" in http.headers["X-Goog-Upload-Command"] else "active"
-        return web.json_response(
-            {"file": {"name": f"files/{name}"}}, headers={"X-Goog-Upload-Status": status}
-        )
+        return web.json_response({"file": {"name": f"files/{name}"}}, headers={"X-Goog-Upload-Status": status})
 
     async def download(self, http):
         return web.Response(body=self.files[http.match_info["id"]])

@@ -149,9 +149,7 @@ def _openai_reply(says, model, prompt, output, thought):
         "object": "chat.completion",
         "created": 0,
         "model": model,
-        "choices": [
-            {"index": 0, "message": message, "finish_reason": finishes.get(says.finish, says.finish)}
-        ],
+        "choices": [{"index": 0, "message": message, "finish_reason": finishes.get(says.finish, says.finish)}],
         "usage": {
             "prompt_tokens": prompt,
             "completion_tokens": output,
@@ -165,8 +163,7 @@ def _gemini_reply(says, model, prompt, output, thought):
     parts = [{"text": says.reasoning, "thought": True}] if says.reasoning else []
     parts += [{"text": says.text}] if says.text else []
     parts += [
-        {"functionCall": {"name": name, "args": args}, "thoughtSignature": "c2lnbmVk"}
-        for name, args in says.tool_calls
+        {"functionCall": {"name": name, "args": args}, "thoughtSignature": "c2lnbmVk"} for name, args in says.tool_calls
     ]
     finish = {"stop": "STOP", "length": "MAX_TOKENS", "refusal": "SAFETY"}.get(says.finish, says.finish)
     content = {"role": "model", "parts": parts} if parts else {"role": "model"}

@@ -232,7 +232,9 @@ class BatchSender:
 
     async def _timed(self, operation: Awaitable[T]) -> T:
         try:
-            return await asyncio.wait_for(operation, self._spec.timeout)
+            # Not wait_for, which on Python 3.11 can swallow a cancellation.
+            async with asyncio.timeout(self._spec.timeout):
+                return await operation
         except TimeoutError:
             raise Fault(Cause.TIMEOUT, f"no response within {self._spec.timeout:g} s") from None
 

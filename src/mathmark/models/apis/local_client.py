@@ -33,6 +33,8 @@ class ApiClient:
             stdout=PIPE,
             stderr=DEVNULL,
             limit=LONGEST_LINE,
+            # Ctrl-C is for the caller, who then ends this process.
+            start_new_session=True,
         )
         news = json.loads(await self._exchange())
         if news.get("downloading"):

@@ -1,0 +1,161 @@
+from datetime import UTC, datetime
+
+import genai_prices
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from mathmark.errors import InputError
+from mathmark.models.apis.base import Usage
+from mathmark.models.gateway import Gateway
+from mathmark.models.prices import Tariff
+from mathmark.models.providers import resolve
+from mathmark.models.spec import ModelSpec, Price
+from support.loopback import Says, Status
+from support.loopback_calls import in_turn, outcomes, question, questions
+
+FRIDAY_PEAK = datetime(2026, 12, 18, 2, tzinfo=UTC)
+SATURDAY_PEAK = datetime(2026, 12, 19, 2, tzinfo=UTC)
+# A tenth of a cent for each output token.
+DEAR = Price(input=0, output=1000)
+
+
+def tariff(name, batch=False, **chosen):
+    return Tariff(resolve(ModelSpec(name=name, **chosen)), batch=batch)
+
+
+@settings(derandomize=True, max_examples=60, deadline=None)
+@given(
+    st.sampled_from(["openai/gpt-6-luna", "openai/gpt-4o", "gemini/gemini-4-hydrogen", "deepseek/deepseek-flash"]),
+    *[st.integers(0, 200_000)] * 4,
+)
+def test_costs_agree_with_the_price_librarys_own(name, plain, read, written, output):
+    target, prompt = resolve(ModelSpec(name=name)), plain + read + written
+    theirs = genai_prices.calc_price(
+        genai_prices.Usage(
+            input_tokens=prompt, cache_read_tokens=read, cache_write_tokens=written, output_tokens=output
+        ),
+        target.model,
+        provider_id=target.provider.price_list,
+        genai_request_timestamp=FRIDAY_PEAK,
+    )
+    usage = Usage(input=prompt, cache_read=read, cache_write=written, output=output)
+    assert Tariff(target).cost(usage, FRIDAY_PEAK) == pytest.approx(float(theirs.total_price))
+
+
+@pytest.mark.parametrize(("name", "listed"), [("openai/gpt-6-luna", "openai"), ("gemini/gemini-4-hydrogen", "google")])
+def test_batch_costs_agree_with_the_price_librarys_own(name, listed):
+    theirs = genai_prices.calc_price(
+        genai_prices.Usage(input_tokens=500, output_tokens=900),
+        name.partition("/")[2],
+        provider_id=listed,
+        genai_request_timestamp=FRIDAY_PEAK,
+        price_context={"processing": "batch"},
+    )
+    ours = tariff(name, batch=True).cost(Usage(input=500, output=900), FRIDAY_PEAK)
+    assert ours == pytest.approx(float(theirs.total_price))
+
+
+def test_deepseeks_peak_is_for_weekdays():
+    prices, usage = tariff("deepseek/deepseek-flash"), Usage(input=1000, output=1000)
+    assert prices.cost(usage, FRIDAY_PEAK) == pytest.approx(2 * prices.cost(usage, SATURDAY_PEAK))
+
+
+def test_the_model_that_answered_sets_the_price():
+    usage = Usage(input=1000, output=1000)
+    cost = tariff("deepseek/deepseek-chat").cost(usage, FRIDAY_PEAK, "deepseek-flash")
+    assert cost == tariff("deepseek/deepseek-flash").cost(usage, FRIDAY_PEAK)
+
+
+@pytest.mark.parametrize(
+    ("name", "cost"), [("openai/unheard-of", None), ("ollama/deepseek-r1:8b", None), ("local/a/b", 0)]
+)
+def test_only_the_embedded_model_is_free(name, cost):
+    assert tariff(name).cost(Usage(input=9, output=9), FRIDAY_PEAK) == cost
+
+
+@pytest.mark.parametrize(
+    ("name", "usage", "priced_as"),
+    [
+        ("openai/gpt-4o", {"prompt_tokens_details": {"cached_tokens": 80}}, {"cache_read": 80}),
+        ("openai/gpt-6-luna", {"prompt_tokens_details": {"cache_write_tokens": 80}}, {"cache_write": 80}),
+        ("deepseek/deepseek-flash", {"prompt_cache_hit_tokens": 80}, {"cache_read": 80}),
+        ("openrouter/unheard/of", {"cost": 0.25}, {"cost_usd": 0.25}),
+    ],
+)
+def test_the_details_of_usage_reach_the_cost(ask, server, model, name, usage, priced_as):
+    usage = usage | {"prompt_tokens": 100, "completion_tokens": 10}
+    server.answer = lambda request: Status(200, {"choices": [{"message": {"content": "4"}}], "usage": usage})
+    (reply,) = ask([question(model(name))])
+    assert reply.cost_usd == tariff(name).cost(Usage(input=100, output=10, **priced_as), reply.created_at)
+    assert reply.cost_usd != tariff(name).cost(Usage(input=100, output=10), reply.created_at)
+
+
+def test_a_reply_without_usage_is_not_free(ask, server, model):
+    server.answer = lambda request: Status(200, {"choices": [{"message": {"content": "x" * 350}}]})
+    (reply,) = ask([question(model(price=DEAR))])
+    assert (reply.output_tokens, reply.cost_usd) == (None, pytest.approx(0.1))
+
+
+def test_a_budget_needs_every_price_before_anything_is_sent(ask, server, model):
+    with pytest.raises(InputError, match="--price IN,OUT"):
+        ask([question(model(price=DEAR)), question(model("vllm/any"))], budget_usd=5)
+    assert not server.requests
+
+
+def test_a_budget_caps_all_models_across_resumes(cache_path, server, model, caplog):
+    server.answer, server.latency = lambda request: Says("4", output_tokens=100), 0.01
+    specs = [model(name, price=DEAR, max_tokens=100) for name in ("openai/any", "gemini/any")]
+    calls = questions(specs[0], 20) + questions(specs[1], 20)
+    for budget, answered in [(0.05, 0), (1.05, 10), (1.05, 10), (2.55, 25), (4.01, 40), (0.01, 40)]:
+        caplog.clear()
+        with Gateway(cache_path, run_id="first", budget_usd=budget) as gateway:
+            counts = outcomes(gateway.ask(calls))
+            assert gateway.spent_usd == pytest.approx(answered * 0.1)
+        assert (counts["ok"], counts["budget"], len(server.requests)) == (answered, 40 - answered, answered)
+        assert caplog.text.count("mathmark resume --budget") == (answered < 40)
+
+
+def test_money_set_aside_and_not_spent_is_used_again(ask, server, model):
+    server.answer = in_turn(Status(500), Says("4", output_tokens=10))
+    calls = questions(model(price=DEAR, max_tokens=100), 30)
+    assert outcomes(ask(calls, budget_usd=0.295)) == {"ok": 20, "budget": 10}
+
+
+def test_without_a_cap_a_budget_is_passed_by_one_reply_at_most(cache_path, server, model):
+    server.answer = in_turn(*[Says("4", output_tokens=100)] * 25, Says("4", output_tokens=1900))
+    server.latency = 0.01
+    with Gateway(cache_path, run_id="first", budget_usd=20) as gateway:
+        counts = outcomes(gateway.ask(questions(model(price=DEAR), 100)))
+        assert 20 - 1.9 <= gateway.spent_usd <= 20
+    assert counts["budget"] > 50
+    assert server.most_in_flight > 1
+
+
+def test_cached_replies_cost_another_run_nothing(ask, cache_path, model):
+    calls = questions(model(price=DEAR), 3)
+    ask(calls)
+    with Gateway(cache_path, run_id="second", budget_usd=0) as gateway:
+        assert outcomes(gateway.ask(calls)) == {"ok": 3}
+        assert gateway.spent_usd == 0
+
+
+def test_a_price_given_late_counts_for_earlier_replies(ask, server, model):
+    server.answer = lambda request: Says("4", output_tokens=100)
+    assert ask(questions(model(max_tokens=100), 5))[0].cost_usd is None
+    results = ask(questions(model(max_tokens=100, price=DEAR), 10), budget_usd=0.75)
+    assert outcomes(results) == {"ok": 7, "budget": 3}
+    assert results[0].cost_usd == pytest.approx(0.1)
+
+
+def test_an_estimate_learns_from_the_cache_and_sends_nothing(ask, cache_path, server, model):
+    server.answer = lambda request: Says("4", output_tokens=50)
+    known = model(price=DEAR, max_tokens=200, rpm=6000)
+    unknown = ModelSpec(name="gemini/unheard-of", label="New", rpm=1)
+    ask(questions(known, 4))
+    with Gateway(cache_path, run_id="second") as gateway:
+        one, other = gateway.estimate(questions(known, 10) + questions(unknown, 3))
+    assert (one.model, one.requests, one.cached, one.output_tokens) == ("openai/any", 10, 4, 300)
+    assert (one.cost_usd, one.max_cost_usd) == pytest.approx((0.3, 1.2))
+    assert (other.model, other.cost_usd, other.max_cost_usd, other.seconds) == ("New", None, None, 180)
+    assert len(server.requests) == 4
