@@ -94,6 +94,18 @@ Yes ¦ {"answer": true}
 31 ¦ We get 31. That completes the solution.
 31 ¦ Total: 12 cows + 19 cows = 31 cows
 31 ¦ The 10th term is 31.
+31 ¦ Because $x$ cannot be $0$, $x = 31$.
+31 ¦ Then $c = 30,$ and $a = 31.$ ¦ Find a.
+31 ¦ She needs at least 31 boxes. ¦ What is the fewest boxes that she needs?
+31 ¦ With 31 cows, the field is full.
+31 ¦ The number of $n$ such that $n < 32$ is $31$.
+31 ¦ Since $y = 2$ and $z = 3$, the least $x$ is $31.$
+31 ¦ We find $2x = 62$, which implies $x = 31$.
+31 ¦ So \[y = 2.\]Then the total is $31.$
+31 ¦ Thus⏎\begin{align*}⏎y &= 2 \\⏎x &= 29 + y \\⏎&= 31.⏎\end{align*}
+31 ¦ He has half as many as Jo, or 62/2 = 31 DVDs.
+31 ¦ The answer is the larger of the two.⏎⏎We add the two columns and compare their totals with each other.⏎31
+(x-1)(x+1) ¦ So x^2 - 1 = (x + 1)(x - 1). ¦ Factor x^2 - 1.
 31 ¦ She is 31 years old.
 31 ¦ It takes 31 minutes.<|im_end|>
 3 ¦ There are three ways.

@@ -5,6 +5,7 @@ import re
 from mathmark.grading.compare.choices import same_choice
 from mathmark.grading.compare.context import Context
 from mathmark.grading.compare.form import form_fault
+from mathmark.grading.compare.relations import is_equality, stated_values
 from mathmark.grading.compare.values import same_value
 from mathmark.grading.compare.words import contradicts, implied_polarity, polarity, same_words
 from mathmark.grading.find.spans import value_in
@@ -46,13 +47,17 @@ def _same_content(reference: str, answer: str, context: Context, statement: str 
     if same_value(wanted, given, context):
         if any(token.kind == "word" for token in wanted_tokens) and contradicts(reference, answer):
             return context.refuse("the words beside the number differ")
-        fault = form_fault(wanted, given, given_tokens, question)
+        fault = form_fault(_last_side(wanted), _last_side(given), given_tokens, question)
         return context.refuse(fault) if fault else True
     if _same_on_second_reading(reference, answer, wanted, given, context):
         return True
     if is_name or _is_worded(wanted) or _is_prose(wanted_tokens) or _is_prose(given_tokens):
         return same_words(reference, statement, question) or same_words(reference, answer, question)
     return False
+
+
+def _last_side(node: Node) -> Node:
+    return stated_values(node)[-1] if is_equality(node) else node
 
 
 def _spelling(tokens: list[Token]) -> list[str]:

@@ -12,7 +12,7 @@ from mathmark.grading.thinking import visible_text
 
 MAX_REPLY_CHARACTERS = 1_000_000
 
-_CODE = re.compile(r"```(?:python|py)\n.*?(?:```|\Z)", re.DOTALL)
+_CODE = re.compile(r"```(?:python|py)\n.*?(?:```|\Z)|\[asy\].*?(?:\[/asy\]|\Z)", re.DOTALL)
 _CALCULATOR_NOTE = re.compile(r"<<[^<>\n]{1,200}>>")
 _END_OF_TURN = re.compile(r"<\|(?:im_end|endoftext|eot_id|end|return|end_of_solution)\|>|</s>|<end_of_turn>")
 _NEXT_PROBLEM = re.compile(r"\n[#* ]{0,6}(?:Question|Problem|Q|Human|User)(?: \d+)?\**:")

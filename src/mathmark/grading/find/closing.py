@@ -3,7 +3,8 @@
 import re
 
 from mathmark.grading.find.found import Found
-from mathmark.grading.find.spans import is_bare_value, value_in, without_markup
+from mathmark.grading.find.prose import is_bare_value, without_markup
+from mathmark.grading.find.spans import value_in
 from mathmark.grading.find.wording import RETRACTION, sentences
 from mathmark.grading.maths.tokens import MAX_CHARACTERS
 from mathmark.grading.question import Question
@@ -15,7 +16,7 @@ _SHORT_REPLY = 200
 _ASIDE = re.compile(
     r"\W*(?:(?:to |we can |you can |let(?:'s| me| us) |as a |quick |sanity |double[- ])*(?:check|verif|confirm)"
     r"|this (?:result|answer|solution|matches|agrees|confirms|makes sense|is (?:because|consistent))"
-    r"|(?:note|indeed|(?:i )?hope|let me know|feel free|if you|for more|for further|see|because|confidence"
+    r"|(?:note|indeed|(?:i )?hope|let me know|feel free|if you|for more|for further|see|confidence"
     r"|that is because|would you)\b)",
     re.IGNORECASE,
 )
@@ -47,10 +48,12 @@ def closing_answer(text: str, question: Question) -> Found | None:
     if (opening := _OPENING_NUMBER.match(text)) and len(text) < _TAIL and not RETRACTION.search(text):
         return Found(opening[1], opening[1])
     kept = _without_asides(closing, question)
-    if not kept or _GIVING_UP.search(kept[-1]) or _STILL_WORKING.match(kept[-1]) or kept[-1].endswith("?"):
+    if not kept or _GIVING_UP.search(kept[-1]) or _is_still_working(kept[-1]) or kept[-1].endswith("?"):
         return None
     opens_with_verdict = _OPENING_VERDICT.match(text) and not RETRACTION.search(text, 4)
     statement = sentences(text[:_SHORT_REPLY])[0] if opens_with_verdict else kept[-1]
+    if is_bare_value(statement):
+        return Found(without_markup(statement), statement)
     for sentence in (statement, *kept[-2:-1]):
         if value := value_in(sentence, question):
             return Found(value, statement)
@@ -71,6 +74,10 @@ def _without_asides(closing: list[str], question: Question) -> list[str]:
         elif not _ASIDE.match(sentence):
             kept.append(sentence)
     return kept
+
+
+def _is_still_working(sentence: str) -> bool:
+    return bool(_STILL_WORKING.match(sentence)) and not re.search(r"\d ?= ?\$?\d|\b(?:so|get)\b", sentence[4:])
 
 
 def breaks_off(sentence: str) -> bool:

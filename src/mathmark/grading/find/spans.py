@@ -4,22 +4,11 @@ import re
 from dataclasses import dataclass
 from itertools import pairwise
 
-from mathmark.grading.maths import spellings
+from mathmark.grading.find.prose import EDGES, MAX_SENTENCE, prose_words, without_markup
 from mathmark.grading.maths.spellings import words
 from mathmark.grading.question import Question
-from mathmark.grading.read.units import is_unit
-from mathmark.grading.read.verbal import NUMBER_WORDS, OPERATOR_PHRASES, SCALES, SUFFIX_WORDS
+from mathmark.grading.read.verbal import NUMBER_WORDS
 
-_MAX_LENGTH = 2_500
-
-_PHRASES = "|".join(sorted((" ".join(phrase) for phrase in OPERATOR_PHRASES), key=len, reverse=True))
-_CHUNK = re.compile(
-    rf"\\[A-Za-z]+|\\.|[{{}}]|(?<![A-Za-z])(?:(?P<operator>(?i:{_PHRASES}|between|and a(?= half)))(?= )"
-    r"|(?P<word>[A-Za-z]{2,}(?:['’][a-z]+)?|[aAI](?= (?!and |or |is )[a-z]{2})))"
-)
-_NUMBER_WORD = "|".join((*NUMBER_WORDS, "half", "pi"))
-_VALUE_AHEAD = re.compile(rf" (?:[-−\d$\\(√π]|[a-z]\b(?! [a-z]{{2}})|(?:{_NUMBER_WORD})\b)")
-_NOTATION = {*spellings.FUNCTIONS, *spellings.GREEK_NAMES, "mod", "infinity", "inf", "oo", "choose"}
 _COPULAS = words(
     "is are was were be equals equal get gets got gives giving obtain yields becomes it's that's comes "
     "leaves leaving makes totals"
@@ -34,11 +23,12 @@ _CONTRASTS = words("not than of")
 _PREPOSITIONS = words("at for in with on from by per")
 _DENIALS = words("not cannot can't isn't aren't wasn't never than except")
 _OPERATIONS = words("square cube half twice double triple reciprocal opposite multiple multiples factor power")
-_RESUMPTIONS = words("so therefore thus or otherwise")
+_RESUMPTIONS = words("so therefore thus hence then or otherwise implies means gives follows obtain get leaving")
+_CONDITIONS = words("if since because when after")
+_CLAUSE_END = re.compile(r"(?:[^(),]|\([^()]*\)|,(?!\$? ))*+,\$? ")
+_CALCULATION = re.compile(r"[^=]*\d[^=]*[-+*/x×–÷\\][^=]*\d[^=]*=")
 
 _ABOUT_FACTORIALS = r"factorial|!|arrange|\bways\b|permut|\borders?\b"
-_MARKUP = re.compile(r"\*\*(?![\d(a-z -])|(?<![\w) ])\*\*|(?<!\\)\\[\[\]()]|(?<!\\)\$(?!\d[\d,.]*$)")
-_EDGES = ' \t\n,;:.?*_`"“”#'
 
 
 @dataclass
@@ -51,23 +41,16 @@ class _Span:
     is_stated: bool
 
 
-def is_bare_value(text: str) -> bool:
-    """Whether the text is a single piece of mathematics, with no prose about it."""
-    if "\n" in text and not re.fullmatch(r"(?:\\\[|\$\$|\\begin)(?:(?!\\\[|\$\$.).)*", text, re.DOTALL):
-        return False
-    return not re.search(r"\d\. +\d+ ?[-+*/=]", text[:_MAX_LENGTH]) and not _prose_words(text[:_MAX_LENGTH])
-
-
 def opens_with_value(sentence: str) -> bool:
-    spans = _spans(sentence[:_MAX_LENGTH])
+    spans = _spans(sentence[:MAX_SENTENCE])
     return bool(spans) and _FILLERS.issuperset(spans[0].lead)
 
 
 def value_in(sentence: str, question: Question, *, announced: bool = False) -> str | None:
     """The stated value, with any rivals beside it. An `announced` sentence follows "the answer is"."""
-    if len(sentence) > _MAX_LENGTH:
+    if len(sentence) > MAX_SENTENCE:
         return sentence if announced else None
-    spans = _spans(sentence)
+    spans = _spans(sentence, skip_opening_clause=True) or _spans(sentence)
     if spans and announced and _FILLERS.issuperset(spans[0].lead):
         spans[0].is_stated = True
     spans = _joined(sentence, _main_clause(sentence, list(filter(_is_asserted, spans))), question, announced)
@@ -87,55 +70,20 @@ def value_in(sentence: str, question: Question, *, announced: bool = False) -> s
     return without_markup(value[:-1] if is_exclamation and not question.mentions(_ABOUT_FACTORIALS) else value)
 
 
-def _prose_words(sentence: str) -> list[re.Match[str]]:
-    found: list[re.Match[str]] = []
-    depth = 0
-    for chunk in _CHUNK.finditer(sentence):
-        depth += (chunk[0] == "{") - (chunk[0] == "}")
-        if depth > 0 or not chunk.lastgroup:
-            continue
-        before = sentence[found[-1].end() if found else 0 : chunk.start()]
-        if _is_prose(chunk, before[-40:], sentence[chunk.end() : chunk.end() + 20]):
-            found.append(chunk)
-    return found
-
-
-def _is_prose(chunk: re.Match[str], before: str, after: str) -> bool:
-    """`before` reaches back to the previous prose word."""
-    word, lower = chunk[0], chunk[0].lower()
-    follows_value = bool(before.strip(_EDGES)) and not before.rstrip().endswith((",", ":"))
-    if chunk.lastgroup == "operator":
-        is_infix = OPERATOR_PHRASES.get(tuple(lower.split())) in ("*", "/", "+", "^", "_")
-        return not _VALUE_AHEAD.match(after) or (is_infix and not follows_value)
-    if lower == "one":
-        return after[:1] == " " and not re.match(r" (?:hundred|thousand|half|third|quarter|\w+th\b)", after)
-    if word in _NOTATION or lower in NUMBER_WORDS:
-        return False
-    if follows_value and (lower in SCALES or lower in SUFFIX_WORDS or (is_unit(word) and lower != "in")):
-        return False
-    if lower in spellings.SHORT_WORDS or len(word) == 1:
-        is_factor = re.search(r"(?:\d|[+=^] ?)$", before) or re.match(r" ?[+^]", after)
-        return not (lower in spellings.WORDS_OR_PRODUCTS and is_factor)
-    if len(word) <= 3:
-        in_formula = re.search(r"(?:[\w$(*]|[-+/^=<>] *)$", before) or re.match(r"[(_]| *[-+*/^=<>]", after)
-        return word.istitle() or not (in_formula or word.isupper())
-    return lower == "cost" or not re.fullmatch(r"[a-z]?(?:sqrt|sin|cos|tan|log)[a-z]?|[^aeiouAEIOU]+|abc\w", word)
-
-
-def _spans(sentence: str) -> list[_Span]:
+def _spans(sentence: str, *, skip_opening_clause: bool = False) -> list[_Span]:
     spans: list[_Span] = []
     lead: list[str] = []
     position = 0
-    for word in (*_prose_words(sentence), None):
+    in_opening_clause = skip_opening_clause and sentence.partition(" ")[0].lower() in _CONDITIONS | _PREPOSITIONS
+    for word in (*prose_words(sentence), None):
         raw = sentence[position : word.start() if word else len(sentence)]
-        if lead and not spans and lead[0] in _SUBORDINATORS | _PREPOSITIONS and "(" not in raw:
-            # Only the opening clause lies before the comma, as in "After 3 days, 31 remain".
-            clause, comma, rest = raw.partition(", ")
-            if comma and rest.strip(_EDGES):
-                position, raw, lead = position + len(clause) + 2, rest, []
-        core = raw.lstrip(_EDGES.replace(".", "") + "=≈)!").removeprefix(". ")
+        if in_opening_clause and (comma := _CLAUSE_END.match(raw)):
+            # The answer is not in the clause before this comma, as in "After 3 days, 31 remain".
+            in_opening_clause = False
+            position, raw, lead, spans = position + comma.end(), raw[comma.end() :], [], []
+        core = raw.lstrip(EDGES.replace(".", "") + "=≈)!").removeprefix(". ")
         start = position + len(raw) - len(core)
-        core = core.rstrip(_EDGES + "(")
+        core = core.rstrip(EDGES + "(")
         if re.search(r"[^\W_]|[∞∅]", core):
             is_stated = _last_of(lead) in _COPULAS or bool(re.match(r"[\s*]*[:≈]", raw)) or "=" in raw
             spans.append(_Span(start, start + len(core), lead, is_stated))
@@ -163,15 +111,28 @@ def _main_clause(sentence: str, spans: list[_Span]) -> list[_Span]:
         if lead & {"wait", "actually", "sorry"} or span.lead[-2:] == ["i", "mean"]:
             span.is_stated = True
             return _main_clause(sentence, spans[index:])
-        if lead & _HEDGES or _has_cases(sentence):
+        if lead & _HEDGES or _has_cases(sentence) or _CONDITIONS.intersection(previous.lead):
             continue
-        in_brackets = "(" in sentence[previous.end : span.start]
-        qualifies = span.lead[-1] in _CONTRASTS | _PREPOSITIONS or in_brackets or lead & _SUBORDINATORS
-        is_late_clause = lead & _SUBORDINATORS and not _SUBORDINATORS.intersection(previous.lead[-2:])
-        if (qualifies and previous.is_stated) or (is_late_clause and previous.lead and not span.is_stated):
-            resumed = (k for k in range(index, len(spans)) if _RESUMPTIONS.intersection(spans[k].lead))
-            return spans[:index] + spans[next(resumed, len(spans)) :]
+        is_clause = bool(lead & _SUBORDINATORS) or "(" in sentence[previous.end : span.start]
+        is_phrase = span.lead[-1] in _CONTRASTS | _PREPOSITIONS and not _is_calculation(sentence, span)
+        rest = spans[index:]
+        if previous.is_stated and (is_clause or is_phrase):
+            resumed = (k for k, later in enumerate(rest) if _resumes(later, previous))
+            return spans[:index] + rest[next(resumed, len(rest)) :]
+        if is_clause and previous.lead and not any(later.is_stated for later in rest):
+            return spans[:index]
     return spans
+
+
+def _resumes(span: _Span, stated: _Span) -> bool:
+    """Whether the sentence goes on to a further conclusion, or only now reaches its main verb."""
+    has_own_verb = _last_of(span.lead) in _COPULAS and not _SUBORDINATORS.intersection(span.lead)
+    was_only_an_equation = bool(stated.lead) and _last_of(stated.lead) not in _COPULAS | _RESUMPTIONS | {""}
+    return bool(_RESUMPTIONS.intersection(span.lead)) or (has_own_verb and was_only_an_equation)
+
+
+def _is_calculation(sentence: str, span: _Span) -> bool:
+    return _CALCULATION.match(sentence[span.start : span.end][:80]) is not None
 
 
 def _has_cases(sentence: str) -> bool:
@@ -198,6 +159,12 @@ def _with_label(sentence: str, start: int) -> int:
 
 def _continues(previous: _Span, span: _Span, sentence: str, question: Question, announced: bool) -> bool:
     lead, gap = span.lead, sentence[previous.end : span.start]
+    texts = [sentence[part.start : part.end] for part in (previous, span)]
+    subjects = {text.partition("=")[0].strip() for text in texts if "=" in text}
+    is_next_step = "=" in texts[1] and (len(subjects) > 1 or "=" not in texts[0]) and "or" not in lead
+    is_next_step = is_next_step and question.is_known and not question.asks_for_several
+    if (is_next_step or _is_calculation(sentence, span)) and not announced:
+        return False
     if (lead[-1] == "and" and len(lead) <= 3) or (previous.is_stated and _has_cases(sentence)):
         return True
     if len(lead) <= 7 and (_HEDGES.intersection(lead) or "otherwise" in lead):
@@ -211,13 +178,3 @@ def _continues(previous: _Span, span: _Span, sentence: str, question: Question, 
     if announced and previous.is_stated and span.is_stated and (previous.lead or "=" in gap):
         return True
     return (previous.is_stated or announced) and question.asks_for_several
-
-
-def without_markup(value: str) -> str:
-    """Without the delimiters, quotes and emphasis around it."""
-    value = _MARKUP.sub("", value).strip(" \t\n,;`")
-    is_unopened = value.count(")") + value.count("]") > value.count("(") + value.count("[")
-    if is_unopened and not re.match(r"[A-Ja-j]\)", value):
-        value = value.removesuffix(")")
-    value = value if value.endswith("..") else value.removesuffix(".")
-    return value.strip("'‘’" if value[:1] in "'‘" else "*").strip()

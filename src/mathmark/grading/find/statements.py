@@ -10,6 +10,7 @@ from mathmark.grading.find.wording import RETRACTION, sentences
 from mathmark.grading.question import Question
 
 _MAX_STATEMENTS = 12
+_MAX_AFTERWORD = 60
 _MAX_LENGTH = 2_500
 
 _CUE = re.compile(r"nswer|NSWER|####|答案|\nA:|\nAns\b")
@@ -42,7 +43,6 @@ _NEW_VALUE = re.compile(
 
 def last_statement(text: str, question: Question, after: Found | None) -> Found | None:
     """The last announced answer. To overrule a box that it comes `after`, it must be a plain value."""
-    worded = None
     for announcement, is_label in _announcements(text, after.end if after else 0):
         statement = _statement(text, announcement.end())
         if not statement or (not is_label and _ABOUT_THE_ANSWER.match(statement) and not _names_a_kind(statement)):
@@ -56,10 +56,10 @@ def last_statement(text: str, question: Question, after: Found | None) -> Found 
             continue
         if announcement.groupdict()["label"] is not None and _opens_the_working(text, found, is_plain):
             continue
-        if value or is_label or len(statement.split()) <= 2:
+        is_last_word = len(text) - found.end < len(statement) + _MAX_AFTERWORD
+        if is_plain or is_label or is_last_word or len(statement.split()) <= 2:
             return found
-        worded = worded or found
-    return worded
+    return None
 
 
 def correction(text: str, question: Question, earlier: Found) -> Found | None:

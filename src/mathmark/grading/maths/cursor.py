@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from mathmark.grading.maths.spellings import RELATION_SIGNS
 from mathmark.grading.maths.tokens import Token
 from mathmark.grading.maths.tree import ParseError
 
@@ -71,3 +72,20 @@ class Cursor:
                 inside = self.tokens[start + 1 : self.position - 1]
                 return "".join(part.text for part in inside if part.text not in "{}")
         raise ParseError("a subscript is not closed")
+
+    def mark_such_that(self) -> bool:
+        """Rename the bar or colon of a set-builder, so that it is read as neither modulus nor ratio."""
+        if self.peek().kind != "letter" and not self.at("("):
+            return False
+        depth, divider = 0, 0
+        for index in range(self.position, min(len(self.tokens), self.position + 60)):
+            token = self.tokens[index]
+            depth += depth_change(token)
+            if depth < 0:
+                break
+            if depth == 0 and not divider and token.text in ("|", ":"):
+                divider = index
+            elif divider and token.text in RELATION_SIGNS:
+                self.tokens[divider] = Token("sign", "such that")
+                return True
+        return False

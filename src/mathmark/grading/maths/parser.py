@@ -8,9 +8,9 @@ function (`f(x+1)`, `P(x)`, `u(1, 2)`). Words other than "and" and "or" are not 
 
 from collections.abc import Sequence
 
-from mathmark.grading.maths.cursor import END, OPENERS, Cursor, depth_change
-from mathmark.grading.maths.literals import read_number, read_numeral, read_unending, whole
-from mathmark.grading.maths.spellings import CURRENCIES
+from mathmark.grading.maths.cursor import END, OPENERS, Cursor
+from mathmark.grading.maths.literals import COUNTING, read_counting, read_literal, read_number
+from mathmark.grading.maths.spellings import CURRENCIES, RELATION_SIGNS
 from mathmark.grading.maths.tokens import Token, tokenize
 from mathmark.grading.maths.tree import (
     CONSTANTS,
@@ -28,8 +28,6 @@ from mathmark.grading.maths.tree import (
     integer,
 )
 
-RELATION_SIGNS = ("=", "!=", "<", "<=", ">", ">=", "~", "==", "in", "notin")
-
 _OR, _AND, _RELATION, _SET, _RATIO, _SUM, _PRODUCT = range(1, 8)
 _BINDING = {
     **dict.fromkeys(RELATION_SIGNS, _RELATION),
@@ -45,7 +43,6 @@ _PREFIXES = {"-": "neg", "+-": "plus_minus", "-+": "minus_plus"}
 _FACTOR_SIGNS = OPENERS | {"frac", "binom", "sqrt", "overline", "sum", "prod", "..."}
 _FENCES = {"⌊": ("⌋", "floor"), "⌈": ("⌉", "ceil"), "|": ("|", "abs")}
 _INVERTIBLE = ("sin", "cos", "tan", "cot", "sec", "csc", "sinh", "cosh", "tanh")
-_COUNTING = {"C": "binom", "P": "perm", "A": "perm"}
 _VARIADIC = ("gcd", "lcm", "min", "max")
 
 
@@ -196,7 +193,7 @@ class _Parser(Cursor):
     def atom(self) -> Node:
         token = self.take()
         if token.kind == "number":
-            return self.number(token.text)
+            return read_literal(token.text, self)
         if token.kind == "letter":
             return self.letter(token.text)
         if token.kind == "function":
@@ -229,42 +226,8 @@ class _Parser(Cursor):
     def radicand(self) -> Node:
         return self.atom() if self.peek().kind == "letter" and self.peek(1).text == "_" else self.argument()
 
-    def number(self, text: str) -> Node:
-        if self.skip("_"):
-            return read_numeral(text, self.script().strip("()"))
-        if "." in text and self.skip("..."):
-            return read_unending(text)
-        if text.isdigit():
-            if found := self.skip("C", "#") or self.skip("P", "#"):
-                return call(_COUNTING[found[0].text], read_number(text), read_number(found[1].text))
-            if fraction := self.proper_fraction():
-                return call("add", read_number(text), fraction)
-        if self.peek().kind == "number":
-            raise ParseError("two numbers stand side by side")
-        return read_number(text)
-
-    def proper_fraction(self) -> Node | None:
-        """The second half of a mixed number, if one comes next."""
-        start = self.position
-        if self.skip("#", "/", "#"):
-            fraction = call("div", *(read_number(self.tokens[start + step].text) for step in (0, 2)))
-        elif self.at("frac") and "number" in (self.peek(1).kind, self.peek(2).kind):
-            digits = [token.text for token in self.tokens[start + 1 : start + 7] if token.text not in "{}"]
-            if len(digits) > 1 and self.peek(1).text == "{" and self.peek(3).text != "}":
-                return None
-            if self.peek(4).text == "{" and self.peek(6).text != "}":
-                return None
-            fraction = call("div", *arguments(self.atom(), "div"))
-        else:
-            return None
-        match fraction.args:
-            case (Number(top, None), Number(bottom, None)) if top < bottom and not self.at("^"):
-                return fraction
-        self.position = start
-        return None
-
     def letter(self, name: str) -> Node:
-        if name in _COUNTING and (counted := self.counting(_COUNTING[name])):
+        if name in COUNTING and (counted := read_counting(COUNTING[name], self, self.argument)):
             return counted
         while self.at("_", "'") or self.skip("^", "{", "'", "}"):
             name += f"_{self.script()}" if self.skip("_") else "'"
@@ -275,22 +238,9 @@ class _Parser(Cursor):
         if name[0] in "fg" or has_commas or (self.peek(2).text == ")" and self.peek(1).text != name):
             args = self.parenthesised()
             if name in ("C", "P") and len(args) == 2 and all(isinstance(arg, Number) for arg in args):
-                return Call(_COUNTING[name], args)
+                return Call(COUNTING[name], args)
             return Call("binom", args) if name == "C" and len(args) == 2 else call("apply", Symbol(name), *args)
         return Symbol(name)
-
-    def counting(self, name: str) -> Node | None:
-        """C_n^k or C^k_n, where a number makes clear that it isn't a power of the constant C_1."""
-        for shape in (("_", "{", "#", "}", "^"), ("_", "#", "^"), ("_", "{", "n", "}", "^"), ("_", "n", "^")):
-            start = self.position
-            if found := self.skip(*shape):
-                size = found[len(shape) // 2].text
-                if size == "n" or whole(size) > 2:
-                    return call(name, Symbol(size) if size == "n" else read_number(size), self.argument())
-                self.position = start
-        if found := self.skip("^", "{", "#", "}", "_") or self.skip("^", "#", "_"):
-            return call(name, self.argument(), read_number(found[len(found) // 2].text))
-        return None
 
     def parenthesised(self) -> tuple[Node, ...]:
         self.take()
@@ -362,23 +312,6 @@ class _Parser(Cursor):
         if brackets in ("(]", "[)"):
             raise ParseError("brackets do not match")
         return items[0]
-
-    def mark_such_that(self) -> bool:
-        """Rename the bar or colon of a set-builder, so that it is read as neither modulus nor ratio."""
-        if self.peek().kind != "letter" and not self.at("("):
-            return False
-        depth, divider = 0, 0
-        for index in range(self.position, min(len(self.tokens), self.position + 60)):
-            token = self.tokens[index]
-            depth += depth_change(token)
-            if depth < 0:
-                break
-            if depth == 0 and not divider and token.text in ("|", ":"):
-                divider = index
-            elif divider and token.text in RELATION_SIGNS:
-                self.tokens[divider] = Token("sign", "such that")
-                return True
-        return False
 
     def matrix(self) -> Matrix:
         rows = []

@@ -110,6 +110,7 @@ LETTERS = _by_spelling({name: rf"\{name} \var{name} {letter}" for name, letter i
     }
 )
 
+RELATION_SIGNS = ("=", "!=", "<", "<=", ">", ">=", "~", "==", "in", "notin")
 CURRENCIES = ("$", "£", "€", "¥", "₹")
 NUMBER_SETS = {"R": "Reals", "Z": "Integers", "N": "Naturals", "Q": "Rationals", "C": "Complexes"}
 CONNECTIVES = _by_spelling({"or": r"\lor \vee ∨ 或", "and": r"\land \wedge \& ∧ 且 和", "for": r"\forall ∀"})
@@ -136,7 +137,7 @@ SHORT_WORDS = words(
     "its let man may men new nor not now odd off old one our out own pay pen per put red row saw see set she "
     "six sum ten the too two use was way who why win won yes yet you boy box bag age ago job toy bus "
     "cm mm km kg mg ml mL ft yd lb lbs oz mph kph hr hrs rad deg mol sq gal rpm Hz kHz MHz eV keV MeV kJ kW "
-    "kPa atm erg USD"
+    "kPa atm erg USD kgs kms cms yds yrs kmh kWh mpg tsp EUR GBP"
 )
 
 

@@ -118,7 +118,7 @@ def _read(match: re.Match[str], in_text: bool, thousands: bool) -> list[tuple[Ki
             period = re.sub(r"\D", "", piece[start.start() :])
             return [("number", f"{piece[: start.start()]}({period})")]
         case "letters":
-            return _as_letters(piece) if not in_text and _is_factor(match) else _read_letters(piece, in_text)
+            return _as_letters(piece) if not in_text and is_factor(match) else _read_letters(piece, in_text)
         case "set":
             return [("letter", spellings.NUMBER_SETS[piece.rstrip("} \t\r\n\f\v")[-1]])]
         case "environment":
@@ -161,7 +161,7 @@ def _read_letters(run: str, in_text: bool) -> list[tuple[Kind, str]]:
     return _as_letters(run) if is_product else [("word", run)]
 
 
-def _is_factor(run: re.Match[str]) -> bool:
+def is_factor(run: re.Match[str]) -> bool:
     """Whether a little word is really a product, as in ax + by or e^{it}."""
     if run[0].lower() not in spellings.WORDS_OR_PRODUCTS:
         return False

@@ -7,7 +7,9 @@ from mathmark.grading.question import Question
 
 _BASES = {"b": 2, "o": 8, "x": 16}
 _PART_LABEL = re.compile(r"(?:^|(?<=[\s,;{]))(?:[Pp]art )?(?:\((?:[a-e]|i{1,3})\)|[a-e]\))(?:[:.]|\}? |\})")
-_SCALE = re.compile("thousand|million|billion")
+_SCALE = re.compile("dozen|thousand|million|billion")
+_BOUND = re.compile(r"at (least|most) ", re.IGNORECASE)
+_ASKS_FOR_BOUND = {"least": r"least|minimum|smallest|fewest", "most": r"\bmost|maximum|largest|greatest"}
 _MAX_LENGTH = 2_000
 
 _REWRITES: tuple[tuple[str, str | Callable[[re.Match[str]], str]], ...] = (
@@ -63,6 +65,8 @@ def in_usual_notation(text: str) -> str:
 def second_reading(text: str, question: Question) -> str | None:
     if (scale := _SCALE.search(text)) and question.mentions(rf"\b(?:in|many) {scale[0]}"):
         return text.replace(scale[0], "")
+    if (bound := _BOUND.match(text)) and question.mentions(_ASKS_FOR_BOUND[bound[1].lower()]):
+        return text[bound.end() :]
     if question.asks_for_solutions and not question.mentions("how many"):
         return None
     return next((pattern.sub(form, text) for pattern, form in _SECOND_READINGS if pattern.match(text)), None)

@@ -155,6 +155,8 @@ def _unit_start(tokens: list[Token], question: Question) -> int:
             and previous.kind == "number"
         ):
             return index
+        if token.text == "/" and index + 1 < len(tokens) and tokens[index + 1].kind == "word":
+            return index
         if token.kind == "letter" and is_unit(token.text) and _is_unit_letter(tokens, index, question):
             return index
     return len(tokens)

@@ -1,0 +1,74 @@
+"""Tell the prose of a sentence from its mathematics, which seldom has delimiters that can be trusted."""
+
+import re
+
+from mathmark.grading.maths import spellings
+from mathmark.grading.maths.tokens import is_factor
+from mathmark.grading.read.units import is_unit
+from mathmark.grading.read.verbal import NUMBER_WORDS, OPERATOR_PHRASES, SCALES, SUFFIX_WORDS
+
+MAX_SENTENCE = 2_500
+_PHRASES = "|".join(sorted((" ".join(phrase) for phrase in OPERATOR_PHRASES), key=len, reverse=True))
+_CHUNK = re.compile(
+    rf"\\[A-Za-z]+|\\.|[{{}}]|(?<![A-Za-z])(?:(?P<operator>(?i:{_PHRASES}|between|and a(?= half)))(?= )"
+    r"|(?P<word>[A-Za-z]{2,}(?:['’][a-z]+)?|[aAI](?= (?!and |or |is )[a-z]{2})))"
+)
+_NUMBER_WORD = "|".join((*NUMBER_WORDS, "half", "pi"))
+_VALUE_AHEAD = re.compile(rf" (?:[-−\d$\\(√π]|[a-z]\b(?! [a-z]{{2}})|(?:{_NUMBER_WORD})\b)")
+_NOTATION = {*spellings.FUNCTIONS, *spellings.GREEK_NAMES, "mod", "infinity", "inf", "oo", "choose"}
+_MARKUP = re.compile(r"\*\*(?![\d(a-z -])|(?<![\w) ])\*\*|(?<!\\)\\[\[\]()]|(?<!\\)\$(?!\d[\d,.]*$)")
+EDGES = ' \t\n,;:.?*_`"“”#'
+
+
+def is_bare_value(text: str) -> bool:
+    """Whether the text is a single piece of mathematics, with no prose about it."""
+    if "\n" in text and not re.fullmatch(r"(?:\\\[|\$\$|\\begin(?!\{align))(?:(?!\\\[|\$\$.).)*", text, re.DOTALL):
+        return False
+    return not re.search(r"\d\. +\d+ ?[-+*/=]", text[:MAX_SENTENCE]) and not prose_words(text[:MAX_SENTENCE])
+
+
+def prose_words(sentence: str) -> list[re.Match[str]]:
+    found: list[re.Match[str]] = []
+    depth = 0
+    for chunk in _CHUNK.finditer(sentence):
+        depth += (chunk[0] == "{") - (chunk[0] == "}")
+        if depth > 0 or not chunk.lastgroup:
+            continue
+        before = sentence[found[-1].end() if found else 0 : chunk.start()]
+        if _is_prose(chunk, before[-40:], sentence[chunk.end() : chunk.end() + 20]):
+            found.append(chunk)
+    return found
+
+
+def _is_prose(chunk: re.Match[str], before: str, after: str) -> bool:
+    """`before` reaches back to the previous prose word."""
+    word, lower = chunk[0], chunk[0].lower()
+    follows_value = bool(before.strip(EDGES)) and not before.rstrip().endswith((",", ":"))
+    if chunk.lastgroup == "operator":
+        is_infix = OPERATOR_PHRASES.get(tuple(lower.split())) in ("*", "/", "+", "^", "_")
+        return not _VALUE_AHEAD.match(after) or (is_infix and not follows_value)
+    if lower == "one":
+        return after[:1] == " " and not re.match(r" (?:hundred|thousand|half|third|quarter|\w+th\b)", after)
+    if word in _NOTATION or lower in NUMBER_WORDS:
+        return False
+    if follows_value and (lower in SCALES or lower in SUFFIX_WORDS or (is_unit(word) and lower != "in")):
+        return False
+    if lower in spellings.SHORT_WORDS or len(word) == 1:
+        return not is_factor(chunk)
+    if len(word) <= 3:
+        in_formula = re.search(r"(?:[\w$(*]|[-+/^=<>] *)$", before) or re.match(r"[(_]| *[-+*/^=<>]", after)
+        is_noun = len(word) == 3 and re.search(r"\d $", before) and set(lower) - set("abcxyz")
+        return not after.startswith(("^", "_")) and bool(
+            word.istitle() or is_noun or not (in_formula or word.isupper())
+        )
+    return lower == "cost" or not re.fullmatch(r"[a-z]?(?:sqrt|sin|cos|tan|log)[a-z]?|[^aeiouA-Z]+|abc\w", word)
+
+
+def without_markup(value: str) -> str:
+    """Without the delimiters, quotes and emphasis around it."""
+    value = _MARKUP.sub("", value).strip(" \t\n,;`")
+    is_unopened = value.count(")") + value.count("]") > value.count("(") + value.count("[")
+    if is_unopened and not re.match(r"[A-Ja-j]\)", value):
+        value = value.removesuffix(")")
+    value = value if value.endswith("..") else value.removesuffix(".")
+    return value.strip("'‘’" if value[:1] in "'‘" else "*").strip()
