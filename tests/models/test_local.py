@@ -133,3 +133,18 @@ def test_a_model_that_cannot_be_loaded_stops_with_one_message(ask, folder, caplo
     (folder / "model.safetensors").unlink()
     with pytest.raises(InputError, match="safetensors"):
         ask(calls)
+
+
+def test_a_downloaded_model_needs_no_hub_and_a_failed_download_is_explained(ask, folder, server, monkeypatch, caplog):
+    hub = folder.parent / "hub"
+    repository = hub / "models--toy--present"
+    (repository / "snapshots").mkdir(parents=True)
+    (repository / "refs").mkdir()
+    (repository / "refs" / "main").write_text("0" * 40)
+    folder.rename(repository / "snapshots" / ("0" * 40))
+    monkeypatch.setenv("HF_HUB_CACHE", str(hub))
+    monkeypatch.setenv("HF_ENDPOINT", server.url)
+    present, absent = ask([question(ModelSpec(name=f"local/toy/{n}", max_tokens=2)) for n in ("present", "absent")])
+    assert present.answered_by == "toy/present"
+    assert absent.kind == "model_not_found"
+    assert caplog.messages == ["Downloading toy/absent from Hugging Face. This happens once.", absent.message]

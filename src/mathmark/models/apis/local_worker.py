@@ -66,7 +66,7 @@ class Engine:
         self._shuffled = True
 
     def answer(self, body: Json) -> Json:
-        settings = body | {"model": "default", "messages": [_message(m) for m in body["messages"]]}
+        settings: Json = body | {"model": "default", "messages": [_message(m) for m in body["messages"]]}
         settings.pop("seed", None)
         if wanted := settings.pop("response_format", None):
             settings |= {
