@@ -3,7 +3,7 @@
     python benchmarks/report_load.py [--replies N]... [--models N] [--samples N] [--texts FILE.jsonl]
 
 `--texts` takes real `question` and `response` texts from a file, in turn; otherwise they are made up.
-Writing is timed in a new process, imports included, beside `SELECT * FROM leaderboard` timed the same way.
+Writing is timed in a new process, imports included, beside a query that only counts the runs.
 """
 
 import argparse
@@ -28,9 +28,9 @@ WRITE = """
 import sys, pathlib, mathmark.home, mathmark.report.html as report
 report.write_report(mathmark.home.Home.at(sys.argv[1]), [], pathlib.Path(sys.argv[1]) / "report.html")
 """
-LEADERBOARD = """
+ONE_QUERY = """
 import sys, mathmark.warehouse.queries as queries
-queries.query("SELECT * FROM leaderboard", home=sys.argv[1])
+queries.query("SELECT count(*) FROM runs", home=sys.argv[1])
 """
 PEAK = """
 peak = next(line for line in open("/proc/self/status") if "VmHWM" in line)
@@ -87,18 +87,18 @@ def opening(path):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--replies", type=int, action="append")
-    parser.add_argument("--models", type=int, default=2)
+    parser.add_argument("--models", type=int, default=1)
     parser.add_argument("--samples", type=int, default=10)
     parser.add_argument("--texts", type=Path)
     options = parser.parse_args()
     texts = list(map(json.loads, options.texts.read_bytes().splitlines())) if options.texts else [{}]
-    print("| replies | CPU s | x leaderboard | peak MB | file MB | loaded, s | all drawn, s | page CPU s |")
+    print("| replies | CPU s | x one query | peak MB | file MB | loaded, s | all drawn, s | page CPU s |")
     print("| ---: " * 8 + "|")
     for replies in options.replies or [5_000, 10_000, 20_000]:
         with tempfile.TemporaryDirectory() as folder:
             home = Home.at(folder)
             build(home, replies, options.models, options.samples, texts)
-            (seconds, peak), (yardstick, _) = cost(WRITE, home), cost(LEADERBOARD, home)
+            (seconds, peak), (yardstick, _) = cost(WRITE, home), cost(ONE_QUERY, home)
             page = home.root / "report.html"
             loaded, ready, busy = opening(page)
             print(
