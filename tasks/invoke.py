@@ -5,7 +5,7 @@ from typing import Any
 
 from mathmark.pipeline.asking import summarise_failures
 from mathmark.pipeline.experiment import Experiment
-from mathmark.pipeline.plan import Question, questions
+from mathmark.pipeline.plan import questions
 from mathmark.prompts.tools import Conversation, converse
 from mathmark.tasks.context import PART_ROWS, RunContext, in_batches, response_id
 from mathmark.tasks.prepare import read_problems
@@ -31,37 +31,38 @@ def invoke(
         missed = {row["response_id"] for row in verdicts if row["outcome"] in _ASKED_AGAIN}
         asked = [question for question in asked if response_id(question.key, attempt - 1) in missed]
     said = {row["response_id"]: row["response"] for row in run.store.rows(earlier, ["response_id", "response"])}
-    conversations = [
-        Conversation(
+    prefix = f"attempt-{attempt:02}-"
+    # Replies that an earlier pass stored are kept, even if the cache has been pruned since.
+    rows = {row["response_id"]: row for row in run.store.stored("responses", prefix) if row["error"] is None}
+    tool_calls = [row for row in run.store.stored("tool_calls", prefix) if row["response_id"] in rows]
+    by_id = {response_id(question.key, attempt): question for question in asked}
+    conversations = {
+        key: Conversation(
             question.call([said[response_id(question.key, before)] for before in range(attempt)]),
             question.prompter.strategy.max_turns,
         )
-        for question in asked
-    ]
-    converse(conversations, run.ask)
+        for key, question in by_id.items()
+        if key not in rows
+    }
+    converse(list(conversations.values()), run.ask)
+    for key, conversation in conversations.items():
+        rows[key] = {"response_id": key, **by_id[key].key, "attempt": attempt} | _reply_columns(conversation)
+        tool_calls += [{"response_id": key, **entry} for entry in conversation.tool_log]
 
-    prefix, parts = f"attempt-{attempt:02}-", []
-    for number, batch in enumerate(in_batches(list(zip(asked, conversations, strict=True)), PART_ROWS)):
-        rows = [_response_row(question, conversation, attempt) for question, conversation in batch]
-        parts.append(run.store.publish("responses", f"{prefix}{number:04}", rows))
-        tool_calls = [
-            {"response_id": row["response_id"], **entry}
-            for row, (_, conversation) in zip(rows, batch, strict=True)
-            for entry in conversation.tool_log
-        ]
-        if tool_calls:
-            parts.append(run.store.publish("tool_calls", f"{prefix}{number:04}", tool_calls))
-    for table in ("responses", "tool_calls"):
+    parts = []
+    for table, all_rows in (("tool_calls", tool_calls), ("responses", [rows[key] for key in by_id])):
+        for number, batch in enumerate(in_batches(all_rows, PART_ROWS)):
+            parts.append(run.store.publish(table, f"{prefix}{number:04}", batch))
         run.store.keep_only(table, prefix, parts)
-    return Output(parts, summarise_failures((each.next_call.model.title, each.failure) for each in conversations))
+    failed = ((each.next_call.model.title, each.failure) for each in conversations.values())
+    return Output(parts, summarise_failures(failed))
 
 
-def _response_row(question: Question, conversation: Conversation, attempt: int) -> dict[str, Any]:
-    row = {**question.key, "attempt": attempt, "response_id": response_id(question.key, attempt)}
+def _reply_columns(conversation: Conversation) -> dict[str, Any]:
     if conversation.failure:
-        return row | {"finish_reason": "failed", "error": conversation.failure.message, "cached": False}
+        return {"finish_reason": "failed", "error": conversation.failure.message, "cached": False}
     turns, last = conversation.replies, conversation.replies[-1]
-    return row | {
+    return {
         "response": last.text,
         "reasoning": "\n\n".join(turn.reasoning for turn in turns if turn.reasoning) or None,
         "finish_reason": last.finish_reason,

@@ -36,29 +36,45 @@ def judge(run: RunContext, responses: Part, panel: dict[str, Any]) -> Output:
     replies = run.store.rows([responses], ["response_id", "dataset", "problem_id", "response"])
     replies = [reply for reply in replies if reply["response"] is not None]
     problems = ProblemIndex(run.store, PROBLEM_COLUMNS).problems_of(replies)
-    judges = [each for each in run.settings.judges if each.title in panel]
-    inquiries: dict[str, dict[str, Inquiry[Judgement]]] = {each.title: {} for each in judges}
+    sittings = [_Sitting(run, each, panel[each.title], responses) for each in run.settings.judges]
     for reply, problem in zip(replies, problems, strict=True):
         steps = steps_of(reply["response"])
-        for each in judges if steps else ():
-            inquiries[each.title][reply["response_id"]] = judge_inquiry(each, Problem(**problem), steps)
-    everything = [inquiry for by_reply in inquiries.values() for inquiry in by_reply.values()]
-    inquire(everything, partial(run.ask, doing="judging with"))
+        for sitting in sittings:
+            sitting.consider(reply["response_id"], Problem(**problem), steps)
+    inquiries = [inquiry for sitting in sittings for inquiry in sitting.inquiries.values() if inquiry]
+    inquire(inquiries, partial(run.ask, doing="judging with"))
+    parts = [part for sitting in sittings for part in sitting.publish()]
+    return Output(parts, summarise_failures((each.call.model.title, each.failure) for each in inquiries))
 
-    parts = []
-    for title, by_reply in inquiries.items():
-        name = f"judge-{digest(title, 12)}-{responses.name}"
-        rows = [
-            {"response_id": reply["response_id"], "judge": title, "judge_version": JUDGE_VERSION}
-            | _judgement_row(by_reply.get(reply["response_id"]))
-            for reply in replies
+
+class _Sitting:
+    """One judge's work on one part. What it judged earlier is kept, even if the cache has been pruned since."""
+
+    def __init__(self, run: RunContext, model: ModelSpec, description: dict[str, Any], responses: Part) -> None:
+        self._store, self._model = run.store, model
+        self._name = f"judge-{digest(model.title, 12)}-{responses.name}"
+        self._version = f"{JUDGE_VERSION}-{digest(description, 8)}"
+        self._done = {
+            row["response_id"]: row
+            for row in run.store.stored("judgements", self._name)
+            if row["status"] != "call_failed" and row["judge_version"] == self._version
+        }
+        self.inquiries: dict[str, Inquiry[Judgement] | None] = {}
+
+    def consider(self, response_id: str, problem: Problem, steps: list[str]) -> None:
+        if response_id not in self._done:
+            self.inquiries[response_id] = judge_inquiry(self._model, problem, steps) if steps else None
+
+    def publish(self) -> list[Part]:
+        title, rows = self._model.title, list(self._done.values())
+        calls = [row for row in self._store.stored("auxiliary_calls", self._name) if row["about"] in self._done]
+        for key, inquiry in self.inquiries.items():
+            rows.append({"response_id": key, "judge": title, "judge_version": self._version} | _judgement_row(inquiry))
+            calls += auxiliary_rows("judge", title, key, inquiry.replies if inquiry else [])
+        return [
+            self._store.publish("auxiliary_calls", self._name, calls),
+            self._store.publish("judgements", self._name, rows),
         ]
-        calls = [row for key, each in by_reply.items() for row in auxiliary_rows("judge", title, key, each.replies)]
-        parts += [
-            run.store.publish("auxiliary_calls", name, calls),
-            run.store.publish("judgements", name, rows),
-        ]
-    return Output(parts, summarise_failures((each.call.model.title, each.failure) for each in everything))
 
 
 def _judgement_row(inquiry: Inquiry[Judgement] | None) -> dict[str, Any]:

@@ -35,7 +35,7 @@ class Grading:
 def score(run: RunContext, responses: Sequence[Part], scorer: str, *, anew: bool = False) -> list[Part]:
     """Grade every part and return the verdicts. With `anew`, the scorer's earlier verdicts stay beside them."""
     version = scorer_version(scorer, run.settings)
-    earlier = [row for row in run.store.rows(run.store.parts("gradings")) if row["scorer"] == scorer]
+    earlier = [row for row in run.store.stored("gradings") if row["scorer"] == scorer]
     newest = max(earlier, key=lambda row: row["graded_at"], default=None)
     current_id = newest["grading_id"] if newest and newest["scorer_version"] == version and not anew else None
     grading = Grading(scorer, version, current_id or "g" + digest([scorer, version, len(earlier)], 11))

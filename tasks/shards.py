@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextvars import copy_context
+from functools import partial
 from typing import Any
 
 from prefect import task
 from prefect.cache_policies import NO_CACHE
-from prefect.utilities.annotations import quote
 
 from mathmark.errors import InputError
 from mathmark.pipeline.workers import ShardMap, local_workers
@@ -17,9 +18,8 @@ def workers_for(scheduler: str | None) -> AbstractContextManager[ShardMap]:
 
 
 @task(name="shard", cache_policy=NO_CACHE, persist_result=False)
-def _run_shard(job: tuple[Callable[[Any], list[Any]], Any]) -> list[Any]:
-    work, shard = job
-    return work(shard)
+def _run_shard(job: Callable[[], list[Any]]) -> list[Any]:
+    return job()
 
 
 @contextmanager
@@ -36,9 +36,12 @@ def _dask_workers(scheduler: str) -> Iterator[ShardMap]:
         except (OSError, ValueError) as error:
             raise InputError(f"No Dask scheduler answers at {scheduler}. Start one, or correct --scheduler.") from error
 
+        # Prefect sends the submitter's context along, and a stage's holds things that cannot travel.
+        flow_context = copy_context()
+
         def shard_map(work: Callable[[Any], list[Any]], shards: Sequence[Any]) -> Iterator[list[Any]]:
             # Rows travel with the task and back, so workers need no access to the home folder.
-            futures = [runner.submit(_run_shard, {"job": quote((work, shard))}) for shard in shards]
+            futures = [flow_context.run(runner.submit, _run_shard, {"job": partial(work, shard)}) for shard in shards]
             return (future.result() for future in futures)
 
         yield shard_map

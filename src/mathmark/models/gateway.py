@@ -97,6 +97,19 @@ class Gateway:
             loop.run(lambda: self._send(works))
         return cast(list[Reply | Failure], results)
 
+    def from_cache(self, calls: Sequence[Call]) -> list[Reply | None]:
+        """What `ask` would give without sending anything: each call's cached reply, or None."""
+        replies: list[Reply | None] = [None] * len(calls)
+        for target, requests in plan(calls):
+            found = self._cached(target, requests)
+            for request in requests:
+                if reply := found.get(request.key):
+                    first, *copies = request.positions
+                    replies[first] = reply
+                    for position in copies:
+                        replies[position] = replace(reply, cached=True)
+        return replies
+
     def estimate(self, calls: Sequence[Call]) -> list[Estimate]:
         """What `ask` would take, for each model. Sends nothing and needs no key."""
         totals = Counter(call.model.title for call in calls)

@@ -69,6 +69,11 @@ class RunStore:
     def rows(self, parts: Iterable[Part], columns: Sequence[str] | None = None) -> list[dict[str, Any]]:
         return [row for part in parts for row in self.read(part, columns).to_pylist()]
 
+    def stored(self, table: str, prefix: str = "") -> list[dict[str, Any]]:
+        """The rows published so far under names that start with `prefix`."""
+        files = run_files(self.home, table, self.run_id, prefix)
+        return [row for path in files for row in read_file(path).to_pylist()]
+
     def parts(self, table: str, prefix: str = "") -> list[Part]:
         files = run_files(self.home, table, self.run_id, prefix)
         return [Part(table, path.stem, _checksum(path)) for path in files]
