@@ -1,0 +1,59 @@
+"""Time a whole command, and find the most memory that any one of its processes took."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+MATHMARK = str(Path(sys.executable).with_name("mathmark"))
+
+# The benchmarks share the tests' loopback server and warehouse builder.
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+
+
+@dataclass(frozen=True)
+class Timed:
+    seconds: float
+    largest_mb: float
+    total_mb: float
+    output: str
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.1f} s, largest process {self.largest_mb:.0f} MB, all together {self.total_mb:.0f} MB"
+
+
+def timed(*command: object, **environment: object) -> Timed:
+    variables = os.environ | {name: str(value) for name, value in environment.items()}
+    variables.pop("PYTHONDONTWRITEBYTECODE", None)
+    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
+        started, largest, total = time.perf_counter(), 0, 0
+        process = psutil.Popen(list(map(str, command)), env=variables, stdout=output, stderr=errors)
+        while process.poll() is None:
+            with suppress(psutil.Error):
+                sizes = [each.memory_info().rss for each in [process, *process.children(recursive=True)]]
+                largest, total = max(largest, *sizes), max(total, sum(sizes))
+            with suppress(psutil.TimeoutExpired):
+                process.wait(0.25)
+        seconds = time.perf_counter() - started
+        output.seek(0)
+        errors.seek(0)
+        if process.returncode:
+            sys.exit(f"{command} failed:\n{output.read()[-2000:]}{errors.read()[-2000:]}")
+        return Timed(seconds, largest / 1e6, total / 1e6, output.read())
+
+
+def best_seconds(*command: object, **environment: object) -> float:
+    """For short commands: the fastest of five."""
+    variables = os.environ | {name: str(value) for name, value in environment.items()}
+    times = []
+    for _ in range(5):
+        started = time.perf_counter()
+        subprocess.run(list(map(str, command)), env=variables, check=True, capture_output=True)
+        times.append(time.perf_counter() - started)
+    return min(times)
