@@ -57,6 +57,19 @@ def by_scorer(name: str) -> Callable[[Row], bool]:
     return lambda row: load_scorer(name)(Case(row["reference"], row["response"])).correct
 
 
+def measure_perturbed(rows: list[Row]) -> list[Row]:
+    """Set each right reply against every changed copy of its reference, and return the pairs accepted."""
+    copies = [[row | {"reference": other} for other in perturbed(row["reference"])] for row in rows if row["correct"]]
+    accepted = [(list(filter(ours, changed)), len(changed)) for changed in copies if changed]
+    fooled = [row for found, _ in accepted for row in found]
+    by_row = sum(len(found) / count for found, count in accepted) / max(1, len(accepted))
+    print(
+        f"changed references accepted: {by_row:.2%} of {len(accepted)} rows with one change drawn for each; "
+        f"{len(fooled)} of all {sum(map(len, copies))} changes"
+    )
+    return fooled
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("file", type=Path)
@@ -78,9 +91,7 @@ def main() -> None:
         _, peer_time = measure("math-verify", lambda row: mark(row["reference"], row["response"], 5)[1], rows)
         print(f"Math-Verify takes {peer_time / our_time:.0f} times the CPU")
 
-    changed = [row | {"reference": other} for row in rows if row["correct"] for other in perturbed(row["reference"])]
-    fooled = list(filter(ours, changed))
-    print(f"perturbed references accepted: {len(fooled)} of {len(changed)} ({len(fooled) / max(1, len(changed)):.2%})")
+    fooled = measure_perturbed(rows)
     print("errors by source:", dict(Counter(row["source"] for row in errors)))
     for row in errors + fooled if options.errors else ():
         print(row["id"], grade(row["reference"], row["response"], row["question"]).reason)

@@ -73,6 +73,10 @@ RIGHT = r"""
 2400 ¦ USD 2400
 \$0.75 ¦ 75 cents
 75 ¦ 75¢
+$0.75 ¦ 75 cents
+25 ¦ $0.25 ¦ How many cents is it?
+x ≠ 1 ¦ ℝ \ {1}
+x ≠ 1 ¦ R - {1}
 £12 ¦ 12 pounds
 14 ¦ 14 \text{ cm}
 14 ¦ 14cm²
@@ -474,6 +478,7 @@ e^{200} ¦ e^{200} + 1
 17\% ¦ 1.7
 17 ¦ 17\% ¦ How many sheep are left?
 \$5 ¦ €5
+5 cents ¦ $5
 \$5 ¦ 5 \text{ cents}
 5 \text{ cm} ¦ 5 \text{ m}
 5 \text{ cm} ¦ 5 \text{ cm}^2

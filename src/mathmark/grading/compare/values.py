@@ -6,10 +6,10 @@ from mathmark.grading.compare.collections import as_tuples, components, is_colle
 from mathmark.grading.compare.context import Context
 from mathmark.grading.compare.regions import describes_region, same_region
 from mathmark.grading.compare.relations import name_of, same_relation, stated_values
-from mathmark.grading.compare.rounding import is_rounding_of
+from mathmark.grading.compare.rounding import is_rounding_of, near_enough
 from mathmark.grading.compare.scalars import same_scalar
 from mathmark.grading.compare.words import same_words
-from mathmark.grading.maths.tree import Call, Group, Matrix, Node, Relation, Symbol, arguments
+from mathmark.grading.maths.tree import Call, Group, Matrix, Node, Number, Relation, Symbol, arguments
 
 _ABOUT_INTERVALS = r"\b(?:range|interval|domain|inequality)\b"
 _ABOUT_PAIRS = r"vector|\bpoint\b|ordered pair|coordinates|confidence"
@@ -19,6 +19,8 @@ def same_value(reference: Node, answer: Node, context: Context) -> bool:
     context.check_time()
     if reference == answer:
         return True
+    if isinstance(reference, Number) and isinstance(answer, Number):
+        return near_enough(reference, answer, context)
     if describes_region(reference) or describes_region(answer):
         verdict = same_region(reference, answer, context)
         if verdict is not None:

@@ -38,6 +38,8 @@ _REWRITES: tuple[tuple[str, str | Callable[[re.Match[str]], str]], ...] = (
     (r"\\mathrm\{\\frac\{([A-Za-z]+)\}\{([A-Za-z]+(?:\^\d)?)\}\}$", r"\\mathrm{\1/\2}"),
     (r"(?<=\d)(\\text\{)?-(?=(?:sided|fold|gon|digit|year|day|hour|minute)\b)", r"\1 "),
     (r"\bremainder\b", "R"),
+    (r"^([^$\\]*)\$(?=\d[^$]*$)", r"\1\\$"),
+    (r"(?:ℝ|\bR) ?(?:\\|-|∖) ?\{([^{}]+)\}$", r"ℝ∖\\{\1\\}"),
     (r"^(?i:(?:\\text\{)?none\}?\.?)$", "∅"),
 )
 _COMPILED = [(re.compile(pattern), replacement) for pattern, replacement in _REWRITES]

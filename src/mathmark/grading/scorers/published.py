@@ -8,7 +8,7 @@ from mathmark.grading.compare.context import Context
 from mathmark.grading.compare.probes import identical
 from mathmark.grading.grader import reference_text
 from mathmark.grading.maths.parser import parse
-from mathmark.grading.maths.tree import Group, LimitError, Matrix, NoValueError, ParseError
+from mathmark.grading.maths.tree import Group, LimitError, Matrix, Node, NoValueError, ParseError
 from mathmark.grading.question import Question
 from mathmark.grading.sandbox import run_sandboxed
 from mathmark.grading.scorers.case import Case
@@ -84,17 +84,24 @@ def _same_hendrycks(reference: str, answer: str) -> bool:
 
 
 def _same_minerva(reference: str, answer: str) -> bool:
-    """Equal strings, or a difference of zero. As in SymPy, tuples and matrices have no difference."""
+    """Equal strings, or a difference of zero."""
     wanted, given = minerva_form(reference), minerva_form(answer)
     if wanted == given:
         return bool(wanted)
     try:
-        first, second = parse(wanted), parse(given)
-        if isinstance(first, Group | Matrix) or isinstance(second, Group | Matrix):
-            return False
-        return identical(first, second, Context(Question(None)))
+        return identical(_as_sympy_reads(wanted), _as_sympy_reads(given), Context(Question(None)))
     except (ParseError, NoValueError):
         return False
+
+
+def _as_sympy_reads(text: str) -> Node:
+    """Our parser, held to the habits of SymPy's LaTeX reader: it takes 1\\frac45 for a product, and 1,2 for 1."""
+    node = parse(re.sub(r"(?<=\d)(?=\\[dt]?frac|e)", "*", text))
+    if isinstance(node, Group) and not node.brackets:
+        node = node.items[0]
+    if isinstance(node, Group | Matrix) or not text.isascii() or re.search(r"%|:|C_|\\[(\[]|(?<!\\)(?:sqrt|pi)", text):
+        raise ParseError("SymPy does not read this")
+    return node
 
 
 def _last_number(text: str) -> str | None:
