@@ -125,7 +125,7 @@ x>3 ¦ The solution is x > 3.
 4, 9 ¦ The width is 4 cm and the length is 9 cm. ¦ Find the width and the length.
 w=4, l=9 ¦ Answer: width = 4, length = 9
 \text{mean} = 4, \text{mode} = 9 ¦ The answer is: mode = 9 and mean = 4.
-3:25 pm ¦ It ends at 3:25 p.m.
+8:10 pm ¦ It ends at 8:10 p.m.
 \emptyset ¦ The equation has no real solutions.
 \begin{pmatrix}1&2\\3&4\end{pmatrix} ¦ The answer is⏎\[⏎\begin{pmatrix}⏎1 & 2 \\⏎3 & 4⏎\end{pmatrix}⏎\]
 Yes ¦ Yes, since 91 = 7 × 13. ¦ Is 91 composite?

@@ -20,7 +20,7 @@ from mathmark.grading.maths.tree import LimitError, NoValueError, ParseError, va
         ("2(3 + 4)", 14),
         (r"\frac12 4", 2),
         (r"2\frac{3+1}{5}", "8/5"),
-        (r"-6\frac34", "-27/4"),
+        (r"-5\frac14", "-21/4"),
         ("|1 - |2 - 5||", 2),
         (r"\lfloor 7/2 \rfloor + \lceil 7/2 \rceil", 7),
         (r"\sqrt[3]{-27/8}", "-3/2"),
@@ -30,7 +30,7 @@ from mathmark.grading.maths.tree import LimitError, NoValueError, ParseError, va
         (r"20\% \times \$1,500", 300),
         (r"\gcd(12, 18)", 6),
         (r"\prod_{k=1}^{4} k", 24),
-        ("113_7", 59),
+        ("214_5", 59),
     ],
 )
 def test_precedence_and_exact_values(text, value):

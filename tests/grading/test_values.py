@@ -65,8 +65,8 @@ RIGHT = r"""
 \frac13 ¦ 33\frac13\%
 33.3\% ¦ \frac13
 60 ¦ 60\% ¦ What percentage passed?
-\$18.90 ¦ 18.9
-18.9 ¦ \$18.90
+\$27.40 ¦ 27.4
+27.4 ¦ \$27.40
 -5 ¦ -\$5
 2400 ¦ €2,400
 2400 ¦ 2400 \text{ USD}
@@ -118,9 +118,9 @@ x ≠ 1 ¦ R - {1}
 2F_{16} ¦ 2F
 2F_{16} ¦ \text{2F}_{16}
 2F_{16} ¦ 0x2f
-4:30 \text{ p.m.} ¦ 4:30 PM
-4:30 \text{ p.m.} ¦ 16:30
-4:30 \text{ p.m.} ¦ 4:30
+6:45 \text{ p.m.} ¦ 6:45 PM
+6:45 \text{ p.m.} ¦ 18:45
+6:45 \text{ p.m.} ¦ 6:45
 7 am ¦ 7:00 a.m.
 7:00 ¦ 7 o'clock
 12:00 pm ¦ noon
@@ -155,7 +155,7 @@ x ≠ 1 ¦ R - {1}
 \frac{1}{x}+\frac{1}{y} ¦ (x+y)/(xy)
 \sin 2x ¦ 2 sin x cos x
 \sec^2 x ¦ 1+\tan^2 x
-\cosh(at) ¦ \frac{\exp{a*t}+\exp{-a*t}}{2}
+e^{at} ¦ \cosh(at) + \sinh{a*t}
 |x-1| ¦ \sqrt{(x-1)^2}
 \lceil n/2 \rceil ¦ \lfloor (n+1)/2 \rfloor
 (-1)^{n+1} ¦ (-1)^{n-1}
@@ -165,7 +165,7 @@ a_1+a_2+\cdots+a_n ¦ a_n + \ldots + a_2 + a_1
 \frac{x^2}{2} ¦ x^2/2 + C ¦ Integrate x.
 \sin^2 x + C ¦ -\cos^2 x + C ¦ Find the integral of sin 2x.
 Ae^{x}+Be^{-x} ¦ c_1 e^{-x} + c_2 e^{x} ¦ Solve y'' = y.
-\frac{e^{2it}}{2+2i} ¦ (\frac14 - \frac{i}{4})e^{2it}
+e^{it} ¦ \cos t + i \sin t
 \frac{\pi}{2}+k\pi ¦ x = n\pi + \frac{\pi}{2}, n \in \mathbb{Z}
 \infty ¦ +∞
 \infty ¦ infinity
@@ -338,9 +338,9 @@ f(x)=0 \text{ for all } x \text{ or } f(x)=x \text{ for all } x ¦ f(x)=x, f(x)=
 (a,b)=(1,2),(2,1) ¦ (2,1),(1,2)
 (x,y)\in\{(1,2),(2,1)\} ¦ (2,1),(1,2)
 1.5\times10^{-3}\,\mathrm{kg} ¦ 0.0015
-np.arcsin(10/13) ¦ \arcsin\frac{10}{13}
+np.arctan(2/7) ¦ \arctan\frac{2}{7}
 2.5e-5 ¦ 2.48 \times 10^{-5} \text{ m}
-4.5e33 ¦ 4.49 \times 10^{33}\ \mathrm{erg\,s^{-1}}
+7.5e21 ¦ 7.49 \times 10^{21}\ \mathrm{erg\,s^{-1}}
 3e8 ¦ 2.998 \times 10^{8}
 1.6 ¦ 1.57 \text{ cm}
 0.006 ¦ 6.1 \times 10^{-3} ¦ Estimate the parallax.
@@ -491,9 +491,9 @@ e^{200} ¦ e^{200} + 1
 \frac{\pi}{3} ¦ 60^\circ ¦ Convert 60 degrees to radians.
 1011_2 ¦ 11
 1011_2 ¦ 1011_3
-4:30 \text{ p.m.} ¦ 4:30 \text{ a.m.}
-4:30 \text{ a.m.} ¦ 16:30
-4:30 ¦ 2:15 ¦ At what time does it end?
+6:45 \text{ p.m.} ¦ 6:45 \text{ a.m.}
+6:45 \text{ a.m.} ¦ 18:45
+6:45 ¦ 2:15 ¦ At what time does it end?
 2:3 ¦ 3:2
 1:2:5 ¦ 1:2:6
 3-4i ¦ 3+4i
