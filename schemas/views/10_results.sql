@@ -37,8 +37,9 @@ WITH marked AS (
             'Reviewed by ' || overrides.reviewer || coalesce(': ' || overrides.note, '.'), verdict.reason
         ) AS reason
     FROM responses
-    JOIN problems USING (run_id, dataset, problem_id)
     JOIN current_verdicts AS verdict USING (run_id, response_id)
+    -- Every reply has its problem. As an inner join, DuckDB may pair problems with verdicts on run_id alone.
+    LEFT JOIN problems USING (run_id, dataset, problem_id)
     LEFT JOIN overrides USING (run_id, response_id)
     WHERE verdict.is_main
 )

@@ -6,7 +6,7 @@ WITH clusters AS (
         count(*) FILTER (outcome = 'correct') AS hits
     FROM current_verdicts
     JOIN responses USING (run_id, response_id)
-    JOIN problems USING (run_id, dataset, problem_id)
+    LEFT JOIN problems USING (run_id, dataset, problem_id)
     WHERE attempt = 0
     GROUP BY ALL
 )

@@ -28,7 +28,7 @@ SELECT
         ELSE 1
     END::DOUBLE AS final_answer,
     step_completeness, step_validity, calculation_accuracy, comprehension,
-    rubric_marks, first_wrong_step, error_types, comment
+    rubric_marks, marks, first_wrong_step, error_types, comment
 FROM results
 LEFT JOIN step_checks USING (run_id, response_id)
 LEFT JOIN panel_marks AS panel USING (run_id, response_id)
@@ -92,7 +92,7 @@ WITH clusters AS (
         count(*) FILTER (correct OR (correct IS NULL AND final_answer >= 4 AND step_validity >= 4)) AS hits,
         sum(rubric_marks) AS marks_awarded,
         sum(marks) FILTER (rubric_marks IS NOT NULL) AS marks_available
-    FROM reasoning_scores JOIN problems USING (run_id, dataset, problem_id, stem_id, marked_by)
+    FROM reasoning_scores
     WHERE attempt = 0 AND marked_by = 'judge'
     GROUP BY ALL
 )
