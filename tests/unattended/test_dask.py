@@ -14,7 +14,7 @@ import mathmark
 
 def score(reference, response, question):
     marker = pathlib.Path(__file__).with_name("victim")
-    if threading.current_thread().name.startswith("Dask") and not marker.exists():
+    if "Dask" in threading.current_thread().name and not marker.exists():
         marker.with_suffix(".new").write_text(str(os.getpid()))
         marker.with_suffix(".new").rename(marker)
         time.sleep(120)
