@@ -25,9 +25,7 @@ def squares(tmp_path):
 @pytest.fixture
 def replies(tmp_path):
     def read(content, problems=None, join="auto", **options):
-        path = write_file(
-            tmp_path / ("replies.csv" if isinstance(content, str) else "replies.jsonl"), content
-        )
+        path = write_file(tmp_path / ("replies.csv" if isinstance(content, str) else "replies.jsonl"), content)
         return list(read_replies(FileSpec(source=str(path), **options), problems, join=join))
 
     return read

@@ -133,9 +133,7 @@ def test_parts_are_asked_with_their_stem(bank):
 
 
 def test_open_parts_without_a_stem_get_their_earlier_parts(bank):
-    problems = bank(
-        "id,problem\n1-i,Let f(x) = x^4. Sketch f.\n1-ii,Is f convex?\n2-i,Define a norm."
-    ).problems
+    problems = bank("id,problem\n1-i,Let f(x) = x^4. Sketch f.\n1-ii,Is f convex?\n2-i,Define a norm.").problems
     assert [problem.stem is not None for problem in problems] == [False, True, False]
     assert "Let f(x) = x^4." in problems[1].stem
     assert problems[0].stem_id == problems[1].stem_id != problems[2].stem_id

@@ -67,9 +67,7 @@ def test_a_named_set_is_fetched_once_at_its_revision(hub, tmp_path):
 
 
 def test_maths_own_columns(hub, tmp_path):
-    hub.body = parquet(
-        problem=["Add 1 and 2."], level=["Level 2"], solution=[r"$\boxed 3$."], type=["Geometry"]
-    )
+    hub.body = parquet(problem=["Add 1 and 2."], level=["Level 2"], solution=[r"$\boxed 3$."], type=["Geometry"])
     (problem,) = problems(tmp_path, "math")
     assert (problem.reference, problem.level, problem.subject) == ("3", 2, "Geometry")
 

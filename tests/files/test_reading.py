@@ -45,8 +45,7 @@ def workbook(folder, **sheets):
         'question;answer\nHalf of 1, please?;0,5\n"Two\nlines";007\n',
         'sep=;\nquestion;answer\nHalf of 1, please?;0,5\n"Two\nlines";007\n',
         'question\tanswer\nHalf of 1, please?\t0.5\n"Two\nlines"\t007\n',
-        'Quiz 3, "spring", draft,\n\nAuthor,Ann\n'
-        'question,answer\n"Half of 1, please?",0.5\n,\n"Two\nlines",007\n',
+        'Quiz 3, "spring", draft,\n\nAuthor,Ann\nquestion,answer\n"Half of 1, please?",0.5\n,\n"Two\nlines",007\n',
         'question, answer\n"Half of 1, please?", "0.5"\n"Two\nlines", 007\n',
         'question,answer\n"Half of 1, please?",0.5,,\n"Two\nlines",007,\n',
     ],
@@ -144,9 +143,7 @@ def test_missing_file_and_folder(tmp_path):
         read(tmp_path)
 
 
-@pytest.mark.parametrize(
-    ("name", "row"), [("a.csv", "question,answer\nq,%s"), ("a.jsonl", '{"answer": "%s"}')]
-)
+@pytest.mark.parametrize(("name", "row"), [("a.csv", "question,answer\nq,%s"), ("a.jsonl", '{"answer": "%s"}')])
 def test_an_oversized_cell_is_refused(tmp_path, name, row):
     assert len(read(saved(tmp_path, name, row % ("9" * limits.MAX_CELL_CHARACTERS)))) == 1
     with pytest.raises(InputError, match="over the limit of 5,000,000"):

@@ -71,9 +71,7 @@ def test_other_values_are_written_plainly(tmp_path):
     write_rows(tmp_path / "a.json", list("abcd"), [row])
     write_rows(tmp_path / "a.xlsx", list("abcd"), [row])
     moment = "2026-01-02T03:04:00+00:00"
-    assert json.loads((tmp_path / "a.json").read_bytes()) == [
-        {"a": moment, "b": [0.5, "é"], "c": None, "d": None}
-    ]
+    assert json.loads((tmp_path / "a.json").read_bytes()) == [{"a": moment, "b": [0.5, "é"], "c": None, "d": None}]
     assert next(read_rows(tmp_path / "a.xlsx")).cells == {"a": moment, "b": '[0.5, "é"]', "c": "", "d": ""}
 
 

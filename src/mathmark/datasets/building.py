@@ -55,9 +55,7 @@ PROBLEM_COLUMNS: dict[str, tuple[str, ...]] = {
     ),
 }
 
-_LABEL_NOT_QUESTION = re.compile(
-    r"(?:(?:q|question|problem|no\.?|#) ?)?\d{1,9}(?:\.0)?(?: ?\(?[a-h]\)?)?", re.I
-)
+_LABEL_NOT_QUESTION = re.compile(r"(?:(?:q|question|problem|no\.?|#) ?)?\d{1,9}(?:\.0)?(?: ?\(?[a-h]\)?)?", re.I)
 _LEVEL = re.compile(r"(?:level|l)? ?(\d{1,3})(?:[.,]0+)?", re.IGNORECASE)
 
 
@@ -161,9 +159,7 @@ def optional(record: Record, field: str, read: Callable[[Any], T], notices: Noti
 
 
 class ProblemBuilder:
-    def __init__(
-        self, notices: Notices, *, tolerance: str | None = None, strip_diagrams: bool = False
-    ) -> None:
+    def __init__(self, notices: Notices, *, tolerance: str | None = None, strip_diagrams: bool = False) -> None:
         self._notices = notices
         self._tolerance = checked_tolerance(tolerance) if tolerance else None
         self._strip_diagrams = strip_diagrams

@@ -120,6 +120,4 @@ def subject_name(name: str) -> str:
 
 
 def spelled_as(name: str, known: Sequence[str]) -> str:
-    return next(
-        (label for label in known if name_key(name) in (name_key(label), name_key(f"{label}s"))), name
-    )
+    return next((label for label in known if name_key(name) in (name_key(label), name_key(f"{label}s"))), name)

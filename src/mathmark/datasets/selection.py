@@ -41,9 +41,7 @@ def _filtered(problems: Sequence[Problem], selection: Selection) -> list[Problem
     unmet = [f"subject {name!r}" for name in selection.subjects if _subject_key(name) not in found_subjects]
     unmet += [f"level {level}" for level in selection.levels if level not in found_levels]
     if not chosen:
-        raise InputError(
-            f"No problem matches {' and '.join(unmet) or 'the selection'}. {_on_offer(problems)}"
-        )
+        raise InputError(f"No problem matches {' and '.join(unmet) or 'the selection'}. {_on_offer(problems)}")
     if unmet:
         logger.warning("No chosen problem has %s. %s", " or ".join(unmet), _on_offer(problems))
     return chosen

@@ -29,9 +29,7 @@ _SWALLOWED_COMMAND = re.compile(
 _ESCAPE_LETTERS = {"\x0c": r"\f", "\x08": r"\b", "\t": r"\t", "\r": r"\r"}
 _COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")
 _INNER_SPACES = re.compile(r"(?<=\S)[ \t]+")
-_DIAGRAM = re.compile(
-    r"\[asy\].*?(?:\[/asy\]|\Z)|\\begin\{(asy|tikzpicture)\}.*?(?:\\end\{\1\}|\Z)", re.DOTALL
-)
+_DIAGRAM = re.compile(r"\[asy\].*?(?:\[/asy\]|\Z)|\\begin\{(asy|tikzpicture)\}.*?(?:\\end\{\1\}|\Z)", re.DOTALL)
 _PICTURE = re.compile(r"\\includegraphics|!\[[^\]\n]{0,200}\]\(")
 
 

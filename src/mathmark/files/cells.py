@@ -10,9 +10,7 @@ from mathmark.errors import InputError
 from mathmark.files.structured import as_cell
 
 _MISSING = frozenset({"", "-", "–", "—", "?", "n/a", "#n/a", "na", "nan", "null", "<na>"})
-_YES = (
-    "true t 1 1.0 yes y correct c right pass passed ok wahr ja richtig vrai oui verdadero sí si vero ✓ ✔ ✅"
-)
+_YES = "true t 1 1.0 yes y correct c right pass passed ok wahr ja richtig vrai oui verdadero sí si vero ✓ ✔ ✅"
 _NO = "false f 0 0.0 no n incorrect i wrong fail failed falsch nein faux non falso onwaar ✗ ✘ ❌"
 _VERDICTS = dict.fromkeys([*_YES.split(), "waar"], True) | dict.fromkeys(_NO.split(), False)
 _COUNT = re.compile(r"(\d{1,15})(?:[.,]0{1,2})?|\d{1,3}(?:[,. \xa0\u202f']\d{3}){1,4}")
@@ -21,9 +19,7 @@ _COUNT = re.compile(r"(\d{1,15})(?:[.,]0{1,2})?|\d{1,3}(?:[,. \xa0\u202f']\d{3})
 def read_text(cell: Any) -> str:
     """A list or an object comes back as JSON."""
     value = as_cell(cell)
-    return (
-        value if isinstance(value, str) else str(as_cell(json.dumps(value, ensure_ascii=False, default=str)))
-    )
+    return value if isinstance(value, str) else str(as_cell(json.dumps(value, ensure_ascii=False, default=str)))
 
 
 def is_blank(text: str) -> bool:

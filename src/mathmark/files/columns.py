@@ -35,15 +35,11 @@ def match_columns(
     for name, header in chosen.items():
         field = _field_called(name, aliases)
         if header and header not in headers and name_key(header) not in by_key:
-            raise InputError(
-                f"--column {name}={header}: {shown_as} has no such column. It has: {listed(headers)}."
-            )
+            raise InputError(f"--column {name}={header}: {shown_as} has no such column. It has: {listed(headers)}.")
         columns[field] = header if not header or header in headers else by_key[name_key(header)]
     for field in aliases:
         found = (by_key.get(key) for key in _keys(field, aliases))
-        if field not in columns and (
-            free := [name for name in found if name and name not in columns.values()]
-        ):
+        if field not in columns and (free := [name for name in found if name and name not in columns.values()]):
             columns[field] = free[0]
     return {field: header for field, header in columns.items() if header}
 

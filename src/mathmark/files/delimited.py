@@ -24,9 +24,7 @@ _SEPARATORS = ",;\t|"
 # Stands in for the separator of a one-column file, whose commas are text.
 _NO_SEPARATOR = "\uffff"
 _TOP_CHARACTERS = 500_000
-_DECIMAL_POINT_CELL = re.compile(
-    r'(?:^|;)[ "]*-?(?![1-9]\d{0,2}\.\d{3}\b)\d+\.\d+[ "\r]*(?:;|$)', re.MULTILINE
-)
+_DECIMAL_POINT_CELL = re.compile(r'(?:^|;)[ "]*-?(?![1-9]\d{0,2}\.\d{3}\b)\d+\.\d+[ "\r]*(?:;|$)', re.MULTILINE)
 _DECIMAL_COMMA = re.compile(r"\s*[-−]?\d+,\d+(?:[eE][-+]?\d+)?\s?%?\s*")
 _ERROR_VALUES = frozenset({"#NAME?", "#VALUE!", "#DIV/0!", "#REF!", "#NUM!", "#NULL!", "#ERROR!"})
 _THOUSANDS = re.compile(r"\s*[-−]?[1-9]\d{0,2},\d{3}\s*")
@@ -82,9 +80,7 @@ def _layout(top: str, source: Source) -> _Layout | None:
         rows: list[list[str]] = []
         # A wrong separator can make nonsense of the quotes; the rows before that still count.
         with suppress(csv.Error):
-            rows.extend(
-                islice(csv.reader(io.StringIO(top, newline=""), delimiter=separator), HEADER_SEARCH_ROWS)
-            )
+            rows.extend(islice(csv.reader(io.StringIO(top, newline=""), delimiter=separator), HEADER_SEARCH_ROWS))
         rank, index = find_header(rows, source)
         candidates.append((rank, separator, index, rows[index] if rows else []))
     _, separator, index, header = max(candidates, key=lambda candidate: candidate[0])
@@ -105,9 +101,7 @@ def _records(source: Source, layout: _Layout) -> Iterator[tuple[int, list[str]]]
         lines = source.lines(stream)
         try:
             list(islice(csv.reader(lines, delimiter=layout.separator), number))
-            for record in csv.reader(
-                lines, delimiter=layout.separator, skipinitialspace=layout.spaced, strict=True
-            ):
+            for record in csv.reader(lines, delimiter=layout.separator, skipinitialspace=layout.spaced, strict=True):
                 number += 1
                 yield number, record
         except csv.Error as error:

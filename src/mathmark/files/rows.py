@@ -38,10 +38,7 @@ class Row:
 @lru_cache(maxsize=4096)
 def name_key(name: str) -> str:
     """A name without its case, spaces and punctuation."""
-    return (
-        re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold().replace("&", "and"))
-        or name.strip()
-    )
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold().replace("&", "and")) or name.strip()
 
 
 def header_keys(header: str) -> tuple[str, str]:
@@ -97,9 +94,7 @@ class Source:
     def lines(self, stream: TextIO) -> Iterator[str]:
         for number, line in enumerate(iter(partial(stream.readline, MAX_LINE_CHARACTERS + 1), ""), 1):
             if len(line) > MAX_LINE_CHARACTERS:
-                raise InputError(
-                    f"{self.name}, line {number} is over the limit of {MAX_LINE_CHARACTERS:,} characters."
-                )
+                raise InputError(f"{self.name}, line {number} is over the limit of {MAX_LINE_CHARACTERS:,} characters.")
             yield line
 
 
@@ -141,9 +136,7 @@ def choose_table(likeness: Mapping[str, int], kind: str, source: Source) -> str:
             "Choose one with --sheet."
         )
     if unread := [name for name in others if likeness[name] > 1]:
-        logger.warning(
-            "%s: read the %s %r and not %s. Choose with --sheet.", source.name, kind, best, listed(unread)
-        )
+        logger.warning("%s: read the %s %r and not %s. Choose with --sheet.", source.name, kind, best, listed(unread))
     return best
 
 

@@ -99,8 +99,7 @@ def _records(document: dict[str, Any], source: Source) -> list[Any]:
     """The rows of a JSON object: under a key, keyed by id, stored by column, or the object itself."""
     tables = dict(_tables(document, _TABLE_SEARCH_DEPTH))
     likeness = {
-        key: source.likeness(set(chain.from_iterable(rows[:HEADER_SEARCH_ROWS])))
-        for key, rows in tables.items()
+        key: source.likeness(set(chain.from_iterable(rows[:HEADER_SEARCH_ROWS]))) for key, rows in tables.items()
     }
     own_likeness = source.likeness(document)
     if tables and (source.sheet is not None or max(likeness.values()) >= own_likeness):

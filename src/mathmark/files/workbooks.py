@@ -88,9 +88,7 @@ def _read_sheet(sheet: Any, header_index: int, source: Source) -> Iterator[Row]:
         cells = dict.fromkeys(names, "")
         cells.update(zip(names, texts, strict=False))
         cells.update(
-            (f"column {position}", text)
-            for position, text in enumerate(texts, 1)
-            if position > len(names) and text
+            (f"column {position}", text) for position, text in enumerate(texts, 1) if position > len(names) and text
         )
         for name, first in continues.items():
             cells[str(first)] += cells.pop(name)

@@ -137,11 +137,7 @@ def _write_workbook(path: Path, columns: Sequence[str], rows: Rows) -> None:
 def _cell_parts(value: Any) -> list[Any]:
     """A value as one xlsx cell, or as several where the text is too long for one."""
     plain = _plain(value)
-    if (
-        plain is None
-        or isinstance(plain, float)
-        or (isinstance(plain, int) and abs(plain) < _XLSX_EXACT_BELOW)
-    ):
+    if plain is None or isinstance(plain, float) or (isinstance(plain, int) and abs(plain) < _XLSX_EXACT_BELOW):
         return [plain]
     text = _text(plain)
     escaped = escape_xml(text)

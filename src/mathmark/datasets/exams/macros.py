@@ -60,9 +60,7 @@ def _expand_once(text: str, macros: dict[str, _Macro]) -> str:
         position, body = use.end(), macro.body
         for number in range(1, macro.arguments + 1):
             if start := _ARGUMENT_START.match(text, position):
-                argument, position = (
-                    braced(text, start.start(1)) if start[1] == "{" else (start[1], start.end())
-                )
+                argument, position = braced(text, start.start(1)) if start[1] == "{" else (start[1], start.end())
                 size += len(argument) * body.count(f"#{number}")
                 body = body.replace(f"#{number}", argument) if size <= _MAX_CHARACTERS else ""
         size += len(macro.body)

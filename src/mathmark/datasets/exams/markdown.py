@@ -23,9 +23,7 @@ _SECTION = re.compile(
     re.IGNORECASE,
 )
 _SECTIONS = {"solution": "solution", "proof": "solution", "answer": "answer"}
-_ANSWERS_HEADING = re.compile(
-    r"(?:#{1,6} +|\*\*)(?:worked |model )?(?:solutions|answers|answer key)\W*", re.I
-)
+_ANSWERS_HEADING = re.compile(r"(?:#{1,6} +|\*\*)(?:worked |model )?(?:solutions|answers|answer key)\W*", re.I)
 _HEADING = re.compile(r"(#{1,6}) +(.*)")
 _DECORATION = re.compile(r"</?(?:details|summary)>|^ *> ?|^ *(?:-{3,}|\*{3,}|_{3,}) *$")
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
@@ -55,9 +53,7 @@ class _Reader:
         if any(_is_marker(_NAMED_QUESTION.fullmatch(line.strip())) for line in lines):
             self._style = _NAMED_QUESTION
         else:
-            self._style = (
-                _NUMBERED_HEADING if any(map(_NUMBERED_HEADING.fullmatch, lines)) else _NUMBERED_ITEM
-            )
+            self._style = _NUMBERED_HEADING if any(map(_NUMBERED_HEADING.fullmatch, lines)) else _NUMBERED_ITEM
         # The open question, part and sub-part.
         self._path: list[Item] = []
         self._section = "text"

@@ -68,16 +68,12 @@ def _archived_samples(source: Source) -> Iterator[tuple[str, Any]]:
         with zipfile.ZipFile(source.path) as archive:
 
             def member(name: str) -> Any:
-                source.refuse_past(
-                    MAX_DOCUMENT_BYTES, archive.getinfo(name).file_size, f"{name} is too large."
-                )
+                source.refuse_past(MAX_DOCUMENT_BYTES, archive.getinfo(name).file_size, f"{name} is too large.")
                 return parse_json(archive.read(name).decode(), source)
 
             # A sample that was run again is stored again under its name, and the later one counts.
             names = dict.fromkeys(archive.namelist())
-            model = member("header.json" if "header.json" in names else "_journal/start.json")["eval"][
-                "model"
-            ]
+            model = member("header.json" if "header.json" in names else "_journal/start.json")["eval"]["model"]
             for name in sorted((name for name in names if name.startswith("samples/")), key=_sample_order):
                 yield model, member(name)
     except (zipfile.BadZipFile, zlib.error, ZstdError, EOFError, OSError, NotImplementedError) as error:
@@ -110,11 +106,7 @@ def _cells(sample: dict[str, Any]) -> dict[str, Any]:
     details = match_columns(metadata, PROBLEM_COLUMNS, {}, "")
     target = sample.get("target", "")
     return {
-        **{
-            field: metadata[details[field]]
-            for field in ("subject", "level", "problem_type")
-            if field in details
-        },
+        **{field: metadata[details[field]] for field in ("subject", "level", "problem_type") if field in details},
         "id": sample["id"],
         "question": text(sample["input"], "user"),
         "choices": sample.get("choices"),

@@ -79,17 +79,13 @@ class Joiner:
         if prompt := _prompt(record):
             problem = self._by_question(prompt, problem, reference)
         if problem is None:
-            raise UnusableRow(
-                f"the data set has no single problem {label!r}" if label else "names no problem"
-            )
+            raise UnusableRow(f"the data set has no single problem {label!r}" if label else "names no problem")
         if reference and problem.reference:
             self._check_reference(record, problem, reference, verified=bool(prompt))
         elif (reference or solution) and not (problem.reference or problem.solution):
             # The data set has only questions, and the file brings their answers.
             rules = reference and problem.problem_type != "proof"
-            return replace(
-                problem, reference=reference, solution=solution, marked_by="rules" if rules else "judge"
-            )
+            return replace(problem, reference=reference, solution=solution, marked_by="rules" if rules else "judge")
         return problem
 
     def _by_question(self, prompt: str, keyed: Problem | None, reference: str | None) -> Problem:
@@ -101,9 +97,7 @@ class Joiner:
         if len(asked) > 1 and reference:
             asked = [problem for problem in asked if same_reference(reference, problem.reference or "")]
         if len(asked) != 1:
-            raise UnusableRow(
-                f"its question matches {'several problems' if asked else 'no problem'} of the data set"
-            )
+            raise UnusableRow(f"its question matches {'several problems' if asked else 'no problem'} of the data set")
         return asked[0]
 
     def _check_reference(self, record: Record, problem: Problem, reference: str, verified: bool) -> None:
@@ -119,9 +113,7 @@ class Joiner:
             self._slipped.setdefault(problem.problem_id, record.row.number)
             if len(self._slipped) >= _SLIP_LENGTH:
                 first = min(self._slipped.values())
-                raise self._mismatch(
-                    f"from row {first} on, its references are not those of the problems named"
-                )
+                raise self._mismatch(f"from row {first} on, its references are not those of the problems named")
 
     def _choose_key(self, join: Join) -> _Key | None:
         """The reading that the file's questions or references bear out; None leaves it to the questions."""
@@ -139,11 +131,7 @@ class Joiner:
                 return None
             return self._unverified([key for key in keys if key.field or not fields], join)
         most = max(agreed for agreed, _ in evidence.values())
-        best = [
-            key
-            for key, (agreed, checked) in evidence.items()
-            if agreed == most >= _MIN_AGREEMENT * checked > 0
-        ]
+        best = [key for key, (agreed, checked) in evidence.items() if agreed == most >= _MIN_AGREEMENT * checked > 0]
         if best:
             return best[0] if self._same_problems(best) else self._unverified(best, join)
         if join == "auto" and "question" in self._table.columns:

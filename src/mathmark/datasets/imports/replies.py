@@ -62,9 +62,7 @@ def read_replies(
     return _stream(table, finder, notices)
 
 
-def _stream(
-    table: Table, finder: "_OwnProblems | Joiner", notices: Notices
-) -> Iterator[ImportedReply | RejectedRow]:
+def _stream(table: Table, finder: "_OwnProblems | Joiner", notices: Notices) -> Iterator[ImportedReply | RejectedRow]:
     maker = _ReplyMaker(table, notices)
     position = -1
     for record in table:

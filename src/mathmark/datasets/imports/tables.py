@@ -61,9 +61,7 @@ def open_replies(spec: FileSpec, path: Path) -> Table:
 
 
 def is_chat(cell: Any) -> bool:
-    return isinstance(cell, list) and any(
-        isinstance(item, dict) and item.get("role") == "user" for item in cell
-    )
+    return isinstance(cell, list) and any(isinstance(item, dict) and item.get("role") == "user" for item in cell)
 
 
 def _holds_chats(table: Table) -> bool:
