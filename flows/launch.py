@@ -13,6 +13,7 @@ from mathmark.pipeline.options import scorer_name, with_marking_options, with_op
 from mathmark.pipeline.preflight import check_keys, check_settings
 from mathmark.pipeline.summary import RunIncomplete, RunSummary
 from mathmark.warehouse.layout import run_files
+from mathmark.warehouse.queries import query
 from mathmark.warehouse.runs import Run, find_run, list_runs
 
 
@@ -53,16 +54,30 @@ def regrade(
     home: Home, run: str | None, scorers: Sequence[str], options: dict[str, Any], *, as_main: bool = False
 ) -> RunSummary:
     record = _with_answers(home, run)
-    wanted = [scorer_name(name) for name in scorers] or [record.scorer]
+    wanted = list(dict.fromkeys(map(scorer_name, scorers))) or [record.scorer]
     stored = record.settings["scorers"]
     ordered = [*wanted, *stored] if as_main else [*stored, *wanted]
-    return _remark(home, record, options | {"scorers": list(dict.fromkeys(ordered))}, wanted)
+    settings = _marking_settings(record, record.settings, options | {"scorers": list(dict.fromkeys(ordered))}, wanted)
+    with prefect_session():
+        from mathmark.flows.runs import regrade_flow
+
+        return _to_its_end(regrade_flow, str(home.root), record.kind, settings, record.run_id, wanted)
 
 
 def judge(home: Home, run: str | None, options: dict[str, Any]) -> RunSummary:
     if not options.get("judge"):
         raise InputError("Name a judge with --judge PROVIDER/NAME.")
-    return _remark(home, _with_answers(home, run), options, [])
+    record = _with_answers(home, run)
+    # An earlier judge that never answered, such as one with a mistyped name, leaves the panel.
+    answered = query(
+        "SELECT DISTINCT judge FROM judgements WHERE run_id = ? AND status = 'judged'", [record.run_id], home=home
+    )
+    panel = [each for each in record.settings["judges"] if {"judge": each["label"] or each["name"]} in answered]
+    settings = _marking_settings(record, record.settings | {"judges": panel}, options, ["mathmark"])
+    with prefect_session():
+        from mathmark.flows.runs import judge_flow
+
+        return _to_its_end(judge_flow, str(home.root), record.kind, settings, record.run_id)
 
 
 def rebuild(home: Home, run_id: str) -> RunSummary:
@@ -75,6 +90,7 @@ def rebuild(home: Home, run_id: str) -> RunSummary:
 
 
 def _with_answers(home: Home, run: str | None) -> Run:
+    warm_up()
     record = find_run(home, run)
     if record.kind == "probe":
         raise InputError(f"Run {record.run_id} is a contamination probe, which has no answers to mark.")
@@ -83,15 +99,13 @@ def _with_answers(home: Home, run: str | None) -> Run:
     return record
 
 
-def _remark(home: Home, record: Run, options: dict[str, Any], anew: list[str]) -> RunSummary:
-    warm_up()
-    settings = checked(SETTINGS_BY_KIND[record.kind], with_marking_options(record.settings, options))
-    check_settings(settings)
-    with prefect_session():
-        from mathmark.flows.runs import remark_flow
-
-        stored = settings.model_dump(mode="json")
-        return _to_its_end(remark_flow, str(home.root), record.kind, stored, record.run_id, anew)
+def _marking_settings(
+    record: Run, stored: dict[str, Any], options: dict[str, Any], scorers: Sequence[str]
+) -> dict[str, Any]:
+    settings = checked(SETTINGS_BY_KIND[record.kind], with_marking_options(stored, options))
+    # Only what will be used: the run's solvers and its other scorers need not exist any more.
+    check_settings(RunSettings(**settings.model_dump(include=set(RunSettings.model_fields)) | {"scorers": scorers}))
+    return settings.model_dump(mode="json")
 
 
 def _start_flow(home: Home, settings: RunSettings, run_id: str | None, *, cache_only: bool = False) -> RunSummary:

@@ -27,7 +27,7 @@ class Runs(Table):
     note: str = Field(nullable=True)
     started_at: Timestamp
     finished_at: Timestamp = Field(nullable=True)
-    has_all_replies: bool
+    pending: Texts
     scorer: str
     occasion: str = Field(nullable=True)
     fingerprint: str

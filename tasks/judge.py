@@ -26,8 +26,8 @@ def judge_all(run: RunContext, responses: Sequence[Part]) -> None:
         return
     _warn_of_self_judging(run, responses)
     panel = run.record.protocol["judges"]
-    for part in responses:
-        judge(run, part, panel)
+    published = [part for each in responses for part in judge(run, each, panel).parts]
+    run.store.keep_only("judgements", "", published)
 
 
 @stage(version=JUDGE_VERSION)

@@ -2,12 +2,12 @@
 
 import logging
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
-from typing import cast
+from typing import Any, cast
 from uuid import UUID
 
 from prefect.artifacts import create_progress_artifact, update_progress_artifact
@@ -18,12 +18,12 @@ from mathmark.pipeline.asking import ask_cache, ask_with_progress, gateway_for
 from mathmark.pipeline.experiment import RunSettings
 from mathmark.pipeline.plan import Sources
 from mathmark.pipeline.progress import Progress
-from mathmark.pipeline.protocol import describe_marking, describe_protocol, fingerprint
+from mathmark.pipeline.protocol import describe_protocol, fingerprint, marking_models
 from mathmark.tasks.context import RunContext
 from mathmark.tasks.ingest import ingest
 from mathmark.tasks.shards import workers_for
 from mathmark.warehouse.locks import exclusive
-from mathmark.warehouse.runs import Run, find_run, save_run, unfinished_run
+from mathmark.warehouse.runs import WHOLE_RUN, Run, find_run, save_run, unfinished_run
 
 logger = logging.getLogger(__name__)
 
@@ -63,7 +63,9 @@ def open_run(
             stack.enter_context(exclusive(home, run_id))
             record = find_run(home, run_id)
         logger.info("%s run %s", "Continuing" if run_id else "Starting", record.run_id)
-        record = replace(record, protocol=describe_protocol(settings, Sources(home, record.inputs)))
+        record = replace(
+            record, pending=[WHOLE_RUN], protocol=describe_protocol(settings, Sources(home, record.inputs))
+        )
         try:
             yield stack.enter_context(_working_on(home, record, settings, cache_only))
         except InputError:
@@ -72,31 +74,29 @@ def open_run(
 
 
 @contextmanager
-def reopen_run(home: Home, settings: RunSettings, run_id: str) -> Iterator[RunContext]:
-    """Open a stored run to mark its replies again."""
+def reopen_run(home: Home, settings: RunSettings, run_id: str, work: Sequence[str]) -> Iterator[RunContext]:
+    """Open a stored run for some further `work`, which is pending until `record_end` says that it is done."""
     with exclusive(home, run_id):
         record = find_run(home, run_id)
-        record = replace(record, protocol=record.protocol | describe_marking(settings))
+        pending = list(dict.fromkeys([*record.pending, *work]))
+        record = replace(record, pending=pending, protocol=record.protocol | marking_models(settings))
         with _working_on(home, record, settings) as run:
             yield run
 
 
-def record_replies(run: RunContext) -> None:
-    """Note whether every reply is in, which decides whether later marking can complete the run."""
-    run.record = replace(run.record, has_all_replies=not run.failures)
-    save_run(run.home, run.record)
+def note_in_protocol(run: RunContext, facts: dict[str, Any]) -> None:
+    run.record = replace(run.record, protocol=run.record.protocol | facts)
 
 
-def record_end(run: RunContext) -> None:
-    if not run.record.has_all_replies and not run.failures:
-        run.failures.append("Some of its replies are still missing.")
-    note = "\n".join(dict.fromkeys(run.failures)) or None
-    finished_at = None if note else run.record.finished_at or datetime.now(UTC)
+def record_end(run: RunContext, work: Sequence[str]) -> None:
+    pending = [each for each in run.record.pending if run.failures or each not in work]
+    note = "\n".join(dict.fromkeys(run.failures)) or f"Still unfinished: {', '.join(pending)}."
     run.record = replace(
         run.record,
-        status="incomplete" if note else "complete",
-        note=note,
-        finished_at=finished_at,
+        status="incomplete" if pending else "complete",
+        pending=pending,
+        note=note if pending else None,
+        finished_at=None if pending else run.record.finished_at or datetime.now(UTC),
         scorer=run.settings.scorers[0],
     )
     save_run(run.home, run.record)
@@ -108,7 +108,8 @@ def _working_on(home: Home, record: Run, settings: RunSettings, cache_only: bool
         record,
         status="incomplete",
         note="It stopped before its end.",
-        settings=settings.model_dump(mode="json"),
+        # A cluster may be gone by the time that the run is resumed or regraded.
+        settings=settings.model_dump(mode="json", exclude={"scheduler"}),
         fingerprint=fingerprint(settings, Sources(home, record.inputs), record.occasion),
     )
     progress = Progress()

@@ -3,6 +3,7 @@ import json
 import pytest
 
 import mathmark
+from support.loopback import NO_SUCH_MODEL
 from support.workspace import MODEL, REPOSITORY, doubler, judgement, material_of, number_in
 
 JUDGE, SECOND_JUDGE = "openai/judge", "gemini/judge-2"
@@ -59,6 +60,16 @@ def test_a_later_panel_reports_agreement_and_an_unusable_judge_gives_no_zero(wor
     workspace.cli("judge", "--judge", MODEL)
     assert "judging itself" in caplog.text
     assert workspace.value("SELECT count(*) FROM judgements") == 15
+
+
+def test_a_mistyped_judge_does_not_stay_on_the_panel(workspace):
+    workspace.evaluate(2)
+    workspace.server.answer = lambda request: NO_SUCH_MODEL if request.model == "jduge" else judgement(request)
+    workspace.cli("judge", "--judge", "openai/jduge", code=1)
+    sent = len(workspace.server.requests)
+    assert "judging" in workspace.cli("regrade", code=1).stderr and len(workspace.server.requests) == sent
+    workspace.cli("judge", "--judge", JUDGE)
+    assert workspace.rows("SELECT DISTINCT judge, status FROM judgements") == [(JUDGE, "judged")]
 
 
 def test_self_correction_never_shows_the_answer_and_is_reported_apart(workspace):

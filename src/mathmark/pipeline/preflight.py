@@ -13,6 +13,8 @@ from mathmark.pipeline.experiment import MODEL_SCORERS, Asking, Import, RunSetti
 def check_settings(settings: RunSettings) -> None:
     for model in settings.all_models():
         check_model(model, batch=settings.batch, budget=settings.budget is not None)
+    # A user's function may have been edited since this process last loaded it.
+    load_scorer.cache_clear()
     for scorer in settings.scorers:
         if scorer not in MODEL_SCORERS:
             load_scorer(scorer)

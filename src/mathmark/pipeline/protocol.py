@@ -47,21 +47,16 @@ def fingerprint(settings: RunSettings, sources: Sources, occasion: str | None) -
 
 
 def describe_protocol(settings: RunSettings, sources: Sources) -> dict[str, Any]:
-    return _what_was_asked(settings, sources) | describe_marking(settings) | {"packages": _package_versions()}
+    versions = scoring_versions(settings, settings.scorers) | {"packages": _package_versions()}
+    return _what_was_asked(settings, sources) | versions
 
 
-def describe_marking(settings: RunSettings) -> dict[str, Any]:
-    """The part of the protocol that a later regrade or judge can change."""
-    return {
-        **_marking_models(settings),
-        "scorers": {name: scorer_version(name, settings) for name in settings.scorers},
-        "checker_version": CHECKER_VERSION,
-        **({"judge_version": JUDGE_VERSION} if settings.judges else {}),
-    }
+def scoring_versions(settings: RunSettings, scorers: Iterable[str]) -> dict[str, Any]:
+    return {"scorers": {name: scorer_version(name, settings) for name in scorers}, "checker_version": CHECKER_VERSION}
 
 
 def _what_was_asked(settings: RunSettings, sources: Sources) -> dict[str, Any]:
-    asked = _marking_models(settings)
+    asked = marking_models(settings)
     if isinstance(settings, Asking):
         asked["models"] = _models(settings.models)
         asked["datasets"] = _datasets((dataset for dataset, _ in selections(settings)), sources)
@@ -85,9 +80,10 @@ def _what_was_asked(settings: RunSettings, sources: Sources) -> dict[str, Any]:
     return asked
 
 
-def _marking_models(settings: RunSettings) -> dict[str, Any]:
+def marking_models(settings: RunSettings) -> dict[str, Any]:
     grader = {"grader_model": _models([settings.grader_model])} if settings.grader_model else {}
-    return {"judges": _models(settings.judges), **grader}
+    prompt = {"judge_version": JUDGE_VERSION} if settings.judges else {}
+    return {"judges": _models(settings.judges), **prompt, **grader}
 
 
 def _models(models: Iterable[ModelSpec]) -> dict[str, Any]:

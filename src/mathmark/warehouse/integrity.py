@@ -14,7 +14,7 @@ from mathmark.warehouse.catalog import current_catalog, public_catalog
 from mathmark.warehouse.layout import SCHEMA_RUN, run_files, table_and_run
 from mathmark.warehouse.locks import exclusive
 from mathmark.warehouse.queries import connect, fetch
-from mathmark.warehouse.runs import recover_run, save_run
+from mathmark.warehouse.runs import WHOLE_RUN, recover_run, save_run
 from mathmark.warehouse.store import read_file, validate
 
 _RUNS_WITH_GAPS = """
@@ -72,5 +72,5 @@ def reopen(home: Home, run_id: str) -> None:
         record = recover_run(home, run_id)
         save_run(
             home,
-            replace(record, status="incomplete", has_all_replies=False, note="Some of its files were lost."),
+            replace(record, status="incomplete", pending=[WHOLE_RUN], note="Some of its files were lost."),
         )

@@ -14,6 +14,8 @@ from mathmark.files.atomic import published
 from mathmark.home import Home
 from mathmark.warehouse.queries import connect, fetch
 
+WHOLE_RUN = "evaluating"
+
 _JSON_COLUMNS = ("settings", "inputs", "protocol")
 
 
@@ -34,7 +36,8 @@ class Run:
     note: str | None = None
     started_at: datetime = field(default_factory=_now)
     finished_at: datetime | None = None
-    has_all_replies: bool = False
+    # Work that was started and not finished: WHOLE_RUN, or a later regrading or judging.
+    pending: list[str] = field(default_factory=list)
     scorer: str
     # For a run made by a deployment, its Prefect flow run.
     occasion: str | None = None

@@ -3,6 +3,7 @@
 import importlib
 import importlib.util
 import inspect
+import marshal
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -22,7 +23,9 @@ def load_function(name: str) -> tuple[str, Callable[[Case], Verdict]]:
     try:
         module = _import_file(Path(home).expanduser()) if home.endswith(".py") else importlib.import_module(home)
         function = getattr(module, attribute)
-        source = Path(inspect.getfile(module)).read_bytes()
+        # A notebook has no file.
+        file = getattr(module, "__file__", None)
+        source = Path(file).read_bytes() if file else marshal.dumps(function.__code__, 2)
         inspect.signature(function).bind("reference", "response", "question")
     except Exception as error:
         raise InputError(
