@@ -28,10 +28,12 @@ lint: install-dev
 install: $(UV)
 	@echo "Installing mathmark into $(VENV)..."
 	@$(INSTALL) --editable .
+	@$(BIN)/python -m compileall -q build
 
 install-dev: $(UV)
 	@echo "Installing mathmark and its test tools into $(VENV)..."
 	@$(INSTALL) --editable ".[dask,math-verify]" --group dev
+	@$(BIN)/python -m compileall -q build
 
 pins: $(UV)
 	$(UV) pip compile --quiet --universal --python-version 3.11 --upgrade --no-header --no-annotate \
