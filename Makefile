@@ -8,7 +8,8 @@ DEMO_MODEL := local/HuggingFaceTB/SmolLM2-360M-Instruct
 .PHONY: run test lint install install-dev pins
 
 run: install
-	$(BIN)/mathmark run --model $(DEMO_MODEL) --dataset fresh --level 1 --limit 12 --temperature 0 --max-tokens 200
+	$(BIN)/mathmark run --model $(DEMO_MODEL) --dataset fresh --level 1 --limit 12 \
+		--strategy answer-only --temperature 0 --max-tokens 48
 	@echo
 	@echo "That model is tiny (360 million parameters), so its score shows only that the pipeline works. Try next:"
 	@echo "  source $(BIN)/activate"
