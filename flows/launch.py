@@ -123,7 +123,7 @@ def _to_its_end(flow: Any, *parameters: Any) -> RunSummary:
 
 
 def _newest_unfinished(home: Home) -> Run:
-    record = next((run for run in list_runs(home) if run.status == "incomplete"), None)
+    record = next((run for run in list_runs(home) if run.can_resume), None)
     if record is None:
         raise InputError(f"No run in {home.root} is unfinished. `mathmark runs` lists them.")
     return record

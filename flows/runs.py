@@ -14,7 +14,7 @@ from mathmark.tasks.context import RunContext
 from mathmark.tasks.import_replies import import_replies
 from mathmark.tasks.invoke import invoke
 from mathmark.tasks.judge import judge_all
-from mathmark.tasks.lifecycle import note_in_protocol, open_run, record_end, reopen_run
+from mathmark.tasks.lifecycle import note_failed_calls_in_file, note_in_protocol, open_run, record_end, reopen_run
 from mathmark.tasks.prepare import prepare
 from mathmark.tasks.probe import probe
 from mathmark.tasks.score import check_steps, score
@@ -45,6 +45,7 @@ def evaluation_flow(home: str, settings: Experiment, run_id: str | None = None, 
 def import_flow(home: str, settings: Import, run_id: str | None = None, cache_only: bool = False) -> RunSummary:
     with open_run(Home.at(home), settings, run_id, cache_only=cache_only) as run:
         responses = import_replies(run).of("responses")
+        note_failed_calls_in_file(run, responses)
         _mark(run, responses)
         return _finish(run)
 

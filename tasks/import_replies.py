@@ -31,7 +31,7 @@ def import_replies(run: RunContext) -> Output:
     dataset = dataset_name(settings.dataset or DatasetSpec(source=settings.file.source))
     known = run.sources.problems(settings.dataset) if settings.dataset else None
     replies = read_replies(settings.file, known, join=settings.join, copy=run.sources.raw(REPLIES_KEY).path)
-    parts, failed = [], 0
+    parts = []
     seen: set[str] = set()
     named: set[str | None] = set()
     for number, batch in enumerate(_bounded_batches(replies)):
@@ -40,9 +40,8 @@ def import_replies(run: RunContext) -> Output:
         _check_model_names(named, settings)
         tables = _tables(batch, settings, dataset, seen)
         parts += [run.store.publish(table, f"import-{number:04}", rows) for table, rows in tables.items() if rows]
-        failed += sum(row["error"] is not None for row in tables["responses"])
         run.progress.advance("reading", len(batch))
-    output = Output(parts, (f"The file records {failed:,} failed calls.",) if failed else ())
+    output = Output(parts)
     if not output.of("responses"):
         first = run.store.rows(output.of("rejected_rows")[:1])[:1]
         cause = "".join(f" Row {row['source_row']}: {row['reason']}" for row in first)

@@ -54,26 +54,27 @@ class _Sitting:
         self._store, self._model = run.store, model
         self._name = f"judge-{digest(model.title, 12)}-{responses.name}"
         self._version = f"{JUDGE_VERSION}-{digest(description, 8)}"
-        self._done = {
-            row["response_id"]: row
-            for row in run.store.stored("judgements", self._name)
-            if row["status"] != "call_failed" and row["judge_version"] == self._version
-        }
+        stored = run.store.stored("judgements", self._name)
+        self._rows = {row["response_id"]: row for row in stored if row["status"] != "call_failed"}
         self.inquiries: dict[str, Inquiry[Judgement] | None] = {}
 
     def consider(self, response_id: str, problem: Problem, steps: list[str]) -> None:
-        if response_id not in self._done:
+        if self._rows.get(response_id, {}).get("judge_version") != self._version:
             self.inquiries[response_id] = judge_inquiry(self._model, problem, steps) if steps else None
 
     def publish(self) -> list[Part]:
-        title, rows = self._model.title, list(self._done.values())
-        calls = [row for row in self._store.stored("auxiliary_calls", self._name) if row["about"] in self._done]
+        title, rows = self._model.title, dict(self._rows)
+        calls = self._store.stored("auxiliary_calls", self._name)
         for key, inquiry in self.inquiries.items():
-            rows.append({"response_id": key, "judge": title, "judge_version": self._version} | _judgement_row(inquiry))
+            # A failed call never takes the place of marks given under other settings.
+            if not (key in rows and inquiry and inquiry.failure):
+                rows[key] = {"response_id": key, "judge": title, "judge_version": self._version}
+                rows[key] |= _judgement_row(inquiry)
             calls += auxiliary_rows("judge", title, key, inquiry.replies if inquiry else [])
+        distinct_calls = {(call["about"], call["request"], call["created_at"]): call for call in calls}
         return [
-            self._store.publish("auxiliary_calls", self._name, calls),
-            self._store.publish("judgements", self._name, rows),
+            self._store.publish("auxiliary_calls", self._name, distinct_calls.values()),
+            self._store.publish("judgements", self._name, rows.values()),
         ]
 
 

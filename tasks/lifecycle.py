@@ -18,12 +18,13 @@ from mathmark.pipeline.asking import ask_cache, ask_with_progress, gateway_for
 from mathmark.pipeline.experiment import RunSettings
 from mathmark.pipeline.plan import Sources
 from mathmark.pipeline.progress import Progress
-from mathmark.pipeline.protocol import describe_protocol, fingerprint, marking_models
+from mathmark.pipeline.protocol import describe_protocol, fingerprint, marking_models, settings_to_store
 from mathmark.tasks.context import RunContext
 from mathmark.tasks.ingest import ingest
 from mathmark.tasks.shards import workers_for
 from mathmark.warehouse.locks import exclusive
-from mathmark.warehouse.runs import WHOLE_RUN, Run, find_run, save_run, unfinished_run
+from mathmark.warehouse.runs import FAILED_IN_FILE, WHOLE_RUN, Run, find_run, save_run, unfinished_run
+from mathmark.warehouse.store import Part
 
 logger = logging.getLogger(__name__)
 
@@ -88,6 +89,11 @@ def note_in_protocol(run: RunContext, facts: dict[str, Any]) -> None:
     run.record = replace(run.record, protocol=run.record.protocol | facts)
 
 
+def note_failed_calls_in_file(run: RunContext, responses: Sequence[Part]) -> None:
+    if any(run.store.read(part, ["error"])["error"].drop_null() for part in responses):
+        run.record = replace(run.record, pending=[*run.record.pending, FAILED_IN_FILE])
+
+
 def record_end(run: RunContext, work: Sequence[str]) -> None:
     pending = [each for each in run.record.pending if run.failures or each not in work]
     note = "\n".join(dict.fromkeys(run.failures)) or f"Still unfinished: {', '.join(pending)}."
@@ -108,8 +114,7 @@ def _working_on(home: Home, record: Run, settings: RunSettings, cache_only: bool
         record,
         status="incomplete",
         note="It stopped before its end.",
-        # A cluster may be gone by the time that the run is resumed or regraded.
-        settings=settings.model_dump(mode="json", exclude={"scheduler"}),
+        settings=settings_to_store(settings),
         fingerprint=fingerprint(settings, Sources(home, record.inputs), record.occasion),
     )
     progress = Progress()

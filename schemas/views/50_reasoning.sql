@@ -28,7 +28,9 @@ SELECT
         ELSE 1
     END::DOUBLE AS final_answer,
     step_completeness, step_validity, calculation_accuracy, comprehension,
-    rubric_marks, marks, first_wrong_step, error_types, comment
+    coalesce(correct, panel.final_answer >= 4 AND step_validity >= 4) AS accepted,
+    if(overridden, correct::INT * marks, rubric_marks) AS rubric_marks,
+    marks, first_wrong_step, error_types, comment
 FROM results
 LEFT JOIN step_checks USING (run_id, response_id)
 LEFT JOIN panel_marks AS panel USING (run_id, response_id)
@@ -89,7 +91,7 @@ WITH clusters AS (
         count(DISTINCT problem_id) AS problems,
         count(*) AS replies,
         count(final_answer) AS tries,
-        count(*) FILTER (correct OR (correct IS NULL AND final_answer >= 4 AND step_validity >= 4)) AS hits,
+        count(*) FILTER (accepted) AS hits,
         sum(rubric_marks) AS marks_awarded,
         sum(marks) FILTER (rubric_marks IS NOT NULL) AS marks_available
     FROM reasoning_scores

@@ -192,12 +192,13 @@ def test_an_open_sql_session_blocks_nothing_and_sees_the_new_run(workspace, comm
     assert tables(workspace.home) == undisturbed
 
 
-def test_a_moved_home_resumes_without_the_original_file(workspace, command, undisturbed, monkeypatch):
+def test_a_moved_home_resumes_without_the_original_file_or_environment(workspace, command, undisturbed, monkeypatch):
     workspace.server.answer = lambda request: Status(401) if request.wants_json else doubler(request)
     workspace.cli(*command, code=1)
     moved = shutil.move(workspace.home, workspace.folder / "it's [moved] a=b")
     (workspace.folder / "doubles.jsonl").unlink()
     monkeypatch.setenv("MATHMARK_HOME", str(moved))
+    monkeypatch.setenv("OPENAI_BASE_URL", f"{workspace.server.url}/elsewhere")
     written = {path: path.stat().st_mtime_ns for path in moved.glob("warehouse/verdicts/run_id=2*/*")}
     workspace.server.answer = doubler
     workspace.cli("resume")

@@ -99,6 +99,13 @@ def test_replies_join_a_data_set_and_must_name_their_model(workspace):
     assert len(workspace.json("runs")) == 1
 
 
+def test_a_file_with_a_failed_call_is_incomplete_and_not_resumed(workspace):
+    replies = workspace.write("replies.csv", "question,reference,response,error\nA?,1,1,\nB?,2,,timeout\n")
+    assert "resume" not in workspace.cli("import", replies, "--model", "elsewhere", code=1).stderr
+    assert workspace.rows("SELECT accuracy, call_failed FROM leaderboard") == [(1, 1)]
+    workspace.cli("resume", code=2)
+
+
 def test_grading_a_file_needs_no_warehouse(workspace):
     replies = workspace.write("replies.csv", REPLIES)
     assert "50.0% (15.0 to 85.0)" in workspace.cli("grade", replies).stdout

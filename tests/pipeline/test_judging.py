@@ -62,7 +62,7 @@ def test_a_later_panel_reports_agreement_and_an_unusable_judge_gives_no_zero(wor
     assert workspace.value("SELECT count(*) FROM judgements") == 15
 
 
-def test_a_mistyped_judge_does_not_stay_on_the_panel(workspace):
+def test_a_judge_that_fails_neither_stays_on_the_panel_nor_erases_marks(workspace):
     workspace.evaluate(2)
     workspace.server.answer = lambda request: NO_SUCH_MODEL if request.model == "jduge" else judgement(request)
     workspace.cli("judge", "--judge", "openai/jduge", code=1)
@@ -70,6 +70,25 @@ def test_a_mistyped_judge_does_not_stay_on_the_panel(workspace):
     assert "judging" in workspace.cli("regrade", code=1).stderr and len(workspace.server.requests) == sent
     workspace.cli("judge", "--judge", JUDGE)
     assert workspace.rows("SELECT DISTINCT judge, status FROM judgements") == [(JUDGE, "judged")]
+
+    workspace.server.answer = lambda request: NO_SUCH_MODEL
+    workspace.cli("judge", "--judge", JUDGE, "--temperature", 0, code=1)
+    assert workspace.rows("SELECT status FROM judgements") == [("judged",)] * 2
+    assert workspace.value("SELECT replies FROM costs WHERE role = 'judge'") == 2
+
+
+def test_a_rejected_proof_can_be_reviewed(workspace, caplog):
+    workspace.server.answer = lambda request: judgement(request, 2, rubric_marks=1) if request.wants_json else "Clear."
+    bank = workspace.write("bank.csv", "question,marks\nProve that 2n is even.,4\n")
+    command = ["run", "--model", MODEL, "--dataset", bank, "--judge", JUDGE]
+    workspace.cli(*command)
+    workspace.cli("review", "export", "--out", "review.jsonl")
+    row = json.loads((workspace.folder / "review.jsonl").read_text())
+    assert workspace.rows("SELECT accepted, marks_awarded FROM open_questions") == [(0, 1)]
+    assert "Prove that" in workspace.cli("review", "set", row["response_id"], "correct", "--reviewer", "first").stdout
+    assert workspace.rows("SELECT accepted, marks_awarded FROM open_questions") == [(1, 4)]
+    workspace.cli(*command)
+    assert f"are in run {row['run_id']}" in caplog.text
 
 
 def test_self_correction_never_shows_the_answer_and_is_reported_apart(workspace):

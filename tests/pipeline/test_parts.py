@@ -1,10 +1,12 @@
 import json
+from datetime import UTC, datetime, timedelta
 from fractions import Fraction
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from mathmark.cli.output import SafeOutput, print_rows
 from mathmark.datasets.records import Problem
 from mathmark.errors import MathmarkError
 from mathmark.home import Home
@@ -18,6 +20,7 @@ from mathmark.reasoning.consistency import group_answers
 from mathmark.reasoning.contamination import reproduction
 from mathmark.reasoning.judge import judge_inquiry
 from mathmark.warehouse.queries import query
+from mathmark.warehouse.runs import Run, save_run, unfinished_run
 from mathmark.warehouse.store import RunStore
 
 seeded = settings(derandomize=True, max_examples=60, deadline=None, database=None)
@@ -98,6 +101,24 @@ def test_rows_that_break_their_schema_are_not_published(tmp_path, table, rows):
     with pytest.raises(MathmarkError, match="failed their check"):
         RunStore(Home(tmp_path), "run").publish(table, "part", rows)
     assert not list(tmp_path.rglob("*.parquet"))
+
+
+@pytest.mark.parametrize(("hours", "continued"), [(1, True), (24, False)])
+def test_new_replies_of_two_days_never_mix(tmp_path, hours, continued):
+    started = datetime.now(UTC) - timedelta(hours=hours)
+    fields = {"name": None, "kind": "evaluation", "scorer": "mathmark", "fingerprint": "f", "inputs": {}}
+    save_run(Home(tmp_path), Run(**fields, settings={"new_replies": True}, started_at=started))
+    assert bool(unfinished_run(Home(tmp_path), "f")) == continued
+
+
+def test_a_narrow_terminal_splits_no_id_and_gets_no_control_character(monkeypatch, capsys):
+    monkeypatch.setenv("COLUMNS", "60")
+    monkeypatch.setattr("sys.stdout.isatty", lambda: True)
+    for columns in (2, 6):
+        print_rows([{f"text {n}": "some words " * 9 for n in range(1, columns)} | {"id": "r3fa85f6457174c2"}])
+        assert "r3fa85f6457174c2" in capsys.readouterr().out
+    SafeOutput().write("\x1b]0;title")
+    assert "\x1b" not in capsys.readouterr().out
 
 
 def test_a_warehouse_of_a_later_format_is_refused(tmp_path):

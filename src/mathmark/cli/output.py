@@ -1,5 +1,6 @@
 """Results go to standard output, everything else to standard error."""
 
+import io
 import json
 import re
 import shutil
@@ -15,6 +16,8 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON i
 
 # Control characters in a model's reply could otherwise drive the terminal.
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_PROSE_WIDTH = 22
+_WIDEST_WORD = 50
 
 
 def printable(text: str) -> str:
@@ -34,28 +37,67 @@ def print_json(value: object) -> None:
     click.echo(json.dumps(value, default=_json_value, indent=2))
 
 
-def print_rows(rows: Sequence[Mapping[str, Any]], *, title: str | None = None) -> None:
-    if rows:
-        print_table(list(rows[0]), [list(row.values()) for row in rows], title=title)
+class SafeOutput(io.TextIOBase):
+    """Standard output, exact in a pipe and free of control characters on a terminal."""
+
+    def __init__(self) -> None:
+        self._is_terminal = sys.stdout.isatty()
+
+    def write(self, text: str) -> int:
+        return sys.stdout.write(printable(text) if self._is_terminal else text)
 
 
-def print_table(columns: Sequence[str], rows: Iterable[Sequence[Any]], *, title: str | None = None) -> None:
+def print_rows(rows: Sequence[Mapping[str, Any]], *, title: str | None = None, factor_out: Sequence[str] = ()) -> None:
+    """A column in `factor_out` that is the same in every row is given once, above the table."""
+    if not rows:
+        return
+    common = {key: rows[0][key] for key in factor_out if key in rows[0] and len({row[key] for row in rows}) == 1}
+    columns = [key for key in rows[0] if key not in common]
+    caption = ", ".join(f"{key} {value}" for key, value in common.items() if value)
+    print_table(columns, [[row[key] for key in columns] for row in rows], title=title, caption=caption)
+
+
+def print_table(
+    columns: Sequence[str], rows: Iterable[Sequence[Any]], *, title: str | None = None, caption: str = ""
+) -> None:
     from rich import box
     from rich.console import Console
     from rich.table import Table
     from rich.text import Text
 
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for column in columns:
-        table.add_column(Text(printable(column)), overflow="fold")
-    for row in rows:
-        table.add_row(*(Text(printable(_cell(value))) for value in row))
+    header, *cells = [[printable(_cell(value)) for value in row] for row in [columns, *rows]]
     # In a pipe nothing is wrapped, so that a row stays one line for grep.
     width = shutil.get_terminal_size().columns if sys.stdout.isatty() else 10_000
     console = Console(width=width, highlight=False)
     if title:
-        console.print(Text(f"\n{title}", style="bold"))
+        console.print(Text(f"\n{printable(title)}", style="bold"))
+    if caption:
+        console.print(Text(printable(caption)))
+    needs = [_least_width(column) for column in zip(header, *cells, strict=True)]
+    if sum(needs) + 3 * (len(needs) - 1) > width and cells:
+        # Too wide to read as a table, so each row becomes a block.
+        table = Table(box=None, show_header=False, pad_edge=False)
+        table.add_column(style="bold")
+        table.add_column(overflow="fold")
+        for row in cells:
+            for name, cell in [*(pair for pair in zip(header, row, strict=True) if pair[1]), ("", "")]:
+                table.add_row(Text(name), Text(cell))
+    else:
+        table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+        spare = width - sum(needs) - 3 * (len(needs) - 1)
+        for name, need, column in zip(header, needs, zip(header, *cells, strict=True), strict=True):
+            extra = min(spare, max(len(line) for cell in column for line in cell.split("\n")) - need)
+            table.add_column(Text(name), overflow="fold", max_width=need + extra)
+            spare -= extra
+        for row in cells:
+            table.add_row(*map(Text, row))
     console.print(table)
+
+
+def _least_width(column: Sequence[str]) -> int:
+    """Wide enough that ids, names and numbers are never split, and that prose does not run down the page."""
+    longest_word = max((len(word) for cell in column for word in cell.split()), default=0)
+    return min(max(longest_word, min(max(map(len, column[1:]), default=0), _PROSE_WIDTH)), _WIDEST_WORD)
 
 
 def _cell(value: object) -> str:

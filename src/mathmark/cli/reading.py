@@ -8,12 +8,13 @@ from typing import Any
 import click
 
 from mathmark.cli.options import run_argument
-from mathmark.cli.output import clipped, json_option, note, print_json, print_rows, print_table
+from mathmark.cli.output import SafeOutput, clipped, json_option, note, print_json, print_rows, print_table
 from mathmark.errors import InputError
 from mathmark.home import Home
 
 MAX_TABLE_ROWS = 1000
 
+_REPLY_KEY = ("model", "dataset", "strategy", "sample", "attempt")
 _ORDER = "ORDER BY dataset, source_row, model, strategy, sample, attempt"
 _RESULTS = f"""
     SELECT
@@ -124,10 +125,10 @@ def results(wanted: str | None, form: str, out: Path | None, as_json: bool) -> N
         outcome = row["outcome"]
         if outcome == "ungradable" and row["step_validity"] is not None:
             outcome = f"judged {row['final_answer']:.1f}/5"
-        fault = row["findings"] or (row["comment"] if row["error_types"] else "")
+        faults = [row["findings"], row["comment"] if row["error_types"] else None]
         return _identify(row) | {
             "outcome": outcome,
-            "fault in the working": clipped(fault),
+            "fault in the working": "; ".join(clipped(fault, 100) for fault in faults if fault),
             "response_id": row["response_id"],
         }
 
@@ -187,12 +188,11 @@ def sql(query: str, form: str, out: Path | None, as_json: bool) -> None:
 
 
 def _identify(row: dict[str, Any]) -> dict[str, Any]:
-    tries = f" #{row['sample']}" * bool(row["sample"]) + f" (retry {row['attempt']})" * bool(row["attempt"])
     number = row.get("source_id") or f"row {row['source_row']}"
     return {
+        **{key: row[key] for key in _REPLY_KEY},
         "problem": clipped(number, 30),
         "question": clipped(row["question"], 50),
-        "model": row["model"] + tries,
     }
 
 
@@ -219,10 +219,10 @@ def _show(cursor: Any, form: str, out: Path | None, outline: Any = None) -> None
             "json": writing.write_json,
             "jsonl": writing.write_jsonl,
         }
-        return writers[form](sys.stdout, columns, _stream(cursor))
+        return writers[form](SafeOutput(), columns, _stream(cursor))
     rows = cursor.fetchmany(MAX_TABLE_ROWS)
     if outline:
-        print_rows([outline(dict(zip(columns, row, strict=True))) for row in rows])
+        print_rows([outline(dict(zip(columns, row, strict=True))) for row in rows], factor_out=_REPLY_KEY)
     else:
         print_table(columns, rows)
     if not rows:

@@ -87,10 +87,13 @@ def set_(response_id: str, verdict: str, wanted: str | None, reviewer: str, rema
       mathmark review set r3fa85f6457174c2 correct --reviewer marker-1 --note "equivalent form"
     """
     from mathmark.pipeline.review import Review
+    from mathmark.warehouse.queries import query
     from mathmark.warehouse.runs import find_run
 
     run_id = find_run(Home.at(), wanted).run_id
     _record([Review(run_id, response_id, reviewer, verdict == "correct", remark, "RESPONSE_ID")], settle)
+    shown = "run_id, model, left(question, 60) AS question, extracted, scorer_outcome, outcome"
+    print_rows(query(f"SELECT {shown} FROM results WHERE run_id = ? AND response_id = ?", [run_id, response_id]))
 
 
 @review.command()

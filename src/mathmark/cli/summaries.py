@@ -11,7 +11,7 @@ from mathmark.home import Home
 from mathmark.pipeline.experiment import Experiment
 from mathmark.pipeline.summary import RunIncomplete, RunSummary
 from mathmark.schemas.vocabulary import DIMENSIONS, OUTCOMES
-from mathmark.warehouse.queries import connect, fetch
+from mathmark.warehouse.queries import connect, fetch, query
 from mathmark.warehouse.runs import Run, find_run
 
 logger = logging.getLogger(__name__)
@@ -20,11 +20,17 @@ Row = Mapping[str, Any]
 Rows = Callable[[str], list[dict[str, Any]]]
 
 _ENTRY = ("model", "dataset", "strategy")
+_REVIEWED_TWINS = """
+    SELECT run_id FROM runs SEMI JOIN reviews USING (run_id)
+    WHERE run_id <> $run AND fingerprint = (SELECT fingerprint FROM runs WHERE run_id = $run)
+"""
 
 
 def finish(summary: RunSummary, as_json: bool) -> None:
     home = Home.at()
     print_summary(home, find_run(home, summary.run_id), summary.leaderboard, as_json)
+    for row in query(_REVIEWED_TWINS, {"run": summary.run_id}, home=home):
+        logger.warning("Reviewers' verdicts on the same questions are in run %s, and apply there only.", row["run_id"])
     note(f"\nReport: {summary.report}")
     if not summary.complete:
         raise RunIncomplete(summary)

@@ -9,9 +9,10 @@ from mathmark.datasets.sources import dataset_name
 from mathmark.datasets.specs import DatasetSpec
 from mathmark.grading.scorers import load_scorer
 from mathmark.hashing import digest
-from mathmark.models.providers import endpoint_of
+from mathmark.models.providers import endpoint_of, resolve
 from mathmark.models.spec import ModelSpec
 from mathmark.pipeline.experiment import MODEL_SCORERS, Asking, Experiment, Import, Probe, RunSettings
+from mathmark.pipeline.experiment_file import as_list
 from mathmark.pipeline.plan import REPLIES_KEY, Sources, dataset_key, examples_key, selections
 from mathmark.prompts.strategies import CORRECTION, Strategy
 from mathmark.reasoning import contamination
@@ -49,6 +50,20 @@ def fingerprint(settings: RunSettings, sources: Sources, occasion: str | None) -
 def describe_protocol(settings: RunSettings, sources: Sources) -> dict[str, Any]:
     versions = scoring_versions(settings, settings.scorers) | {"packages": _package_versions()}
     return _what_was_asked(settings, sources) | versions
+
+
+def settings_to_store(settings: RunSettings) -> dict[str, Any]:
+    """Endpoints are written out, so that a resume in another shell calls the same ones.
+
+    The Dask cluster is left out, since it may be gone by then.
+    """
+    stored = settings.model_dump(mode="json", exclude={"scheduler"})
+    for role in ("models", "judges", "grader_model", "labeller"):
+        for model in as_list(stored.get(role)):
+            target = resolve(ModelSpec(**model))
+            if target.provider.url_env:
+                model["base_url"] = target.endpoint
+    return stored
 
 
 def scoring_versions(settings: RunSettings, scorers: Iterable[str]) -> dict[str, Any]:

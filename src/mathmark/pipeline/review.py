@@ -20,8 +20,9 @@ from mathmark.warehouse.store import RunStore
 _SHEET = """
     WITH sampled AS (
         SELECT response_id, 'a sample of errors' AS doubts
-        FROM results ANTI JOIN review_queue USING (run_id, response_id)
-        WHERE run_id = $run AND NOT correct AND NOT overridden
+        FROM reasoning_scores ANTI JOIN review_queue USING (run_id, response_id)
+        ANTI JOIN overrides USING (run_id, response_id)
+        WHERE run_id = $run AND NOT accepted
         ORDER BY md5(response_id || $seed::VARCHAR)
         LIMIT $errors
     ), chosen AS (

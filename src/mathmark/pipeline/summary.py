@@ -21,6 +21,7 @@ class RunSummary:
     # The run's rows of the `leaderboard` view; for a probe, of `contamination`.
     leaderboard: list[dict[str, Any]]
     folder: Path
+    can_resume: bool
 
     @property
     def report(self) -> Path:
@@ -36,7 +37,8 @@ class RunIncomplete(MathmarkError):
 
     def __str__(self) -> str:
         run_id, note = self.summary.run_id, self.summary.note
-        return f"Run {run_id} is incomplete.\n{note}\nWhat is done is kept. Continue with: mathmark resume {run_id}"
+        remedy = f"Continue with: mathmark resume {run_id}" if self.summary.can_resume else "See: mathmark errors"
+        return f"Run {run_id} is incomplete.\n{note}\nWhat is done is kept. {remedy}"
 
 
 def write_outputs(home: Home, run: Run) -> RunSummary:
@@ -59,4 +61,4 @@ def summarise(home: Home, run: Run) -> RunSummary:
     )
     with connect(home) as connection:
         rows = fetch(connection, f"FROM {ranking}", [run.run_id])
-    return RunSummary(run.run_id, run.status == "complete", run.note, rows, home.runs / run.run_id)
+    return RunSummary(run.run_id, run.status == "complete", run.note, rows, home.runs / run.run_id, run.can_resume)

@@ -1,6 +1,7 @@
 """Write the report's tables and figures as files of their own."""
 
 import io
+import logging
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,8 @@ from mathmark.report.formats import TABLE_FORMATS
 from mathmark.report.markup import latex_table, markdown_table
 from mathmark.report.outline import build_sections, opened
 
+logger = logging.getLogger(__name__)
+
 Item = Table | Figure
 
 # The release of Vega-Lite that the page draws with.
@@ -24,6 +27,9 @@ _PNG_DOTS_AN_INCH = 300
 def report_items(home: Home, run_ids: Sequence[str]) -> list[Item]:
     with opened(home, run_ids) as source:
         sections = build_sections(source)
+        for run in source.runs:
+            if run.status != "complete":
+                logger.warning("Run %s is incomplete, so these figures cover only a part of it.", run.run_id)
     items: list[Item] = []
     for section in sections:
         items += [*section.tables, *section.figures]

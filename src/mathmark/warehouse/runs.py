@@ -3,7 +3,7 @@
 import json
 import secrets
 from dataclasses import asdict, dataclass, field
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,9 @@ from mathmark.home import Home
 from mathmark.warehouse.queries import connect, fetch
 
 WHOLE_RUN = "evaluating"
+FAILED_IN_FILE = "the calls that the imported file records as failed"
+# Under a daily schedule, a run of new replies must not be finished with the next day's.
+NEW_REPLIES_CONTINUE_FOR = timedelta(hours=12)
 
 _JSON_COLUMNS = ("settings", "inputs", "protocol")
 
@@ -48,6 +51,10 @@ class Run:
     inputs: dict[str, Any]
     protocol: dict[str, Any] = field(default_factory=dict)
 
+    @property
+    def can_resume(self) -> bool:
+        return self.status == "incomplete" and self.pending != [FAILED_IN_FILE]
+
 
 def list_runs(home: Home) -> list[Run]:
     """Newest first."""
@@ -79,8 +86,12 @@ def find_run(home: Home, wanted: str | None = None) -> Run:
 
 def unfinished_run(home: Home, fingerprint: str) -> str | None:
     """The run that these settings continue. One made for an occasion is that occasion's, even if complete."""
-    same = (run for run in list_runs(home) if run.fingerprint == fingerprint)
-    return next((run.run_id for run in same if run.occasion or run.status == "incomplete"), None)
+    for run in list_runs(home):
+        watching = run.settings.get("new_replies") and not run.settings.get("batch")
+        too_old = watching and _now() - run.started_at > NEW_REPLIES_CONTINUE_FOR
+        if run.fingerprint == fingerprint and (run.occasion or (run.can_resume and not too_old)):
+            return run.run_id
+    return None
 
 
 def save_run(home: Home, run: Run) -> None:
