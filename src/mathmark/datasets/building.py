@@ -13,6 +13,7 @@ from mathmark.errors import InputError
 from mathmark.files.cells import is_blank, read_number, read_text
 from mathmark.files.columns import Record, Table
 from mathmark.files.notices import Notices
+from mathmark.files.rows import name_key
 from mathmark.grading.tolerance import parse_tolerance
 from mathmark.hashing import digest
 
@@ -20,6 +21,9 @@ T = TypeVar("T")
 
 MAX_QUESTION_CHARACTERS = 100_000
 _ID_LENGTH = 16
+_SHORT_FOR_QUESTION = ("q", "qn", "qu", "ques", "qst")
+_NUMBER_WORDS = ("no", "nr", "num", "number")
+_MAX_LABEL_CHARACTERS = 12
 
 PROBLEM_COLUMNS: dict[str, tuple[str, ...]] = {
     "question": (
@@ -52,10 +56,15 @@ PROBLEM_COLUMNS: dict[str, tuple[str, ...]] = {
     "row": (
         *("question number", "problem number", "question no", "problem no", "doc id", "problem idx"),
         *("problem index", "question index", "index", "idx", "row", "row number", "number", "no", "nr", "#"),
+        *(f"{word} {number}" for word in (*_SHORT_FOR_QUESTION, "question", "problem") for number in _NUMBER_WORDS),
+        *("exercise no", "exercise number", "item no", "item number", "s no", "sl no", "sr no", "serial no"),
+        *_SHORT_FOR_QUESTION,
     ),
 }
 
-_LABEL_NOT_QUESTION = re.compile(r"(?:(?:q|question|problem|no\.?|#) ?)?\d{1,9}(?:\.0)?(?: ?\(?[a-h]\)?)?", re.I)
+_LABEL_NOT_QUESTION = re.compile(
+    r"(?:(?:q|question|problem|no\.?|#) ?)?\d{1,9}(?:\.0|[.)])?(?: ?\(?[a-h]\)?)?(?: ?\([ivx]{1,4}\))?", re.I
+)
 _LEVEL = re.compile(r"(?:level|l)? ?(\d{1,3})(?:[.,]0+)?", re.IGNORECASE)
 
 
@@ -75,7 +84,13 @@ def settle_columns(table: Table) -> None:
         cells = [cell for record in top if (cell := record.text(field))]
         return field not in table.chosen and bool(cells) and all(map(test, cells))
 
-    if all_cells("question", _LABEL_NOT_QUESTION.fullmatch):
+    # A column called "Q" can hold the questions themselves.
+    is_q = name_key(columns.get("row", "")) in _SHORT_FOR_QUESTION and "row" not in table.chosen
+    if is_q and any(len(record.text("row")) > _MAX_LABEL_CHARACTERS for record in top):
+        header = columns.pop("row")
+        if "question" not in table.chosen:
+            columns.setdefault("question", header)
+    elif all_cells("question", _LABEL_NOT_QUESTION.fullmatch):
         text_header = table.spare_header(*PROBLEM_COLUMNS["question"])
         columns.setdefault("row", columns.pop("question"))
         if text_header:

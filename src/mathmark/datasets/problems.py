@@ -1,19 +1,18 @@
-"""Read a raw file's problems. Every row becomes a problem or a rejection with its reason."""
+"""Read a raw file's problems. Every row becomes a problem, or is set aside with its reason."""
 
 import logging
-import re
-from dataclasses import replace
+from collections.abc import Iterator
 
 from mathmark.datasets.building import (
     PROBLEM_COLUMNS,
     ProblemBuilder,
     UnusableRow,
-    given_answers,
     rejection,
     settle_columns,
 )
 from mathmark.datasets.exams import EXAM_SUFFIXES, read_exam
-from mathmark.datasets.records import Problem, ProblemSet, RawFile
+from mathmark.datasets.parts import Parts
+from mathmark.datasets.records import ProblemSet, RawFile
 from mathmark.datasets.references import DATE_NOTICE, looks_like_date
 from mathmark.datasets.specs import DatasetSpec
 from mathmark.errors import InputError
@@ -25,15 +24,13 @@ from mathmark.files.rows import Source, listed
 logger = logging.getLogger(__name__)
 
 # Raise it whenever the same file would give other problems than before.
-PREPARE_VERSION = "1"
+PREPARE_VERSION = "2"
 
 # In a question bank, a "model answer" is the lecturer's.
 _COLUMNS = PROBLEM_COLUMNS | {
     "reference": (*PROBLEM_COLUMNS["reference"], "model answer", "result", "label", "output"),
     "marks": (*PROBLEM_COLUMNS["marks"], "mark"),
 }
-_PART_OF_QUESTION = re.compile(r"((?:Q ?)?\d+)(?:[-. (/)]*(?:[ivx]{1,4}|[a-h]|[A-H])){1,4}\)?")
-_MAX_CONTEXT_PARTS = 30
 
 
 def load_problems(raw: RawFile, spec: DatasetSpec) -> ProblemSet:
@@ -50,15 +47,15 @@ def load_problems(raw: RawFile, spec: DatasetSpec) -> ProblemSet:
             listed(table.headers),
         )
     builder = ProblemBuilder(notices, tolerance=spec.tolerance, strip_diagrams=spec.strip_diagrams)
-    parts = _Parts(builder, notices)
+    parts = Parts(builder, notices)
     from_spreadsheet = raw.path.suffix.lower() in SPREADSHEET_SUFFIXES
     found = ProblemSet([], [])
     first_rows: dict[str, int] = {}
-    for record in table:
+    for record, following in _with_following(table):
         try:
             if flaw := table.flaw(record, ("question", "reference", "solution", "tolerance")):
                 raise UnusableRow(flaw)
-            problem = parts.build(record)
+            problem = parts.build(record, following)
         except UnusableRow as reason:
             found.rejected.append(rejection(record, reason))
             continue
@@ -94,50 +91,12 @@ def _open(raw: RawFile, spec: DatasetSpec) -> Table:
     )
 
 
-class _Parts:
-    """Builds problems in file order, tying each sub-question to the rows above it."""
-
-    def __init__(self, builder: ProblemBuilder, notices: Notices) -> None:
-        self._builder = builder
-        self._notices = notices
-        self._number = ""
-        self._stem = ""
-        self._earlier: list[Problem] = []
-
-    def build(self, record: Record) -> Problem:
-        number = record.text("id") or record.text("row")
-        is_part = bool(record.text("part"))
-        if not is_part and (label := _PART_OF_QUESTION.fullmatch(number)):
-            number, is_part = label[1], True
-        # A stem or a number that is written once, or in merged cells, is blank in the rows below.
-        same_question = number == self._number if number else is_part
-        if not number and record.text("stem") not in ("", self._stem):
-            same_question = False
-        if not same_question:
-            self._number, self._stem, self._earlier = number, "", []
-        if not number and same_question:
-            record.fields["id"] = self._number
-        self._stem = record.text("stem") or self._stem
-        if self._stem and record.text("question"):
-            record.fields["stem"] = self._stem
-        if not is_part:
-            return self._builder.build(record)
-
-        problem = self._builder.build(record, context="" if self._stem else self._context(record))
-        # Copies of one stem can differ by a slip, so the number decides which parts belong together.
-        if self._earlier:
-            problem = replace(problem, stem_id=self._earlier[0].stem_id)
-        self._earlier.append(problem)
-        return problem
-
-    def _context(self, record: Record) -> str:
-        """Where a bank has no stems, an open part leans on what its earlier parts said."""
-        if not self._earlier or given_answers(record)[0] is not None:
-            return ""
-        self._notices.add(
-            "a part has no stem and no final answer, so it is asked with its earlier parts as context. "
-            "Add a stem column to choose that text yourself.",
-            record.row.number,
-        )
-        earlier = "\n\n".join(problem.question for problem in self._earlier[:_MAX_CONTEXT_PARTS])
-        return f"Earlier parts of this question, for context only:\n\n{earlier}\n\nAnswer only this part:"
+def _with_following(table: Table) -> Iterator[tuple[Record, Record | None]]:
+    """Each row with the next row of data, past any comments and dividing lines."""
+    waiting: list[Record] = []
+    for record in table:
+        if not table.flaw(record):
+            yield from ((earlier, record) for earlier in waiting)
+            waiting = []
+        waiting.append(record)
+    yield from ((earlier, None) for earlier in waiting)

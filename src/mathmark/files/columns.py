@@ -17,6 +17,15 @@ Aliases = Mapping[str, Sequence[str]]
 
 _TOP_ROWS = 1000
 _NOT_DATA = re.compile(r"# .*|[-=_*–— ]{3,}|(?i:(?:grand )?totals?|sum|average|mean|accuracy|overall):?")
+_AMOUNT = r"(?:(?:/|out of) ?)?\d+(?:[.,]\d+)?(?: ?/ ?\d+)? ?(?:%|marks?|points?|pts?)?"
+_TOTAL = (
+    r"(?:(?:grand|sub|overall|paper|exam|section|question|marks?)[- ]?)?totals?"
+    r"(?: (?:of |number of )?(?:marks?|points?|score))?(?: available| possible)?"
+    r"(?: for (?:the |this )?(?:paper|exam|section|part|question|q) ?\w{0,2})?"
+    r"|max(?:imum|\.)? (?:marks?|points)|sum|end of (?:the )?(?:paper|exam|examination|test|questions)"
+)
+_FOOTER_CELL = re.compile(rf"[(\[]?(?:(?P<word>{_TOTAL})[ :=.(-]*(?:is )?)?(?:{_AMOUNT}|marks|points)?[)\]]?", re.I)
+_MAX_FOOTER_CHARACTERS = 80
 
 
 def expected_headers(aliases: Aliases, chosen: Mapping[str, str]) -> list[str]:
@@ -70,6 +79,20 @@ class Record:
         if cell is None:
             return ""
         return (cell if type(cell) is str else read_text(cell)).strip()
+
+
+def _is_footer(record: Record) -> bool:
+    """A word such as "Total" in any column, with only marks beside it. A reply or a part can say that too."""
+    if record.fields.get("response") or record.text("part").isdecimal():
+        return False
+    has_word = False
+    for cell in record.row.cells.values():
+        if not isinstance(cell, str) or len(cell) > _MAX_FOOTER_CHARACTERS:
+            return False
+        if not (found := _FOOTER_CELL.fullmatch(cell.strip())):
+            return False
+        has_word = has_word or bool(found["word"])
+    return has_word
 
 
 class Table:
@@ -141,7 +164,7 @@ class Table:
                 return "is a comment" if rest and not any(rest) else None
             if not any(character.isalpha() for cell in rest for character in cell):
                 return "is a total or a dividing line"
-        return None
+        return "is a total or a dividing line" if _is_footer(record) else None
 
     def _records(self, rows: Iterator[Row]) -> Iterator[Record]:
         pairs = lru_cache(maxsize=256)(self._pairs)

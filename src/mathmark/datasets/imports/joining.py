@@ -37,7 +37,7 @@ class _Key:
     def label(self, record: Record, position: int) -> str:
         if not self.field:
             return str(position)
-        with_part = self.base is None and self.field == "id"
+        with_part = self.base is None and (self.field == "id" or not record.text("id"))
         return (source_label(record) or "") if with_part else record.text(self.field)
 
     def place(self, label: str) -> int:
@@ -171,6 +171,8 @@ class Joiner:
             for key in keys:
                 labels[key].add(key.label(record, position))
         size = len(self._lookup.by_position)
+        # Stems and totals keep their places, but need no reply.
+        asked = {place for place, problem in enumerate(self._lookup.by_position) if problem}
         fitting: list[_Key] = []
         for key in keys:
             named = labels[key] - {""}
@@ -182,7 +184,7 @@ class Joiner:
                 fits = found == len(named)
             else:
                 places = set(map(key.place, named))
-                fits = places <= set(range(size)) and (join == "row" or len(places) == size)
+                fits = places <= set(range(size)) and (join == "row" or places >= asked)
             if named and fits:
                 fitting.append(key)
         if not fitting and join != "auto":

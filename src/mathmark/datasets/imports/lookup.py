@@ -10,6 +10,7 @@ from mathmark.datasets.text import standardise, without_diagrams
 _PREFIX_LENGTH = 8
 # Where a question can start and end inside a prompt.
 _BOUNDARY = re.compile(r"\n|(?<=[.?!:$\]>])\s|(?<=>)|(?=<\|)")
+_BRACKETED_PART = re.compile(r"\(([a-z]{1,4})\)")
 _SPELLING = re.compile(r"\\[A-Za-z]+|\.0+(?!\d)|(?<![\d.,])0+(?=\d)|[\W_]")
 
 
@@ -28,8 +29,8 @@ def _skeleton(reference: str) -> str:
 
 
 def id_key(label: str) -> str:
-    """A spreadsheet may have turned 007 or 7 into 7.0."""
-    label = bare(label).casefold()
+    """A spreadsheet may have turned 007 or 7 into 7.0, and 1(a) is 1a."""
+    label = _BRACKETED_PART.sub(r"\1", bare(label).casefold())
     number = label.removesuffix(".0")
     return (number.lstrip("0") or "0") if number.isdecimal() else label
 
