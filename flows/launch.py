@@ -7,11 +7,14 @@ from typing import Any
 from mathmark.errors import InputError
 from mathmark.flows.session import prefect_session, warm_up
 from mathmark.home import Home
+from mathmark.models.apis import load_sdk
+from mathmark.models.providers import resolve
 from mathmark.pipeline.experiment import SETTINGS_BY_KIND, Experiment, RunSettings
 from mathmark.pipeline.experiment_file import checked, read_experiment_file
 from mathmark.pipeline.options import scorer_name, with_marking_options, with_options
 from mathmark.pipeline.preflight import check_keys, check_settings
 from mathmark.pipeline.summary import RunIncomplete, RunSummary
+from mathmark.warehouse.catalog import current_catalog
 from mathmark.warehouse.layout import run_files
 from mathmark.warehouse.queries import query
 from mathmark.warehouse.runs import Run, find_run, list_runs
@@ -112,6 +115,10 @@ def _start_flow(home: Home, settings: RunSettings, run_id: str | None, *, cache_
     with prefect_session():
         from mathmark.flows.runs import FLOWS
 
+        # Done while Prefect's API is still starting on another core.
+        current_catalog(home)
+        for model in settings.all_models():
+            load_sdk(resolve(model))
         return _to_its_end(FLOWS[settings.kind], str(home.root), settings, run_id, cache_only)
 
 

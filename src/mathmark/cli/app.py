@@ -1,5 +1,6 @@
 """The list of commands, and how errors and warnings reach the terminal."""
 
+import atexit
 import errno
 import gc
 import logging
@@ -96,4 +97,5 @@ def main() -> None:
     # Imports and rows make millions of objects that stay alive; looking for cycles among them is wasted.
     gc.set_threshold(200_000, 20, 20)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    atexit.register(gc.freeze)
     cli(prog_name="mathmark")

@@ -1,6 +1,7 @@
-"""The APIs that providers speak. A client's SDK is imported only when there is something to send."""
+"""The APIs that providers speak. Only the SDKs that a run uses are imported."""
 
 from importlib import import_module
+from types import ModuleType
 
 from mathmark.models.apis import gemini_format, openai_format
 from mathmark.models.apis.base import Answer, Client, Json, read_answer
@@ -18,5 +19,9 @@ def read_response(response: str | bytes | Json, target: Target) -> Answer:
     return read_answer(response, _FORMATS[target.provider.api].read)
 
 
+def load_sdk(target: Target) -> ModuleType:
+    return import_module(f"{__name__}.{target.provider.api}_client")
+
+
 def open_client(target: Target) -> Client:
-    return import_module(f"{__name__}.{target.provider.api}_client").ApiClient(target)
+    return load_sdk(target).ApiClient(target)
