@@ -107,7 +107,8 @@ def _marking_settings(
 ) -> dict[str, Any]:
     settings = checked(SETTINGS_BY_KIND[record.kind], with_marking_options(stored, options))
     # Only what will be used: the run's solvers and its other scorers need not exist any more.
-    check_settings(RunSettings(**settings.model_dump(include=set(RunSettings.model_fields)) | {"scorers": scorers}))
+    marking = settings.model_dump(include=set(RunSettings.model_fields)) | {"scorers": scorers}
+    check_settings(RunSettings.model_validate(marking))
     return settings.model_dump(mode="json")
 
 
