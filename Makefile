@@ -18,7 +18,7 @@ run: install
 	@echo "  OPENAI_API_KEY=... mathmark run --model openai/gpt-6-luna --dataset math500 --limit 50"
 
 test: install-dev
-	$(BIN)/pytest -q -n auto --dist loadfile
+	$(BIN)/pytest -q -n auto --dist worksteal
 
 lint: install-dev
 	$(BIN)/ruff check .

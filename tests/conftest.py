@@ -1,3 +1,4 @@
+import gc
 import os
 
 import pytest
@@ -13,6 +14,12 @@ def pytest_configure(config):
         del os.environ[name]
     os.environ["PREFECT_PROFILES_PATH"] = os.devnull
     keep_analytics_off()
+    gc.set_threshold(200_000, 20, 20)
+
+
+def pytest_collection_modifyitems(items):
+    """The longest tests start first, so that no core is left waiting for one at the end."""
+    items.sort(key=lambda item: item.path.parent.name != "unattended")
 
 
 @pytest.fixture
@@ -20,7 +27,5 @@ def workspace(tmp_path, monkeypatch):
     """An empty home, and a loopback server that stands in for every provider."""
     from support.workspace import Workspace
 
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("MATHMARK_HOME", str(tmp_path / "home"))
     with Workspace(tmp_path, monkeypatch) as workspace:
         yield workspace

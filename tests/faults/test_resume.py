@@ -14,7 +14,7 @@ import pytest
 import mathmark
 from mathmark.errors import MathmarkError
 from support.loopback import DAILY_QUOTA, ERROR_UNDER_200, MALFORMED, Drop, Hang, Status
-from support.workspace import MODEL, doubler, is_running, number_in, tables, wait_until
+from support.workspace import MODEL, Workspace, doubler, is_running, number_in, tables, wait_until
 
 PROBLEMS, SAMPLES, CONCURRENCY = 20, 2, 4
 # Equal samples are judged once.
@@ -32,21 +32,23 @@ parquet.write_table = interrupted
 """
 
 
-@pytest.fixture
-def command(workspace):
+def command_in(workspace):
     bank = workspace.bank(PROBLEMS)
     options = ["--samples", SAMPLES, "--judge", "openai/judge", "--concurrency", CONCURRENCY]
     return ["run", "--model", MODEL, "--dataset", bank, *options]
 
 
+@pytest.fixture(scope="module")
+def undisturbed(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch, Workspace(tmp_path_factory.mktemp("undisturbed"), patch) as workspace:
+        workspace.cli(*command_in(workspace))
+        assert len(workspace.server.requests) == REQUESTS
+        return tables(workspace.home)
+
+
 @pytest.fixture
-def undisturbed(workspace, command, monkeypatch):
-    with monkeypatch.context() as patch:
-        patch.setenv("MATHMARK_HOME", str(workspace.folder / "undisturbed"))
-        workspace.cli(*command)
-    assert len(workspace.server.requests) == REQUESTS
-    workspace.server.requests.clear()
-    return tables(workspace.folder / "undisturbed")
+def command(workspace):
+    return command_in(workspace)
 
 
 @pytest.mark.parametrize("table", ["problems", "responses", "verdicts", "step_checks", "judgements", "answer_groups"])
@@ -120,7 +122,7 @@ def test_stored_replies_outlive_a_pruned_cache(workspace, command, undisturbed):
     server.answer = doubler
     workspace.cli("resume")
     assert tables(workspace.home) == undisturbed
-    assert server.statuses[200] == 2 * REQUESTS
+    assert server.statuses[200] == REQUESTS
 
 
 def test_a_full_disk_is_one_message(workspace, command, undisturbed):

@@ -88,7 +88,9 @@ class Workspace:
 
     def __enter__(self):
         self.server.__enter__()
+        self._monkeypatch.chdir(self.folder)
         for name, value in {
+            "MATHMARK_HOME": str(self.home),
             "OPENAI_API_KEY": "sk-never-to-be-stored",
             "GEMINI_API_KEY": "sk-never-to-be-stored",
             "OPENAI_BASE_URL": self.server.openai_url,
