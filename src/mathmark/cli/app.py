@@ -4,6 +4,7 @@ import atexit
 import errno
 import gc
 import logging
+import os
 import signal
 from typing import Any
 
@@ -98,4 +99,6 @@ def main() -> None:
     gc.set_threshold(200_000, 20, 20)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     atexit.register(gc.freeze)
+    # Arrow's own allocator keeps what a finished stage has freed.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     cli(prog_name="mathmark")
