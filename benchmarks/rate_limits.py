@@ -18,7 +18,7 @@ REQUESTS, RPM = 1000, 600
 
 def measure(*flags):
     # A window of ten seconds, so that the limit cannot be met by two bursts a minute apart.
-    limit = SlidingWindow(RPM // 6, 10)
+    limit = SlidingWindow(RPM, seconds=10)
     with Loopback(latency=0.05, limit=limit, fault_rate=0.05) as server, tempfile.TemporaryDirectory() as home:
         result = timed(
             *(MATHMARK, "run", "--model", "openai/loopback", "--dataset", "fresh", "--limit", REQUESTS, "--json"),

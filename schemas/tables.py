@@ -236,6 +236,33 @@ class Reviews(Table):
         unique: ClassVar = ["response_id", "reviewer"]
 
 
+class Metrics(Table):
+    model: str
+    dataset: str
+    strategy_name: str = Field(alias="strategy")
+    problems: int = Field(ge=1)
+    accuracy: float = Field(nullable=True, ge=0, le=1)
+    ci_low: float = Field(nullable=True, ge=0, le=1)
+    ci_high: float = Field(nullable=True, ge=0, le=1)
+    graded: int
+    correct: int
+    wrong: int
+    no_answer: int
+    truncated: int
+    refused: int
+    undecided: int
+    ungradable: int
+    call_failed: int
+    cut_off: int
+    input_tokens: int = Field(nullable=True)
+    output_tokens: int = Field(nullable=True)
+    cost_usd: float = Field(nullable=True)
+
+    class Config:
+        name = "metrics"
+        unique: ClassVar = ["model", "dataset", "strategy"]
+
+
 class Probes(Table):
     model: str
     dataset: str

@@ -48,5 +48,7 @@ def group_answers(run: RunContext, verdicts: Sequence[Part]) -> Output:
 @task(cache_policy=NO_CACHE, persist_result=False)
 def publish_results(run: RunContext) -> RunSummary:
     summary = write_outputs(run.home, run.record)
+    if run.record.kind != "probe":
+        run.store.publish("metrics", "leaderboard", summary.leaderboard)
     create_table_artifact(summary.leaderboard, key="leaderboard", description=f"Run {run.run_id}")
     return summary

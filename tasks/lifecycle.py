@@ -24,7 +24,7 @@ from mathmark.tasks.ingest import ingest
 from mathmark.tasks.shards import workers_for
 from mathmark.warehouse.locks import exclusive
 from mathmark.warehouse.runs import FAILED_IN_FILE, WHOLE_RUN, Run, find_run, save_run, unfinished_run
-from mathmark.warehouse.store import Part
+from mathmark.warehouse.store import Part, RunStore
 
 logger = logging.getLogger(__name__)
 
@@ -119,6 +119,7 @@ def _working_on(home: Home, record: Run, settings: RunSettings, cache_only: bool
     )
     progress = Progress()
     with gateway_for(home, settings, record.run_id) as gateway, workers_for(settings.scheduler) as shard_map:
+        RunStore(home, record.run_id).keep_only("metrics", "", [])
         save_run(home, record)
         for leftover in home.warehouse.glob(f"*/run_id={record.run_id}/.*.tmp"):
             leftover.unlink()

@@ -23,7 +23,8 @@ FROM current_reviews
 GROUP BY run_id, response_id
 HAVING bool_or(settles) OR count(DISTINCT current_reviews.correct) = 1;
 
-CREATE VIEW results AS
+-- Takes the names of its three sources, so that the leaderboard can give it a part of each.
+CREATE MACRO marked_replies(responses_source, verdicts_source, problems_source) AS TABLE
 WITH marked AS (
     SELECT
         responses.*,
@@ -36,10 +37,10 @@ WITH marked AS (
         coalesce(
             'Reviewed by ' || overrides.reviewer || coalesce(': ' || overrides.note, '.'), verdict.reason
         ) AS reason
-    FROM responses
-    JOIN current_verdicts AS verdict USING (run_id, response_id)
+    FROM query_table(responses_source) AS responses
+    JOIN query_table(verdicts_source) AS verdict USING (run_id, response_id)
     -- Every reply has its problem. As an inner join, DuckDB may pair problems with verdicts on run_id alone.
-    LEFT JOIN problems USING (run_id, dataset, problem_id)
+    LEFT JOIN query_table(problems_source) AS problems USING (run_id, dataset, problem_id)
     LEFT JOIN overrides USING (run_id, response_id)
     WHERE verdict.is_main
 )
@@ -54,6 +55,8 @@ SELECT
     source_row, source_id, stem_id, stem, problem_type, tier, length_level, marked_by, marks,
     reasoning, finish_reason, answered_by, input_tokens, output_tokens, latency_s, cost_usd, reward, step_scores
 FROM marked;
+
+CREATE VIEW results AS FROM marked_replies('responses', 'current_verdicts', 'problems');
 
 CREATE VIEW errors AS
 SELECT

@@ -1,5 +1,14 @@
+-- A run's stored metrics are removed when work on it starts, and do not know of reviews.
+CREATE VIEW runs_without_metrics AS
+SELECT run_id FROM runs ANTI JOIN (SELECT run_id FROM metrics ANTI JOIN reviews USING (run_id)) USING (run_id);
+
+-- Each source is filtered by itself, since DuckDB then leaves the other runs' files unread.
 CREATE VIEW leaderboard AS
-WITH clusters AS (
+WITH live_runs AS MATERIALIZED (FROM runs_without_metrics),
+live_responses AS (FROM responses SEMI JOIN live_runs USING (run_id)),
+live_verdicts AS (FROM current_verdicts SEMI JOIN live_runs USING (run_id)),
+live_problems AS (FROM problems SEMI JOIN live_runs USING (run_id)),
+clusters AS (
     SELECT
         run_id, model, dataset, strategy, stem_id,
         count(DISTINCT problem_id) AS problems,
@@ -17,7 +26,7 @@ WITH clusters AS (
         sum(input_tokens) AS input_tokens,
         sum(output_tokens) AS output_tokens,
         sum(cost_usd) AS cost_usd
-    FROM results
+    FROM marked_replies('live_responses', 'live_verdicts', 'live_problems')
     WHERE attempt = 0
     GROUP BY ALL
 )
@@ -42,4 +51,6 @@ SELECT
     -- One unpriced reply makes the total unknown rather than too low.
     CASE WHEN sum(priced) = sum(replies - call_failed) THEN sum(cost_usd) END AS cost_usd
 FROM clusters
-GROUP BY run_id, model, dataset, strategy;
+GROUP BY run_id, model, dataset, strategy
+UNION ALL
+FROM metrics ANTI JOIN live_runs USING (run_id);
