@@ -2,7 +2,8 @@
 
     python benchmarks/scale.py [--replies N]... [--runs N]
 
-The replies are generated: four to a problem, no two alike, with working and answers in several forms.
+The replies are generated: short, four to a problem, no two alike. A third show a calculation. Two thirds of
+the answers are integers, and the rest take five other forms.
 """
 
 import argparse
@@ -21,7 +22,7 @@ from mathmark.warehouse.layout import run_folder
 SAMPLES = 4
 ROWS_A_RUN = 5000
 FORMS = (
-    ("{0}", "{0}"),
+    *[("{0}", "{0}")] * 10,
     ("\\frac{{{0}}}{{{1}}}", "{0}/{1}"),
     ("{0}\\sqrt{{{1}}}", "\\sqrt{{{1}}} \\cdot {0}"),
     ("{0}x + {1}", "{1} + {0}x"),
@@ -38,10 +39,11 @@ def write_replies(path, count):
             reference, spelling = rng.choice(FORMS)
             for _ in range(SAMPLES):
                 c, slip = rng.randrange(10**6), rng.choice([0, 0, 1, 7])
+                working = f"${c} + {b} = {c + b + (slip == 7)}$" if c % 3 == 0 else f"consider case {c}"
                 row = {
                     "question": f"Problem {problem}: find the value that {a} and {b} determine.",
                     "reference": reference.format(a, b),
-                    "response": f"We start from the given numbers.\n\nFirst, ${c} + {b} = {c + b + (slip == 7)}$."
+                    "response": f"We start from the given numbers.\n\nFirst, {working}."
                     f"\n\nSo the answer is $\\boxed{{{spelling.format(a + slip, b)}}}$.",
                 }
                 file.write(json.dumps(row) + "\n")

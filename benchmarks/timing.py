@@ -20,12 +20,14 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 @dataclass(frozen=True)
 class Timed:
     seconds: float
+    cpu_seconds: float
     largest_mb: float
     total_mb: float
     output: str
 
     def __str__(self) -> str:
-        return f"{self.seconds:.1f} s, largest process {self.largest_mb:.0f} MB, all together {self.total_mb:.0f} MB"
+        memory = f"largest process {self.largest_mb:.0f} MB, all together {self.total_mb:.0f} MB"
+        return f"{self.seconds:.1f} s ({self.cpu_seconds:.0f} s of CPU), {memory}"
 
 
 def timed(*command: object, **environment: object) -> Timed:
@@ -33,6 +35,7 @@ def timed(*command: object, **environment: object) -> Timed:
     variables.pop("PYTHONDONTWRITEBYTECODE", None)
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
         started, largest, total = time.perf_counter(), 0, 0
+        cpu_before = sum(os.times()[2:4])
         process = psutil.Popen(list(map(str, command)), env=variables, stdout=output, stderr=errors)
         while process.poll() is None:
             with suppress(psutil.Error):
@@ -45,7 +48,7 @@ def timed(*command: object, **environment: object) -> Timed:
         errors.seek(0)
         if process.returncode:
             sys.exit(f"{command} failed:\n{output.read()[-2000:]}{errors.read()[-2000:]}")
-        return Timed(seconds, largest / 1e6, total / 1e6, output.read())
+        return Timed(seconds, sum(os.times()[2:4]) - cpu_before, largest / 1e6, total / 1e6, output.read())
 
 
 def best_seconds(*command: object, **environment: object) -> float:
