@@ -9,7 +9,7 @@ FROM verdicts JOIN current_gradings USING (run_id, grading_id);
 
 CREATE VIEW current_reviews AS
 SELECT * FROM reviews
-QUALIFY row_number() OVER (PARTITION BY run_id, response_id, reviewer ORDER BY reviewed_at DESC) = 1;
+QUALIFY row_number() OVER (PARTITION BY run_id, response_id, lower(reviewer) ORDER BY reviewed_at DESC) = 1;
 
 -- Reviewers who disagree override nothing until they agree or one verdict is entered as settling it.
 CREATE VIEW overrides AS

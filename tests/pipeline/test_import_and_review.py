@@ -80,13 +80,14 @@ def test_reviews_override_survive_a_regrade_and_conflict_until_settled(imported)
     state = "SELECT outcome, scorer_outcome, (SELECT accuracy FROM leaderboard) FROM results WHERE response_id = ?"
     assert imported.rows(state, reply) == [("correct", "wrong", 0.75)]
 
+    imported.cli("review", "set", reply, "correct", "--reviewer", "SECOND")
     imported.cli("review", "set", reply, "wrong", "--reviewer", "second")
     assert [row["reviewer"] for row in imported.json("review", "conflicts")] == ["first", "second"]
     assert imported.rows(state, reply) == [("wrong", "wrong", 0.5)]
     imported.cli("review", "set", reply, "correct", "--reviewer", "third", "--settle")
     assert imported.json("review", "conflicts") == []
     assert imported.rows(state, reply) == [("correct", "wrong", 0.75)]
-    assert imported.value("SELECT count(*) FROM reviews") == 3
+    assert imported.value("SELECT count(*) FROM reviews") == 4
     imported.cli("review", "set", "r0", "wrong", "--reviewer", "first", code=2)
 
 

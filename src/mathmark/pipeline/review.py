@@ -89,7 +89,7 @@ def record_reviews(home: Home, reviews: Sequence[Review], *, settles: bool) -> l
     """Store them all or none, and return the runs that they touch."""
     by_run: dict[str, dict[tuple[str, str], Review]] = defaultdict(dict)
     for review in reviews:
-        earlier = by_run[review.run_id].setdefault((review.response_id, review.reviewer), review)
+        earlier = by_run[review.run_id].setdefault((review.response_id, review.reviewer.lower()), review)
         if earlier.correct != review.correct:
             raise InputError(f"{review.place} contradicts {earlier.place}, by the same reviewer. Keep one of them.")
     with connect(home) as connection:
