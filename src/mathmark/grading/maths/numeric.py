@@ -6,6 +6,9 @@ from collections.abc import Mapping
 from fractions import Fraction
 from typing import Any
 
+# Imported here and not on first use, which would count against one comparison's time limit.
+import mpmath
+
 from mathmark.grading.maths.exact import exact_value, numeral_value, series_range
 from mathmark.grading.maths.spellings import words
 from mathmark.grading.maths.tree import (
@@ -57,8 +60,6 @@ class Evaluator:
         unknown_functions: bool = False,
     ) -> None:
         if not hasattr(_threads, "context"):
-            import mpmath
-
             # A context holds its precision as state, so threads cannot share one.
             _threads.context = mpmath.MPContext()
         self.mp = _threads.context
