@@ -7,6 +7,7 @@ DEMO_MODEL := local/HuggingFaceTB/SmolLM2-360M-Instruct
 
 .PHONY: run test lint install install-dev pins
 
+# Short replies keep this within five minutes on a slow processor.
 run: install
 	$(BIN)/mathmark run --model $(DEMO_MODEL) --dataset fresh --level 1 --limit 12 \
 		--strategy answer-only --temperature 0 --max-tokens 48
