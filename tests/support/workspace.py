@@ -21,7 +21,7 @@ REPOSITORY = Path(__file__).parents[2]
 COMMAND = [sys.executable, "-c", "from mathmark.cli import main; main()"]
 MODEL = "openai/gpt-6-luna"
 
-# What an undisturbed run and a resumed one must share: everything but ids, times and latencies.
+# What an undisturbed run and a resumed one must share: everything but run ids, times and the server's port.
 _COMPARED = {
     "results": "run_id, latency_s",
     "leaderboard": "run_id",
@@ -30,7 +30,7 @@ _COMPARED = {
     "verdicts": "run_id",
     "step_checks": "run_id",
     "step_findings": "run_id",
-    "judgements": "run_id",
+    "judgements": "run_id, judge_version",
     "answer_groups": "run_id",
 }
 
