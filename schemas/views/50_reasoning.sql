@@ -36,19 +36,27 @@ LEFT JOIN step_checks USING (run_id, response_id)
 LEFT JOIN panel_marks AS panel USING (run_id, response_id)
 WHERE outcome <> 'call_failed';
 
+-- A mark from 1 to 5 is a share of four points, so it takes the same interval as accuracy.
+CREATE MACRO tally(label, mark) AS
+    {'dimension': label, 'tries': count(mark), 'hits': coalesce(sum((mark - 1) / 4), 0)};
+
 CREATE VIEW scot_scores AS
-WITH marks AS (
-    FROM reasoning_scores UNPIVOT INCLUDE NULLS (
-        mark FOR dimension IN (final_answer, step_completeness, step_validity, calculation_accuracy, comprehension)
-    )
-), clusters AS (
-    -- A mark from 1 to 5 is a share of four points, so it takes the same interval as accuracy.
+WITH stems AS (
     SELECT
-        run_id, model, dataset, strategy, marked_by, dimension, stem_id,
-        count(*) AS replies, count(mark) AS tries, coalesce(sum((mark - 1) / 4), 0) AS hits
-    FROM marks
+        run_id, model, dataset, strategy, marked_by, stem_id,
+        count(*) AS replies,
+        [
+            tally('final_answer', final_answer),
+            tally('step_completeness', step_completeness),
+            tally('step_validity', step_validity),
+            tally('calculation_accuracy', calculation_accuracy),
+            tally('comprehension', comprehension)
+        ] AS tallies
+    FROM reasoning_scores
     WHERE attempt = 0
-    GROUP BY ALL
+    GROUP BY run_id, model, dataset, strategy, marked_by, stem_id
+), clusters AS (
+    SELECT * EXCLUDE (tallies), unnest(tallies, recursive := true) FROM stems
 )
 SELECT
     run_id, model, dataset, strategy, marked_by, dimension,

@@ -19,7 +19,7 @@ from mathmark.prompts.tools import run_tool
 from mathmark.reasoning.consistency import group_answers
 from mathmark.reasoning.contamination import reproduction
 from mathmark.reasoning.judge import judge_inquiry
-from mathmark.warehouse.queries import query
+from mathmark.warehouse.queries import connect, fetch, query
 from mathmark.warehouse.runs import Run, save_run, unfinished_run
 from mathmark.warehouse.store import RunStore
 
@@ -119,6 +119,12 @@ def test_a_narrow_terminal_splits_no_id_and_gets_no_control_character(monkeypatc
         assert "r3fa85f6457174c2" in capsys.readouterr().out
     SafeOutput().write("\x1b]0;title")
     assert "\x1b" not in capsys.readouterr().out
+
+
+def test_a_query_that_cannot_spill_gets_more_memory(tmp_path):
+    with connect(Home(tmp_path)) as connection:
+        connection.execute("SET memory_limit = '4MB'")
+        assert fetch(connection, "SELECT len(list(range)) AS n FROM range(2000000)") == [{"n": 2_000_000}]
 
 
 def test_a_warehouse_of_a_later_format_is_refused(tmp_path):

@@ -178,10 +178,10 @@ def sql(query: str, form: str, out: Path | None, as_json: bool) -> None:
     Example:
       mathmark sql "SELECT model, accuracy, ci_low, ci_high FROM leaderboard" --format csv
     """
-    from mathmark.warehouse.queries import user_connection
+    from mathmark.warehouse.queries import execute, user_connection
 
     with user_connection(Home.at()) as connection:
-        cursor = connection.execute(sys.stdin.read() if query == "-" else query)
+        cursor = execute(connection, sys.stdin.read() if query == "-" else query)
         if cursor is None or cursor.description is None:
             raise InputError('The query is empty. Try: mathmark sql "FROM leaderboard"')
         _show(cursor, "json" if as_json else form, out)
@@ -197,13 +197,13 @@ def _identify(row: dict[str, Any]) -> dict[str, Any]:
 
 
 def _show_run(query: str, wanted: str | None, form: str, out: Path | None, outline: Any) -> None:
-    from mathmark.warehouse.queries import connect
+    from mathmark.warehouse.queries import connect, execute
     from mathmark.warehouse.runs import find_run
 
     home = Home.at()
     run_id = find_run(home, wanted).run_id
     with connect(home) as connection:
-        _show(connection.execute(query, [run_id]), form, out, outline)
+        _show(execute(connection, query, [run_id]), form, out, outline)
 
 
 def _show(cursor: Any, form: str, out: Path | None, outline: Any = None) -> None:

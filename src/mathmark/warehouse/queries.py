@@ -31,8 +31,20 @@ def connect(home: Home) -> Iterator[duckdb.DuckDBPyConnection]:
         raise
 
 
+def execute(
+    connection: duckdb.DuckDBPyConnection, sql: str, parameters: Parameters = None
+) -> duckdb.DuckDBPyConnection:
+    """Not every operator can spill to disk, so a query that needs more memory gets it."""
+    for more in ("SET memory_limit = '1400MB'", "RESET memory_limit"):
+        try:
+            return connection.execute(sql, parameters)
+        except duckdb.OutOfMemoryException:
+            connection.execute(more)
+    return connection.execute(sql, parameters)
+
+
 def fetch(connection: duckdb.DuckDBPyConnection, sql: str, parameters: Parameters = None) -> list[dict[str, Any]]:
-    cursor = connection.execute(sql, parameters)
+    cursor = execute(connection, sql, parameters)
     columns = [column[0] for column in cursor.description]
     return [dict(zip(columns, row, strict=True)) for row in cursor.fetchall()]
 
