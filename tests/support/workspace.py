@@ -87,6 +87,9 @@ class Workspace:
         self._processes = []
 
     def __enter__(self):
+        # Prefect's first import replaces the root log handlers, which would drop caplog's in mid-test.
+        from prefect import flow  # noqa: F401
+
         self.server.__enter__()
         self._monkeypatch.chdir(self.folder)
         for name, value in {
