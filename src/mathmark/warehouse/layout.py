@@ -6,7 +6,7 @@ from pathlib import Path
 from mathmark.errors import MathmarkError
 from mathmark.home import Home
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 # Holds one empty file a table, which gives the views their columns before any run exists.
 SCHEMA_RUN = "0"
 
