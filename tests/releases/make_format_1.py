@@ -1,4 +1,4 @@
-"""Record format-1.tar.xz and format-1.json. Run it with commit 838fe20 installed, and name that checkout:
+"""Record format-1.tar.xz. Run it with commit 838fe20 installed, and name that checkout:
 
     python tests/releases/make_format_1.py CHECKOUT
 
@@ -16,10 +16,9 @@ HERE, CHECKOUT, FOLDER = Path(__file__).parent.resolve(), Path(sys.argv[1]).reso
 sys.path.insert(0, str(CHECKOUT / "tests"))
 
 import pytest  # noqa: E402
-from snapshots import contents, surface  # noqa: E402
+from snapshots import contents  # noqa: E402
 
 from mathmark.flows.session import keep_analytics_off  # noqa: E402
-from mathmark.pipeline.experiment import Experiment  # noqa: E402
 from support.loopback import Status  # noqa: E402
 from support.workspace import Workspace, judgement  # noqa: E402
 
@@ -64,7 +63,6 @@ with Workspace(FOLDER, pytest.MonkeyPatch()) as workspace:
     workspace.cli("review", "set", wrong, "correct", "--reviewer", "first", "--run", "imported")
     record = {"commands": COMMANDS, "url": workspace.server.url, "contents": contents(workspace.home)}
     (FOLDER / "record.json").write_text(json.dumps(record))
-    (HERE / "format-1.json").write_text(json.dumps(surface(workspace.home, Experiment), indent=1) + "\n")
 with tarfile.open(HERE / "format-1.tar.xz", "w:xz") as archive:
     archive.add(FOLDER, ".", filter=anonymous)
 shutil.rmtree(FOLDER)

@@ -1,18 +1,18 @@
-"""A home that the release wrote opens whole, and its work goes on. make_format_1.py says how it was made."""
+"""A home that a release wrote opens whole, and its work goes on. make_format_N.py says how it was made."""
 
 import json
 import os
 import shlex
-import socket
+import shutil
 import subprocess
 import sys
-from urllib.parse import urlsplit
 
 import pytest
 from releases.snapshots import assert_whole
 
 from mathmark import query
-from support.workspace import REPOSITORY, judgement, material_of
+from mathmark.warehouse.layout import FORMAT_VERSION
+from support.workspace import REPOSITORY, material_of
 
 READING = [
     "runs",
@@ -44,28 +44,58 @@ from releases.snapshots import assert_whole
 from support.databases import KeptOpen
 
 duckdb.connect = KeptOpen()
-recorded = json.load(open("record.json"))["contents"]
-# Stored metrics are not trusted until an upgrade has renewed them.
-del recorded["runs_without_metrics"]
-assert_whole(os.environ["MATHMARK_HOME"], recorded)
+assert_whole(os.environ["MATHMARK_HOME"], json.load(open("record.json"))["contents"])
 results = {command: CliRunner().invoke(cli, command, catch_exceptions=False) for command in sys.argv[1:]}
 print(json.dumps({command: [result.exit_code, result.output] for command, result in results.items()}))
 """
 
 
-@pytest.fixture
-def server(workspace, release, monkeypatch):
-    """Cache keys and stored settings name the port of the release's server, so connections to it go to ours."""
-    then, now = (("127.0.0.1", urlsplit(url).port) for url in (release["url"], workspace.server.url))
-    connect = socket.socket.connect
-    monkeypatch.setattr(socket.socket, "connect", lambda self, to: connect(self, now if to == then else to))
-    for name in ("OPENAI_BASE_URL", "GOOGLE_GEMINI_BASE_URL"):
-        monkeypatch.setenv(name, os.environ[name].replace(workspace.server.url, release["url"]))
-    workspace.server.answer = lambda request: judgement(request) if request.wants_json else r"So \boxed{1}."
-    return workspace.server
+@pytest.mark.parametrize("stored_format", [2])
+def test_format_2_opens_whole_and_its_unfinished_runs_pay_only_for_what_they_lack(workspace, release, server):
+    def replies(name):
+        sql = "SELECT response_id, response FROM responses JOIN runs USING (run_id) WHERE name = ? AND error IS NULL"
+        return dict(workspace.rows(sql, name))
+
+    assert_whole(workspace.home, release["contents"])
+    assert (workspace.home / "warehouse" / "FORMAT").read_text() == f"{FORMAT_VERSION}\n"
+    assert sum(row["replies"] for row in workspace.json("cache", "show")) == sum(release["answered"].values())
+    assert "FAULT" not in workspace.cli("doctor", "--all").stdout
+    assert unpaid(workspace, repeated(release, "two-providers")) == [0, 0, 0]
+
+    server.models = {"policy": None, "gpt-6-luna": None}
+    workspace.cli("resume", "budgeted", "--budget", "0.3", code=1)
+    assert server.requests == []
+    # The killed run's replies are in the cache alone.
+    for name, expected, options in [("limited", 8, []), ("budgeted", 12, ["--budget", "5"]), ("killed", 12, [])]:
+        before, sent = replies(name), len(server.requests)
+        workspace.cli("resume", name, *options)
+        after = replies(name)
+        assert len(server.requests) - sent == expected - release["answered"][name]
+        assert len(after) == expected and before.items() <= after.items()
+        assert sum(reply != r"So \boxed{1}." for reply in after.values()) == release["answered"][name]
+    assert workspace.rows("SELECT DISTINCT status FROM runs") == [("complete",)]
 
 
-def test_it_opens_whole_and_is_resumed_repeated_regraded_and_reported(workspace, release, server, caplog):
+@pytest.mark.parametrize("stored_format", [2])
+def test_a_pack_of_format_2_is_unpacked_whole(workspace, release):
+    shutil.rmtree(workspace.home)
+    workspace.cli("unpack", "runs.zip")
+    packed = {row["run_id"] for row in release["contents"]["runs"] if row["name"] in ("two-providers", "imported")}
+    tables = {name: [row for row in rows if row["run_id"] in packed] for name, rows in release["contents"].items()}
+    assert {run_id for (run_id,) in workspace.rows("SELECT run_id FROM runs")} == packed
+    assert_whole(workspace.home, {name: rows for name, rows in tables.items() if name != "runs"})
+
+
+def repeated(release, name):
+    """The releases' --limit took the first rows."""
+    return [*shlex.split(release["commands"][name]), "--no-shuffle"]
+
+
+def unpaid(workspace, command):
+    return [row["requests"] - row["cached"] for row in workspace.json(*command, "--dry-run")]
+
+
+def test_format_1_opens_whole_and_is_resumed_repeated_regraded_and_reported(workspace, release, server, caplog):
     def judged(name):
         columns = "response_id, judge_version, step_validity, rubric_marks"
         return workspace.rows(
@@ -77,7 +107,7 @@ def test_it_opens_whole_and_is_resumed_repeated_regraded_and_reported(workspace,
         return [[row[key] for key in ("model", "accuracy", "graded", "output_tokens", "partial")] for row in rows]
 
     assert_whole(workspace.home, release["contents"])
-    assert (workspace.home / "warehouse" / "FORMAT").read_text() == "2\n"
+    assert (workspace.home / "warehouse" / "FORMAT").read_text() == f"{FORMAT_VERSION}\n"
     assert "FAULT" not in workspace.cli("doctor").stdout
 
     replies = "SELECT response_id, response FROM responses JOIN runs USING (run_id) WHERE name = 'unfinished'"
@@ -87,10 +117,9 @@ def test_it_opens_whole_and_is_resumed_repeated_regraded_and_reported(workspace,
     assert len(server.requests) == list(before.values()).count(None) == 2
     assert after == {key: reply or r"So \boxed{1}." for key, reply in before.items()}
 
-    estimates = workspace.json(*shlex.split(release["commands"]["two-providers"]), "--dry-run")
-    assert [row["requests"] - row["cached"] for row in estimates] == [0, 0, 0]
+    assert unpaid(workspace, repeated(release, "two-providers")) == [0, 0, 0]
     for name in ("two-providers", "unfinished"):
-        workspace.cli(*shlex.split(release["commands"][name]), "--name", f"{name}-again")
+        workspace.cli(*repeated(release, name), "--name", f"{name}-again")
         assert figures(f"{name}-again") == figures(name)
     assert len(server.requests) == 2
     assert judged("two-providers-again") == judged("two-providers")
@@ -104,7 +133,7 @@ def test_it_opens_whole_and_is_resumed_repeated_regraded_and_reported(workspace,
     for material in map(material_of, server.requests[2:]):
         assert "earlier_parts" in material or {"rubric", "marks_available"} <= material.keys()
     assert "earlier version" not in workspace.cli("marks", "two-providers-again").stderr
-    workspace.cli(*shlex.split(release["commands"]["two-providers"]), "--name", "renewed")
+    workspace.cli(*repeated(release, "two-providers"), "--name", "renewed")
     assert judged("renewed") == judged("two-providers-again") != judged("two-providers")
     assert len(server.requests) == sent
 
@@ -130,11 +159,11 @@ def read_only(home):
     return prefix
 
 
-@pytest.mark.parametrize("version", [1, 2])
-def test_a_moved_read_only_home_is_read_and_says_why_it_takes_no_work(workspace, release, server, version):
+@pytest.mark.parametrize("upgraded", [False, True])
+def test_a_moved_read_only_home_is_read_and_says_why_it_takes_no_work(workspace, release, server, upgraded):
     # The two differ only in how the views are built, so the costly commands are tried on one.
-    reading = READING if version == 1 else [*READING[:2], *READING[-2:]]
-    if version == 2:
+    reading = [*READING[:2], *READING[-2:]] if upgraded else READING
+    if upgraded:
         query("FROM runs")
     home = workspace.home.rename(workspace.folder / "it's [moved]")
     writing = [command.format(reply=release["contents"]["reviews"][0]["response_id"]) for command in WRITING]
@@ -150,7 +179,7 @@ def test_a_moved_read_only_home_is_read_and_says_why_it_takes_no_work(workspace,
     assert done.returncode == 0, done.stderr
     results = json.loads(done.stdout)
     assert {command: results[command][1] for command in reading if results[command][0]} == {}
-    assert (workspace.folder / "report.html").exists() == (version == 1)
+    assert (workspace.folder / "report.html").exists() != upgraded
     assert "openai/gpt-6-luna" in results["cache show"][1]
     for command in writing:
         assert results[command][0] == 1 and "is read-only, and this command has to write" in results[command][1]

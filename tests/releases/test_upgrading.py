@@ -14,6 +14,7 @@ import mathmark.schemas
 from mathmark import MathmarkError, query
 from mathmark.files.atomic import published
 from mathmark.home import Home
+from mathmark.schemas.tables import TABLES
 from mathmark.warehouse import migrations
 from mathmark.warehouse.integrity import damaged_files
 from mathmark.warehouse.layout import table_files
@@ -107,6 +108,14 @@ def test_processes_that_meet_an_old_home_together_all_read_it(home, release):
     started = [subprocess.Popen([sys.executable, "-c", program], env=environment, stdout=subprocess.PIPE) for _ in "ab"]
     assert [int(each.communicate()[0]) for each in started] == [len(release["contents"]["results"])] * 2
     assert migrations.is_upgraded(home)
+
+
+@pytest.mark.parametrize("stored_format", [1, 2])
+def test_a_column_that_old_files_lack_is_nullable_or_has_a_default(release):
+    for table, rows in release["contents"].items():
+        if table in TABLES and rows:
+            added = [column for name, column in TABLES[table].to_schema().columns.items() if name not in rows[0]]
+            assert [column.name for column in added if not column.nullable and column.default is None] == []
 
 
 def test_a_new_column_table_and_figure_need_no_step_of_their_own(home, tmp_path):
