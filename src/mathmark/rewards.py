@@ -10,6 +10,8 @@ from mathmark.grading.references import Reference
 
 __all__ = ["accuracy_reward", "compute_score"]
 
+Score = float | dict[str, Any]
+
 
 def accuracy_reward(
     completions: Sequence[Chat],
@@ -41,19 +43,36 @@ def accuracy_reward(
 
 
 def compute_score(
-    data_source: Any,
-    solution_str: Chat,
-    ground_truth: Reference,
+    data_source: Any = None,
+    solution_str: Chat | None = None,
+    ground_truth: Reference = None,
     extra_info: Mapping[str, Any] | None = None,
     *,
+    solution_strs: Sequence[Chat] | None = None,
+    ground_truths: Sequence[Reference] = (),
+    extra_infos: Sequence[Mapping[str, Any] | None] | None = None,
+    as_dict: bool = False,
     strict: bool = True,
     starts_in_thinking: bool = False,
     **unused: Any,
-) -> float:
-    """For verl: 1.0 or 0.0. `extra_info` may hold the `question` and a `tolerance`."""
-    extra = extra_info or {}
-    question, tolerance = extra.get("question"), extra.get("tolerance")
-    verdict = grade(
-        ground_truth, solution_str, question, tolerance=tolerance, strict=strict, starts_in_thinking=starts_in_thinking
-    )
-    return float(verdict.correct)
+) -> Score | list[Score]:
+    """For verl: 1.0 or 0.0, or `as_dict` its `score`, `acc` and `pred`.
+
+    `extra_info` may hold the `question` and a `tolerance`. verl's batch manager gives the plural arguments, and gets a
+    list.
+    """
+
+    def score(reply: Chat | None, reference: Reference, extra: Mapping[str, Any] | None) -> Score:
+        question, tolerance = ((extra or {}).get(key) for key in ("question", "tolerance"))
+        verdict = grade(
+            reference, reply or "", question, tolerance=tolerance, strict=strict, starts_in_thinking=starts_in_thinking
+        )
+        reward = float(verdict.correct)
+        return {"score": reward, "acc": verdict.correct, "pred": verdict.extracted or ""} if as_dict else reward
+
+    if solution_strs is None:
+        return score(solution_str, ground_truth, extra_info)
+    extras = [None] * len(solution_strs) if extra_infos is None else extra_infos
+    if not len(solution_strs) == len(ground_truths) == len(extras):
+        raise InputError(f"Give one ground truth, and one extra_info, for each of the {len(solution_strs)} replies.")
+    return list(map(score, solution_strs, ground_truths, extras))

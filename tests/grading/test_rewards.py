@@ -5,6 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import mathmark
@@ -190,6 +191,23 @@ def test_the_reward_reads_the_question_and_its_options():
     assert accuracy_reward([r"\boxed{201}"], ["200"], tolerance=["1%"]) == [1.0]
     with pytest.raises(InputError, match="each of the 2 completions"):
         accuracy_reward(["1", "2"], ["1"])
+
+
+def test_verls_batch_manager_gets_a_list_and_dapo_a_dictionary():
+    batch = {
+        "data_sources": np.array(["any"] * 3),
+        "solution_strs": [r"\boxed{B}", r"\boxed{3}", "No idea."],
+        "ground_truths": ["2", "2", "2"],
+        "extra_infos": np.array([{"question": "Which is even? (A) 1 (B) 2"}, None, {}]),
+    }
+    assert compute_score(**batch) == [1.0, 0.0, 0.0]
+    assert compute_score(**batch, as_dict=True) == [
+        {"score": 1.0, "acc": True, "pred": "B"},
+        {"score": 0.0, "acc": False, "pred": "3"},
+        {"score": 0.0, "acc": False, "pred": ""},
+    ]
+    with pytest.raises(InputError, match="each of the 3 replies"):
+        compute_score(**batch | {"ground_truths": ["2"]})
 
 
 def test_the_score_takes_what_verl_passes():
