@@ -1,6 +1,10 @@
 import pytest
 
 from mathmark.maths.algebra import AlgebraError, differentiate, evaluate, integrate, simplify, solve
+from mathmark.maths.floats import compiled
+from mathmark.maths.parser import parse
+from mathmark.maths.tree import NoValueError
+from mathmark.maths.zeros import VARIABLE, zeros
 
 
 @pytest.mark.parametrize(
@@ -44,3 +48,14 @@ def test_results(operation, args, result):
 def test_errors_say_what_to_change(operation, args, message):
     with pytest.raises(AlgebraError, match=message):
         operation(*args)
+
+
+@pytest.mark.parametrize(("text", "point"), [("x + y", {"x": 1.0}), ("x!", {"x": 1j}), (r"\sin x", {"x": VARIABLE})])
+def test_a_compiled_function_says_that_it_has_no_value(text, point):
+    with pytest.raises(NoValueError):
+        compiled(parse(text))(point)
+
+
+def test_a_programming_error_is_not_taken_for_a_missing_value():
+    with pytest.raises(TypeError):
+        zeros(lambda x: len(x))

@@ -16,7 +16,7 @@ Point = Mapping[str, Any]
 Function = Callable[[Point], Any]
 
 # What a compiled function raises where it has no value.
-UNDEFINED = (ArithmeticError, ValueError, TypeError, LookupError)
+UNDEFINED = (ArithmeticError, ValueError)
 # A point may give the base of a bare `log` under this name. It is otherwise e.
 LOG_BASE = "log base"
 
@@ -35,7 +35,7 @@ def compiled(node: Node, otherwise: Callable[[Node], Function] = _refuse) -> Fun
         return lambda _: number
     if isinstance(node, Symbol):
         name, constant = node.name, _CONSTANTS.get(node.name)
-        return operator.itemgetter(name) if constant is None else (lambda _: constant)
+        return _variable(name) if constant is None else (lambda _: constant)
     if not isinstance(node, Call) or node.name not in _OPERATIONS:
         return otherwise(node)
     operation, args = _OPERATIONS[node.name], node.args
@@ -57,6 +57,22 @@ def compiled(node: Node, otherwise: Callable[[Node], Function] = _refuse) -> Fun
     if len(parts) == 2:
         return lambda point: operation(first(point), second(point))
     return lambda point: operation(*[part(point) for part in parts])
+
+
+def _variable(name: str) -> Function:
+    def value(point: Point) -> Any:
+        try:
+            return point[name]
+        except KeyError:
+            raise NoValueError(f"{name} has no value") from None
+
+    return value
+
+
+def real(value: Any) -> float:
+    if isinstance(value, float | int):
+        return float(value)
+    raise NoValueError("it is not a real number")
 
 
 def _joined(name: str, first: Function, second: Node, otherwise: Callable[[Node], Function]) -> Function:
@@ -92,14 +108,14 @@ def _power(base: Any, exponent: Any) -> Any:
 
 
 def _real_or_complex(name: str) -> Callable[[Any], Any]:
-    real, other = getattr(math, name), getattr(cmath, name)
-    return lambda value: other(value) if isinstance(value, complex) else real(value)
+    of_real, of_complex = getattr(math, name), getattr(cmath, name)
+    return lambda value: of_complex(value) if isinstance(value, complex) else of_real(real(value))
 
 
 def _binomial(top: float, count: float) -> float:
-    if float(count).is_integer() and 0 <= count <= 50:
-        return float(math.prod((top - k) / (k + 1) for k in range(int(count))))
-    return math.gamma(top + 1) / math.gamma(count + 1) / math.gamma(top - count + 1)
+    if real(count).is_integer() and 0 <= count <= 50:
+        return real(math.prod((top - k) / (k + 1) for k in range(int(count))))
+    return math.gamma(real(top) + 1) / math.gamma(count + 1) / math.gamma(top - count + 1)
 
 
 _ln = _real_or_complex("log")
@@ -116,11 +132,11 @@ _OPERATIONS: dict[str, Callable[..., Any]] = {
     "degrees": lambda value: value * (math.pi / 180),
     "abs": abs,
     "ln": _ln,
-    "lg": math.log10,
+    "lg": lambda value: math.log10(real(value)),
     "log": lambda value, base: _ln(value) / _ln(base),
-    "cot": lambda value: 1 / math.tan(value),
-    "sec": lambda value: 1 / math.cos(value),
-    "csc": lambda value: 1 / math.sin(value),
-    "factorial": lambda value: math.gamma(value + 1),
+    "cot": lambda value: 1 / math.tan(real(value)),
+    "sec": lambda value: 1 / math.cos(real(value)),
+    "csc": lambda value: 1 / math.sin(real(value)),
+    "factorial": lambda value: math.gamma(real(value) + 1),
     "binom": _binomial,
 }

@@ -4,9 +4,10 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise, zip_longest
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
-from mathmark.maths.floats import UNDEFINED
+from mathmark.maths.floats import UNDEFINED, real
+from mathmark.maths.tree import NoValueError
 
 MAX_DEGREE = 16
 _NOISE = 1e-11
@@ -90,13 +91,17 @@ class Quotient:
 
     def __pow__(self, exponent: Any) -> "Quotient":
         if not isinstance(exponent, float) or not exponent.is_integer() or abs(exponent) > MAX_DEGREE:
-            raise TypeError("it is not a ratio of polynomials")
+            raise NoValueError("it is not a ratio of polynomials")
         power = Quotient((1.0,))
         for _ in range(int(abs(exponent))):
             power *= self
         return power if exponent >= 0 else 1 / power
 
+    def _leave_polynomials(self, *_: Any) -> NoReturn:
+        raise NoValueError("it is not a ratio of polynomials")
+
     __radd__, __rmul__ = __add__, __mul__
+    __abs__ = __rpow__ = _leave_polynomials
 
 
 VARIABLE = Quotient((0.0, 1.0))
@@ -160,7 +165,7 @@ def _polished(polynomial: Polynomial, root: complex, repeats: int) -> complex:
 def _searched(function: Callable[[Any], Any]) -> Zeros:
     def value(x: float) -> float:
         try:
-            return float(function(x))
+            return real(function(x))
         except UNDEFINED:
             return math.nan
 

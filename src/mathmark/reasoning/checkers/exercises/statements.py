@@ -90,6 +90,8 @@ def spoken(working: Working) -> Iterator[Fault]:
     for start in sorted(set(_openings(working)))[:_MAX_PHRASES]:
         with suppress(*UNDEFINED):
             script = _sentence(working, start)
+            if not script.formulas:
+                continue
             names = Names(working, script.formulas[-1].start if _has_subject(working, script, start) else 0)
             found = phrases.stated_task(script, names, IS, _GIVES, _RESULT)
             if found and working.asserts(start, script.marked(found[1]["result"])[-1].end):

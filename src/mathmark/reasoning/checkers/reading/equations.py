@@ -232,7 +232,9 @@ class Equation:
         for trial in (0, 8, 16):
             point = generic_point(self.names | other.names | fact.names, trial)
             try:
-                point[name] = fact.solutions(name, point, spend).values[0]
+                if not (solutions := fact.solutions(name, point, spend).values):
+                    return False
+                point[name] = solutions[0]
                 ratios.append(self.gap(point) / other.gap(point))
             except UNDEFINED:
                 return False
