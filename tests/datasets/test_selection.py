@@ -1,4 +1,5 @@
 from collections import Counter
+from dataclasses import replace
 
 import pytest
 
@@ -19,7 +20,7 @@ def problems(tmp_path):
 
 
 def test_filters_come_before_the_limit_and_keep_the_order(problems):
-    selection = Selection(subjects=("counting_and_probability", "KNOTS"), levels=(2,), limit=4)
+    selection = Selection(subjects=("counting_and_probability", "KNOTS"), levels=(2,), limit=4, shuffle=False)
     assert [problem.source_row for problem in select(problems, selection)] == [22, 24, 26, 28]
 
 
@@ -45,3 +46,22 @@ def test_a_filter_that_matches_nothing_lists_what_exists(problems, caplog):
         select(problems, Selection(levels=(5,)))
     assert len(select(problems, Selection(subjects=("knots", "algbra")))) == 4
     assert "subject 'algbra'" in caplog.text
+
+
+def test_a_limit_is_a_sample_that_a_larger_one_extends(problems):
+    sample = select(problems, Selection(limit=8))
+    assert sample == select(problems[::-1], Selection(limit=8)) != problems[:8]
+    assert sample[:5] == select(problems, Selection(limit=5))
+    assert select(problems, Selection(limit=8, shuffle=False)) == problems[:8]
+    assert select(problems, Selection()) == select(problems, Selection(limit=len(problems))) == problems
+
+
+def test_a_sample_keeps_the_parts_of_a_question_together(problems):
+    parts = [
+        replace(each, stem_id=str(place // 3), source_id=f"{place // 3}({'abc'[place % 3]})")
+        for place, each in enumerate(problems[:30])
+    ]
+    sample = select(parts, Selection(limit=8))
+    assert [each.source_id[2] for each in sample] == list("abcabcab")
+    assert len({each.stem_id for each in sample}) == 3
+    assert sample != parts[:8]

@@ -109,7 +109,7 @@ def test_a_corrected_reference_lasts_until_it_is_undone_and_asks_no_model(exam):
     paper = PAPER.read_text().replace("add up to 9.,\\frac{1}{9}", "add up to 9.,\\frac{1}{6}")
     paper += "5,,,Round pi.,3,5,,roughly\n"
     paper = exam.write("paper.csv", paper.replace("rubric\n", "rubric,tolerance\n"))
-    result = exam.cli("run", "--model", STRONG, "--dataset", paper, "--judge", JUDGE, "--limit", 4)
+    result = exam.cli("run", "--model", STRONG, "--dataset", paper, "--judge", JUDGE, "--limit", 4, "--no-shuffle")
     assert "8 are for problems that were not selected" in result.stderr and "5 are on rows" in result.stderr
     asked = len(exam.server.requests)
     state = (
@@ -150,7 +150,7 @@ def test_parts_in_one_conversation_wait_for_a_failed_part_and_keep_it_when_corre
     exam.server.answer = lambda request: (
         Status(400, message="Not this one.") if "When" in request.prompt else answer(request)
     )
-    options = {"dataset": PAPER, "limit": 2, "parts_together": True, "self_correct": 1}
+    options = {"dataset": PAPER, "limit": 2, "shuffle": False, "parts_together": True, "self_correct": 1}
     assert not exam.evaluate(**options).complete and conversations("Hence") == []
     exam.server.answer = answer
     assert exam.evaluate(**options).complete

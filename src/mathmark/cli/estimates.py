@@ -4,11 +4,19 @@ from collections.abc import Mapping, Sequence
 from datetime import timedelta
 from typing import Any
 
+import click
+
 from mathmark.analysis.formats import dollars, percent
-from mathmark.cli.output import note, print_rows
+from mathmark.cli.output import note, print_rows, printable
+from mathmark.experiment.effects import effects_of, input_effects
 from mathmark.experiment.settings import Experiment
 
 Row = Mapping[str, Any]
+
+
+def print_effects(experiment: Experiment, *, as_note: bool) -> None:
+    lines = "".join(f"\n  {effect}" for effect in [*effects_of(experiment), *input_effects(experiment)])
+    click.echo(printable(f"When it is run, it{lines}"), err=as_note)
 
 
 def print_estimate(rows: Sequence[Row], experiment: Experiment | None = None) -> None:

@@ -18,6 +18,7 @@ from mathmark.home import Home
 @shared.endpoint_options
 @shared.limit_options
 @shared.scheduler_option
+@shared.trust_option
 @json_option
 def regrade(wanted: str | None, scorer: tuple[str, ...], main: bool, as_json: bool, **options: Any) -> None:
     """Grade a run's stored replies again, keeping the old verdicts.
@@ -41,6 +42,7 @@ def regrade(wanted: str | None, scorer: tuple[str, ...], main: bool, as_json: bo
 @shared.sampling_options
 @shared.endpoint_options
 @shared.limit_options
+@shared.trust_option
 @json_option
 def judge(wanted: str | None, renew: bool, as_json: bool, **options: Any) -> None:
     """Have models mark the reasoning in a stored or imported run.

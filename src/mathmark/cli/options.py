@@ -77,7 +77,10 @@ runs_argument = click.argument("wanted", metavar="[RUN]...", nargs=-1)
 new_replies_option = click.option(
     "--new-replies", is_flag=True, default=None, help="Ask again even where the cache has a reply."
 )
-dry_run_option = click.option("--dry-run", is_flag=True, help="Show requests, tokens, cost and time, and send nothing.")
+dry_run_option = click.option("--dry-run", is_flag=True, help="Show what it would do and cost; run and send nothing.")
+trust_option = click.option(
+    "--trust", is_flag=True, help="Agree to the addresses, keys and code that another person's pack or file names."
+)
 name_option = click.option("--name", metavar="TEXT", help="A name that stands for the run wherever RUN is asked for.")
 tolerance_option = click.option("--tolerance", metavar="X", help="Accept numbers within 0.01, say, or within 1%.")
 scorer_option = click.option(
@@ -116,14 +119,14 @@ file_options = together(
 )
 
 selection_options = together(
-    click.option("--limit", type=_COUNT, metavar="N", help="At most N problems from each data set."),
+    click.option("--limit", type=_COUNT, metavar="N", help="A seeded sample of N problems from each data set."),
     click.option("--subject", multiple=True, metavar="S", help="Only this subject. Repeats."),
     click.option("--level", multiple=True, type=int, metavar="N", help="Only this level. Repeats."),
-    click.option("--seed", type=int, metavar="N", help="Draw problems in the order of this seed; also seeds `fresh`."),
+    click.option("--seed", type=int, metavar="N", help="Chooses the problems, not the replies; see --model-seed."),
     click.option(
         "--shuffle/--no-shuffle",
         default=None,
-        help="Draw problems in a random order; on when a seed is given.",
+        help="With --no-shuffle, --limit takes the first problems.",
     ),
     click.option(
         "--balance",

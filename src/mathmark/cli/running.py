@@ -44,6 +44,7 @@ def _warm_up() -> None:
 @click.option("--code-seconds", type=float, metavar="S", help="CPU time for each piece of a model's Python (10).")
 @click.option("--self-correct", type=int, metavar="N", help="Ask again up to N times after a wrong reply.")
 @shared.sampling_options
+@click.option("--model-seed", type=int, metavar="N", help="Seeds the replies: sample n is sent N + n.")
 @shared.endpoint_options
 @shared.limit_options
 @shared.scorer_option
@@ -60,6 +61,7 @@ def _warm_up() -> None:
 @shared.name_option
 @shared.new_replies_option
 @shared.dry_run_option
+@shared.trust_option
 @json_option
 def run(experiment: Path | None, template: Path | None, dry_run: bool, as_json: bool, **options: Any) -> None:
     """Put problems to models, and grade the replies.
@@ -79,15 +81,18 @@ def run(experiment: Path | None, template: Path | None, dry_run: bool, as_json: 
         _warm_up()
     from mathmark.cli.summaries import finish
     from mathmark.experiment.files import read_text
-    from mathmark.flows.launch import experiment_from, start
+    from mathmark.experiment.options import experiment_from
+    from mathmark.flows.launch import start
 
-    settings = experiment_from(experiment, options | {"template": template and read_text(template)})
+    options |= {"template": template and read_text(template), "trust": dry_run or options["trust"]}
+    settings = experiment_from(experiment, options)
     if dry_run:
-        from mathmark.cli.estimates import print_estimate
+        from mathmark.cli.estimates import print_effects, print_estimate
         from mathmark.experiment.preflight import check_settings
         from mathmark.stages.dry_run import estimate_run
 
-        check_settings(settings)
+        check_settings(settings, run_code=False)
+        print_effects(settings, as_note=as_json)
         rows = estimate_run(Home.at(), settings)
         print_json(rows) if as_json else print_estimate(rows, settings)
     else:
@@ -98,6 +103,7 @@ def run(experiment: Path | None, template: Path | None, dry_run: bool, as_json: 
 @shared.run_argument
 @shared.limit_options
 @shared.judge_price_option
+@shared.trust_option
 @shared.scheduler_option
 @json_option
 def resume(wanted: str | None, as_json: bool, **options: Any) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import zip_longest
 
 from mathmark.datasets.labels import subject_name
+from mathmark.datasets.questions import question_number, questions_of
 from mathmark.datasets.records import Problem
 from mathmark.datasets.specs import Selection
 from mathmark.errors import InputError
@@ -16,12 +17,24 @@ logger = logging.getLogger(__name__)
 
 def select(problems: Sequence[Problem], selection: Selection) -> list[Problem]:
     chosen = _filtered(problems, selection)
-    if selection.shuffle or selection.balance:
-        # Ordering by digest gives the same sample on any Python, however the file is sorted.
-        chosen.sort(key=lambda problem: digest([selection.seed, problem.problem_id]))
+    if selection.shuffle is True or selection.balance:
+        chosen = _shuffled([[problem] for problem in chosen], selection.seed)
+    elif selection.shuffle is None and len(chosen) > (selection.limit or len(chosen)):
+        # A part may build on the one before it, so the numbered parts of a question are drawn together.
+        chosen = _shuffled(questions_of(chosen, _place_in_paper), selection.seed)
     if selection.balance:
         chosen = _balanced(chosen, selection)
     return chosen[: selection.limit]
+
+
+def _shuffled(groups: Sequence[Sequence[Problem]], seed: int) -> list[Problem]:
+    """Ordering by digest gives the same sample on any Python, however the file is sorted."""
+    return [each for group in sorted(groups, key=lambda group: digest([seed, group[0].problem_id])) for each in group]
+
+
+def _place_in_paper(problem: Problem) -> tuple[int, str, str | None]:
+    is_numbered = question_number(problem.source_id)
+    return problem.source_row, problem.stem_id if is_numbered else problem.problem_id, problem.source_id
 
 
 def _subject_key(subject: str | None) -> str:

@@ -1,6 +1,6 @@
 """The settings that say which problems to read and which of them to ask."""
 
-from typing import Literal
+from typing import Final, Literal
 
 from pydantic import Field, PositiveInt
 
@@ -8,6 +8,8 @@ from mathmark.settings import Settings
 
 FRESH = "fresh"
 HUB_PREFIX = "hf:"
+# The `shuffle` of a run that was begun before format 3, when a limit took a file's first rows.
+FIRST_ROWS: Final = "first rows"
 
 
 class FileSpec(Settings):
@@ -41,5 +43,6 @@ class Selection(Settings):
     limit: PositiveInt | None = None
     # Seeds `fresh`, shuffling and balancing.
     seed: int = 0
-    shuffle: bool = False
+    # Unless it is set, problems keep their order, and a limit that leaves some out takes a sample.
+    shuffle: bool | Literal["first rows"] | None = None
     balance: tuple[Literal["subject", "level", "length_level", "problem_type", "tier"], ...] = ()

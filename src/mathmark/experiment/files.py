@@ -17,6 +17,7 @@ from mathmark.prompts.strategies import Strategy
 from mathmark.settings import Settings
 
 MAX_TEXT_FILE_BYTES = 1_000_000
+MAX_DEPTH = 50
 
 AnySettings = TypeVar("AnySettings", bound=Settings)
 
@@ -52,6 +53,10 @@ def read_experiment_file(path: Path) -> dict[str, Any]:
         given = tomllib.loads(read_text(path))
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path} is not valid TOML: {error}. Text with backslashes needs 'single quotes'.") from error
+    except RecursionError:
+        given = None
+    if given is None or _depth(given) > MAX_DEPTH:
+        raise InputError(f"{path} nests its lists or tables more than {MAX_DEPTH} deep. Is it the right file?")
     folder = path.resolve().parent
     if "datasets" in given:
         given["datasets"] = [_anchored(dataset, folder) for dataset in as_list(given["datasets"])]
@@ -67,7 +72,8 @@ def read_experiment_file(path: Path) -> dict[str, Any]:
         if isinstance(strategy, dict):
             for key in ("template", "system"):
                 if f"{key}_file" in strategy:
-                    strategy[key] = read_text(folder / str(strategy.pop(f"{key}_file")))
+                    file = folder / str(strategy[f"{key}_file"])
+                    strategy |= {key: read_text(file), f"{key}_file": str(file)}
             if "examples" in strategy:
                 strategy["examples"] = _anchored(strategy["examples"], folder)
     return {"name": path.stem} | given
@@ -93,6 +99,14 @@ def checked(kind: type[AnySettings], given: Mapping[str, Any], source: Path | No
         causes = [each for each in details if each["type"] != "too_short"] or details
         message = "; ".join(_explain(each) for each in causes)
         raise InputError(f"{source or 'Settings'}: {message}.") from error
+
+
+def _depth(given: Any) -> int:
+    depth, level = 0, [given]
+    while level := [each for each in level if isinstance(each, dict | list)]:
+        depth += 1
+        level = [inner for each in level for inner in (each.values() if isinstance(each, dict) else each)]
+    return depth
 
 
 def _anchored(dataset: Any, folder: Path) -> Any:

@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from mathmark.datasets.specs import DatasetSpec, FileSpec, Selection
-from mathmark.experiment.files import anchored_scorer, as_list, checked
-from mathmark.experiment.settings import Import, Transcription
+from mathmark.experiment.effects import check_keys_in_file
+from mathmark.experiment.files import anchored_scorer, as_list, checked, read_experiment_file
+from mathmark.experiment.settings import Experiment, Import, Transcription
 from mathmark.models.spec import ModelSpec
 
 LIMITS = {"concurrency", "rpm", "tpm", "timeout", "stream", "retries"}
@@ -44,11 +45,27 @@ def given_only(options: Mapping[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in options.items() if value not in (None, (), [], {})}
 
 
+def experiment_from(file: str | Path | None, options: Mapping[str, Any]) -> Experiment:
+    path = Path(file) if file else None
+    written = read_experiment_file(path) if path else {}
+    experiment = checked(Experiment, with_options(written, options), path)
+    if path and not options.get("trust"):
+        models = [
+            each for role in ("models", "judges", "grader_model", "labeller") for each in as_list(written.get(role))
+        ]
+        check_keys_in_file(path, [_as_table(each, "name") for each in models], experiment)
+    return experiment
+
+
 def with_options(settings: Mapping[str, Any], options: Mapping[str, Any]) -> dict[str, Any]:
     """An option beats the settings. One for a model, data set or strategy applies to each of them."""
     given = {_PLURALS.get(key, key): value for key, value in given_only(options).items()}
+    # It is no setting, so that no file or pack can grant it.
+    given.pop("trust", None)
     overruled = set() if "datasets" in given else {key for key, by in _OWN_SETTINGS.items() if by & given.keys()}
     for_models, for_datasets = _take(given, _MODEL_OPTIONS), _take(given, _DATASET_OPTIONS)
+    if "model_seed" in given:
+        for_models["seed"] = given.pop("model_seed")
     if "model_tags" in given:
         for_models["tags"] = given.pop("model_tags")
     for_strategies, template = _take(given, _STRATEGY_OPTIONS), given.pop("template", None)

@@ -16,6 +16,7 @@ from mathmark.hashing import digest, file_digest
 from mathmark.home import Home
 from mathmark.models.records import Call
 from mathmark.models.spec import ModelSpec
+from mathmark.prompts.labels import run_on_stops
 from mathmark.prompts.render import Prompter
 from mathmark.prompts.strategies import Strategy
 from mathmark.warehouse.layout import require_writable
@@ -23,6 +24,8 @@ from mathmark.warehouse.layout import require_writable
 CONTROL = DatasetSpec(source="fresh", name="fresh (control)")
 REPLIES_KEY = "replies"
 MAX_REQUESTS = 2_000_000
+# As many stop strings as OpenAI's API takes.
+MAX_STOPS = 4
 
 
 @dataclass(frozen=True)
@@ -101,7 +104,9 @@ class Question:
         count, strategy = len(self.earlier), self.prompter.strategy
         earlier = list(zip(self.earlier, said[:count] or [""] * count, strict=True))
         messages = self.prompter.messages(self.problem, said[count:], earlier)
-        return Call(self.model, messages, self.sample, tools=strategy.offered_tools, stop=strategy.stop)
+        run_on = run_on_stops(self.prompter.template_for(self.problem))[: MAX_STOPS - len(strategy.stop)]
+        tools = strategy.offered_tools
+        return Call(self.model, messages, self.sample, tools=tools, stop=strategy.stop, run_on_stops=run_on)
 
 
 def dataset_key(dataset: DatasetSpec) -> str:

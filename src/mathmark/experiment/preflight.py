@@ -1,7 +1,10 @@
 """Find mistakes in a run's settings before anything is started or spent."""
 
+import logging
+
 from mathmark.datasets.sources import dataset_name
 from mathmark.errors import InputError
+from mathmark.experiment.effects import is_users_code
 from mathmark.experiment.settings import MODEL_SCORERS, Asking, Experiment, Import, RunSettings, require_distinct
 from mathmark.grading.scorers import load_scorer
 from mathmark.grading.tolerance import parse_tolerance
@@ -11,8 +14,11 @@ from mathmark.models.costs.prices import require_price
 from mathmark.models.providers import check_model, missing_key, resolve
 from mathmark.tools.sandbox.check import check_sandbox
 
+logger = logging.getLogger(__name__)
 
-def check_settings(settings: RunSettings) -> None:
+
+def check_settings(settings: RunSettings, *, run_code: bool = True) -> None:
+    """Without `run_code`, a user's scorer is not imported and no sandbox is tried."""
     for model in settings.all_models():
         check_model(model, batch=settings.batch)
         if model.revision and resolve(model).is_embedded and not resolve(model).folder:
@@ -25,7 +31,7 @@ def check_settings(settings: RunSettings) -> None:
     # A user's function may have been edited since this process last loaded it.
     load_scorer.cache_clear()
     for scorer in settings.scorers:
-        if scorer not in MODEL_SCORERS:
+        if scorer not in MODEL_SCORERS and (run_code or not is_users_code(scorer)):
             load_scorer(scorer)
     if isinstance(settings, Import) and settings.tolerance:
         parse_tolerance(settings.tolerance)
@@ -36,7 +42,13 @@ def check_settings(settings: RunSettings) -> None:
             require_distinct("data set", map(dataset_name, settings.datasets), "Give each its own name")
         except ValueError as error:
             raise InputError(f"Settings: {error}.") from error
-    if isinstance(settings, Experiment):
+        chooses = settings.balance or any(each.limit or settings.limit or each.is_fresh for each in settings.datasets)
+        if settings.seed and not chooses:
+            logger.warning(
+                "--seed chooses problems, and here all are asked, so every seed gets the same replies from the cache. "
+                "For other replies, give --model-seed or --new-replies."
+            )
+    if isinstance(settings, Experiment) and run_code:
         for sandbox in settings.sandboxes:
             check_sandbox(sandbox)
 

@@ -57,6 +57,7 @@ def scorer_version(name: str, settings: RunSettings) -> str:
 def fingerprint(settings: RunSettings, sources: Sources, occasion: str | None) -> str:
     """Limits, prices, budgets and versions are left out: changing them continues the same run."""
     asked = [settings.kind, settings.name, settings.scorers, settings.new_replies, occasion]
+    asked += ["reuse_replies"] if settings.reuse_replies else []
     return digest([*asked, _what_was_asked(settings, sources)], 16)
 
 
@@ -88,7 +89,7 @@ def _what_was_asked(settings: RunSettings, sources: Sources) -> dict[str, Any]:
     if isinstance(settings, Asking):
         asked["models"] = _models(settings.models)
         asked["datasets"] = _datasets((dataset for dataset, _ in selections(settings)), sources)
-        asked["selection"] = settings.selection.model_dump(mode="json")
+        asked["selection"] = settings.selection.model_dump(mode="json") | {"shuffle": settings.is_shuffled}
         if settings.labeller:
             asked["labeller"] = _models([settings.labeller])
     if isinstance(settings, Experiment):

@@ -62,6 +62,7 @@ class RunSettings(Settings):
     budget: NonNegativeFloat | None = None
     batch: bool = False
     new_replies: bool = False
+    reuse_replies: bool = False
     # The address of a Dask scheduler.
     scheduler: str | None = None
 
@@ -69,6 +70,8 @@ class RunSettings(Settings):
     def _check_marking(self) -> Self:
         require_distinct("scorer", self.scorers, "Name each once")
         require_distinct("judge", (judge.title for judge in self.judges), "Give each a label")
+        if self.new_replies and self.reuse_replies:
+            raise ValueError("give --new-replies or --reuse-replies, not both")
         if set(self.scorers) & set(MODEL_SCORERS) and self.grader_model is None:
             raise ValueError("a model scorer needs a grader model: give --grader-model PROVIDER/NAME")
         return self
@@ -95,6 +98,13 @@ class Asking(RunSettings, Selection):
     @property
     def selection(self) -> Selection:
         return Selection(**{name: getattr(self, name) for name in Selection.model_fields})
+
+    @property
+    def is_shuffled(self) -> bool:
+        """A limit on `fresh` says how many to make, and so leaves none out."""
+        if self.shuffle is None and not self.balance:
+            return any(each.limit or self.limit for each in self.datasets if not each.is_fresh)
+        return self.shuffle is True
 
     def selection_of(self, dataset: Benchmark) -> Selection:
         return self.selection.model_copy(update={"limit": dataset.limit or self.limit})

@@ -63,6 +63,8 @@ class Call:
     tools: tuple[Tool, ...] = ()
     # The reply ends before the first of these, with the finish reason "stop".
     stop: tuple[str, ...] = ()
+    # Where a base model begins another problem, unless the user says where it stops. No part of the cache key.
+    run_on_stops: tuple[str, ...] = ()
     # Set by the gateway alone: the reply so far, when the provider ended a request before the reply's end.
     continues: "Reply | None" = None
 

@@ -105,17 +105,31 @@ class ModelSpec(CheckpointSpec):
     def _one_or_several(cls, given: Any) -> Any:
         return (given,) if isinstance(given, str) else given
 
-    @field_validator("extra", mode="before")
+    @model_validator(mode="before")
     @classmethod
-    def _also_as_json(cls, given: Any) -> Any:
-        try:
-            extra = json.loads(given) if isinstance(given, str) else given
-        except (ValueError, RecursionError):
-            extra = None
-        if not isinstance(extra, Mapping):
-            raise ValueError("""give a JSON object, with names in double quotes, such as '{"top_k": 20}'""")
-        return extra
+    def _seed_out_of_extra(cls, given: Any) -> Any:
+        """Sent as it stands, it would make every sample the same. Gemini and Ollama have theirs one level down."""
+        if not (isinstance(given, dict) and "extra" in given):
+            return given
+        extra, seed = _json_object(given["extra"]), given.get("seed")
+        for group in (None, "generationConfig", "generation_config", "options"):
+            fields = extra.get(group) if group else extra
+            # A negative seed asks llama.cpp for a random one.
+            if isinstance(fields, dict) and isinstance(fields.get("seed"), int) and fields["seed"] >= 0:
+                rest = {name: value for name, value in fields.items() if name != "seed"}
+                extra, seed = extra | {group: rest} if group else rest, fields["seed"] if seed is None else seed
+        return given | {"extra": extra, "seed": seed}
 
     @property
     def title(self) -> str:
         return self.label or self.name
+
+
+def _json_object(given: Any) -> dict[str, Any]:
+    try:
+        extra = json.loads(given) if isinstance(given, str) else given
+    except (ValueError, RecursionError):
+        extra = None
+    if not isinstance(extra, Mapping):
+        raise ValueError("""extra: give a JSON object, with names in double quotes, such as '{"top_k": 20}'""")
+    return dict(extra)

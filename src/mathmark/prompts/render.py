@@ -11,6 +11,7 @@ from mathmark.errors import InputError
 from mathmark.maths.thinking import visible_text
 from mathmark.models.records import Message
 from mathmark.prompts.images import images_of
+from mathmark.prompts.labels import EXAMPLE_LABEL
 from mathmark.prompts.strategies import CORRECTION, PLACEHOLDER, Strategy
 
 _GSM8K_MARKUP = re.compile(r"<<[^<>]*>>|\n?####.*")
@@ -40,10 +41,11 @@ class Prompter:
     def _asking(self, problem: Problem) -> Message:
         return Message("user", self._fill(problem), images=images_of(problem, self._raw_dir))
 
+    def template_for(self, problem: Problem) -> str:
+        return (problem.marked_by == "judge" and self.strategy.open_template) or self.strategy.template
+
     def _fill(self, problem: Problem) -> str:
-        template = self.strategy.template
-        if problem.marked_by == "judge":
-            template = self.strategy.open_template or template
+        template = self.template_for(problem)
         values = {
             "problem": problem.full_text,
             "question": problem.full_text,
@@ -65,7 +67,7 @@ class Prompter:
                 f"The {self.strategy.name} strategy needs {self.strategy.shots} solved examples besides the "
                 f"problem itself, and found {len(chosen)}. Lower --shots, or give a larger --examples file."
             )
-        return "\n\n".join(f"Problem: {example.full_text}\nSolution: {_worked(example)}" for example in chosen)
+        return "\n\n".join(f"{EXAMPLE_LABEL} {each.full_text}\nSolution: {_worked(each)}" for each in chosen)
 
 
 def _answering(reply: str) -> Message:

@@ -62,6 +62,9 @@ class Strategy(Settings):
     template: str
     open_template: str | None = None
     system: str | None = None
+    # Where an experiment file's `template` and `system` were read from.
+    template_file: str | None = Field(default=None, exclude=True, repr=False)
+    system_file: str | None = Field(default=None, exclude=True, repr=False)
     # The next three apply to a template with {examples}.
     shots: PositiveInt = 4
     example_seed: int = 0
@@ -114,6 +117,12 @@ class Strategy(Settings):
         for template in (self.template, self.open_template):
             if template is not None and not set(PLACEHOLDER.findall(template)) - {"examples"}:
                 raise ValueError("a template needs {problem} where the problem goes")
+        return self
+
+    @model_validator(mode="after")
+    def _has_read_its_files(self) -> Self:
+        if self.system_file and self.system is None:
+            raise ValueError("system_file is a key of experiment files; elsewhere give the text as system")
         return self
 
     @property

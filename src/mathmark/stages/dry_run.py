@@ -13,8 +13,8 @@ from mathmark.datasets.selection import select
 from mathmark.datasets.sources import dataset_name
 from mathmark.experiment.checkpoints import with_weights
 from mathmark.experiment.plan import Plan, Question, fetch_sources
-from mathmark.experiment.protocol import fingerprint
 from mathmark.experiment.settings import Experiment
+from mathmark.experiment.stored import continued_run
 from mathmark.home import Home
 from mathmark.models.gateway import Gateway
 from mathmark.models.records import Call
@@ -25,7 +25,7 @@ from mathmark.reasoning.model_labels import label_inquiry, open_labels
 from mathmark.reasoning.model_scorer import equivalence_inquiry
 from mathmark.stages.asking import gateway_for
 from mathmark.stages.marking import case_of, steps_of
-from mathmark.warehouse.runs import new_run_id, unfinished_run
+from mathmark.warehouse.runs import new_run_id
 
 # Stands in for a reply that is not cached yet, at a usual length.
 _USUAL_STEP = "A step of the solution, with a sentence of reasoning and a line of working after it. " * 2
@@ -40,18 +40,18 @@ def estimate_run(home: Home, experiment: Experiment) -> list[dict[str, Any]]:
     """A row for each role and model, for first attempts and first turns."""
     experiment, _ = with_weights(home, experiment, ask=False)
     sources = fetch_sources(home, experiment)
+    run_id, experiment = continued_run(home, experiment, sources, None)
     problems = {}
     for dataset in experiment.datasets:
         loaded = sources.problems(dataset)
         chosen = problems[dataset_name(dataset)] = select(loaded.problems, experiment.selection_of(dataset))
         require_fit(dataset.source, loaded, chosen)
-    run_id = unfinished_run(home, fingerprint(experiment, sources, None)) or new_run_id()
     plan = Plan(experiment, sources, problems)
 
     def asked() -> Iterator[Question]:
         return (question for model in plan.models for question in plan.questions(model))
 
-    with gateway_for(home, experiment, run_id) as gateway:
+    with gateway_for(home, experiment, run_id or new_run_id()) as gateway:
         calls: dict[str, Iterable[Call]] = {"solver": (question.call() for question in asked())}
         if experiment.judges:
             calls["judge"] = _judge_calls(home, gateway, experiment.judges, problems, _solved(gateway, asked()))

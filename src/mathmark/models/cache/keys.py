@@ -1,5 +1,7 @@
 """The key that a call's reply is stored under."""
 
+from dataclasses import replace
+
 from mathmark.hashing import digest
 from mathmark.models.apis import build_request
 from mathmark.models.providers import Target
@@ -27,5 +29,8 @@ class Keys:
         self.at_replicas = [Keys(replica) for replica in target.replicas[1:]] if target.other_endpoints else []
 
     def of(self, call: Call) -> str:
+        if call.run_on_stops and self._api == "completions":
+            # A reply that was stored with its run-on is cut at the same place when it is read.
+            call = replace(call, run_on_stops=())
         # The body holds exactly the settings that shape a reply, and none of the limits or the transport.
         return digest([KEY_VERSION, self._source, build_request(call, self._target, self._api), call.sample])

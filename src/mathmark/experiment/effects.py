@@ -1,0 +1,108 @@
+"""What a run's settings would run, read and send, and where; and when that needs the user's say.
+
+Nothing here imports a scorer, starts a sandbox or opens a connection.
+"""
+
+import logging
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+from urllib.parse import urlsplit
+
+from mathmark.datasets.benchmarks.named import set_called
+from mathmark.datasets.specs import HUB_PREFIX, DatasetSpec
+from mathmark.errors import InputError
+from mathmark.experiment.files import as_list
+from mathmark.experiment.settings import Experiment, RunSettings
+from mathmark.models.providers import resolve
+from mathmark.models.registry import AZURE, PROVIDERS
+from mathmark.models.spec import ModelSpec
+
+logger = logging.getLogger(__name__)
+
+
+class Effect(NamedTuple):
+    action: Literal["calls", "sends the key in", "runs", "reads", "downloads"]
+    what: str
+    why: str
+
+    def __str__(self) -> str:
+        return f"{self.action} {self.what} ({self.why})"
+
+
+def effects_of(settings: RunSettings) -> list[Effect]:
+    """All but the reading of its inputs, of which a run keeps its own copy."""
+    effects = [*model_effects(settings.all_models()), *scorer_effects(settings.scorers)]
+    if settings.scheduler:
+        effects.append(Effect("calls", settings.scheduler, "the Dask cluster that scores the replies"))
+    for sandbox in settings.sandboxes if isinstance(settings, Experiment) else ():
+        effects.append(Effect("runs", sandbox.name, "the sandbox for the model's Python"))
+    return list(dict.fromkeys(effects))
+
+
+def input_effects(experiment: Experiment) -> list[Effect]:
+    effects = [effect for dataset in experiment.datasets for effect in _data_effects(dataset, "problems")]
+    for strategy in experiment.all_strategies:
+        if strategy.examples and strategy.uses_examples:
+            effects += _data_effects(strategy.examples, "examples for the prompt")
+        files = filter(None, (strategy.template_file, strategy.system_file))
+        effects += [Effect("reads", file, "a part of the prompt") for file in files]
+    return list(dict.fromkeys(effects))
+
+
+def model_effects(models: Iterable[ModelSpec]) -> Iterator[Effect]:
+    for model in models:
+        for target in resolve(model).replicas:
+            if target.is_embedded:
+                yield Effect("reads" if target.folder else "downloads", str(target.folder or target.model), "weights")
+                continue
+            yield Effect("calls", target.endpoint, model.title)
+            keys = ["your Google credentials"] if model.project else target.key_envs
+            if keys:
+                yield Effect("sends the key in", " or ".join(keys), f"to {target.endpoint}")
+
+
+def scorer_effects(scorers: Iterable[str]) -> list[Effect]:
+    return [Effect("runs", scorer, "a scorer, with all your rights") for scorer in scorers if is_users_code(scorer)]
+
+
+def is_users_code(scorer: str) -> bool:
+    return ":" in scorer
+
+
+def require_trust(whose: str, effects: Iterable[Effect]) -> None:
+    if listed := "".join(f"\n  {effect}" for effect in dict.fromkeys(effects)):
+        raise InputError(f"{whose}, so nothing was run or sent. It{listed}\nIf you agree to that, add --trust.")
+
+
+def check_keys_in_file(file: Path, written: Sequence[Mapping[str, Any]], settings: RunSettings) -> None:
+    """Anyone can guess the variable that holds a provider's key, so a file alone cannot send it elsewhere.
+
+    `written` is the file's tables of models. One whose address or variable an option replaced is the user's own.
+    """
+    pairs = [(each.get("api_key_env"), as_list(each.get("base_url"))) for each in written]
+    models = [each for each in settings.all_models() if (each.api_key_env, as_list(each.base_url)) in pairs]
+    sent = [
+        (name, target.endpoint) for each in models if (name := each.api_key_env) for target in resolve(each).replicas
+    ]
+    astray = [Effect("sends the key in", name, f"to {url}") for name, url in sent if _is_astray(name, url)]
+    require_trust(f"{file} takes a provider's key to another address", astray)
+    for name, url in dict.fromkeys(sent):
+        logger.info("As %s says, the key in %s goes to %s.", file, name, url)
+
+
+def _is_astray(variable: str, url: str) -> bool:
+    # Windows ignores the case of a variable's name.
+    owners = [each for each in (*PROVIDERS.values(), AZURE) if each.needs_key and variable.upper() in each.key_envs]
+    own = [address for each in owners for address in (each.url, os.environ.get(each.url_env or "", ""))]
+    return bool(owners) and urlsplit(url)[:2] not in [urlsplit(address.strip().lower())[:2] for address in own]
+
+
+def _data_effects(dataset: DatasetSpec, why: str) -> Iterator[Effect]:
+    if dataset.source.startswith(HUB_PREFIX) or set_called(dataset.source):
+        yield Effect("downloads", dataset.source, f"{why}, from the Hugging Face hub")
+    elif not dataset.is_fresh:
+        yield Effect("reads", dataset.source, why)
+    if dataset.solutions:
+        yield Effect("reads", dataset.solutions, "solutions")

@@ -1,0 +1,118 @@
+"""A stored run's settings, for resuming it or marking it again. Nothing else turns a run back into settings.
+
+Whoever packed a run chose its addresses, key variables and code, so those of an unpacked run need the option `trust`.
+"""
+
+import logging
+from collections.abc import Container, Iterable, Mapping, Sequence
+from typing import Any, TypeVar
+
+from mathmark.datasets.specs import FIRST_ROWS
+from mathmark.errors import InputError
+from mathmark.experiment.effects import Effect, effects_of, model_effects, require_trust, scorer_effects
+from mathmark.experiment.files import as_list, checked
+from mathmark.experiment.options import LIMITS, given_only, scorer_name, with_marking_options, with_options
+from mathmark.experiment.plan import Sources
+from mathmark.experiment.preflight import check_settings
+from mathmark.experiment.protocol import fingerprint
+from mathmark.experiment.settings import MODEL_SCORERS, SETTINGS_BY_KIND, Asking, RunSettings
+from mathmark.home import Home
+from mathmark.warehouse.runs import Run, find_run, unfinished_run
+
+logger = logging.getLogger(__name__)
+
+AnyRun = TypeVar("AnyRun", bound=RunSettings)
+
+_MAY_CHANGE = LIMITS | {"budget", "batch", "price", "judge_price", "api_key_env", "judge_api_key_env", "scheduler"}
+
+
+def continued_run(home: Home, settings: AnyRun, sources: Sources, occasion: str | None) -> tuple[str | None, AnyRun]:
+    """The unfinished run that repeating a command continues, if there is one, and the settings to go on with."""
+    if run_id := unfinished_run(home, fingerprint(settings, sources, occasion)):
+        return run_id, settings
+    if isinstance(settings, Asking) and settings.shuffle is None and settings.is_shuffled:
+        as_begun = settings.model_copy(update={"shuffle": FIRST_ROWS})
+        run_id = unfinished_run(home, fingerprint(as_begun, sources, occasion))
+        if run_id and _stored(find_run(home, run_id))["shuffle"] == FIRST_ROWS:
+            logger.warning("Run %s was begun when --limit took a file's first rows, and it keeps them.", run_id)
+            return run_id, as_begun
+    return None, settings
+
+
+def resumed_settings(record: Run, options: Mapping[str, Any]) -> RunSettings:
+    """Only how replies are fetched and paid for may change. Any other option must repeat what the run has."""
+
+    def settings(given: Mapping[str, Any]) -> RunSettings:
+        return checked(SETTINGS_BY_KIND[record.kind], with_options(_stored(record), given))
+
+    given, stored = given_only(options), settings({})
+    if changed := [name for name in given if name not in _MAY_CHANGE and settings({name: given[name]}) != stored]:
+        raise InputError(
+            f"Run {record.run_id} cannot be resumed with another {' or '.join(changed)}, since its replies were "
+            f"not made that way. Start a new run, which reuses the cache. A resume may change: "
+            f"{', '.join(sorted(_MAY_CHANGE))}."
+        )
+    resumed = settings(given)
+    _require_trust(record, options, effects_of(resumed))
+    return resumed
+
+
+def rebuilding_settings(record: Run, options: Mapping[str, Any]) -> RunSettings:
+    """A rebuild calls no model and starts no sandbox."""
+    settings = checked(SETTINGS_BY_KIND[record.kind], _stored(record))
+    _require_trust(record, options, scorer_effects(settings.scorers))
+    return settings
+
+
+def regrading_settings(
+    record: Run, scorers: Sequence[str] | None, options: Mapping[str, Any], *, as_main: bool = False
+) -> tuple[RunSettings, list[str]]:
+    """With the scorers to run: those named, or else the main one, or for None all that the run has."""
+    stored = _stored(record)
+    named = list(dict.fromkeys(map(scorer_name, scorers or ())))
+    wanted = stored["scorers"] if scorers is None else named or [record.scorer]
+    stored["scorers"] = list(dict.fromkeys([*wanted, *stored["scorers"]] if as_main else [*stored["scorers"], *wanted]))
+    settings = _with_marking_options(record, stored, options)
+    grader = settings.grader_model if set(wanted) & set(MODEL_SCORERS) else None
+    inherited = [
+        *scorer_effects(() if named else wanted),
+        *model_effects([grader] if grader and not options.get("grader_model") else []),
+    ]
+    _require_trust(record, options, inherited)
+    _check_part(settings, scorers=wanted, grader_model=grader, judges=())
+    return settings, wanted
+
+
+def judging_settings(record: Run, options: Mapping[str, Any], answered: Container[str]) -> RunSettings:
+    """An earlier judge that is not among those that `answered`, such as one with a mistyped name, leaves the panel."""
+    stored, named = _stored(record), as_list(options.get("judge"))
+    judges = named or stored["judges"]
+    if not judges:
+        raise InputError("Name a judge with --judge PROVIDER/NAME.")
+    stored["judges"] = [each for each in stored["judges"] if (each["label"] or each["name"]) in answered]
+    settings = _with_marking_options(record, stored, {**options, "judge": judges})
+    _require_trust(record, options, model_effects(settings.judges[: len(settings.judges) - len(named)]))
+    _check_part(settings, scorers=["mathmark"], grader_model=None)
+    return settings
+
+
+def _stored(record: Run) -> dict[str, Any]:
+    stored = record.settings | {"scheduler": None}
+    # Every setting is stored, and this one came with format 3.
+    if "reuse_replies" not in stored and stored.get("shuffle") is False:
+        stored["shuffle"] = FIRST_ROWS
+    return stored
+
+
+def _require_trust(record: Run, options: Mapping[str, Any], effects: Iterable[Effect]) -> None:
+    if getattr(record, "unpacked", False) and not options.get("trust"):
+        require_trust(f"Run {record.run_id} came from a pack, with its sender's settings", effects)
+
+
+def _with_marking_options(record: Run, stored: Mapping[str, Any], options: Mapping[str, Any]) -> RunSettings:
+    return checked(SETTINGS_BY_KIND[record.kind], with_marking_options(stored, options))
+
+
+def _check_part(settings: RunSettings, **used: Any) -> None:
+    """Only what will be used is checked: the run's solvers and its other scorers need not exist any more."""
+    check_settings(RunSettings(**{name: getattr(settings, name) for name in RunSettings.model_fields} | used))
