@@ -2,18 +2,21 @@ import gzip
 import io
 import json
 import threading
+from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from types import SimpleNamespace
 from urllib.parse import unquote
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from mathmark.datasets.benchmarks import hub as downloading
 from mathmark.datasets.benchmarks.named import NAMED_SETS
 from mathmark.datasets.problems import load_problems
 from mathmark.datasets.sources import dataset_name, fetch
 from mathmark.datasets.specs import DatasetSpec, Selection
-from mathmark.errors import InputError
+from mathmark.errors import InputError, MathmarkError
 
 OLD, NEW = "a" * 40, "b" * 40
 
@@ -34,8 +37,12 @@ def hub(monkeypatch):
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
             server.requests.append((self.path, self.headers["Authorization"]))
-            status, body = (401, b"") if self.headers["Authorization"] != server.wanted else self.answer()
+            status, headers = server.first.pop(0) if server.first else (None, {})
+            refused = self.headers["Authorization"] not in server.accepted
+            status, body = (status or 401, b"") if status or refused else self.answer()
             self.send_response(status)
+            for name, value in headers.items():
+                self.send_header(name, value)
             self.end_headers()
             self.wfile.write(body)
 
@@ -47,6 +54,8 @@ def hub(monkeypatch):
                     return 404, b""
                 siblings = [{"rfilename": file} for file in server.files[commit]]
                 return 200, json.dumps({"sha": commit, "siblings": siblings, "cardData": server.card}).encode()
+            if self.path.endswith("answerbench_v2.csv"):
+                return 200, table("v2.csv", 7)
             commit, _, file = unquote(self.path).partition("/resolve/")[2].partition("/")
             return 200, table(file, server.files[commit].index(file))
 
@@ -54,7 +63,8 @@ def hub(monkeypatch):
             pass
 
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.requests, server.branches, server.files, server.card, server.wanted = [], {"main": OLD}, {}, None, None
+        server.requests, server.branches, server.files, server.card = [], {"main": OLD}, {}, None
+        server.first, server.accepted = [], {None, "Bearer made-up"}
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{server.server_port}")
         monkeypatch.setenv("HF_TOKEN", "made-up")
@@ -100,7 +110,6 @@ def test_a_config_and_a_split_find_their_files(hub, load, files, card, ending, a
     found, origin = load(f"hf:me/sums{ending}")
     assert found == answers
     assert origin.startswith(f"hf://datasets/me/sums@{OLD}/")
-    assert not any(token for _, token in hub.requests)
 
 
 @pytest.mark.parametrize(
@@ -136,10 +145,39 @@ def test_a_script_gives_way_to_the_hubs_own_copy(hub, load):
     assert load("hf:me/sums") == ([1], f"hf://datasets/me/sums@{NEW}/default/test/0000.parquet")
 
 
-def test_the_token_is_sent_when_it_is_asked_for(hub, load):
-    hub.files, hub.wanted = {OLD: ["test.jsonl"]}, "Bearer made-up"
+def test_the_token_is_sent_from_the_start_and_to_the_hub_alone(hub, load):
+    elsewhere = f"http://localhost:{hub.server_port}/datasets/me/sums/resolve/{OLD}/test.jsonl"
+    hub.files, hub.first = {OLD: ["test.jsonl"]}, [(None, {}), (302, {"Location": elsewhere})]
     assert load("hf:me/sums")[0] == [0]
-    hub.wanted = "Bearer another"
+    assert [token for _, token in hub.requests] == ["Bearer made-up", "Bearer made-up", None]
+
+
+def test_a_limit_on_requests_is_waited_out(hub, load, monkeypatch):
+    waits = []
+    monkeypatch.setattr(downloading, "time", SimpleNamespace(sleep=waits.append))
+    hub.files = {OLD: ["test.jsonl"]}
+    hub.first = [(429, {"RateLimit": '"api";r=0;t=55'}), (429, {"Retry-After": "7"}), (429, {})]
+    assert load("hf:me/sums")[0] == [0]
+    assert waits == [56, 7, 4]
+    hub.first = [(429, {})] * 6
+    with pytest.raises(MathmarkError, match="429"):
+        load("hf:me/sums")
+
+
+def test_a_set_on_github_is_pinned_and_gets_no_token(hub, load, monkeypatch):
+    monkeypatch.setattr(downloading, "_GITHUB", f"http://127.0.0.1:{hub.server_port}")
+    named = NAMED_SETS["imo-answerbench"]
+    with pytest.raises(MathmarkError, match=f"not {named.test_sha256}"):
+        load("imo-answerbench")
+    monkeypatch.setitem(NAMED_SETS, "imo-answerbench", replace(named, test_sha256=None))
+    assert load("imo-answerbench") == ([7], f"github.com/{named.repository}@{named.revision}/{named.test_file}")
+    assert set(hub.requests) == {(f"/{named.repository}/{named.revision}/{named.test_file}", None)}
+
+
+def test_a_token_that_is_refused_still_gets_a_public_set(hub, load):
+    hub.files, hub.accepted = {OLD: ["test.jsonl"]}, {None}
+    assert load("hf:me/sums")[0] == [0]
+    hub.accepted = {"Bearer another"}
     with pytest.raises(InputError, match="needs HF_TOKEN") as refusal:
         load("hf:me/sums")
     assert "made-up" not in str(refusal.value)

@@ -1,5 +1,7 @@
+from datetime import datetime
 from pathlib import Path
 
+import openpyxl
 import pytest
 
 from mathmark.datasets.imports import read_replies
@@ -250,3 +252,24 @@ def test_lm_eval_verdicts_and_likelihoods(replies):
     assert (reply.problem.question, reply.problem.reference, reply.correct) == ("Add 1 and 1.", "2", True)
     with pytest.raises(InputError, match="Only generate_until"):
         replies([sample | {"resps": [[["-1.5", "False"]], [["-0.2", "True"]]]}])
+
+
+def test_finish_reasons_mean_what_they_do_in_a_live_call(replies):
+    words = ["CONTINUATION", "model_context_window_exceeded", "BLOCKLIST", "unknown", "abort"]
+    found = replies([{"answer": 1, "response": "So far \\boxed{1}", "finish_reason": word} for word in words])
+    assert [reply.finish_reason for reply in found] == ["length", "length", "refusal", None, None]
+    assert [reply.error for reply in found] == [None] * 4 + ["The provider broke off the reply (abort)."]
+
+
+def test_a_reply_that_became_a_date_in_a_workbook_still_counts(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["answer", "response"])
+    book.active.append(["4/3", datetime(2025, 3, 4)])
+    book.save(path := tmp_path / "replies.xlsx")
+    assert [reply.response for reply in read_replies(FileSpec(source=str(path)))] == ["2025-03-04"]
+
+
+def test_a_gap_in_the_marks_stops_an_import(tmp_path):
+    path = write_file(tmp_path / "a.csv", "question,answer,marks,response\nHalve 2.,1,,1\nHalve 4.,2,3,2\n")
+    with pytest.raises(InputError, match="row 2: the marks are missing"):
+        list(read_replies(FileSpec(source=str(path)), for_judges=True))

@@ -231,3 +231,18 @@ def test_an_inspect_sample_that_hit_a_limit_still_counts(tmp_path):
     log["samples"][0] |= {"output": {"choices": []}, "limit": {"type": "token", "limit": 5}, "scores": {}}
     first, *_ = read_replies(FileSpec(source=str(write_file(tmp_path / "a.json", json.dumps(log)))))
     assert (first.response, first.finish_reason, first.error) == ("", "length", None)
+
+
+def test_thoughts_and_cached_input_are_counted(replies, halves):
+    gemini = {"candidates": [{"content": {"parts": [{"text": "0"}]}}]}
+    gemini["usageMetadata"] = {"promptTokenCount": 30, "candidatesTokenCount": 10, "thoughtsTokenCount": 5000}
+    claude = {"content": [{"text": "1"}], "stop_reason": "end_turn"}
+    claude["usage"] = {"input_tokens": 30, "cache_read_input_tokens": 1500, "cache_creation_input_tokens": 500}
+    found = replies(
+        [{"question": "Halve 0.", "response": gemini}, {"question": "Halve 2.", "response": claude}], halves
+    )
+    assert [(reply.input_tokens, reply.output_tokens) for reply in found] == [(30, 5010), (2030, None)]
+    output = {"choices": [{"message": CHAT[1]}], "usage": {"input_tokens": 30, "input_tokens_cache_read": 2000}}
+    sample = {"id": 1, "epoch": 1, "input": QUESTION, "target": REFERENCE, "output": output}
+    (reply,) = replies({"version": 2, "status": "success", "eval": {"model": "m"}, "samples": [sample]})
+    assert reply.input_tokens == 2030

@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mathmark.datasets import labels
+from mathmark.datasets.problems import require_fit
 from mathmark.datasets.text import standardise
 from mathmark.errors import InputError
 from support.banks import load_bank, write_file
@@ -217,3 +218,37 @@ def test_unknown_columns_can_be_mapped(bank):
 def test_a_bank_without_problems_is_refused(bank, text, message):
     with pytest.raises(InputError, match=message):
         bank(text)
+
+
+@pytest.mark.parametrize("cell", ["", "n/a", "two"])
+def test_a_gap_in_the_marks_stops_a_run(bank, cell):
+    text = f"question,answer,marks\nHalve 2.,1,3\nHalve 4.,2,{cell}\nHalve 6.,3,0\n"
+    loaded = bank(text)
+    with pytest.raises(InputError, match=r"row 3: the marks are missing.*--column marks="):
+        require_fit("bank.csv", loaded, loaded.problems[:1])
+    assert bank(text, columns={"marks": ""}).refusal is None
+    assert bank(text.replace(f"2,{cell}\n", "2,0\n")).refusal is None
+
+
+def test_rows_set_aside_are_told_and_too_many_stop_a_run(bank, caplog):
+    def with_lost(count):
+        rows = [f"Halve {2 * n}.,{'#NAME?' if n < count else n}" for n in range(40)]
+        return bank("\n".join(["question,answer", *rows, "Total,40"]))
+
+    assert with_lost(8).refusal is None
+    assert "The row is set aside" in caplog.text
+    assert "39 of 40 rows were set aside" in with_lost(39).refusal
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        ({"subject": "Math", "subfield": "Geometry", "difficulty": "Competition"}, ("Geometry", None)),
+        ({"domain": ["Mathematics -> Algebra -> Polynomials"], "difficulty": 7.5}, ("Algebra", 7)),
+        ({"problem_type": ["Combinatorics", "Algebra"]}, ("Combinatorics", None)),
+    ],
+)
+def test_benchmarks_own_labels_are_read_without_a_warning(bank, caplog, cells, expected):
+    (problem,) = bank([{"problem": "Halve 2.", "answer": "1"} | cells]).problems
+    assert (problem.subject, problem.level, problem.problem_type) == (*expected, "computational")
+    assert not [record for record in caplog.records if record.levelname == "WARNING"]

@@ -198,3 +198,32 @@ def test_a_zip_that_is_no_workbook(tmp_path):
         archive.writestr("notes.txt", "hello")
     with pytest.raises(InputError, match="not a readable xlsx"):
         read(tmp_path / "a.xlsx")
+
+
+@pytest.mark.parametrize("question", ["Solve\n\\[ x = 1 \\]\n", "Halve 2, 4"])
+def test_a_cell_that_runs_into_the_next_ones_quote_ends_there(tmp_path, caplog, question):
+    text = f'id,question,answer,topic\n"1","{question},"$1, 2$",sets\n2,"Two\nlines",3,sums\n'
+    first, second = read(saved(tmp_path, "a.csv", text))
+    assert first == {"id": "1", "question": question, "answer": "$1, 2$", "topic": "sets"}
+    assert second["question"] == "Two\nlines"
+    assert "row 2: a cell lacked its closing quotation mark" in caplog.text
+
+
+def test_an_open_quote_never_swallows_a_row(tmp_path):
+    with pytest.raises(InputError, match="row 2: a cell opens with a quotation mark"):
+        read(saved(tmp_path, "a.csv", 'id,question,answer\n1,"One,1\n2,Two,"2, 3"\n'))
+
+
+def test_thousands_of_columns_are_refused_unless_they_are_empty(tmp_path):
+    names = ",".join(f"c{number}" for number in range(20_000))
+    for name, text in [
+        ("a.csv", f"question,answer,{names}\nq,1,{names}\n"),
+        ("b.csv", ",".join(["1"] * 20_000)),
+        ("a.jsonl", json.dumps(dict.fromkeys(names.split(","), 1))),
+    ]:
+        with pytest.raises(InputError, match=r"20,00\d columns, and the limit is 2,000"):
+            read(saved(tmp_path, name, text))
+    padding = "," * 16_382
+    assert read(saved(tmp_path, "a.csv", f"question,answer{padding}\nq,1{padding}\n")) == [
+        {"question": "q", "answer": "1"}
+    ]

@@ -1,7 +1,7 @@
 """Turn one row of any source into a problem. Data sets and imported replies share this, and so their ids."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeVar
 
 from mathmark.datasets import labels
@@ -15,6 +15,7 @@ from mathmark.datasets.text import has_diagram, squeezed, standardise, without_d
 from mathmark.errors import InputError
 from mathmark.files.cells import is_blank, read_number, read_text
 from mathmark.files.columns import Record, Table
+from mathmark.files.nesting import unpacked
 from mathmark.files.notices import Notices
 from mathmark.grading.tolerance import parse_tolerance
 from mathmark.hashing import digest
@@ -241,14 +242,29 @@ def _marker(record: Record, reference: str | None, found: dict[str, Any], asked:
     return "rules" if found["problem_type_source"] == "rule" and labels.asks_for_result(asked) else "judge"
 
 
-def marks_of_unusable(table: Table, record: Record, reason: UnusableRow) -> float:
-    """The marks that a paper loses with this row: none for a stem, a total or another line that asks nothing."""
-    if isinstance(reason, StemRow) or table.flaw(record) or not (record.text("question") or record.text("reference")):
-        return 0
+def loses_a_problem(table: Table, record: Record, reason: UnusableRow) -> bool:
+    """False for a stem, a total or another line that asks nothing."""
+    if record.row.fault:
+        return True
+    asks = record.text("question") or record.text("reference")
+    return bool(asks) and not isinstance(reason, StemRow) and not table.flaw(record)
+
+
+def marks_of_unusable(record: Record) -> float | None:
     try:
-        return max(_read_marks(record.text("marks")) or 0, 0)
+        marks = None if record.row.fault else _read_marks(record.text("marks"))
     except InputError:
-        return 0
+        return None
+    return marks and max(marks, 0)
+
+
+def total_unknown(file_name: str, unmarked_rows: Sequence[int]) -> str:
+    first, *others = sorted(unmarked_rows)
+    return (
+        f"{file_name}, row {first}{f' and {len(others):,} more' if others else ''}: the marks are missing or no "
+        "number, so the paper's total is unknown. Fill them in (0 for a question that carries none), or go without "
+        "marks with --column marks="
+    )
 
 
 def _read_marks(cell: Any) -> float | None:
@@ -258,7 +274,7 @@ def _read_marks(cell: Any) -> float | None:
 def _read_level(cell: Any) -> int | None:
     text = read_text(cell).strip()
     if found := labels.LEVEL.fullmatch(text):
-        return int(found[1])
+        return int(found["whole"])
     if is_blank(text.lower().removeprefix("level")):
         return None
     raise InputError(f"{text!r} is not a level")
@@ -266,6 +282,7 @@ def _read_level(cell: Any) -> int | None:
 
 def _read_name(spell: Callable[[str], str]) -> Callable[[Any], str | None]:
     def read(cell: Any) -> str | None:
+        cell = unpacked(cell, ('["', "['"))
         name = squeezed(read_text(cell[0] if isinstance(cell, list) else cell))
         return None if is_blank(name) else spell(name)
 

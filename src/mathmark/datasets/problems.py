@@ -11,7 +11,7 @@ from mathmark.datasets.tables.loading import load_table
 from mathmark.errors import InputError
 
 # Raise it whenever the same file would give other problems than before.
-PREPARE_VERSION = "3"
+PREPARE_VERSION = "4"
 
 
 def load_problems(raw: RawFile, spec: DatasetSpec) -> ProblemSet:
@@ -24,7 +24,9 @@ def load_problems(raw: RawFile, spec: DatasetSpec) -> ProblemSet:
 
 
 def require_fit(name: str, loaded: ProblemSet, chosen: Sequence[Problem]) -> None:
-    """Refuse to pay for a problem that lacks a picture or a definition."""
+    """Refuse to pay for a file that is much damaged, or for a problem that lacks a picture or a definition."""
+    if loaded.refusal:
+        raise InputError(loaded.refusal)
     if unfit := [problem for problem in chosen if problem.problem_id in loaded.unfit]:
         first, others = unfit[0], len(unfit) - 1
         raise InputError(

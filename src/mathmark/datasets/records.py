@@ -87,6 +87,8 @@ class ProblemSet:
     answers_in: tuple[str, str] | None = None
     # By id, the problems that cannot be asked as the student would see them, each with the cause and the remedy.
     unfit: dict[str, str] = field(default_factory=dict)
+    # Why no figure from this file would be true, with the remedy. It can still be listed.
+    refusal: str | None = None
 
     @property
     def total_marks(self) -> float:

@@ -18,18 +18,10 @@ _ANSWER_LINE = re.compile(
 # GSM8K's sample solutions end in "A: 18". With a "B:" above it, that would be one of several answers.
 _WORKING_THEN_A = re.compile(r"(?!(?:.*\n)?[B-Z]: )(.+)\nA: ([^\n]+)", re.DOTALL)
 _NO_ANSWER = re.compile(r"\W*(?:proof|q\.?e\.?d|shown|see \w+(?: \w+)?|answers (?:will|may) vary)\W*", re.I)
-_DATE_SERIAL = re.compile(r"(4\d{4})(?:\.0)?")
-_DATE_TEXT = re.compile(
-    r"\d{1,2}[-.] ?(?:MONTH)(?:-\d\d)?|(?:MONTH)-\d\d".replace(
-        "MONTH", "Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec"
-    )
-)
-# 1 January 2015 to the end of 2035: a spreadsheet puts 3/2 in the year when it was typed.
-_RECENT_SERIALS = range(42_005, 49_675)
 
 DATE_NOTICE = (
     "the answer looks like a date that a spreadsheet made of a fraction (3/2 becomes 45718 or 2-Mar). "
-    "It was kept as it is; if it is wrong, export again with the column formatted as Text."
+    "Its verdicts are not sure. To settle them, export again with the column formatted as Text."
 )
 
 
@@ -48,13 +40,6 @@ def reference_and_solution(answer_cell: str, solution_cell: str) -> tuple[str | 
     if reference is None and _is_bare(solution):
         return solution, None
     return reference, working or None
-
-
-def looks_like_date(answer: str) -> bool:
-    if serial := _DATE_SERIAL.fullmatch(answer):
-        # Round numbers are far likelier to be sums of money.
-        return int(serial[1]) in _RECENT_SERIALS and int(serial[1]) % 100 != 0
-    return len(answer) < 10 and _DATE_TEXT.fullmatch(answer) is not None
 
 
 def _split(solution: str) -> tuple[str | None, str]:

@@ -105,7 +105,8 @@ def _generate(split: str, selection: Selection, incoming: Path, raw_dir: Path) -
 def _fetch_named(name: str, split: str, scratch: Path, raw_dir: Path) -> RawFile:
     named = NAMED_SETS[name]
     file = named.train_file if split == "train" else named.test_file
-    address = hub.Address(named.repository, named.config, named.split, named.revision, (file,) if file else ())
+    files = (file,) if file else ()
+    address = hub.Address(named.repository, named.config, named.split, named.revision, files, named.on_github)
     record = raw_dir / f"{name}-{split}-{named.revision or 'first'}.sha256"
     return _fetch_once(name, address, record, scratch, named.test_sha256 if split == "test" else None)
 
@@ -148,8 +149,9 @@ def _explained(name: str, address: hub.Address) -> Iterator[None]:
         copy = (
             f"{name if name in NAMED_SETS else 'copy'}{Path(address.files[0]).suffix if address.files else '.parquet'}"
         )
+        mirror = "" if address.on_github else "set HF_ENDPOINT to a mirror, "
         raise kind(
-            f"Could not download {name} from {error}. Try again, set HF_ENDPOINT to a mirror, "
+            f"Could not download {name} from {error}. Try again, {mirror}"
             f"or get that file another way and point at your copy: --dataset path/to/{copy}"
         ) from None
 

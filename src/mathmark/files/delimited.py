@@ -3,9 +3,10 @@
 import csv
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain, islice
 
 from mathmark.files.escapes import unguard
@@ -14,6 +15,7 @@ from mathmark.files.notices import Notices
 from mathmark.files.rows import (
     HEADER_SEARCH_ROWS,
     MAX_CELL_CHARACTERS,
+    MAX_COLUMNS,
     Cell,
     Row,
     Source,
@@ -26,6 +28,7 @@ _SEPARATORS = ",;\t|"
 _NO_SEPARATOR = "\uffff"
 _TOP_CHARACTERS = 500_000
 _ROWS_COMPARED = 100
+_QUOTES_TRIED = 50
 _DECIMAL_POINT_CELL = re.compile(r'(?:^|;)[ "]*-?(?![1-9]\d{0,2}\.\d{3}\b)\d+\.\d+[ "\r]*(?:;|$)', re.MULTILINE)
 _DECIMAL_COMMA = re.compile(r"\s*[-−]?\d+,\d+(?:[eE][-+]?\d+)?\s?%?\s*")
 _ERROR_VALUES = frozenset({"#NAME?", "#VALUE!", "#DIV/0!", "#REF!", "#NUM!", "#NULL!", "#ERROR!"})
@@ -49,8 +52,12 @@ def read_delimited(source: Source) -> Iterator[Row]:
     if layout is None:
         return
     notices = Notices(source.name)
-    records = _records(source, layout)
+    records = _records(source, layout, notices)
     number, header = next(records, (0, []))
+    # A spreadsheet can save thousands of columns that were only ever formatted.
+    if len(header) > MAX_COLUMNS and not "".join(header[MAX_COLUMNS:]).strip():
+        header = header[: max((place for place, cell in enumerate(header, 1) if cell.strip()), default=1)]
+    source.refuse_wide(number, len(header))
     if layout.headless:
         names, records = numbered_names(len(header)), chain([(number, header)], records)
     else:
@@ -125,26 +132,64 @@ def _has_decimal_commas(separator: str, top: str) -> bool:
     return separator == ";" and not _DECIMAL_POINT_CELL.search(top)
 
 
-def _records(source: Source, layout: _Layout) -> Iterator[tuple[int, list[str]]]:
+def _records(source: Source, layout: _Layout, notices: Notices) -> Iterator[tuple[int, list[str]]]:
     """The header and the records below it, numbered as a spreadsheet would show them."""
-    number = layout.header_index
+    parse = partial(csv.reader, delimiter=layout.separator, skipinitialspace=layout.spaced, strict=True)
+    padding = re.compile(rf'(?<!")("(?:"")*) +(?=[{re.escape(layout.separator)}\r\n]|\Z)')
+    number, width = layout.header_index + 1, 0
+    record_lines: list[str] = []
+
+    def noted(lines: Iterator[str]) -> Iterator[str]:
+        for line in lines:
+            # Spaces after a closing quotation mark are no part of the cell.
+            record_lines.append(padding.sub(r"\1", line) if '" ' in line else line)
+            yield record_lines[-1]
+
     with source.text() as stream:
-        padding = re.compile(rf'(?<!")("(?:"")*) +(?=[{re.escape(layout.separator)}\r\n]|\Z)')
-        # Spaces after a closing quotation mark are no part of the cell.
-        lines = (padding.sub(r"\1", line) if '" ' in line else line for line in source.lines(stream))
+        lines = noted(source.lines(stream))
+        reader = parse(lines)
         try:
-            list(islice(csv.reader(lines, delimiter=layout.separator), number))
-            for record in csv.reader(lines, delimiter=layout.separator, skipinitialspace=layout.spaced, strict=True):
-                number += 1
+            list(islice(csv.reader(lines, delimiter=layout.separator), layout.header_index))
+            while True:
+                record_lines.clear()
+                try:
+                    record = next(reader, None)
+                except csv.Error as error:
+                    if "expected after" not in str(error):
+                        raise
+                    record = _with_closing_quote(record_lines, lines, parse, layout.separator, width)
+                    notices.add("a cell lacked its closing quotation mark, and was ended at the next cell.", number)
+                if record is None:
+                    return
                 yield number, record
+                number, width = number + 1, width or len(record)
         except csv.Error as error:
             if "field limit" in str(error):
-                raise source.oversized_cell(number + 1) from None
+                raise source.oversized_cell(number) from None
             raise source.error(
-                number + 1,
+                number,
                 "a cell opens with a quotation mark that does not close at its end. Put the whole cell in "
                 'quotes and double those inside it (""), or save the file from a spreadsheet.',
             ) from None
+
+
+def _with_closing_quote(
+    so_far: list[str], rest: Iterator[str], parse: Callable[..., Iterator[list[str]]], separator: str, width: int
+) -> list[str]:
+    """The record whose open cell runs into the opening quote of the next, if only one reading fits the header."""
+    *above, line = so_far
+    for opening in islice(re.finditer(f'{re.escape(separator)}"', line), min(width, _QUOTES_TRIED)):
+        before, after = line[: opening.start()], line[opening.start() + 1 :]
+        try:
+            left = next(parse([*above, f'{before}"']))
+        except csv.Error:
+            continue
+        # With as many cells before the quote, the line could be a row of its own.
+        is_own_row = above and before.count(separator) >= len(left) - 1
+        if not is_own_row and len(record := left + next(parse(chain([after], rest)))) == width:
+            return record
+        break
+    raise csv.Error
 
 
 def _shift(record: list[str], whole_rows: list[list[str]], names: list[str]) -> str | None:

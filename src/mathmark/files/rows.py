@@ -20,6 +20,7 @@ MAX_FILE_BYTES = 20_000_000_000
 MAX_DOCUMENT_BYTES = 1_000_000_000
 MAX_LINE_CHARACTERS = 50_000_000
 MAX_CELL_CHARACTERS = 5_000_000
+MAX_COLUMNS = 2_000
 HEADER_SEARCH_ROWS = 50
 
 # Single values are always text, and a missing one is "". JSON and Parquet can also hold lists and objects.
@@ -71,6 +72,12 @@ class Source:
     def oversized_cell(self, number: int) -> InputError:
         return self.error(number, f"a cell is over the limit of {MAX_CELL_CHARACTERS:,} characters.")
 
+    def refuse_wide(self, number: int, columns: int) -> None:
+        if columns > MAX_COLUMNS:
+            raise self.error(
+                number, f"it has {columns:,} columns, and the limit is {MAX_COLUMNS:,}. Give each problem its own row."
+            )
+
     def refuse_past(self, limit: int, size: int, remedy: str = "Split the file.") -> None:
         if size > limit:
             raise InputError(f"{self.name} holds {size:,} bytes, and the limit is {limit:,}. {remedy}")
@@ -115,6 +122,7 @@ def find_header(top_rows: Sequence[Sequence[str]], source: Source) -> tuple[tupl
 
 def column_names(header: Sequence[str], number: int, source: Source) -> list[str]:
     """A distinct name for each column."""
+    source.refuse_wide(number, len(header))
     names: dict[str, None] = {}
     for position, cell in enumerate(header, 1):
         name = cell.strip()

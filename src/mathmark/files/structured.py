@@ -62,6 +62,7 @@ def parse_json(text: str, source: Source, first_line: int = 1) -> Any:
 def as_row(record: Any, number: int, source: Source) -> Row:
     if not isinstance(record, dict):
         raise source.error(number, 'a row must be an object, such as {"question": "...", "answer": "..."}.')
+    source.refuse_wide(number, len(record))
     for name, value in record.items():
         if type(value) is not str or not value.isascii():
             value = record[name] = as_cell(value)

@@ -1,12 +1,13 @@
-"""Download a data set from the Hugging Face hub, at one commit, as one file."""
+"""Download a data set from the Hugging Face hub or from GitHub, at one commit, as one file."""
 
 import gzip
 import json
 import logging
 import os
 import re
+import time
 import zlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -25,7 +26,11 @@ COMMIT = re.compile(r"[0-9a-f]{40}")
 _ADDRESS = re.compile(r"(?://datasets/)?(\w[\w.-]*/\w[\w.-]*)(?::([^:@]*))?(?::([^:@]+))?(?:@(\S+))?")
 # Where the hub keeps its own Parquet copy of a data set that is otherwise a script.
 _CONVERTED = "refs/convert/parquet"
+_GITHUB = "https://raw.githubusercontent.com"
 _TIMEOUT_S = 30
+# The hub counts requests in windows of five minutes.
+_LONGEST_WAIT_S = 300
+_WAITS = 5
 
 
 class HubError(MathmarkError):
@@ -42,6 +47,7 @@ class Address:
     revision: str | None = None
     # Where they are known without asking.
     files: tuple[str, ...] = ()
+    on_github: bool = False
 
 
 def address_of(spec: DatasetSpec) -> Address | None:
@@ -81,15 +87,19 @@ def pinned(address: Address, scratch: Path) -> Address:
 def origin(address: Address) -> str:
     first, *others = address.files
     files = f"{first} and {len(others)} more" if others else first
-    return f"hf://datasets/{address.repository}@{address.revision}/{files}"
+    site = "github.com" if address.on_github else "hf://datasets"
+    return f"{site}/{address.repository}@{address.revision}/{files}"
 
 
 def download(address: Address, scratch: Path, expected_sha256: str | None) -> Path:
     pieces = []
     for number, file in enumerate(address.files):
-        url = f"{_endpoint()}/datasets/{address.repository}/resolve/{address.revision}/{quote(file)}"
         pieces.append(piece := scratch / f"{number}{data_suffix(file)}")
-        _get(url, piece)
+        if address.on_github:
+            _get(url := f"{_GITHUB}/{address.repository}/{address.revision}/{quote(file)}", piece, token=None)
+        else:
+            url = f"{_endpoint()}/datasets/{address.repository}/resolve/{address.revision}/{quote(file)}"
+            _get(url, piece, _hub_token())
         # A proxy's sign-in page must not be recorded as the data set.
         if (file.endswith(".gz") and not _unpack(piece)) or not _is_table(piece):
             raise HubError(url, "what arrived is not a table of problems")
@@ -106,7 +116,7 @@ def _endpoint() -> str:
 def _listing(repository: str, revision: str, scratch: Path) -> tuple[str, list[str], Any]:
     """A revision's commit, files and card."""
     url = f"{_endpoint()}/api/datasets/{repository}/revision/{quote(revision, safe='')}"
-    _get(url, listing := scratch / "listing")
+    _get(url, listing := scratch / "listing", _hub_token())
     try:
         info = json.loads(listing.read_bytes())
         if COMMIT.fullmatch(info["sha"]):
@@ -116,8 +126,14 @@ def _listing(repository: str, revision: str, scratch: Path) -> tuple[str, list[s
     raise HubError(url, "what arrived is not the listing of a data set")
 
 
-def _get(url: str, target: Path, token: str | None = None) -> None:
-    """The user's token is sent only when the hub asks for one."""
+def _hub_token() -> str | None:
+    from huggingface_hub import get_token
+
+    return get_token()
+
+
+def _get(url: str, target: Path, token: str | None, waits: int = 0) -> None:
+    """httpx leaves the token out when a redirect leads to another origin."""
     import httpx2
 
     headers = {"Authorization": f"Bearer {token}"} if token else {}
@@ -134,13 +150,24 @@ def _get(url: str, target: Path, token: str | None = None) -> None:
         cause = type(error).__name__ if token else str(error).rstrip(".") or type(error).__name__
         raise HubError(url, cause) from None
     status = response.status_code
-    if status == 401 and not token:
-        from huggingface_hub import get_token
-
-        if token := get_token():
-            return _get(url, target, token)
+    if status == 401 and token:
+        # An expired token must not keep a public data set out of reach.
+        return _get(url, target, None, waits)
+    if status == 429 and waits < _WAITS and (seconds := _advised_wait(response.headers, 2**waits)) <= _LONGEST_WAIT_S:
+        logger.info("%s is limiting requests, so the download waits %d s.", response.url.host, seconds)
+        time.sleep(seconds)
+        return _get(url, target, token, waits + 1)
     hint = " (check the name; a private or gated set needs HF_TOKEN)" if status in (401, 403) else ""
     raise HubError(url, f"the server answered {status} {response.reason_phrase}{hint}", status)
+
+
+def _advised_wait(headers: Mapping[str, str], otherwise: int) -> int:
+    from huggingface_hub.utils import parse_ratelimit_headers
+
+    if (seconds := headers.get("Retry-After", "")).isdecimal():
+        return int(seconds)
+    limit = parse_ratelimit_headers(headers)
+    return limit.reset_in_seconds + 1 if limit else otherwise
 
 
 def _unpack(piece: Path) -> bool:

@@ -1,4 +1,4 @@
-"""The benchmarks that have a name, and where each is on the Hugging Face hub."""
+"""The benchmarks that have a name, and where each is: on the Hugging Face hub, or on GitHub."""
 
 from dataclasses import dataclass
 
@@ -22,6 +22,7 @@ class NamedSet:
     config: str | None = None
     # Some repositories call their only split train.
     split: str = "test"
+    on_github: bool = False
 
 
 NAMED_SETS = {
@@ -82,7 +83,15 @@ NAMED_SETS = {
         split="train",
     ),
     "omni-math": NamedSet("4,428 olympiad problems", "KbsdJames/Omni-MATH"),
-    "imo-answerbench": NamedSet("400 olympiad problems with short answers", "OpenEvals/IMO-AnswerBench", split="train"),
+    # The hub's copies are of the first version, which its authors have withdrawn.
+    "imo-answerbench": NamedSet(
+        "400 olympiad problems with short answers, version 2",
+        "google-deepmind/superhuman",
+        "96fa6c4cc3a9bb7450ee7b6773b659d3a030dace",
+        test_file="imobench/answerbench_v2.csv",
+        test_sha256="275877a9d988d85278fad3a5f8a41d7f83393a60bf259531ec0a5161e6b21cf9",
+        on_github=True,
+    ),
     **{
         f"mgsm-{language}": NamedSet(
             "250 of GSM8K's problems, in one language",

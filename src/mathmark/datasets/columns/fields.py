@@ -49,7 +49,8 @@ PROBLEM_COLUMNS: dict[str, tuple[str, ...]] = {
     "option_from_1": (),
     "option_text": (),
     "marked_by": (),
-    "subject": ("domain", "topic", "category", "area"),
+    # OlympiadBench's `subject` is "Math" in every row.
+    "subject": ("subfield", "subject", "domain", "topic", "category", "area"),
     "level": ("difficulty level", "difficulty"),
     "problem_type": ("question type", "type"),
     "tier": (),
@@ -82,9 +83,7 @@ def settle_columns(table: Table) -> None:
     columns = table.columns
     if "question" not in columns and "stem" in columns:
         columns["question"] = columns.pop("stem")
-    # MATH calls its subjects "type".
-    if "subject" not in columns and _all_cells(table, "problem_type", labels.is_known_subject):
-        columns["subject"] = columns.pop("problem_type")
+    _settle_labels(table)
 
 
 def look_inside(table: Table, field: str, names: Sequence[str], unasked: Sequence[str] = ()) -> None:
@@ -143,6 +142,22 @@ def _all_cells(table: Table, field: str, test: Callable[[str], object]) -> bool:
         return False
     cells = [read_text(cell).strip() for cell in table.filled(table.columns[field])]
     return bool(cells) and all(map(test, cells))
+
+
+def _settle_labels(table: Table) -> None:
+    columns = table.columns
+
+    def firsts(field: str) -> list[str]:
+        cells = table.filled(columns[field]) if field in columns and field not in table.chosen else []
+        lists = (unpacked(cell, ('["', "['")) for cell in cells if cell)
+        return [read_text(cell[0] if isinstance(cell, list) else cell).strip() for cell in lists]
+
+    # MATH calls its subjects "type", and MathArena "problem_type".
+    if "subject" not in columns and most(firsts("problem_type"), labels.is_known_subject):
+        columns["subject"] = columns.pop("problem_type")
+    # Words such as "easy" make an ordinary column.
+    if (levels := firsts("level")) and not any(map(labels.LEVEL.fullmatch, levels)):
+        del columns["level"]
 
 
 def _settle_numbers(table: Table) -> None:

@@ -35,9 +35,9 @@ class UnusedColumns:
         self.pictures = embedded + [path for path, cells in filled.items() if all(map(_is_picture, cells))]
         filled = {path: cells for path, cells in filled.items() if path not in self.pictures}
         self.kept = [path for path, cells in filled.items() if most(cells, _short_text, 0.9)]
-        # Levels are whole numbers, so "easy" or 4.5 is kept as it was written.
+        # Levels are whole numbers, so "easy" or 4.5 is also kept as it was written.
         level = table.columns.get("level")
-        if level and not all(LEVEL.fullmatch(read_text(cell).strip()) for cell in table.filled(level)):
+        if level and not all(map(_is_whole_level, table.filled(level))):
             self.kept.append(level)
         records = table.top()[:_ROWS_COMPARED]
         self.texts = [
@@ -56,6 +56,11 @@ class UnusedColumns:
         """What is kept of a row, as JSON."""
         values = {path: text for path in self.kept if (text := _short_text(record.cell(path)))}
         return json.dumps(values, ensure_ascii=False) if values else None
+
+
+def _is_whole_level(cell: Any) -> bool:
+    found = LEVEL.fullmatch(read_text(cell).strip())
+    return found is not None and not found["fraction"]
 
 
 def _is_picture(cell: Any) -> bool:

@@ -6,11 +6,18 @@ from typing import Any
 from mathmark.datasets.specs import FileSpec
 from mathmark.files.cells import read_text
 from mathmark.files.nesting import unpacked
-from mathmark.files.rows import Row
+from mathmark.files.rows import Row, name_key
 
 _ENVELOPES = ("response", "body", "result", "message")
 _BATCH_IDS = ("custom_id", "key")
 _ERROR_CHARACTERS = 500
+# Each API's own count, with those that it leaves out of that count.
+_INPUT_TOKENS = (
+    ("prompt_tokens",),
+    ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"),
+    ("promptTokenCount", "toolUsePromptTokenCount"),
+)
+_OUTPUT_TOKENS = (("completion_tokens",), ("output_tokens",), ("candidatesTokenCount", "thoughtsTokenCount"))
 
 
 def recognises(top: Sequence[Row]) -> bool:
@@ -34,12 +41,21 @@ def convert(rows: Iterator[Row], top: Sequence[Row], spec: FileSpec) -> Iterator
         if not own or not replies:
             yield Row(row.number, cells | {reply: "", "error": _error(row, header)})
             continue
-        usage = own.get("usage") or own.get("usageMetadata") or {}
-        cells["input_tokens"] = _first(usage, "prompt_tokens", "input_tokens", "promptTokenCount")
+        usage = own.get("usage") or own.get("usageMetadata") or own.get("usage_metadata") or {}
+        cells["input_tokens"] = token_total(usage, _INPUT_TOKENS)
         if len(replies) == 1:
-            cells["output_tokens"] = _first(usage, "completion_tokens", "output_tokens", "candidatesTokenCount")
+            cells["output_tokens"] = token_total(usage, _OUTPUT_TOKENS)
         columns = replies[0] if len(replies) == 1 else map(list, zip(*replies, strict=True))
         yield Row(row.number, cells | dict(zip((reply, "reasoning", "finish_reason"), columns, strict=True)))
+
+
+def token_total(usage: dict[str, Any], groups: Sequence[Sequence[str]]) -> str:
+    """The sum of the first group of counts that `usage` has. An SDK's dump spells their names with underscores."""
+    counts = {name_key(name): count for name, count in usage.items() if count is not None}
+    for group in groups:
+        if found := [int(float(counts[key])) for key in map(name_key, group) if key in counts]:
+            return str(sum(found))
+    return ""
 
 
 def _is_failure(row: Row) -> bool:
@@ -72,7 +88,10 @@ def _replies(body: dict[str, Any]) -> list[tuple[str, str, str]]:
         return [_completion(choice) for choice in body["choices"]]
     if body.get("object") == "response":
         items = body.get("output") or []
-        parts = [part for item in items if item.get("type") == "message" for part in item["content"]]
+        messages = [item for item in items if item.get("type") == "message"]
+        # Commentary is what the model says on the way to its answer.
+        final = [message for message in messages if message.get("phase") != "commentary"]
+        parts = [part for message in final for part in message["content"]]
         summaries = [part for item in items for part in item.get("summary") or []]
         reason = (body.get("incomplete_details") or {}).get("reason") or body.get("status", "")
         refusal = _joined(parts, "refusal")

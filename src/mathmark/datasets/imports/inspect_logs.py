@@ -8,6 +8,7 @@ from typing import Any
 
 from mathmark.datasets.columns.contents import message_text
 from mathmark.datasets.columns.fields import PROBLEM_COLUMNS
+from mathmark.datasets.imports.api_responses import token_total
 from mathmark.errors import InputError
 from mathmark.files.cells import read_text
 from mathmark.files.columns import match_columns
@@ -17,6 +18,7 @@ from mathmark.files.structured import as_row, parse_json
 
 _LOG_OPENING = re.compile(r'\s*\{\s*"version":\s*\d+,\s*"status":\s*"\w+",\s*"eval":')
 _VERDICTS = {"C": "true", "I": "false", "N": "false", "P": ""}
+_INPUT_TOKENS = ("input_tokens", "input_tokens_cache_read", "input_tokens_cache_write")
 _ATTACHMENT = "attachment://"
 _ERROR_CHARACTERS = 500
 
@@ -125,6 +127,6 @@ def _cells(sample: dict[str, Any]) -> dict[str, Any]:
         "finish_reason": "length" if is_stopped else choice.get("stop_reason"),
         "error": error[-_ERROR_CHARACTERS:],
         "correct": _VERDICTS.get(score, score),
-        "input_tokens": usage.get("input_tokens"),
+        "input_tokens": token_total(usage, [_INPUT_TOKENS]),
         "output_tokens": usage.get("output_tokens"),
     }

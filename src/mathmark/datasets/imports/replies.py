@@ -15,6 +15,7 @@ from mathmark.datasets.building import (
     optional,
     rejection,
     source_label,
+    total_unknown,
 )
 from mathmark.datasets.columns.contents import is_chat, message_text, turns
 from mathmark.datasets.columns.unused import UnusedColumns
@@ -24,14 +25,16 @@ from mathmark.datasets.imports.joining import Join, Joiner
 from mathmark.datasets.imports.pooling import POOLED_NOTICE, keep_only_problems_columns
 from mathmark.datasets.imports.tables import open_replies, require_references
 from mathmark.datasets.records import ImportedReply, Problem, ProblemSet, RejectedRow
-from mathmark.datasets.references import DATE_NOTICE, looks_like_date
+from mathmark.datasets.references import DATE_NOTICE
 from mathmark.datasets.specs import FileSpec
 from mathmark.errors import InputError
 from mathmark.files.cells import is_blank, read_count, read_number, read_text, read_verdict
 from mathmark.files.columns import Record, Table
 from mathmark.files.notices import Notices
 from mathmark.files.reading import SPREADSHEET_SUFFIXES
-from mathmark.files.rows import MAX_CELL_CHARACTERS, Cell, listed, name_key
+from mathmark.files.rows import MAX_CELL_CHARACTERS, Cell, listed
+from mathmark.finish_reasons import Ending, ending_of
+from mathmark.grading.scorers.dates import looks_like_date
 
 logger = logging.getLogger(__name__)
 
@@ -50,14 +53,6 @@ _PER_SAMPLE_FIELDS = (
         "sample",
     ),
 )
-_FINISH_REASONS = {
-    **dict.fromkeys(
-        ("stop", "endturn", "stopsequence", "eos", "eostoken", "completed", "toolcalls", "tooluse"), "stop"
-    ),
-    **dict.fromkeys(("length", "maxtokens", "modellength", "maxoutputtokens", "truncated"), "length"),
-    **dict.fromkeys(("refusal", "contentfilter", "safety", "prohibitedcontent", "recitation"), "refusal"),
-    "unknown": None,
-}
 
 
 def read_replies(
@@ -89,7 +84,25 @@ def read_replies(
             "%s: the pictures under %s are not read, so a judge will not see them.", table.name, listed(unused.pictures)
         )
     keep_only_problems_columns(table, unused)
-    return _stream(table, finder, notices)
+    replies = _stream(table, finder, notices)
+    return _with_whole_total(replies, table.name, problems) if for_judges else replies
+
+
+def _with_whole_total(
+    replies: Iterator[ImportedReply | RejectedRow], file_name: str, problems: ProblemSet | None
+) -> Iterator[ImportedReply | RejectedRow]:
+    """A run adds up its problems' marks, so they must all have some, or none."""
+    if problems and problems.refusal:
+        raise InputError(problems.refusal)
+    unmarked_row, has_marks = None, False
+    for reply in replies:
+        if problems is None and isinstance(reply, ImportedReply):
+            has_marks = has_marks or bool(reply.problem.marks)
+            if reply.problem.marks is None:
+                unmarked_row = unmarked_row or reply.problem.source_row
+            if has_marks and unmarked_row:
+                raise InputError(total_unknown(file_name, [unmarked_row]))
+        yield reply
 
 
 def _refuse_own_answers(table: Table, file: str, header: str) -> None:
@@ -105,7 +118,8 @@ def _stream(table: Table, finder: "_OwnProblems | Joiner", notices: Notices) -> 
     maker = _ReplyMaker(table, notices)
     position, counted_row = -1, None
     for record in table:
-        flaw = table.flaw(record, _VITAL_FIELDS)
+        # A reply that became a date stays in the denominator, with a verdict that is not sure.
+        flaw = table.flaw(record, [field for field in _VITAL_FIELDS if field != "response" or not _is_date(record)])
         # A row with several models' replies comes once for each.
         if (flaw is None or record.row.damaged or record.row.fault) and record.row.number != counted_row:
             position, counted_row = position + 1, record.row.number
@@ -120,6 +134,10 @@ def _stream(table: Table, finder: "_OwnProblems | Joiner", notices: Notices) -> 
         else:
             yield from replies
     notices.warn()
+
+
+def _is_date(record: Record) -> bool:
+    return bool(record.row.damaged) and looks_like_date(record.text("response"))
 
 
 class _OwnProblems:
@@ -207,10 +225,13 @@ class _ReplyMaker:
             if not clipping.looks_whole(response):
                 finish_reason = "length"
                 notices.add(clipping.NOTICE, number)
-        if self._from_spreadsheet and len(response) < 10:
+        if self._from_spreadsheet and len(response) < 20:
             self._check_dates(response.strip(), record)
         model, step = self._model(record.text("model")), optional(record, "step", _read_step, notices)
         error = "" if response else record.text("error")
+        if finish_reason == "interrupted":
+            error = f"The provider broke off the reply ({record.text('finish_reason')})."
+            response, finish_reason = "", None
         return ImportedReply(
             problem=problem,
             response=response,
@@ -271,12 +292,12 @@ def _read_step(cell: Any) -> int | None:
     return step
 
 
-def _read_finish_reason(cell: Any) -> str | None:
-    text = read_text(cell)
-    key = name_key(text).removeprefix("finishreason")
-    if key not in _FINISH_REASONS and key != "none" and not is_blank(text):
+def _read_finish_reason(cell: Any) -> Ending | None:
+    text = read_text(cell).strip()
+    ending = ending_of(text)
+    if ending is None and not is_blank(text) and text.lower() not in ("none", "unknown"):
         raise InputError(f"{text!r} is not a finish reason")
-    return _FINISH_REASONS.get(key)
+    return ending
 
 
 def _read_reward(cell: Any) -> float | None:

@@ -10,7 +10,7 @@ from mathmark.files.rows import name_key
 SUBJECTS = tuple(CUES)
 PROBLEM_TYPES = ("computational", "word problem", "conceptual", "proof")
 TIERS = ("primary", "intermediate", "advanced")
-LEVEL = re.compile(r"(?:level|l)? ?(\d{1,3})(?:[.,]0+)?", re.IGNORECASE)
+LEVEL = re.compile(r"(?:level|l)? ?(?P<whole>\d{1,3})(?:[.,]0+|(?P<fraction>[.,]\d+))?", re.IGNORECASE)
 
 _UNIVERSITY_SUBJECTS = frozenset({"Calculus", "Linear Algebra", "Statistics", "Optimisation", "Finance"})
 _SCHOOL_SUBJECTS = frozenset({"Prealgebra", "Word Problems"})
@@ -112,11 +112,12 @@ def length_level(text: str) -> int:
 
 
 def is_known_subject(name: str) -> bool:
-    return name_key(name) in _SUBJECT_SPELLINGS
+    return name_key(name) in (*_SUBJECT_SPELLINGS, "combinatorics")
 
 
 def subject_name(name: str) -> str:
-    """Our spelling of a subject that we know, and the user's of any other."""
+    """Our spelling of a subject that we know, and the user's of any other. Of a path, the broadest branch."""
+    name = name.removeprefix("Mathematics -> ").partition(" -> ")[0]
     return _SUBJECT_SPELLINGS.get(name_key(name), name)
 
 

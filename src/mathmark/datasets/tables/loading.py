@@ -2,20 +2,23 @@
 
 import logging
 from collections.abc import Iterator
+from dataclasses import replace
 
 from mathmark.datasets.benchmarks.named import set_called
 from mathmark.datasets.building import (
     ProblemBuilder,
     UnusableRow,
+    loses_a_problem,
     marks_of_unusable,
     object_flaw,
     rejection,
+    total_unknown,
 )
 from mathmark.datasets.bundles import Bundle
 from mathmark.datasets.columns.unused import UnusedColumns
 from mathmark.datasets.pictures import Pictures
-from mathmark.datasets.records import ProblemSet, RawFile
-from mathmark.datasets.references import DATE_NOTICE, looks_like_date
+from mathmark.datasets.records import ProblemSet, RawFile, RejectedRow
+from mathmark.datasets.references import DATE_NOTICE
 from mathmark.datasets.specs import DatasetSpec
 from mathmark.datasets.tables.layouts import COLUMNS, settle_layout
 from mathmark.datasets.tables.marks import MarksAround
@@ -25,10 +28,13 @@ from mathmark.files.columns import Record, Table
 from mathmark.files.notices import Notices
 from mathmark.files.reading import SPREADSHEET_SUFFIXES
 from mathmark.files.rows import listed
+from mathmark.grading.scorers.dates import looks_like_date
 
 logger = logging.getLogger(__name__)
 
 _VITAL_FIELDS = ("question", "stem", "reference", "solution", "tolerance")
+# Past this share of lost problems, the rest no longer stand for the file.
+_MAX_LOST_SHARE = 0.2
 
 
 def load_table(bundle: Bundle, spec: DatasetSpec) -> ProblemSet:
@@ -58,6 +64,7 @@ def load_table(bundle: Bundle, spec: DatasetSpec) -> ProblemSet:
     )
     first_rows: dict[str, int] = {}
     marks_around = MarksAround(notices)
+    lost: list[tuple[RejectedRow, float | None]] = []
     for record, following in _with_following(table):
         try:
             if flaw := table.flaw(record, _VITAL_FIELDS) or object_flaw(table, record, _VITAL_FIELDS):
@@ -65,9 +72,10 @@ def load_table(bundle: Bundle, spec: DatasetSpec) -> ProblemSet:
             problem = parts.build(record, following)
         except UnusableRow as reason:
             found.rejected.append(rejection(record, reason))
-            found.marks_set_aside.append(marks_of_unusable(table, record, reason))
             marks_around.note(record, reason, len(found.problems))
-            if record.row.fault:
+            if loses_a_problem(table, record, reason):
+                lost.append((found.rejected[-1], marks_of_unusable(record)))
+                found.marks_set_aside.append(lost[-1][1] or 0)
                 notices.add(f"{reason}. The row is set aside.", record.row.number)
             continue
         first_row = first_rows.get(problem.problem_id)
@@ -85,7 +93,20 @@ def load_table(bundle: Bundle, spec: DatasetSpec) -> ProblemSet:
     # A named set is asked as others have published it, with a warning.
     found.unfit.update({} if set_called(spec.source) else pictures.unfit)
     notices.warn()
-    return found.require_some(table.name)
+    return replace(found.require_some(table.name), refusal=_refusal(table.name, found, lost))
+
+
+def _refusal(name: str, found: ProblemSet, lost: list[tuple[RejectedRow, float | None]]) -> str | None:
+    rows = len(found.problems) + len(lost)
+    if len(lost) > max(1, _MAX_LOST_SHARE * rows):
+        first = lost[0][0]
+        return (
+            f"{name}: {len(lost):,} of {rows:,} rows were set aside, so a score would not be that of the file. "
+            f"Row {first.source_row}: {first.reason}. Mend or remove them; `mathmark problems` lists them all."
+        )
+    unmarked = [problem.source_row for problem in found.problems if problem.marks is None]
+    unmarked += [row.source_row for row, marks in lost if marks is None]
+    return total_unknown(name, unmarked) if unmarked and found.total_marks else None
 
 
 def open_table(raw: RawFile, spec: DatasetSpec) -> Table:

@@ -10,6 +10,7 @@ from mathmark.grading.grader import GRADER_VERSION, grade
 from mathmark.grading.scorers import published
 from mathmark.grading.scorers.case import Case
 from mathmark.grading.scorers.custom import load_function
+from mathmark.grading.scorers.dates import unsure_of_dates
 from mathmark.grading.verdict import Verdict
 
 __all__ = ["SCORER_NAMES", "Case", "Scorer", "load_scorer"]
@@ -24,7 +25,7 @@ class Scorer:
     mark: Callable[[Case], Verdict]
 
     def __call__(self, case: Case) -> Verdict:
-        return self.mark(case)
+        return unsure_of_dates(case, self.mark(case))
 
 
 def _mathmark(case: Case) -> Verdict:

@@ -15,7 +15,7 @@ from mathmark.maths.parser import parse
 from mathmark.maths.sandbox import run_sandboxed
 from mathmark.maths.tree import Group, LimitError, Matrix, Node, NoValueError, ParseError
 
-VERSION = "1"
+VERSION = "2"
 
 _MAX_ANSWER_LENGTH = 2_000
 _MATH_VERIFY_SECONDS = 10
