@@ -13,6 +13,7 @@ from mathmark.analysis.baselines import read_baseline
 from mathmark.analysis.compare import compare_pairs, compare_runs
 from mathmark.analysis.entries import list_entries
 from mathmark.analysis.pairing import pairs_between
+from mathmark.errors import MathmarkError
 from mathmark.experiment.preflight import check_settings
 from mathmark.flows.launch import calls_under_way, experiment_from
 from mathmark.flows.runs import to_its_report
@@ -20,10 +21,12 @@ from mathmark.home import Home
 from mathmark.stages.lifecycle import open_run
 from mathmark.warehouse.queries import connect
 from mathmark.warehouse.runs import Run, find_run, list_runs
+from mathmark.warehouse.upkeep import retag
 
 DROP_EVENT = "mathmark.accuracy.dropped"
 DOUBT_EVENT = "mathmark.accuracy.in-doubt"
 FLOOR_EVENT = "mathmark.accuracy.below-floor"
+PASSED_TAG, FAILED_TAG = "gate-passed", "gate-failed"
 _REPORTED = ("dataset", "difference", "ci_low", "ci_high", "p_value", "sentence")
 _NOTHING_EARLIER = "There is no earlier run to compare with."
 
@@ -36,19 +39,19 @@ def watch_drift(
     baseline: str | None = None,
     enforce: bool = False,
 ) -> str:
-    """Evaluate with new replies, compare with the last complete run of the same name, and report a drop.
+    """Evaluate with new replies, compare with the last run of the same name that passed, and report a drop.
 
     Args:
         experiment: An experiment file.
         threshold: The fall in accuracy, as a share from 0 to 1, that is tolerated.
         floors: The least accuracy, each as `compare --floor` takes it: "0.5", "aime24=0.3" or "average=0.6".
-        baseline: A file from `compare --save-baseline`, to compare with in place of the last run.
+        baseline: A file from `compare --save-baseline`, to compare with in place of that run.
         enforce: Fail the flow run where `compare` would not pass its gate.
     """
     home, least = Home.at(), gate.parse_floors(floors or ())
     saved = read_baseline(Path(baseline)) if baseline else {}
     current = find_run(home, _evaluate(experiment, {"new_replies": True}))
-    previous = None if saved else _last_before(home, current)
+    previous = None if saved else _last_that_passed(home, current)
     comparisons = compare_runs(home, previous.run_id, current.run_id, threshold=threshold) if previous else []
     with connect(home) as connection:
         entries = list_entries(connection, [current.run_id])
@@ -74,14 +77,27 @@ def watch_drift(
             facts = {"previous_run_id": before.run_id, "model": part.entry.model, "strategy": part.entry.strategy}
             facts |= {name: getattr(gap, name) for name in _REPORTED}
             _announce(DROP_EVENT if gap.regression else DOUBT_EVENT, current, facts)
-    if enforce:
+    try:
         gate.Gate(gaps, breaches, [], untested).enforce()
+    except MathmarkError as failure:
+        retag(home, current.run_id, [FAILED_TAG])
+        if enforce:
+            accept = f"\nTo compare later runs with this one: mathmark tag {current.run_id} {PASSED_TAG}"
+            raise type(failure)(f"{failure}{accept if previous else ''}") from None
+    else:
+        retag(home, current.run_id, [PASSED_TAG])
     return current.run_id
 
 
-def _last_before(home: Home, run: Run) -> Run | None:
-    complete = (each for each in list_runs(home) if each.name == run.name and each.status == "complete")
-    return next((each for each in complete if each.started_at < run.started_at), None)
+def _last_that_passed(home: Home, run: Run) -> Run | None:
+    """Until one has passed, it is the last that did not fail, such as one made by hand."""
+    earlier = [
+        each
+        for each in list_runs(home)
+        if each.name == run.name and each.status == "complete" and each.started_at < run.started_at
+    ]
+    passed = [each for each in earlier if PASSED_TAG in (each.tags or ())]
+    return next(iter(passed or [each for each in earlier if FAILED_TAG not in (each.tags or ())]), None)
 
 
 def _announce(event: str, run: Run, facts: dict[str, Any]) -> None:

@@ -16,7 +16,6 @@ from prefect.client.schemas.filters import ArtifactFilter, FlowRunFilter, WorkPo
 from prefect.client.schemas.objects import FlowRun
 from prefect.client.schemas.responses import DeploymentResponse
 from prefect.client.schemas.sorting import ArtifactSort, FlowRunSort
-from prefect.settings import PREFECT_API_URL, temporary_settings
 from prefect.workers.process import ProcessWorker
 
 WORK_POOL = "mathmark"
@@ -25,11 +24,11 @@ _PREFECTS_PREAMBLE = re.compile(r"^Flow run encountered an exception: \w+: ")
 
 
 @contextmanager
-def open_pool(api_url: str) -> Iterator["Pool"]:
+def open_pool() -> Iterator["Pool"]:
     template = ProcessWorker.get_default_base_job_template()
     # With no command, a run starts through a further process, and in a group of its own that outlives `serve`.
     template["variables"]["properties"]["command"]["default"] = shlex.join([sys.executable, "-m", "prefect.engine"])
-    with temporary_settings({PREFECT_API_URL: api_url}), get_client(sync_client=True) as client:
+    with get_client(sync_client=True) as client:
         pool = WorkPoolCreate(name=WORK_POOL, type=ProcessWorker.type, base_job_template=template)
         client.create_work_pool(pool, overwrite=True)
         yield Pool(client)

@@ -2,13 +2,13 @@
 
 import logging
 import os
-import signal
+import shlex
 import socket
 import subprocess
 import sys
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,8 +17,10 @@ from tenacity import RetryError, Retrying, stop_after_delay, wait_fixed
 
 from mathmark.analysis.formats import counted
 from mathmark.errors import InputError, MathmarkError
-from mathmark.flows.session import bypass_proxy, keep_analytics_off, require_reachable
+from mathmark.flows.passwords import SignIn, saved_password
+from mathmark.flows.session import SERVER_COMMAND, configured_server, keep_analytics_off, talking_to
 from mathmark.home import Home
+from mathmark.processes import child_process
 
 if TYPE_CHECKING:
     from mathmark.flows.nightly import Nightly
@@ -51,7 +53,6 @@ def serve(home: Home, wanted: "Path | Nightly", port: int, *, now: bool = False)
     log.parent.mkdir(parents=True, exist_ok=True)
     if content:
         file.write_text(content, encoding="utf-8")
-    bypass_proxy(address)
     os.environ |= {
         "PREFECT_API_URL": f"{address}/api",
         "PREFECT_HOME": os.environ.get("PREFECT_HOME") or str(log.parent),
@@ -59,56 +60,50 @@ def serve(home: Home, wanted: "Path | Nightly", port: int, *, now: bool = False)
         "PWD": str(folder),
     }
     logger.info("Starting Prefect; its log is %s", log)
-    with _running(["server", "start", "--host", "127.0.0.1", "--port", str(port)], folder, log) as server:
-        from mathmark.flows.pool import WORK_POOL, open_pool
+    with saved_password(port) as sign_in:
+        os.environ["PREFECT_API_AUTH_STRING"] = os.environ["PREFECT_SERVER_API_AUTH_STRING"] = sign_in.password
+        with _running([*SERVER_COMMAND, str(port)], folder, log) as server:
+            from mathmark.flows.pool import WORK_POOL, open_pool
 
-        _wait_for(address, server, log)
-        with open_pool(f"{address}/api") as pool:
-            _run(["--no-prompt", "deploy", "--all", "--prefect-file", str(file)], folder)
-            if missed := pool.skip_missed_runs():
-                logger.info("Skipping %s that fell due while nothing was served.", counted(missed, "run"))
-            if now:
-                pool.start_scheduled_deployments()
-            with _running(["worker", "start", "--pool", WORK_POOL], folder, log) as worker:
-                logger.info("Serving these deployments at %s. Stop with Ctrl-C.", address)
-                logger.info("%s\nIn another terminal: export PREFECT_API_URL=%s/api", pool.listing(), address)
-                while server.poll() is None and worker.poll() is None:
-                    for news in pool.news():
-                        logger.info("%s", news)
-                    time.sleep(_LOOK_EVERY_S)
+            _wait_for(address, server, log)
+            with talking_to(f"{address}/api", sign_in.password), open_pool() as pool:
+                _run(["--no-prompt", "deploy", "--all", "--prefect-file", str(file)], folder)
+                if missed := pool.skip_missed_runs():
+                    logger.info("Skipping %s that fell due while nothing was served.", counted(missed, "run"))
+                if now:
+                    pool.start_scheduled_deployments()
+                with _running([*_PREFECT, "worker", "start", "--pool", WORK_POOL], folder, log) as worker:
+                    logger.info("Serving these deployments at %s. Stop with Ctrl-C.", address)
+                    logger.info("%s\n%s", pool.listing(), _ways_in(address, sign_in))
+                    while server.poll() is None and worker.poll() is None:
+                        for news in pool.news():
+                            logger.info("%s", news)
+                        time.sleep(_LOOK_EVERY_S)
     raise MathmarkError(f"Prefect stopped by itself. See {log}.")
 
 
 def announce_arrival(payload: Mapping[str, str]) -> None:
     keep_analytics_off()
     from prefect.events import emit_event
-    from prefect.settings import get_current_settings
 
-    if not (url := get_current_settings().api.url):
-        raise InputError("No Prefect server is set. Start `mathmark serve`, and set PREFECT_API_URL as it says.")
-    require_reachable(url)
-    emit_event(ARRIVAL_EVENT, resource={"prefect.resource.id": "mathmark.arrivals"}, payload=dict(payload))
+    with configured_server():
+        emit_event(ARRIVAL_EVENT, resource={"prefect.resource.id": "mathmark.arrivals"}, payload=dict(payload))
+
+
+def _ways_in(address: str, sign_in: SignIn) -> str:
+    # Output that goes to a file may be read by others.
+    link = sign_in.link if sys.stderr.isatty() else sign_in.page.as_uri()
+    password = f'"$(cat {shlex.quote(str(sign_in.password_file))})"'
+    return (
+        f"In a browser: {link}\n"
+        f"In another terminal: export PREFECT_API_URL={address}/api PREFECT_API_AUTH_STRING={password}"
+    )
 
 
 @contextmanager
-def _running(arguments: list[str], folder: Path, log: Path) -> Iterator[subprocess.Popen[bytes]]:
-    with log.open("ab") as output:
-        process = subprocess.Popen(
-            [*_PREFECT, *arguments],
-            cwd=folder,
-            stdin=subprocess.DEVNULL,
-            stdout=output,
-            stderr=output,
-            start_new_session=True,
-        )
-    try:
+def _running(command: list[str], folder: Path, log: Path) -> Iterator[subprocess.Popen[bytes]]:
+    with log.open("ab") as output, child_process(command, cwd=folder, stdout=output, stderr=output) as process:
         yield process
-    finally:
-        # The whole group, since the worker's flow runs are its children.
-        for stop in (signal.SIGTERM, signal.SIGKILL):
-            with suppress(ProcessLookupError, subprocess.TimeoutExpired):
-                os.killpg(process.pid, stop)
-                process.wait(15)
 
 
 def _run(arguments: list[str], folder: Path) -> None:

@@ -1,4 +1,4 @@
-"""Give flows a Prefect API to talk to, and keep Prefect's own log off the terminal."""
+"""Give flows a Prefect API to talk to: the user's server, or else a private one."""
 
 import atexit
 import logging
@@ -11,21 +11,25 @@ from contextlib import contextmanager
 from functools import cache, cached_property
 from urllib.parse import urlsplit
 
-from mathmark.errors import MathmarkError
+from mathmark.errors import InputError, MathmarkError
+from mathmark.flows.passwords import new_password, password_for
 
+SERVER_COMMAND = [sys.executable, "-P", "-m", "mathmark.flows.server"]
 _RESUME = "Replies that have arrived are kept; continue with `mathmark resume`."
 
 
 class _PrivateServer:
     def __init__(self) -> None:
         self._log = tempfile.TemporaryFile("w+", errors="replace")  # noqa: SIM115
+        self.password = new_password()
+        environment = {
+            name: value
+            for name, value in os.environ.items()
+            if not (name.startswith("PREFECT_") or name.lower().endswith("_proxy"))
+        }
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "mathmark.flows.private_server"],
-            env={
-                name: value
-                for name, value in os.environ.items()
-                if not (name.startswith("PREFECT_") or name.lower().endswith("_proxy"))
-            },
+            SERVER_COMMAND,
+            env=environment | {"PREFECT_SERVER_API_AUTH_STRING": self.password},
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._log,
@@ -82,31 +86,79 @@ def prefect_session() -> Iterator[None]:
     """Use the configured Prefect server if there is one, and else a private one."""
     warm_up()
     from prefect import flow  # noqa: F401  (this import sets up Prefect's logging)
-    from prefect.context import SettingsContext, get_settings_context
+    from prefect.settings import get_current_settings
 
     if "PREFECT_LOGGING_LEVEL" not in os.environ:
         for handler in logging.getLogger().handlers:
             if type(handler).__module__.startswith("prefect"):
                 handler.addFilter(_not_from_prefect)
-    context = get_settings_context()
-    if configured := context.settings.api.url:
-        require_reachable(configured)
-        yield
+    if get_current_settings().api.url:
+        with configured_server():
+            yield
         return
     server = _private_server()
-    bypass_proxy(server.url)
-    # Copies, since Prefect's `temporary_settings` reads every source of settings again.
-    api = context.settings.api.model_copy(update={"url": server.url})
-    # A server on this machine that does not answer is dead, and waiting will not help.
-    client = context.settings.client.model_copy(update={"max_retries": 1})
-    settings = context.settings.model_copy(update={"api": api, "client": client})
     try:
-        with SettingsContext(profile=context.profile, settings=settings):
+        # A server on this machine that does not answer is dead, and waiting will not help.
+        with talking_to(server.url, server.password, max_retries=1):
             yield
     except Exception as error:
         if server.has_ended:
             raise server.failure("stopped") from error
         raise
+
+
+@contextmanager
+def configured_server() -> Iterator[None]:
+    """Sign in to the server that Prefect's settings name, or say why that fails."""
+    from prefect import get_client
+    from prefect.exceptions import PrefectHTTPStatusError
+    from prefect.settings import get_current_settings
+
+    api = get_current_settings().api
+    if not api.url:
+        raise InputError("No Prefect server is set. Start `mathmark serve`, and set PREFECT_API_URL as it says.")
+    password = password_for(api.url) or (api.auth_string and api.auth_string.get_secret_value())
+    with talking_to(api.url, password or None):
+        with get_client(sync_client=True) as client:
+            if client.api_healthcheck() is not None:
+                raise MathmarkError(
+                    f"The Prefect server at {api.url} does not answer. Start it, or to run without one, "
+                    f"{_how_to_unset_address()}."
+                )
+            try:
+                client.hello()
+            except PrefectHTTPStatusError as error:
+                if error.response.status_code == 401:
+                    raise InputError(
+                        f"The Prefect server at {api.url} asks for a password. Put it in PREFECT_API_AUTH_STRING."
+                    ) from None
+        yield
+
+
+def _how_to_unset_address() -> str:
+    from prefect.context import get_settings_context
+    from prefect.settings import PREFECT_API_URL
+
+    if "PREFECT_API_URL" in os.environ:
+        return "unset PREFECT_API_URL"
+    if PREFECT_API_URL in (profile := get_settings_context().profile).settings:
+        return f"take the address out of the Prefect profile {profile.name!r}: prefect config unset PREFECT_API_URL"
+    return "take the address out of this folder's .env, prefect.toml or pyproject.toml"
+
+
+@contextmanager
+def talking_to(url: str, password: str | None, **client_settings: int) -> Iterator[None]:
+    from prefect.context import SettingsContext, get_settings_context
+    from pydantic import SecretStr
+
+    bypass_proxy(url)
+    context = get_settings_context()
+    # Copies, since Prefect's `temporary_settings` reads every source of settings again.
+    api = context.settings.api.model_copy(update={"url": url, "auth_string": SecretStr(password) if password else None})
+    client = context.settings.client.model_copy(update=client_settings)
+    settings = context.settings.model_copy(update={"api": api, "client": client})
+    with SettingsContext(profile=context.profile, settings=settings):
+        yield
 
 
 def bypass_proxy(url: str) -> None:
@@ -122,14 +174,3 @@ def bypass_proxy(url: str) -> None:
 
 def _not_from_prefect(record: logging.LogRecord) -> bool:
     return not record.name.startswith("prefect")
-
-
-def require_reachable(url: str) -> None:
-    from prefect import get_client
-
-    bypass_proxy(url)
-    with get_client(sync_client=True) as client:
-        if client.api_healthcheck() is not None:
-            raise MathmarkError(
-                f"The Prefect server at {url} does not answer. Start it, or unset PREFECT_API_URL to run without one."
-            )

@@ -61,6 +61,15 @@ def test_kill_in_each_stage(workspace, command, undisturbed, table):
     assert not list(workspace.home.rglob("*.tmp"))
 
 
+def test_a_kill_while_the_views_are_built_leaves_nothing_behind(workspace):
+    kill = "import os, mathmark.warehouse.parquet as parquet\n"
+    kill += "parquet.write_file = lambda path, *_: (path.touch(), os.kill(os.getpid(), 9))"
+    assert workspace.fork("runs", before=kill).wait(180) == -signal.SIGKILL
+    assert list(workspace.home.rglob(".schema.*.tmp"))
+    workspace.cli("runs")
+    assert not list(workspace.home.rglob("*.tmp"))
+
+
 @pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT], ids=lambda stop: stop.name)
 def test_stopping_among_the_calls_repeats_only_those_in_flight(workspace, command, undisturbed, stop):
     server = workspace.server

@@ -91,7 +91,7 @@ def test_calls_start_before_prefect_and_its_death_is_one_message(workspace):
     command = ["run", "--model", MODEL, "--dataset", workspace.bank(4)]
     process = workspace.spawn(*command, before=stall, own_server=True)
     wait_until(lambda: workspace.server.statuses[200] == 4)
-    [server] = [each for each in psutil.Process(process.pid).children() if "private_server" in each.cmdline()[-1]]
+    [server] = [each for each in psutil.Process(process.pid).children() if "flows.server" in each.cmdline()[-1]]
     server.kill()
     _, errors = process.communicate("\n", timeout=180)
     assert process.returncode == 1 and "Traceback" not in errors

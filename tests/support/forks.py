@@ -10,10 +10,10 @@ from unittest.mock import patch
 
 
 @cache
-def _context(prefect_url):
+def _context(**prefect_api):
     """Prefect reads its settings as it is imported."""
     forkserver.set_forkserver_preload(["support.preloaded", __name__])
-    with patch.dict(os.environ, PREFECT_API_URL=prefect_url, PYTHONPATH=os.pathsep.join(filter(None, sys.path))):
+    with patch.dict(os.environ, prefect_api, PYTHONPATH=os.pathsep.join(filter(None, sys.path))):
         forkserver.ensure_running()
     return multiprocessing.get_context("forkserver")
 
@@ -21,12 +21,13 @@ def _context(prefect_url):
 class Fork:
     """Python `code`, with this process's environment and folder. The methods are those of `subprocess.Popen`."""
 
-    def __init__(self, code, arguments, prefect_url, folder):
+    def __init__(self, code, arguments, prefect_api, folder):
         self._outputs = [folder / "stdout", folder / "stderr"]
         for path in self._outputs:
             path.touch()
-        environment = os.environ | {"PREFECT_API_URL": prefect_url}
-        self._process = _context(prefect_url).Process(target=_run, args=[code, arguments, environment, self._outputs])
+        environment = os.environ | prefect_api
+        context = _context(**prefect_api)
+        self._process = context.Process(target=_run, args=[code, arguments, environment, self._outputs])
         self._process.start()
 
     @property

@@ -81,11 +81,13 @@ def is_running(process):
         return False
 
 
-def prefect_url():
+def prefect_api():
+    """The variables that lead another process to this one's Prefect server."""
     with prefect_session():
         from prefect.settings import get_current_settings
 
-        return get_current_settings().api.url
+        api = get_current_settings().api
+        return {"PREFECT_API_URL": api.url, "PREFECT_API_AUTH_STRING": api.auth_string.get_secret_value()}
 
 
 class Workspace:
@@ -103,6 +105,7 @@ class Workspace:
         self._monkeypatch.chdir(self.folder)
         for name, value in {
             "MATHMARK_HOME": str(self.home),
+            "XDG_STATE_HOME": str(self.folder / "state"),
             "OPENAI_API_KEY": "sk-never-to-be-stored",
             "GEMINI_API_KEY": "sk-never-to-be-stored",
             "OPENAI_BASE_URL": self.server.openai_url,
@@ -143,7 +146,7 @@ class Workspace:
     def spawn(self, *arguments, before="", own_server=False, **environment):
         """The real command, after the Python in `before`. Sharing this process's Prefect API saves seconds."""
         if not own_server:
-            environment = {"PREFECT_API_URL": prefect_url()} | environment
+            environment = prefect_api() | environment
         process = subprocess.Popen(
             [*COMMAND[:2], f"{before}\n{COMMAND[2]}", *map(str, arguments)],
             env=os.environ | environment,
@@ -158,7 +161,7 @@ class Workspace:
     def fork(self, *arguments, before=""):
         """As `spawn`, and seconds sooner: for a test that needs a process, but not one that has imported nothing."""
         outputs = Path(tempfile.mkdtemp(dir=self.folder))
-        self._processes.append(Fork(f"{before}\n{COMMAND[2]}", list(map(str, arguments)), prefect_url(), outputs))
+        self._processes.append(Fork(f"{before}\n{COMMAND[2]}", list(map(str, arguments)), prefect_api(), outputs))
         return self._processes[-1]
 
     def rows(self, sql, *parameters):

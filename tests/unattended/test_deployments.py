@@ -1,6 +1,5 @@
 """The deployments of prefect.yaml and the walk-through that serves them, against a real Prefect server and worker."""
 
-import signal
 import socket
 import threading
 import time
@@ -15,9 +14,11 @@ import yaml
 
 from mathmark.datasets.fresh import generate
 from mathmark.flows.nightly import Nightly
+from mathmark.flows.passwords import password_for
+from mathmark.flows.session import prefect_session, talking_to
 from support.loopback import Status
 from support.walkthrough import walkthrough
-from support.workspace import MODEL, REPOSITORY, doubler, is_running, wait_until
+from support.workspace import MODEL, REPOSITORY, doubler, is_running, prefect_api, wait_until
 
 POLICY = "vllm/policy"
 ANSWERS = {row["problem"]: row["answer"] for row in generate(100)}
@@ -32,7 +33,8 @@ def policy(right):
 class Prefect:
     def __init__(self, url, serve):
         self.url, self._serve, self._said = url, serve, []
-        self._client = httpx2.Client(base_url=url, timeout=60, trust_env=False)
+        self.password = poll(lambda: password_for(url))
+        self._client = httpx2.Client(base_url=url, auth=tuple(self.password.split(":")), timeout=60, trust_env=False)
         threading.Thread(target=self._said.extend, args=[serve.stderr], daemon=True).start()
 
     def said_by(self, text):
@@ -87,7 +89,6 @@ def poll(condition):
 @contextmanager
 def serving(workspace, arguments):
     from prefect.events.worker import EventsWorker
-    from prefect.settings import PREFECT_API_URL, temporary_settings
 
     with socket.create_server(("127.0.0.1", 0)) as spare:
         port = spare.getsockname()[1]
@@ -97,14 +98,15 @@ def serving(workspace, arguments):
     # A process sends its events to whichever server it had when the first was emitted.
     EventsWorker.drain_all(at_exit=False)
     try:
-        with temporary_settings({PREFECT_API_URL: prefect.url}):
+        with talking_to(prefect.url, prefect.password):
             yield prefect
     finally:
         EventsWorker.drain_all(at_exit=False)
         children = psutil.Process(serve.pid).children(recursive=True)
-        serve.send_signal(signal.SIGINT)
-        serve.wait(60)
-    assert serve.returncode == 0 and wait_until(lambda: not any(map(is_running, children)), 20)
+        command_lines = [" ".join(each.cmdline()) for each in children if is_running(each)]
+        serve.kill()
+    assert len(command_lines) >= 2 and not any(prefect.password in each for each in command_lines)
+    wait_until(lambda: not any(map(is_running, children)), 30)
 
 
 def test_the_nightly_gate_and_each_deployment(workspace):
@@ -119,6 +121,7 @@ def test_the_nightly_gate_and_each_deployment(workspace):
         with serving(workspace, page.take("serve")) as prefect:
             the_worker_runs_the_gate(prefect)
             prefect.pause_the_worker()
+            only_the_user_gets_in(workspace, prefect)
             a_night_is_retried(workspace, prefect)
             a_run_is_asked_for_and_its_drift_is_watched(workspace, prefect)
             an_arrival_starts_a_run(workspace, prefect)
@@ -132,6 +135,60 @@ def the_worker_runs_the_gate(prefect):
     [drop] = prefect.events("dropped", 1)
     assert (drop["model"], drop["difference"]) == (POLICY, -0.3)
     assert "45.0%" in prefect.events("below-floor", 1)[0]["sentence"]
+
+
+def only_the_user_gets_in(workspace, prefect):
+    assert_guarded(prefect.url, prefect.password)
+    [file] = workspace.folder.glob("state/mathmark/*/password")
+    said = prefect.said_by("In a browser")
+    assert str(file) in said and prefect.password not in said
+    assert not any(each.stat().st_mode & 0o077 for each in (file.parent, *file.parent.iterdir()))
+
+
+def assert_guarded(url, password):
+    def status(auth=tuple(password.split(":")), **headers):  # noqa: B008
+        return httpx2.post(f"{url}/flows/count", auth=auth, headers=headers, trust_env=False, timeout=60).status_code
+
+    assert [status(None), status(("mathmark", "guess"))] == [401, 401]
+    assert [status(Origin="https://example.com"), status(Origin="http://127.0.0.1:1")] == [403, 403]
+    assert status(Host="example.com") == 403
+    poll(lambda: status(Origin=url.removesuffix("/api")) == 200)
+
+
+def test_a_runs_private_server_is_guarded_too(workspace):
+    url, password = prefect_api().values()
+    assert_guarded(url, password)
+    with talking_to(url, None):
+        assert "PREFECT_API_AUTH_STRING" in workspace.cli("notify", "--model", MODEL, code=2).stderr
+
+
+def test_a_stale_address_is_traced_to_where_it_is_set(workspace, monkeypatch):
+    from prefect.context import use_profile
+    from prefect.settings import Profile
+
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        url = f"http://127.0.0.1:{closed.getsockname()[1]}/api"
+        with use_profile(Profile(name="old", settings={"PREFECT_API_URL": url, "PREFECT_CLIENT_MAX_RETRIES": 0})):
+            said = workspace.cli("notify", "--model", MODEL, code=1).stderr
+            assert "profile 'old': prefect config unset PREFECT_API_URL" in said
+            monkeypatch.setenv("PREFECT_API_URL", url)
+            assert "without one, unset PREFECT_API_URL" in workspace.cli("notify", "--model", MODEL, code=1).stderr
+
+
+def test_a_night_is_compared_with_the_last_that_passed(workspace):
+    from mathmark.flows.deployments import watch_drift
+
+    def night(right):
+        workspace.server.answer = policy(right)
+        with prefect_session():
+            return watch_drift("nightly.toml", enforce=True, return_state=True)
+
+    workspace.write("nightly.toml", f"models = ['{MODEL}']\ndatasets = ['fresh']\nlimit = 100\n")
+    nights = [night(100), night(25), night(25)]
+    assert [each.name for each in nights] == ["Completed", "Failed", "Failed"]
+    workspace.cli(*nights[-1].message.rpartition(": mathmark ")[2].split())
+    assert night(25).is_completed()
 
 
 def a_night_is_retried(workspace, prefect):
@@ -169,7 +226,9 @@ def a_run_is_asked_for_and_its_drift_is_watched(workspace, prefect):
 def an_arrival_starts_a_run(workspace, prefect):
     workspace.server.answer = doubler
     model = "gemini/gemini-4-hydrogen"
-    workspace.cli("notify", "--model", model, "--dataset", workspace.bank(4, "new.jsonl"))
+    # The address is all that it needs.
+    arrival = ["--model", model, "--dataset", workspace.bank(4, "new.jsonl")]
+    assert workspace.spawn("notify", *arrival, own_server=True, PREFECT_API_URL=prefect.url).wait(180) == 0
     [triggered] = poll(lambda: prefect.flow_runs("on-arrival"))
     assert prefect.execute(triggered["id"]) == "COMPLETED"
     assert workspace.rows("SELECT model, problems FROM leaderboard WHERE dataset = 'new'") == [(model, 4)]

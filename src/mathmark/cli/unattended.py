@@ -25,7 +25,7 @@ from mathmark.home import Home
     "--threshold",
     type=click.FloatRange(0, 1, max_open=True),
     metavar="SHARE",
-    help="Fail a run only if it fell by more than this (0.02 is two points), from the baseline or else the last run.",
+    help="Fail a run only if it fell by more than this (0.02 is two points), from the baseline or the last pass.",
 )
 @click.option(
     "--floor",
@@ -39,8 +39,8 @@ from mathmark.home import Home
 def serve(file: Path, now: bool, port: int, **nightly: Any) -> None:
     """Run an experiment on a schedule, with a local Prefect server.
 
-    Each run gets new replies, and is compared with the last one or with a baseline. Given a prefect.yaml, it
-    serves that file's deployments as they are written.
+    Each run gets new replies, and is compared with the last one that passed or with a baseline. Given a
+    prefect.yaml, it serves that file's deployments as they are written.
 
     \b
     Examples:

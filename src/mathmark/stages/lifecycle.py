@@ -161,8 +161,9 @@ def _working_on(home: Home, record: Run, settings: RunSettings, cache_only: bool
     ):
         RunStore(home, record.run_id).keep_only("metrics", "", [])
         save_run(home, record)
-        for leftover in home.warehouse.glob(f"*/run_id={record.run_id}/.*.tmp"):
-            leftover.unlink()
+        for folder in [*home.warehouse.glob(f"*/run_id={record.run_id}"), home.runs / record.run_id]:
+            for leftover in folder.glob(".*.tmp"):
+                leftover.unlink(missing_ok=True)
         with Progress(gateway.tokens_received).shown() as progress:
             yield RunContext(home, record, settings, gateway, workers, progress, cache_only)
 

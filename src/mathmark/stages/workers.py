@@ -1,20 +1,21 @@
 """Spread CPU work over local cores or a Dask cluster. Rows travel with the work, so workers need no home folder."""
 
 import gc
-import os
 import signal
 import sys
 import threading
-import time
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError, Future
 from functools import partial
 from importlib import import_module
+from multiprocessing import Pipe
+from multiprocessing.connection import Connection
 from typing import Any, TypeVar
 
 from mathmark.errors import MathmarkError
+from mathmark.processes import exit_with_parent
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -118,7 +119,8 @@ class LocalWorkers(Workers):
             if self._submitted > _PIECES_DONE_HERE:
                 if self._pool is None:
                     _start_quiet_tracker()
-                    self._pool = ProcessPoolExecutor(self.count, initializer=_follow, initargs=[os.getpid()])
+                    self._pipe = Pipe(duplex=False)
+                    self._pool = ProcessPoolExecutor(self.count, initializer=_start_worker, initargs=[self._pipe[0]])
                 return self._pool.submit(job)
         done: Future[Result] = Future()
         done.set_result(job())
@@ -151,14 +153,8 @@ def _start_quiet_tracker() -> None:
         sys.warnoptions.remove(quiet)
 
 
-def _follow(parent: int) -> None:
-    """Leave Ctrl-C to the parent, and exit when it is gone."""
+def _start_worker(pipe: Connection) -> None:
+    # Ctrl-C is the parent's to handle.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     gc.set_threshold(200_000, 20, 20)
-
-    def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.5)
-        os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()
+    exit_with_parent(pipe.recv_bytes)

@@ -12,7 +12,7 @@ from filelock import FileLock
 from mathmark.files.atomic import published
 from mathmark.hashing import digest
 from mathmark.home import Home
-from mathmark.warehouse.layout import is_writable, require_writable, table_files
+from mathmark.warehouse.layout import SCHEMA_RUN, is_writable, require_writable, table_files
 from mathmark.warehouse.migrations import pending_migrations, upgrade
 from mathmark.warehouse.views import build_views, definitions_digest
 
@@ -52,7 +52,8 @@ def current_catalog(home: Home, *, rebuild: bool = False) -> Path:
                 # A client's log of changes to the old file must not be replayed on the new one.
                 public_catalog(home).with_suffix(".duckdb.wal").unlink(missing_ok=True)
         # With whatever a build that was killed left behind.
-        for outdated in set(home.warehouse.glob(".*.duckdb*")) - {twin}:
+        leftovers = [*home.warehouse.glob(".*.duckdb*"), *home.warehouse.glob(f"*/run_id={SCHEMA_RUN}/.*.tmp")]
+        for outdated in set(leftovers) - {twin}:
             outdated.unlink()
     return twin
 
