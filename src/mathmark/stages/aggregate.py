@@ -27,7 +27,7 @@ def group_answers(run: RunContext, verdicts: Sequence[Part]) -> Output:
         cursor = connection.execute(_SAMPLED_ANSWERS, [run.run_id, run.settings.scorers[0]])
         while batch := cursor.fetchmany(MAX_ROWS):
             problems = run.problems.problems_of({"dataset": row[0], "problem_id": row[1]} for row in batch)
-            lists = ((row[3], problem.question) for row, problem in zip(batch, problems, strict=True))
+            lists = ((row[3], problem.full_text) for row, problem in zip(batch, problems, strict=True))
             done = run.workers.map("grouping", group_answer_lists, pieces(lists, _count, _ANSWERS_A_PIECE))
             rows = (
                 {"response_id": key, "answer_group": group}
