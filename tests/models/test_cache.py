@@ -10,6 +10,7 @@ import pytest
 
 from mathmark.errors import MathmarkError
 from mathmark.models.cache import file as cache_file
+from mathmark.models.cache import turns
 from mathmark.models.cache.replies import Charge, Origin, ResponseCache, cache_summary, check_cache, prune_cache
 from mathmark.models.gateway import Gateway
 from mathmark.models.records import Reply
@@ -130,7 +131,8 @@ def test_damage_is_named_set_aside_and_salvaged(filled, caplog, damage, least_sa
     assert len(saved) >= least_saved
     assert all(reply.text.startswith(f"{key} is 1234.") for key, reply in saved.items())
     assert f"{filled} was damaged" in caplog.text
-    assert [file.read_bytes() for file in filled.parent.glob("*.damaged-*[0-9]")] == [damaged]
+    # The header counts how often the file was opened.
+    assert [file.read_bytes()[100:] for file in filled.parent.glob("*.damaged-*[0-9]")] == [damaged[100:]]
     assert check_cache(filled) is None
 
 
@@ -181,12 +183,14 @@ def test_a_disk_that_fills_stops_the_run_with_every_paid_reply_stored(ask, cache
 def test_a_read_only_cache_is_read_and_nothing_is_sent(
     ask, cache_path, tmp_path, server, model, monkeypatch, was_killed
 ):
+    monkeypatch.setattr(turns, "LONG_TURN_S", 60)
     calls, moved = questions(model(), 3), tmp_path / "what? #1" / cache_path.name
     with Gateway(cache_path, run_id="first") as gateway:
         gateway.ask(calls[:2])
         if not was_killed:
             gateway.close()
-        shutil.copytree(cache_path.parent, moved.parent, ignore=shutil.ignore_patterns("*-shm", "*.lock"))
+        shutil.copytree(cache_path.parent, moved.parent, ignore=shutil.ignore_patterns("*.lock"))
+    assert any(moved.parent.glob("*-wal")) == was_killed
     before = {file: file.read_bytes() for file in moved.parent.iterdir()}
     # Permissions would not bind root.
     monkeypatch.setattr(os, "access", lambda path, mode: False)

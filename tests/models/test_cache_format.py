@@ -46,12 +46,19 @@ STAMP = "2026-01-01T00:00:00.000000+00:00"
 KILLED_WHILE_MIGRATING = """
 import os, sys
 from pathlib import Path
-from mathmark.models.cache.file import connect
-from mathmark.models.cache.format import migrate
+from mathmark.models.cache.format import connect, migrate
 
 db = connect(Path(sys.argv[1]))
 db.set_trace_callback(lambda sql: sys.argv[2] in sql and os.kill(os.getpid(), 9))
 migrate(db, Path(sys.argv[1]))
+"""
+KILLED_IN_FORMAT_2 = """
+import os, sqlite3, sys
+
+db = sqlite3.connect(sys.argv[1], isolation_level=None)
+db.executescript(sys.argv[2] + "PRAGMA user_version = 2;")
+db.execute("INSERT INTO claims VALUES ('key', '', 'owner', 'killed', 'openai/any', 'here', 1, 2, 0.5)")
+os.kill(os.getpid(), 9)
 """
 
 
@@ -86,7 +93,7 @@ def assert_whole(path):
 def test_format_1_opens_whole_under_its_own_keys(old, caplog):
     assert (check_cache(old), version(old)) == (None, 1)
     assert_whole(old)
-    assert version(old) == 2
+    assert version(old) == 3
     assert not caplog.text
 
 
@@ -101,6 +108,16 @@ def test_format_1_is_read_as_it_is_where_it_cannot_be_written(old, monkeypatch):
 def test_a_killed_migration_is_done_again(old, caplog, statement):
     killed = subprocess.run([sys.executable, "-c", KILLED_WHILE_MIGRATING, old, statement], check=False)
     assert (killed.returncode, version(old)) == (-signal.SIGKILL, 1)
+    assert_whole(old)
+    assert not caplog.text
+
+
+def test_format_2_opens_whole_with_the_log_and_the_claims_that_a_kill_left(old, caplog):
+    subprocess.run([sys.executable, "-c", KILLED_IN_FORMAT_2, old, cache_format.STEPS[1]], check=False)
+    assert {path.name for path in old.parent.iterdir()} == {f"{old.name}{end}" for end in ("", "-wal", "-shm")}
+    with closing(ResponseCache(old)) as cache:
+        assert cache.unanswered("killed") == (1, 0.5)
+        assert not cache.query("SELECT * FROM claims")
     assert_whole(old)
     assert not caplog.text
 
@@ -120,7 +137,7 @@ def test_a_rebuild_keeps_what_unanswered_requests_cost(old):
 def test_a_new_column_is_one_line_and_is_checked_once_it_holds_something(old, monkeypatch, caplog):
     monkeypatch.setattr(cache_format, "STEPS", [*cache_format.STEPS, "ALTER TABLE replies ADD COLUMN tier TEXT;"])
     assert_whole(old)
-    assert version(old) == 3
+    assert version(old) == 4
     assert not caplog.text
     with closing(ResponseCache(old)) as cache:
         cache.rebuild("a test")

@@ -9,7 +9,6 @@ import pytest
 
 from mathmark.models.gateway import Gateway
 from mathmark.models.sending import batch
-from mathmark.models.spec import Price
 from support.loopback import Hang, Says, Status
 from support.loopback_calls import in_turn, outcomes, question, questions, wait_until
 
@@ -60,7 +59,7 @@ def claims_left(cache_path):
 
 @pytest.mark.parametrize(("number", "count"), [(2, 100), (4, 300)])
 def test_overlapping_processes_share_the_work_and_pay_once(start, cache_path, server, model, number, count):
-    spec, server.latency = model("vllm/any", concurrency=8), 0.1
+    spec, server.latency = model("vllm/any", revision="a", concurrency=8), 0.1
     paid = [int(process.communicate(timeout=120)[0]) for process in start(number, spec, count)]
     assert Counter(request.prompt for request in server.requests) == {f"Question {n}": 1 for n in range(count)}
     assert sum(paid) == count
@@ -69,7 +68,7 @@ def test_overlapping_processes_share_the_work_and_pay_once(start, cache_path, se
 
 
 def test_a_run_goes_past_anothers_claims_and_takes_them_over_when_it_is_killed(start, cache_path, server, model):
-    spec = model(concurrency=4, max_tokens=100, price=Price(input=0, output=1000))
+    spec = model(concurrency=4)
     server.answer = in_turn(*[Hang()] * 4, Says("4", output_tokens=1))
     (process,) = start(1, spec, 4)
     wait_until(lambda: len(server.requests) == 4)
@@ -81,9 +80,6 @@ def test_a_run_goes_past_anothers_claims_and_takes_them_over_when_it_is_killed(s
         assert outcomes(asking.result(30)) == {"ok": 10}
     assert len(server.requests) == 14
     assert not claims_left(cache_path)
-    with Gateway(cache_path, run_id="run0", budget_usd=0.45) as resumed:
-        assert outcomes(resumed.ask(questions(spec, 11))) == {"ok": 10, "budget": 1}
-        assert resumed.spent_usd == pytest.approx(0.4)
 
 
 def test_scopes_do_not_wait_for_each_other(ask, cache_path, server, model):

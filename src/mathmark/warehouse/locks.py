@@ -1,11 +1,10 @@
-"""Keep two processes off one run. The system frees a lock when its holder dies."""
+"""Keep two processes off one run."""
 
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from filelock import FileLock, Timeout
-
+from mathmark.files.locks import NoLocks, is_locked, locked
 from mathmark.home import Home
 from mathmark.warehouse.layout import is_writable, require_writable
 
@@ -17,20 +16,13 @@ def exclusive(home: Home, name: str) -> Iterator[None]:
     require_writable(home)
     if is_held(home, name):
         logger.info("Another process is working on the same run; waiting for it.")
-    with _lock(home, name):
+    with locked(home.locks / f"{name}.lock"):
         yield
 
 
 def is_held(home: Home, name: str) -> bool:
-    if not is_writable(home):
-        return False
     try:
         # Long enough to outlast another process that is only looking, as this one is.
-        with _lock(home, name).acquire(timeout=0.1):
-            return False
-    except Timeout:
-        return True
-
-
-def _lock(home: Home, name: str) -> FileLock:
-    return FileLock(home.locks / f"{name}.lock")
+        return is_writable(home) and is_locked(home.locks / f"{name}.lock", patience_s=0.1)
+    except NoLocks:
+        return False

@@ -1,7 +1,7 @@
 """Who is asking for which reply just now, so that no other process or stream pays for it too.
 
 A claim is a row in the cache. It holds for as long as its owner keeps a file locked, which the operating system
-ends with the process. Storing the reply ends the claim in the same transaction.
+ends with the process, on whatever machine. Storing the reply ends the claim in the same transaction.
 """
 
 import math
@@ -9,58 +9,49 @@ import sqlite3
 import time
 import uuid
 from collections.abc import Iterable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from mathmark.errors import MathmarkError
-from mathmark.models.cache.replies import Charge, Origin, ResponseCache
+from mathmark.files.locks import is_locked, locked
+from mathmark.models.cache.file import CacheFile
+from mathmark.models.cache.replies import Origin
 
 SWEEP_EVERY_S = 0.2
 
 _TAKE = """
-INSERT OR IGNORE INTO claims (key, scope, owner, run_id, model, endpoint, input_tokens, output_tokens, cost_usd)
-SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9
-WHERE NOT EXISTS (SELECT 1 FROM replies WHERE key = ?1 AND ?2 IN ('', scope))
-"""
-_CHARGE = """
-INSERT INTO unanswered (run_id, model, endpoint, input_tokens, output_tokens, cost_usd)
-SELECT run_id, model, endpoint, input_tokens, output_tokens, cost_usd FROM claims
-WHERE owner = ? AND output_tokens IS NOT NULL
+INSERT OR IGNORE INTO claims SELECT :key, :scope, :owner
+WHERE NOT EXISTS (SELECT 1 FROM replies WHERE key = :key AND :scope IN ('', scope))
 """
 
 
 class Claims:
-    def __init__(self, cache: ResponseCache) -> None:
+    def __init__(self, cache: CacheFile) -> None:
         self._cache = cache
         self._owner = uuid.uuid4().hex
         self._prefix = f"{cache.path.name}.claims-"
-        self._alive: FileLock | None = None
+        self._alive: ExitStack | None = None
         self._swept_at = -math.inf
 
     def open(self) -> None:
         """Show other processes that this owner lives. It comes before the first claim."""
         if self._alive is None:
-            alive = FileLock(self._file(self._owner), thread_local=False)
-            # Or a sweep could find the file made and not yet locked.
-            self._cache.exclusively(alive.acquire)
+            alive = ExitStack()
+            # During our turn, or a sweep could find the file made and not yet locked.
+            self._cache.run(lambda _: alive.enter_context(locked(self._file(self._owner))))
             self._alive = alive
 
-    def take(self, key: str, origin: Origin, if_killed: Charge) -> bool:
+    def take(self, key: str, origin: Origin, _charge: object = None) -> bool:
         """False if another has the claim, or the reply is there by now."""
-        row = self._row(key, origin, if_killed)
-        if self._cache.run(lambda db: db.execute(_TAKE, row).rowcount):
+        if self._cache.run(lambda db: self._take(db, key, origin)):
             return True
         self.sweep()
         return False
 
     def take_all(self, keys: list[str], origin: Origin) -> set[str]:
-        """The keys that could be claimed for a batch job, which loses nothing when its process is killed."""
+        """Those of the keys that could be claimed."""
         self.sweep()
-        return self._cache.transact(
-            lambda db: {key for key in keys if db.execute(_TAKE, self._row(key, origin, (None, None, None))).rowcount}
-        )
+        return self._cache.transact(lambda db: {key for key in keys if self._take(db, key, origin)})
 
     def release(self, keys: Iterable[str]) -> None:
         if rows := [(key, self._owner) for key in keys]:
@@ -69,46 +60,35 @@ class Claims:
                 self._cache.transact(lambda db: db.executemany("DELETE FROM claims WHERE key = ? AND owner = ?", rows))
 
     def sweep(self) -> None:
-        """End the claims of owners that died, and count the requests that they had in flight as unanswered."""
-        if time.monotonic() - self._swept_at < SWEEP_EVERY_S:
-            return
-        self._swept_at = time.monotonic()
-        claimants = {owner for (owner,) in self._cache.query("SELECT DISTINCT owner FROM claims")}
-        for owner in self._cache.exclusively(lambda: self._dead(claimants)) & claimants:
-            self._end(owner)
+        """End the claims of owners that died."""
+        if time.monotonic() - self._swept_at >= SWEEP_EVERY_S:
+            self._cache.run(self._end_dead_owners)
+            self._swept_at = time.monotonic()
 
     def close(self) -> None:
         if alive := self._alive:
             self._alive = None
+            alive.close()
             with suppress(MathmarkError):
-                self._cache.query("DELETE FROM claims WHERE owner = ?", self._owner)
-            alive.release()
-            with suppress(OSError):
-                self._file(self._owner).unlink()
+                self._cache.run(lambda db: self._end(db, self._owner))
 
-    def _row(self, key: str, origin: Origin, charge: tuple[object, ...]) -> tuple[object, ...]:
-        return (key, origin.scope, self._owner, origin.run_id, origin.model, origin.endpoint, *charge)
+    def _take(self, db: sqlite3.Connection, key: str, origin: Origin) -> bool:
+        return db.execute(_TAKE, {"key": key, "scope": origin.scope, "owner": self._owner}).rowcount == 1
 
     def _file(self, owner: str) -> Path:
         return self._cache.path.with_name(self._prefix + owner)
 
-    def _dead(self, claimants: set[str]) -> set[str]:
-        """The owners whose files nobody has locked. Those files are removed."""
+    def _end_dead_owners(self, db: sqlite3.Connection) -> None:
+        # On a network disk the listing can be out of date, so only the lock tells who lives.
         names = (path.name for path in self._cache.path.parent.iterdir())
-        living = {self._owner}
-        for owner in {name.removeprefix(self._prefix) for name in names if name.startswith(self._prefix)} - living:
-            try:
-                with FileLock(self._file(owner), timeout=0):
-                    pass
-            except (Timeout, PermissionError):
-                living.add(owner)
-            else:
-                self._file(owner).unlink(missing_ok=True)
-        return claimants - living
+        owners = {name.removeprefix(self._prefix) for name in names if name.startswith(self._prefix)}
+        owners |= {owner for (owner,) in db.execute("SELECT DISTINCT owner FROM claims")}
+        for owner in owners - {self._owner}:
+            # Another user's file may be closed to us, and is then taken to be in use.
+            with suppress(PermissionError):
+                if not is_locked(self._file(owner)):
+                    self._end(db, owner)
 
-    def _end(self, owner: str) -> None:
-        def end(db: sqlite3.Connection) -> None:
-            db.execute(_CHARGE, (owner,))
-            db.execute("DELETE FROM claims WHERE owner = ?", (owner,))
-
-        self._cache.transact(end)
+    def _end(self, db: sqlite3.Connection, owner: str) -> None:
+        self._file(owner).unlink(missing_ok=True)
+        db.execute("DELETE FROM claims WHERE owner = ?", (owner,))

@@ -9,88 +9,132 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import closing, nullcontext, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, TypeVar
-
-from filelock import FileLock
+from weakref import WeakValueDictionary
 
 from mathmark.errors import MathmarkError
-from mathmark.models.cache.format import PAGE_SIZE, check_version, is_intact, migrate
+from mathmark.models.cache.format import check_version, connect, migrate
+from mathmark.models.cache.salvage import salvage
+from mathmark.models.cache.turns import Turns
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
 
-BUSY_TIMEOUT_S = 60
 # Room for SQLite's log to be folded into the file, beside the replies that are on their way.
 MIN_FREE_BYTES = 8 << 20
 FREE_SPACE_STALE_S = 0.02
 
-_SIDE_FILES = ("-wal", "-shm")
 
-
-def is_writable(path: Path) -> bool:
-    return all(os.access(each, os.W_OK) or not each.exists() for each in (path, path.parent))
-
-
-def connect(path: Path) -> sqlite3.Connection:
-    # Readers of a write-ahead log share an index in a side file. Where none can be made, one keeps its own.
-    is_alone = not is_writable(path) and not Path(f"{path}-shm").exists()
-    options = ""
-    if is_alone:
-        options = "?mode=ro&vfs=unix-none" if Path(f"{path}-wal").exists() else "?immutable=1"
-    address = path.absolute().as_uri() + options
-    db = sqlite3.connect(address, uri=True, timeout=BUSY_TIMEOUT_S, isolation_level=None, check_same_thread=False)
-    if is_alone:
-        db.execute("PRAGMA locking_mode = EXCLUSIVE")
-    db.text_factory = lambda data: data.decode(errors="replace")
-    db.row_factory = sqlite3.Row
-    return db
-
-
-def insert(db: sqlite3.Connection, table: str, row: Mapping[str, Any]) -> bool:
-    """False if the row was there already."""
-    sql = f"INSERT OR IGNORE INTO {table} ({','.join(row)}) VALUES ({','.join('?' * len(row))})"
-    return db.execute(sql, tuple(row.values())).rowcount == 1
+def error_code(error: Exception) -> int:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF
 
 
 def is_damage(error: Exception) -> bool:
-    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
     # The statements are fixed, so a plain SQL error means that the schema is not what was written.
-    return isinstance(error, UnicodeDecodeError) or code in (
-        sqlite3.SQLITE_CORRUPT,
-        sqlite3.SQLITE_NOTADB,
-        sqlite3.SQLITE_ERROR,
-    )
+    damaged = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
+    return isinstance(error, UnicodeDecodeError) or error_code(error) in damaged
+
+
+def _begin_log(db: sqlite3.Connection) -> None:
+    """A commit then survives a killed process, without waiting for the disk each time."""
+    db.execute("PRAGMA synchronous = NORMAL")
+    if db.execute("PRAGMA journal_mode").fetchall()[0][0] != "wal":
+        # The change rewrites a few bytes of the header, which needs no journal.
+        db.executescript("PRAGMA journal_mode = OFF; PRAGMA journal_mode = WAL")
+
+
+class _Access:
+    """This process's turn with a file, and its connection during that turn. Use it under `lock`."""
+
+    def __init__(self, path: Path) -> None:
+        self.lock = threading.RLock()
+        self._path = path
+        self._turns = Turns(path)
+        self._turn: ExitStack | None = None
+        self._db: sqlite3.Connection | None = None
+
+    def begin_turn(self, is_writable: bool) -> None:
+        if self._turn:
+            return
+        with ExitStack() as turn:
+            if is_writable:
+                turn.enter_context(self._turns.take())
+            turn.callback(self.disconnect)
+            timer = threading.Timer(self._turns.length_s, self.end_turn)
+            timer.daemon = False
+            timer.start()
+            turn.callback(timer.cancel)
+            self._turn = turn.pop_all()
+
+    def end_turn(self) -> None:
+        with self.lock:
+            turn, self._turn = self._turn, None
+            if turn:
+                turn.close()
+
+    def connection(self, is_writable: bool) -> sqlite3.Connection:
+        if self._db is None:
+            self.begin_turn(is_writable)
+            db = connect(self._path, read_only=not is_writable)
+            try:
+                check_version(db, self._path)
+                if is_writable:
+                    _begin_log(db)
+                    migrate(db, self._path)
+            except BaseException:
+                db.close()
+                raise
+            self._db = db
+        return self._db
+
+    def disconnect(self) -> None:
+        db, self._db = self._db, None
+        if db:
+            # In a file that is left with a log, any idle SQLite client would keep us out. If the log cannot be folded
+            # in, as on a full disk, it stays for the next turn.
+            with suppress(sqlite3.DatabaseError):
+                db.execute("PRAGMA journal_mode = OFF").fetchall()
+            db.close()
+
+
+# By process too, since a forked child does not have its parent's turn.
+_ACCESS: WeakValueDictionary[tuple[int, Path], _Access] = WeakValueDictionary()
 
 
 class CacheFile:
-    """One connection for any thread, opened when it is first needed."""
+    """For any thread. The file is opened when it is needed."""
 
     def __init__(self, path: Path) -> None:
         self.path = path.absolute()
         # Where it is not, the file is read in whatever format it has.
-        self.is_writable = is_writable(self.path)
-        self._db: sqlite3.Connection | None = None
-        self._inode: int | None = None
+        self.is_writable = all(not each.exists() or os.access(each, os.W_OK) for each in (path, path.parent))
+        self._access = _ACCESS.setdefault((os.getpid(), self.path), _Access(self.path))
         self._free_bytes, self._free_at = 0, -math.inf
-        self._thread_lock = threading.Lock()
-        self._process_lock = FileLock(f"{self.path}.lock")
 
     def run(self, action: Callable[[sqlite3.Connection], T]) -> T:
         """Do something with the database, a second time if the file had to be rebuilt first."""
-        with self._thread_lock:
+        with self._access.lock:
             try:
                 try:
-                    return action(self._connection())
+                    return action(self._access.connection(self.is_writable))
                 except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
-                    if not is_damage(error):
+                    if not (is_damage(error) and self.is_writable):
                         raise
-                    self._rebuild(str(error))
-                    return action(self._connection())
+                    self.rebuild(str(error))
+                    return action(self._access.connection(self.is_writable))
+            except sqlite3.ProgrammingError:
+                raise
             except (sqlite3.DatabaseError, OSError) as error:
-                raise self._unusable(str(error)) from error
+                raise self._unusable(error) from error
+
+    def query(self, sql: str, *parameters: object) -> list[Any]:
+        return self.run(lambda db: db.execute(sql, parameters).fetchall())
+
+    def rows(self, sql: str, parameters: Mapping[str, object]) -> list[dict[str, Any]]:
+        return self.run(lambda db: [dict(row) for row in db.execute(sql, parameters)])
 
     def transact(self, action: Callable[[sqlite3.Connection], T]) -> T:
         def whole(db: sqlite3.Connection) -> T:
@@ -100,86 +144,25 @@ class CacheFile:
 
         return self.run(whole)
 
-    def exclusively(self, action: Callable[[], T]) -> T:
-        """Do something with the files beside the database, while no other process does."""
-        try:
-            with self._process_lock:
-                return action()
-        except OSError as error:
-            raise self._unusable(str(error)) from error
+    @contextmanager
+    def closed_to_all(self) -> Iterator[None]:
+        """No connection of any process has the file open meanwhile."""
+        with self._access.lock:
+            try:
+                self._access.begin_turn(self.is_writable)
+                self._access.disconnect()
+                yield
+            except (sqlite3.OperationalError, OSError) as error:
+                raise self._unusable(error) from error
 
     def rebuild(self, reason: str) -> None:
-        with self._thread_lock:
-            try:
-                self._rebuild(reason)
-            except (sqlite3.DatabaseError, OSError) as error:
-                raise self._unusable(str(error)) from error
-
-    def require_space(self, expected_bytes: int = 0) -> None:
-        if not self.is_writable:
-            raise self._unusable("it is read-only")
-        if (now := time.monotonic()) - self._free_at > FREE_SPACE_STALE_S:
-            self._free_bytes, self._free_at = shutil.disk_usage(self.path.parent).free, now
-        if self._free_bytes < MIN_FREE_BYTES + expected_bytes:
-            raise self._unusable("the disk is full")
-
-    def close(self) -> None:
-        with self._thread_lock:
-            self._disconnect()
-
-    def _unusable(self, reason: str) -> MathmarkError:
-        return MathmarkError(
-            f"The response cache {self.path} cannot be written ({reason}), so no more requests are sent. "
-            "Free some disk space and check that the folder is writable, then run `mathmark resume`."
-        )
-
-    def _disconnect(self) -> None:
-        if self._db:
-            self._db.close()
-            self._db = None
-
-    def _inode_now(self) -> int | None:
-        try:
-            return self.path.stat().st_ino
-        except FileNotFoundError:
-            return None
-
-    def _connection(self) -> sqlite3.Connection:
-        # Another process may have set the file aside; what is written to the old one would be lost.
-        if self._db is None or self._inode != self._inode_now():
-            self._disconnect()
-            self.path.parent.mkdir(parents=True, exist_ok=True)
-            with self._process_lock if self.is_writable else nullcontext():
-                if not self.path.exists():
-                    self._remove_side_files()
-                db = connect(self.path)
-                self._inode = self._inode_now()
-                try:
-                    (migrate if self.is_writable else check_version)(db, self.path)
-                    # A commit then survives a killed process, without waiting for the disk each time.
-                    db.execute("PRAGMA synchronous = NORMAL")
-                except BaseException:
-                    db.close()
-                    raise
-                self._db = db
-        return self._db
-
-    def _remove_side_files(self) -> None:
-        for suffix in _SIDE_FILES:
-            Path(f"{self.path}{suffix}").unlink(missing_ok=True)
-
-    def _rebuild(self, reason: str) -> None:
-        with self._process_lock, tempfile.TemporaryDirectory(dir=self.path.parent) as scratch:
-            if self._inode != self._inode_now():
-                return
-            self._disconnect()
+        with self.closed_to_all(), tempfile.TemporaryDirectory(dir=self.path.parent) as scratch:
             rebuilt = Path(scratch, "rebuilt")
-            saved = _salvage(self.path, rebuilt)
+            saved = salvage(self.path, rebuilt)
             aside = Path(f"{self.path}.damaged-{datetime.now(UTC):%Y%m%dT%H%M%S%f}")
             shutil.copyfile(self.path, aside)
             with suppress(FileNotFoundError):
                 Path(f"{self.path}-wal").rename(f"{aside}-wal")
-            self._remove_side_files()
             rebuilt.replace(self.path)
         log.warning(
             "The response cache %s was damaged (%s). %d replies were saved; any others will be asked for "
@@ -187,53 +170,25 @@ class CacheFile:
             *(self.path, reason, saved, aside.name),
         )
 
+    def require_space(self, expected_bytes: int = 0) -> None:
+        if not self.is_writable:
+            raise self._unusable(OSError("it is read-only"))
+        if (now := time.monotonic()) - self._free_at > FREE_SPACE_STALE_S:
+            self._free_bytes, self._free_at = shutil.disk_usage(self.path.parent).free, now
+        if self._free_bytes < MIN_FREE_BYTES + expected_bytes:
+            raise self._unusable(OSError("the disk is full"))
 
-def _salvage(damaged: Path, rebuilt: Path) -> int:
-    """Make a new cache from what can be read of a damaged one, and count its replies.
+    def close(self) -> None:
+        self._access.end_turn()
 
-    SQLite's recovery extension is not used: neither sqlite3 nor APSW offers it, and the `sqlite3` program,
-    where there is one, is often built so that `.recover` fails.
-    """
-    with closing(connect(rebuilt)) as db:
-        migrate(db, rebuilt)
-    # No pragma opens a file whose first page is ruined. That page holds only the header and schema, so a new file's
-    # can stand in for it. With the page count zeroed, SQLite goes by the file's size.
-    first_page = bytearray(rebuilt.read_bytes()[:PAGE_SIZE])
-    first_page[28:32] = bytes(4)
-    mended = rebuilt.with_name("mended")
-    shutil.copyfile(damaged, mended)
-    with mended.open("r+b") as file:
-        file.write(first_page)
-        # A small file of an older format lacks pages that the new schema names.
-        file.truncate(max(damaged.stat().st_size, rebuilt.stat().st_size))
-    with closing(connect(rebuilt)) as db:
-        db.execute("BEGIN")
-        # Only the first format's tables begin on the same page in every file.
-        sources = [(source, table) for source in (mended, damaged) for table in ("replies", "batch_jobs")]
-        for source, table in [*sources, (damaged, "unanswered"), (damaged, "tool_results")]:
-            columns = {column["name"] for column in db.execute(f"PRAGMA table_info({table})")}
-            for row in _readable_rows(source, table):
-                if row.keys() <= columns and (table != "replies" or is_intact(row)):
-                    insert(db, table, row)
-        db.execute("COMMIT")
-        return db.execute("SELECT count(*) FROM replies").fetchone()[0]
-
-
-def _readable_rows(path: Path, table: str) -> Iterator[dict[str, Any]]:
-    query = f"SELECT rowid, * FROM {table} WHERE rowid > ? ORDER BY rowid LIMIT 1"
-    after = errors = 0
-    with closing(connect(path)) as db:
-        # SQLite then reads a file that was cut short, or whose schema is partly unreadable.
-        db.execute("PRAGMA writable_schema = ON")
-        while after < 1 << 40:
-            try:
-                row = db.execute(query, (after,)).fetchone()
-            except (sqlite3.DatabaseError, UnicodeDecodeError):
-                # Row by row past a bad page, then in growing strides in case nothing more is readable.
-                errors += 1
-                after += 1 << (errors // 64)
-                continue
-            if row is None:
-                return
-            after, errors = max(row[0], after + 1), 0
-            yield dict(zip(row.keys()[1:], row[1:], strict=True))
+    def _unusable(self, error: Exception) -> MathmarkError:
+        if error_code(error) == sqlite3.SQLITE_BUSY:
+            remedy = "Close the other program that has it open"
+        elif self.is_writable:
+            remedy = "Free some disk space, for which `mathmark cache prune` can help"
+        else:
+            remedy = "Make it and its folder writable"
+        return MathmarkError(
+            f"The response cache {self.path} cannot be written ({error}), so no more requests are sent. "
+            f"{remedy}, then repeat the command."
+        )

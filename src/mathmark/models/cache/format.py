@@ -13,6 +13,7 @@ from typing import Any
 from mathmark.errors import MathmarkError
 
 PAGE_SIZE = 4096
+BUSY_TIMEOUT_S = 60
 
 STEPS = [
     """
@@ -51,6 +52,14 @@ CREATE TRIGGER reply_ends_claim AFTER INSERT ON replies BEGIN
     DELETE FROM claims WHERE key = NEW.key AND scope = NEW.scope;
 END;
 """,
+    """
+INSERT INTO unanswered SELECT run_id, model, endpoint, input_tokens, output_tokens, cost_usd FROM claims
+WHERE output_tokens IS NOT NULL;
+DROP TABLE claims;
+CREATE TABLE claims (
+    key TEXT NOT NULL, scope TEXT NOT NULL, owner TEXT NOT NULL, PRIMARY KEY (key, scope)
+) WITHOUT ROWID;
+""",
 ]
 
 _FIRST_COLUMNS = (
@@ -59,6 +68,24 @@ _FIRST_COLUMNS = (
     *("tool_calls", "echo", "request"),
 )
 _NOT_ADDED = frozenset({*_FIRST_COLUMNS, "checksum"})
+
+
+def connect(path: Path, *, read_only: bool = False) -> sqlite3.Connection:
+    """A connection that shares no memory with other processes. One that only reads takes no lock either."""
+    options = ("?mode=ro&vfs=unix-none" if Path(f"{path}-wal").exists() else "?immutable=1") if read_only else ""
+    address = path.absolute().as_uri() + options
+    db = sqlite3.connect(address, uri=True, timeout=BUSY_TIMEOUT_S, isolation_level=None, check_same_thread=False)
+    db.execute("PRAGMA locking_mode = EXCLUSIVE")
+    db.execute(f"PRAGMA page_size = {PAGE_SIZE}")
+    db.text_factory = lambda data: data.decode(errors="replace")
+    db.row_factory = sqlite3.Row
+    return db
+
+
+def insert(db: sqlite3.Connection, table: str, row: Mapping[str, Any]) -> bool:
+    """False if the row was there already."""
+    sql = f"INSERT OR IGNORE INTO {table} ({','.join(row)}) VALUES ({','.join('?' * len(row))})"
+    return db.execute(sql, tuple(row.values())).rowcount == 1
 
 
 def checksum(row: Mapping[str, Any]) -> int:
@@ -85,7 +112,5 @@ def check_version(db: sqlite3.Connection, path: Path) -> int:
 def migrate(db: sqlite3.Connection, path: Path) -> None:
     """Take the steps that the file lacks. Each is one transaction with its number, so a kill leaves it undone."""
     version = max(check_version(db, path), 0)
-    if version == 0:
-        db.executescript(f"PRAGMA page_size = {PAGE_SIZE}; PRAGMA journal_mode = WAL;")
     for number, step in enumerate(STEPS[version:], version + 1):
         db.executescript(f"BEGIN IMMEDIATE; {step} PRAGMA user_version = {number}; COMMIT;")

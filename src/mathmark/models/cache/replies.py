@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from mathmark.errors import MathmarkError
-from mathmark.models.cache.file import CacheFile, connect, insert, is_damage
-from mathmark.models.cache.format import check_version, checksum, is_intact
+from mathmark.models.cache.file import CacheFile, is_damage
+from mathmark.models.cache.format import check_version, checksum, connect, insert, is_intact
 from mathmark.models.costs.sizes import History
 from mathmark.models.records import Reply, ToolCall
 
@@ -87,9 +87,6 @@ def _reply(row: dict[str, Any], run_id: str) -> Reply:
 
 
 class ResponseCache(CacheFile):
-    def query(self, sql: str, *parameters: object) -> list[Any]:
-        return self.run(lambda db: db.execute(sql, parameters).fetchall())
-
     def get(self, keys: Sequence[str], run_id: str, scope: str) -> dict[str, Reply]:
         """The run's own reply for each key, or else the oldest. A scope sees only its own replies."""
         found: dict[str, Reply] = {}
@@ -171,6 +168,10 @@ class ResponseCache(CacheFile):
             for row in rows
         ]
 
+    def reserved(self, run_id: str) -> dict[str, float]:
+        """The money set aside for each of a run's uncollected batch jobs, by its tag."""
+        return dict(self.query("SELECT tag, reserved_usd FROM batch_jobs WHERE run_id = ?", run_id))
+
     def job_ids(self) -> set[str]:
         return {row["job_id"] for row in self.query("SELECT job_id FROM batch_jobs WHERE job_id IS NOT NULL")}
 
@@ -228,7 +229,7 @@ def check_cache(path: Path) -> str | None:
     if not path.exists():
         return None
     try:
-        with closing(connect(path)) as db:
+        with closing(CacheFile(path)) as file, file.closed_to_all(), closing(connect(path, read_only=True)) as db:
             if check_version(db, path) == 0:
                 return None
             (problem,) = db.execute("PRAGMA integrity_check(1)").fetchone()
