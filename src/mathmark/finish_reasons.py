@@ -6,11 +6,17 @@ from typing import Literal
 # "interrupted": the provider broke off. That says nothing of the model, so it is a failed call and never graded.
 Ending = Literal["stop", "length", "refusal", "interrupted"]
 
+# Cut-offs that no cap on tokens caused.
+CUT_OFF_BY = {
+    "repetition": "the server, as it had begun to repeat itself",
+    "reasoning_deadline_exceeded": "the provider's time limit on reasoning",
+    "max_messages": "the provider's limit on messages",
+}
 _WORDS: dict[Ending, str] = {
     "stop": "stop end_turn stop_sequence eos eos_token completed tool_calls tool_use function_call",
-    # vLLM says `repetition` when it ends a reply that has begun to loop.
     "length": """length max_tokens max_output_tokens model_length model_context_window_exceeded truncated incomplete
-        continuation pause_turn max_messages reasoning_deadline_exceeded repetition""",
+        continuation pause_turn """
+    + " ".join(CUT_OFF_BY),
     "refusal": """refusal content_filter safety recitation language blocklist prohibited_content spii escalation
         model_armor image_safety image_prohibited_content image_recitation""",
     "interrupted": """abort aborted error failed cancelled in_progress queued steered insufficient_system_resource

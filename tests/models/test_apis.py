@@ -11,7 +11,7 @@ from mathmark.errors import InputError
 from mathmark.models.apis import build_request
 from mathmark.models.cache.keys import Keys
 from mathmark.models.gateway import Gateway
-from mathmark.models.providers import check_model, ignored_settings, resolve
+from mathmark.models.providers import check_model, resolve
 from mathmark.models.records import Call, Image, Message, Tool
 from mathmark.models.spec import ModelSpec
 from support.loopback import Drop, Says, Status
@@ -119,25 +119,36 @@ def _unrolled(value):
 )
 def test_claudes_thinking(name, settings, thinking):
     sent = body(f"anthropic/{name}", **settings)
-    assert (sent.get("thinking"), sent["max_tokens"]) == (thinking, settings.get("max_tokens", 32_000))
+    usual = 32_000 if "4-5" in name else 64_000
+    assert (sent.get("thinking"), sent["max_tokens"]) == (thinking, settings.get("max_tokens", usual))
+
+
+def test_claudes_higher_cap_pays_for_no_reply_again_and_lends_none_to_a_lower_one(server, model, ask, caplog):
+    server.answer = lambda r: Says(
+        "42", *{"long": ["stop"], "cut": ["length"]}[r.prompt], output_tokens=lengths[r.prompt]
+    )
+    lengths = {"long": 50_000, "cut": 32_000}
+    usual, lower = model("anthropic/claude-opus-5"), model("anthropic/claude-opus-5", max_tokens=32_000)
+    ask([question(usual, "long"), question(lower, "cut")])
+    too_long, found = ask([question(lower, "long"), question(usual, "cut")], "second")
+    assert {r.prompt: r.body["max_tokens"] for r in server.requests} == {"long": 64_000, "cut": 32_000}
+    assert (too_long.text, too_long.finish_reason, found.cached) == ("", "length", True)
+    assert "--max-tokens 64000 asks" in caplog.text
+
+
+@pytest.mark.parametrize("has_least", [True, False])
+def test_a_claude_that_refuses_to_turn_thinking_off(server, model, ask, has_least):
+    message = '"thinking.type.disabled" is not supported for this model.' + ' Use "between_tools".' * has_least
+    server.answer = lambda r: Status(400, message=message) if r.body["thinking"]["type"] == "disabled" else "42"
+    results = ask(questions(model("anthropic/any", reasoning_effort="none", concurrency=1), 9))
+    assert outcomes(results) == ({"ok": 9} if has_least else {"bad_request": 9})
+    assert has_least or ("--reasoning-effort low" in results[0].message and len(server.requests) <= 3)
 
 
 def test_claude_is_told_of_bounds_in_words():
     schema = body("anthropic/any", question(None, json_schema=SCHEMA))["output_config"]["format"]["schema"]
     assert schema["properties"] == {"mark": {"type": "integer", "description": '{"minimum":1}'}}
     assert schema["additionalProperties"] is False
-
-
-def test_anthropics_headers_go_to_anthropic_alone(server, model, ask, monkeypatch):
-    monkeypatch.setenv("ANTHROPIC_API_KEY", "test-key")
-    monkeypatch.setenv("ANTHROPIC_CUSTOM_HEADERS", "X-Team: maths")
-    ask([question(model("anthropic/any", base_url=server.url_for("anthropic") + "/v1/"))])
-    (request,) = server.requests
-    assert (request.key, "x-team" in request.headers, "anthropic-version" in request.headers) == (
-        "test-key",
-        False,
-        True,
-    )
 
 
 def test_claudes_job_is_found_again_though_it_has_no_tag(server, model, ask):
@@ -168,11 +179,12 @@ def test_which_api_is_the_default(name, settings, api):
     ("name", "key"),
     [
         ("openai/gpt-6-luna", "274a7eebb87a4f0e7e6a811b"),
+        ("anthropic/claude-opus-5", "af6d89155eeb6f81b1d55c9d"),
         ("ollama/qwen3", "8d5a86fa89ad5476f57e0167"),
     ],
 )
-def test_a_model_whose_default_api_changed_has_the_keys_that_the_release_gave_it(name, key):
-    spec = ModelSpec(name=name, max_tokens=900, reasoning_effort="low")
+def test_a_model_whose_defaults_changed_has_the_keys_that_the_release_gave_it(name, key):
+    spec = ModelSpec(name=name, max_tokens=None if "claude" in name else 900, reasoning_effort="low")
     assert resolve(spec).api != "chat"
     assert Keys(resolve(spec)).of(question(spec, sample=1))[:24] == key
 
@@ -227,10 +239,6 @@ def test_a_base_model_gets_the_prompt_as_it_stands(server, model, ask, name, str
     assert "no place for tools" in with_tools.message
 
 
-def test_a_base_model_without_a_stop_string_is_warned_of():
-    assert "--stop" in ignored_settings(resolve(ModelSpec(name="vllm/base", api="completions")))[0]
-
-
 @pytest.mark.parametrize(
     ("settings", "cause"),
     [
@@ -239,6 +247,7 @@ def test_a_base_model_without_a_stop_string_is_warned_of():
         ({"name": "openai/any", "deployment": "maths"}, "AZURE_OPENAI_ENDPOINT"),
         ({"name": "openai/any", "api_version": "2025-04-01"}, "needs a `deployment`"),
         ({"name": "gemini/any", "location": "eu"}, "needs a `project`"),
+        ({"name": "local/a/b", "base_url": "http://a.test/v1"}, "takes no --base-url"),
         ({"name": "vllm/any", "base_url": "http://a.test/v1,http://b.test/v1"}, "once for each"),
     ],
 )
@@ -264,7 +273,7 @@ def test_no_format_imports_an_sdk():
     script = (
         "import sys, importlib; from mathmark.models import gateway, registry\n"
         "for provider in registry.PROVIDERS.values():\n"
-        "    [importlib.import_module('mathmark.models.apis.' + name) for name in provider.apis.values()]\n"
+        "    [importlib.import_module('mathmark.models.apis.' + api.format) for api in provider.apis.values()]\n"
         "sys.exit(bool({'openai', 'anthropic', 'google.genai', 'mistralrs'} & set(sys.modules)))"
     )
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0

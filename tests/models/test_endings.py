@@ -12,7 +12,8 @@ from mathmark.models.gateway import Gateway
 from mathmark.models.providers import resolve
 from mathmark.models.spec import ModelSpec
 from support.loopback import Says, Status
-from support.loopback_calls import outcomes, question, questions
+from support.loopback_calls import in_turn, outcomes, question, questions
+from support.loopback_streams import event
 
 FLAGGED = Status(400, message="Invalid prompt: it may go against our usage policy.", code="invalid_prompt")
 AT_LIMIT = Status(400, message="Could not finish the message because max_tokens or model output limit was reached.")
@@ -38,6 +39,9 @@ def test_an_error_that_is_a_refusal_or_a_cut_off_is_a_reply(server, model, ask, 
         ("openai/any", "responses", Says("Let me think about it", breaks=FLAGGED), "refusal"),
         ("openai/any", "responses", Says("", "refusal"), "refusal"),
         ("anthropic/any", None, Says("", "refusal"), "refusal"),
+        ("anthropic/any", None, Says("", "stop_sequence"), "stop"),
+        ("vllm/any", "completions", Says(""), "stop"),
+        ("ollama/any", "completions", Says(""), "stop"),
         ("anthropic/any", None, Says("So", "model_context_window_exceeded"), "length"),
     ],
 )
@@ -54,8 +58,8 @@ def test_each_apis_endings(server, model, ask, name, api, says, finish):
         (400, {"message": "Your credit balance is too low to access the Anthropic API."}, Cause.NO_CREDIT),
         (400, {"message": "`temperature` is deprecated for this model."}, Cause.BAD_SETTING),
         (200, {"type": "overloaded_error", "message": "Overloaded"}, Cause.SERVER),
-        (200, {"type": "invalid_request_error", "message": "prompt is too long"}, Cause.TOO_LONG),
-        (200, {"code": "context_length_exceeded", "message": "Too much."}, Cause.TOO_LONG),
+        (200, {"type": "invalid_request_error", "message": "prompt is too long"}, Cause.CONTEXT_FULL),
+        (200, {"code": "context_length_exceeded", "message": "Too much."}, Cause.CONTEXT_FULL),
         (404, {"message": "No endpoints found that can handle the requested parameters."}, Cause.NO_ROUTE),
         (404, {"message": "No endpoints found that support tool use."}, Cause.NO_ROUTE),
         (404, {"message": "No endpoints found for acme/retired."}, Cause.NO_MODEL),
@@ -63,6 +67,75 @@ def test_each_apis_endings(server, model, ask, name, api, says, finish):
 )
 def test_errors_are_told_apart(status, error, cause):
     assert from_response(status, {"error": error}).cause is cause
+
+
+@pytest.mark.parametrize("stream", [True, False])
+@pytest.mark.parametrize(
+    ("name", "api", "says"),
+    [
+        *((f"{name}/any", None, Says("\n")) for name in ("openai", "anthropic", "gemini", "ollama")),
+        ("openai/any", "responses", Says("")),
+        ("gemini/any", None, Says("So", "MALFORMED_FUNCTION_CALL")),
+        ("gemini/any", None, Says("So", "UNEXPECTED_TOOL_CALL")),
+        ("vllm/any", None, Says("So", "abort")),
+    ],
+)
+def test_an_empty_or_broken_off_reply_is_tried_again_and_never_cached(server, model, ask, name, api, says, stream):
+    server.answer = in_turn(says, says, says, "42")
+    call = question(model(name, api=api, stream=stream, retries=1))
+    assert outcomes(ask([call])) == {"unavailable": 1}
+    assert ask([call])[0].text == "42"
+
+
+@pytest.mark.parametrize(
+    ("name", "settings", "word", "finish", "advice"),
+    [
+        ("vllm/any", {}, "repetition", "length", "repeat itself. A higher --max-tokens cannot help"),
+        ("openai/any", {"api": "responses"}, "reasoning_deadline_exceeded", "length", "time limit on reasoning"),
+        ("vllm/any", {}, "length", "length", "generation_config.json, --max-tokens overrides it"),
+        ("vllm/any", {"max_tokens": 999}, "length", "length", "A higher --max-tokens cannot help"),
+        ("vllm/any", {}, "tired", "stop", "'tired', a finish reason that is not known"),
+    ],
+)
+def test_the_advice_fits_what_ended_the_reply(server, model, ask, caplog, name, settings, word, finish, advice):
+    server.answer = lambda request: Says("So", word)
+    for _ in range(2):
+        assert ask([question(model(name, **settings))])[0].finish_reason == finish
+    assert [advice in message for message in caplog.messages] == [True, True]
+    assert len(server.requests) == 1
+
+
+def test_a_cap_as_long_as_the_context_stops_the_calls_at_once(server, model, ask):
+    message = "Requested token count exceeds the model's maximum context length of 4096 tokens."
+    server.answer = lambda request: Status(400, message=message)
+    results = ask(questions(model("vllm/any", max_tokens=4096, concurrency=1), 30))
+    assert ("4096 leaves no room" in results[-1].message, len(server.requests) <= 3) == (True, True)
+    assert outcomes(ask(questions(model("vllm/any", max_tokens=4000), 3))) == {"context_full": 3}
+
+
+def test_commentary_is_no_part_of_the_answer():
+    def read(*said):
+        output = [{"type": "message", "phase": phase, "content": [{"text": text}]} for phase, text in said]
+        reply = read_response({"status": "completed", "output": output}, resolve(ModelSpec(name="openai/gpt-6")))
+        return reply.text, reply.reasoning
+
+    assert read(("commentary", "Checking."), ("final_answer", '{"mark": 4}')) == ('{"mark": 4}', "Checking.")
+    assert read(("commentary", "Checking.")) == ("Checking.", None)
+
+
+def test_why_claude_refused_is_kept_and_not_graded():
+    details = {"type": "refusal", "category": "cryptanalysis", "explanation": "It factors 91."}
+    payload = {"content": [], "stop_reason": "refusal", "stop_details": details}
+    reply = read_response(payload, resolve(ModelSpec(name="anthropic/any")))
+    assert (reply.text, "cryptanalysis: It factors 91." in reply.reasoning) == ("", True)
+
+
+def test_the_host_that_openrouter_chose_is_kept(server, model, ask, caplog):
+    choice = {"message": {"content": "2"}, "finish_reason": "stop"}
+    whole = {"model": "a/b", "provider": "Acme", "choices": [choice], "usage": {"completion_tokens": 1}}
+    server.answer = lambda request: Status(200, event(whole) if request.stream else whole)
+    replies = ask([question(model("openrouter/a/b", stream=stream), str(stream)) for stream in (True, False)])
+    assert ([reply.answered_by for reply in replies], caplog.text) == (["a/b via Acme"] * 2, "")
 
 
 def test_a_response_that_used_its_whole_cap_is_cut_off_whatever_its_status(server, model, ask):
@@ -164,7 +237,7 @@ def test_a_budget_holds_when_the_projects_default_is_priority(server, model, cac
 def test_claudes_cached_input_is_counted_and_priced():
     usage = {"input_tokens": 10, "cache_read_input_tokens": 80, "cache_creation_input_tokens": 10, "output_tokens": 20}
     target = resolve(ModelSpec(name="anthropic/claude-opus-4-6"))
-    read = read_response({"content": [], "stop_reason": "end_turn", "usage": usage}, target).usage
+    read = read_response({"content": [], "stop_reason": "max_tokens", "usage": usage}, target).usage
     assert read == Usage(input=100, output=20, cache_read=80, cache_write=10)
     assert Tariff(target).cost(read, datetime.now(UTC)) == pytest.approx(
         (10 * 5 + 80 * 0.5 + 10 * 6.25 + 20 * 25) / 1e6

@@ -77,7 +77,7 @@ def test_frequent_faults_lose_nothing(ask, server, model, name):
 @pytest.mark.parametrize(
     ("fault", "kind", "remedy"),
     [
-        (BAD_KEY, "auth", "API_KEY"),
+        (BAD_KEY, "auth", "--api-key-env"),
         (NO_SUCH_MODEL, "model_not_found", "mathmark doctor"),
         (NO_CREDIT, "quota", "Add credit"),
         (DAILY_QUOTA, "quota", "renewed"),
@@ -120,7 +120,7 @@ def error(message="", **fields):
         (400, error(details=[{"reason": "API_KEY_INVALID"}]), {}, Cause.AUTH),
         (403, error("Your input was flagged"), {}, Cause.DECLINED),
         (400, error("Model Not Exist"), {}, Cause.NO_MODEL),
-        (400, error(code="context_length_exceeded"), {}, Cause.TOO_LONG),
+        (400, error(code="context_length_exceeded"), {}, Cause.CONTEXT_FULL),
         (400, error(code="unsupported_value"), {}, Cause.BAD_SETTING),
         (500, error(), {"X-Should-Retry": "false"}, Cause.REJECTED),
         (504, error("The upstream took too long"), {}, Cause.SERVER),
@@ -199,7 +199,7 @@ def test_a_refused_connection_names_the_address(ask, model, name):
 def test_a_prompt_that_is_too_long_fails_alone(ask, server, model):
     too_long = Status(400, code="context_length_exceeded")
     server.answer = in_turn(*[too_long] * 30, "4")
-    assert outcomes(ask(questions(model(), 35))) == {"bad_request": 30, "ok": 5}
+    assert outcomes(ask(questions(model(), 35))) == {"context_full": 30, "ok": 5}
 
 
 @pytest.mark.parametrize(("code", "most_sent"), [("unsupported_parameter", 3), ("other", 23)])
@@ -213,6 +213,7 @@ def test_a_refused_setting_stops_only_the_calls_that_have_it(ask, server, model,
 
 def test_a_key_is_never_shown_or_stored(ask, cache_path, server, model, monkeypatch, caplog):
     monkeypatch.setenv("OPENAI_API_KEY", "my-own-secret")
+    monkeypatch.setenv("OPENAI_BASE_URL", server.openai_url)
     ask([question(model(), "kept")])
     server.key = "another"
     (failure,) = ask([question(model())])

@@ -36,9 +36,11 @@ def test_an_azure_deployment(server, ask, monkeypatch, caplog, settings, key, pa
     assert not caplog.text
 
 
-def test_azure_needs_its_own_key(server, monkeypatch):
+def test_azure_needs_its_own_key(monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "not-azures")
-    assert "AZURE_OPENAI_API_KEY" in missing_key(ModelSpec(name="openai/any", deployment="d", base_url=server.url))
+    assert "AZURE_OPENAI_API_KEY" in missing_key(
+        ModelSpec(name="openai/any", deployment="d", base_url="https://maths.openai.azure.com")
+    )
 
 
 def test_a_name_that_hides_a_reasoning_model_gets_the_cap_that_it_asks_for(server, model, ask):
@@ -65,6 +67,7 @@ def test_gemini_on_vertex_with_default_credentials_or_none(server, model, ask, m
         raise DefaultCredentialsError("Your default credentials were not found.")
 
     monkeypatch.setenv("GEMINI_API_KEY", "for-the-developer-api")
+    monkeypatch.setenv("GOOGLE_VERTEX_BASE_URL", server.gemini_url)
     monkeypatch.setattr("google.auth.default", none)
     (failure,) = ask([question(model("gemini/any", project="maths"))])
     assert (failure.kind, "gcloud auth application-default login" in failure.message) == ("auth", True)
@@ -152,13 +155,13 @@ def test_an_ollama_that_cuts_and_overruns_all_the_same_is_found_out(server, mode
     server.answer = lambda r: Says(r"\boxed{42}", input_tokens=counts[r.prompt][0], output_tokens=counts[r.prompt][1])
     cut, overrun, whole = ask(questions(model("ollama/any", api=api), 3))
     assert (cut.kind, "cut to the context of 512" in cut.message, "num_ctx" in cut.message) == (
-        "bad_request",
+        "context_full",
         True,
         True,
     )
     assert (overrun.finish_reason, overrun.text, overrun.reasoning) == ("length", "", r"\boxed{42}")
     assert (whole.finish_reason, whole.text) == ("stop", r"\boxed{42}")
-    assert "A higher --max-tokens cannot help" in caplog.text
+    assert "give it a longer context" in caplog.text
 
 
 def test_behind_a_proxy_that_has_only_v1_ollama_is_asked_there_with_care(server, model, ask, caplog):

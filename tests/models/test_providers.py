@@ -94,7 +94,7 @@ def test_doctor_checks_key_and_listing_without_a_request(server, model, name):
     server.key = "another"
     well, message = check_endpoint(model(name))
     assert not well
-    assert "Check the key" in message
+    assert "No key was sent" in message
     assert not server.requests
 
 
@@ -104,6 +104,14 @@ def test_doctor_reads_shutdown_dates(server, model, day, well):
     verdict, message = check_endpoint(model())
     assert verdict is well
     assert day in message
+
+
+@pytest.mark.parametrize(
+    ("day", "lifecycle", "well"), [("2020-01-14", "deprecated", True), (None, "retired", False), (None, "active", True)]
+)
+def test_only_its_lifecycle_retires_a_claude(server, model, day, lifecycle, well):
+    server.models, server.lifecycle = {"any": day}, lifecycle
+    assert check_endpoint(model("anthropic/any"))[0] is well
 
 
 def test_doctor_names_a_missing_key_a_wrong_path_and_a_dead_server(server, model, name):

@@ -123,7 +123,7 @@ def test_structured_output(smol, ask, way):
 @ways(OLLAMA, OLLAMA_V1, LLAMA_CPP)
 def test_a_prompt_that_is_too_long_is_not_answered(smol, ask, way):
     (failure,) = ask([question(smol(*way, max_tokens=1), "one two three " * CONTEXTS[way[0]])])
-    assert (failure.kind, "longer context" in failure.message) == ("bad_request", True)
+    assert (failure.kind, "longer context" in failure.message) == ("context_full", True)
 
 
 @ways(OLLAMA, OLLAMA_V1, LLAMA_CPP)

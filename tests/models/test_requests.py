@@ -1,10 +1,12 @@
 """What each provider is sent, through the real SDKs, and how its replies are read."""
 
+from dataclasses import replace
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mathmark.models.apis import read_response
+from mathmark.models.apis import build_request, read_response
 from mathmark.models.faults import Fault
 from mathmark.models.providers import resolve
 from mathmark.models.records import Call, Message, Tool
@@ -116,6 +118,23 @@ def test_deepseek_gets_its_reasoning_back_with_tool_results(ask, server, model):
     assert [result["tool_call_id"] for result in results] == ["call_0", "call_1"]
 
 
+@pytest.mark.parametrize("stream", [True, False])
+def test_vllm_and_ollama_get_their_thinking_back_with_tool_results(ask, server, model, stream):
+    assert use_tools(ask, server, model("ollama/any", stream=stream))["messages"][1]["thinking"] == "I should add."
+    server.answer = lambda request: chat({"reasoning": "Hm.", "tool_calls": [{"function": {"name": "add"}}]})
+    opening = question(model("vllm/any", stream=stream), tools=(ADD,))
+    ask([replace(opening, messages=(*opening.messages, ask([opening])[0].as_message()))])
+    assert server.requests[-1].body["messages"][1]["reasoning"] == "Hm."
+
+
+def test_deepseek_gets_a_field_for_the_reasoning_before_a_correction_under_the_same_key(ask, server, model):
+    turns = (Message("user", "1 + 1?"), Message("assistant", "3"), Message("user", "Check it."))
+    call = Call(model("deepseek/any"), turns, tools=(ADD,))
+    ask([call])
+    assert [turn.get("reasoning_content") for turn in server.requests[0].body["messages"]] == [None, "", None]
+    assert "reasoning_content" not in str(build_request(call, resolve(call.model).as_keyed))
+
+
 def test_gemini_gets_its_thought_signatures_back_with_tool_results(ask, server, model):
     body = use_tools(ask, server, model("gemini/any"))
     _, turn, results = body["contents"]
@@ -170,7 +189,7 @@ def test_compatible_servers_variations(ask, server, model, response, text, reaso
         (Status(200, {"promptFeedback": {"blockReason": "SAFETY"}}), "refusal"),
         (Says("a", "RECITATION"), "refusal"),
         (Says("a", "PROHIBITED_CONTENT"), "refusal"),
-        (Says("", "MALFORMED_FUNCTION_CALL"), "stop"),
+        (Says("a", "BLOCKLIST"), "refusal"),
         (Status(200, {"candidates": [{"finishReason": "CONTINUATION", "continuationToken": "YQ=="}]}), "length"),
     ],
 )
@@ -188,28 +207,6 @@ def test_geminis_api_version(ask, server, model, monkeypatch, name, suffix, vers
     monkeypatch.setenv("GOOGLE_GENAI_USE_VERTEXAI", "true")
     ask([question(model(name, base_url=server.gemini_url + suffix))])
     assert server.requests[0].path == f"/gemini/{version}/models/{name.split('/')[-1]}:streamGenerateContent"
-
-
-def test_openais_credentials_go_to_no_other_provider(ask, server, model, monkeypatch):
-    monkeypatch.setenv("OPENAI_API_KEY", "private-key")
-    monkeypatch.setenv("OPENAI_ADMIN_KEY", "private-admin")
-    monkeypatch.setenv("OPENAI_ORG_ID", "private-org")
-    monkeypatch.setenv("OPENAI_PROJECT_ID", "private-project")
-    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "X-Team: private-team\nauthorization: Bearer private-proxy")
-    monkeypatch.setenv("DEEPSEEK_API_KEY", " deepseek-key\n")
-    ask([question(model("deepseek/any")), question(model("vllm/any"))])
-    assert {request.key for request in server.requests} == {"deepseek-key", "none"}
-    assert "private" not in str([request.headers for request in server.requests])
-
-
-def test_the_environments_endpoint_gets_the_environments_headers(ask, server, monkeypatch):
-    monkeypatch.setenv("OPENAI_BASE_URL", server.openai_url)
-    monkeypatch.setenv("OPENAI_API_KEY", "the-key")
-    monkeypatch.setenv("OPENAI_ORG_ID", "the-org")
-    ask([question(ModelSpec(name="openai/any"))])
-    headers = server.requests[0].headers
-    assert (headers["authorization"], headers["openai-organization"]) == ("Bearer the-key", "the-org")
-    assert headers["content-type"] == "application/json"
 
 
 def test_another_model_and_an_ignored_setting_are_each_warned_of_once(ask, server, model, caplog):

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from importlib import import_module
 
 import pytest
 from hypothesis import given, settings
@@ -41,7 +42,7 @@ def attempt(spec):
 
 
 def received(*chunks, api="openai"):
-    reading = Receiver(FORMATS[api])
+    reading = Receiver(import_module(f"mathmark.models.apis.{api}_format"))
     for chunk in chunks:
         reading.feed(chunk)
     return reading.answer()
@@ -65,7 +66,7 @@ def parts(*given, **fields):
         finish=st.sampled_from(["stop", "length", "refusal"]),
         tool_calls=st.lists(st.tuples(st.just("add"), st.dictionaries(st.just("a"), st.text(max_size=9))), max_size=2),
         piece=st.integers(1, 9),
-    ),
+    ).filter(lambda says: says.text.strip() or says.reasoning or says.tool_calls or says.finish != "stop"),
     newline=st.sampled_from([b"\n", b"\r\n"]),
     size=st.integers(1, 300),
 )
@@ -126,6 +127,7 @@ def test_only_a_plain_refusal_is_free(server, model, name, fault, billed):
     [
         ("openai", delta(content="4")),
         ("openai", delta(content="4") + DONE),
+        ("openai", delta(content="4") + event({"usage": {"completion_tokens": 1}}) + DONE),
         ("openai", delta(content="4") + b'data: {"choi\n\n' + delta("stop", content="2")),
         ("openai", delta(content="4") + delta("stop")[:-9]),
         ("openai", delta(content="4") + delta("error") + DONE),
@@ -152,7 +154,7 @@ def test_an_unfinished_or_damaged_stream_is_a_fault(api, stream):
         ),
         ("openai", event({"choices": [], "model": ""}) + delta("", content="4") + delta("stop", content="2")),
         ("openai", event({"choices": [{"message": {"content": "42"}, "finish_reason": "stop"}]})),
-        ("openai", delta(content="42") + event({"usage": {"completion_tokens": 1}}) + DONE),
+        ("openai", delta("stop", content="42") + delta(content="0") + delta("length", content="0")),
         ("openai", delta(content="<thi") + delta(content="nk>Hm</th") + delta("stop", content="ink>42")),
         ("openai", delta("stop", content=[{"type": "text", "text": "42"}])),
         ("gemini", b"[" + parts({"text": "4"})[5:] + b"," + parts({"text": "2"}, finishReason="STOP")[5:] + b"]"),
@@ -208,11 +210,22 @@ def test_a_character_split_between_events_is_joined():
     assert received(delta(content="\ud835"), delta("stop", content="\udc65")).text == "\U0001d465"
 
 
-def test_a_model_that_never_stops_is_broken_off(monkeypatch):
+def test_a_model_that_never_stops_is_cut_off_and_its_tokens_are_counted(server, model, monkeypatch):
     monkeypatch.setattr(receiver, "LONGEST_REPLY", 1000)
-    with pytest.raises(Fault) as raised:
-        received(*[delta(content="and so on ")] * 101)
-    assert raised.value.cause is Cause.TOO_LONG
+    server.answer = lambda request: Says("and so on " * 200, piece=10)
+    answer, meter = attempt(model())
+    assert (answer.finish_reason, answer.usage.output) == ("length", meter.tokens)
+    assert meter.tokens > 1000 / 3.5
+
+
+@pytest.mark.parametrize("api", ["anthropic", "responses", "ollama"])
+def test_text_after_the_finish_is_dropped(api):
+    request = Request(api, "any", {"messages": []})
+    first, second = (b"".join([*pieces, end]) for pieces, end in (events(request, Says(text)) for text in ("42", "0")))
+    stream = (
+        b"".join(b"data:" + line for line in (first + second).splitlines(True)) if api == "ollama" else first + second
+    )
+    assert received(stream, api=api).text == "42"
 
 
 def test_a_reply_is_kept_if_only_what_follows_it_is_lost(server, model, caplog):

@@ -113,10 +113,13 @@ class Loopback:
         self.faults = faults
         # What the models list shows: each name with its shutdown date or None.
         self.models = models or {}
+        self.lifecycle = None
         # If set, any other key is refused.
         self.key = key
         # Every chat request, refused ones and lines of batches too.
         self.requests = []
+        # Of requests of any kind.
+        self.all_headers = []
         # HTTP statuses of chat requests, and "drop", "hang" and "broken".
         self.statuses = Counter()
         self.in_flight = 0
@@ -169,6 +172,7 @@ class Loopback:
 
     @web.middleware
     async def _check_key(self, http, handler):
+        self.all_headers.append(dict(http.headers))
         given = key_in(http.headers)
         if self.key is None or given == self.key:
             return await handler(http)
@@ -180,6 +184,7 @@ class Loopback:
 
     async def _openai_models(self, http):
         listed = [{"id": name, "shutdown_date": date, "retires_at": date} for name, date in self.models.items()]
+        listed = [each | {"lifecycle": self.lifecycle} for each in listed]
         return web.json_response({"object": "list", "data": listed, "has_more": False})
 
     async def _gemini_models(self, http):

@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from mathmark import grade
 from mathmark.models.cache.replies import prune_cache
 from mathmark.models.cache.tool_results import ToolResults
-from mathmark.models.records import Call, Message, Reply, ToolCall
+from mathmark.models.records import Call, Failure, Message, Reply, ToolCall
 from mathmark.models.spec import ModelSpec
 from mathmark.reasoning.steps import CHECKER_VERSION
 from mathmark.stages.marking import check_responses
@@ -58,6 +58,18 @@ def finish(tools):
 def output_of(tools, talk, code):
     begin(tools, talk, code)
     return finish(tools)
+
+
+@pytest.mark.parametrize("has_python", [True, False])
+def test_a_conversation_that_outgrows_the_context_is_cut_off(has_python):
+    full = Failure("context_full", "The prompt is too long.")
+    unbegun = conversation()
+    assert (unbegun.hear(full), unbegun.failure) == (False, full)
+    talk = conversation() if has_python else Conversation(Call(MODEL, (Message("user", "?"),), tools=TOOLS), 8)
+    assert talk.hear(reply("Let me see.\n```python\n6 * 7\n```", calls=(ToolCall("a", "calculate", "{}"),)))
+    talk.answer(["42"])
+    assert not talk.hear(full)
+    assert (talk.failure, talk.finish_reason, talk.text.count("Let me see.")) == (None, "length", 1)
 
 
 def sandboxes():

@@ -1,6 +1,7 @@
 """Why a request got no reply, and what follows from that, for every provider."""
 
 import json
+import os
 import re
 from collections.abc import Mapping
 from datetime import UTC, datetime
@@ -12,6 +13,8 @@ from mathmark.models.providers import Target
 from mathmark.models.records import Failure
 
 MAX_DETAIL = 400
+# The kind of failure that ends a conversation as a cut-off, if the model has had a turn.
+CONTEXT_FULL = "context_full"
 
 
 class Cause(Enum):
@@ -20,6 +23,7 @@ class Cause(Enum):
     NO_CREDIT = auto()
     DAILY_QUOTA = auto()
     CANNOT_LOAD = auto()
+    REDIRECTED = auto()
     RATE_LIMIT = auto()
     SERVER = auto()
     UNREACHABLE = auto()
@@ -27,26 +31,32 @@ class Cause(Enum):
     TIMEOUT = auto()
     CRASHED = auto()
     BAD_SETTING = auto()
+    ALWAYS_THINKS = auto()
+    # The prompt, with the cap where a server counts that, does not fit the model's context.
+    CONTEXT_FULL = auto()
+    # The request is too large for some other limit.
     TOO_LONG = auto()
     NO_IMAGES = auto()
     IMAGE_FILE = auto()
     WRONG_API = auto()
     NO_ROUTE = auto()
     REJECTED = auto()
+    # A Python function that serves as the model raised an exception.
+    RAISED = auto()
     # These two come as errors, but are replies: see `base.answer_in`.
     DECLINED = auto()
     OUTPUT_LIMIT = auto()
 
 
 # No call to this model can succeed.
-FATAL = frozenset({Cause.AUTH, Cause.NO_MODEL, Cause.NO_CREDIT, Cause.DAILY_QUOTA, Cause.CANNOT_LOAD})
+FATAL = frozenset({Cause.AUTH, Cause.NO_MODEL, Cause.NO_CREDIT, Cause.DAILY_QUOTA, Cause.CANNOT_LOAD, Cause.REDIRECTED})
 # No call with these settings can.
-UNSUITED = frozenset({Cause.BAD_SETTING, Cause.NO_IMAGES, Cause.WRONG_API, Cause.NO_ROUTE})
+UNSUITED = frozenset({Cause.BAD_SETTING, Cause.ALWAYS_THINKS, Cause.NO_IMAGES, Cause.WRONG_API, Cause.NO_ROUTE})
 TRANSIENT = frozenset({Cause.SERVER, Cause.UNREACHABLE, Cause.MALFORMED, Cause.TIMEOUT, Cause.CRASHED})
 
 _RESUME = "then run `mathmark resume`."
 _KIND_AND_REMEDY = {
-    Cause.AUTH: ("auth", "Check the key in {keys} and what it has access to, " + _RESUME),
+    Cause.AUTH: ("auth", "{credentials}"),
     Cause.NO_MODEL: (
         "model_not_found",
         "The model may be retired or misspelt, or {endpoint} the wrong address; "
@@ -59,6 +69,10 @@ _KIND_AND_REMEDY = {
         "Give the Hugging Face id or the folder of a chat model with safetensors weights that fits in "
         "memory. A download needs the network, and a gated model HF_TOKEN.",
     ),
+    Cause.REDIRECTED: (
+        "model_not_found",
+        "Nothing is sent to another origin than that of {endpoint}. If you trust the new one, make it the --base-url.",
+    ),
     Cause.RATE_LIMIT: ("rate_limit", "Wait, or set --rpm or --tpm to the account's limits, " + _RESUME),
     Cause.SERVER: ("unavailable", "Wait until the provider has recovered, " + _RESUME),
     Cause.UNREACHABLE: ("unavailable", "Check the network and that a server is at {endpoint}, " + _RESUME),
@@ -66,7 +80,9 @@ _KIND_AND_REMEDY = {
     Cause.TIMEOUT: ("timeout", "Raise --timeout or lower --concurrency, " + _RESUME),
     Cause.CRASHED: ("unavailable", "It may be out of memory: free some or choose a smaller model."),
     Cause.BAD_SETTING: ("bad_request", "Remove or change that setting."),
-    Cause.TOO_LONG: ("bad_request", "Shorten the prompt or lower --max-tokens{longer_context}."),
+    Cause.ALWAYS_THINKS: ("bad_request", "This model always thinks: the least is --reasoning-effort low."),
+    Cause.CONTEXT_FULL: (CONTEXT_FULL, "Shorten the prompt or lower --max-tokens{longer_context}."),
+    Cause.TOO_LONG: ("bad_request", "Shorten the prompt or lower --max-tokens."),
     Cause.WRONG_API: ("bad_request", "Choose another with --api: {apis}."),
     Cause.NO_ROUTE: (
         "bad_request",
@@ -81,6 +97,7 @@ _KIND_AND_REMEDY = {
     ),
     Cause.IMAGE_FILE: ("bad_request", "Put the file back, " + _RESUME),
     Cause.REJECTED: ("bad_request", "Check the model's settings and the prompt."),
+    Cause.RAISED: ("raised", ""),
 }
 
 
@@ -98,24 +115,30 @@ class Fault(Exception):
 
     def failure(self, target: Target) -> Failure:
         kind, remedy = _KIND_AND_REMEDY[self.cause]
-        if self.cause is Cause.AUTH and target.spec.project and not target.key_envs:
-            remedy = "Run `gcloud auth application-default login` and check the project's access, " + _RESUME
+        provider = target.provider
         remedy = remedy.format(
-            apis=" or ".join(api for api in target.provider.apis if api != target.api),
-            longer_context=f", or {longer_context(target)}" if longer_context(target) else "",
-            keys=" or ".join(target.key_envs) or "the variable that --api-key-env names",
+            apis=" or ".join(api for api in provider.apis if api != target.api),
+            longer_context=f", or {provider.longer_context}" if provider.longer_context else "",
+            credentials=_how_to_be_let_in(target),
             endpoint=target.endpoint,
             name=target.spec.name,
         )
-        return Failure(kind, f"{target.spec.title}: {scrub(str(self), target.api_key())}. {remedy}")
+        return Failure(kind, f"{target.spec.title}: {scrub(str(self), target.api_key())}. {remedy}".rstrip())
 
 
-def longer_context(target: Target) -> str | None:
-    """How to get one, where that is up to the user."""
-    return {
-        "ollama": """give it a longer context, as with --extra '{"num_ctx": 16384}'""",
-        "vllm": "start the server with a longer context",
-    }.get(target.provider.name)
+def _how_to_be_let_in(target: Target) -> str:
+    provider = target.provider
+    if target.key_envs:
+        return f"Check the key in {' or '.join(target.key_envs)} and what it has access to, {_RESUME}"
+    if provider.login and target.is_own_endpoint:
+        return f"Run `{provider.login}` and check the project's access, {_RESUME}"
+    usual = next((name for name in provider.key_envs if os.environ.get(name)), None)
+    why = f": {usual} goes only to the provider's own address" if usual else ""
+    or_else = f", or set {provider.url_env} to that address" if provider.url_env else ""
+    return (
+        f"No key was sent to {target.endpoint}{why}. "
+        f"To send one, name its variable with --api-key-env {usual or 'NAME'}{or_else}, {_RESUME}"
+    )
 
 
 _KEY_LIKE = re.compile(
@@ -148,6 +171,7 @@ _TOO_LONG = re.compile(
     r"request too large|context[ _](length|size|window)|input token count|too long|sequence length",
     re.IGNORECASE,
 )
+_CONTEXT_LENGTH = re.compile(r"(?:context length (?:is|of)(?: only)?|supports at most) (\d+)")
 _BAD_SETTING = re.compile(
     r"unsupported_(parameter|value)|unknown_parameter|Unknown name|does not support|unexpected keyword"
     r"|is deprecated for this model|Extra inputs are not permitted|is not supported (on|for) this model|invalid think"
@@ -187,6 +211,15 @@ def for_images(fault: Fault) -> Fault:
     return fault
 
 
+def for_cap(fault: Fault, cap: object) -> Fault:
+    """The fault of a request with this cap. vLLM and SGLang refuse every prompt beside a cap as long as the context."""
+    stated = _CONTEXT_LENGTH.search(fault.error)
+    if fault.refused and stated and isinstance(cap, int) and cap >= int(stated[1]):
+        detail = f"--max-tokens {cap} leaves no room for a prompt, as the server's limit is {stated[1]} tokens"
+        return Fault(Cause.BAD_SETTING, detail, refused=True)
+    return fault
+
+
 def from_response(status: int, body: Any, headers: Mapping[str, str] | None = None) -> Fault:
     """The fault that an error response stands for. `body` is its JSON, or else its text."""
     headers = {name.lower(): value for name, value in (headers or {}).items()}
@@ -221,7 +254,7 @@ def _cause(status: int, text: str, delay: float | None) -> Cause:
     if _NO_CREDIT.search(text) or (status == 402 and delay is None):
         return Cause.NO_CREDIT
     if status == 413 or (status in (400, 422, 429) and _TOO_LONG.search(text)):
-        return Cause.TOO_LONG
+        return Cause.CONTEXT_FULL if status in (400, 422) else Cause.TOO_LONG
     if status in (402, 429):
         return Cause.DAILY_QUOTA if _DAILY.search(text) else Cause.RATE_LIMIT
     if status == 404 and _NO_ROUTE.search(text):
@@ -234,6 +267,8 @@ def _cause(status: int, text: str, delay: float | None) -> Cause:
         return Cause.NO_MODEL
     if status in (408, 409, 425, 499) or status >= 500:
         return Cause.SERVER
+    if re.search(r"thinking\.type\.(disabled|between_tools)\W+is not supported", text):
+        return Cause.ALWAYS_THINKS
     return Cause.BAD_SETTING if _BAD_SETTING.search(text) else Cause.REJECTED
 
 
@@ -256,6 +291,8 @@ def from_transport(error: BaseException) -> Fault:
 
     link: BaseException | None = error
     while link is not None:
+        if isinstance(link, Fault):
+            return link
         if isinstance(link, aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError):
             return Fault(Cause.UNREACHABLE, str(link), refused=True)
         error, link = link, link.__cause__

@@ -9,7 +9,7 @@ from typing import cast
 
 from mathmark.errors import InputError
 from mathmark.models.apis import open_client
-from mathmark.models.apis.base import HostedClient
+from mathmark.models.apis.base import HostedClient, Listed
 from mathmark.models.apis.local_worker import downloaded
 from mathmark.models.faults import Cause, Fault, scrub
 from mathmark.models.providers import Target, check_model, missing_key, resolve
@@ -47,7 +47,7 @@ def _check_server(target: Target) -> tuple[bool, str]:
     return _describe_listing(target, offered)
 
 
-async def _list_models(target: Target) -> dict[str, str | None]:
+async def _list_models(target: Target) -> dict[str, Listed]:
     client = cast(HostedClient, open_client(target))
     timeout = min(TIMEOUT_S, target.spec.timeout)
     try:
@@ -58,18 +58,13 @@ async def _list_models(target: Target) -> dict[str, str | None]:
         await client.close()
 
 
-def _describe_listing(target: Target, offered: dict[str, str | None]) -> tuple[bool, str]:
+def _describe_listing(target: Target, offered: dict[str, Listed]) -> tuple[bool, str]:
     name = target.spec.name
     # An alias is listed under its latest snapshot.
     spellings = re.compile(re.escape(target.model) + r"(:latest|-\d{8})?")
     listed = target.model if target.model in offered else next(filter(spellings.fullmatch, map(str, offered)), None)
-    is_ollama = target.provider.name == "ollama"
-    if (
-        listed is None
-        and len(offered) == 1
-        and "gguf" in (only := scrub(str(*offered), None)).lower()
-        and not is_ollama
-    ):
+    only = scrub(str(*offered), None) if len(offered) == 1 else ""
+    if listed is None and "gguf" in only.lower() and target.provider.may_serve_any_name:
         return True, f"{name}: {target.endpoint} serves {only} under any name."
     if listed is None:
         nearest = get_close_matches(target.model, [str(n) for n in offered], NAMES_SHOWN, cutoff=0)
@@ -77,13 +72,11 @@ def _describe_listing(target: Target, offered: dict[str, str | None]) -> tuple[b
         return False, f"{name} is not offered at {target.endpoint}. The nearest names there: {shown}."
     if target.spec.deployment:
         return True, f"{name} is offered at {target.endpoint}. Only a call can show that the deployment exists."
-    if not offered[listed]:
-        return True, f"{name} is offered at {target.endpoint}."
     # A retired model can stay on the list.
-    shutdown = scrub(str(offered[listed]), None)[:10]
-    if shutdown <= f"{datetime.now(UTC):%Y-%m-%d}":
-        return False, f"{name} was shut down on {shutdown}. Choose its successor."
-    return True, f"{name} is offered at {target.endpoint} until it shuts down on {shutdown}."
+    shutdown, is_retired = scrub(str(offered[listed].shutdown_date or ""), None)[:10], offered[listed].is_retired
+    if is_retired or (is_retired is None and shutdown and shutdown <= f"{datetime.now(UTC):%Y-%m-%d}"):
+        return False, f"{name} was shut down{shutdown and f' on {shutdown}'}. Choose its successor."
+    return True, f"{name} is offered at {target.endpoint}.{shutdown and f' Its shutdown date is {shutdown}.'}"
 
 
 def _describe_local(target: Target) -> str:

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from importlib.util import find_spec
 from pathlib import Path
@@ -10,19 +11,11 @@ from urllib.parse import urlsplit
 
 from mathmark.errors import InputError
 from mathmark.models.records import Call
-from mathmark.models.registry import AZURE, PROVIDERS, Provider, vertex
+from mathmark.models.registry import PROVIDERS, ApiTraits, Provider
 from mathmark.models.spec import ModelSpec
 
-# The API's own default is 16, and a base model does not stop by itself.
-COMPLETION_MAX_TOKENS = 1024
 # Each would change what one call means, or what comes back.
 RESERVED_EXTRAS = frozenset({"model", "messages", "contents", "input", "prompt", "stream", "n", "background"})
-# The fields that can stand in `extra` of a model whose default is the Responses API. Any other is in Chat's words.
-_RESPONSES_EXTRAS = frozenset(
-    {"reasoning", "text", "include", "truncation", "max_output_tokens", "max_tool_calls", "parallel_tool_calls"}
-    | {"service_tier", "store", "metadata", "user", "safety_identifier", "temperature", "top_p"}
-    | {"prompt_cache_key", "prompt_cache_options", "prompt_cache_retention"}
-)
 
 
 @dataclass(frozen=True)
@@ -40,7 +33,11 @@ class Target:
 
     @property
     def is_embedded(self) -> bool:
-        return self.provider.name == "local"
+        return self.provider.is_embedded
+
+    @property
+    def api_traits(self) -> ApiTraits:
+        return self.provider.apis[self.api]
 
     @property
     def replicas(self) -> list["Target"]:
@@ -52,8 +49,14 @@ class Target:
 
     @property
     def max_tokens(self) -> int | None:
-        usual = self.provider.max_tokens or (COMPLETION_MAX_TOKENS if self.api == "completions" else None)
+        usual = self.provider.raised_max_tokens(self.model) or self.provider.max_tokens or self.api_traits.max_tokens
         return self.spec.max_tokens or usual
+
+    @property
+    def as_keyed(self) -> "Target":
+        """The target whose request bodies make the cache keys, which must outlast a change of our defaults."""
+        spec = self.spec.model_copy(update={"max_tokens": self.spec.max_tokens or self.provider.max_tokens})
+        return replace(self, spec=spec, api=self.api_traits.keyed_as or self.api)
 
     @property
     def concurrency(self) -> int:
@@ -61,8 +64,28 @@ class Target:
         return 1 if self.is_embedded else self.spec.concurrency or usual
 
     @property
+    def is_at_provider(self) -> bool:
+        ours, theirs = urlsplit(self.endpoint), urlsplit(self.provider.url)
+        hosts = self.provider.other_hosts
+        return ours[:2] == theirs[:2] or bool(hosts and ours.scheme == "https" and re.fullmatch(hosts, ours.netloc))
+
+    @property
+    def is_own_endpoint(self) -> bool:
+        """Whether the provider's usual credentials may go there. Settings can come from anyone; the shell cannot.
+
+        The address in the environment must match whole, since one gateway can serve many customers by path.
+        """
+        with suppress(InputError):
+            if given := os.environ.get(self.provider.url_env or ""):
+                return self.is_at_provider or self.endpoint == _clean_url(given, self.provider, "")
+        return self.is_at_provider
+
+    @property
     def key_envs(self) -> tuple[str, ...]:
-        return (self.spec.api_key_env,) if self.spec.api_key_env else self.provider.key_envs
+        """The variables whose value is sent to this address. Every request takes its key from here."""
+        if self.spec.api_key_env:
+            return (self.spec.api_key_env,)
+        return self.provider.key_envs if self.is_own_endpoint else ()
 
     @property
     def folder(self) -> Path | None:
@@ -85,7 +108,9 @@ class Target:
         return None if self.spec.seed is None else self.spec.seed + sample
 
     def stops(self, call: Call) -> list[str]:
-        return list(dict.fromkeys((*self.spec.stop, *call.stop)))
+        has_own = self.spec.stop or "stop" in self.spec.extra
+        run_on = call.run_on_stops if self.api_traits.is_plain_text and not has_own else ()
+        return list(dict.fromkeys((*self.spec.stop, *call.stop, *run_on)))
 
 
 def resolve(spec: ModelSpec) -> Target:
@@ -103,24 +128,23 @@ def resolve(spec: ModelSpec) -> Target:
             f"model write local/{spec.name}, and for an OpenAI-compatible server vllm/NAME with --base-url."
         )
     provider = _in_cloud(spec, provider)
-    if provider.name == "gemini":
-        model = model.removeprefix("models/")
-    first, *others = [provider.url] if provider.name == "local" else _endpoints(spec, provider)
-    api = spec.api.strip().lower() if spec.api else _usual_api(spec, provider, model, first)
+    model = model.removeprefix(provider.model_prefix)
+    first, *others = _endpoints(spec, provider) if provider.has_server else [provider.url]
+    usual = provider.prefers_api(spec, model, first == provider.url) or next(iter(provider.apis))
+    api = spec.api.strip().lower() if spec.api else usual
     if api not in provider.apis:
         raise InputError(f"{spec.name}: `api` must be {' or '.join(provider.apis)} for this provider.")
     return Target(spec, provider, model, first, api, tuple(others))
 
 
 def _in_cloud(spec: ModelSpec, provider: Provider) -> Provider:
-    for main, further, owner in (("deployment", "api_version", "openai"), ("project", "location", "gemini")):
-        if getattr(spec, main) and provider.name != owner:
-            raise InputError(f"{spec.name}: `{main}` is a setting of {owner}/ models only.")
+    owners = {each.cloud[0]: each for each in PROVIDERS.values() if each.cloud}
+    for main, further in (("deployment", "api_version"), ("project", "location")):
+        if getattr(spec, main) and provider is not owners[main]:
+            raise InputError(f"{spec.name}: `{main}` is a setting of {owners[main].name}/ models only.")
         if getattr(spec, further) and not getattr(spec, main):
             raise InputError(f"{spec.name}: `{further}` needs a `{main}` as well.")
-    if spec.project:
-        return vertex(spec.location or "global")
-    return AZURE if spec.deployment else provider
+    return provider.cloud[1](spec) if provider.cloud and getattr(spec, provider.cloud[0]) else provider
 
 
 def _endpoints(spec: ModelSpec, provider: Provider) -> list[str]:
@@ -131,25 +155,11 @@ def _endpoints(spec: ModelSpec, provider: Provider) -> list[str]:
             f"with --base-url or in {provider.url_env}."
         )
     source = f"{spec.name}: {'--base-url' if spec.base_url else provider.url_env}"
-    urls = [_clean_url(url, source) for url in ([given] if isinstance(given, str) else given)]
-    # These clients add the rest of the path themselves.
-    if provider is AZURE:
-        urls = [re.sub(r"/openai(/v1(/responses)?|/deployments/[^/]+)?$", "", url) for url in urls]
-    elif provider.name == "anthropic":
-        urls = [re.sub(r"/v1(/messages)?$", "", url) for url in urls]
-    return list(dict.fromkeys(urls))
+    urls = [given] if isinstance(given, str) else given
+    return list(dict.fromkeys(_clean_url(url, provider, source) for url in urls))
 
 
-def _usual_api(spec: ModelSpec, provider: Provider, model: str, endpoint: str) -> str:
-    """OpenAI's reasoning models take tools on Responses alone, but it has no seed and other names for much else."""
-    at_openai = provider.name == "openai" and (endpoint == provider.url or (provider is AZURE and not spec.api_version))
-    reasons = re.match(r"gpt-[5-9]|o\d", model) and not re.search(r"search|audio", model)
-    if at_openai and reasons and spec.seed is None and spec.extra.keys() <= _RESPONSES_EXTRAS:
-        return "responses"
-    return next(iter(provider.apis))
-
-
-def _clean_url(url: str, source: str) -> str:
+def _clean_url(url: str, provider: Provider, source: str) -> str:
     # The messages never repeat the address, which may hold a secret.
     try:
         parts = urlsplit(url.strip())
@@ -165,7 +175,8 @@ def _clean_url(url: str, source: str) -> str:
             f"{source} is stored with the results, so it cannot hold a user name, password or query. "
             "Put the key in an environment variable and name that with --api-key-env."
         )
-    return f"{parts.scheme}://{parts.netloc.lower()}{parts.path.rstrip('/').removesuffix('/chat/completions')}"
+    path = re.sub(f"({provider.url_suffix})$", "", parts.path.rstrip("/").removesuffix("/chat/completions"))
+    return f"{parts.scheme}://{parts.netloc.lower()}{path}"
 
 
 def endpoint_of(spec: ModelSpec) -> str:
@@ -187,6 +198,10 @@ def check_model(spec: ModelSpec, *, batch: bool = False) -> None:
         json.dumps(spec.extra, allow_nan=False)
     except (TypeError, ValueError) as error:
         raise InputError(f"{spec.name}: `extra` must hold JSON values only ({error}).") from None
+    if spec.base_url and not target.provider.has_server:
+        raise InputError(
+            f"{spec.name} runs on this machine and takes no --base-url. For a model on a server write vllm/NAME."
+        )
     if target.is_embedded:
         _check_local(target)
     if batch and (spec.deployment or spec.project or target.other_endpoints):
@@ -216,38 +231,28 @@ def _check_local(target: Target) -> None:
 def missing_key(spec: ModelSpec) -> str | None:
     """What to do, if the model needs an API key and has no usable one."""
     target = resolve(spec)
-    if target.is_embedded:
+    if not target.provider.has_server:
         return None
-    names = " or ".join(target.key_envs)
-    if key := target.api_key():
-        usable = key.isascii() and key.isprintable()
-        return None if usable else f"{spec.name}: {names} holds characters that no key has. Copy it again."
-    # Someone's own server may well want no key.
-    is_providers_own = target.endpoint == target.provider.url or target.provider is AZURE
-    if spec.api_key_env or (target.provider.needs_key and is_providers_own):
-        return f"{spec.name} needs an API key. Set {names} in the environment."
+    for replica in target.replicas:
+        names, key = " or ".join(replica.key_envs), replica.api_key()
+        if key and not (key.isascii() and key.isprintable()):
+            return f"{spec.name}: {names} holds characters that no key has. Copy it again."
+        # Someone's own server may well want no key.
+        if not key and (spec.api_key_env or (replica.provider.needs_key and replica.is_at_provider)):
+            return f"{spec.name} needs an API key. Set {names} in the environment."
     return None
 
 
 def ignored_settings(target: Target) -> list[str]:
     """A sentence for each chosen setting that this model is known not to follow."""
-    spec, provider, notes = target.spec, target.provider.name, []
+    spec, provider, notes = target.spec, target.provider, []
     chosen = " and ".join(name for name in ("temperature", "top_p") if getattr(spec, name) is not None)
-    thinks = spec.reasoning_effort != "none" and spec.extra.get("thinking") != {"type": "disabled"}
-    if chosen and thinks and provider == "deepseek":
-        notes.append(f"ignores {chosen} while it thinks; --reasoning-effort none turns thinking off")
-    if chosen and thinks and provider == "openai" and target.model.startswith("gpt-6"):
-        notes.append(f"takes {chosen} only with --reasoning-effort none")
-    if spec.temperature is not None and provider == "gemini" and target.model.startswith("gemini-4"):
-        notes.append("may ignore temperature, as Gemini 4 Neon is reported to")
-    if provider == "local" and spec.base_url:
-        notes.append("runs on this machine and ignores --base-url")
-    if provider == "local" and spec.seed is not None:
-        notes.append("ignores seed, since the embedded engine has none for a single request")
-    if spec.seed is not None and target.api in ("responses", "messages"):
+    if chosen and (note := provider.ignores_sampling(spec, target.model)):
+        notes.append(note.format(chosen))
+    if spec.seed is not None and not provider.takes_seed:
+        notes.append("ignores seed, since its engine has none for a single request")
+    elif spec.seed is not None and not target.api_traits.takes_seed:
         notes.append(f"ignores seed, since the {target.api.title()} API has none")
-    if target.api == "completions" and spec.reasoning_effort:
+    if target.api_traits.is_plain_text and spec.reasoning_effort:
         notes.append("ignores the reasoning effort, since a plain completion has none")
-    if target.api == "completions" and not (spec.stop or "stop" in spec.extra):
-        notes.append("has no --stop, such as --stop Problem:, so it may invent further problems and be graded on those")
     return [f"{spec.title} {note}." for note in notes]

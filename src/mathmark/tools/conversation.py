@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from mathmark.maths.thinking import visible_text
+from mathmark.models.faults import CONTEXT_FULL
 from mathmark.models.records import Call, Failure, FinishReason, Message, Reply, ToolCall
 from mathmark.tools import python
 from mathmark.tools.sandbox.sessions import Session
@@ -26,11 +27,17 @@ class Conversation:
     # What the latest reply says before its calls, and the turns before it.
     _said: str = ""
     _transcript: list[str] = field(default_factory=list)
+    _has_filled_context: bool = False
 
     def hear(self, result: Reply | Failure) -> bool:
         """Take in a result, and say whether it needs an `answer` from the tools."""
         if isinstance(result, Failure):
-            self.failure = result
+            if result.kind == CONTEXT_FULL and self.replies:
+                # The model's own turns filled it, so this is a cut-off. With Python they are all in the transcript.
+                self._has_filled_context, self.wanted = True, ()
+                self._said = "" if self.session else self._said
+            else:
+                self.failure = result
             return False
         self.replies.append(result)
         self._said, self.wanted = result.text, result.tool_calls if self.next_call.tools else ()
@@ -70,6 +77,8 @@ class Conversation:
 
     @property
     def finish_reason(self) -> FinishReason:
+        if self._has_filled_context:
+            return "length"
         return "tool_calls" if self._is_fenced and self.wanted else self.replies[-1].finish_reason
 
     @property

@@ -22,7 +22,7 @@ def _module(name: str) -> ModuleType:
 
 
 def format_of(target: Target, api: str | None = None) -> Format:
-    return cast(Format, _module(target.provider.apis[api or target.api]))
+    return cast(Format, _module(target.provider.apis[api or target.api].format))
 
 
 def build_request(call: Call, target: Target, api: str | None = None) -> Json:

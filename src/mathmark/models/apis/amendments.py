@@ -20,7 +20,25 @@ def _without_summary(body: Json) -> Json:
     return body | {"reasoning": {name: value for name, value in reasoning.items() if name != "summary"}}
 
 
-_ASKED_BY = {r"[Uu]se \W?max_completion_tokens": _with_newer_cap, r"reasoning[. ]summar": _without_summary}
+def _thinking_between_tools(body: Json) -> Json:
+    """Claude Sonnet 5.5's word for no thinking before the answer."""
+    return body | {"thinking": {"type": "between_tools"}} if body.get("thinking") == {"type": "disabled"} else body
+
+
+def with_reasoning_back(body: Json) -> Json:
+    """Turns before a correction are stored without their thinking, and DeepSeek accepts an empty one."""
+    if "tools" not in body or "messages" not in body:
+        return body
+    turns = [{"reasoning_content": ""} | turn if turn["role"] == "assistant" else turn for turn in body["messages"]]
+    return body | {"messages": turns}
+
+
+_ASKED_BY = {
+    r"[Uu]se \W?max_completion_tokens": _with_newer_cap,
+    r"reasoning[. ]summar": _without_summary,
+    r"between_tools": _thinking_between_tools,
+    r"reasoning_content.*passed back|[Mm]issing \W?reasoning_content": with_reasoning_back,
+}
 
 
 def amendment_for(error: str, body: Json) -> Amendment | None:

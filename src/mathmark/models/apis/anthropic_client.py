@@ -9,7 +9,7 @@ import httpx2
 from anthropic.types.messages import MessageBatch
 
 from mathmark.models.apis import stainless
-from mathmark.models.apis.base import Format, JobMarks, JobState, Json
+from mathmark.models.apis.base import Format, JobMarks, JobState, Json, Listed
 from mathmark.models.apis.exchange import Exchange, OnHeaders, Receive
 from mathmark.models.faults import Fault, from_response
 from mathmark.models.providers import Target
@@ -35,19 +35,19 @@ class ApiClient(Exchange):
         self._unsent: dict[str, bytes] = {}
         self._own_jobs: set[str] = set()
 
-    async def start(self) -> None:
-        pass
-
     async def transmit(self, body: Json, stream: bool, receive: Receive, on_headers: OnHeaders) -> None:
         await stainless.post(anthropic, self._sdk, self._format.PATH, body, receive, on_headers)
 
     async def close(self) -> None:
         await self._sdk.close()
 
-    async def models(self) -> dict[str, str | None]:
+    async def models(self) -> dict[str, Listed]:
         with _as_faults():
-            listed = self._sdk.models.list(limit=1000)
-            return {model.id: str(model.retires_at or "") or None async for model in listed}
+            # A model whose date has passed may be only overdue. Other servers of this API give no lifecycle.
+            return {
+                each.id: Listed(str(each.retires_at or ""), each.lifecycle == "retired" if each.lifecycle else None)
+                async for each in self._sdk.models.list(limit=1000)
+            }
 
     def job_line(self, key: str, body: Json) -> Json:
         return {"custom_id": key, "params": body}

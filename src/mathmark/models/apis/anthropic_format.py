@@ -1,30 +1,35 @@
 """Anthropic's Messages requests and replies."""
 
 import json
-import re
 from collections import defaultdict
 from contextlib import suppress
 from typing import Any
 
-from mathmark.models.apis.base import Answer, Json, Usage, chosen, count, echoed, merged, storable, system_text, to_json
+from mathmark.models.apis.base import (
+    Answer,
+    Json,
+    Usage,
+    chosen,
+    count,
+    echo_of,
+    echoed,
+    finish_for,
+    merged,
+    storable,
+    system_text,
+    to_json,
+)
 from mathmark.models.apis.images import ImageData
 from mathmark.models.faults import Cause, Fault
 from mathmark.models.providers import Target
-from mathmark.models.records import Call, FinishReason, Message, ToolCall
+from mathmark.models.records import Call, Message, ToolCall
+from mathmark.models.registry import CLAUDE_WITH_BUDGET
 
 PATH = "/v1/messages"
 STREAMING: tuple[Json, ...] = ({"stream": True},)
 
-# Models before 4.6 take a number of tokens where later ones take an effort.
-_TAKES_BUDGET = re.compile(r"claude-(3|(haiku|sonnet|opus)-4(-[015])?(-\d{8}|-latest)?$)")
 _BUDGETS = {"minimal": 1024, "low": 2048, "medium": 8192, "high": 24576}
 _THINKING_SHARE = 0.75
-_FINISHES: dict[str, FinishReason] = {
-    "max_tokens": "length",
-    "model_context_window_exceeded": "length",
-    "pause_turn": "length",
-    "refusal": "refusal",
-}
 # Structured output refuses these, so the model is told of them in words.
 _BOUNDS = frozenset(
     {"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"}
@@ -57,7 +62,7 @@ def build(call: Call, target: Target) -> Json:
 def _thinking(target: Target, effort: str) -> Json:
     if effort == "none":
         return {"thinking": {"type": "disabled"}}
-    if _TAKES_BUDGET.match(target.model):
+    if CLAUDE_WITH_BUDGET.match(target.model):
         room = max(round(_THINKING_SHARE * (target.max_tokens or 0)), _BUDGETS["minimal"])
         return {"thinking": {"type": "enabled", "budget_tokens": min(_BUDGETS.get(effort, room), room)}}
     level = "low" if effort == "minimal" else effort
@@ -108,26 +113,36 @@ def _blocks(message: Message) -> list[Json]:
 
 
 def read(payload: Json) -> Answer:
-    blocks, reason = payload["content"], payload.get("stop_reason")
-    if reason in (None, "schema_enforcement_failed"):
-        raise Fault(Cause.SERVER, f"the provider broke off the reply ({reason or 'no reason given'})")
+    blocks, word = payload["content"], payload.get("stop_reason")
+    if not word:
+        raise Fault(Cause.SERVER, "the provider broke off the reply (no reason given)")
     calls = tuple(
         ToolCall(storable(block["id"]), storable(block["name"]), to_json(block.get("input") or {}))
         for block in blocks
         if block["type"] == "tool_use"
     )
-    thoughts = (block.get("thinking") for block in blocks if block["type"] == "thinking")
+    text = "".join(block["text"] for block in blocks if block["type"] == "text")
+    thoughts = [block.get("thinking") for block in blocks if block["type"] == "thinking"]
+    reasoning = "\n\n".join(filter(None, [*thoughts, _why_refused(payload.get("stop_details") or {})]))
+    # A stop string may be the first thing that the model writes.
+    has_text = bool(text.strip() or reasoning or word == "stop_sequence")
     # Thinking must come back with its signature, and a blank text must not.
     kept = [block for block in blocks if block["type"] != "text" or block["text"].strip()]
     return Answer(
-        text=storable("".join(block["text"] for block in blocks if block["type"] == "text")),
-        reasoning=storable("\n\n".join(filter(None, thoughts))) or None,
-        finish_reason=_FINISHES.get(reason, "tool_calls" if calls else "stop"),
+        text=storable(text),
+        reasoning=storable(reasoning) or None,
+        finish_reason=finish_for(word, has_calls=bool(calls), has_text=has_text),
         tool_calls=calls,
         model=storable(payload.get("model") or "") or None,
         usage=_usage(payload.get("usage") or {}),
-        echo=to_json({"anthropic": kept}) if calls else None,
+        echo=echo_of(word, anthropic=kept if calls else None),
     )
+
+
+def _why_refused(details: Json) -> str:
+    """It goes with the reasoning, which is shown and not graded."""
+    why = ": ".join(filter(None, (details.get("category"), details.get("explanation"))))
+    return why and f"[Refused by the provider. {why}]"
 
 
 def _usage(usage: Json) -> Usage:
@@ -158,6 +173,8 @@ class Assembly:
 
     def add(self, event: Json) -> int:
         kind = event.get("type")
+        if self.cannot_continue and kind != "message_delta":
+            return 0
         if kind == "content_block_delta":
             for name in _DELTA_FIELDS:
                 if piece := event["delta"].get(name):
@@ -174,7 +191,7 @@ class Assembly:
             self.tokens = count(usage.get("output_tokens")) or 0
         return 0
 
-    def payload(self, ended: bool) -> Json | None:
+    def payload(self) -> Json | None:
         if not self.cannot_continue:
             return None
         blocks = {index: dict(block) for index, block in self._blocks.items()}

@@ -11,6 +11,7 @@ from typing import Any, BinaryIO, Protocol
 
 from pydantic_core import from_json
 
+from mathmark.finish_reasons import CUT_OFF_BY, ending_of
 from mathmark.models.faults import Cause, Fault, from_response
 from mathmark.models.providers import Target
 from mathmark.models.records import Call, FinishReason, Message, ToolCall
@@ -18,7 +19,8 @@ from mathmark.models.spec import ModelSpec
 
 Json = dict[str, Any]
 
-CONNECT_TIMEOUT_S = 5.0
+# Between a model's name and that of the host that a router such as OpenRouter chose for it.
+VIA = " via "
 # A rule of thumb for maths, which splits into more tokens than prose does.
 BYTES_PER_TOKEN = 3.5
 # What reading JSON of the wrong shape raises.
@@ -80,6 +82,17 @@ class JobState:
     # The provider's word for it, with any reason given.
     status: str
     result_files: tuple[str, ...] = ()
+    # It was turned away for holding more tokens than the account may queue, and would be again.
+    is_too_large: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Listed:
+    """What a provider's list says of a model."""
+
+    shutdown_date: str | None = None
+    # None if only the date can tell.
+    is_retired: bool | None = None
 
 
 class StreamAssembly(Protocol):
@@ -96,8 +109,8 @@ class StreamAssembly(Protocol):
     def add(self, event: Json) -> int:
         """Take an event, and give the bytes of output in it."""
 
-    def payload(self, ended: bool) -> Json | None:
-        """None if the reply is unfinished. `ended` is whether the stream closed with [DONE]."""
+    def payload(self) -> Json | None:
+        """None if no finish reason has come."""
 
 
 class Format(Protocol):
@@ -135,8 +148,7 @@ class Client(Protocol):
 
 
 class HostedClient(Client, Protocol):
-    async def models(self) -> dict[str, str | None]:
-        """The names on offer, each with its shutdown date if it has one."""
+    async def models(self) -> dict[str, Listed]: ...
 
     def job_line(self, key: str, body: Json) -> Json: ...
 
@@ -165,13 +177,31 @@ def read_answer(response: str | bytes | Json, read: Callable[[Json], Answer]) ->
         raise no_reply(response) from None
 
 
+def finish_for(word: str | None, *, has_calls: bool, has_text: bool) -> FinishReason:
+    """How a reply ended, by the API's word for it. One that was broken off, or that just says nothing, is a Fault."""
+    ending = ending_of(word) if word else None
+    if ending == "interrupted":
+        raise Fault(Cause.SERVER, f"the provider broke off the reply ({word})")
+    if ending in ("length", "refusal"):
+        return ending
+    if not (has_calls or has_text):
+        raise Fault(Cause.SERVER, "the reply is empty")
+    return "tool_calls" if has_calls else "stop"
+
+
+def echo_of(word: str | None, **state: object) -> str | None:
+    """A reply's `echo`. It keeps the API's word for the ending where that says more than the finish reason does."""
+    kept = chosen(**state, ending=word if word and (word in CUT_OFF_BY or not ending_of(word)) else None)
+    return to_json(kept) if kept else None
+
+
 def answer_in(fault: Fault, received: int = 0) -> Answer | None:
     """The reply that an error stands for, if it tells of a refusal or a cut-off. `received` is in tokens."""
     if fault.cause is Cause.DECLINED:
         usage = Usage(output=received) if received else Usage(input=0, output=0)
         return Answer(text="", finish_reason="refusal", model=None, usage=usage)
     if fault.cause is Cause.OUTPUT_LIMIT:
-        return Answer(text="", finish_reason="length", model=None, usage=Usage())
+        return Answer(text="", finish_reason="length", model=None, usage=Usage(output=received or None))
     return None
 
 

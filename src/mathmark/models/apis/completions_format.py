@@ -14,7 +14,7 @@ _BETWEEN_TURNS = "\n\n"
 def build(call: Call, target: Target) -> Json:
     body: Json = {"model": target.model_in_requests, **plain_prompt(call), "max_tokens": target.max_tokens}
     body |= openai_format.sampling(call, target)
-    if call.json_schema is not None and target.provider.name in ("vllm", "local"):
+    if call.json_schema is not None and target.provider.takes_json_schema_in_completions:
         # vLLM reads the first, and llama.cpp the second.
         body["response_format"] = {"type": "json_schema", "json_schema": openai_format.named_schema(call.json_schema)}
         body["json_schema"] = call.json_schema
@@ -43,7 +43,9 @@ def _as_chat(payload: Json) -> Json:
 
 def read(payload: Json) -> Answer:
     # A stream has been put together as a chat reply already.
-    return openai_format.read(payload if "message" in payload["choices"][0] else _as_chat(payload))
+    as_chat = payload if "message" in payload["choices"][0] else _as_chat(payload)
+    # A base model may well begin with a stop string or the end of the text. The server has then counted a token.
+    return openai_format.read(as_chat, may_be_empty=bool((payload.get("usage") or {}).get("completion_tokens")))
 
 
 class Assembly(openai_format.Assembly):

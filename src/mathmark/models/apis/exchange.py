@@ -6,11 +6,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from functools import reduce
 
-from mathmark.models.apis.amendments import Amendment, amendment_for
+from mathmark.models.apis.amendments import Amendment, amendment_for, with_reasoning_back
 from mathmark.models.apis.base import Answer, Format, Json, Meter, answer_in, merged
 from mathmark.models.apis.receiver import Receiver
 from mathmark.models.apis.silence import Watch
-from mathmark.models.faults import Cause, Fault
+from mathmark.models.faults import Cause, Fault, for_cap
 from mathmark.models.providers import Target
 from mathmark.models.spec import ModelSpec
 
@@ -33,7 +33,7 @@ class Exchange(ABC):
     def __init__(self, target: Target, format: Format) -> None:
         self._target = target
         self._speak(target.api, format)
-        self._amendments: list[Amendment] = []
+        self._amendments: list[Amendment] = [with_reasoning_back] if target.provider.wants_reasoning_back else []
         self._warned: set[str] = set()
 
     def _speak(self, api: str, format: Format) -> None:
@@ -44,6 +44,9 @@ class Exchange(ABC):
         self._way = 0
         # Until a stream has come, or a request was refused both ways, any refusal may be a refusal to stream.
         self._in_doubt = True
+
+    async def start(self) -> None:  # noqa: B027  (most clients have nothing to get ready)
+        pass
 
     @abstractmethod
     async def transmit(self, body: Json, stream: bool, receive: Receive, on_headers: OnHeaders) -> None:
@@ -58,7 +61,7 @@ class Exchange(ABC):
                 if answer := answer_in(fault, meter.tokens):
                     return answer
                 if not (fault.refused and (amend := amendment_for(fault.error, body))):
-                    raise
+                    raise for_cap(fault, body.get("max_tokens") or body.get("max_completion_tokens")) from None
                 if amend not in self._amendments:
                     self._amendments.append(amend)
 

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
+from functools import cached_property
 from typing import Any, BinaryIO, cast
 
 import aiohttp
@@ -14,7 +15,8 @@ from google.auth import exceptions as auth_errors
 from google.genai import errors, types
 from google.oauth2.credentials import Credentials
 
-from mathmark.models.apis.base import Format, JobMarks, JobState, Json, parse_json, to_json
+from mathmark.models.apis.base import JobMarks, JobState, Json, Listed, parse_json
+from mathmark.models.apis.connections import open_session
 from mathmark.models.apis.exchange import Exchange, OnHeaders, Receive
 from mathmark.models.apis.tls import tls_context
 from mathmark.models.faults import Cause, Fault, from_response, from_transport
@@ -23,25 +25,20 @@ from mathmark.models.providers import Target
 _FINISHED = ("SUCCEEDED", "PARTIALLY_SUCCEEDED", "FAILED", "CANCELLED", "EXPIRED")
 # A batch's lines fail with gRPC codes.
 _HTTP_STATUS = {3: 400, 5: 404, 7: 403, 8: 429, 9: 400, 11: 400, 16: 401}
-_REPLACED = types.Content(role="user")
+# The gateway continues a reply itself, within the budget, and runs the tools.
+_ONE_REQUEST: Json = {"automatic_continuation": False, "automatic_function_calling": {"disable": True}}
 
-# The body that this task is sending, and where its response goes.
-_exchange: ContextVar[tuple[Json, Receive] | None] = ContextVar("exchange", default=None)
+# Where the response to this task's request goes.
+_receive: ContextVar[Receive | None] = ContextVar("receive", default=None)
 
 
-async def _divert(request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType) -> aiohttp.ClientResponse:
-    """Put our body in the SDK's request, and take the response's bytes, leaving it an empty one.
+async def _read_response(response: aiohttp.ClientResponse) -> None:
+    """The session's hook for responses. A reply is read here, before the SDK would, as that has no raw stream.
 
-    So what is sent is what is stored, and what a batch would send. And the SDK has no raw form of a stream: it
-    builds objects for each event, hides keep-alives, fails on a bad byte and pays for continuations unasked.
+    Its own reading takes thirty times the CPU for an event, hides keep-alives, and loses a reply to one bad byte.
     """
-    if (exchange := _exchange.get()) is None:
-        return await send(request)
-    body, receive = exchange
-    await request.update_body(to_json(body).encode())
-    response = await send(request)
-    if 300 <= response.status < 400:
-        return response
+    if (receive := _receive.get()) is None:
+        return
     try:
         if response.status != 200:
             error = (await response.read()).decode(errors="replace")
@@ -53,7 +50,6 @@ async def _divert(request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerTyp
     except BaseException:
         response.close()
         raise
-    return response
 
 
 @contextmanager
@@ -86,11 +82,11 @@ def _account(target: Target) -> dict[str, Any]:
     if not spec.project:
         return {"vertexai": False, "api_key": key or "none"}
     place = {"vertexai": True, "project": spec.project, "location": spec.location or "global"}
-    if key is None:
+    if key is None and target.is_own_endpoint:
         # The SDK looks for Application Default Credentials at the first request.
         return place
-    is_api_key = key.startswith(("AIza", "AQ."))
-    return place | ({"api_key": key} if is_api_key else {"credentials": Credentials(key)})
+    is_api_key = key and key.startswith(("AIza", "AQ."))
+    return place | ({"api_key": key} if is_api_key else {"credentials": Credentials(key or "none")})
 
 
 def _given(value: str | None) -> str:
@@ -100,45 +96,48 @@ def _given(value: str | None) -> str:
 
 
 class ApiClient(Exchange):
-    def __init__(self, target: Target, format: Format) -> None:
-        super().__init__(target, format)
-        self._model = target.model
-        base_url, version = _address(target)
-        self._sdk = genai.Client(
-            **_account(target),
-            http_options=types.HttpOptions(
-                base_url=base_url,
-                api_version=version,
-                client_args={"verify": tls_context()},
-                async_client_args={"verify": tls_context(), "ssl": tls_context(), "middlewares": (_divert,)},
-                # Otherwise it sends a request again, unseen, when a connection drops.
-                retry_options=types.HttpRetryOptions(attempts=1),
-            ),
-        )
+    _session: aiohttp.ClientSession | None = None
 
-    async def start(self) -> None:
-        pass
+    @cached_property
+    def _sdk(self) -> genai.Client:
+        """Opened on first use, since its session belongs to the running event loop."""
+        base_url, version = _address(self._target)
+        self._session = open_session(base_url, raise_for_status=_read_response)
+        options = types.HttpOptions(
+            base_url=base_url,
+            api_version=version,
+            aiohttp_client=self._session,
+            client_args={"verify": tls_context()},
+            async_client_args={"verify": tls_context(), "ssl": tls_context()},
+            # Otherwise it sends a request again, unseen, when a connection drops.
+            retry_options=types.HttpRetryOptions(attempts=1),
+        )
+        return genai.Client(**_account(self._target), http_options=options)
 
     async def transmit(self, body: Json, stream: bool, receive: Receive, on_headers: OnHeaders) -> None:
-        # With no config: converting even an empty one is half of the SDK's work.
-        models, diverted = self._sdk.aio.models, _exchange.set((body, receive))
+        # As `extra_body` the fields go as they stand, so what is sent is what is stored and what a batch would send.
+        config = cast(types.GenerateContentConfigDict, _ONE_REQUEST | {"http_options": {"extra_body": body}})
+        asked: Json = {"model": self._target.model, "contents": body["contents"], "config": config}
+        receiving = _receive.set(receive)
         try:
             with _as_faults():
                 if stream:
-                    await anext(await models.generate_content_stream(model=self._model, contents=_REPLACED), None)
+                    await anext(await self._sdk.aio.models.generate_content_stream(**asked), None)
                 else:
-                    await models.generate_content(model=self._model, contents=_REPLACED)
+                    await self._sdk.aio.models.generate_content(**asked)
         finally:
-            _exchange.reset(diverted)
+            _receive.reset(receiving)
 
     async def close(self) -> None:
-        await self._sdk.aio.aclose()
-        self._sdk.close()
+        if self._session:
+            await self._sdk.aio.aclose()
+            await self._session.close()
+            self._sdk.close()
 
-    async def models(self) -> dict[str, str | None]:
+    async def models(self) -> dict[str, Listed]:
         with _as_faults():
             listed = await self._sdk.aio.models.list(config={"page_size": 1000})
-            return {(model.name or "").rpartition("models/")[2]: None async for model in listed}
+            return {(model.name or "").rpartition("models/")[2]: Listed() async for model in listed}
 
     def job_line(self, key: str, body: Json) -> Json:
         return {"key": key, "request": body}
@@ -156,7 +155,9 @@ class ApiClient(Exchange):
 
     async def create_job(self, file_id: str, tag: str) -> str:
         with _as_faults():
-            job = await self._sdk.aio.batches.create(model=self._model, src=file_id, config={"display_name": tag})
+            job = await self._sdk.aio.batches.create(
+                model=self._target.model, src=file_id, config={"display_name": tag}
+            )
             return _given(job.name)
 
     async def find_job(self, marks: JobMarks) -> str | None:

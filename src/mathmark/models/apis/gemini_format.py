@@ -2,11 +2,23 @@
 
 import json
 
-from mathmark.models.apis.base import Answer, Json, Usage, chosen, count, echoed, merged, storable, to_json
+from mathmark.models.apis.base import (
+    Answer,
+    Json,
+    Usage,
+    chosen,
+    count,
+    echo_of,
+    echoed,
+    finish_for,
+    merged,
+    storable,
+    to_json,
+)
 from mathmark.models.apis.images import ImageData
 from mathmark.models.faults import Cause, Fault
 from mathmark.models.providers import Target
-from mathmark.models.records import Call, FinishReason, Message, ToolCall
+from mathmark.models.records import Call, Message, ToolCall
 
 # The SDK writes the path, and asks for a stream by another one.
 PATH = ""
@@ -14,18 +26,6 @@ STREAMING: tuple[Json, ...] = ({},)
 
 # Gemini 2.5 takes a number of tokens where later models take a level.
 _THINKING_BUDGETS = {"none": 0, "minimal": 512, "low": 1024, "medium": 8192, "high": 24576}
-_CUT_OFF = ("MAX_TOKENS", "CONTINUATION")
-_BLOCKED = (
-    "SAFETY",
-    "RECITATION",
-    "LANGUAGE",
-    "BLOCKLIST",
-    "PROHIBITED_CONTENT",
-    "SPII",
-    "ESCALATION",
-    "MODEL_ARMOR",
-)
-_INTERRUPTED = ("OTHER", "MALFORMED_RESPONSE", "FINISH_REASON_UNSPECIFIED")
 # Marks an id made up for a function call that came without one, which must not be sent back.
 _OWN_ID = "unnamed-"
 _PLAIN_TEXT = {"text", "thought"}
@@ -104,29 +104,23 @@ def read(payload: Json) -> Answer:
     parts = (candidate.get("content") or {}).get("parts") or []
     if reason == "PUP_LIMITED_DISABLED":
         raise Fault(Cause.AUTH, "the account is limited under Google's prohibited use policy")
-    if reason in _INTERRUPTED or not (reason or parts):
-        raise Fault(Cause.SERVER, f"the provider broke off the reply ({reason or 'no reason given'})")
     calls = tuple(
         ToolCall(storable(f.get("id") or f"{_OWN_ID}{n}"), storable(f["name"]), to_json(f.get("args") or {}))
         for n, part in enumerate(parts)
         if (f := part.get("functionCall"))
     )
-    finish: FinishReason = "tool_calls" if calls else "stop"
-    if reason in _BLOCKED:
-        finish = "refusal"
-    elif reason in _CUT_OFF:
-        finish = "length"
+    text = "".join(part.get("text", "") for part in parts if not part.get("thought"))
+    reasoning = "".join(part.get("text", "") for part in parts if part.get("thought"))
     token = candidate.get("continuationToken") if reason == "CONTINUATION" else None
-    # Thought signatures must come back in the parts that carried them.
-    echo = chosen(gemini=parts if calls else None, continuation=token)
     return Answer(
-        text=storable("".join(part.get("text", "") for part in parts if not part.get("thought"))),
-        reasoning=storable("".join(part.get("text", "") for part in parts if part.get("thought"))) or None,
-        finish_reason=finish,
+        text=storable(text),
+        reasoning=storable(reasoning) or None,
+        finish_reason=finish_for(reason, has_calls=bool(calls), has_text=bool(text.strip() or reasoning)),
         tool_calls=calls,
         model=model,
         usage=usage,
-        echo=to_json(echo) if echo else None,
+        # Thought signatures must come back in the parts that carried them.
+        echo=echo_of(reason, gemini=parts if calls else None, continuation=token),
     )
 
 
@@ -183,7 +177,7 @@ class Assembly:
             self._parts.append(part)
         return len(to_json(part["functionCall"]) if "functionCall" in part else text)
 
-    def payload(self, ended: bool) -> Json | None:
+    def payload(self) -> Json | None:
         if not self._reason:
             return None
         ending = {"finishReason": self._reason, "continuationToken": self._token}

@@ -70,7 +70,7 @@ class ApiClient(openai_client.ApiClient):
         chosen = body.get("options", {}).get("num_ctx") if self.api != "chat" else None
         if context := chosen or await self._loaded_context(prompt + output):
             if prompt >= context:
-                raise Fault(Cause.TOO_LONG, f"the prompt was cut to the context of {context:,} tokens")
+                raise Fault(Cause.CONTEXT_FULL, f"the prompt was cut to the context of {context:,} tokens")
             if prompt + output > context + 1 and answer.finish_reason != "refusal":
                 # What it wrote after losing the start of the problem is no answer to it.
                 thinking = "\n\n".join(filter(None, (answer.reasoning, answer.text)))

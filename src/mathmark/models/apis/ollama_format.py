@@ -4,7 +4,7 @@ import json
 from collections import defaultdict
 
 from mathmark.models.apis import openai_format
-from mathmark.models.apis.base import Answer, Json, chosen, merged
+from mathmark.models.apis.base import Answer, Json, chosen, echoed, merged
 from mathmark.models.apis.images import ImageData
 from mathmark.models.providers import Target
 from mathmark.models.records import Call, Message
@@ -53,6 +53,7 @@ def _message(message: Message) -> Json:
     return chosen(
         role=message.role,
         content=message.content,
+        thinking=(echoed(message, "openai") or {}).get("reasoning"),
         images=list(map(ImageData, message.images)) or None,
         tool_calls=calls or None,
         tool_name=message.answers and message.answers.name,
@@ -64,13 +65,14 @@ def _said(payload: Json) -> Json:
     return payload["message"] if "message" in payload else {"content": payload["response"]}
 
 
-def read(payload: Json) -> Answer:
+def read(payload: Json, *, may_be_empty: bool = False) -> Answer:
     said = _said(payload)
     # It gives no reason when the model's process went away in mid-reply.
     reason = payload.get("done_reason") or "aborted"
     choice = {"message": said | {"reasoning": said.get("thinking")}, "finish_reason": reason}
     usage = {"prompt_tokens": payload.get("prompt_eval_count"), "completion_tokens": payload.get("eval_count")}
-    return openai_format.read({"model": payload.get("model"), "choices": [choice], "usage": usage})
+    as_chat = {"model": payload.get("model"), "choices": [choice], "usage": usage}
+    return openai_format.read(as_chat, may_be_empty=may_be_empty)
 
 
 class Assembly:
@@ -86,6 +88,8 @@ class Assembly:
         return self._last is not None
 
     def add(self, event: Json) -> int:
+        if self._last:
+            return 0
         said, size = _said(event), 0
         for name in ("content", "thinking"):
             piece = (said.get(name) or "").encode("utf-8", "surrogatepass")
@@ -96,6 +100,6 @@ class Assembly:
             self._last = event
         return size
 
-    def payload(self, ended: bool) -> Json | None:
+    def payload(self) -> Json | None:
         message: Json = {name: text.decode("utf-8", "surrogatepass") for name, text in self._texts.items()}
         return self._last and self._last | {"message": message | {"tool_calls": self._calls}}

@@ -6,7 +6,7 @@ from typing import Any, BinaryIO, cast
 import openai
 
 from mathmark.models.apis import stainless
-from mathmark.models.apis.base import Format, JobMarks, JobState, Json
+from mathmark.models.apis.base import Format, JobMarks, JobState, Json, Listed
 from mathmark.models.apis.exchange import Exchange, OnHeaders, Receive
 from mathmark.models.faults import Fault, from_response
 from mathmark.models.providers import Target
@@ -38,9 +38,6 @@ class ApiClient(Exchange):
         super().__init__(target, format)
         self._sdk, self._base = _open(target)
 
-    async def start(self) -> None:
-        pass
-
     async def transmit(self, body: Json, stream: bool, receive: Receive, on_headers: OnHeaders) -> None:
         # The whole address, since joining a path to its base is a tenth of the SDK's work.
         await stainless.post(openai, self._sdk, self._base + self._format.PATH, body, receive, on_headers)
@@ -48,9 +45,9 @@ class ApiClient(Exchange):
     async def close(self) -> None:
         await self._sdk.close()
 
-    async def models(self) -> dict[str, str | None]:
+    async def models(self) -> dict[str, Listed]:
         with _as_faults():
-            return {model.id: model.shutdown_date async for model in self._sdk.models.list()}
+            return {model.id: Listed(model.shutdown_date) async for model in self._sdk.models.list()}
 
     def job_line(self, key: str, body: Json) -> Json:
         return {"custom_id": key, "method": "POST", "url": f"/v1{self._format.PATH}", "body": body}
@@ -87,11 +84,13 @@ class ApiClient(Exchange):
     async def job_state(self, job_id: str) -> JobState:
         with _as_faults():
             job = await self._sdk.batches.retrieve(job_id)
-            reasons = [error.message for error in (job.errors and job.errors.data) or () if error.message]
+            errors = (job.errors and job.errors.data) or []
+            reasons = [error.message for error in errors if error.message]
             return JobState(
                 finished=job.status in _FINISHED,
                 status=": ".join([job.status, *reasons[:1]]),
                 result_files=tuple(filter(None, (job.output_file_id, job.error_file_id))),
+                is_too_large=any(error.code == "token_limit_exceeded" for error in errors),
             )
 
     async def download(self, file_id: str, into: BinaryIO) -> None:

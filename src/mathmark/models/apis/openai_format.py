@@ -4,19 +4,31 @@ from collections import defaultdict
 from typing import Any
 
 from mathmark.maths.thinking import split_thinking
-from mathmark.models.apis.base import Answer, Json, Usage, chosen, count, echoed, merged, storable, to_json
+from mathmark.models.apis.base import (
+    VIA,
+    Answer,
+    Json,
+    Usage,
+    chosen,
+    count,
+    echo_of,
+    echoed,
+    finish_for,
+    merged,
+    storable,
+    to_json,
+)
 from mathmark.models.apis.images import data_url
-from mathmark.models.faults import Cause, Fault, from_response
+from mathmark.models.faults import from_response
 from mathmark.models.providers import Target
-from mathmark.models.records import Call, FinishReason, Message, ToolCall
+from mathmark.models.records import Call, Message, ToolCall
 
 PATH = "/chat/completions"
 STREAMING: tuple[Json, ...] = ({"stream": True, "stream_options": {"include_usage": True}}, {"stream": True})
 
 _TEXTS = frozenset({"content", "reasoning_content", "reasoning", "refusal"})
-_INTERRUPTED = ("insufficient_system_resource", "aborted", "abort", "error")
-# DeepSeek and OpenRouter want these back beside a tool's result.
-_ECHOED = ("reasoning_content", "reasoning_details")
+# Servers want a turn's thinking back beside a tool's result, under the name that they gave it.
+_ECHOED = ("reasoning_content", "reasoning", "reasoning_details")
 
 
 def build(call: Call, target: Target) -> Json:
@@ -26,7 +38,7 @@ def build(call: Call, target: Target) -> Json:
     if target.max_tokens:
         body[_cap_field(target)] = target.max_tokens
     if spec.reasoning_effort:
-        body |= _effort(provider.name, spec.reasoning_effort)
+        body |= provider.effort_fields(spec.reasoning_effort)
     if call.tools:
         body["tools"] = tool_list(call)
     if call.json_schema is not None and provider.takes_json_schema:
@@ -34,9 +46,8 @@ def build(call: Call, target: Target) -> Json:
     elif call.json_schema is not None:
         body["response_format"] = {"type": "json_object"}
         _instruct(body["messages"], schema_in_words(call.json_schema))
-    if provider.name == "openrouter" and body.keys() - {"model", "messages"}:
-        # Otherwise it may pick a route that drops them.
-        body["provider"] = {"require_parameters": True}
+    if body.keys() - {"model", "messages"}:
+        body |= provider.fields_with_settings
     return merged(body, spec.extra)
 
 
@@ -66,14 +77,6 @@ def _cap_field(target: Target) -> str:
     if elsewhere and not target.model.startswith(("gpt-4", "gpt-5", "gpt-6", "o1", "o3", "o4")):
         return "max_tokens"
     return target.provider.cap_field
-
-
-def _effort(provider: str, effort: str) -> Json:
-    if provider == "deepseek" and effort == "none":
-        return {"thinking": {"type": "disabled"}}
-    if provider == "openrouter":
-        return {"reasoning": {"effort": effort}}
-    return {"reasoning_effort": effort}
 
 
 def _instruct(messages: list[Json], instruction: str) -> None:
@@ -112,32 +115,28 @@ def _message(message: Message) -> Json:
     return turn | (echoed(message, "openai") or {})
 
 
-def read(payload: Json) -> Answer:
+def read(payload: Json, *, may_be_empty: bool = False) -> Answer:
     choice = payload["choices"][0]
     if choice.get("error"):
         raise from_response(200, choice)
-    reason, message = choice.get("finish_reason"), choice["message"]
-    if reason in _INTERRUPTED:
-        raise Fault(Cause.SERVER, f"the provider broke off the reply ({reason})")
+    message = choice["message"]
+    word = "refusal" if message.get("refusal") else choice.get("finish_reason")
     text, inline_reasoning = split_thinking(_as_text(message.get("content") or message.get("refusal") or ""))
     reasoning = message.get("reasoning_content") or message.get("reasoning") or inline_reasoning
     calls = tuple(_tool_call(entry, n) for n, entry in enumerate(message.get("tool_calls") or ()))
-    if not (reason or text or calls):
-        raise Fault(Cause.MALFORMED, "the reply has neither text nor a finish reason")
-    finish: FinishReason = "tool_calls" if calls else "stop"
-    if reason == "content_filter" or message.get("refusal"):
-        finish = "refusal"
-    elif reason in ("length", "model_length"):
-        finish = "length"
     kept = {name: message[name] for name in _ECHOED if calls and message.get(name) is not None}
+    if len(kept) > 1 or not kept.get("reasoning"):
+        # Beside another name it is only a copy.
+        kept.pop("reasoning", None)
+    model, host = payload.get("model") or "", payload.get("provider")
     return Answer(
         text=storable(text),
         reasoning=storable(reasoning) if reasoning else None,
-        finish_reason=finish,
+        finish_reason=finish_for(word, has_calls=bool(calls), has_text=bool(text.strip() or reasoning or may_be_empty)),
         tool_calls=calls,
-        model=storable(payload.get("model") or "") or None,
+        model=storable(f"{model}{VIA}{host}" if model and host and isinstance(host, str) else model) or None,
         usage=_usage(payload.get("usage") or {}, payload.get("service_tier")),
-        echo=to_json({"openai": kept}) if kept else None,
+        echo=echo_of(word, openai=kept or None),
     )
 
 
@@ -187,6 +186,7 @@ class Assembly:
         self._details: list[Json] = []
         self._reason: str | None = None
         self._model: str | None = None
+        self._host: str | None = None
         self._tier: str | None = None
         self._usage: Json | None = None
         self.tokens = 0
@@ -196,11 +196,12 @@ class Assembly:
         return self._reason is not None
 
     def add(self, event: Json) -> int:
-        self._model = self._model or event.get("model")
+        if not self._model:
+            self._model, self._host = event.get("model"), event.get("provider")
         self._tier = event.get("service_tier") or self._tier
         if usage := event.get("usage"):
             self._usage, self.tokens = usage, count(usage.get("completion_tokens")) or 0
-        if not (choices := event.get("choices")):
+        if self._reason or not (choices := event.get("choices")):
             return 0
         choice, size = choices[0], 0
         if choice.get("error"):
@@ -218,7 +219,7 @@ class Assembly:
                 size += sum(map(self._add_call, value))
             elif name == "reasoning_details":
                 size = max(size, sum(map(self._add_detail, value)))
-        self._reason = choice.get("finish_reason") or self._reason
+        self._reason = choice.get("finish_reason") or None
         return size
 
     def _add_call(self, piece: Json) -> int:
@@ -248,11 +249,12 @@ class Assembly:
             self._details.append(piece)
         return len(text)
 
-    def payload(self, ended: bool) -> Json | None:
+    def payload(self) -> Json | None:
         # [DONE] alone proves nothing: a gateway also sends it after the model behind it broke off.
-        if not (self._reason or (ended and self._usage)):
+        if not self._reason:
             return None
         message: Json = {name: text.decode("utf-8", "surrogatepass") for name, text in self._texts.items()}
         message |= {"tool_calls": self._calls, "reasoning_details": self._details or None}
         choice = {"message": message, "finish_reason": self._reason}
-        return {"model": self._model, "choices": [choice], "usage": self._usage, "service_tier": self._tier}
+        about = {"model": self._model, "provider": self._host, "usage": self._usage, "service_tier": self._tier}
+        return about | {"choices": [choice]}

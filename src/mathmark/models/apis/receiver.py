@@ -59,7 +59,7 @@ class Receiver:
             elif not line.startswith(_IGNORED_LINES):
                 self._plain += line + b"\n"
         if self._output_bytes + len(self._plain) + len(self._unended_line) + len(self._unended_event) > LONGEST_REPLY:
-            raise Fault(Cause.TOO_LONG, f"the reply passed {LONGEST_REPLY >> 20} MB and was broken off")
+            raise Fault(Cause.OUTPUT_LIMIT, f"the reply passed {LONGEST_REPLY >> 20} MB and was broken off")
 
     def _take_data(self, data: bytes) -> None:
         self.streamed = True
@@ -97,7 +97,7 @@ class Receiver:
             # Gemini writes an error in mid-stream as bare JSON, and without `alt=sse` its events as an array.
             for event in plain if isinstance(plain, list) else [plain]:
                 self._take_event(event)
-        payload = self._assembly.payload(self.ended)
+        payload = self._assembly.payload()
         if payload is None:
             raise Fault(Cause.SERVER, "the stream ended before the reply did; if they all do, try --no-stream")
         return read_answer(payload, self._read)

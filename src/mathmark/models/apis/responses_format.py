@@ -1,12 +1,13 @@
 """OpenAI's Responses API. Nothing is stored there: each request carries its whole conversation."""
 
+from mathmark.finish_reasons import ending_of
 from mathmark.maths.thinking import split_thinking
-from mathmark.models.apis.base import Answer, Json, Usage, chosen, count, echoed, merged, storable, to_json
+from mathmark.models.apis.base import Answer, Json, Usage, chosen, count, echo_of, echoed, finish_for, merged, storable
 from mathmark.models.apis.images import data_url
 from mathmark.models.apis.openai_format import charged, named_schema
-from mathmark.models.faults import Cause, Fault, from_response
+from mathmark.models.faults import from_response
 from mathmark.models.providers import Target
-from mathmark.models.records import Call, FinishReason, Message, ToolCall
+from mathmark.models.records import Call, Message, ToolCall
 
 PATH = "/responses"
 STREAMING: tuple[Json, ...] = ({"stream": True},)
@@ -51,34 +52,38 @@ def _items(message: Message) -> list[Json]:
 
 
 def read(payload: Json) -> Answer:
-    status, output = payload.get("status"), payload["output"]
-    if status not in ("completed", "incomplete", None):
-        raise Fault(Cause.SERVER, f"the provider broke off the reply ({status})")
-    messages = [item["content"] for item in output if item["type"] == "message"]
-    said = ["".join(part.get("text") or part.get("refusal") or "" for part in parts) for parts in messages]
-    text, inline_reasoning = split_thinking("\n\n".join(filter(None, said)))
-    thoughts = [item.get("content") or item.get("summary") or () for item in output if item["type"] == "reasoning"]
+    output = payload["output"]
+    messages = [item for item in output if item["type"] == "message"]
+    # Commentary tells of work in progress. It is the reply only where nothing follows it, as before a tool's call.
+    final = [item for item in messages if item.get("phase") != "commentary"] or messages
+    text, inline_reasoning = split_thinking(_text_of(final))
+    thoughts = _text_of([item for item in output if item["type"] == "reasoning"], between_parts="\n\n")
+    commentary = _text_of([item for item in messages if item not in final])
+    reasoning = "\n\n".join(filter(None, (thoughts or inline_reasoning, commentary)))
     calls = tuple(
         ToolCall(storable(item["call_id"]), storable(item["name"]), storable(item.get("arguments") or "{}"))
         for item in output
         if item["type"] == "function_call"
     )
-    finish: FinishReason = "tool_calls" if calls else "stop"
-    reason = (payload.get("incomplete_details") or {}).get("reason")
-    if reason == "content_filter" or any(part.get("refusal") for parts in messages for part in parts):
-        finish = "refusal"
-    elif status == "incomplete":
-        finish = "length"
+    word = (payload.get("incomplete_details") or {}).get("reason")
+    if any(part.get("refusal") for item in messages for part in item["content"]):
+        word = "refusal"
+    known = word if word and ending_of(word) else payload.get("status")
     return Answer(
         text=storable(text),
-        reasoning=storable("\n\n".join(part["text"] for parts in thoughts for part in parts) or inline_reasoning)
-        or None,
-        finish_reason=finish,
+        reasoning=storable(reasoning) or None,
+        finish_reason=finish_for(known, has_calls=bool(calls), has_text=bool(text.strip() or reasoning)),
         tool_calls=calls,
         model=storable(payload.get("model") or "") or None,
         usage=_usage(payload.get("usage") or {}, payload.get("service_tier")),
-        echo=to_json({"responses": list(filter(_can_go_back, output))}) if calls else None,
+        echo=echo_of(word, responses=list(filter(_can_go_back, output)) if calls else None),
     )
+
+
+def _text_of(items: list[Json], between_parts: str = "") -> str:
+    contents = (item.get("content") or item.get("summary") or () for item in items)
+    texts = (between_parts.join(part.get("text") or part.get("refusal") or "" for part in each) for each in contents)
+    return "\n\n".join(filter(None, texts))
 
 
 def _can_go_back(item: Json) -> bool:
@@ -113,6 +118,8 @@ class Assembly:
         return self._response is not None
 
     def add(self, event: Json) -> int:
+        if self._response:
+            return 0
         kind = event.get("type")
         if kind == "error":
             raise from_response(200, event)
@@ -123,5 +130,5 @@ class Assembly:
             self._response = event["response"] | {"output": event["response"].get("output") or self._items}
         return len(event.get("delta") or "")
 
-    def payload(self, ended: bool) -> Json | None:
+    def payload(self) -> Json | None:
         return self._response

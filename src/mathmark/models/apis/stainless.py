@@ -9,9 +9,9 @@ from typing import Any
 import aiohttp
 import httpx2
 
-from mathmark.models.apis.base import CONNECT_TIMEOUT_S, Json, to_json
+from mathmark.models.apis.base import Json, to_json
+from mathmark.models.apis.connections import SessionTransport
 from mathmark.models.apis.exchange import OnHeaders, Receive
-from mathmark.models.apis.tls import tls_context
 from mathmark.models.faults import Cause, Fault, from_response, from_transport
 from mathmark.models.providers import Target
 
@@ -37,8 +37,7 @@ def as_faults(sdk: ModuleType, on_headers: OnHeaders | None = None) -> Iterator[
 def client_options(sdk: ModuleType, target: Target, authorization: str | None, *own_headers: str) -> dict[str, Any]:
     """The SDK sends its maker's headers, named or from the environment, to any address; they are for the maker's."""
     headers = dict.fromkeys(_UNSENT, sdk.omit)
-    provider, spec = target.provider, target.spec
-    if provider.name != sdk.__name__ or spec.deployment or (spec.base_url and target.endpoint != provider.url):
+    if not (target.provider.owns_sdk_headers and target.is_own_endpoint):
         custom = os.getenv(f"{sdk.__name__.upper()}_CUSTOM_HEADERS", "").splitlines()
         names = [*own_headers, *(line.partition(":")[0].strip() for line in custom)]
         headers |= {name: sdk.omit for name in names if name and name.lower() != "authorization"}
@@ -47,9 +46,8 @@ def client_options(sdk: ModuleType, target: Target, authorization: str | None, *
         "default_headers": headers,
         "max_retries": 0,
         # Its timeout is for each read, and knows nothing of keep-alives or queues.
-        "timeout": httpx2.Timeout(None, connect=CONNECT_TIMEOUT_S),
-        # To aiohttp 0 is no limit, and None is 100.
-        "http_client": sdk.DefaultAioHttpClient(verify=tls_context(), limits=httpx2.Limits(max_connections=0)),
+        "timeout": None,
+        "http_client": httpx2.AsyncClient(transport=SessionTransport(target.endpoint)),
     }
 
 

@@ -9,16 +9,13 @@ from mathmark.models.records import Call
 from mathmark.models.weights import folder_identity
 
 KEY_VERSION = 1
-# Other ways to hold the same conversation. They share its key, so that a change of API pays for nothing again.
-_SAME_AS_CHAT = ("responses", "native")
 
 
 class Keys:
     """The keys of calls to one model."""
 
     def __init__(self, target: Target) -> None:
-        self._target = target
-        self._api = "chat" if target.api in _SAME_AS_CHAT else target.api
+        self._target = target.as_keyed
         self._source: list[object] = [target.provider.name, target.endpoint, target.model]
         if folder := target.folder:
             # Training writes new weights under the same name.
@@ -29,8 +26,8 @@ class Keys:
         self.at_replicas = [Keys(replica) for replica in target.replicas[1:]] if target.other_endpoints else []
 
     def of(self, call: Call) -> str:
-        if call.run_on_stops and self._api == "completions":
+        if call.run_on_stops and self._target.api_traits.is_plain_text:
             # A reply that was stored with its run-on is cut at the same place when it is read.
             call = replace(call, run_on_stops=())
         # The body holds exactly the settings that shape a reply, and none of the limits or the transport.
-        return digest([KEY_VERSION, self._source, build_request(call, self._target, self._api), call.sample])
+        return digest([KEY_VERSION, self._source, build_request(call, self._target), call.sample])

@@ -21,9 +21,12 @@ def whole_or_next(call: Call, target: Target, part: Reply) -> Reply | Call:
         # Not every API takes stop strings.
         return replace(reply, text=reply.text[: min(ends)], finish_reason="stop", tool_calls=(), echo=None)
     cap = output_cap(target)
-    if target.api == "responses" and reply.finish_reason == "stop" and cap and (reply.output_tokens or 0) >= cap:
-        # Ollama and llama.cpp call a response complete when the cap has ended it.
-        return replace(reply, finish_reason="length")
+    if cap and reply.finish_reason != "refusal" and (written := reply.output_tokens or 0) >= cap:
+        if target.api_traits.hides_cut_offs and reply.finish_reason == "stop":
+            return replace(reply, finish_reason="length")
+        if written > cap and cap == target.provider.max_tokens and target.provider.raised_max_tokens(target.model):
+            # It was made under the raised cap, which shares its cache key with this one.
+            return replace(reply, text="", tool_calls=(), finish_reason="length")
     if not part.continuation:
         return reply
     has_moved = part.output_tokens and part.continuation != (call.continues and call.continues.continuation)
