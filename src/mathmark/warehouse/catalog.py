@@ -7,9 +7,8 @@ import threading
 from functools import cache
 from pathlib import Path
 
-from filelock import FileLock
-
 from mathmark.files.atomic import published
+from mathmark.files.locks import locked
 from mathmark.hashing import digest
 from mathmark.home import Home
 from mathmark.warehouse.layout import SCHEMA_RUN, is_writable, require_writable, table_files
@@ -35,14 +34,16 @@ def current_catalog(home: Home, *, rebuild: bool = False) -> Path:
         with _BUILDING:
             tables = frozenset(path.parent.parent.name for path in table_files(home, "*"))
             return _temporary_catalog(home, upgraded, tables)
-    twin = home.warehouse / f".views-{digest([str(home.root), definitions_digest()], 16)}.duckdb"
+    # Views hold absolute paths, and machines that share a home may each know it under another.
+    current = f".views-{digest(definitions_digest(), 8)}-"
+    twin = home.warehouse / f"{current}{digest(str(home.root), 8)}.duckdb"
 
     def is_ready() -> bool:
         return not rebuild and twin.exists() and public_catalog(home).exists()
 
     if is_ready():
         return twin
-    with FileLock(home.locks / "catalog.lock"):
+    with locked(home.locks / "catalog.lock"):
         if is_ready():
             return twin
         with published(twin) as temporary:
@@ -53,7 +54,7 @@ def current_catalog(home: Home, *, rebuild: bool = False) -> Path:
                 public_catalog(home).with_suffix(".duckdb.wal").unlink(missing_ok=True)
         # With whatever a build that was killed left behind.
         leftovers = [*home.warehouse.glob(".*.duckdb*"), *home.warehouse.glob(f"*/run_id={SCHEMA_RUN}/.*.tmp")]
-        for outdated in set(leftovers) - {twin}:
+        for outdated in set(leftovers) - set(home.warehouse.glob(f"{current}*.duckdb")):
             outdated.unlink()
     return twin
 
