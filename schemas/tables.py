@@ -36,6 +36,7 @@ class Runs(Table):
     protocol: str
     expected_replies: int = Field(nullable=True, ge=0)
     tags: Texts = Field(nullable=True)
+    spent_usd: float = Field(nullable=True, ge=0)
 
     class Config:
         name = "runs"

@@ -16,4 +16,13 @@ SELECT
     CASE WHEN count(cost_usd) = count(*) THEN sum(cost_usd) END AS cost_usd,
     CASE WHEN count(spent_usd) = count(*) THEN sum(spent_usd) END AS spent_usd
 FROM calls
-GROUP BY ALL;
+GROUP BY ALL
+UNION ALL
+-- The rest of the run's ledger: requests that gave no reply, and replies that no table keeps.
+SELECT run_id, 'other', '', 0, 0, NULL, NULL, rest, rest
+FROM (
+    SELECT run_id, runs.spent_usd - coalesce(stored, 0) AS rest
+    FROM runs
+    LEFT JOIN (SELECT run_id, sum(spent_usd) AS stored FROM calls GROUP BY ALL) USING (run_id)
+)
+WHERE rest > 1e-8;

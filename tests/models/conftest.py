@@ -2,6 +2,7 @@ import os
 
 import pytest
 
+from mathmark.models.costs.ledger import Ledger
 from mathmark.models.gateway import Gateway
 from mathmark.models.pacing import breaker
 from mathmark.models.spec import ModelSpec
@@ -55,11 +56,11 @@ def cache_path(tmp_path):
 
 
 @pytest.fixture
-def ask(cache_path):
+def ask(cache_path, tmp_path):
     """Asks through a new gateway each time, as a new command would."""
 
     def through_gateway(calls, run_id="first", **options):
-        with Gateway(cache_path, run_id=run_id, **options) as gateway:
+        with Gateway(cache_path, run_id=run_id, ledger=Ledger(tmp_path / f"{run_id}.json"), **options) as gateway:
             return gateway.ask(calls)
 
     return through_gateway

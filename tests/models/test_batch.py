@@ -1,3 +1,4 @@
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -85,11 +86,35 @@ def test_another_run_collects_a_job_whole_without_paying(ask, interrupt, server,
     assert len(server.requests) == 4
 
 
-def test_running_without_batch_warns_of_an_open_job(ask, interrupt, model, caplog):
-    calls = questions(model(), 2)
+@pytest.mark.parametrize("run_id", ["first", "second"])
+def test_running_without_batch_collects_an_open_job(interrupt, cache_path, server, model, name, run_id):
+    server.answer = lambda request: Says("4", output_tokens=10)
+    calls = questions(model(name, price=DEAR, concurrency=2), 303)
+    interrupt(calls[:300], when=lambda job: job.polls)
+    with Gateway(cache_path, run_id=run_id) as gateway:
+        assert outcomes(gateway.ask(calls)) == {"ok": 303}
+        assert gateway.spent_usd == pytest.approx(3 * 0.01 + (300 * 0.005 if run_id == "first" else 0))
+    assert Counter(request.in_batch for request in server.requests) == {True: 300, False: 3}
+
+
+def test_without_batch_what_a_cancelled_job_left_is_asked_live(ask, interrupt, server, model):
+    calls = questions(model(), 6)
     interrupt(calls, when=lambda job: job.polls)
-    assert outcomes(ask(calls)) == {"ok": 2}
-    assert "batch job batch0 holds" in caplog.text
+    server.batches.outcome, server.batches.share = "cancelled", 0.5
+    assert outcomes(ask(calls)) == {"ok": 6}
+    assert (len(server.batches.jobs), sum(not request.in_batch for request in server.requests)) == (1, 3)
+
+
+def test_an_open_job_counts_against_the_budget_of_other_models(ask, interrupt, server, model):
+    server.answer = lambda request: Says("4", output_tokens=100)
+    interrupt(questions(model(price=DEAR, max_tokens=100), 4), when=lambda job: job.polls, budget_usd=0.35)
+    judged = ask(questions(model("gemini/any", price=DEAR, max_tokens=100), 3), budget_usd=0.35)
+    assert outcomes(judged) == {"ok": 1, "budget": 2}
+
+
+def test_a_batch_request_with_no_cap_goes_only_if_the_longest_reply_fits(ask, server, model):
+    (refused,) = ask([question(model(price=DEAR))], batch=True, budget_usd=100)
+    assert "with a cap" in refused.message and not server.batches.jobs
 
 
 @pytest.mark.parametrize(

@@ -1,3 +1,4 @@
+import shutil
 from datetime import UTC, datetime
 
 import genai_prices
@@ -7,7 +8,9 @@ from hypothesis import strategies as st
 
 from mathmark.errors import InputError
 from mathmark.models.apis.base import Usage
+from mathmark.models.costs.ledger import Ledger
 from mathmark.models.costs.prices import Tariff
+from mathmark.models.costs.sizes import History
 from mathmark.models.gateway import Gateway
 from mathmark.models.providers import resolve
 from mathmark.models.spec import ModelSpec, Price
@@ -122,18 +125,107 @@ def test_money_set_aside_and_not_spent_is_used_again(ask, server, model):
     assert outcomes(ask(calls, budget_usd=0.295)) == {"ok": 20, "budget": 10}
 
 
-@pytest.mark.parametrize(("price", "long_reply"), [(10, 16_000), (1, 130_000), (0.5, 100_000)])
-def test_without_a_cap_a_budget_is_passed_by_one_reply_at_most(cache_path, server, model, caplog, price, long_reply):
-    server.answer = in_turn(*[Says("4", output_tokens=20)] * 100, Says("4", output_tokens=long_reply, delay=0.02))
-    calls = questions(model(price=Price(input=0, output=price), concurrency=64), 400)
+def cap_of(request):
+    settings = request.body | request.body.get("generationConfig", {})
+    return settings.get("max_tokens") or settings.get("max_completion_tokens") or settings.get("maxOutputTokens")
+
+
+class Writer:
+    """A model that keeps to a cap, refuses one over its `limit`, and counts what it wrote."""
+
+    def __init__(self, length, limit=None, refusal=None):
+        self.length, self.limit, self.written = length, limit, 0
+        self.refusal = refusal or Status(400, {"error": {"message": "max_tokens is too large"}})
+
+    def __call__(self, request):
+        cap, wanted = cap_of(request), self.length(int(request.prompt.split()[-1]))
+        if cap and self.limit and cap > self.limit:
+            return self.refusal
+        tokens = min(filter(None, (wanted, cap, self.limit)))
+        self.written += tokens
+        return Says("4", "stop" if tokens == wanted else "length", output_tokens=tokens, delay=0.01 * (wanted > 99))
+
+
+@pytest.mark.parametrize("name", ["openai/any", "gemini/any"])
+@pytest.mark.parametrize(
+    ("price", "long_reply", "limit"),
+    [(10, 16_000, None), (1, 130_000, None), (0.5, 400_000, None), (10, 10**7, None), (10, 10**7, 16_000)],
+)
+def test_without_a_cap_a_budget_is_not_passed(cache_path, server, model, name, price, long_reply, limit):
+    server.answer = writer = Writer(lambda number: 20 if number < 20 else long_reply, limit)
+    calls = questions(model(name, price=Price(input=0, output=price), concurrency=64), 60)
     with Gateway(cache_path, run_id="first", budget_usd=1) as gateway:
-        counts = outcomes(gateway.ask(calls))
-    each = long_reply * price / 1e6
-    billed = 100 * 20 * price / 1e6 + (len(server.requests) - 100) * each
-    assert 1 - each <= billed <= 1 + each
-    assert gateway.spent_usd == pytest.approx(billed)
-    assert counts == {"ok": len(server.requests), "budget": 400 - len(server.requests)}
-    assert caplog.text.count("With --max-tokens") == 1
+        results = gateway.ask(calls)
+    assert gateway.spent_usd == pytest.approx(writer.written * price / 1e6)
+    assert 0.55 <= gateway.spent_usd <= 1 + 1e-9
+    assert outcomes(results).keys() == {"ok", "budget"}
+    assert {each.output_tokens for each in results if hasattr(each, "text")} <= {20, limit or long_reply}
+
+
+def test_a_reply_that_the_budget_cut_short_is_asked_again_and_whole_ones_are_shared(ask, server, model):
+    server.answer = Writer(lambda number: 2000 if number else 100)
+    calls = questions(model(price=DEAR), 2)
+    whole, cut = ask(calls, budget_usd=1)
+    assert (whole.output_tokens, cut.kind) == (100, "budget")
+    assert [(reply.cached, reply.output_tokens) for reply in ask(calls, "second")] == [(True, 100), (False, 2000)]
+    assert [cap_of(request) for request in server.requests] == [1000, 900, None]
+
+
+def test_a_server_that_refuses_the_cap_is_sent_none_from_then_on(ask, server, model):
+    server.answer = Writer(lambda number: 10, limit=4096)
+    assert outcomes(ask(questions(model(price=DEAR, concurrency=1, stream=False), 5), budget_usd=200)) == {"ok": 5}
+    assert [cap_of(request) for request in server.requests] == [131_072, *[None] * 5]
+
+
+def test_a_cap_too_large_for_the_rate_limit_is_lowered_and_not_dropped(ask, server, model):
+    too_large = Status(429, {"error": {"message": "Request too large on tokens per min", "type": "tokens"}})
+    server.answer = Writer(lambda number: 10, limit=30_000, refusal=too_large)
+    assert outcomes(ask(questions(model(price=DEAR), 1), budget_usd=100)) == {"ok": 1}
+    assert [cap_of(request) for request in server.requests] == [100_000, 50_000, 25_000]
+
+
+def test_zero_tokens_for_text_count_as_not_reported(ask, server, model):
+    usage = {"prompt_tokens": 0, "completion_tokens": 0}
+    choice = {"message": {"content": "x" * 350}, "finish_reason": "stop"}
+    server.answer = lambda request: Status(200, {"choices": [choice], "usage": usage})
+    results = ask(questions(model(price=DEAR, max_tokens=100), 5), budget_usd=0.35)
+    assert outcomes(results) == {"ok": 3, "budget": 2}
+    assert (results[0].input_tokens, results[0].output_tokens, results[0].cost_usd) == (None, None, pytest.approx(0.1))
+
+
+@pytest.mark.parametrize("cap", [None, 100])
+def test_a_stream_that_broke_off_is_charged_for_all_that_came(cap):
+    assert History().unanswered_output(cap, received=9_000_000) == 9_000_000
+
+
+def test_the_file_counts_the_requests_in_flight_as_a_kill_would_leave_it(cache_path, tmp_path, server, model):
+    server.answer, path = in_turn(Says("4", output_tokens=10), Hang()), tmp_path / "spending.json"
+    calls = questions(model(price=DEAR, max_tokens=100, concurrency=4), 9)
+    with Gateway(cache_path, run_id="first", ledger=Ledger(path)) as gateway, gateway.stream([enumerate(calls)]) as s:
+        s.take(0)
+        wait_until(lambda: len(server.requests) == 5)
+        assert (gateway.spent_usd, Ledger(path).spent_usd) == pytest.approx((0.01, 0.41))
+    assert Ledger(path).unanswered == (4, pytest.approx(0.4))
+
+
+def test_spending_outlives_the_cache(ask, cache_path, server, model):
+    server.answer = lambda request: Says("4", output_tokens=100)
+    ask(questions(model(max_tokens=100), 1))
+    calls = questions(model(price=DEAR, max_tokens=100), 5)
+    assert outcomes(ask(calls, budget_usd=0.35)) == {"ok": 3, "budget": 2}
+    shutil.rmtree(cache_path.parent)
+    assert outcomes(ask(calls, budget_usd=0.35)) == {"budget": 5}
+    assert outcomes(ask(calls, budget_usd=0.45)) == {"ok": 1, "budget": 4}
+
+
+def test_a_damaged_ledger_is_counted_again_from_the_cache(ask, tmp_path, server, model, caplog):
+    server.answer = lambda request: Says("4", output_tokens=100)
+    calls = questions(model(price=DEAR, max_tokens=100), 5)
+    ask(calls[:2])
+    (tmp_path / "first.json").write_text('{"' + "x" * 900)
+    assert outcomes(ask(calls, budget_usd=0.35)) == {"ok": 3, "budget": 2}
+    assert "is damaged" in caplog.text
+    assert Ledger(tmp_path / "first.json").spent_usd == pytest.approx(0.3)
 
 
 def test_an_ample_budget_holds_nothing_back(cache_path, server, model, caplog):

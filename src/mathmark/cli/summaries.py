@@ -1,6 +1,7 @@
 """What is printed about a run that has ended or stopped."""
 
 import logging
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -22,6 +23,7 @@ Row = Mapping[str, Any]
 Rows = Callable[[str], list[dict[str, Any]]]
 
 _ENTRY = ("model", "dataset", "strategy")
+_SPENT_ON = {"solver": "solving", "judge": "judging", "scorer": "grading", "other": "requests with no usable reply"}
 
 
 def finish(summary: RunSummary, as_json: bool) -> None:
@@ -42,9 +44,32 @@ def finish(summary: RunSummary, as_json: bool) -> None:
     note("")
     for line in _provenance(home, summary):
         note(line)
+    if spending := _spending(home, run):
+        note(spending)
     note(f"Report: {summary.report}")
     if not summary.complete:
         raise RunIncomplete(summary)
+
+
+def _spending(home: Home, run: Run) -> str | None:
+    """What the run has paid in all its commands, by role."""
+    with connect(home) as connection:
+        rows = fetch(connection, "FROM costs WHERE run_id = ? ORDER BY role <> 'solver', role", [run.run_id])
+    by_role: dict[str, float] = defaultdict(float)
+    for row in rows:
+        if row["spent_usd"]:
+            by_role[row["role"]] += row["spent_usd"]
+    if not by_role:
+        return None
+    shares = ", ".join(f"{dollars(usd)} on {_SPENT_ON.get(role, f'the {role}')}" for role, usd in by_role.items())
+    unpriced = ", ".join(dict.fromkeys(row["model"] for row in rows if row["spent_usd"] is None))
+    return "".join(
+        [
+            f"Spent in all: {dollars(sum(by_role.values()))}",
+            f" ({shares})" if len(by_role) > 1 else "",
+            f", and an unknown amount on {unpriced}." if unpriced else ".",
+        ]
+    )
 
 
 def _provenance(home: Home, summary: RunSummary) -> Iterator[str]:

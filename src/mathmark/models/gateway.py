@@ -5,7 +5,9 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Self
 
+from mathmark.models.costs.budget import Budget
 from mathmark.models.costs.estimate import Tally
+from mathmark.models.costs.ledger import Ledger
 from mathmark.models.providers import check_model
 from mathmark.models.records import Call, Estimate, Failure, Reply
 from mathmark.models.sending.hub import Hub, Routes
@@ -29,12 +31,13 @@ class Gateway:
         cache_path: Path,
         *,
         run_id: str,
+        ledger: Ledger | None = None,
         budget_usd: float | None = None,
         batch: bool = False,
         cache_scope: str = "",
         cache_only: bool = False,
     ) -> None:
-        self._hub = Hub(cache_path, run_id, cache_scope, budget_usd, batch)
+        self._hub = Hub(cache_path, run_id, cache_scope, Budget(budget_usd, ledger or Ledger(None)), batch)
         self._cache_only = cache_only
 
     def __enter__(self) -> Self:
@@ -46,7 +49,7 @@ class Gateway:
     @property
     def spent_usd(self) -> float:
         """What the run has spent at known prices, here and earlier, with an estimate for unanswered requests."""
-        return self._hub.budget.spent_usd
+        return self._hub.budget.ledger.spent_usd
 
     def tokens_received(self) -> dict[str, int]:
         """The output tokens that have really come in, by model title, those of unfinished replies included."""

@@ -6,21 +6,34 @@ from typing import Any
 
 from mathmark.experiment.settings import RunSettings
 from mathmark.home import Home
+from mathmark.models.costs.ledger import Ledger
 from mathmark.models.gateway import Gateway
 from mathmark.models.records import Call, Failure, Reply
 from mathmark.stages.progress import Progress
+from mathmark.warehouse.queries import connect, fetch
 
 
 def gateway_for(home: Home, settings: RunSettings, run_id: str, *, cache_only: bool = False) -> Gateway:
     return Gateway(
         home.cache,
         run_id=run_id,
+        ledger=_ledger(home, run_id),
         budget_usd=settings.budget,
         batch=settings.batch,
         # Scoped to the run, new replies are still there for its own resume.
         cache_scope=run_id if settings.new_replies else "",
         cache_only=cache_only,
     )
+
+
+def _ledger(home: Home, run_id: str) -> Ledger:
+    """A run that has none yet, as one from a pack or an earlier release, begins with what its tables show."""
+    ledger = Ledger(home.runs / run_id / "spending.json")
+    if ledger.is_new and (home.runs / run_id).exists():
+        with connect(home) as connection:
+            (row,) = fetch(connection, "SELECT sum(spent_usd) AS spent FROM costs WHERE run_id = ?", [run_id])
+        ledger.include(row["spent"] or 0.0)
+    return ledger
 
 
 def ask_with_progress(

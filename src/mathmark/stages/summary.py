@@ -54,6 +54,7 @@ def conclude(run: RunContext, work: Sequence[str]) -> RunSummary:
     # Their memory is the report's to use.
     run.workers.close()
     run.problems.forget()
+    run.record = replace(run.record, spent_usd=run.gateway.spent_usd)
     record_work_done(run, work)
     # While one connection is open, DuckDB keeps the views loaded for the others.
     with connect(run.home):

@@ -57,6 +57,8 @@ class Run:
     # The first attempts that were planned, where that is known.
     expected_replies: int | None = None
     tags: list[str] | None = None
+    # The ledger's total at known prices, when a command last ended.
+    spent_usd: float | None = None
 
     @property
     def is_partial(self) -> bool:

@@ -20,7 +20,7 @@ FLAT_IMAGE_TOKENS = 1120
 # Assumed until the model has replied.
 USUAL_OUTPUT = 500
 USUAL_TOKENS_PER_SECOND = 50
-# With no cap, a budget allows for the most that hosted models write. Short replies so far promise nothing.
+# The most that hosted models write when they are sent no cap. Short replies so far promise nothing.
 UNCAPPED_OUTPUT = 131_072
 SAFETY_FACTOR = 2
 # A request that timed out is taken for a long one, and one that broke off for a fast one.
@@ -82,6 +82,8 @@ class History:
     seconds_per_token: float | None = None
     # The levels of service that this command's replies have named, with None for those that named none.
     tiers: set[str | None] = field(default_factory=set)
+    # A cap that the server refused as too high, and so one that it keeps to without being told.
+    refused_cap: int | None = None
 
     def add(self, output_tokens: int) -> None:
         self.replies += 1
@@ -92,14 +94,13 @@ class History:
         usual = round(self.output_tokens / self.replies) if self.replies else USUAL_OUTPUT
         return min(usual, cap or usual)
 
-    def output_to_reserve(self, cap: int | None) -> tuple[int, int]:
-        """The most that a request is taken to write, and how much of that the money left must cover."""
-        if cap:
-            return cap, cap
-        return max(UNCAPPED_OUTPUT, SAFETY_FACTOR * self.longest), self.longest or USUAL_OUTPUT
+    @property
+    def most_output(self) -> int:
+        """What a budget sets aside for a reply that has no cap of the user's."""
+        return self.refused_cap or max(UNCAPPED_OUTPUT, SAFETY_FACTOR * self.longest)
 
     def unanswered_output(self, cap: int | None, received: int = 0, seconds: float = 0, timed_out: bool = False) -> int:
         """What may be billed for an attempt with no reply: thinking can be hidden, and can go on after we hang up."""
         floor = (cap or TIMED_OUT_OUTPUT) if timed_out else USUAL_OUTPUT
         guess = max(floor, self.longest, SAFETY_FACTOR * received, round(seconds * FAST_TOKENS_PER_SECOND))
-        return min(guess, self.output_to_reserve(cap)[0])
+        return max(received, min(guess, cap or self.most_output))

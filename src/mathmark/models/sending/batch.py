@@ -5,8 +5,9 @@ import logging
 import tempfile
 import uuid
 from collections import deque
-from collections.abc import Awaitable, Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Awaitable, Callable, Coroutine, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import BinaryIO, TypeVar, cast
 
@@ -17,6 +18,8 @@ from mathmark.models.apis import read_response
 from mathmark.models.apis.base import HostedClient, JobMarks, Json, answer_in, parse_json, to_json
 from mathmark.models.apis.images import written_out
 from mathmark.models.cache.replies import Job
+from mathmark.models.costs.prices import Tariff
+from mathmark.models.costs.sizes import output_cap
 from mathmark.models.faults import FATAL, TRANSIENT, Cause, Fault, for_images, scrub
 from mathmark.models.pacing.breaker import LONGEST_BACKOFF_S, backoff
 from mathmark.models.records import Failure
@@ -41,7 +44,7 @@ class BatchSender:
     """Its replies go to the cache, from where the stream reads a few at a time."""
 
     def __init__(self, route: Route, requests: list[Request], deliver: Deliver) -> None:
-        self._route = route
+        self._route = route = replace(route, tariff=Tariff(route.target, batch=True))
         self._deliver = deliver
         self._spec = route.target.spec
         claimed = route.claims.take_all([request.key for request in requests], route.origin)
@@ -50,11 +53,10 @@ class BatchSender:
         self._waiting = {request.key: request for request in requests if request.key in claimed}
         jobs = route.cache.jobs(route.origin) if claimed else []
         self._adopted = [job for job in jobs if not claimed.isdisjoint(job.requests)]
-        self._holders: list[object] = []
+        self._held: list[Job] = []
         # Their money is set aside before any model starts spending.
         for job in self._adopted:
-            if job.origin.run_id == route.origin.run_id:
-                self._hold(job)
+            self._hold(job)
 
     @property
     def _client(self) -> HostedClient:
@@ -67,8 +69,8 @@ class BatchSender:
                 return
             await self._run()
         finally:
-            for holder in self._holders:
-                self._route.budget.release(holder)
+            for job in self._held[:]:
+                self._release(job)
             self._route.claims.release(self._waiting)
 
     async def _run(self) -> None:
@@ -82,25 +84,42 @@ class BatchSender:
         while self._waiting:
             await self._submit_all(list(self._waiting.values()))
 
+    def collect(self, job: Job) -> Coroutine[None, None, Failure | None]:
+        """Put an open job's replies in the cache, and submit nothing. A failure means that the job is still open."""
+        self._hold(job)
+        return self._follow(job, is_new=False)
+
     def _hold(self, job: Job) -> None:
-        self._holders.append((self, job.tag))
-        self._route.budget.hold((self, job.tag), job.reserved_usd)
+        if job.origin.run_id == self._route.origin.run_id:
+            self._held.append(job)
+            self._route.budget.open_jobs.pop(job.tag, None)
+            self._route.budget.hold((self, job.tag), job.reserved_usd)
+
+    def _release(self, job: Job) -> None:
+        """A job that is left open may yet be billed."""
+        route = self._route
+        if job in self._held:
+            self._held.remove(job)
+            route.budget.release((self, job.tag))
+            with suppress(MathmarkError):
+                if job.tag in route.cache.reserved(route.origin.run_id):
+                    route.budget.open_jobs[job.tag] = job.reserved_usd
 
     async def _submit_all(self, requests: list[Request]) -> None:
         route, queue = self._route, deque(requests)
         async with asyncio.TaskGroup() as group:
             while queue:
-                most, least = route.reservation(queue[0])
                 if route.channel.stopped:
                     self._fail([queue.popleft().key], route.channel.stopped)
-                elif not await route.budget.reserve(queue[0], most, least):
-                    self._fail([queue.popleft().key], route.budget.refusal(least))
-                else:
-                    route.budget.release(queue[0])
-                    job = self._fill(queue)
-                    if job.requests:
-                        self._hold(job)
-                        group.create_task(self._follow(job, is_new=True))
+                    continue
+                await route.budget.wait_for(most := route.most_cost(queue[0]))
+                if most > route.budget.room:
+                    uncapped = "" if output_cap(route.target) else ", or less with a cap on its tokens"
+                    refusal = route.budget.refusal(f"the next request could cost ${most:.4f}{uncapped}")
+                    self._fail([queue.popleft().key], refusal)
+                elif (job := self._fill(queue)).requests:
+                    self._hold(job)
+                    group.create_task(self._follow(job, is_new=True))
 
     def _fill(self, queue: deque[Request]) -> Job:
         """A job of the first request, and as many more as the budget and the provider's limits allow."""
@@ -108,7 +127,7 @@ class BatchSender:
         room = route.budget.room
         job = Job(f"mathmark-{uuid.uuid4().hex}", route.origin, datetime.now(UTC), 0.0, {})
         while queue and len(job.requests) < MAX_REQUESTS:
-            body, (most, least) = route.body(queue[0]), route.reservation(queue[0])
+            body, most = route.body(queue[0]), route.most_cost(queue[0])
             try:
                 size += len(to_json(written_out(body)).encode())
             except Fault as fault:
@@ -119,32 +138,35 @@ class BatchSender:
                 break
             if job.requests and size > MAX_BYTES:
                 break
-            if job.requests and least and job.reserved_usd + least > room:
+            if job.requests and job.reserved_usd + most > room:
                 route.warn_if_budget_slows()
                 break
             job.requests[queue.popleft().key] = to_json(body)
             job.reserved_usd += most
         return job
 
-    async def _follow(self, job: Job, *, is_new: bool) -> None:
+    async def _follow(self, job: Job, *, is_new: bool) -> Failure | None:
         route = self._route
         try:
             if is_new:
                 await self._submit(job)
             elif not job.job_id and not await self._find(job):
                 route.cache.drop_job(job)
-                return
+                return None
             await self._collect(job)
         except Fault as fault:
-            failure = fault.failure(route.target)
             if fault.cause is Cause.NO_MODEL and job.job_id:
                 route.cache.drop_job(job)
-                failure = self._unanswered(job, "is no longer at the provider")
-            elif fault.cause in FATAL | _RETRIED:
+                self._fail(job.requests, self._unanswered(job, "is no longer at the provider"))
+                return None
+            failure = fault.failure(route.target)
+            if fault.cause in FATAL | _RETRIED:
                 route.channel.stop(failure)
             self._fail(job.requests, failure)
+            return failure
         finally:
-            route.budget.release((self, job.tag))
+            self._release(job)
+        return None
 
     async def _submit(self, job: Job) -> None:
         bodies = ((key, written_out(self._route.body(self._waiting[key]))) for key in job.requests)
@@ -249,9 +271,13 @@ class BatchSender:
                 return fault
             answer = ending
         # The job stays on record, so its replies can be fetched again once there is room.
-        self._route.cache.require_space()
-        reply = self._route.store(key, job.origin, job.requests[key], answer, None)
-        self._route.traffic.add(self._spec.title, reply.output_tokens or 0)
+        route = self._route
+        route.cache.require_space()
+        reply, charge = route.priced(answer, job.requests[key], None)
+        # Another run's ledger learns of its replies from the cache.
+        if route.cache.put(key, job.origin, reply) and job.origin.run_id == route.origin.run_id:
+            route.budget.ledger.add(route.account, charge, answered=True)
+        route.traffic.add(self._spec.title, reply.output_tokens or 0)
         return None
 
     def _after_fault(self, request: Request, fault: Fault) -> None:

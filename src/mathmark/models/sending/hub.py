@@ -25,11 +25,11 @@ SPECS_REMEMBERED = 256
 
 
 class Hub:
-    def __init__(self, cache_path: Path, run_id: str, scope: str, budget_usd: float | None, batch: bool) -> None:
+    def __init__(self, cache_path: Path, run_id: str, scope: str, budget: Budget, batch: bool) -> None:
         self.batch = batch
         self.cancelled = False
         self.cache = ResponseCache(cache_path)
-        self.budget = Budget(budget_usd)
+        self.budget = budget
         self.traffic = Traffic()
         self._claims = Claims(self.cache)
         self._run_id = run_id
@@ -40,13 +40,14 @@ class Hub:
         self._lock = threading.Lock()
         self._charged_lock = threading.Lock()
         self._loop: LoopThread | None = None
-        self._earlier_unanswered = (0, 0.0)
         if cache_path.exists():
-            self.budget.earlier_usd = self.cache.spent(run_id)
+            # The cache knows of replies from before there were ledgers, and of jobs that another run collected.
+            budget.ledger.include(self.cache.spent(run_id))
             if self.cache.is_writable:
                 self._claims.sweep()
-                self._earlier_unanswered = self.cache.unanswered(run_id)
-                self.budget.earlier_usd += self._earlier_unanswered[1]
+                budget.ledger.include_unanswered(*self.cache.unanswered(run_id))
+                budget.open_jobs = self.cache.reserved(run_id)
+        self._earlier_unanswered = budget.ledger.unanswered
 
     def route(self, spec: ModelSpec) -> Route:
         target = resolve(spec)
@@ -113,6 +114,8 @@ class Hub:
             for route in routes:
                 if has_budget:
                     self._price_earlier_use(route)
+                # The price list is slow to load, which must not hold up the event loop.
+                route.tariff.most(0, 0)
                 if remedy := missing_key(route.target.spec):
                     route.channel.stop(Failure("auth", remedy))
                 if route.connection not in route.channel.clients and not route.channel.stopped:
@@ -124,7 +127,7 @@ class Hub:
                 self.cache.require_space()
                 self._claims.open()
                 if has_budget:
-                    warn_of_unanswered(*self._earlier_unanswered, earlier=True, has_budget=True)
+                    warn_of_unanswered(*self._earlier_unanswered, earlier=True)
                 self._loop = LoopThread()
             return self._loop
 
@@ -140,14 +143,10 @@ class Hub:
         try:
             if loop:
                 loop.close(self._close_clients)
-                budget = self.budget
-                warn_of_unanswered(
-                    budget.unanswered_calls,
-                    budget.unanswered_usd,
-                    earlier=False,
-                    has_budget=budget.limit_usd is not None,
-                )
+                (calls, usd), (earlier_calls, earlier_usd) = self.budget.ledger.unanswered, self._earlier_unanswered
+                warn_of_unanswered(calls - earlier_calls, usd - earlier_usd, earlier=False)
         finally:
+            self.budget.ledger.close()
             self._claims.close()
             self.cache.close()
 
@@ -155,7 +154,9 @@ class Hub:
         """A price that is known only on resuming also counts for what the run used before."""
         if route.origin not in self._priced and self.cache.is_writable:
             self._priced.add(route.origin)
-            self.budget.earlier_usd += route.tariff.most(*self.cache.unpriced(route.origin)) or 0.0
+            account = self.budget.ledger.account(route.account)
+            used = max((account.unpriced_input, account.unpriced_output), self.cache.unpriced(route.origin))
+            account.priced_later_usd = max(account.priced_later_usd, route.tariff.most(*used) or 0.0)
 
     async def _close_clients(self) -> None:
         for channel in list(self._channels.values()):

@@ -2,19 +2,21 @@
 
 import asyncio
 import random
+import re
+import sys
 import time
 from collections import deque
 from functools import partial
 
 from mathmark.errors import MathmarkError
-from mathmark.models.apis.base import Answer, Json, Meter, to_json
+from mathmark.models.apis.base import Answer, Meter, to_json
 from mathmark.models.apis.images import written_out
-from mathmark.models.costs.sizes import likely_input, output_cap
+from mathmark.models.costs.sizes import UNCAPPED_OUTPUT, USUAL_OUTPUT, likely_input, most_input, output_cap
 from mathmark.models.faults import FATAL, TRANSIENT, UNSUITED, Cause, Fault, for_images
 from mathmark.models.pacing.allowance import Load
 from mathmark.models.pacing.breaker import LONGEST_BACKOFF_S, backoff
 from mathmark.models.pacing.channel import Slot
-from mathmark.models.records import Failure
+from mathmark.models.records import Failure, Reply
 from mathmark.models.sending.route import Deliver, Later, Request, Route
 
 # Each of --retries buys this long of nothing but 429s: the default outlasts three one-minute windows.
@@ -27,6 +29,11 @@ TIMEOUTS_TO_GIVE_UP = 2
 REPLY_BYTES = 256 << 10
 REPLY_BYTES_PER_TOKEN = 8
 SPACE_CHECK_S = 0.05
+# Providers' counts can fall a little short of the cap that ended a reply.
+NEARLY = 0.9
+
+_OVER_THE_RATE_LIMIT = re.compile(r"request too large", re.IGNORECASE)
+_OVER_THE_MODELS_LIMIT = re.compile(r"token|length|context", re.IGNORECASE)
 
 
 class LiveSender:
@@ -39,7 +46,6 @@ class LiveSender:
         # Retries, and then follow-up turns.
         self._ahead: deque[Request] = deque()
         self._claimed: set[str] = set()
-        self._open_jobs = route.cache.jobs(route.origin)
         self._changed = asyncio.Event()
         self._rejected: set[int] = set()
         self._answered = False
@@ -95,12 +101,8 @@ class LiveSender:
             if not route.claim(request):
                 return Later.ELSEWHERE
             self._claimed.add(request.key)
-            self._warn_of_open_job(request)
-        most, least = route.reservation(request)
-        if budget.must_wait(least) and self._channel.in_flight < route.target.concurrency:
-            route.warn_if_budget_slows()
-        if not await budget.reserve(request, most, least):
-            return budget.refusal(least)
+        if refusal := await route.reserve(request):
+            return refusal
         try:
             slot = await self._channel.admit(route.target.concurrency, load)
         finally:
@@ -123,15 +125,6 @@ class LiveSender:
                     raise
             await asyncio.sleep(SPACE_CHECK_S)
 
-    def _warn_of_open_job(self, request: Request) -> None:
-        for job in self._open_jobs:
-            if request.key in job.requests:
-                self._channel.warn_once(
-                    f"{self._spec.title}: the batch job {job.job_id or job.tag} holds some of these requests, "
-                    "which are now sent again. Stop and add --batch to collect it instead, or cancel it at the "
-                    "provider."
-                )
-
     def _load(self, request: Request, answer: Answer | None = None) -> Load:
         """What the request counts for against limits: as expected, or as it turned out."""
         target, usage = self._route.target, answer.usage if answer else None
@@ -143,16 +136,27 @@ class LiveSender:
         channel, route = self._channel, self._route
         try:
             await route.client.start()
-            body = route.body(request)
-            answer, latency_s = await self._send(request, slot, written_out(body) if request.call.images else body)
-            # Stored while the slot is held, so a kill loses no more replies than there are slots.
-            reply = route.store(request.key, route.origin, to_json(body), answer, latency_s, request.call)
-            self._claimed.remove(request.key)
-            self._deliver([request], reply)
+            sent, answer, latency_s = await self._send_within_budget(request, slot)
+            reply, charge = route.priced(answer, sent, latency_s, request)
+            is_whole = not _ended_by_budget(request, reply)
+            try:
+                # Stored while the slot is held, so a kill loses no more replies than there are slots.
+                if is_whole:
+                    route.cache.put(request.key, route.origin, reply)
+                    self._claimed.remove(request.key)
+                    self._deliver([request], reply)
+            finally:
+                route.budget.ledger.add(route.account, charge, answered=True)
             self._answered = True
             channel.breaker.succeeded()
             channel.limiter.charge(self._load(request, answer).minus(load))
-            return
+            if is_whole:
+                return
+            if (request.budget_cap or 0) < UNCAPPED_OUTPUT:
+                reason = f"a reply ran past the {request.budget_cap:,} tokens that were left for it"
+                return self._give_up(request, route.budget.refusal(reason))
+            # The next attempt has twice the cap, if the money allows it.
+            delay: float | None = 0.0
         except Fault as error:
             fault = for_images(error) if request.call.images else error
             delay = self._retry_delay(request, slot, fault)
@@ -162,21 +166,53 @@ class LiveSender:
         finally:
             route.budget.release(request)
             channel.release()
-        await channel.rest(delay)
+        await channel.rest(delay or 0.0)
         self._ahead.appendleft(request)
         self._changed.set()
 
-    async def _send(self, request: Request, slot: Slot, body: Json) -> tuple[Answer, float]:
-        client, meter = self._route.client, Meter(on_headers=partial(self._channel.heard, slot))
-        with self._route.traffic.watching(self._spec.title, meter):
-            began = time.monotonic()
-            try:
-                return await client.answer(body, meter, self._spec), time.monotonic() - began
-            except (Fault, asyncio.CancelledError) as error:
-                if meter.may_be_billed:
-                    timed_out = isinstance(error, Fault) and error.cause is Cause.TIMEOUT
-                    self._route.count_unanswered(request, meter.tokens, time.monotonic() - began, timed_out=timed_out)
+    async def _send_within_budget(self, request: Request, slot: Slot) -> tuple[str, Answer, float]:
+        """A server that refuses the budget's cap as too high writes less than that anyway, and is sent none."""
+        try:
+            return await self._send(request, slot)
+        except Fault as fault:
+            cap = request.budget_cap
+            if not (cap and fault.refused and fault.cause in (Cause.REJECTED, Cause.TOO_LONG, Cause.BAD_SETTING)):
                 raise
+            if _OVER_THE_RATE_LIMIT.search(fault.error):
+                if cap < 2 * USUAL_OUTPUT:
+                    raise
+                request.budget_cap = cap // 2
+            elif _OVER_THE_MODELS_LIMIT.search(fault.error):
+                request.budget_cap = None
+            else:
+                raise
+        outcome = await self._send_within_budget(request, slot)
+        if request.budget_cap is None:
+            # A limit on the context leaves more for a shorter prompt.
+            history = self._channel.history
+            history.refused_cap = min(cap + most_input(request.call), history.refused_cap or sys.maxsize)
+        return outcome
+
+    async def _send(self, request: Request, slot: Slot) -> tuple[str, Answer, float]:
+        """The body as it is stored, the answer, and the seconds that it took."""
+        route, ledger, body = self._route, self._route.budget.ledger, self._route.body(request)
+        meter, began = Meter(on_headers=partial(self._channel.heard, slot)), time.monotonic()
+        whole_body = written_out(body) if request.call.images else body
+        try:
+            with (
+                route.traffic.watching(self._spec.title, meter),
+                ledger.in_flight(route.account, route.unanswered(request)),
+            ):
+                answer = await route.client.answer(whole_body, meter, self._spec)
+        except (Fault, asyncio.CancelledError) as error:
+            if meter.may_be_billed:
+                timed_out = isinstance(error, Fault) and error.cause is Cause.TIMEOUT
+                charge = route.unanswered(request, meter.tokens, time.monotonic() - began, timed_out=timed_out)
+                ledger.add(route.account, charge, answered=False)
+            else:
+                ledger.save()
+            raise
+        return to_json(body), answer, time.monotonic() - began
 
     def _retry_delay(self, request: Request, slot: Slot, fault: Fault) -> float | None:
         """Act on a fault. Gives the wait before the next attempt, or None if there is to be none."""
@@ -220,3 +256,12 @@ class LiveSender:
         if channel.stopped or request.faults > self._spec.retries or request.timeouts >= TIMEOUTS_TO_GIVE_UP:
             return None
         return max(backoff(request.faults), min(fault.retry_after or 0, LONGEST_BACKOFF_S))
+
+
+def _ended_by_budget(request: Request, reply: Reply) -> bool:
+    """Such a reply is not the one that was asked for, so it is neither cached nor graded."""
+    cap, output = request.budget_cap, reply.output_tokens
+    if not cap or reply.continuation:
+        return False
+    # Some servers call a reply complete when the cap has ended it.
+    return output == cap or (reply.finish_reason == "length" and (output or cap) >= NEARLY * cap)

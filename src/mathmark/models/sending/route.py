@@ -9,10 +9,11 @@ from mathmark.models.apis import build_request
 from mathmark.models.apis.base import Answer, Client, Json, Usage
 from mathmark.models.cache.claims import Claims
 from mathmark.models.cache.keys import Keys
-from mathmark.models.cache.replies import Charge, Origin, ResponseCache
+from mathmark.models.cache.replies import Origin, ResponseCache
 from mathmark.models.costs.budget import Budget
+from mathmark.models.costs.ledger import Charge
 from mathmark.models.costs.prices import Tariff
-from mathmark.models.costs.sizes import likely_input, most_input, output_cap, tokens_in, written_so_far
+from mathmark.models.costs.sizes import USUAL_OUTPUT, likely_input, most_input, output_cap, tokens_in, written_so_far
 from mathmark.models.faults import Cause, Fault
 from mathmark.models.pacing.channel import Channel
 from mathmark.models.providers import Target
@@ -30,6 +31,8 @@ class Request:
     is_follow_up: bool = False
     # Out of its stream's window, since someone else was found to be fetching it.
     is_set_aside: bool = False
+    # The cap that its present attempt carries for the budget's sake. It is no part of the key.
+    budget_cap: int | None = None
     faults: int = 0
     timeouts: int = 0
     refusals: int = 0
@@ -70,7 +73,11 @@ class Route:
         return self.channel.clients[self.connection]
 
     def body(self, request: Request) -> Json:
-        return build_request(request.call, self.target, self.client.api)
+        target = self.target
+        if request.budget_cap:
+            cap = request.budget_cap + written_so_far(request.call)
+            target = replace(target, spec=target.spec.model_copy(update={"max_tokens": cap}))
+        return build_request(request.call, target, self.client.api)
 
     def obstacle(self, call: Call) -> Failure | None:
         """Why the call cannot be sent at all, if that is plain beforehand."""
@@ -81,64 +88,83 @@ class Route:
         self.channel.warn_once(failure.message)
         return failure
 
-    def reservation(self, request: Request) -> tuple[float, float]:
-        """The money to set aside for a request, and how much of that must be free for it to go."""
+    def most_output(self, request: Request) -> int:
+        cap = output_cap(self.target)
+        return cap - written_so_far(request.call) if cap else self.channel.history.most_output
+
+    def most_cost(self, request: Request, output: int | None = None) -> float:
+        """The money to set aside for a request, or for one that writes no more than `output` tokens."""
         if self.budget.limit_usd is None:
-            return 0.0, 0.0
-        prompt, cap, history = most_input(request.call), output_cap(self.target), self.channel.history
-        most, least = history.output_to_reserve(cap and cap - written_so_far(request.call))
-        # Only one request goes on the hope of the usual price: the first, whose reply tells the tier.
-        tiers = self.tariff.possible_tiers(history.tiers)
-        hoped = tiers if self.channel.in_flight else history.tiers
-        return self.tariff.most(prompt, most, tiers) or 0.0, self.tariff.most(prompt, least, hoped) or 0.0
+            return 0.0
+        tiers = self.tariff.possible_tiers(self.channel.history.tiers)
+        output = self.most_output(request) if output is None else output
+        return self.tariff.most(most_input(request.call), output, tiers) or 0.0
 
-    def claim(self, request: Request) -> bool:
-        output = self.channel.history.unanswered_output(output_cap(self.target))
-        # Without a budget, the first request does not wait for the price list.
-        if_killed = self._charge(request, output, priced=self.budget.limit_usd is not None)
-        return self.claims.take(request.key, self.origin, if_killed)
-
-    def count_unanswered(self, request: Request, received: int, seconds: float, *, timed_out: bool) -> None:
-        """Charge an attempt that the provider may bill though it gave no reply."""
-        output = self.channel.history.unanswered_output(output_cap(self.target), received, seconds, timed_out)
-        charge = self._charge(request, output, priced=True)
-        self.budget.unanswered_calls += 1
-        self.budget.unanswered_usd += charge.cost_usd or 0.0
-        self.cache.put_unanswered(self.origin, charge)
-
-    def _charge(self, request: Request, output: int, *, priced: bool) -> Charge:
-        prompt = likely_input(request.call)
-        cost = self.tariff.cost(Usage(input=prompt, output=output), datetime.now(UTC)) if priced else None
-        return Charge(prompt, output, cost)
+    async def reserve(self, request: Request) -> Failure | None:
+        """Set aside the most that a live request can cost. If nothing bounds its reply to that, give it a cap."""
+        budget, history, target = self.budget, self.channel.history, self.target
+        if not (most := self.most_cost(request)):
+            return None
+        output = self.most_output(request)
+        if budget.must_wait(most) and self.channel.in_flight < target.concurrency:
+            self.warn_if_budget_slows()
+        await budget.wait_for(most)
+        if output_cap(target):
+            least = most
+        else:
+            least = self.most_cost(request, min(history.longest or USUAL_OUTPUT, output))
+            is_bounded = history.refused_cap or target.spec.deployment or target.spec.project
+            # A cap counts in full against OpenAI's rate limit, so a provider's own service gets none needlessly.
+            is_bounded = is_bounded or (target.provider.needs_key and target.endpoint == target.provider.url)
+            request.budget_cap = None if is_bounded or least == most else output
+        if least > (room := budget.room):
+            return budget.refusal(f"the next request could cost ${least:.4f}")
+        if most > room:
+            prompt = self.most_cost(request, 0)
+            request.budget_cap = max(int(output * (room - prompt) / (most - prompt)), 1)
+        budget.hold(request, min(most, room))
+        return None
 
     def warn_if_budget_slows(self) -> None:
         if not output_cap(self.target):
-            most, _ = self.channel.history.output_to_reserve(None)
             self.channel.warn_once(
                 f"{self.target.spec.title} is sent fewer requests at a time, since the budget must cover "
-                f"{most:,} tokens for each. With --max-tokens, only that many are set aside.",
+                f"{self.channel.history.most_output:,} tokens for each. With --max-tokens, or --judge-max-tokens "
+                "for a judge, only that many are set aside.",
                 topic="budget",
             )
 
-    def store(
-        self,
-        key: str,
-        origin: Origin,
-        sent: str,
-        answer: Answer,
-        latency_s: float | None,
-        call: Call | None = None,
-    ) -> Reply:
-        now, usage = datetime.now(UTC), answer.usage
-        # A reply that reports no usage was not free.
-        billed = usage
-        if usage.input is None:
-            billed = replace(billed, input=likely_input(call) if call else tokens_in(sent))
-        if usage.output is None:
-            written = tokens_in(answer.text + (answer.reasoning or ""))
+    def claim(self, request: Request) -> bool:
+        return self.claims.take(request.key, self.origin)
+
+    @property
+    def account(self) -> str:
+        """Its name in the ledger."""
+        return f"{self.origin.model} at {self.origin.endpoint}"
+
+    def unanswered(self, request: Request, received: int = 0, seconds: float = 0, *, timed_out: bool = False) -> Charge:
+        """What the provider may bill for an attempt that gave no reply."""
+        cap, prompt = output_cap(self.target), likely_input(request.call)
+        output = self.channel.history.unanswered_output(cap, received, seconds, timed_out)
+        output = max(received, min(output, request.budget_cap or output))
+        return Charge(prompt, output, self.tariff.cost(Usage(input=prompt, output=output), datetime.now(UTC)))
+
+    def priced(
+        self, answer: Answer, sent: str, latency_s: float | None, request: Request | None = None
+    ) -> tuple[Reply, Charge]:
+        """A reply that reports no tokens, or zero for text that is there, is charged by its length."""
+        now, usage, history = datetime.now(UTC), answer.usage, self.channel.history
+        written = answer.text + (answer.reasoning or "") + "".join(call.arguments for call in answer.tool_calls)
+        if (written or answer.finish_reason == "length") and not (usage.input and usage.output):
+            usage = replace(usage, input=usage.input or None, output=usage.output or None)
+        prompt, output = usage.input, usage.output
+        if prompt is None:
+            prompt = likely_input(request.call) if request else tokens_in(sent)
+        if output is None:
+            output = tokens_in(written)
             if not written and answer.finish_reason == "length":
-                written = self.channel.history.unanswered_output(output_cap(self.target), timed_out=True)
-            billed = replace(billed, output=written)
+                cap = (request and request.budget_cap) or output_cap(self.target)
+                output = history.unanswered_output(cap, timed_out=True)
         reply = Reply(
             text=answer.text,
             reasoning=answer.reasoning,
@@ -151,13 +177,10 @@ class Route:
             reasoning_tokens=usage.reasoning,
             latency_s=latency_s,
             created_at=now,
-            cost_usd=self.tariff.cost(billed, now, answer.model),
-            cached=origin.run_id != self.origin.run_id,
+            cost_usd=self.tariff.cost(replace(usage, input=prompt, output=output), now, answer.model),
             echo=answer.echo,
         )
-        if self.cache.put(key, origin, reply) and not reply.cached:
-            self.budget.replies_usd += reply.cost_usd or 0.0
-        self.channel.history.add(billed.output or 0)
+        history.add(output)
         if usage.output:
-            self.channel.history.tiers.add(usage.tier)
-        return reply
+            history.tiers.add(usage.tier)
+        return reply, Charge(prompt, output, reply.cost_usd)
