@@ -113,7 +113,7 @@ def test_an_open_job_counts_against_the_budget_of_other_models(ask, interrupt, s
 
 
 def test_a_batch_request_with_no_cap_goes_only_if_the_longest_reply_fits(ask, server, model):
-    (refused,) = ask([question(model(price=DEAR))], batch=True, budget_usd=100)
+    (refused,) = ask([question(model(price=DEAR))], batch=True, budget_usd=50)
     assert "with a cap" in refused.message and not server.batches.jobs
 
 

@@ -1,7 +1,9 @@
 import pytest
 
 from support.loopback import Drop, Says
-from support.workspace import GEMINI, MODEL, doubler
+from support.workspace import doubler
+
+MODEL, GEMINI = "openai/any", "gemini/judge"
 
 
 def test_one_budget_covers_every_role_and_command_and_the_closing_cost_is_all_of_it(workspace):
@@ -35,5 +37,7 @@ def test_one_budget_covers_every_role_and_command_and_the_closing_cost_is_all_of
         path.unlink()
     workspace.cli("resume", "--budget", 0.38, code=1)
     assert 0.37 - 1e-9 <= spent() <= 0.38 + 1e-9
-    said = workspace.cli("judge", "--budget", 5).stderr
-    assert f"Spent in all: ${spent():.2f} " in said
+    sent = len(written)
+    said = workspace.cli("judge", "--judge", "gemini/another", "--price", "0,100", "--budget", 0.43, code=1).stderr
+    assert len(written) == sent + 1
+    assert spent() == pytest.approx(0.43) and "Spent in all: $0.43 " in said
