@@ -4,21 +4,34 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from mathmark.api.runs import evaluate, import_replies, regrade, resume
     from mathmark.errors import InputError, MathmarkError
-    from mathmark.flows.launch import evaluate, resume
     from mathmark.grading import Verdict, grade
     from mathmark.reasoning.steps import check_steps
     from mathmark.warehouse.queries import query
 
-__all__ = ["InputError", "MathmarkError", "Verdict", "check_steps", "evaluate", "grade", "query", "resume"]
+__all__ = [
+    "InputError",
+    "MathmarkError",
+    "Verdict",
+    "check_steps",
+    "evaluate",
+    "grade",
+    "import_replies",
+    "query",
+    "regrade",
+    "resume",
+]
 
 # Imported on first use, so that grading a string never loads Prefect or DuckDB.
 _HOMES = {
     "Verdict": "mathmark.grading",
     "grade": "mathmark.grading",
     "check_steps": "mathmark.reasoning.steps",
-    "evaluate": "mathmark.flows.launch",
-    "resume": "mathmark.flows.launch",
+    "evaluate": "mathmark.api.runs",
+    "import_replies": "mathmark.api.runs",
+    "regrade": "mathmark.api.runs",
+    "resume": "mathmark.api.runs",
     "query": "mathmark.warehouse.queries",
     "InputError": "mathmark.errors",
     "MathmarkError": "mathmark.errors",

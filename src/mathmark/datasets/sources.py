@@ -7,7 +7,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
+from mathmark.datasets import memory
 from mathmark.datasets.benchmarks import hub
 from mathmark.datasets.benchmarks.named import NAMED_SETS, set_called
 from mathmark.datasets.gathering import with_what_it_needs
@@ -22,6 +24,7 @@ from mathmark.files.rows import Source
 from mathmark.hashing import digest, file_digest
 
 DEFAULT_FRESH_COUNT = 200
+_TABLE_NAME_LENGTH = 16
 
 
 def fetch(spec: DatasetSpec, raw_dir: Path, selection: Selection, *, alone: bool = False) -> RawFile:
@@ -40,13 +43,33 @@ def fetch(spec: DatasetSpec, raw_dir: Path, selection: Selection, *, alone: bool
             if address:
                 return _fetch_from_hub(spec.source, address, Path(folder), raw_dir)
             if name is None:
-                raw = _copy(spec.source, incoming, raw_dir)
+                in_memory = spec.source.startswith(memory.PREFIX)
+                raw = _kept_table(spec.source, raw_dir) if in_memory else _copy(spec.source, incoming, raw_dir)
                 return raw if alone else with_what_it_needs(raw, Path(spec.source).expanduser().parent, spec)
             if name == FRESH:
                 return _generate(spec.split, selection, incoming, raw_dir)
             return _fetch_named(name, spec.split, Path(folder), raw_dir)
     except OSError as error:
         raise MathmarkError(f"Cannot keep {spec.source} in {raw_dir}: {error.strerror}.") from None
+
+
+def keep_table(table: Any, raw_dir: Path) -> str:
+    """The source by which `fetch` finds a table that is in memory."""
+    try:
+        raw_dir.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=raw_dir, prefix=".") as folder:
+            file = memory.write_table(table, Path(folder))
+            return memory.PREFIX + _keep(file, file.suffix, "", raw_dir).sha256[:_TABLE_NAME_LENGTH]
+    except OSError as error:
+        raise MathmarkError(f"Cannot keep the table in {raw_dir}: {error.strerror}.") from None
+
+
+def _kept_table(source: str, raw_dir: Path) -> RawFile:
+    start = source.removeprefix(memory.PREFIX)
+    for path in raw_dir.glob(f"{start}*") if start.isalnum() else ():
+        if path.suffix in (".jsonl", ".parquet"):
+            return RawFile(path, path.stem, source)
+    raise InputError(f"{source} was given from Python, and this home has no copy of it. Give the table again.")
 
 
 def load_unkept(spec: DatasetSpec, selection: Selection) -> ProblemSet:
@@ -59,6 +82,8 @@ def dataset_name(spec: DatasetSpec) -> str:
     if not spec.name and (address := hub.address_of(spec)):
         split = address.split if address.split != "test" else None
         return "-".join(filter(None, [address.repository.partition("/")[2], address.config, split]))
+    if spec.source.startswith(memory.PREFIX):
+        return spec.name or memory.DEFAULT_NAME
     return spec.name or _built_in(spec) or Path(spec.source).stem
 
 

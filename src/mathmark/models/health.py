@@ -28,6 +28,8 @@ def check_endpoint(spec: ModelSpec) -> tuple[bool, str]:
     target = resolve(spec)
     if target.is_embedded:
         return True, _describe_local(target)
+    if target.provider.is_function:
+        return True, f"{spec.title} is a function in this process."
     if remedy := missing_key(spec):
         return False, remedy
     findings = list(map(_check_server, target.replicas))

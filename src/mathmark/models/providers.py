@@ -9,6 +9,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from mathmark.callables import HELD
 from mathmark.errors import InputError
 from mathmark.models.records import Call
 from mathmark.models.registry import PROVIDERS, ApiTraits, Provider
@@ -201,6 +202,11 @@ def check_model(spec: ModelSpec, *, batch: bool = False) -> None:
     if spec.base_url and not target.provider.has_server:
         raise InputError(
             f"{spec.name} runs on this machine and takes no --base-url. For a model on a server write vllm/NAME."
+        )
+    if target.provider.is_function and spec.name not in HELD:
+        raise InputError(
+            f"{spec.title} is a Python function, which only a Python program can give: "
+            "mathmark.evaluate(model=function, ...), or for its unfinished run mathmark.resume(RUN, model=function)."
         )
     if target.is_embedded:
         _check_local(target)

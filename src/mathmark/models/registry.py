@@ -55,6 +55,8 @@ class Provider:
     has_server: bool = True
     # The model's files are loaded on this machine, and it answers one call at a time.
     is_embedded: bool = False
+    # Its models are callables that the Python API was given.
+    is_function: bool = False
     # Its weights can change under one name, so other runs get its replies only with a revision or a digest.
     self_hosted: bool = False
     # A pattern for the end of a pasted address that the client adds by itself.
@@ -261,11 +263,22 @@ PROVIDERS = {
             takes_json_schema_in_completions=True,
             takes_seed=False,
         ),
+        Provider(
+            name="python",
+            apis={"function": ApiTraits("function_format")},
+            client="function_client",
+            url="in-process",
+            has_server=False,
+            is_function=True,
+            self_hosted=True,
+            needs_key=False,
+            takes_json_schema=False,
+        ),
     )
 }
 
 # Each resource has an address of its own.
-AZURE = replace(
+AZURE: Provider = replace(
     PROVIDERS["openai"],
     prefers_api=lambda spec, model, at_provider: _responses_if_it_reasons(spec, model, True),
     url="",

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+import pyarrow as pa
+
 from mathmark.analysis.caveats import changes_by_people
 from mathmark.analysis.entries import Entry
 from mathmark.analysis.marks import AMOUNTS, papers_of
@@ -34,6 +36,17 @@ class RunSummary:
     @property
     def report(self) -> Path:
         return self.folder / "report.html"
+
+    @property
+    def home(self) -> Home:
+        return Home(self.folder.parent.parent)
+
+    @property
+    def results(self) -> pa.Table:
+        """The run's rows of the view `results`, as they are now."""
+        sql = "FROM results WHERE run_id = ? ORDER BY model, dataset, strategy, source_row, problem_id, sample, attempt"
+        with connect(self.home) as connection:
+            return connection.sql(sql, params=[self.run_id]).to_arrow_table()
 
 
 class RunIncomplete(MathmarkError):

@@ -1,8 +1,6 @@
 """Named ways of marking a reply: ours, those behind published numbers, and a user's own function."""
 
 import importlib.metadata
-from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cache
 
 from mathmark.errors import InputError
@@ -10,22 +8,10 @@ from mathmark.grading.grader import GRADER_VERSION, grade
 from mathmark.grading.scorers import published
 from mathmark.grading.scorers.case import Case
 from mathmark.grading.scorers.custom import load_function
-from mathmark.grading.scorers.dates import unsure_of_dates
+from mathmark.grading.scorers.scorer import Scorer
 from mathmark.grading.verdict import Verdict
 
 __all__ = ["SCORER_NAMES", "Case", "Scorer", "load_scorer"]
-
-
-@dataclass(frozen=True)
-class Scorer:
-    """`version` changes whenever a verdict might."""
-
-    name: str
-    version: str
-    mark: Callable[[Case], Verdict]
-
-    def __call__(self, case: Case) -> Verdict:
-        return unsure_of_dates(case, self.mark(case))
 
 
 def _mathmark(case: Case) -> Verdict:
@@ -54,7 +40,7 @@ def load_scorer(name: str) -> Scorer:
                 "The math-verify scorer needs an optional package. Install 'mathmark[math-verify]'."
             ) from None
     if ":" in name:
-        return Scorer(name, *load_function(name))
+        return load_function(name)
     raise InputError(
         f"There is no scorer named {name!r}. Choose from {', '.join(SCORER_NAMES)}, "
         "or give your own as package.module:function or path/to/file.py:function."

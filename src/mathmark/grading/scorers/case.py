@@ -1,6 +1,8 @@
 """What a scorer is given."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
 
 from mathmark.grading.references import Reference
 
@@ -12,3 +14,5 @@ class Case:
     question: str | None = None
     tolerance: float | str | None = None
     cut_off: bool = False
+    # The problem's row under its file's own headers, for a scorer that asks for it.
+    columns: Mapping[str, Any] = field(default_factory=dict)
