@@ -107,6 +107,13 @@ def test_the_shells_proxy_is_used_unless_the_host_is_exempt(server, model, ask, 
             assert ask([question(model(name), exempt)])[0].text == text
 
 
+def test_a_socks_proxy_is_not_bypassed_in_silence(server, model, ask, name, monkeypatch):
+    monkeypatch.setenv("http_proxy", server.url.replace("http", "socks5"))
+    monkeypatch.setenv("no_proxy", "other.test")
+    assert "add 127.0.0.1 to NO_PROXY" in ask([question(model(name, retries=0))])[0].message
+    assert not server.all_headers
+
+
 def test_every_sdks_connections_are_kept_alive(model, ask, name, monkeypatch):
     kept, make = [], connections._socket
 

@@ -22,6 +22,7 @@ PROBE_EVERY_S = 60
 def open_session(endpoint: str, **options: Any) -> aiohttp.ClientSession:
     """Call it in the event loop that will use it."""
     home = URL(endpoint)
+    proxy = _proxy(home)
 
     async def stay_at_home(request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType) -> aiohttp.ClientResponse:
         if (request.url.scheme, request.url.host, request.url.port) != (home.scheme, home.host, home.port):
@@ -29,7 +30,7 @@ def open_session(endpoint: str, **options: Any) -> aiohttp.ClientSession:
         return await send(request)
 
     connector = aiohttp.TCPConnector(limit=0, ssl=tls_context(), keepalive_timeout=UNUSED_S, socket_factory=_socket)
-    return aiohttp.ClientSession(connector=connector, middlewares=(stay_at_home,), proxy=_proxy(home), **options)
+    return aiohttp.ClientSession(connector=connector, middlewares=(stay_at_home,), proxy=proxy, **options)
 
 
 def _proxy(url: URL) -> str | None:
@@ -38,6 +39,9 @@ def _proxy(url: URL) -> str | None:
     proxy = proxies.get(url.scheme) or proxies.get("all")
     if not proxy or urllib.request.proxy_bypass(url.host_port_subcomponent or ""):
         return None
+    if proxy.startswith("socks"):
+        remedy = f"give an HTTP proxy in {url.scheme.upper()}_PROXY, or add {url.host} to NO_PROXY"
+        raise Fault(Cause.UNREACHABLE, f"a SOCKS proxy cannot be used: {remedy}", refused=True)
     return proxy if "://" in proxy else f"http://{proxy}"
 
 
