@@ -162,6 +162,13 @@ def test_large_work_is_split(ask, server, model, monkeypatch):
     assert sorted(len(job.lines) for job in server.batches.jobs) == [2, 4, 4]
 
 
+def test_a_job_over_the_quota_of_queued_tokens_goes_in_smaller_ones_in_turn(ask, server, model):
+    server.batches.queue_limit = 3
+    assert outcomes(ask(questions(model(), 10), batch=True)) == {"ok": 10}
+    assert [len(job.lines) for job in server.batches.jobs if job.status == "completed"] == [2] * 5
+    assert len(server.requests) == 10
+
+
 def test_a_budget_counts_the_job_that_a_resume_finds_open(ask, interrupt, server, model):
     server.answer = lambda request: Says("4", output_tokens=100)
     calls = questions(model(price=DEAR, max_tokens=100), 20)

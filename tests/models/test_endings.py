@@ -5,7 +5,6 @@ from datetime import UTC, datetime
 import pytest
 
 from mathmark.models.apis import read_response
-from mathmark.models.apis.base import Usage
 from mathmark.models.costs.prices import Tariff
 from mathmark.models.faults import Cause, from_response
 from mathmark.models.gateway import Gateway
@@ -210,7 +209,7 @@ def test_continuing_keeps_to_the_budget_and_resumes_where_it_stopped(server, mod
 )
 def test_openrouters_charge_includes_what_the_users_own_key_paid(usage, charged):
     payload = {"choices": [{"message": {"content": "2"}, "finish_reason": "stop"}], "usage": usage}
-    assert read_response(payload, resolve(ModelSpec(name="openrouter/a/b"))).usage.cost_usd == charged
+    assert read_response(payload, resolve(ModelSpec(name="openrouter/a/b"))).cost_usd == charged
 
 
 @pytest.mark.parametrize(
@@ -237,8 +236,8 @@ def test_a_budget_holds_when_the_projects_default_is_priority(server, model, cac
 def test_claudes_cached_input_is_counted_and_priced():
     usage = {"input_tokens": 10, "cache_read_input_tokens": 80, "cache_creation_input_tokens": 10, "output_tokens": 20}
     target = resolve(ModelSpec(name="anthropic/claude-opus-4-6"))
-    read = read_response({"content": [], "stop_reason": "max_tokens", "usage": usage}, target).usage
-    assert read == Usage(input=100, output=20, cache_read=80, cache_write=10)
+    read = read_response({"content": [], "stop_reason": "max_tokens", "usage": usage}, target)
+    assert (read.input_tokens, read.output_tokens, read.cache_read, read.cache_write) == (100, 20, 80, 10)
     assert Tariff(target).cost(read, datetime.now(UTC)) == pytest.approx(
         (10 * 5 + 80 * 0.5 + 10 * 6.25 + 20 * 25) / 1e6
     )

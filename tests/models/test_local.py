@@ -129,7 +129,7 @@ def test_it_streams_the_same_reply_and_is_metered_on_the_way(folder):
 
     streamed, whole = asyncio.run(both_ways())
     assert streamed == whole
-    assert meter.tokens == whole.usage.output
+    assert meter.tokens == whole.output_tokens
     assert seen - {0, meter.tokens}
 
 

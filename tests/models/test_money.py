@@ -7,12 +7,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mathmark.errors import InputError
-from mathmark.models.apis.base import Usage
 from mathmark.models.costs.ledger import Ledger
 from mathmark.models.costs.prices import Tariff
 from mathmark.models.costs.sizes import History
 from mathmark.models.gateway import Gateway
 from mathmark.models.providers import resolve
+from mathmark.models.records import Usage
 from mathmark.models.spec import ModelSpec, Price
 from support.loopback import Drop, Hang, Says, Status
 from support.loopback_calls import in_turn, outcomes, question, questions, wait_until
@@ -42,7 +42,7 @@ def test_costs_agree_with_the_price_librarys_own(name, plain, read, written, out
         provider_id=target.provider.price_list,
         genai_request_timestamp=FRIDAY_PEAK,
     )
-    usage = Usage(input=prompt, cache_read=read, cache_write=written, output=output)
+    usage = Usage(input_tokens=prompt, cache_read=read, cache_write=written, output_tokens=output)
     assert Tariff(target).cost(usage, FRIDAY_PEAK) == pytest.approx(float(theirs.total_price))
 
 
@@ -55,17 +55,17 @@ def test_batch_costs_agree_with_the_price_librarys_own(name, listed):
         genai_request_timestamp=FRIDAY_PEAK,
         price_context={"processing": "batch"},
     )
-    ours = tariff(name, batch=True).cost(Usage(input=500, output=900), FRIDAY_PEAK)
+    ours = tariff(name, batch=True).cost(Usage(input_tokens=500, output_tokens=900), FRIDAY_PEAK)
     assert ours == pytest.approx(float(theirs.total_price))
 
 
 def test_deepseeks_peak_is_for_weekdays():
-    prices, usage = tariff("deepseek/deepseek-flash"), Usage(input=1000, output=1000)
+    prices, usage = tariff("deepseek/deepseek-flash"), Usage(input_tokens=1000, output_tokens=1000)
     assert prices.cost(usage, FRIDAY_PEAK) == pytest.approx(2 * prices.cost(usage, SATURDAY_PEAK))
 
 
 def test_the_model_that_answered_sets_the_price():
-    usage = Usage(input=1000, output=1000)
+    usage = Usage(input_tokens=1000, output_tokens=1000)
     cost = tariff("deepseek/deepseek-chat").cost(usage, FRIDAY_PEAK, "deepseek-flash")
     assert cost == tariff("deepseek/deepseek-flash").cost(usage, FRIDAY_PEAK)
 
@@ -74,7 +74,7 @@ def test_the_model_that_answered_sets_the_price():
     ("name", "cost"), [("openai/unheard-of", None), ("ollama/deepseek-r1:8b", None), ("local/a/b", 0)]
 )
 def test_only_the_embedded_model_is_free(name, cost):
-    assert tariff(name).cost(Usage(input=9, output=9), FRIDAY_PEAK) == cost
+    assert tariff(name).cost(Usage(input_tokens=9, output_tokens=9), FRIDAY_PEAK) == cost
 
 
 @pytest.mark.parametrize(
@@ -90,8 +90,8 @@ def test_the_details_of_usage_reach_the_cost(ask, server, model, name, usage, pr
     usage = usage | {"prompt_tokens": 100, "completion_tokens": 10}
     server.answer = lambda request: Status(200, {"choices": [{"message": {"content": "4"}}], "usage": usage})
     (reply,) = ask([question(model(name))])
-    assert reply.cost_usd == tariff(name).cost(Usage(input=100, output=10, **priced_as), reply.created_at)
-    assert reply.cost_usd != tariff(name).cost(Usage(input=100, output=10), reply.created_at)
+    assert reply.cost_usd == tariff(name).cost(Usage(input_tokens=100, output_tokens=10, **priced_as), reply.created_at)
+    assert reply.cost_usd != tariff(name).cost(Usage(input_tokens=100, output_tokens=10), reply.created_at)
 
 
 def test_a_reply_without_usage_is_not_free(ask, server, model):
@@ -182,6 +182,17 @@ def test_a_cap_too_large_for_the_rate_limit_is_lowered_and_not_dropped(ask, serv
     server.answer = Writer(lambda number: 10, limit=30_000, refusal=too_large)
     assert outcomes(ask(questions(model(price=DEAR), 1), budget_usd=100)) == {"ok": 1}
     assert [cap_of(request) for request in server.requests] == [100_000, 50_000, 25_000]
+
+
+def test_a_stream_that_ignores_the_cap_is_ended_when_the_money_is(cache_path, server, model):
+    server.answer = lambda request: Says(
+        "x" * (3500 if request.prompt.endswith("0") else 10**6), piece=700, pause=0.002
+    )
+    calls = questions(model(price=DEAR, max_tokens=100, concurrency=1), 2)
+    with Gateway(cache_path, run_id="first", budget_usd=20) as gateway:
+        whole, ended = gateway.ask(calls)
+        assert (whole.finish_reason, ended.kind) == ("stop", "budget")
+        assert 5 < gateway.spent_usd < 25
 
 
 def test_zero_tokens_for_text_count_as_not_reported(ask, server, model):

@@ -280,4 +280,4 @@ def test_any_json_is_a_reply_or_a_fault(name, content, usage):
     except Fault:
         return
     assert isinstance(answer.text, str)
-    assert answer.usage.output is None or 0 <= answer.usage.output < 2**63
+    assert answer.output_tokens is None or 0 <= answer.output_tokens < 2**63

@@ -214,7 +214,7 @@ def test_a_model_that_never_stops_is_cut_off_and_its_tokens_are_counted(server, 
     monkeypatch.setattr(receiver, "LONGEST_REPLY", 1000)
     server.answer = lambda request: Says("and so on " * 200, piece=10)
     answer, meter = attempt(model())
-    assert (answer.finish_reason, answer.usage.output) == ("length", meter.tokens)
+    assert (answer.finish_reason, answer.output_tokens) == ("length", meter.tokens)
     assert meter.tokens > 1000 / 3.5
 
 

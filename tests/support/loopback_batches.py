@@ -35,6 +35,8 @@ class Batches:
         self.polls = 2
         self.outcome = "completed"
         self.share = 1.0
+        # OpenAI fails a job that would put more lines than this in the account's queue.
+        self.queue_limit = 10**9
         # Called with a job that has just been created; may return a fault to send in place of its id.
         self.on_create = lambda job: None
 
@@ -120,6 +122,10 @@ class Batches:
         if job is None:
             return web.json_response({"error": {"code": 404, "message": "No such batch."}}, status=404)
         job.polls += 1
+        if sum(len(each.lines) for each in self.jobs if each.status == "in_progress") > self.queue_limit:
+            job.status = "failed"
+            errors = {"data": [{"code": "token_limit_exceeded", "message": "Enqueued token limit reached."}]}
+            return web.json_response(self.describe(job) | {"errors": errors})
         if job.status == "in_progress" and job.polls >= self.polls:
             self.finish(job)
         return web.json_response(self.describe(job))

@@ -43,7 +43,7 @@ class Cause(Enum):
     REJECTED = auto()
     # A Python function that serves as the model raised an exception.
     RAISED = auto()
-    # These two come as errors, but are replies: see `base.answer_in`.
+    # These two come as errors, but are replies: see `base.reply_in`.
     DECLINED = auto()
     OUTPUT_LIMIT = auto()
 

@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Literal
 
@@ -74,23 +74,36 @@ class Call:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Reply:
+class Usage:
+    """What a request used, or is taken to use."""
+
+    # Includes the tokens read from and written to the provider's prompt cache.
+    input_tokens: int | None = None
+    # Includes reasoning tokens, whichever way the provider counts.
+    output_tokens: int | None = None
+    reasoning_tokens: int | None = None
+    # From the provider, its own figure; once priced, what it cost then. None when the price is unknown.
+    cost_usd: float | None = None
+    # These three only set the price, and are not stored. The tier is a level of service, such as flex or priority.
+    cache_read: int = field(default=0, compare=False)
+    cache_write: int = field(default=0, compare=False)
+    tier: str | None = field(default=None, compare=False)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Reply(Usage):
+    """One record from an API's reader, through the cache, to a row of the warehouse."""
+
     text: str
-    reasoning: str | None
+    reasoning: str | None = None
     finish_reason: FinishReason
     tool_calls: tuple[ToolCall, ...] = ()
     # The model name that the provider gave in its reply.
-    answered_by: str | None
+    answered_by: str | None = None
     # The body that was sent, as JSON, with each image named by its checksum.
-    request: str
-    input_tokens: int | None
-    # Includes reasoning tokens, whichever way the provider counts.
-    output_tokens: int | None
-    reasoning_tokens: int | None
-    latency_s: float | None
-    created_at: datetime
-    # What the reply cost when it was made; None when the price is unknown.
-    cost_usd: float | None
+    request: str = ""
+    latency_s: float | None = None
+    created_at: datetime = field(default_factory=lambda: datetime.now(UTC))
     # Not paid for by this run.
     cached: bool = False
     # Opaque state that the provider wants back with a tool's result, such as thought signatures.

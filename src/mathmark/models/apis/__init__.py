@@ -9,11 +9,11 @@ from importlib import import_module
 from types import ModuleType
 from typing import cast
 
-from mathmark.models.apis.base import Answer, Client, Format, Json, read_answer
+from mathmark.models.apis.base import Client, Format, Json, read_reply
 from mathmark.models.apis.replicas import Replicas
 from mathmark.models.faults import Cause, Fault
 from mathmark.models.providers import Target
-from mathmark.models.records import Call
+from mathmark.models.records import Call, Reply
 
 
 @cache
@@ -30,15 +30,15 @@ def build_request(call: Call, target: Target, api: str | None = None) -> Json:
     return format_of(target, api).build(call, target)
 
 
-def read_response(response: str | bytes | Json, target: Target) -> Answer:
+def read_response(response: str | bytes | Json, target: Target) -> Reply:
     """A batch job's line, which may be from before the model's API changed."""
     try:
-        return read_answer(response, format_of(target).read)
+        return read_reply(response, format_of(target).read)
     except Fault as fault:
         if fault.cause is Cause.MALFORMED:
             for api in target.provider.apis:
                 with suppress(Fault):
-                    return read_answer(response, format_of(target, api).read)
+                    return read_reply(response, format_of(target, api).read)
         raise
 
 

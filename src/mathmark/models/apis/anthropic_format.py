@@ -6,9 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 from mathmark.models.apis.base import (
-    Answer,
     Json,
-    Usage,
     chosen,
     count,
     echo_of,
@@ -22,7 +20,7 @@ from mathmark.models.apis.base import (
 from mathmark.models.apis.images import ImageData
 from mathmark.models.faults import Cause, Fault
 from mathmark.models.providers import Target
-from mathmark.models.records import Call, Message, ToolCall
+from mathmark.models.records import Call, Message, Reply, ToolCall
 from mathmark.models.registry import CLAUDE_WITH_BUDGET
 
 PATH = "/v1/messages"
@@ -112,7 +110,7 @@ def _blocks(message: Message) -> list[Json]:
     return [*images, *text, *calls] or [{"type": "text", "text": "(empty)"}]
 
 
-def read(payload: Json) -> Answer:
+def read(payload: Json) -> Reply:
     blocks, word = payload["content"], payload.get("stop_reason")
     if not word:
         raise Fault(Cause.SERVER, "the provider broke off the reply (no reason given)")
@@ -128,13 +126,13 @@ def read(payload: Json) -> Answer:
     has_text = bool(text.strip() or reasoning or word == "stop_sequence")
     # Thinking must come back with its signature, and a blank text must not.
     kept = [block for block in blocks if block["type"] != "text" or block["text"].strip()]
-    return Answer(
+    return Reply(
         text=storable(text),
         reasoning=storable(reasoning) or None,
         finish_reason=finish_for(word, has_calls=bool(calls), has_text=has_text),
         tool_calls=calls,
-        model=storable(payload.get("model") or "") or None,
-        usage=_usage(payload.get("usage") or {}),
+        answered_by=storable(payload.get("model") or "") or None,
+        **_usage(payload.get("usage") or {}),
         echo=echo_of(word, anthropic=kept if calls else None),
     )
 
@@ -145,18 +143,18 @@ def _why_refused(details: Json) -> str:
     return why and f"[Refused by the provider. {why}]"
 
 
-def _usage(usage: Json) -> Usage:
+def _usage(usage: Json) -> Json:
     plain = count(usage.get("input_tokens"))
     read, written = (count(usage.get(f"cache_{use}_input_tokens")) or 0 for use in ("read", "creation"))
-    return Usage(
-        input=None if plain is None else plain + read + written,
-        output=count(usage.get("output_tokens")),
-        reasoning=count((usage.get("output_tokens_details") or {}).get("thinking_tokens")),
-        cache_read=read,
-        cache_write=written,
+    return {
+        "input_tokens": None if plain is None else plain + read + written,
+        "output_tokens": count(usage.get("output_tokens")),
+        "reasoning_tokens": count((usage.get("output_tokens_details") or {}).get("thinking_tokens")),
+        "cache_read": read,
+        "cache_write": written,
         # Its `service_tier` is capacity bought beforehand, and has no price of its own.
-        tier="fast" if usage.get("speed") == "fast" else None,
-    )
+        "tier": "fast" if usage.get("speed") == "fast" else None,
+    }
 
 
 class Assembly:

@@ -14,7 +14,7 @@ from pydantic_core import from_json
 from mathmark.finish_reasons import CUT_OFF_BY, ending_of
 from mathmark.models.faults import Cause, Fault, from_response
 from mathmark.models.providers import Target
-from mathmark.models.records import Call, FinishReason, Message, ToolCall
+from mathmark.models.records import Call, FinishReason, Message, Reply
 from mathmark.models.spec import ModelSpec
 
 Json = dict[str, Any]
@@ -27,32 +27,6 @@ BYTES_PER_TOKEN = 3.5
 NOT_A_REPLY = (ValueError, LookupError, TypeError, AttributeError)
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Usage:
-    # Includes the tokens read from and written to the provider's prompt cache.
-    input: int | None = None
-    # Includes reasoning.
-    output: int | None = None
-    reasoning: int | None = None
-    cache_read: int = 0
-    cache_write: int = 0
-    # What the provider says that it charged.
-    cost_usd: float | None = None
-    # The level of service that the reply names, such as flex or priority.
-    tier: str | None = None
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Answer:
-    text: str
-    reasoning: str | None = None
-    finish_reason: FinishReason
-    tool_calls: tuple[ToolCall, ...] = ()
-    model: str | None
-    usage: Usage
-    echo: str | None = None
-
-
 @dataclass(slots=True)
 class Meter:
     """What one attempt has used so far. The caller makes it and may read it at any time."""
@@ -63,6 +37,8 @@ class Meter:
     may_be_billed: bool = False
     # Told of each response's headers as soon as they come.
     on_headers: Callable[[Mapping[str, str]], None] = lambda headers: None
+    # Told of `tokens` as they grow. It ends the reply by raising a Fault.
+    on_output: Callable[[int], None] = lambda tokens: None
 
 
 @dataclass(frozen=True, slots=True)
@@ -128,7 +104,7 @@ class Format(Protocol):
 
     def build(self, call: Call, target: Target) -> Json: ...
 
-    def read(self, payload: Json) -> Answer: ...
+    def read(self, payload: Json) -> Reply: ...
 
 
 class Client(Protocol):
@@ -141,7 +117,7 @@ class Client(Protocol):
     async def start(self) -> None:
         """Get ready to send; this is not counted against a request's timeout."""
 
-    async def answer(self, body: Json, meter: Meter, spec: ModelSpec | None = None) -> Answer:
+    async def answer(self, body: Json, meter: Meter, spec: ModelSpec | None = None) -> Reply:
         """One whole request. `spec` gives its `timeout` and `stream`, if not those that the client was opened with."""
 
     async def close(self) -> None: ...
@@ -166,7 +142,7 @@ class HostedClient(Client, Protocol):
     async def download(self, file_id: str, into: BinaryIO) -> None: ...
 
 
-def read_answer(response: str | bytes | Json, read: Callable[[Json], Answer]) -> Answer:
+def read_reply(response: str | bytes | Json, read: Callable[[Json], Reply]) -> Reply:
     """Read a response that came under status 200, which does not make it a reply."""
     try:
         payload: Any = parse_json(response) if isinstance(response, str | bytes) else response
@@ -195,13 +171,12 @@ def echo_of(word: str | None, **state: object) -> str | None:
     return to_json(kept) if kept else None
 
 
-def answer_in(fault: Fault, received: int = 0) -> Answer | None:
+def reply_in(fault: Fault, received: int = 0) -> Reply | None:
     """The reply that an error stands for, if it tells of a refusal or a cut-off. `received` is in tokens."""
     if fault.cause is Cause.DECLINED:
-        usage = Usage(output=received) if received else Usage(input=0, output=0)
-        return Answer(text="", finish_reason="refusal", model=None, usage=usage)
+        return Reply(text="", finish_reason="refusal", input_tokens=None if received else 0, output_tokens=received)
     if fault.cause is Cause.OUTPUT_LIMIT:
-        return Answer(text="", finish_reason="length", model=None, usage=Usage(output=received or None))
+        return Reply(text="", finish_reason="length", output_tokens=received or None)
     return None
 
 

@@ -1,9 +1,9 @@
 """Plain completions, for base models: the prompt is continued as it stands, with no chat template."""
 
 from mathmark.models.apis import openai_format
-from mathmark.models.apis.base import Answer, Json, chosen, merged
+from mathmark.models.apis.base import Json, chosen, merged
 from mathmark.models.providers import Target
-from mathmark.models.records import Call
+from mathmark.models.records import Call, Reply
 
 PATH = "/completions"
 STREAMING = openai_format.STREAMING
@@ -41,7 +41,7 @@ def _as_chat(payload: Json) -> Json:
     return payload | {"choices": [each | {"message": {"content": each.get("text")}} for each in choices]}
 
 
-def read(payload: Json) -> Answer:
+def read(payload: Json) -> Reply:
     # A stream has been put together as a chat reply already.
     as_chat = payload if "message" in payload["choices"][0] else _as_chat(payload)
     # A base model may well begin with a stop string or the end of the text. The server has then counted a token.

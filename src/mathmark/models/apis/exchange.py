@@ -7,11 +7,12 @@ from collections.abc import Callable, Mapping
 from functools import reduce
 
 from mathmark.models.apis.amendments import Amendment, amendment_for, with_reasoning_back
-from mathmark.models.apis.base import Answer, Format, Json, Meter, answer_in, merged
+from mathmark.models.apis.base import Format, Json, Meter, merged, reply_in
 from mathmark.models.apis.receiver import Receiver
 from mathmark.models.apis.silence import Watch
 from mathmark.models.faults import Cause, Fault, for_cap
 from mathmark.models.providers import Target
+from mathmark.models.records import Reply
 from mathmark.models.spec import ModelSpec
 
 log = logging.getLogger(__name__)
@@ -52,20 +53,20 @@ class Exchange(ABC):
     async def transmit(self, body: Json, stream: bool, receive: Receive, on_headers: OnHeaders) -> None:
         """Send the body once, and hand on the response's bytes as they come. An error status is a Fault."""
 
-    async def answer(self, body: Json, meter: Meter, spec: ModelSpec | None = None) -> Answer:
+    async def answer(self, body: Json, meter: Meter, spec: ModelSpec | None = None) -> Reply:
         while True:
             body = reduce(lambda body, amend: amend(body), self._amendments, body)
             try:
                 return await self._answer_in_some_way(body, meter, spec or self._target.spec)
             except Fault as fault:
-                if answer := answer_in(fault, meter.tokens):
+                if answer := reply_in(fault, meter.tokens):
                     return answer
                 if not (fault.refused and (amend := amendment_for(fault.error, body))):
                     raise for_cap(fault, body.get("max_tokens") or body.get("max_completion_tokens")) from None
                 if amend not in self._amendments:
                     self._amendments.append(amend)
 
-    async def _answer_in_some_way(self, body: Json, meter: Meter, spec: ModelSpec) -> Answer:
+    async def _answer_in_some_way(self, body: Json, meter: Meter, spec: ModelSpec) -> Reply:
         first = way = self._way if spec.stream else self._unstreamed
         while True:
             try:
@@ -102,7 +103,7 @@ class Exchange(ABC):
             self._warned.add(message)
             log.warning("%s %s", self._target.spec.title, message)
 
-    async def _ask(self, body: Json, way: int, meter: Meter, timeout: float) -> Answer:
+    async def _ask(self, body: Json, way: int, meter: Meter, timeout: float) -> Reply:
         stream = way != self._unstreamed
         receiver, watch = Receiver(self._format), Watch(self._target.endpoint, timeout)
 
@@ -112,6 +113,7 @@ class Exchange(ABC):
                 receiver.feed(chunk)
             finally:
                 meter.tokens = receiver.tokens
+            meter.on_output(meter.tokens)
             watch.heard(output=receiver.size > before)
             if receiver.ended:
                 watch.end_within(LINGER_S)
@@ -132,8 +134,8 @@ class Exchange(ABC):
         except Fault as fault:
             meter.may_be_billed = bool(meter.tokens) or not fault.refused
             raise
-        meter.tokens = answer.usage.output or meter.tokens
-        if receiver.streamed and answer.usage.output is None:
+        meter.tokens = answer.output_tokens or meter.tokens
+        if receiver.streamed and answer.output_tokens is None:
             self._warn_once("streamed a reply without token counts, so its cost is estimated. Try --no-stream.")
         return answer
 

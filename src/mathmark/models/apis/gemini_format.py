@@ -3,9 +3,7 @@
 import json
 
 from mathmark.models.apis.base import (
-    Answer,
     Json,
-    Usage,
     chosen,
     count,
     echo_of,
@@ -18,7 +16,7 @@ from mathmark.models.apis.base import (
 from mathmark.models.apis.images import ImageData
 from mathmark.models.faults import Cause, Fault
 from mathmark.models.providers import Target
-from mathmark.models.records import Call, Message, ToolCall
+from mathmark.models.records import Call, Message, Reply, ToolCall
 
 # The SDK writes the path, and asks for a stream by another one.
 PATH = ""
@@ -94,11 +92,11 @@ def _naming(call: ToolCall) -> Json:
     return chosen(name=call.name, id=None if call.id.startswith(_OWN_ID) else call.id)
 
 
-def read(payload: Json) -> Answer:
+def read(payload: Json) -> Reply:
     model = storable(payload.get("modelVersion") or "") or None
     usage = _usage(payload.get("usageMetadata") or {})
     if (payload.get("promptFeedback") or {}).get("blockReason"):
-        return Answer(text="", finish_reason="refusal", model=model, usage=usage)
+        return Reply(text="", finish_reason="refusal", answered_by=model, **usage)
     candidate = payload["candidates"][0]
     reason = candidate.get("finishReason")
     parts = (candidate.get("content") or {}).get("parts") or []
@@ -112,13 +110,13 @@ def read(payload: Json) -> Answer:
     text = "".join(part.get("text", "") for part in parts if not part.get("thought"))
     reasoning = "".join(part.get("text", "") for part in parts if part.get("thought"))
     token = candidate.get("continuationToken") if reason == "CONTINUATION" else None
-    return Answer(
+    return Reply(
         text=storable(text),
         reasoning=storable(reasoning) or None,
         finish_reason=finish_for(reason, has_calls=bool(calls), has_text=bool(text.strip() or reasoning)),
         tool_calls=calls,
-        model=model,
-        usage=usage,
+        answered_by=model,
+        **usage,
         # Thought signatures must come back in the parts that carried them.
         echo=echo_of(reason, gemini=parts if calls else None, continuation=token),
     )
@@ -129,15 +127,15 @@ def _output_tokens(usage: Json) -> int:
     return (count(usage.get("candidatesTokenCount")) or 0) + (count(usage.get("thoughtsTokenCount")) or 0)
 
 
-def _usage(usage: Json) -> Usage:
+def _usage(usage: Json) -> Json:
     prompt, thoughts = count(usage.get("promptTokenCount")), count(usage.get("thoughtsTokenCount"))
-    return Usage(
-        input=prompt,
-        output=None if prompt is None else _output_tokens(usage),
-        reasoning=thoughts,
-        cache_read=count(usage.get("cachedContentTokenCount")) or 0,
-        tier=(usage.get("serviceTier") or usage.get("trafficType") or "").lower().removeprefix("on_demand_") or None,
-    )
+    return {
+        "input_tokens": prompt,
+        "output_tokens": None if prompt is None else _output_tokens(usage),
+        "reasoning_tokens": thoughts,
+        "cache_read": count(usage.get("cachedContentTokenCount")) or 0,
+        "tier": (usage.get("serviceTier") or usage.get("trafficType") or "").lower().removeprefix("on_demand_") or None,
+    }
 
 
 class Assembly:

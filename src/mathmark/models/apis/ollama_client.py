@@ -7,10 +7,11 @@ from typing import Any
 import openai
 
 from mathmark.models.apis import openai_client, openai_format, stainless
-from mathmark.models.apis.base import Answer, Format, Json, Meter
+from mathmark.models.apis.base import Format, Json, Meter
 from mathmark.models.apis.exchange import OnHeaders, Receive
 from mathmark.models.faults import Cause, Fault
 from mathmark.models.providers import Target
+from mathmark.models.records import Reply
 from mathmark.models.spec import ModelSpec
 
 LOOK_UP_S = 30.0
@@ -58,7 +59,7 @@ class ApiClient(openai_client.ApiClient):
         url, body = self._root + self._format.PATH, body | {"stream": stream}
         await stainless.post(openai, self._sdk, url, body, _as_events(receive) if stream else receive, on_headers)
 
-    async def answer(self, body: Json, meter: Meter, spec: ModelSpec | None = None) -> Answer:
+    async def answer(self, body: Json, meter: Meter, spec: ModelSpec | None = None) -> Reply:
         abilities = (self._shown or {}).get("capabilities")
         turns = body.get("messages", ())
         has_images = any(turn.get("images") or isinstance(turn["content"], list) for turn in turns)
@@ -66,7 +67,7 @@ class ApiClient(openai_client.ApiClient):
             raise Fault(Cause.NO_IMAGES, "it cannot see, and Ollama would leave the images out", refused=True)
         answer = await super().answer(body, meter, spec)
         # On /v1, and in versions that ignore `truncate` and `shift`, only the counts show what happened.
-        prompt, output = answer.usage.input or 0, answer.usage.output or 0
+        prompt, output = answer.input_tokens or 0, answer.output_tokens or 0
         chosen = body.get("options", {}).get("num_ctx") if self.api != "chat" else None
         if context := chosen or await self._loaded_context(prompt + output):
             if prompt >= context:

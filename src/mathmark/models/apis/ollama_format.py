@@ -4,10 +4,10 @@ import json
 from collections import defaultdict
 
 from mathmark.models.apis import openai_format
-from mathmark.models.apis.base import Answer, Json, chosen, echoed, merged
+from mathmark.models.apis.base import Json, chosen, echoed, merged
 from mathmark.models.apis.images import ImageData
 from mathmark.models.providers import Target
-from mathmark.models.records import Call, Message
+from mathmark.models.records import Call, Message, Reply
 
 PATH = "/api/chat"
 STREAMING: tuple[Json, ...] = ({"stream": True},)
@@ -65,7 +65,7 @@ def _said(payload: Json) -> Json:
     return payload["message"] if "message" in payload else {"content": payload["response"]}
 
 
-def read(payload: Json, *, may_be_empty: bool = False) -> Answer:
+def read(payload: Json, *, may_be_empty: bool = False) -> Reply:
     said = _said(payload)
     # It gives no reason when the model's process went away in mid-reply.
     reason = payload.get("done_reason") or "aborted"

@@ -6,9 +6,7 @@ from typing import Any
 from mathmark.maths.thinking import split_thinking
 from mathmark.models.apis.base import (
     VIA,
-    Answer,
     Json,
-    Usage,
     chosen,
     count,
     echo_of,
@@ -21,7 +19,7 @@ from mathmark.models.apis.base import (
 from mathmark.models.apis.images import data_url
 from mathmark.models.faults import from_response
 from mathmark.models.providers import Target
-from mathmark.models.records import Call, Message, ToolCall
+from mathmark.models.records import Call, Message, Reply, ToolCall
 
 PATH = "/chat/completions"
 STREAMING: tuple[Json, ...] = ({"stream": True, "stream_options": {"include_usage": True}}, {"stream": True})
@@ -115,7 +113,7 @@ def _message(message: Message) -> Json:
     return turn | (echoed(message, "openai") or {})
 
 
-def read(payload: Json, *, may_be_empty: bool = False) -> Answer:
+def read(payload: Json, *, may_be_empty: bool = False) -> Reply:
     choice = payload["choices"][0]
     if choice.get("error"):
         raise from_response(200, choice)
@@ -129,13 +127,13 @@ def read(payload: Json, *, may_be_empty: bool = False) -> Answer:
         # Beside another name it is only a copy.
         kept.pop("reasoning", None)
     model, host = payload.get("model") or "", payload.get("provider")
-    return Answer(
+    return Reply(
         text=storable(text),
         reasoning=storable(reasoning) if reasoning else None,
         finish_reason=finish_for(word, has_calls=bool(calls), has_text=bool(text.strip() or reasoning or may_be_empty)),
         tool_calls=calls,
-        model=storable(f"{model}{VIA}{host}" if model and host and isinstance(host, str) else model) or None,
-        usage=_usage(payload.get("usage") or {}, payload.get("service_tier")),
+        answered_by=storable(f"{model}{VIA}{host}" if model and host and isinstance(host, str) else model) or None,
+        **_usage(payload.get("usage") or {}, payload.get("service_tier")),
         echo=echo_of(word, openai=kept or None),
     )
 
@@ -165,17 +163,17 @@ def charged(usage: Json) -> float | None:
     return fee
 
 
-def _usage(usage: Json, tier: str | None) -> Usage:
+def _usage(usage: Json, tier: str | None) -> Json:
     prompt = usage.get("prompt_tokens_details") or {}
-    return Usage(
-        input=count(usage.get("prompt_tokens")),
-        output=count(usage.get("completion_tokens")),
-        reasoning=count((usage.get("completion_tokens_details") or {}).get("reasoning_tokens")),
-        cache_read=count(prompt.get("cached_tokens") or usage.get("prompt_cache_hit_tokens")) or 0,
-        cache_write=count(prompt.get("cache_write_tokens")) or 0,
-        cost_usd=charged(usage),
-        tier=tier,
-    )
+    return {
+        "input_tokens": count(usage.get("prompt_tokens")),
+        "output_tokens": count(usage.get("completion_tokens")),
+        "reasoning_tokens": count((usage.get("completion_tokens_details") or {}).get("reasoning_tokens")),
+        "cache_read": count(prompt.get("cached_tokens") or usage.get("prompt_cache_hit_tokens")) or 0,
+        "cache_write": count(prompt.get("cache_write_tokens")) or 0,
+        "cost_usd": charged(usage),
+        "tier": tier,
+    }
 
 
 class Assembly:

@@ -4,8 +4,9 @@ from codecs import BOM_UTF8
 from contextlib import suppress
 from typing import Any
 
-from mathmark.models.apis.base import BYTES_PER_TOKEN, NOT_A_REPLY, Answer, Format, no_reply, parse_json, read_answer
+from mathmark.models.apis.base import BYTES_PER_TOKEN, NOT_A_REPLY, Format, no_reply, parse_json, read_reply
 from mathmark.models.faults import Cause, Fault, from_response
+from mathmark.models.records import Reply
 
 # No timeout stops a model that never stops writing. This is some nine million tokens.
 LONGEST_REPLY = 32 << 20
@@ -85,14 +86,14 @@ class Receiver:
         except NOT_A_REPLY:
             raise no_reply(event) from None
 
-    def answer(self) -> Answer:
+    def answer(self) -> Reply:
         """Call it when the response is over. A stream that stopped short is a Fault."""
         self.feed(b"\n")
         plain: Any = bytes(self._plain)
         with suppress(ValueError):
             plain = parse_json(plain) if plain else plain
         if not self.streamed and not isinstance(plain, list):
-            return read_answer(plain, self._read)
+            return read_reply(plain, self._read)
         if plain and not self.has_whole_reply:
             # Gemini writes an error in mid-stream as bare JSON, and without `alt=sse` its events as an array.
             for event in plain if isinstance(plain, list) else [plain]:
@@ -100,4 +101,4 @@ class Receiver:
         payload = self._assembly.payload()
         if payload is None:
             raise Fault(Cause.SERVER, "the stream ended before the reply did; if they all do, try --no-stream")
-        return read_answer(payload, self._read)
+        return read_reply(payload, self._read)

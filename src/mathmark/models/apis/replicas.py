@@ -6,9 +6,10 @@ import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from mathmark.models.apis.base import Answer, Client, Json, Meter
+from mathmark.models.apis.base import Client, Json, Meter
 from mathmark.models.faults import FATAL, TRANSIENT, Cause, Fault, scrub
 from mathmark.models.providers import Target
+from mathmark.models.records import Reply
 from mathmark.models.spec import ModelSpec
 
 log = logging.getLogger(__name__)
@@ -46,7 +47,7 @@ class Replicas:
     async def start(self) -> None:
         pass
 
-    async def answer(self, body: Json, meter: Meter, spec: ModelSpec | None = None) -> Answer:
+    async def answer(self, body: Json, meter: Meter, spec: ModelSpec | None = None) -> Reply:
         # One server's allowance says nothing of the others'.
         meter.on_headers = Meter().on_headers
         untried, faults = list(self._replicas), []
@@ -67,7 +68,7 @@ class Replicas:
         # One server without the model must not stop it while another is only busy.
         raise min(faults, key=lambda fault: fault.cause in FATAL)
 
-    async def _ask(self, replica: _Replica, body: Json, meter: Meter, spec: ModelSpec | None) -> Answer:
+    async def _ask(self, replica: _Replica, body: Json, meter: Meter, spec: ModelSpec | None) -> Reply:
         replica.in_flight, replica.used_at = replica.in_flight + 1, time.monotonic()
         try:
             await replica.client.start()

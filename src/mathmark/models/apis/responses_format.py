@@ -2,12 +2,12 @@
 
 from mathmark.finish_reasons import ending_of
 from mathmark.maths.thinking import split_thinking
-from mathmark.models.apis.base import Answer, Json, Usage, chosen, count, echo_of, echoed, finish_for, merged, storable
+from mathmark.models.apis.base import Json, chosen, count, echo_of, echoed, finish_for, merged, storable
 from mathmark.models.apis.images import data_url
 from mathmark.models.apis.openai_format import charged, named_schema
 from mathmark.models.faults import from_response
 from mathmark.models.providers import Target
-from mathmark.models.records import Call, Message, ToolCall
+from mathmark.models.records import Call, Message, Reply, ToolCall
 
 PATH = "/responses"
 STREAMING: tuple[Json, ...] = ({"stream": True},)
@@ -51,7 +51,7 @@ def _items(message: Message) -> list[Json]:
     return calls if calls and not message.content else [turn, *calls]
 
 
-def read(payload: Json) -> Answer:
+def read(payload: Json) -> Reply:
     output = payload["output"]
     messages = [item for item in output if item["type"] == "message"]
     # Commentary tells of work in progress. It is the reply only where nothing follows it, as before a tool's call.
@@ -69,13 +69,13 @@ def read(payload: Json) -> Answer:
     if any(part.get("refusal") for item in messages for part in item["content"]):
         word = "refusal"
     known = word if word and ending_of(word) else payload.get("status")
-    return Answer(
+    return Reply(
         text=storable(text),
         reasoning=storable(reasoning) or None,
         finish_reason=finish_for(known, has_calls=bool(calls), has_text=bool(text.strip() or reasoning)),
         tool_calls=calls,
-        model=storable(payload.get("model") or "") or None,
-        usage=_usage(payload.get("usage") or {}, payload.get("service_tier")),
+        answered_by=storable(payload.get("model") or "") or None,
+        **_usage(payload.get("usage") or {}, payload.get("service_tier")),
         echo=echo_of(word, responses=list(filter(_can_go_back, output)) if calls else None),
     )
 
@@ -91,17 +91,17 @@ def _can_go_back(item: Json) -> bool:
     return item["type"] != "reasoning" or bool(item.get("encrypted_content") or item.get("content"))
 
 
-def _usage(usage: Json, tier: str | None) -> Usage:
+def _usage(usage: Json, tier: str | None) -> Json:
     prompt = usage.get("input_tokens_details") or {}
-    return Usage(
-        input=count(usage.get("input_tokens")),
-        output=count(usage.get("output_tokens")),
-        reasoning=count((usage.get("output_tokens_details") or {}).get("reasoning_tokens")),
-        cache_read=count(prompt.get("cached_tokens")) or 0,
-        cache_write=count(prompt.get("cache_write_tokens")) or 0,
-        cost_usd=charged(usage),
-        tier=tier,
-    )
+    return {
+        "input_tokens": count(usage.get("input_tokens")),
+        "output_tokens": count(usage.get("output_tokens")),
+        "reasoning_tokens": count((usage.get("output_tokens_details") or {}).get("reasoning_tokens")),
+        "cache_read": count(prompt.get("cached_tokens")) or 0,
+        "cache_write": count(prompt.get("cache_write_tokens")) or 0,
+        "cost_usd": charged(usage),
+        "tier": tier,
+    }
 
 
 class Assembly:

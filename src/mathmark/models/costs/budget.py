@@ -43,6 +43,11 @@ class Budget:
         if amount:
             self._held[holder] = amount
 
+    def raise_hold(self, holder: Hashable, amount: float) -> bool:
+        if fits := amount - self._held.get(holder, 0.0) <= self.room:
+            self.hold(holder, amount)
+        return fits
+
     def release(self, holder: Hashable) -> None:
         if self._held.pop(holder, None):
             self._released.set()

@@ -2,11 +2,10 @@
 
 from datetime import UTC, datetime
 
-from mathmark.models.apis.base import Usage
 from mathmark.models.costs.prices import Tariff
 from mathmark.models.costs.sizes import USUAL_TOKENS_PER_SECOND, History, likely_input, most_input, output_cap
 from mathmark.models.providers import Target
-from mathmark.models.records import Call, Estimate
+from mathmark.models.records import Call, Estimate, Usage
 
 LOCAL_TOKENS_PER_SECOND = 15
 # Providers promise a batch within a day, and say nothing about sooner.
@@ -31,7 +30,7 @@ class Tally:
         self._sent += 1
         self._input_tokens += prompt
         self._counted_tokens += self._target.counted_tokens(prompt, self._output)
-        self._cost += self._tariff.cost(Usage(input=prompt, output=self._output), self._now) or 0.0
+        self._cost += self._tariff.cost(Usage(input_tokens=prompt, output_tokens=self._output), self._now) or 0.0
         if cap := output_cap(self._target):
             self._most += self._tariff.most(most_input(call), cap) or 0.0
 

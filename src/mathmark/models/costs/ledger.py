@@ -9,23 +9,14 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from io import FileIO
 from pathlib import Path
-from typing import NamedTuple
 
 from mathmark.errors import MathmarkError
+from mathmark.models.records import Usage
 
 log = logging.getLogger(__name__)
 
 # The account of spending that is known from other records, and only as a total.
 EARLIER = ""
-
-
-class Charge(NamedTuple):
-    """What a request used, or is taken to have used."""
-
-    input_tokens: int
-    output_tokens: int
-    # None when the price is unknown.
-    cost_usd: float | None
 
 
 @dataclass
@@ -41,15 +32,15 @@ class Account:
     unpriced_output: int = 0
     priced_later_usd: float = 0.0
 
-    def add(self, charge: Charge, *, answered: bool, times: int = 1) -> None:
-        if charge.cost_usd is None:
-            self.unpriced_input += times * charge.input_tokens
-            self.unpriced_output += times * charge.output_tokens
+    def add(self, usage: Usage, *, answered: bool, times: int = 1) -> None:
+        if usage.cost_usd is None:
+            self.unpriced_input += times * (usage.input_tokens or 0)
+            self.unpriced_output += times * (usage.output_tokens or 0)
         elif answered:
-            self.replies_usd += times * charge.cost_usd
+            self.replies_usd += times * usage.cost_usd
         else:
             self.unanswered_calls += times
-            self.unanswered_usd = round(self.unanswered_usd + times * charge.cost_usd, 12)
+            self.unanswered_usd = round(self.unanswered_usd + times * usage.cost_usd, 12)
 
 
 class Ledger:
@@ -95,13 +86,13 @@ class Ledger:
         with self._lock:
             return self._accounts[model]
 
-    def add(self, model: str, charge: Charge, *, answered: bool) -> None:
+    def add(self, model: str, usage: Usage, *, answered: bool) -> None:
         with self._lock:
-            self._accounts[model].add(charge, answered=answered)
+            self._accounts[model].add(usage, answered=answered)
         self.save()
 
     @contextmanager
-    def in_flight(self, model: str, if_killed: Charge) -> Iterator[None]:
+    def in_flight(self, model: str, if_killed: Usage) -> Iterator[None]:
         """The file keeps the entry until the next `add` or `save`, which replaces it in one step."""
 
         def enter(times: int) -> None:

@@ -7,8 +7,8 @@ from functools import cache, lru_cache
 from typing import Any
 
 from mathmark.errors import InputError
-from mathmark.models.apis.base import Usage
 from mathmark.models.providers import Target, resolve
+from mathmark.models.records import Usage
 from mathmark.models.spec import ModelSpec
 
 BATCH_SHARE = 0.5
@@ -40,13 +40,13 @@ class _Rates:
         return cls(_Rate(input), _Rate(output), _Rate(input), _Rate(input))
 
     def cost(self, usage: Usage) -> float:
-        prompt = usage.input or 0
+        prompt = usage.input_tokens or 0
         plain = max(0, prompt - usage.cache_read - usage.cache_write)
         return (
             plain * self.input.at(prompt)
             + usage.cache_read * self.cache_read.at(prompt)
             + usage.cache_write * self.cache_write.at(prompt)
-            + (usage.output or 0) * self.output.at(prompt)
+            + (usage.output_tokens or 0) * self.output.at(prompt)
         ) / MILLION
 
 
@@ -102,7 +102,7 @@ class Tariff:
 
     def cost(self, usage: Usage, when: datetime, answered_by: str | None = None) -> float | None:
         target = self._target
-        if usage.cost_usd is not None and target.provider.name == "openrouter" and not target.spec.price:
+        if usage.cost_usd is not None and target.provider.reports_cost and not target.spec.price:
             return usage.cost_usd
         tier = None if self._batch else str(usage.tier or self._asked_tier or "default")
         rates = (self._rates(answered_by, when, tier) if answered_by else None) or self._rates(target.model, when, tier)
@@ -110,16 +110,16 @@ class Tariff:
 
     def possible_tiers(self, seen: Collection[str | None]) -> Collection[str | None]:
         """An OpenAI project can make priority its default, which only a reply reveals."""
-        may_be_priority = self._target.provider.name == "openai" and not self._asked_tier
+        may_be_priority = self._target.provider.may_default_to_priority and not self._asked_tier
         return seen or (["priority"] if may_be_priority else [])
 
-    def most(self, input_tokens: int, output_tokens: int, tiers: Collection[str | None] = ()) -> float | None:
+    def most(self, prompt: int, output: int, tiers: Collection[str | None] = ()) -> float | None:
         """The most that so many tokens can cost, though a peak hour may begin before the reply comes."""
         now = datetime.now(UTC)
         costs = [
-            self.cost(Usage(input=input_tokens, output=output_tokens, cache_write=written, tier=tier), when)
+            self.cost(Usage(input_tokens=prompt, output_tokens=output, cache_write=written, tier=tier), when)
             for when in (now, now + timedelta(seconds=min(self._target.spec.timeout, 3600)))
-            for written in (0, input_tokens)
+            for written in (0, prompt)
             for tier in tiers or [None]
         ]
         return max((cost for cost in costs if cost is not None), default=None)

@@ -15,7 +15,7 @@ from tenacity import AsyncRetrying, retry_if_exception, stop_after_attempt
 
 from mathmark.errors import MathmarkError
 from mathmark.models.apis import read_response
-from mathmark.models.apis.base import HostedClient, JobMarks, Json, answer_in, parse_json, to_json
+from mathmark.models.apis.base import HostedClient, JobMarks, Json, parse_json, reply_in, to_json
 from mathmark.models.apis.images import written_out
 from mathmark.models.cache.replies import Job
 from mathmark.models.costs.prices import Tariff
@@ -54,6 +54,8 @@ class BatchSender:
         jobs = route.cache.jobs(route.origin) if claimed else []
         self._adopted = [job for job in jobs if not claimed.isdisjoint(job.requests)]
         self._held: list[Job] = []
+        # Set once a job is over the account's quota of queued tokens. Jobs then go one at a time.
+        self._queue_limit: int | None = None
         # Their money is set aside before any model starts spending.
         for job in self._adopted:
             self._hold(job)
@@ -119,14 +121,16 @@ class BatchSender:
                     self._fail([queue.popleft().key], refusal)
                 elif (job := self._fill(queue)).requests:
                     self._hold(job)
-                    group.create_task(self._follow(job, is_new=True))
+                    following = group.create_task(self._follow(job, is_new=True))
+                    if self._queue_limit:
+                        await following
 
     def _fill(self, queue: deque[Request]) -> Job:
         """A job of the first request, and as many more as the budget and the provider's limits allow."""
         route, size = self._route, 0
         room = route.budget.room
         job = Job(f"mathmark-{uuid.uuid4().hex}", route.origin, datetime.now(UTC), 0.0, {})
-        while queue and len(job.requests) < MAX_REQUESTS:
+        while queue and len(job.requests) < (self._queue_limit or MAX_REQUESTS):
             body, most = route.body(queue[0]), route.most_cost(queue[0])
             try:
                 size += len(to_json(written_out(body)).encode())
@@ -214,6 +218,10 @@ class BatchSender:
         while not (state := await self._retried(lambda: self._client.job_state(job_id))).finished:
             await asyncio.sleep(wait)
             wait = min(wait * POLL_GROWTH, LONGEST_POLL_S)
+        if state.is_too_large and len(job.requests) > 1:
+            self._route.cache.drop_job(job)
+            self._queue_limit = min(len(job.requests) // 2, self._queue_limit or MAX_REQUESTS)
+            return
         faults: dict[str, Fault] = {}
         stored: list[Request] = []
         try:
@@ -265,18 +273,18 @@ class BatchSender:
         try:
             if isinstance(response, Fault):
                 raise response
-            answer = read_response(response, self._route.target)
+            reply = read_response(response, self._route.target)
         except Fault as fault:
-            if not (ending := answer_in(fault)):
+            if not (ending := reply_in(fault)):
                 return fault
-            answer = ending
+            reply = ending
         # The job stays on record, so its replies can be fetched again once there is room.
         route = self._route
         route.cache.require_space()
-        reply, charge = route.priced(answer, job.requests[key], None)
+        reply, billed = route.priced(reply, job.requests[key], None)
         # Another run's ledger learns of its replies from the cache.
         if route.cache.put(key, job.origin, reply) and job.origin.run_id == route.origin.run_id:
-            route.budget.ledger.add(route.account, charge, answered=True)
+            route.budget.ledger.add(route.account, billed, answered=True)
         route.traffic.add(self._spec.title, reply.output_tokens or 0)
         return None
 

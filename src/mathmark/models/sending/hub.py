@@ -6,7 +6,6 @@ from dataclasses import replace
 from pathlib import Path
 
 from mathmark.models.apis import open_client
-from mathmark.models.apis.base import Usage
 from mathmark.models.cache.claims import Claims
 from mathmark.models.cache.keys import Keys
 from mathmark.models.cache.replies import Origin, ResponseCache
@@ -88,8 +87,7 @@ class Hub:
         if route.target.spec.price:
             for key, reply in found.items():
                 if reply.cost_usd is None and reply.output_tokens is not None:
-                    usage = Usage(input=reply.input_tokens, output=reply.output_tokens)
-                    found[key] = replace(reply, cost_usd=Tariff(route.target).cost(usage, reply.created_at))
+                    found[key] = replace(reply, cost_usd=Tariff(route.target).cost(reply, reply.created_at))
         return found
 
     def charged_once(self, key: str, reply: Reply) -> Reply:

@@ -9,14 +9,14 @@ from collections import deque
 from functools import partial
 
 from mathmark.errors import MathmarkError
-from mathmark.models.apis.base import Answer, Meter, to_json
+from mathmark.models.apis.base import Meter, to_json
 from mathmark.models.apis.images import written_out
 from mathmark.models.costs.sizes import UNCAPPED_OUTPUT, USUAL_OUTPUT, likely_input, most_input, output_cap
 from mathmark.models.faults import FATAL, TRANSIENT, UNSUITED, Cause, Fault, for_images
 from mathmark.models.pacing.allowance import Load
 from mathmark.models.pacing.breaker import LONGEST_BACKOFF_S, backoff
 from mathmark.models.pacing.channel import Slot
-from mathmark.models.records import Failure, Reply
+from mathmark.models.records import Failure, Reply, Usage
 from mathmark.models.sending.route import Deliver, Later, Request, Route
 
 # Each of --retries buys this long of nothing but 429s: the default outlasts three one-minute windows.
@@ -32,7 +32,7 @@ SPACE_CHECK_S = 0.05
 # Providers' counts can fall a little short of the cap that ended a reply.
 NEARLY = 0.9
 
-_OVER_THE_RATE_LIMIT = re.compile(r"request too large", re.IGNORECASE)
+_MAY_BE_THE_CAP = (Cause.REJECTED, Cause.BAD_SETTING, Cause.CONTEXT_FULL, Cause.TOO_LONG)
 _OVER_THE_MODELS_LIMIT = re.compile(r"token|length|context", re.IGNORECASE)
 
 
@@ -125,19 +125,18 @@ class LiveSender:
                     raise
             await asyncio.sleep(SPACE_CHECK_S)
 
-    def _load(self, request: Request, answer: Answer | None = None) -> Load:
+    def _load(self, request: Request, reply: Reply | None = None) -> Load:
         """What the request counts for against limits: as expected, or as it turned out."""
-        target, usage = self._route.target, answer.usage if answer else None
-        prompt = (usage and usage.input) or likely_input(request.call)
-        output = (usage and usage.output) or self._channel.history.likely_output(output_cap(target))
+        target = self._route.target
+        prompt = (reply and reply.input_tokens) or likely_input(request.call)
+        output = (reply and reply.output_tokens) or self._channel.history.likely_output(output_cap(target))
         return Load(target.counted_tokens(prompt, output), prompt, output)
 
     async def _attempt(self, request: Request, slot: Slot, load: Load) -> None:
         channel, route = self._channel, self._route
         try:
             await route.client.start()
-            sent, answer, latency_s = await self._send_within_budget(request, slot)
-            reply, charge = route.priced(answer, sent, latency_s, request)
+            reply, billed = await self._send_within_budget(request, slot)
             is_whole = not _ended_by_budget(request, reply)
             try:
                 # Stored while the slot is held, so a kill loses no more replies than there are slots.
@@ -146,13 +145,13 @@ class LiveSender:
                     self._claimed.remove(request.key)
                     self._deliver([request], reply)
             finally:
-                route.budget.ledger.add(route.account, charge, answered=True)
+                route.budget.ledger.add(route.account, billed, answered=True)
             self._answered = True
             channel.breaker.succeeded()
-            channel.limiter.charge(self._load(request, answer).minus(load))
+            channel.limiter.charge(self._load(request, reply).minus(load))
             if is_whole:
                 return
-            if (request.budget_cap or 0) < UNCAPPED_OUTPUT:
+            if output_cap(route.target) or (request.budget_cap or 0) < UNCAPPED_OUTPUT:
                 reason = f"a reply ran past the {request.budget_cap:,} tokens that were left for it"
                 return self._give_up(request, route.budget.refusal(reason))
             # The next attempt has twice the cap, if the money allows it.
@@ -170,15 +169,16 @@ class LiveSender:
         self._ahead.appendleft(request)
         self._changed.set()
 
-    async def _send_within_budget(self, request: Request, slot: Slot) -> tuple[str, Answer, float]:
+    async def _send_within_budget(self, request: Request, slot: Slot) -> tuple[Reply, Usage]:
         """A server that refuses the budget's cap as too high writes less than that anyway, and is sent none."""
         try:
             return await self._send(request, slot)
         except Fault as fault:
             cap = request.budget_cap
-            if not (cap and fault.refused and fault.cause in (Cause.REJECTED, Cause.TOO_LONG, Cause.BAD_SETTING)):
+            if not (cap and fault.refused and fault.cause in _MAY_BE_THE_CAP):
                 raise
-            if _OVER_THE_RATE_LIMIT.search(fault.error):
+            if fault.cause is Cause.TOO_LONG:
+                # Too large for the rate limit, which does not bound the reply.
                 if cap < 2 * USUAL_OUTPUT:
                     raise
                 request.budget_cap = cap // 2
@@ -193,17 +193,19 @@ class LiveSender:
             history.refused_cap = min(cap + most_input(request.call), history.refused_cap or sys.maxsize)
         return outcome
 
-    async def _send(self, request: Request, slot: Slot) -> tuple[str, Answer, float]:
-        """The body as it is stored, the answer, and the seconds that it took."""
+    async def _send(self, request: Request, slot: Slot) -> tuple[Reply, Usage]:
         route, ledger, body = self._route, self._route.budget.ledger, self._route.body(request)
-        meter, began = Meter(on_headers=partial(self._channel.heard, slot)), time.monotonic()
+        meter = Meter(on_headers=partial(self._channel.heard, slot))
+        if request.reserved_output:
+            meter.on_output = partial(route.keep_within_budget, request)
         whole_body = written_out(body) if request.call.images else body
+        began = time.monotonic()
         try:
             with (
                 route.traffic.watching(self._spec.title, meter),
                 ledger.in_flight(route.account, route.unanswered(request)),
             ):
-                answer = await route.client.answer(whole_body, meter, self._spec)
+                reply = await route.client.answer(whole_body, meter, self._spec)
         except (Fault, asyncio.CancelledError) as error:
             if meter.may_be_billed:
                 timed_out = isinstance(error, Fault) and error.cause is Cause.TIMEOUT
@@ -212,7 +214,7 @@ class LiveSender:
             else:
                 ledger.save()
             raise
-        return to_json(body), answer, time.monotonic() - began
+        return route.priced(reply, to_json(body), time.monotonic() - began, request)
 
     def _retry_delay(self, request: Request, slot: Slot, fault: Fault) -> float | None:
         """Act on a fault. Gives the wait before the next attempt, or None if there is to be none."""

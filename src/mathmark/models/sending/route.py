@@ -6,18 +6,25 @@ from datetime import UTC, datetime
 from enum import Enum, auto
 
 from mathmark.models.apis import build_request
-from mathmark.models.apis.base import Answer, Client, Json, Usage
+from mathmark.models.apis.base import Client, Json
 from mathmark.models.cache.claims import Claims
 from mathmark.models.cache.keys import Keys
 from mathmark.models.cache.replies import Origin, ResponseCache
 from mathmark.models.costs.budget import Budget
-from mathmark.models.costs.ledger import Charge
 from mathmark.models.costs.prices import Tariff
-from mathmark.models.costs.sizes import USUAL_OUTPUT, likely_input, most_input, output_cap, tokens_in, written_so_far
+from mathmark.models.costs.sizes import (
+    SAFETY_FACTOR,
+    USUAL_OUTPUT,
+    likely_input,
+    most_input,
+    output_cap,
+    tokens_in,
+    written_so_far,
+)
 from mathmark.models.faults import Cause, Fault
 from mathmark.models.pacing.channel import Channel
 from mathmark.models.providers import Target
-from mathmark.models.records import Call, Failure, Reply
+from mathmark.models.records import Call, Failure, Reply, Usage
 from mathmark.models.sending.traffic import Traffic
 
 
@@ -33,6 +40,8 @@ class Request:
     is_set_aside: bool = False
     # The cap that its present attempt carries for the budget's sake. It is no part of the key.
     budget_cap: int | None = None
+    # The output tokens that a budget has set aside for.
+    reserved_output: int = 0
     faults: int = 0
     timeouts: int = 0
     refusals: int = 0
@@ -81,7 +90,7 @@ class Route:
 
     def obstacle(self, call: Call) -> Failure | None:
         """Why the call cannot be sent at all, if that is plain beforehand."""
-        if self.target.api != "completions" or not (call.tools or call.images):
+        if not self.target.api_traits.is_plain_text or not (call.tools or call.images):
             return None
         cause, what = (Cause.WRONG_API, "tools") if call.tools else (Cause.NO_IMAGES, "images")
         failure = Fault(cause, f"a plain completion has no place for {what}").failure(self.target)
@@ -122,8 +131,18 @@ class Route:
         if most > room:
             prompt = self.most_cost(request, 0)
             request.budget_cap = max(int(output * (room - prompt) / (most - prompt)), 1)
+        request.reserved_output = request.budget_cap or output
         budget.hold(request, min(most, room))
         return None
+
+    def keep_within_budget(self, request: Request, received: int) -> None:
+        """A server may ignore the cap. Set more aside for its reply while there is money, and else hang up."""
+        if received > SAFETY_FACTOR * request.reserved_output:
+            more = self.most_cost(request, SAFETY_FACTOR * received)
+            request.reserved_output = received
+            if not self.budget.raise_hold(request, more):
+                request.budget_cap = received
+                raise Fault(Cause.OUTPUT_LIMIT, "the budget is used up")
 
     def warn_if_budget_slows(self) -> None:
         if not output_cap(self.target):
@@ -142,45 +161,36 @@ class Route:
         """Its name in the ledger."""
         return f"{self.origin.model} at {self.origin.endpoint}"
 
-    def unanswered(self, request: Request, received: int = 0, seconds: float = 0, *, timed_out: bool = False) -> Charge:
+    def unanswered(self, request: Request, received: int = 0, seconds: float = 0, *, timed_out: bool = False) -> Usage:
         """What the provider may bill for an attempt that gave no reply."""
         cap, prompt = output_cap(self.target), likely_input(request.call)
         output = self.channel.history.unanswered_output(cap, received, seconds, timed_out)
         output = max(received, min(output, request.budget_cap or output))
-        return Charge(prompt, output, self.tariff.cost(Usage(input=prompt, output=output), datetime.now(UTC)))
+        cost = self.tariff.cost(Usage(input_tokens=prompt, output_tokens=output), datetime.now(UTC))
+        return Usage(input_tokens=prompt, output_tokens=output, cost_usd=cost)
 
     def priced(
-        self, answer: Answer, sent: str, latency_s: float | None, request: Request | None = None
-    ) -> tuple[Reply, Charge]:
-        """A reply that reports no tokens, or zero for text that is there, is charged by its length."""
-        now, usage, history = datetime.now(UTC), answer.usage, self.channel.history
-        written = answer.text + (answer.reasoning or "") + "".join(call.arguments for call in answer.tool_calls)
-        if (written or answer.finish_reason == "length") and not (usage.input and usage.output):
-            usage = replace(usage, input=usage.input or None, output=usage.output or None)
-        prompt, output = usage.input, usage.output
-        if prompt is None:
-            prompt = likely_input(request.call) if request else tokens_in(sent)
-        if output is None:
+        self, reply: Reply, sent: str, latency_s: float | None, request: Request | None = None
+    ) -> tuple[Reply, Usage]:
+        """The reply as it is stored, and what it is charged as: its length, if it reports no tokens for its text."""
+        history, billed = self.channel.history, reply
+        if reply.output_tokens:
+            history.tiers.add(reply.tier)
+        if not (reply.input_tokens and reply.output_tokens):
+            written = reply.text + (reply.reasoning or "") + "".join(call.arguments for call in reply.tool_calls)
             output = tokens_in(written)
-            if not written and answer.finish_reason == "length":
+            if not written and reply.finish_reason == "length":
                 cap = (request and request.budget_cap) or output_cap(self.target)
                 output = history.unanswered_output(cap, timed_out=True)
-        reply = Reply(
-            text=answer.text,
-            reasoning=answer.reasoning,
-            finish_reason=answer.finish_reason,
-            tool_calls=answer.tool_calls,
-            answered_by=answer.model,
-            request=sent,
-            input_tokens=usage.input,
-            output_tokens=usage.output,
-            reasoning_tokens=usage.reasoning,
-            latency_s=latency_s,
-            created_at=now,
-            cost_usd=self.tariff.cost(replace(usage, input=prompt, output=output), now, answer.model),
-            echo=answer.echo,
-        )
-        history.add(output)
-        if usage.output:
-            history.tiers.add(usage.tier)
-        return reply, Charge(prompt, output, reply.cost_usd)
+            if written or output:
+                reply = replace(
+                    reply, input_tokens=reply.input_tokens or None, output_tokens=reply.output_tokens or None
+                )
+            prompt = reply.input_tokens
+            if prompt is None:
+                prompt = likely_input(request.call) if request else tokens_in(sent)
+            billed = replace(reply, input_tokens=prompt, output_tokens=reply.output_tokens or output)
+        history.add(billed.output_tokens or 0)
+        cost = self.tariff.cost(billed, reply.created_at, reply.answered_by)
+        stored = replace(reply, request=sent, latency_s=latency_s, cost_usd=cost)
+        return stored, stored if billed is reply else replace(billed, cost_usd=cost)
