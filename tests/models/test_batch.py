@@ -165,7 +165,7 @@ def test_large_work_is_split(ask, server, model, monkeypatch):
 def test_a_job_over_the_quota_of_queued_tokens_goes_in_smaller_ones_in_turn(ask, server, model):
     server.batches.queue_limit = 3
     assert outcomes(ask(questions(model(), 10), batch=True)) == {"ok": 10}
-    assert [len(job.lines) for job in server.batches.jobs if job.status == "completed"] == [2] * 5
+    assert [len(job.lines) for job in server.batches.jobs if job.status == "completed"] == [2, 2, 1] * 2
     assert len(server.requests) == 10
 
 

@@ -103,7 +103,7 @@ class Reply(Usage):
     # The body that was sent, as JSON, with each image named by its checksum.
     request: str = ""
     latency_s: float | None = None
-    created_at: datetime = field(default_factory=lambda: datetime.now(UTC))
+    created_at: datetime = field(default_factory=lambda: datetime.now(UTC), compare=False)
     # Not paid for by this run.
     cached: bool = False
     # Opaque state that the provider wants back with a tool's result, such as thought signatures.
