@@ -3,7 +3,7 @@
 Whether a sample is right never decides which is picked. A tie counts as a fair draw among those tied.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import combinations, groupby
 from math import comb
@@ -15,6 +15,10 @@ from numpy.typing import NDArray
 EVERY_DRAW = 13_000
 # ...and otherwise through this many, the same ones each time.
 FIXED_DRAWS = 2_000
+# Draws are counted a batch at a time, so that no array has more cells than this.
+_CELLS_A_BATCH = 2**18
+
+_Numbers = NDArray[np.integer]
 
 
 def pass_at_k(right: Sequence[bool], ks: Sequence[int]) -> list[float]:
@@ -35,21 +39,24 @@ def vote(
     right: Sequence[bool], answers: Sequence[int | None], weights: Sequence[float], ks: Sequence[int]
 ) -> list[float]:
     """Pick the answer whose samples weigh most; no weight is below zero. A sample with no answer abstains."""
-    names = list(dict.fromkeys(answer for answer in answers if answer is not None))
-    gave = np.array([[answer == name for answer in answers] for name in names], dtype=float).reshape(-1, len(right))
+    numbers = {answer: number for number, answer in enumerate(dict.fromkeys(answers))}
+    groups = np.array([numbers[answer] for answer in answers])
+    # Those who abstain form a group that weighs less than nothing, and so leads only in a draw that has no other.
+    weight = np.where([answer is None for answer in answers], -1.0, weights)
     is_right = np.array(right, dtype=float)
-    draws, starts = _draws(len(right), tuple(ks))
-    # A row for each answer and a column for each draw.
-    voters = gave @ draws
-    support = (gave * weights) @ draws
-    leads = (voters > 0) & (support >= support.max(axis=0, initial=0) * (1 - 1e-12))
-    # Equal answers nearly always share a verdict; a reviewer's override can part them.
-    worth = ((gave * is_right) @ draws) / np.maximum(voters, 1)
-    tied = leads.sum(axis=0)
-    chances = (leads * worth).sum(axis=0) / np.maximum(tied, 1)
-    if None in answers:
-        chances[tied == 0] = is_right @ draws[:, tied == 0] / draws[:, tied == 0].sum(axis=0)
-    return list((np.add.reduceat(chances, starts[:-1]) / (starts[1:] - starts[:-1])).tolist())
+    batches, draws_of_k = _draws(len(right), tuple(ks))
+    chances = []
+    for drawn, sizes in batches:
+        # The arrays below have a cell for each sample of each draw.
+        samples, starts = drawn.astype(np.intp), sizes.cumsum() - sizes
+        ballots = groups[samples] + (np.arange(len(sizes)) * len(numbers)).repeat(sizes)
+        support = np.bincount(ballots, weight[samples])[ballots]
+        top = np.maximum.reduceat(support, starts)
+        leads = support >= (top - 1e-12 * np.abs(top)).repeat(sizes)
+        # Each leading answer counts once, shared among its voters, since a reviewer may have parted their verdicts.
+        shares = leads / np.bincount(ballots)[ballots]
+        chances.append(np.add.reduceat(shares * is_right[samples], starts) / np.add.reduceat(shares, starts))
+    return list((np.add.reduceat(np.concatenate(chances), draws_of_k.cumsum() - draws_of_k) / draws_of_k).tolist())
 
 
 def majority_vote(right: Sequence[bool], answers: Sequence[int | None], ks: Sequence[int]) -> list[float]:
@@ -71,20 +78,31 @@ def _majority_of(silent: tuple[bool, ...], groups: tuple[tuple[bool, ...], ...],
 @lru_cache(maxsize=64)
 def _chances_of_ranks(samples: int, ks: tuple[int, ...]) -> NDArray[np.float64]:
     """For each k, the chance that each sample, from the lowest score up, is the best one drawn."""
-    return np.array([[comb(below, k - 1) / comb(samples, k) for below in range(samples)] for k in ks])
+    k, below = np.array(ks)[:, None], np.arange(samples - 1, 0, -1)
+    # The top sample has k / samples, and each step down multiplies that by a ratio of two binomial coefficients.
+    return np.hstack([k / samples, np.maximum(below - k + 1, 0) / below]).cumprod(axis=1)[:, ::-1]
 
 
 @lru_cache(maxsize=8)
-def _draws(samples: int, ks: tuple[int, ...]) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
-    """A column of zeros and ones for each draw, and the column at which each k starts."""
-    blocks = []
+def _draws(samples: int, ks: tuple[int, ...]) -> tuple[list[tuple[_Numbers, _Numbers]], _Numbers]:
+    """Batches of draws, each as its draws' samples end to end and their sizes; and the number of draws of each k."""
+    blocks = list(_draws_of_each_k(samples, ks))
+    counts = np.array([len(block) for block in blocks])
+    drawn, sizes = np.concatenate(blocks, axis=None), np.repeat(ks, counts)
+    step = max(1, _CELLS_A_BATCH // samples)
+    cuts = np.arange(step, len(sizes), step)
+    return list(zip(np.split(drawn, sizes.cumsum()[cuts - 1]), np.split(sizes, cuts), strict=True)), counts
+
+
+def _draws_of_each_k(samples: int, ks: Sequence[int]) -> Iterator[_Numbers]:
+    """A row for each draw."""
+    small, shuffles = np.min_scalar_type(samples), None
     for k in ks:
         if comb(samples, k) <= EVERY_DRAW:
-            chosen = np.array(list(combinations(range(samples), k)))
-        else:
+            yield np.fromiter(combinations(range(samples), k), (small, (k,)))
+            continue
+        if shuffles is None:
             # NumPy keeps this generator's stream the same from release to release.
-            chosen = np.random.RandomState(0).random_sample((FIXED_DRAWS, samples)).argsort(axis=1)[:, :k]
-        block = np.zeros((len(chosen), samples))
-        np.put_along_axis(block, chosen, 1, axis=1)
-        blocks.append(block)
-    return np.concatenate(blocks).T.copy(), np.cumsum([0, *map(len, blocks)])
+            random = np.random.RandomState(0)
+            shuffles = np.array([random.random_sample(samples).argsort().astype(small) for _ in range(FIXED_DRAWS)])
+        yield shuffles[:, :k]
