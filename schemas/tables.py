@@ -321,6 +321,10 @@ class Metrics(Table):
     cost_usd: float = Field(nullable=True)
     unsure: int = Field(nullable=True)
     unsure_correct: int = Field(nullable=True)
+    partial: bool = Field(nullable=True)
+    missing: int = Field(nullable=True, ge=0)
+    could_end_low: float = Field(nullable=True, ge=0, le=1)
+    could_end_high: float = Field(nullable=True, ge=0, le=1)
 
     class Config:
         name = "metrics"

@@ -2,8 +2,13 @@
 -- It is Wilson's interval at the number of independent replies that the clustered ones are worth
 -- (Korn and Graubard's effective sample size). With one reply a cluster it is exactly Wilson's.
 
--- Student's 97.5% quantile over the normal one, by its series in 1 / df.
-CREATE MACRO t_over_z(df) AS 1 + (1.21036 + (1.44008 + (1.30403 + 0.81100 / df) / df) / df) / df;
+-- Student's 97.5% quantile over the normal one, from 1 degree of freedom up. Python calls this macro too.
+-- The polynomial is a least-squares fit to the logarithm, and is right to two parts in ten million.
+CREATE MACRO t_over_z(df) AS [
+    exp(x * (1.21034578 + x * (0.70819126 + x * (0.14567984 + x * (-0.20175501 + x * (-0.15352193 + x * (
+        0.2721659 + x * (-0.13649181 + x * 0.02455022)
+    ))))))) FOR x IN [1 / greatest(df, 1)]
+][1];
 
 -- `p` is the share of `n` replies; `hh`, `ht` and `tt` sum the clusters' products of hits and tries.
 -- `clusters` is Kish's count, in which a few large clusters among small ones count as few. Replies are worth
@@ -11,7 +16,7 @@ CREATE MACRO t_over_z(df) AS 1 + (1.21036 + (1.44008 + (1.30403 + 0.81100 / df) 
 CREATE MACRO effective_size(p, n, clusters, hh, ht, tt) AS greatest(
     clusters,
     n * least(1, p * (1 - p) * n * (1 - 1 / clusters) / greatest(hh - p * (2 * ht - p * tt), 1e-9))
-        / pow(t_over_z(greatest(clusters - 1, 1)), 2)
+        / pow(t_over_z(clusters - 1), 2)
 );
 
 -- `side` is -1 for the lower bound and 1 for the upper. Wilson's interval is symmetric in log odds; that form

@@ -45,7 +45,7 @@ failed AS (FROM verdict SEMI JOIN query_table(source) USING (run_id) ANTI JOIN g
 lacking AS (
     SELECT
         run_id, model, dataset, strategy, problem_id,
-        coalesce(samples, if(is_read, replies, 'infinity'::DOUBLE)) - coalesce(graded, 0) AS missing
+        coalesce(samples, CASE WHEN is_read THEN replies END, 'infinity'::DOUBLE) - coalesce(graded, 0) AS missing
     FROM planned FULL JOIN stored USING (run_id, model, dataset, strategy, problem_id) JOIN going USING (run_id)
     UNION ALL
     SELECT run_id, model, dataset, strategy, problem_id, count(*)

@@ -1,8 +1,3 @@
--- Runs in which replies or verdicts may be missing. `Run.is_partial` has the same rule.
-CREATE VIEW partial_runs AS
-SELECT run_id, expected_replies FROM runs
-WHERE list_has_any(pending, ['evaluating', 'the calls that the imported file records as failed']);
-
 -- A run's stored metrics are removed when work on it starts, do not know of reviews, and are renewed by an upgrade.
 CREATE VIEW runs_without_metrics AS
 SELECT run_id FROM runs
@@ -19,6 +14,7 @@ clusters AS (
     SELECT
         run_id, model, dataset, strategy, stem_id,
         count(DISTINCT problem_id) AS problems,
+        coalesce(sum(missing) FILTER (marked_by = 'rules'), 0) AS missing,
         count(*) FILTER (counted) AS graded,
         count(*) FILTER (counted AND correct) AS correct,
         count(*) FILTER (counted AND outcome = 'wrong') AS wrong,
@@ -36,22 +32,31 @@ clusters AS (
         sum(output_tokens) AS output_tokens,
         count(cost_usd) AS priced,
         sum(cost_usd) AS cost_usd
-    FROM marked_replies('live_responses', 'live_verdicts', 'live_problems')
-    WHERE attempt = 0
+    FROM (
+        FROM marked_replies('live_responses', 'live_verdicts', 'live_problems') WHERE attempt = 0
+        UNION ALL BY NAME FROM missing_in('live_runs')
+    )
     GROUP BY run_id, model, dataset, strategy, stem_id
 ),
 entries AS (
-    FROM metrics ANTI JOIN live_runs USING (run_id)
-    UNION ALL BY NAME
     SELECT
         run_id, model, dataset, strategy,
-        sum(COLUMNS(* EXCLUDE (run_id, model, dataset, strategy, stem_id, priced, cost_usd)))::BIGINT,
-        share(clusters.correct, clusters.graded) AS accuracy,
-        share_low(clusters.correct, clusters.graded) AS ci_low,
-        share_high(clusters.correct, clusters.graded) AS ci_high,
+        sum(COLUMNS(* EXCLUDE (run_id, model, dataset, strategy, stem_id, missing, priced, cost_usd)))::BIGINT,
+        sum(missing) AS lacking,
+        if_whole(lacking, share(clusters.correct, clusters.graded)) AS accuracy,
+        if_whole(lacking, share_low(clusters.correct, clusters.graded)) AS ci_low,
+        if_whole(lacking, share_high(clusters.correct, clusters.graded)) AS ci_high,
         -- One unpriced reply makes the total unknown rather than too low.
         CASE WHEN sum(priced) = sum(clusters.graded + clusters.ungradable) THEN sum(cost_usd) END AS cost_usd
     FROM clusters
     GROUP BY run_id, model, dataset, strategy
 )
-SELECT *, run_id IN (SELECT run_id FROM partial_runs) AS partial FROM entries;
+FROM metrics ANTI JOIN live_runs USING (run_id)
+UNION ALL BY NAME
+SELECT
+    * EXCLUDE (lacking),
+    lacking > 0 AS partial,
+    TRY_CAST(lacking AS BIGINT) AS missing,
+    could_end(0, correct, graded, lacking) AS could_end_low,
+    could_end(1, correct, graded, lacking) AS could_end_high
+FROM entries;

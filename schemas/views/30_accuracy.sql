@@ -9,6 +9,16 @@ FROM results
 WHERE attempt = 0 AND counted
 GROUP BY ALL;
 
+-- `problem_scores` with the replies that each problem lacks, and the problems that have no graded reply yet.
+CREATE VIEW planned_scores AS
+SELECT * EXCLUDE (tries, hits, missing), sum(tries)::BIGINT AS tries, sum(hits)::BIGINT AS hits, sum(missing) AS missing
+FROM (
+    SELECT *, 0 AS missing FROM problem_scores
+    UNION ALL BY NAME
+    SELECT * EXCLUDE (marked_by), 0 AS tries, 0 AS hits FROM missing_replies WHERE marked_by = 'rules'
+)
+GROUP BY ALL;
+
 -- `grouping_key` is any expression over the columns of problem_scores, such as {'tier': tier, 'level': level}
 -- or other_columns ->> 'year'.
 CREATE MACRO accuracy_by(grouping_key) AS TABLE
@@ -17,32 +27,27 @@ SELECT
     sum(problems)::BIGINT AS problems,
     sum(tries)::BIGINT AS graded,
     sum(hits)::BIGINT AS correct,
-    share(hits, tries) AS accuracy,
-    share_low(hits, tries) AS ci_low,
-    share_high(hits, tries) AS ci_high
+    if_whole(sum(missing), share(hits, tries)) AS accuracy,
+    if_whole(sum(missing), share_low(hits, tries)) AS ci_low,
+    if_whole(sum(missing), share_high(hits, tries)) AS ci_high,
+    sum(missing) > 0 AS partial,
+    could_end(0, sum(hits), sum(tries), sum(missing)) AS could_end_low,
+    could_end(1, sum(hits), sum(tries), sum(missing)) AS could_end_high
 FROM (
     SELECT
         run_id, model, dataset, strategy, stem_id, grouping_key AS label,
-        count(*) AS problems, sum(tries) AS tries, sum(hits) AS hits
-    FROM problem_scores
+        count(*) AS problems, sum(tries) AS tries, sum(hits) AS hits, sum(missing) AS missing
+    FROM planned_scores
     GROUP BY ALL
 )
 GROUP BY run_id, model, dataset, strategy, label;
 
-CREATE VIEW accuracy_by_subject AS
-SELECT run_id, model, dataset, strategy, label AS subject, problems, graded, correct, accuracy, ci_low, ci_high
-FROM accuracy_by(subject);
+CREATE VIEW accuracy_by_subject AS SELECT * RENAME (label AS subject) FROM accuracy_by(subject);
 
-CREATE VIEW accuracy_by_level AS
-SELECT run_id, model, dataset, strategy, label AS level, problems, graded, correct, accuracy, ci_low, ci_high
-FROM accuracy_by(level);
+CREATE VIEW accuracy_by_level AS SELECT * RENAME (label AS level) FROM accuracy_by(level);
 
-CREATE VIEW accuracy_by_type AS
-SELECT run_id, model, dataset, strategy, label AS problem_type, problems, graded, correct, accuracy, ci_low, ci_high
-FROM accuracy_by(problem_type);
+CREATE VIEW accuracy_by_type AS SELECT * RENAME (label AS problem_type) FROM accuracy_by(problem_type);
 
 CREATE VIEW accuracy_by_subject_level AS
-SELECT
-    run_id, model, dataset, strategy, label['subject'] AS subject, label['level'] AS level,
-    problems, graded, correct, accuracy, ci_low, ci_high
+SELECT run_id, model, dataset, strategy, unnest(label), * EXCLUDE (run_id, model, dataset, strategy, label)
 FROM accuracy_by({'subject': subject, 'level': level});

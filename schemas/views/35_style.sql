@@ -41,6 +41,7 @@ SELECT
     median(latency_s) AS latency_s,
     median(written - visible) AS thinking_words,
     median(visible) AS answer_words,
-    median(reasoning_tokens) AS reasoning_tokens
+    median(reasoning_tokens) AS reasoning_tokens,
+    is_partial(run_id, model, dataset, strategy) AS partial
 FROM replies
 GROUP BY run_id, model, dataset, strategy;

@@ -14,7 +14,8 @@ SELECT
     sum(hits)::BIGINT AS correct,
     share(hits, tries) AS accuracy,
     share_low(hits, tries) AS ci_low,
-    share_high(hits, tries) AS ci_high
+    share_high(hits, tries) AS ci_high,
+    is_partial(run_id, model, dataset, strategy) AS partial
 FROM (
     SELECT
         run_id, model, dataset, strategy, stem_id, band,
@@ -50,6 +51,7 @@ SELECT
     sum(cut)::BIGINT AS over_cap,
     share(hits, tries) AS accuracy,
     share_low(hits, tries) AS ci_low,
-    share_high(hits, tries) AS ci_high
+    share_high(hits, tries) AS ci_high,
+    is_partial(run_id, model, dataset, strategy) AS partial
 FROM clusters
 GROUP BY run_id, model, dataset, strategy, cap;

@@ -16,7 +16,8 @@ SELECT
     sum(hits)::BIGINT AS correct,
     share(hits, tries) AS accuracy,
     share_low(hits, tries) AS ci_low,
-    share_high(hits, tries) AS ci_high
+    share_high(hits, tries) AS ci_high,
+    is_partial(run_id, model, dataset, strategy) AS partial
 FROM clusters
 GROUP BY run_id, model, dataset, strategy, scorer, is_main;
 

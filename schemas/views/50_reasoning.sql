@@ -77,7 +77,8 @@ SELECT
     sum(replies - tries)::BIGINT AS unmarked,
     1 + 4 * share(hits, tries) AS mean_mark,
     1 + 4 * share_low(hits, tries) AS ci_low,
-    1 + 4 * share_high(hits, tries) AS ci_high
+    1 + 4 * share_high(hits, tries) AS ci_high,
+    is_partial(run_id, model, dataset, strategy) AS partial
 FROM clusters
 GROUP BY run_id, model, dataset, strategy, marked_by, dimension;
 
@@ -107,7 +108,8 @@ SELECT
     share_high(hits, tries) AS ci_high,
     sum(with_claim)::BIGINT AS with_false_claim,
     sum(with_step)::BIGINT AS with_judged_wrong_step,
-    sum(partly)::BIGINT AS partly_checked
+    sum(partly)::BIGINT AS partly_checked,
+    is_partial(run_id, model, dataset, strategy) AS partial
 FROM clusters
 GROUP BY run_id, model, dataset, strategy;
 
@@ -121,10 +123,11 @@ WITH kinds AS (
 SELECT
     run_id, model, dataset, strategy, kind,
     count(*) AS replies,
-    count(*) FILTER (correct) AS right_answer_false_working
+    count(*) FILTER (correct) AS right_answer_false_working,
+    is_partial(run_id, model, dataset, strategy) AS partial
 FROM results JOIN kinds USING (run_id, response_id)
 WHERE attempt = 0
-GROUP BY ALL;
+GROUP BY run_id, model, dataset, strategy, kind;
 
 CREATE VIEW open_questions AS
 WITH clusters AS (
@@ -150,7 +153,8 @@ SELECT
     share_low(hits, tries) AS ci_low,
     share_high(hits, tries) AS ci_high,
     sum(marks_awarded) AS marks_awarded,
-    sum(marks_available) AS marks_available
+    sum(marks_available) AS marks_available,
+    is_partial(run_id, model, dataset, strategy) AS partial
 FROM clusters
 GROUP BY run_id, model, dataset, strategy;
 
@@ -160,9 +164,11 @@ WITH judged AS (
     FROM reasoning_scores
     WHERE attempt = 0 AND judges > 0
 )
-SELECT run_id, model, dataset, strategy, error_type, count(*) AS replies, judged
+SELECT
+    run_id, model, dataset, strategy, error_type, count(*) AS replies, judged,
+    is_partial(run_id, model, dataset, strategy) AS partial
 FROM judged, unnest(error_types) AS named (error_type)
-GROUP BY ALL;
+GROUP BY run_id, model, dataset, strategy, error_type, judged;
 
 CREATE VIEW judge_agreement AS
 WITH marks AS (

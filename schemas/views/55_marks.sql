@@ -66,14 +66,11 @@ WITH replied AS (
     SELECT
         run_id, model, dataset, strategy, problem_id, source_row, source_id, stem_id,
         CASE WHEN of_bonus THEN nullif(bonus_marks, 0) ELSE marks END AS available,
-        -- A data set's own number of samples takes the place of the run's.
-        greatest(coalesce(json_extract(datasets, pointer_to(dataset) || '/samples')::BIGINT, planned), replies, 1)
-            AS samples,
+        greatest(planned.samples, replies, 1) AS samples,
         coalesce(awarded, 0) AS awarded, coalesce(marked, 0) AS marked, marks_low, marks_high
     FROM problems
     JOIN (SELECT DISTINCT run_id, model, dataset, strategy FROM responses) USING (run_id, dataset)
-    JOIN (SELECT run_id, (settings ->> 'samples')::BIGINT AS planned, protocol -> 'datasets' AS datasets FROM runs)
-        USING (run_id)
+    LEFT JOIN planned_entries AS planned USING (run_id, model, dataset, strategy)
     LEFT JOIN replied USING (run_id, model, dataset, strategy, problem_id)
     WHERE available IS NOT NULL
 )
@@ -124,7 +121,7 @@ SELECT
     still_open + coalesce(marks_unasked + marks_set_aside, 0) AS marks_open,
     available + coalesce(marks_unasked + marks_set_aside, 0) AS marks_available,
     samples, coalesce(whole_samples, 0) AS whole_samples, marks_low, marks_high, marks_sd, marks_unasked, marks_set_aside,
-    run_id IN (SELECT run_id FROM partial_runs) AS partial
+    is_partial(run_id, model, dataset, strategy) AS partial
 FROM asked
 LEFT JOIN spread USING (run_id, model, dataset, strategy)
 LEFT JOIN papers USING (run_id, dataset);

@@ -33,7 +33,8 @@ SELECT
     sum(corrected)::BIGINT AS corrected,
     share(corrected, asked_again) AS correction_rate,
     share_low(corrected, asked_again) AS correction_ci_low,
-    share_high(corrected, asked_again) AS correction_ci_high
+    share_high(corrected, asked_again) AS correction_ci_high,
+    is_partial(run_id, model, dataset, strategy) AS partial
 FROM clusters
 WHERE run_id IN (SELECT run_id FROM runs WHERE (settings ->> 'self_correct')::INT > 0)
 GROUP BY run_id, model, dataset, strategy;
@@ -78,6 +79,7 @@ SELECT
     share_low(hits, tries) AS ci_low,
     share_high(hits, tries) AS ci_high,
     share(unanimous, tries) AS unanimous,
-    share(spread, spread_problems) AS mark_spread
+    share(spread, spread_problems) AS mark_spread,
+    is_partial(run_id, model, dataset, strategy) AS partial
 FROM clusters
 GROUP BY run_id, model, dataset, strategy;

@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from mathmark.api.figures import compare, scaling, table
     from mathmark.api.runs import evaluate, import_replies, regrade, resume
     from mathmark.errors import InputError, MathmarkError
     from mathmark.grading import Verdict, grade
@@ -15,12 +16,15 @@ __all__ = [
     "MathmarkError",
     "Verdict",
     "check_steps",
+    "compare",
     "evaluate",
     "grade",
     "import_replies",
     "query",
     "regrade",
     "resume",
+    "scaling",
+    "table",
 ]
 
 # Imported on first use, so that grading a string never loads Prefect or DuckDB.
@@ -32,6 +36,9 @@ _HOMES = {
     "import_replies": "mathmark.api.runs",
     "regrade": "mathmark.api.runs",
     "resume": "mathmark.api.runs",
+    "compare": "mathmark.api.figures",
+    "table": "mathmark.api.figures",
+    "scaling": "mathmark.api.figures",
     "query": "mathmark.warehouse.queries",
     "InputError": "mathmark.errors",
     "MathmarkError": "mathmark.errors",

@@ -117,9 +117,8 @@ def test_mistakes_are_explained(run, arguments, message):
 
 
 def test_only_shared_problems_count_and_each_counts_once(home):
-    failed = {"problem": 2, "outcome": "call_failed"}
     before = add_run(home, marked("1", "0", "1", "1"))
-    after = add_run(home, [*marked("1000", "11"), failed])
+    after = add_run(home, marked("1000", "11"))
     [comparison] = compare_runs(home, before.run_id, after.run_id)
     assert (comparison.problems, comparison.baseline_accuracy, comparison.accuracy) == (2, 0.5, 0.625)
 

@@ -32,7 +32,6 @@ def labelled(shared_home):
         {"problem": 1, "outcome": "truncated", **algebra},
         {"problem": 1, "correct": True, "attempt": 1, **algebra},
         {"problem": 2, "correct": True, "subject": "Algebra", "level": 2},
-        {"problem": 3, "outcome": "call_failed", **algebra},
         {"problem": 4, "outcome": "ungradable", **algebra},
         {"problem": 5, "correct": True, "marked_by": "judge", **algebra},
         {"problem": 6, "correct": False},
@@ -46,7 +45,7 @@ def test_accuracy_counts_graded_first_attempts_only(home, labelled):
     assert counts == [("Algebra", 1, 1, 2), ("Algebra", 2, 1, 1), (None, None, 0, 1)]
     assert (rows[0]["ci_low"], rows[0]["ci_high"]) == pytest.approx(proportion_confint(1, 2, method="wilson"))
     view = "SELECT * FROM accuracy_by_subject_level WHERE run_id = ? ORDER BY subject, level"
-    assert [row | {"partial": False} for row in query(view, [labelled.run_id], home=home)] == rows
+    assert query(view, [labelled.run_id], home=home) == rows
 
 
 def test_accuracy_splits_by_a_kept_column(home):
@@ -206,11 +205,10 @@ def test_signed_rewards_are_log_odds_and_missing_ones_come_last(home):
     assert (figures["weighted-reward", 5], figures["best-reward", 5]) == (1, 0)
 
 
-def test_a_problem_with_too_few_samples_is_left_out_at_that_k(home):
-    run = add_run(home, marked("10", "1000", "0000"))
-    rows = rows_of(scaling, run.run_id)
-    assert [(row["k"], row["problems"]) for row in rows] == [(1, 3), (2, 3), (3, 2), (4, 2)]
-    assert [row["accuracy"] for row in rows] == pytest.approx([0.25, 0.5, 0.375, 0.5])
+def test_a_problem_with_too_few_samples_leaves_a_range_at_that_k(home):
+    rows = rows_of(scaling, add_run(home, marked("10", "1000", "0000")).run_id)
+    assert [row["accuracy"] for row in rows] == pytest.approx([0.25, 0.5, None, None])
+    assert [rows[3][key] for key in ("problems", "could_end_low", "could_end_high")] == pytest.approx([3, 1 / 3, 2 / 3])
 
 
 @pytest.mark.parametrize(

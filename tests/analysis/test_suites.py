@@ -42,15 +42,22 @@ def test_runs_join_into_rows_and_a_row_with_a_gap_has_no_average(home):
 
 def test_the_view_agrees_with_the_table_and_says_what_it_lacks(home):
     replies = scored("a", "x", 0, 5) + scored("a", "y", 0, 30, 2) + scored("b", "x", 4, 5)
-    run = add_run(home, replies, status="incomplete", pending=["evaluating"]).run_id
+    run = add_run(home, replies).run_id
     a, b = mathmark.query("FROM suite_scores WHERE run_id = ? ORDER BY model", [run])
-    assert (a["datasets"], a["accuracy"], a["ci_low"], a["missing_datasets"], a["partial"]) == (2, 0, 0, [], True)
+    assert (a["datasets"], a["accuracy"], a["ci_low"], a["missing_datasets"], a["partial"]) == (2, 0, 0, [], False)
     assert a["ci_high"] > 0.15
-    [alone] = mathmark.query("FROM leaderboard WHERE run_id = ? AND model = 'b'", [run])
-    assert (b["missing_datasets"], b["ci_low"], b["ci_high"]) == (["y"], alone["ci_low"], alone["ci_high"])
-    result = printed(run, "--json")
-    assert json.loads(result.stdout)[0]["average_ci_high"] == pytest.approx(a["ci_high"])
-    assert "are partial" in result.stderr
+    assert (b["missing_datasets"], b["accuracy"], b["ci_low"], b["ci_high"]) == (["y"], None, None, None)
+    assert json.loads(printed(run, "--json").stdout)[0]["average_ci_high"] == pytest.approx(a["ci_high"])
+
+
+def test_a_benchmark_given_twice_adds_no_certainty(home):
+    run = add_run(home, [r for name in "xy" for r in marked(*"1" * 20, *"0" * 20, dataset=name)]).run_id
+    [row] = mathmark.table(run).to_pylist()
+    [seen] = mathmark.query("FROM suite_scores WHERE run_id = ?", [run])
+    assert row["average_ci_low"] == seen["ci_low"] == pytest.approx(row["x_ci_low"])
+    worse = add_run(home, [r for name in "xy" for r in marked(*"1" * 16, *"0" * 24, dataset=name)]).run_id
+    rows = mathmark.compare(run, worse).to_pylist()
+    assert [row["dataset"] for row in rows] == ["x", "y"] and "benchmarks share problems" in rows[0]["caveat"]
 
 
 def test_unlike_columns_and_shared_problems_are_named(home):
@@ -59,6 +66,7 @@ def test_unlike_columns_and_shared_problems_are_named(home):
     text = printed(run).stderr
     assert "On whole the rows differ in number of problems (1 to 2)" in text
     assert "part and whole have 1 of their problems in common" in text
+    assert "the rows differ in number of problems" in printed(run, "--format", "csv").stdout
 
 
 def test_checkpoints_are_rows_of_their_own_and_points_of_a_curve(home):
@@ -101,7 +109,7 @@ def test_thinking_is_counted_and_caps_cut_the_longer_replies(home):
         (64, 4, 0), (128, 2, 0.5), (256, 1, 0.5), (512, 1, 0.5), (600, 0, 0.75)
     ]  # fmt: skip
     [caps] = [item for item in report_items(home, [run]) if item.name == "caps" and hasattr(item, "method")]
-    assert "assume that the model would have written the same" in caps.method and "left out: 2." in caps.method
+    assert "assume that the model would have written the same" in caps.method and "left out: 2." in caps.caveat
 
 
 # Each benchmark is (problems, samples, true accuracy).
@@ -134,7 +142,9 @@ def test_the_interval_of_the_average_covers_the_truth(design):
         connection.register("drawn", pa.concat_tables(parts))
         connection.execute(
             """CREATE TABLE cells AS SELECT suite, dataset, count(*) AS problems, share(hits, tries) AS accuracy,
-            share_low(hits, tries) AS ci_low, share_high(hits, tries) AS ci_high FROM drawn GROUP BY suite, dataset"""
+            share_low(hits, tries) AS ci_low, share_high(hits, tries) AS ci_high, false AS partial,
+            NULL::DOUBLE AS could_end_low, NULL::DOUBLE AS could_end_high, false AS share_problems
+            FROM drawn GROUP BY suite, dataset"""
         )
         [(coverage,)] = connection.execute(
             "SELECT avg((? BETWEEN ci_low AND ci_high)::INT) FROM suite_average('cells')",

@@ -14,7 +14,7 @@ from mathmark.warehouse.carrying import carry_reviews
 from mathmark.warehouse.review_sheet import read_sheet
 from mathmark.warehouse.reviews import Review, record_reviews
 from mathmark.warehouse.runs import WHOLE_RUN
-from support.warehouse import add_run
+from support.warehouse import add_run, plan
 
 
 @pytest.fixture
@@ -33,7 +33,7 @@ def test_the_total_stays_true_when_calls_fail_or_replies_are_missing(home):
     replies = [*part(0, "1a", 2.0, "110"), *part(1, "1b", 4.0, "01x"), *part(2, "2", 6.0, "11")]
     replies += [*part(0, "1a", 2.0, "1", model="slow", sure=False), *part(3, "3", None, "000")]
     replies += part(4, "0", None, "111", bonus_marks=5.0)
-    add_run(home, replies, settings={"samples": 3}, status="incomplete", pending=[WHOLE_RUN])
+    add_run(home, replies, status="incomplete", pending=[WHOLE_RUN], **plan(["model", "slow"], samples=3))
     result = CliRunner().invoke(cli, ["marks", "--pass-mark", "75%", "--json"])
     model, slow = json.loads(result.stdout)
     figures = ["marks_awarded", "marks_open", "marks_available", "whole_samples", "marks_low", "marks_high"]
@@ -51,8 +51,9 @@ def test_the_total_stays_true_when_calls_fail_or_replies_are_missing(home):
 
 def test_a_paper_in_a_suite_is_marked_over_its_own_number_of_samples(home):
     replies = [*part(0, "1", 6.0, "1", dataset="a/once"), *part(0, "1", 6.0, "11", dataset="six")]
-    protocol = {"datasets": {"a/once": {"samples": 1}, "six": {"samples": 6}, "usual": {}}}
-    add_run(home, [*replies, *part(0, "1", 6.0, "110", dataset="usual")], settings={"samples": 3}, protocol=protocol)
+    planned = plan(samples=3)
+    planned["protocol"] |= {"datasets": {"a/once": {"samples": 1}, "six": {"samples": 6}, "usual": {}}}
+    add_run(home, [*replies, *part(0, "1", 6.0, "110", dataset="usual")], **planned)
     rows = query("SELECT marks_awarded, marks_open FROM paper_marks ORDER BY dataset")
     assert [tuple(row.values()) for row in rows] == [(6, 0), (2, 4), (4, 0)]
 

@@ -103,7 +103,7 @@ def test_replies_join_a_data_set_and_must_name_their_model(workspace):
 def test_a_file_with_a_failed_call_is_incomplete_and_not_resumed(workspace):
     replies = workspace.write("replies.csv", "question,reference,response,error\nA?,1,1,\nB?,2,,timeout\n")
     assert "resume" not in workspace.cli("import", replies, "--model", "elsewhere", code=1).stderr
-    assert workspace.rows("SELECT accuracy, call_failed FROM leaderboard") == [(1, 1)]
+    assert workspace.rows("SELECT accuracy, could_end_low, call_failed FROM leaderboard") == [(None, 0.5, 1)]
     workspace.cli("resume", code=2)
 
 

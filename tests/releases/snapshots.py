@@ -6,7 +6,7 @@ import mathmark
 from mathmark.schemas.tables import TABLES
 
 # Other figures may be defined anew, and other views may change.
-_COUNTS = ["run_id", "model", "dataset", "strategy", "graded", "correct", "accuracy", "output_tokens", "cost_usd"]
+_COUNTS = ["run_id", "model", "dataset", "strategy", "graded", "correct", "call_failed", "output_tokens", "cost_usd"]
 _STORED = sorted(TABLES.keys() - {"metrics"})
 
 

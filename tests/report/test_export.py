@@ -42,7 +42,9 @@ def test_csv_holds_the_unrounded_figures(run, home):
     expected = {
         (row["model"], row["subject"] or ""): row["ci_low"] for row in query(sql, [rows[0]["run_id"]], home=home)
     }
-    assert {(row["model"], row["subject"]): float(row["ci_low"]) for row in rows} == pytest.approx(expected)
+    assert {
+        (row["model"], row["subject"]): float(row["ci_low"]) if row["ci_low"] else None for row in rows
+    } == pytest.approx(expected)
 
 
 def test_a_folder_gets_every_table_in_every_format(run, tmp_path):
@@ -106,7 +108,7 @@ def test_models_with_like_names_get_a_file_each(run, home):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["--out", "heatmap.png"], "can hold one of heatmap-large, heatmap-medium, heatmap-small"),
+        (["--out", "heatmap.png"], "can hold one of heatmap-large, heatmap-small, heatmap-medium"),
         (["--name", "heatmap", "--out", "a.tex"], "Nothing called 'heatmap' can be written as latex"),
         (["--out", "a.docx"], "End the name"),
         (["--out", "a.csv", "--format", "png"], "Drop one"),

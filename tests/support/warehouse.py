@@ -57,6 +57,12 @@ def add_run(home, replies, *, tables=None, **run_fields):
     return run
 
 
+def plan(models=("model",), datasets=("sums",), samples=1):
+    """The fields of a run that say what it set out to ask."""
+    protocol = {"models": {name: {} for name in models}, "datasets": {name: {} for name in datasets}}
+    return {"settings": {"strategies": [{"name": "cot"}]}, "protocol": protocol | {"samples": samples}}
+
+
 def marked(*patterns, **shared):
     """Replies from one string a problem and one character a sample: `marked("110", "000", model="a")`."""
     return [

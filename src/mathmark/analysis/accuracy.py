@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from duckdb import DuckDBPyConnection
 
 from mathmark.analysis.entries import Row, fetch_by_run
+from mathmark.analysis.formats import ACCURACY_KEYS
 from mathmark.errors import InputError
 from mathmark.files.rows import name_key
 from mathmark.warehouse.queries import fetch
@@ -12,7 +13,7 @@ from mathmark.warehouse.runs import Run
 
 LABELS = ("subject", "level", "problem_type", "tier", "length_level")
 _ENTRY = ("run_id", "model", "dataset", "strategy")
-_FIGURES = ("problems", "graded", "correct", "accuracy", "ci_low", "ci_high")
+_FIGURES = ("problems", "graded", "correct", *ACCURACY_KEYS)
 
 
 def accuracy_by(connection: DuckDBPyConnection, run_ids: Sequence[str], labels: Sequence[str] = ()) -> list[Row]:
@@ -42,7 +43,7 @@ def accuracy_by_each(
     """`accuracy_by` for several choices of `LABELS` in one query, since planning an interval takes most of its time."""
     fields = (", ".join(f"{label}: {label if label in split else 'NULL'}" for label in LABELS) for split in splits)
     keys = ", ".join(f"{{split: {number}, {labels}}}" for number, labels in enumerate(fields))
-    sql = f"""WITH problem_scores AS (SELECT *, unnest([{keys}]) AS key FROM problem_scores WHERE run_id = $1)
+    sql = f"""WITH planned_scores AS (SELECT *, unnest([{keys}]) AS key FROM planned_scores WHERE run_id = $1)
         FROM accuracy_by(key) ORDER BY dataset, model, strategy, label"""
     found: dict[tuple[str, ...], list[Row]] = {split: [] for split in splits}
     for row in fetch_by_run(connection, sql, run_ids) if splits else []:
@@ -60,14 +61,22 @@ def leaderboard_of(connection: DuckDBPyConnection, run: Run) -> list[Row]:
     stored = fetch(
         connection, "FROM metrics ANTI JOIN runs_without_metrics USING (run_id) WHERE run_id = $1", [run.run_id]
     )
-    if stored:
-        return [row | {"partial": run.is_partial} for row in stored]
-    return fetch(connection, "FROM leaderboard WHERE run_id = $1", [run.run_id])
+    return stored or fetch(connection, "FROM leaderboard WHERE run_id = $1", [run.run_id])
+
+
+def has_accuracy(row: Row) -> bool:
+    """Whole or partial. An entry of proofs alone has none."""
+    return bool(row["graded"] or row["partial"])
+
+
+def planned_replies(row: Row) -> int:
+    """Of a leaderboard row: its first attempts, with those that are missing."""
+    return int(row["graded"] + row["ungradable"] + max(row["missing"] or 0, row["call_failed"]))
 
 
 def label_heading(label: str) -> str:
     """A file's column can be called what one of ours is."""
-    return f"{label} (column)" if label in (*_ENTRY, *_FIGURES, "partial") else label
+    return f"{label} (column)" if label in (*_ENTRY, *_FIGURES) else label
 
 
 def _value(connection: DuckDBPyConnection, run_ids: Sequence[str], label: str) -> str:

@@ -36,18 +36,26 @@ class AverageComparison(Gap):
 
 
 def compare_averages(comparisons: Sequence[Comparison], runs: Sequence[Run]) -> list[AverageComparison]:
-    """One for each two suites with several benchmarks in common, Holm-corrected among themselves."""
+    """One for each two suites with several benchmarks in common, Holm-corrected among themselves.
+
+    There is none where two of the benchmarks share problems, since the test would count those twice.
+    """
     before = suites_of(list(dict.fromkeys(each.baseline for each in comparisons)), runs)
     after = suites_of(list(dict.fromkeys(each.entry for each in comparisons)), runs)
     averages = []
     for old, new in product(before, after):
         parts = [each for each in comparisons if each.baseline in old.entries and each.entry in new.entries]
+        if any(part.overlaps & {other.entry for other in parts} for part in parts):
+            continue
         if 1 < len(parts) == len({part.baseline for part in parts}) == len({part.entry for part in parts}):
             averages.append(_average(parts))
     return corrected(averages)
 
 
 def _average(parts: Sequence[Comparison]) -> AverageComparison:
+    if any(part.partial for part in parts):
+        worst, best = zip(*(part.extremes or (part, part) for part in parts), strict=True)
+        return AverageComparison.between(_average(worst), _average(best))
     strata = [(part.clusters, part.samples) for part in parts]
     low, high = macro_interval(strata)
     p_value = macro_test([part.clusters for part in parts])

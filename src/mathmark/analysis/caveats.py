@@ -1,12 +1,13 @@
-"""What must be said beside the figures of a run that is unfinished or unsure, or that people have changed."""
+"""What must be said beside figures that are partial or unsure, rest on a doubtful input, or were changed by people."""
 
 from collections.abc import Iterable
 
 from duckdb import DuckDBPyConnection
 
+from mathmark.analysis.entries import Row
 from mathmark.analysis.formats import counted, percent
 from mathmark.warehouse.queries import fetch
-from mathmark.warehouse.runs import WHOLE_RUN, Run
+from mathmark.warehouse.runs import Run
 
 _GRADED = """
     SELECT count(*) AS replies FROM responses
@@ -19,6 +20,11 @@ _TOUCHED = """
     LIMIT 1
 """
 _WITH_MARKS = "SELECT 1 FROM problems WHERE run_id = $1 AND coalesce(marks, bonus_marks) IS NOT NULL LIMIT 1"
+_INPUT_DOUBTS = """
+    SELECT
+        (SELECT count(*) FROM input_warnings WHERE run_id = $1) AS warnings,
+        (SELECT count(*) FROM rejected_rows WHERE run_id = $1 AND reason NOT LIKE 'duplicate of row%') AS set_aside
+"""
 _CHANGES = ("verdicts_reviewed", "verdicts_changed", "marks_changed", "references_changed")
 
 
@@ -35,11 +41,10 @@ def progress(run: Run, replies: int) -> str:
 
 
 def partial_caveat(run: Run, replies: int) -> str:
-    if WHOLE_RUN in run.pending:
-        bias = "Short replies finish first, so partial figures tend to flatter."
-    else:
-        bias = "The imported file records the other calls as failed; if those were the long ones, the figures flatter."
-    return f"The figures of run {run.run_id} are partial: they rest on {progress(run, replies)}. {bias}"
+    return (
+        f"Run {run.run_id} is partial: it has {progress(run, replies)}. An accuracy that lacks replies is not ranked, "
+        "and is given as the range that it could end in."
+    )
 
 
 def changes_by_people(connection: DuckDBPyConnection, run_id: str) -> dict[str, int]:
@@ -58,8 +63,8 @@ def changes_caveat(connection: DuckDBPyConnection, run: Run) -> str:
     reviewed, verdicts, marks, references = (changes[name] for name in _CHANGES)
     return (
         f"In run {run.run_id}, people changed {counted(verdicts, 'verdict')}"
-        + f" (of {reviewed:,} reviewed)" * bool(reviewed)
-        + f", the marks of {counted(marks, 'reply', 'replies')}" * bool(marks)
+        + (f" (of {reviewed:,} reviewed)" if reviewed else "")
+        + (f", the marks of {counted(marks, 'reply', 'replies')}" if marks else "")
         + f" and {counted(references, 'reference')}."
     )
 
@@ -72,10 +77,18 @@ def unfinished_caveat(connection: DuckDBPyConnection, run: Run) -> str:
     return f"Run {run.run_id} is incomplete, so its figures may change."
 
 
-def caveats(connection: DuckDBPyConnection, runs: Iterable[Run]) -> dict[str, str]:
-    """By id, a warning about each run whose figures may change, or that people have changed."""
-    said = {run.run_id: f"{changes_caveat(connection, run)} {unfinished_caveat(connection, run)}" for run in runs}
-    return {run_id: text.strip() for run_id, text in said.items() if text.strip()}
+def input_caveat(connection: DuckDBPyConnection, run: Run) -> str:
+    [found] = fetch(connection, _INPUT_DOUBTS, [run.run_id])
+    doubts = [f"gave {counted(found['warnings'], 'warning')}"] if found["warnings"] else []
+    doubts += [f"set {counted(found['set_aside'], 'row')} aside"] if found["set_aside"] else []
+    return f"Reading the input of run {run.run_id} {' and '.join(doubts)}; its report lists them." if doubts else ""
+
+
+def caveats(connection: DuckDBPyConnection, runs: Iterable[Run], *, of_input: bool = True) -> dict[str, str]:
+    """By id, what must go with each run's figures. A page that lists the input's doubts itself leaves those out."""
+    kinds = [changes_caveat, unfinished_caveat, *([input_caveat] if of_input else [])]
+    said = {run.run_id: " ".join(filter(None, (kind(connection, run) for kind in kinds))) for run in runs}
+    return {run_id: text for run_id, text in said.items() if text}
 
 
 def accuracy_bounds(correct: int, graded: int, unsure: int, unsure_correct: int) -> tuple[float, float]:
@@ -83,9 +96,25 @@ def accuracy_bounds(correct: int, graded: int, unsure: int, unsure_correct: int)
     return (correct - unsure_correct) / graded, (correct - unsure_correct + unsure) / graded
 
 
+def open_range(row: Row) -> tuple[float, float]:
+    """Where a leaderboard row could end once its missing replies have come and its unsure verdicts are settled."""
+    if row["missing"] is None:
+        return 0.0, 1.0
+    missing = row["missing"]
+    unsure, unsure_correct = row["unsure"] or 0, row["unsure_correct"] or 0
+    return accuracy_bounds(row["correct"], row["graded"] + missing, unsure + missing, unsure_correct)
+
+
 def unsure_caveat(correct: int, graded: int, unsure: int, unsure_correct: int) -> str:
-    low, high = accuracy_bounds(correct, graded, unsure, unsure_correct)
+    return _unsure(unsure, *accuracy_bounds(correct, graded, unsure, unsure_correct))
+
+
+def entry_unsure_caveat(row: Row) -> str:
+    return _unsure(row["unsure"], *open_range(row))
+
+
+def _unsure(verdicts: int, low: float, high: float) -> str:
     return (
-        f"{counted(unsure, 'verdict is', 'verdicts are')} unsure, so a review could move accuracy "
+        f"{counted(verdicts, 'verdict is', 'verdicts are')} unsure, so a review could move accuracy "
         f"to between {percent(low)} and {percent(high)}."
     )

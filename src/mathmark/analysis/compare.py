@@ -31,20 +31,25 @@ _SHARED = """
         problem_id, coalesce(a.stem_id, b.stem_id) AS stem_id, coalesce(a.source_row, b.source_row) AS source_row,
         coalesce(a.subject, b.subject) AS subject, coalesce(a.level, b.level) AS level,
         a.hits AS baseline_correct, a.tries AS baseline_graded, b.hits AS correct, b.tries AS graded,
-        a.hits / a.tries AS before, b.hits / b.tries AS after
+        a.missing + b.missing > 0 AS partial,
+        share_if(1 - $is_best, a.hits, a.tries, a.missing) AS before,
+        share_if($is_best, b.hits, b.tries, b.missing) AS after
     FROM compared AS a JOIN compared AS b USING (problem_id)
     WHERE a.side = $baseline AND b.side = $other
 """
 _CLUSTERS = f"""
     SELECT
         gain, problems, count(*) AS times, sum(before) AS before, sum(after) AS after,
-        sum(gained) AS gained, sum(lost) AS lost, max(samples) AS samples, sum(sampling) AS sampling
+        sum(gained) AS gained, sum(lost) AS lost, max(samples) AS samples, sum(sampling) AS sampling,
+        bool_or(partial) AS partial
     FROM (
         SELECT
             round(sum(after - before), 12) AS gain, count(*) AS problems,
             sum(before) AS before, sum(after) AS after,
-            count(*) FILTER (after > before) AS gained, count(*) FILTER (after < before) AS lost,
-            max(least(baseline_graded, graded)) AS samples,
+            count(*) FILTER (after > before AND NOT partial) AS gained,
+            count(*) FILTER (after < before AND NOT partial) AS lost,
+            max(greatest(least(baseline_graded, graded), 1)) AS samples,
+            bool_or(partial) AS partial,
             sum(before * (1 - before) / nullif(baseline_graded - 1, 0) + after * (1 - after) / nullif(graded - 1, 0))
                 AS sampling
         FROM ({_SHARED})
@@ -58,8 +63,11 @@ _FLIPS = f"""
         problem_id, shared.source_row, shared.subject, shared.level,
         baseline_correct, baseline_graded, correct, graded, round(after - before, 12) AS change, question
     FROM ({_SHARED}) AS shared JOIN problems USING (problem_id)
-    WHERE run_id = $run AND dataset = $dataset AND after <> before
+    WHERE run_id = $run AND dataset = $dataset AND after <> before AND NOT partial
     ORDER BY change, shared.source_row
+"""
+_OVERLAPS = """
+    SELECT DISTINCT sides FROM (SELECT list(side ORDER BY side) AS sides FROM compared GROUP BY problem_id)
 """
 
 
@@ -76,6 +84,8 @@ class Comparison(Gap):
     flips: list[Row] | None
     clusters: Sequence[Clusters] = field(repr=False)
     samples: int = field(repr=False)
+    # The entries on other data sets that have some of this entry's problems.
+    overlaps: frozenset[Entry] = field(repr=False)
 
     @property
     def model(self) -> str:
@@ -120,7 +130,7 @@ def compare_pairs(
     labels: dict[Entry, str] | None = None,
     saved: Mapping[Entry, SavedEntry] | None = None,
 ) -> list[Comparison]:
-    """One comparison for each (baseline, entry) that shares a graded problem, Holm-corrected together.
+    """One comparison for each (baseline, entry) that shares a problem, Holm-corrected together.
 
     A baseline may be one that was `saved` in a file.
     """
@@ -133,11 +143,13 @@ def compare_pairs(
         entry: saved[entry].protocol if entry in saved else entry_protocol(by_id[entry.run_id], entry)
         for entry in entries
     }
-    comparisons = []
-    for baseline, entry in pairs:
-        sides = {"baseline": entries.index(baseline), "other": entries.index(entry)}
+    together = [{entries[side] for side in row["sides"]} for row in fetch(connection, _OVERLAPS)]
+
+    def compared(baseline: Entry, entry: Entry, *, is_best: bool) -> tuple[Comparison, bool] | None:
+        """With every missing reply going for the entry, or against it; and whether any is missing."""
+        sides = {"baseline": entries.index(baseline), "other": entries.index(entry), "is_best": int(is_best)}
         if not (rows := fetch(connection, _CLUSTERS, sides)):
-            continue
+            return None
         clusters = [Clusters(row["gain"], row["problems"], row["times"]) for row in rows]
         problems = sum(cluster.problems * cluster.times for cluster in clusters)
         samples = max(row["samples"] for row in rows)
@@ -146,31 +158,38 @@ def compare_pairs(
         p_value = sign_flip_test(clusters)
         source = {"run": entry.run_id, "dataset": entry.dataset}
         namesakes = labels[baseline] == labels[entry]
-        comparisons.append(
-            Comparison(
-                baseline=baseline,
-                entry=entry,
-                baseline_label=labels[baseline] + (f" ({baseline.run_id})" if namesakes else ""),
-                label=labels[entry] + (f" ({entry.run_id})" if namesakes else ""),
-                problems=problems,
-                baseline_accuracy=sum(row["before"] for row in rows) / problems,
-                accuracy=sum(row["after"] for row in rows) / problems,
-                difference=mean_difference(clusters),
-                ci_low=low,
-                ci_high=high,
-                gained=sum(row["gained"] for row in rows),
-                lost=sum(row["lost"] for row in rows),
-                unadjusted_p_value=p_value,
-                p_value=p_value,
-                threshold=threshold,
-                protocol_differences=protocol_differences(protocols[baseline], protocols[entry]),
-                flips=list(map(_with_kind, fetch(connection, _FLIPS, sides | source))) if with_flips else None,
-                clusters=clusters,
-                samples=samples,
-                spread=Spread(padded_moments(clusters, samples, 0)[1], sampling),
-                flipped=sum(cluster.times for cluster in clusters if cluster.gain),
-            )
+        comparison = Comparison(
+            baseline=baseline,
+            entry=entry,
+            baseline_label=labels[baseline] + (f" ({baseline.run_id})" if namesakes else ""),
+            label=labels[entry] + (f" ({entry.run_id})" if namesakes else ""),
+            problems=problems,
+            baseline_accuracy=sum(row["before"] for row in rows) / problems,
+            accuracy=sum(row["after"] for row in rows) / problems,
+            difference=mean_difference(clusters),
+            ci_low=low,
+            ci_high=high,
+            gained=sum(row["gained"] for row in rows),
+            lost=sum(row["lost"] for row in rows),
+            unadjusted_p_value=p_value,
+            p_value=p_value,
+            threshold=threshold,
+            protocol_differences=protocol_differences(protocols[baseline], protocols[entry]),
+            flips=list(map(_with_kind, fetch(connection, _FLIPS, sides | source))) if with_flips else None,
+            clusters=clusters,
+            samples=samples,
+            overlaps=frozenset(e for each in together if entry in each for e in each if e.dataset != entry.dataset),
+            spread=Spread(padded_moments(clusters, samples, 0)[1], sampling),
+            flipped=sum(cluster.times for cluster in clusters if cluster.gain),
         )
+        return comparison, any(row["partial"] for row in rows)
+
+    comparisons = []
+    for pair in pairs:
+        if found := compared(*pair, is_best=False):
+            worst, is_partial = found
+            best = compared(*pair, is_best=True) if is_partial else None
+            comparisons.append(Comparison.between(worst, best[0]) if best else worst)
     return corrected(comparisons)
 
 
@@ -181,11 +200,11 @@ def _with_kind(flip: Row) -> Row:
 
 def _load_scores(connection: DuckDBPyConnection, entries: Sequence[Entry], saved: Mapping[Entry, SavedEntry]) -> None:
     """Read each entry's scores once, however many pairs it is in."""
-    columns = "problem_id, stem_id, source_row, subject, level, hits, tries"
+    columns = "problem_id, stem_id, source_row, subject, level, hits, tries, missing"
     connection.execute(
         """CREATE OR REPLACE TEMP TABLE compared (
             side INT, problem_id TEXT, stem_id TEXT, source_row BIGINT,
-            subject TEXT, level BIGINT, hits INT, tries INT
+            subject TEXT, level BIGINT, hits INT, tries INT, missing DOUBLE DEFAULT 0
         )"""
     )
     for side, entry in enumerate(entries):
@@ -198,5 +217,5 @@ def _load_scores(connection: DuckDBPyConnection, entries: Sequence[Entry], saved
             )
         else:
             connection.execute(
-                f"INSERT INTO compared SELECT {side}, {columns} FROM problem_scores WHERE {IS_ENTRY}", list(entry)
+                f"INSERT INTO compared SELECT {side}, {columns} FROM planned_scores WHERE {IS_ENTRY}", list(entry)
             )

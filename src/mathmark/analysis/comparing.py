@@ -12,7 +12,7 @@ from mathmark.analysis.averages import AverageComparison, compare_averages
 from mathmark.analysis.caveats import caveats
 from mathmark.analysis.compare import Comparison, compare_pairs
 from mathmark.analysis.entries import Entry, Row, find_runs
-from mathmark.analysis.gate import Floors, Gate, below_floors, untested
+from mathmark.analysis.gate import Floors, Gate, check_floors, untested
 from mathmark.analysis.pairing import pairs_between, wanted_sides
 from mathmark.errors import InputError
 from mathmark.home import Home
@@ -38,7 +38,6 @@ class Asked(NamedTuple):
 class Compared:
     comparisons: list[Comparison]
     averages: list[AverageComparison]
-    partial_runs: set[str]
     # A sentence on each data set or run that was asked for and not used.
     left_out: list[str]
     # None with neither a threshold nor a floor.
@@ -46,12 +45,7 @@ class Compared:
 
     def as_rows(self) -> list[Row]:
         average_of = {(part.baseline, part.entry): each.as_dict() for each in self.averages for part in each.parts}
-        return [
-            each.as_dict()
-            | {"partial": bool({each.baseline.run_id, each.entry.run_id} & self.partial_runs)}
-            | {"average": average_of.get((each.baseline, each.entry))}
-            for each in self.comparisons
-        ]
+        return [each.as_dict() | {"average": average_of.get((each.baseline, each.entry))} for each in self.comparisons]
 
 
 def save_as_baseline(home: Home, asked: Asked, path: Path) -> int:
@@ -74,6 +68,10 @@ def compare_asked(
     with_flips: bool | None,
 ) -> Compared:
     """`warn` hears the runs' caveats, also if nothing can be compared. By default, only a few pairs get flips."""
+    if threshold is not None and not 0 <= threshold < 1:
+        raise InputError("--threshold is a share from 0 up to 1: write 0.02 for two points.")
+    if threshold is not None and len(asked.names) < 2:
+        raise InputError("--threshold needs a direction. Name the baseline, then what to test against it.")
     runs, saved = _sources(home, asked)
     with connect(home) as connection:
         sides = _sides(home, connection, asked, runs, saved)
@@ -86,12 +84,11 @@ def compare_asked(
         compared = {entry for each in comparisons for entry in (each.baseline, each.entry)}
         tested = [entry for side in chosen[len(chosen) > 1 :] for entry in side] if floors else []
         used = [run for run in runs if any(entry.run_id == run.run_id for entry in (*compared, *tested))]
-        unanswered = {run.run_id for run in used if not run.is_whole}
-        for run_id, caveat in caveats(connection, used).items():
-            warn(caveat + " Only the problems that it has answered are compared." * (run_id in unanswered))
+        for caveat in caveats(connection, used).values():
+            warn(caveat)
         for caveat in dict.fromkeys(each.caveat for entry, each in saved.items() if each.caveat and entry in compared):
             warn(f"Of the baseline: {caveat}")
-        breaches = below_floors(connection, used, tested, floors) if floors else []
+        breaches, doubts = check_floors(connection, used, tested, floors) if floors else ([], [])
     if not comparisons and not (floors and len(sides) == 1):
         raise InputError(
             "Nothing to compare: it takes two models, strategies or runs with graded problems in common"
@@ -101,12 +98,11 @@ def compare_asked(
     averages = compare_averages(comparisons, runs)
     gaps = [*comparisons, *averages] if threshold is not None else []
     missing = untested({entry: saved[entry] for entry in chosen[0]}, comparisons) if saved and gaps else []
-    gate = Gate(gaps, breaches, _unfinished(used, [*compared, *tested]), missing)
+    gate = Gate(gaps, breaches, _unfinished(used, [*compared, *tested]), [*doubts, *missing])
     return Compared(
         comparisons,
         averages,
-        {run.run_id for run in used if run.is_partial},
-        list(_left_out(chosen, compared, [run for run in runs if asked.runs and run not in used])),
+        list(_left_out(chosen, comparisons, averages, [run for run in runs if asked.runs and run not in used])),
         gate if threshold is not None or floors else None,
     )
 
@@ -139,7 +135,16 @@ def _unfinished(runs: Sequence[Run], entries: Sequence[Entry]) -> list[str]:
     return [run.run_id for run in runs if run.run_id in wanted and run.is_partial and run.can_resume]
 
 
-def _left_out(sides: Sequence[Sequence[Entry]], compared: set[Entry], unused: Sequence[Run]) -> Iterator[str]:
+def _left_out(
+    sides: Sequence[Sequence[Entry]],
+    comparisons: Sequence[Comparison],
+    averages: Sequence[AverageComparison],
+    unused: Sequence[Run],
+) -> Iterator[str]:
+    compared = {entry for each in comparisons for entry in (each.baseline, each.entry)}
+    tested = {each.entry for each in comparisons}
+    if not averages and any(each.overlaps & tested for each in comparisons):
+        yield "The average is not compared, since the benchmarks share problems. Choose among them with --dataset."
     datasets = {entry.dataset for side in sides for entry in side} - {entry.dataset for entry in compared}
     if datasets and len(sides) > 1:
         yield f"Not compared, since the sides share no graded problem there: {', '.join(sorted(datasets))}."

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from duckdb import DuckDBPyConnection
 
@@ -15,6 +15,13 @@ Row = dict[str, Any]
 
 # The parameters of this condition are an Entry.
 IS_ENTRY = "run_id = $1 AND model = $2 AND dataset = $3 AND strategy = $4"
+# An entry that a run has yet to reach is one of its entries.
+_ENTRIES = """
+    SELECT run_id, model, dataset, strategy FROM responses WHERE run_id IN (SELECT unnest($1))
+    UNION
+    SELECT run_id, model, dataset, strategy FROM planned_entries SEMI JOIN problems USING (run_id, dataset)
+    WHERE run_id IN (SELECT unnest($1))
+"""
 
 
 class Entry(NamedTuple):
@@ -28,9 +35,24 @@ class Entry(NamedTuple):
         return cls(row["run_id"], row["model"], row["dataset"], row["strategy"])
 
 
-def find_runs(home: Home, wanted: Sequence[str]) -> list[Run]:
+class HasRunId(Protocol):
+    @property
+    def run_id(self) -> str: ...
+
+
+# A run as `evaluate` returns it, or its id or name.
+RunName = str | HasRunId
+
+
+def name_of(run: RunName) -> str:
+    if isinstance(name := getattr(run, "run_id", run), str):
+        return name
+    raise InputError(f"A run is given as its object, its id or its name, not as {run!r:.80}.")
+
+
+def find_runs(home: Home, wanted: Sequence[RunName]) -> list[Run]:
     """Each wanted run once, or the newest run if none is named."""
-    runs = [find_run(home, name) for name in wanted] or [find_run(home)]
+    runs = [find_run(home, name_of(run)) for run in wanted] or [find_run(home)]
     return list({run.run_id: run for run in runs}.values())
 
 
@@ -55,11 +77,7 @@ def fetch_by_run(connection: DuckDBPyConnection, sql: str, run_ids: Iterable[str
 
 def list_entries(connection: DuckDBPyConnection, run_ids: Sequence[str]) -> list[Entry]:
     """In the order of the runs, then by name."""
-    rows = fetch(
-        connection,
-        "SELECT DISTINCT run_id, model, dataset, strategy FROM responses WHERE run_id IN (SELECT unnest($1))",
-        [list(run_ids)],
-    )
+    rows = fetch(connection, _ENTRIES, [list(run_ids)])
     return sorted(map(Entry.of, rows), key=lambda entry: (run_ids.index(entry.run_id), entry))
 
 

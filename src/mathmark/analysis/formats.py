@@ -1,5 +1,12 @@
 """How figures are written for people."""
 
+from collections.abc import Mapping
+from typing import Any
+
+PARTIAL = "(partial)"
+# A whole accuracy has the first three of these, and a partial one the last two.
+ACCURACY_KEYS = ("accuracy", "ci_low", "ci_high", "partial", "could_end_low", "could_end_high")
+
 
 def percent(share: float | None) -> str:
     return "" if share is None else f"{100 * share:.1f}%"
@@ -17,6 +24,26 @@ def percent_range(low: float | None, high: float | None) -> str:
 
 def estimate(share: float | None, low: float | None, high: float | None) -> str:
     return "not measured" if share is None else f"{percent(share)} ({percent_range(low, high)})"
+
+
+def could_end(row: Mapping[str, Any]) -> tuple[float, float] | None:
+    """The range that stands in for an accuracy that lacks replies."""
+    return None if row.get("could_end_low") is None else (row["could_end_low"], row["could_end_high"])
+
+
+def span(low: float, high: float) -> str:
+    return f"{percent(low)} to {percent(high)}"
+
+
+def accuracy_text(row: Mapping[str, Any]) -> str:
+    if ends := could_end(row):
+        return f"{span(*ends)} {PARTIAL}"
+    return estimate(row["accuracy"], row["ci_low"], row["ci_high"])
+
+
+def flagged(name: str, row: Mapping[str, Any]) -> str:
+    """An entry's name, beside a figure that may rest on part of its replies and has no range to show it."""
+    return f"{name} {PARTIAL}" if row.get("partial") and not could_end(row) else name
 
 
 def dollars(amount: float | None) -> str:

@@ -2,12 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields, replace
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 from mathmark.analysis.formats import counted, points, probability
-from mathmark.analysis.paired import (
-    holm,
-)
+from mathmark.analysis.paired import holm
 from mathmark.analysis.power import POWER, Needed, Spread, needed_to_settle
 
 SIGNIFICANCE = 0.05
@@ -35,6 +33,30 @@ class Gap:
     spread: Spread = field(repr=False)
     # The clusters in which the two differ.
     flipped: int = field(repr=False)
+    # Where replies are missing: the gap if they all turn out against the entry, and if they all turn out for it.
+    extremes: tuple[Self, Self] | None = field(default=None, repr=False)
+
+    @classmethod
+    def between(cls, worst: Self, best: Self) -> Self:
+        """What holds of a gap however its missing replies turn out. Its `difference` is the least that it can be."""
+        is_one_sided = worst.difference * best.difference > 0
+        p_value = max(worst.p_value, best.p_value) if is_one_sided else 1.0
+        return replace(
+            worst,
+            difference=min(worst.difference, best.difference, key=abs) if is_one_sided else 0.0,
+            ci_high=best.ci_high,
+            unadjusted_p_value=p_value,
+            p_value=p_value,
+            extremes=(worst, best),
+        )
+
+    @property
+    def partial(self) -> bool:
+        return self.extremes is not None
+
+    @property
+    def in_points(self) -> str:
+        return " to ".join(points(gap.difference) for gap in self.extremes or [self])
 
     @property
     def dataset(self) -> str:
@@ -54,13 +76,15 @@ class Gap:
 
     @property
     def too_few_to_tell(self) -> bool:
-        """The measured fall is beyond the threshold, and could be noise or a good deal worse."""
+        """The measured fall is beyond the threshold, and could be noise or a good deal worse; or it could end so."""
+        if self.extremes:
+            return not self.regression and (self.extremes[0].regression or self.extremes[0].too_few_to_tell)
         is_open = not self.significant and self.ci_low < -self.threshold - DOUBT_MARGIN
         return is_open and self.difference < -self.threshold
 
     @property
     def needed(self) -> Needed | None:
-        if self.significant:
+        if self.significant or self.partial:
             return None
         return needed_to_settle(self.difference, self.spread, self.problems, self.flipped, SIGNIFICANCE / self.family)
 
@@ -84,6 +108,12 @@ class Gap:
         evidence = f"p < {p_value[1:]}" if p_value.startswith("<") else f"p = {p_value}"
         if self.family > 1:
             evidence += f" after Holm's correction for {self.family} comparisons"
+        if self.partial:
+            verdict = "However they turn out, the gap is more than noise." if self.significant else "It is undecided."
+            return (
+                f"Replies are missing, so {self.label} could end {self.in_points} points from {self.baseline_label} "
+                f"on {self.scope}. {verdict}"
+            )
         if self.significant:
             verdict = "The gap is more than noise."
         elif self.ci_low > 0 or self.ci_high < 0:
@@ -97,9 +127,11 @@ class Gap:
 
     def as_dict(self) -> dict[str, Any]:
         names = [each.name for each in fields(Gap) if each.repr]
-        names += ["significant", "regression", "too_few_to_tell", "sentence"]
-        needed = self.needed
-        return {name: getattr(self, name) for name in names} | {"needed": needed and needed._asdict()}
+        names += ["significant", "regression", "too_few_to_tell", "sentence", "partial"]
+        row = {name: getattr(self, name) for name in names}
+        low, high = [gap.difference for gap in self.extremes] if self.extremes else (None, None)
+        row |= {"could_end_low": low, "could_end_high": high, "needed": (needed := self.needed) and needed._asdict()}
+        return row | dict.fromkeys(("baseline_accuracy", "accuracy", "difference") if self.partial else ())
 
 
 AnyGap = TypeVar("AnyGap", bound=Gap)

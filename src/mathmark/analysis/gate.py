@@ -2,13 +2,16 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from statistics import fmean
 
 from duckdb import DuckDBPyConnection
 
+from mathmark.analysis.accuracy import leaderboard_of
 from mathmark.analysis.baselines import SavedEntry
+from mathmark.analysis.caveats import open_range
 from mathmark.analysis.compare import Comparison
-from mathmark.analysis.entries import Entry, fetch_by_run
-from mathmark.analysis.formats import percent
+from mathmark.analysis.entries import Entry
+from mathmark.analysis.formats import could_end, percent, span
 from mathmark.analysis.gaps import Gap
 from mathmark.analysis.suites import suite_table
 from mathmark.errors import InputError, MathmarkError
@@ -43,29 +46,41 @@ def parse_floors(given: Iterable[str]) -> Floors:
 def below_floors(
     connection: DuckDBPyConnection, runs: Sequence[Run], entries: Sequence[Entry], floors: Floors
 ) -> list[str]:
-    """A sentence for each measured accuracy under its floor. A floor that nothing is held to is an error."""
-    rows = fetch_by_run(connection, "FROM leaderboard WHERE run_id = $1", {entry.run_id for entry in entries})
-    results = suite_table(connection, runs, [row for row in rows if Entry.of(row) in entries])
-    held, sentences = set(), []
+    return check_floors(connection, runs, entries, floors)[0]
+
+
+def check_floors(
+    connection: DuckDBPyConnection, runs: Sequence[Run], entries: Sequence[Entry], floors: Floors
+) -> tuple[list[str], list[str]]:
+    """A sentence for each accuracy under its floor, and for each that missing or unsure replies could take there.
+
+    A floor that nothing is held to is an error.
+    """
+    rows = [row for run in runs for row in leaderboard_of(connection, run) if Entry.of(row) in entries]
+    results = suite_table(connection, runs, rows)
+    held, breaches, doubts = set(), [], []
     for row in results.rows:
         figures = ({AVERAGE: row.average} if row.average else {}) | row.cells
+        lowest = {name: open_range(cell)[0] for name, cell in row.cells.items()}
+        lowest = {AVERAGE: fmean(lowest.values())} | lowest
         for name, cell in figures.items():
             key = name if name in floors or name not in row.cells else None
-            if key in floors:
-                held.add(key)
-                if round(cell["accuracy"] - floors[key], 12) < 0:
-                    sentences.append(
-                        f"{row.suite.label} has {percent(cell['accuracy'])} on {name}, "
-                        f"below the floor of {percent(floors[key])}."
-                    )
+            if key not in floors:
+                continue
+            held.add(key)
+            ends, floor = could_end(cell), f"below the floor of {percent(floors[key])}."
+            has = f"{row.suite.label} has {span(*ends) if ends else percent(cell['accuracy'])} on {name}"
+            if round((ends[1] if ends else cell["accuracy"]) - floors[key], 12) < 0:
+                breaches.append(f"{has}, {floor}")
+            elif round(lowest[name] - floors[key], 12) < 0:
+                doubts.append(f"{has}, which missing or unsure replies could take to {percent(lowest[name])}, {floor}")
         if AVERAGE in floors and AVERAGE not in figures:
             raise InputError(f"{row.suite.label} lacks a benchmark, so it has no average to hold to a floor.")
     if unused := [name for name in floors if name not in held and (name or not results.rows)]:
         known = ", ".join([*results.datasets, AVERAGE]) if results.rows else "none"
-        raise InputError(
-            f"There is no result{f' on {unused[0]}' * bool(unused[0])} to hold to a floor. There are: {known}."
-        )
-    return sentences
+        where = f" on {unused[0]}" if unused[0] else ""
+        raise InputError(f"There is no result{where} to hold to a floor. There are: {known}.")
+    return breaches, doubts
 
 
 def untested(saved: Mapping[Entry, SavedEntry], comparisons: Sequence[Comparison]) -> list[str]:
@@ -86,11 +101,11 @@ def untested(saved: Mapping[Entry, SavedEntry], comparisons: Sequence[Comparison
 @dataclass(frozen=True)
 class Gate:
     gaps: Sequence[Gap]
-    # The sentences of `below_floors`.
+    # A sentence for each accuracy under its floor.
     breaches: Sequence[str]
     # The ids of runs that a resume would add to.
     unfinished: Sequence[str]
-    # The sentences of `untested`.
+    # A sentence for each floor, or part of the baseline, that could not be tested.
     untested: Sequence[str]
 
     def enforce(self) -> None:

@@ -3,17 +3,16 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
-from statistics import NormalDist, fmean
+from statistics import fmean
 from typing import NamedTuple
+
+from mathmark.warehouse.intervals import NORMAL_QUANTILE, t_quantile
 
 # Past this many additions the exact test gives way to its normal limit, which is by then close.
 _EXACT_WORK = 50_000_000
 _FINEST_LATTICE = 1024
 _FINEST_TOTAL = 20_000
 _MOST_ROUNDED_FLIPS = 2_000
-_NORMAL_QUANTILE = NormalDist().inv_cdf(0.975)
-# By then the interval is the whole range.
-_LARGEST_QUANTILE = 1e12
 
 
 class Clusters(NamedTuple):
@@ -46,30 +45,16 @@ def macro_interval(benchmarks: Sequence[tuple[Sequence[Clusters], int]]) -> tupl
         if not (samples == 1 and all(c.problems == 1 and c.gain in (-1, 0, 1) for c in clusters)):
             # Kish's count, in which a few large clusters among small ones count as few.
             number = sum(c.problems * c.times for c in clusters) ** 2 / sum(c.problems**2 * c.times for c in clusters)
-            if number == 1:
+            if number < 2:
                 return -1.0, 1.0
             variance *= number / (number - 1)
             noise += variance**2 / (number - 1)
         centres.append(centre)
         variances.append(variance)
     # Satterthwaite's degrees of freedom.
-    quantile = t_quantile(sum(variances) ** 2 / noise) if noise else _NORMAL_QUANTILE
+    quantile = t_quantile(sum(variances) ** 2 / noise) if noise else NORMAL_QUANTILE
     centre, margin = fmean(centres), quantile * math.sqrt(sum(variances)) / len(benchmarks)
     return max(-1.0, centre - margin), min(1.0, centre + margin)
-
-
-def t_quantile(freedom: float) -> float:
-    """The 97.5% point of Student's t. Newton's method climbs to it from the normal's, and cannot overshoot."""
-    from mpmath import hyp2f1
-
-    power = (freedom + 1) / 2
-    peak = math.exp(math.lgamma(power) - math.lgamma(freedom / 2)) / math.sqrt(freedom * math.pi)
-    t = step = _NORMAL_QUANTILE
-    while step > 1e-9 * t and t < _LARGEST_QUANTILE:
-        chance = 0.5 + t * peak * float(hyp2f1(0.5, power, 1.5, -t * t / freedom))
-        step = (0.975 - chance) / peak * (1 + t * t / freedom) ** power
-        t += step
-    return t
 
 
 def padded_moments(clusters: Sequence[Clusters], samples: int, made_up: float = 1) -> tuple[float, float]:

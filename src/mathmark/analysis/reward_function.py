@@ -32,12 +32,12 @@ class Score(NamedTuple):
 
 
 class RewardFunction:
-    """`file.py:function` or `module:function`, of (question, steps). One of (question, response) gets the text."""
+    """A function of (question, steps), or its name as a scorer's is given. One of (question, response) gets text."""
 
-    def __init__(self, name: str) -> None:
-        self.name = name
+    def __init__(self, given: str | Callable[..., Any]) -> None:
+        self.name = name = given if isinstance(given, str) else getattr(given, "__name__", repr(given))
         try:
-            self.function: Callable[..., Any] = import_function(name)[1]
+            self.function: Callable[..., Any] = import_function(given)[1] if isinstance(given, str) else given
             signature = inspect.signature(self.function)
             signature.bind("question", "steps")
             self.wants_text = list(signature.parameters)[1:2] == ["response"]

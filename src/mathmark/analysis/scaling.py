@@ -3,18 +3,21 @@
 import json
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import groupby, islice
+from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
 from duckdb import DuckDBPyConnection
 
-from mathmark.analysis.entries import IS_ENTRY, Entry, Row
-from mathmark.analysis.methods import METHODS, Method
+from mathmark.analysis.caveats import caveats
+from mathmark.analysis.entries import IS_ENTRY, Entry, Row, RunName, find_runs, list_entries
+from mathmark.analysis.methods import JUDGE_CAVEAT, METHODS, Method
 from mathmark.analysis.selection import best_of_k, majority_vote, pass_at_k, vote
 from mathmark.errors import InputError
-from mathmark.warehouse.queries import execute, fetch, stream
+from mathmark.home import Home
+from mathmark.warehouse.queries import connect, execute, fetch, stream
 
 _SAMPLES = f"""
     CREATE OR REPLACE TEMP TABLE samples AS
@@ -72,26 +75,43 @@ _OWN_SCORES = """
     ) AS own
     WHERE response_id = own.key
 """
+_MISSING = f"""
+    CREATE OR REPLACE TEMP TABLE missing_samples AS
+    SELECT stem_id, problem_id, missing FROM missing_replies WHERE {IS_ENTRY} AND marked_by = 'rules'
+"""
+_SIZES = """
+    SELECT quantile_disc(n, 0.5), max(n) FROM (
+        SELECT coalesce(graded, 0) + coalesce(TRY_CAST(missing AS BIGINT), 0) AS n
+        FROM (SELECT problem_id, count(*) AS graded FROM samples GROUP BY ALL)
+        FULL JOIN missing_samples USING (problem_id)
+    )
+"""
 _PROBLEMS = """
     WITH signs AS (
         SELECT min(reward) < 0 AS signed_reward, min(step_minimum) < 0 AS signed_steps FROM samples
+    ), graded AS (
+        SELECT
+            stem_id, problem_id, count(*) AS samples, count(*) FILTER (is_right) AS hits,
+            CASE WHEN hits NOT IN (0, count(*)) THEN list(row({fields})) END AS mixed
+        FROM samples, signs
+        GROUP BY stem_id, problem_id
     )
-    SELECT
-        stem_id, count(*) AS samples, count(*) FILTER (is_right) AS hits,
-        CASE WHEN hits NOT IN (0, count(*)) THEN list(row({fields})) END AS mixed
-    FROM samples, signs
-    GROUP BY stem_id, problem_id
+    SELECT stem_id, coalesce(samples, 0), coalesce(hits, 0), coalesce(missing, 0), mixed
+    FROM graded FULL JOIN missing_samples USING (stem_id, problem_id)
     ORDER BY stem_id, problem_id
 """
 # Among so many stems, those whose samples came out alike are worked out once.
 _STEMS_A_BATCH = 4096
 _BOUNDS = """
     SELECT
-        hits / n AS accuracy,
-        clustered_bound(-1, hits / n, n, hh, ht, tt) AS ci_low,
-        clustered_bound(1, hits / n, n, hh, ht, tt) AS ci_high
+        if_whole(open, hits / n) AS accuracy,
+        if_whole(open, clustered_bound(-1, hits / n, n, hh, ht, tt)) AS ci_low,
+        if_whole(open, clustered_bound(1, hits / n, n, hh, ht, tt)) AS ci_high,
+        open > 0 AS partial,
+        could_end(0, hits, n - open, open) AS could_end_low,
+        could_end(1, hits, n - open, open) AS could_end_high
     FROM (
-        SELECT m[1] AS position, m[2] AS hits, m[3] AS n, m[4] AS hh, m[5] AS ht, m[6] AS tt
+        SELECT m[1] AS position, m[2] AS hits, m[3] AS n, m[4] AS hh, m[5] AS ht, m[6] AS tt, m[7] AS open
         FROM unnest($1::JSON::DOUBLE[][]) AS moments (m)
     )
     ORDER BY position
@@ -101,8 +121,62 @@ _BOUNDS = """
 class _Problem(NamedTuple):
     samples: int
     hits: int
+    missing: float
     # Each sample's fields; none if all are right or all wrong, when no rule has anything to choose.
     mixed: tuple[tuple[Any, ...], ...]
+
+
+def scaling_of_runs(
+    home: Home,
+    wanted: Sequence[RunName],
+    warn: Callable[[str], None],
+    *,
+    ks: Sequence[int],
+    methods: Sequence[str],
+    models: Sequence[str],
+    scorer: str | None,
+    reward: str | Callable[..., Any] | None,
+) -> list[Row]:
+    """`scaling_curves` of each entry. A k or a method that none of them has the data for is an error."""
+    names = [method.name for method in METHODS]
+    if unknown := set(methods) - set(names):
+        raise InputError(f"There is no method {min(unknown)!r}. Choose from {', '.join(names)}.")
+    if not all(isinstance(k, Integral) and k >= 1 for k in ks):
+        raise InputError(f"Each k is a number of samples, from 1 up, and {list(ks)} has another value.")
+    function = None
+    if reward is not None:
+        from mathmark.analysis.reward_function import RewardFunction
+
+        function = RewardFunction(reward)
+    runs, rows = find_runs(home, wanted), []
+    with connect(home) as connection:
+        for caveat in caveats(connection, runs).values():
+            warn(caveat)
+        entries = list_entries(connection, [run.run_id for run in runs])
+        known = {entry.model for entry in entries}
+        if unknown := set(models) - known:
+            raise InputError(f"No model here is called {min(unknown)!r}. Choose from {', '.join(sorted(known))}.")
+        for entry in entries:
+            if not models or entry.model in models:
+                scores = function.scores(home, connection, entry) if function else None
+                rows += scaling_curves(connection, entry, ks=ks, methods=methods, scorer=scorer, scores=scores)
+    _check_found(rows, ks, methods)
+    if any(row["method"].endswith("-judge") for row in rows):
+        warn(JUDGE_CAVEAT)
+    return rows
+
+
+def _check_found(rows: Sequence[Row], ks: Sequence[int], methods: Sequence[str]) -> None:
+    faults = []
+    if absent_ks := set(ks) - {row["k"] for row in rows}:
+        faults.append(f"k = {max(absent_ks)} needs a run with that many samples of a problem (--samples).")
+    if absent := [name for name in methods if name not in {row["method"] for row in rows}]:
+        faults.append(
+            f"{', '.join(absent)} needs its data: several samples for a vote, "
+            "rewards or step scores (imported, or from --reward), or marks from --judge."
+        )
+    if faults or not rows:
+        raise InputError(" ".join(faults) or "No reply here was graded by rule.")
 
 
 def scaling_curves(
@@ -116,9 +190,9 @@ def scaling_curves(
 ) -> list[Row]:
     """A row for each k and each method that the entry has the data for.
 
-    A problem with fewer than k graded samples is left out at that k. Without `scorer`, the verdicts are
-    those of `results`, overrides included. `scores` give each reply's id a reward and step scores, in place of
-    any that were imported.
+    A draw that takes a missing sample could be right or wrong, so its row has a range. Without `scorer`, the verdicts
+    are those of `results`, overrides included. `scores` give each reply's id a reward and step scores, in place
+    of any that were imported.
     """
     if scorer is None:
         execute(connection, _SAMPLES.format(verdicts="FROM results"), list(entry))
@@ -127,9 +201,8 @@ def scaling_curves(
         execute(connection, _SAMPLES.format(verdicts=_OTHER_SCORER), [*entry, scorer])
     if scores is not None:
         execute(connection, _OWN_SCORES, [json.dumps(list(scores))])
-    [typical, most] = connection.execute(
-        "SELECT quantile_disc(n, 0.5), max(n) FROM (SELECT count(*) AS n FROM samples GROUP BY problem_id)"
-    ).fetchall()[0]
+    execute(connection, _MISSING, list(entry))
+    [(typical, most)] = connection.execute(_SIZES).fetchall()
     if not most:
         return []
     ks = sorted({k for k in ks if k <= most}) if ks else _usual_ks(typical)
@@ -141,7 +214,7 @@ def scaling_curves(
     fields = [name for name in _FIELDS if name in {"sample", "right", "answer", *used}]
     moments = _moments(_stems(connection, fields), fields, chosen, ks)
     # Each problem weighs as its samples would, so that pass@1 has the leaderboard's interval.
-    scale = [most, most, most * most, most * most, most * most]
+    scale = [most, most, most * most, most * most, most * most, most]
     scaled = [
         [position, *(value * factor for value, factor in zip(sums, scale, strict=True))]
         for position, sums in enumerate(moments)
@@ -189,27 +262,40 @@ def _possible(connection: DuckDBPyConnection, asked: Sequence[str]) -> list[Meth
 def _stems(connection: DuckDBPyConnection, fields: Sequence[str]) -> Iterator[tuple[_Problem, ...]]:
     cursor = execute(connection, _PROBLEMS.format(fields=", ".join(_FIELDS[name] for name in fields)))
     for _, rows in groupby(stream(cursor), key=lambda row: row[0]):
-        yield tuple(_Problem(samples, hits, tuple(sorted(mixed or ()))) for _, samples, hits, mixed in rows)
+        yield tuple(
+            _Problem(samples, hits, missing, tuple(sorted(mixed or ()))) for _, samples, hits, missing, mixed in rows
+        )
 
 
 def _moments(
     stems: Iterator[tuple[_Problem, ...]], fields: Sequence[str], methods: Sequence[Method], ks: Sequence[int]
 ) -> list[list[float]]:
-    """For each method and k, sums over stems of hits, tries, and the products that intervals need."""
-    sums = np.zeros((5, len(methods), len(ks)))
+    """For each method and k, sums over stems of hits, tries, the products that intervals need, and open tries."""
+    sums = np.zeros((6, len(methods), len(ks)))
     while batch := Counter(islice(stems, _STEMS_A_BATCH)):
         for parts, times in batch.items():
-            hits, tries = np.zeros((2, len(methods), len(ks)))
+            hits, still_open = np.zeros((2, len(methods), len(ks)))
+            tries = np.full_like(hits, len(parts))
             for problem in parts:
                 reached = [k for k in ks if k <= problem.samples]
-                tries[:, : len(reached)] += 1
+                graded = np.array([_chance_of_no_missing(problem, k) for k in ks])
+                still_open += 1 - graded
                 if problem.mixed and reached:
                     samples = [dict(zip(fields, sample, strict=True)) for sample in problem.mixed]
-                    hits[:, : len(reached)] += [_chances(method, samples, reached) for method in methods]
+                    hits[:, : len(reached)] += graded[: len(reached)] * [_chances(m, samples, reached) for m in methods]
                 elif problem.hits:
-                    hits[:, : len(reached)] += 1
-            sums += times * np.array((hits, tries, hits * hits, hits * tries, tries * tries))
-    return list(sums.reshape(5, -1).T.tolist())
+                    hits += graded
+            sums += times * np.array((hits, tries, hits * hits, hits * tries, tries * tries, still_open))
+    return list(sums.reshape(6, -1).T.tolist())
+
+
+def _chance_of_no_missing(problem: _Problem, k: int) -> float:
+    """That a draw of k holds graded samples alone."""
+    if k > problem.samples or math.isinf(problem.missing):
+        return 0.0
+    return (
+        math.comb(problem.samples, k) / math.comb(problem.samples + int(problem.missing), k) if problem.missing else 1.0
+    )
 
 
 def _chances(method: Method, samples: Sequence[dict[str, Any]], ks: Sequence[int]) -> list[float]:

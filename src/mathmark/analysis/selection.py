@@ -16,7 +16,7 @@ EVERY_DRAW = 13_000
 # ...and otherwise through this many, the same ones each time.
 FIXED_DRAWS = 2_000
 # Draws are counted a batch at a time, so that no array has more cells than this.
-_CELLS_A_BATCH = 2**18
+_CELLS_A_BATCH = 2**15
 
 _Numbers = NDArray[np.integer]
 

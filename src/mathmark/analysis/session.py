@@ -14,6 +14,7 @@ from mathmark.warehouse.queries import connect, execute
 # Each view, after those that it reads, with the long texts that its copy goes without.
 _KEPT = {
     "results": ("stem", "question", "reference", "response", "reasoning"),
+    "missing_replies": (),
     "problem_scores": (),
     "reasoning_scores": (),
 }

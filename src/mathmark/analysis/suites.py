@@ -3,16 +3,20 @@
 import json
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from duckdb import DuckDBPyConnection
 
+from mathmark.analysis.accuracy import has_accuracy, leaderboard_of
+from mathmark.analysis.caveats import caveats, open_range
 from mathmark.analysis.checkpoints import Checkpoint, checkpoint_of, checkpoints_of
-from mathmark.analysis.entries import Entry, Row, fetch_by_run, run_labels
+from mathmark.analysis.entries import Entry, Row, RunName, find_runs, run_labels, runs_tagged
+from mathmark.analysis.formats import ACCURACY_KEYS, span
 from mathmark.analysis.protocols import entry_protocol
 from mathmark.errors import InputError
-from mathmark.warehouse.queries import fetch
+from mathmark.home import Home
+from mathmark.warehouse.queries import connect, fetch
 from mathmark.warehouse.runs import Run
 
 _Item = TypeVar("_Item")
@@ -20,7 +24,8 @@ _Item = TypeVar("_Item")
 _AVERAGES = """
     WITH cells AS (
         SELECT unnest($1::JSON::STRUCT(
-            suite INT, dataset TEXT, problems BIGINT, accuracy DOUBLE, ci_low DOUBLE, ci_high DOUBLE
+            suite INT, dataset TEXT, problems BIGINT, accuracy DOUBLE, ci_low DOUBLE, ci_high DOUBLE,
+            partial BOOL, could_end_low DOUBLE, could_end_high DOUBLE, share_problems BOOL
         )[], recursive := true)
     )
     FROM suite_average('cells')
@@ -31,6 +36,7 @@ _SHARED_PROBLEMS = """
         WHERE run_id IN (SELECT unnest($1)) AND list_contains($2, dataset) GROUP BY problem_id
     ) WHERE len(names) > 1 GROUP BY names ORDER BY names
 """
+_MOST_NAMED = 4
 # Settings that change a benchmark's figure, whichever model is asked.
 _LIKE_FOR_LIKE = {
     "samples": "samples",
@@ -65,6 +71,33 @@ class SuiteTable:
     rows: list[SuiteRow]
     # What a reader must know before setting one row against another.
     warnings: list[str]
+
+    def records(self) -> list[Row]:
+        """One figure a field. The ranges get columns only if some figure is partial."""
+        endings = {"accuracy": "", "ci_low": "_ci_low", "ci_high": "_ci_high"}
+        if any(cell["partial"] for row in self.rows for cell in row.cells.values()):
+            endings |= {key: f"_{key}" for key in ("could_end_low", "could_end_high")}
+
+        def figures(name: str, row: Row | None) -> Row:
+            return {name + ending: row and row[key] for key, ending in endings.items()}
+
+        records = []
+        for row in self.rows:
+            checkpoint = row.suite.checkpoint
+            own: Row = figures("average", row.average) | {
+                "step": checkpoint.step,
+                "revision": checkpoint.revision,
+                "tags": " ".join(checkpoint.tags),
+                "strategy": " ".join(dict.fromkeys(entry.strategy for entry in row.suite.entries)),
+                "run_id": " ".join(dict.fromkeys(entry.run_id for entry in row.suite.entries)),
+                "partial": any(cell["partial"] for cell in row.cells.values()),
+            }
+            record: Row = {"model": row.suite.label}
+            for name in self.datasets:
+                # A data set can be called what one of our columns is.
+                record |= figures(f"{name} (data set)" if name in ("model", *own) else name, row.cells.get(name))
+            records.append(record | own)
+        return records
 
 
 def suites_of(entries: Sequence[Entry], runs: Sequence[Run]) -> list[Suite]:
@@ -102,7 +135,7 @@ def suites_of(entries: Sequence[Entry], runs: Sequence[Run]) -> list[Suite]:
 
 def suite_table(connection: DuckDBPyConnection, runs: Sequence[Run], leaderboard: Sequence[Row]) -> SuiteTable:
     """Rows go by model and then by step; columns go as the runs list their data sets."""
-    graded = {Entry.of(row): row for row in leaderboard if row["accuracy"] is not None}
+    graded = {Entry.of(row): row for row in leaderboard if has_accuracy(row)}
     present = {entry.dataset for entry in graded}
     listed = [name for run in runs for name in run.protocol.get("datasets") or ()]
     datasets = [name for name in dict.fromkeys([*listed, *sorted(present)]) if name in present]
@@ -110,9 +143,9 @@ def suite_table(connection: DuckDBPyConnection, runs: Sequence[Run], leaderboard
     rank = {name: place for place, name in enumerate(dict.fromkeys([*models, *sorted(e.model for e in graded)]))}
     suites = suites_of(sorted(graded), runs)
     suites.sort(key=lambda suite: (rank[suite.entries[0].model], suite.checkpoint.step or 0))
-    keys = ("dataset", "problems", "accuracy", "ci_low", "ci_high")
+    keys, overlaps = ("dataset", "problems", *ACCURACY_KEYS), _overlaps(connection, runs, datasets)
     cells = [
-        {"suite": place} | {key: graded[entry][key] for key in keys}
+        {"suite": place, "share_problems": bool(overlaps)} | {key: graded[entry][key] for key in keys}
         for place, suite in enumerate(suites)
         if len(suite.entries) == len(datasets)
         for entry in suite.entries
@@ -122,23 +155,28 @@ def suite_table(connection: DuckDBPyConnection, runs: Sequence[Run], leaderboard
         SuiteRow(suite, {entry.dataset: graded[entry] for entry in suite.entries}, averages.get(place))
         for place, suite in enumerate(suites)
     ]
-    warnings = [*_gaps(rows, datasets), *_unlike_cells(rows, datasets, runs), *_overlaps(connection, runs, datasets)]
+    warnings = [*_gaps(rows, datasets), *_unlike_cells(rows, datasets, runs), *overlaps, *_unsure(rows)]
     return SuiteTable(datasets, rows, warnings)
 
 
-def chosen_table(
-    connection: DuckDBPyConnection, runs: Sequence[Run], datasets: Sequence[str], tags: Sequence[str]
-) -> SuiteTable:
+def table_of_runs(home: Home, wanted: Sequence[RunName], datasets: Sequence[str], tags: Sequence[str]) -> SuiteTable:
     """Of only these data sets, and the models with any of these tags, where some are named."""
-    by_id = {run.run_id: run for run in runs}
-    rows = fetch_by_run(connection, "FROM leaderboard WHERE run_id = $1 AND accuracy IS NOT NULL", by_id)
-    rows = [r for r in rows if not tags or set(tags) & set(checkpoint_of(by_id[r["run_id"]], r["model"]).tags)]
-    if not rows:
-        raise InputError(f"There is no graded reply{' of a model with that tag' * bool(tags)} in {', '.join(by_id)}.")
-    known = sorted({row["dataset"] for row in rows})
-    if unknown := [name for name in datasets if name not in known]:
-        raise InputError(f"These runs have no results on {unknown[0]!r}. They have {', '.join(known)}.")
-    return suite_table(connection, runs, [row for row in rows if not datasets or row["dataset"] in datasets])
+    runs = runs_tagged(home, tags) if tags and not wanted else find_runs(home, wanted)
+    with connect(home) as connection:
+        rows = [
+            row
+            for run in runs
+            for row in leaderboard_of(connection, run)
+            if has_accuracy(row) and (not tags or set(tags) & set(checkpoint_of(run, row["model"]).tags))
+        ]
+        if not rows:
+            whose = " of a model with that tag" if tags else ""
+            raise InputError(f"There is no graded reply{whose} in {', '.join(run.run_id for run in runs)}.")
+        known = sorted({row["dataset"] for row in rows})
+        if unknown := [name for name in datasets if name not in known]:
+            raise InputError(f"These runs have no results on {unknown[0]!r}. They have {', '.join(known)}.")
+        results = suite_table(connection, runs, [row for row in rows if not datasets or row["dataset"] in datasets])
+        return replace(results, warnings=[*results.warnings, *caveats(connection, runs).values()])
 
 
 def _grouped(items: Iterable[_Item], key: Callable[[_Item], Hashable]) -> list[list[_Item]]:
@@ -177,11 +215,24 @@ def _unlike_cells(rows: Sequence[SuiteRow], datasets: Sequence[str], runs: Seque
         cells = [row.cells[dataset] for row in rows if dataset in row.cells]
         protocols = [entry_protocol(by_id[cell["run_id"]], Entry.of(cell)) for cell in cells]
         counts = sorted({cell["problems"] for cell in cells})
-        unlike = [f"number of problems ({counts[0]:,} to {counts[-1]:,})"] * (len(counts) > 1)
+        unlike = [f"number of problems ({counts[0]:,} to {counts[-1]:,})"] if len(counts) > 1 else []
         unlike += [name for key, name in _LIKE_FOR_LIKE.items() if len({each.get(key) for each in protocols}) > 1]
         if unlike:
             warnings.append(f"On {dataset} the rows differ in {', '.join(unlike)}.")
     return warnings
+
+
+def _unsure(rows: Sequence[SuiteRow]) -> list[str]:
+    moves = [
+        f"{row.suite.label} on {dataset} within {span(*open_range(cell))}"
+        for row in rows
+        for dataset, cell in row.cells.items()
+        if cell["unsure"]
+    ]
+    if len(moves) > _MOST_NAMED:
+        widest = max(cell["unsure"] / cell["graded"] for row in rows for cell in row.cells.values() if cell["unsure"])
+        moves = [f"{len(moves)} of these figures, by up to {100 * widest:.1f} points"]
+    return [f"A review of unsure verdicts could move {'; '.join(moves)}."] if moves else []
 
 
 def _overlaps(connection: DuckDBPyConnection, runs: Sequence[Run], datasets: Sequence[str]) -> list[str]:
@@ -189,6 +240,6 @@ def _overlaps(connection: DuckDBPyConnection, runs: Sequence[Run], datasets: Seq
         return []
     return [
         f"{' and '.join(row['names'])} have {row['problems']:,} of their problems in common, which the average "
-        "counts more than once, so its interval is too narrow."
+        "counts more than once. Its interval is widened to allow for that."
         for row in fetch(connection, _SHARED_PROBLEMS, [[run.run_id for run in runs], list(datasets)])
     ]

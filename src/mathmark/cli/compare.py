@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from mathmark.analysis.formats import counted, percent, points, probability
+from mathmark.analysis.formats import PARTIAL, counted, percent, points, probability
 from mathmark.cli.options import FILE
 from mathmark.cli.output import clipped, json_option, note, print_json, print_table, printable
 from mathmark.errors import InputError
@@ -83,9 +83,12 @@ def compare(
     from mathmark.analysis.gate import parse_floors
 
     least = parse_floors(floors)
-    _check_arguments(names, threshold, save_baseline, bool(least))
     asked = comparing.Asked(names, wanted, datasets)
     if save_baseline:
+        if len(names) > 1 or least or threshold is not None or save_baseline.suffix.lower() != ".json":
+            raise InputError(
+                "--save-baseline takes one run or model and no gate: compare latest --save-baseline FILE.json"
+            )
         count = comparing.save_as_baseline(Home.at(), asked, save_baseline)
         return note(f"Wrote {counted(count, 'result')} to {save_baseline}")
     with_flips = as_json or (None if flips is None else flips > 0)
@@ -102,15 +105,6 @@ def compare(
         note("The gate is passed.")
 
 
-def _check_arguments(names: Sequence[str], threshold: float | None, save_to: Path | None, has_floor: bool) -> None:
-    if threshold is not None and not 0 <= threshold < 1:
-        raise InputError("--threshold is a share from 0 up to 1: write 0.02 for two points.")
-    if threshold is not None and len(names) < 2:
-        raise InputError("--threshold needs a direction. Name the baseline, then what to test against it.")
-    if save_to and (len(names) > 1 or has_floor or save_to.suffix.lower() != ".json"):
-        raise InputError("--save-baseline takes one run or model and no gate: compare latest --save-baseline FILE.json")
-
-
 def _print_comparisons(
     comparisons: Sequence["Comparison"], averages: Sequence["AverageComparison"], flips: int
 ) -> None:
@@ -122,8 +116,8 @@ def _print_comparisons(
                 c.baseline_label,
                 c.label,
                 c.problems,
-                f"{percent(c.baseline_accuracy)} → {percent(c.accuracy)}",
-                points(c.difference),
+                PARTIAL if c.partial else f"{percent(c.baseline_accuracy)} → {percent(c.accuracy)}",
+                c.in_points,
                 f"{points(c.ci_low)} to {points(c.ci_high)}",
                 probability(c.p_value),
             ]

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from mathmark.analysis.formats import flagged
 from mathmark.cli.options import FILE, pass_mark_option, run_argument
 from mathmark.cli.output import json_option, note, print_json, print_rows, print_table
 from mathmark.errors import InputError
@@ -71,7 +72,7 @@ def print_papers(run: "Run", papers: Sequence[Row]) -> None:
     sampled = any(paper["samples"] > 1 for paper in papers)
 
     def cells(paper: Row) -> Row:
-        row = {key: paper[key] for key in ("model", "dataset", "strategy")}
+        row = {key: paper[key] for key in ("model", "dataset", "strategy")} | {"model": flagged(paper["model"], paper)}
         row |= {"mark": mark_text(paper), "percent": percent_text(paper)}
         if sampled:
             row |= {"samples": paper["samples"], "lowest to highest": spread_text(paper)}

@@ -1,20 +1,16 @@
 """`mathmark accuracy` and `mathmark scaling`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from itertools import groupby
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-from mathmark.analysis.formats import percent, percent_range
-from mathmark.analysis.methods import JUDGE_CAVEAT, METHODS
+from mathmark.analysis.formats import PARTIAL, could_end, percent, percent_range, span
+from mathmark.analysis.methods import METHODS
 from mathmark.cli.options import OpenChoice, runs_argument
 from mathmark.cli.output import json_option, note, print_json, print_table
-from mathmark.errors import InputError
 from mathmark.home import Home
-
-if TYPE_CHECKING:
-    from mathmark.warehouse.runs import Run
 
 _LABELS = {
     "subject": "subject",
@@ -57,7 +53,7 @@ def accuracy(wanted: tuple[str, ...], by: tuple[str, ...], as_json: bool) -> Non
             note(caveat)
         rows = accuracy_by(connection, run_ids, labels)
     if as_json:
-        return print_json(_with_partial(rows, runs))
+        return print_json(rows)
     if not rows:
         return note("No reply here was graded by rule. `mathmark report` shows failed calls and judged proofs.")
     keys = ["run_id"] * (len(run_ids) > 1) + ["model", "dataset", "strategy", *map(label_heading, labels), "problems"]
@@ -117,44 +113,12 @@ def scaling(
     Example:
       mathmark scaling --k 1 --k 8 --method pass --method majority
     """
-    from mathmark.analysis.caveats import caveats
-    from mathmark.analysis.entries import Entry, find_runs, list_entries
-    from mathmark.analysis.scaling import scaling_curves
-    from mathmark.warehouse.queries import connect
+    from mathmark.analysis.entries import Entry
+    from mathmark.analysis.scaling import scaling_of_runs
 
-    function = None
-    if reward is not None:
-        from mathmark.analysis.reward_function import RewardFunction
-
-        function = RewardFunction(reward)
-    home = Home.at()
-    runs = find_runs(home, wanted)
-    run_ids = [run.run_id for run in runs]
-    with connect(home) as connection:
-        for caveat in caveats(connection, runs).values():
-            note(caveat)
-        entries = list_entries(connection, run_ids)
-        known = {entry.model for entry in entries}
-        if unknown := set(models) - known:
-            raise InputError(f"No model here is called {min(unknown)!r}. Choose from {', '.join(sorted(known))}.")
-        rows = [
-            row
-            for entry in entries
-            if not models or entry.model in models
-            for row in scaling_curves(
-                connection,
-                entry,
-                ks=ks,
-                methods=methods,
-                scorer=scorer,
-                scores=function.scores(home, connection, entry) if function else None,
-            )
-        ]
-    _check_found(rows, ks, methods)
-    if any(row["method"].endswith("-judge") for row in rows):
-        note(JUDGE_CAVEAT)
+    rows = scaling_of_runs(Home.at(), wanted, note, ks=ks, methods=methods, models=models, scorer=scorer, reward=reward)
     if as_json:
-        return print_json(_with_partial(rows, runs))
+        return print_json(rows)
     for entry, curve in groupby(rows, key=Entry.of):
         print_table(
             ["method", "k", "problems", "accuracy", "95% interval"],
@@ -163,23 +127,7 @@ def scaling(
         )
 
 
-def _with_partial(rows: Sequence[Mapping[str, Any]], runs: Sequence["Run"]) -> list[dict[str, Any]]:
-    partial = {run.run_id: run.is_partial for run in runs}
-    return [{**row, "partial": partial[row["run_id"]]} for row in rows]
-
-
 def _estimate(row: Mapping[str, Any]) -> tuple[str, str]:
+    if ends := could_end(row):
+        return f"{span(*ends)} {PARTIAL}", ""
     return percent(row["accuracy"]), percent_range(row["ci_low"], row["ci_high"])
-
-
-def _check_found(rows: Sequence[Mapping[str, Any]], ks: Sequence[int], methods: Sequence[str]) -> None:
-    faults = []
-    if absent_ks := set(ks) - {row["k"] for row in rows}:
-        faults.append(f"k = {max(absent_ks)} needs a run with that many graded samples of a problem (--samples).")
-    if absent := [name for name in methods if name not in {row["method"] for row in rows}]:
-        faults.append(
-            f"{', '.join(absent)} needs its data: several samples for a vote, "
-            "rewards or step scores (imported, or from --reward), or marks from --judge."
-        )
-    if faults or not rows:
-        raise InputError(" ".join(faults) or "No reply here was graded by rule.")

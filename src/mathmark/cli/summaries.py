@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
-from mathmark.analysis.caveats import changes_caveat, unfinished_caveat, unsure_caveat
-from mathmark.analysis.formats import counted, dollars, estimate
+from mathmark.analysis.caveats import changes_caveat, entry_unsure_caveat, unfinished_caveat
+from mathmark.analysis.formats import accuracy_text, counted, dollars, estimate, flagged
 from mathmark.analysis.listings import reply_sources, reviewed_twins
 from mathmark.analysis.marks import run_marks
 from mathmark.cli.marks import print_papers
@@ -123,15 +123,21 @@ def print_summary(home: Home, run: Run, leaderboard: Sequence[Row], as_json: boo
             )
 
 
+def _entry_cells(row: Row) -> dict[str, Any]:
+    return {key: row[key] for key in _ENTRY} | {"model": flagged(row["model"], row)}
+
+
 def _print_entries(rows: Sequence[Row], title: str, cells: Callable[[Row], dict[str, Any]]) -> None:
-    print_rows([{key: row[key] for key in _ENTRY} | cells(row) for row in rows], title=title)
+    print_rows([_entry_cells(row) | cells(row) for row in rows], title=title)
 
 
 def _print_leaderboard(run: Run, rows: Sequence[Row]) -> None:
     def cells(row: Row) -> dict[str, Any]:
         others = [f"{row[outcome]:,} {outcome}" for outcome in OUTCOMES[1:] if row[outcome]]
+        if (to_come := (row["missing"] or 0) - row["call_failed"]) > 0:
+            others.append(f"{to_come:,} to come")
         return {
-            "accuracy": estimate(row["accuracy"], row["ci_low"], row["ci_high"]),
+            "accuracy": accuracy_text(row),
             "correct": f"{row['correct']}/{row['graded']}",
             "the rest": ", ".join(others),
         } | ({} if run.kind == "import" else {"cost": dollars(row["cost_usd"])})
@@ -143,7 +149,7 @@ def _print_unsure(run: Run, rows: Sequence[Row]) -> None:
     unsure = [row for row in rows if row.get("unsure")]
     for row in unsure:
         entry = f"{row['model']} on {row['dataset']} ({row['strategy']}): " * (len(rows) > 1)
-        note(entry + unsure_caveat(row["correct"], row["graded"], row["unsure"], row["unsure_correct"]))
+        note(entry + entry_unsure_caveat(row))
     if unsure:
         note(f"To settle them: mathmark view {run.run_id}, under Review; or regrade with --scorer model-if-undecided.")
 
@@ -214,7 +220,7 @@ def _print_sections(run: Run, leaderboard: Sequence[Row], rows_of: Rows) -> None
 def _print_judging(rows_of: Rows) -> None:
     marks: dict[tuple[str, ...], dict[str, Any]] = {}
     for row in rows_of("scot_scores"):
-        key = {name: row[name] for name in _ENTRY} | {"problems": "open" if row["marked_by"] == "judge" else "closed"}
+        key = _entry_cells(row) | {"problems": "open" if row["marked_by"] == "judge" else "closed"}
         cells = marks.setdefault(tuple(key.values()), key | dict.fromkeys(DIMENSIONS, "not measured"))
         if row["marked"]:
             cells[row["dimension"]] = f"{row['mean_mark']:.1f} ({row['ci_low']:.1f}-{row['ci_high']:.1f})"

@@ -1,6 +1,5 @@
 """`mathmark table`."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -50,23 +49,16 @@ def table(
       mathmark table aime m500 --out results.tex
       mathmark table --model-tag grpo --format csv
     """
-    from mathmark.analysis.caveats import caveats
-    from mathmark.analysis.entries import find_runs, runs_tagged
-    from mathmark.analysis.suites import chosen_table
+    from mathmark.analysis.suites import table_of_runs
     from mathmark.report.export import table_text, write_item
     from mathmark.report.sections.suites import results_table
-    from mathmark.warehouse.queries import connect
 
     if out:
         form = form or next((name for name, suffix in TABLE_FORMATS.items() if suffix == out.suffix.lower()), "text")
         if form == "text" or as_json:
             raise InputError("--out writes CSV, Markdown or LaTeX. End its name in .csv, .md or .tex.")
-    home = Home.at()
-    runs = runs_tagged(home, tags) if tags and not wanted else find_runs(home, wanted)
-    with connect(home) as connection:
-        results = chosen_table(connection, runs, datasets, tags)
-        partial = list(caveats(connection, runs).values())
-    content = replace(results_table(results, intervals=intervals), caveat=" ".join(partial))
+    results = table_of_runs(Home.at(), wanted, datasets, tags)
+    content = results_table(results, intervals=intervals)
     if as_json:
         print_json(content.records)
     elif form in (None, "text"):
@@ -79,5 +71,5 @@ def table(
         note(f"Wrote {out}")
     elif form:
         SafeOutput().write(table_text(content, form))
-    for warning in (*results.warnings, *partial):
+    for warning in results.warnings:
         note(f"Warning: {warning}")

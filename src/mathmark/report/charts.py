@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from mathmark.analysis.entries import Row
+from mathmark.analysis.formats import PARTIAL, could_end, span
 
 Spec = dict[str, Any]
 
@@ -21,6 +22,8 @@ _SHAPES = (
     "triangle-right",
     "triangle-left",
 )
+DASHED = "A dashed line with no point is the range that a partial figure could end in."
+_IS_WHOLE = "isValid(datum.value)"
 _INK, _FAINT = "#1c2430", "#5b6675"
 _CONFIG = {
     "font": "Helvetica, Arial, sans-serif",
@@ -65,7 +68,12 @@ class Measure:
         axis = {"title": self.title, "format": self.form, "tickCount": 5}
         return {"field": field, "type": "quantitative", "scale": scale, "axis": axis}
 
+    def bounds(self, row: Row) -> tuple[float, float]:
+        return could_end(row) or (row["ci_low"], row["ci_high"])
+
     def describe(self, row: Row) -> str:
+        if ends := could_end(row):
+            return f"{span(*ends)} {PARTIAL}"
         form = ".1%" if "%" in self.form else ".2f"
         return f"{row[self.key]:{form}} ({row['ci_low']:{form}} to {row['ci_high']:{form}})"
 
@@ -75,8 +83,12 @@ ACCURACY = Measure()
 
 def fitted_accuracy(rows: Sequence[Row]) -> Measure:
     """Accuracy on an axis that just holds these intervals, in steps of five points."""
-    low, high = min(row["ci_low"] for row in rows), max(row["ci_high"] for row in rows)
+    low, high = min(ACCURACY.bounds(row)[0] for row in rows), max(ACCURACY.bounds(row)[1] for row in rows)
     return Measure(domain=(math.floor(low * 20) / 20, math.ceil(high * 20) / 20))
+
+
+def has_ranges(spec: Spec) -> bool:
+    return any("low" in value and value["value"] is None for value in spec["data"]["values"])
 
 
 def dots(
@@ -141,7 +153,7 @@ def bands(
     colour = _colour(series, len(series) > 1)
     band = {"y": measure.channel("low"), "y2": {"field": "high"}, "color": colour}
     layers = [
-        {"mark": {"type": "area", "opacity": 0.14}, "encoding": band},
+        {"mark": {"type": "area", "opacity": 0.14}, "encoding": band, "transform": [{"filter": _IS_WHOLE}]},
         {"mark": {"type": "line", "strokeWidth": 1.6}, "encoding": {"y": measure.channel("value"), "color": colour}},
         # The rules show the interval of a point that stands alone.
         *_interval_layers("y", measure, series, legend=len(series) > 1, opacity=0.2),
@@ -168,15 +180,16 @@ def against(rows: Sequence[Row], key: str, title: str, series: Mapping[str, int]
 
 
 def heat_map(cells: Sequence[Row], rows: Sequence[str], columns: Sequence[str], column_title: str) -> Spec:
-    """Each cell has `row`, `column`, `value` from 0 to 1, `text`, `detail`, `tip`, and its replies' `filters`."""
+    """Each cell has `row`, `column`, `value` (0 to 1, or -1 for grey), `text`, `detail`, `tip` and `filters`."""
     colour = {
         "field": "value",
         "type": "quantitative",
         "scale": {"domain": [0, 0.5, 1], "range": ["#f7fbff", "#8fc1e3", "#08458a"], "interpolate": "lab"},
         "legend": None,
+        "condition": {"test": "datum.value < 0", "value": "#eef0f3"},
     }
     axis = {"title": column_title, "labelAngle": 0}
-    width = max(46, 6 * max(len(cell["detail"]) for cell in cells) + 8)
+    width = max(46, max(max(6 * len(cell["detail"]), 8 * len(cell["text"])) for cell in cells) + 8)
     return _grid(cells, rows, columns, colour, axis, dark="datum.value > 0.68", width=width)
 
 
@@ -228,12 +241,11 @@ def _estimates(rows: Sequence[Row], category: str, by: str, series: Mapping[str,
             "category": str(row[category]),
             "series": row[by],
             "value": row[measure.key],
-            "low": row["ci_low"],
-            "high": row["ci_high"],
+            **dict(zip(("low", "high"), measure.bounds(row), strict=True)),
             "tip": f"{row[by]}: {measure.describe(row)}",
         }
         for row in rows
-        if row[by] in series and row[measure.key] is not None
+        if row[by] in series and (row[measure.key] is not None or could_end(row))
     ]
 
 
@@ -242,10 +254,18 @@ def _interval_layers(
 ) -> list[Spec]:
     colour = _colour(series, legend)
     shape = colour | {"scale": {"domain": list(series), "range": [_SHAPES[i % len(_SHAPES)] for i in series.values()]}}
+    ends = {axis: measure.channel("low"), f"{axis}2": {"field": "high"}, "color": colour}
     return [
         {
             "mark": {"type": "rule", "strokeWidth": 1.6, "opacity": opacity},
-            "encoding": {axis: measure.channel("low"), f"{axis}2": {"field": "high"}, "color": colour},
+            "encoding": ends,
+            "transform": [{"filter": _IS_WHOLE}],
+        },
+        # A partial figure has no point, only the range that it could end in.
+        {
+            "mark": {"type": "rule", "strokeWidth": 2.4, "strokeDash": [3, 3]},
+            "encoding": ends | {"tooltip": {"field": "tip"}},
+            "transform": [{"filter": f"!{_IS_WHOLE}"}],
         },
         {
             "mark": {"type": "point", "filled": True, "size": 70, "opacity": 1},

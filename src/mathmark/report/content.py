@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from mathmark.analysis.entries import Row
-from mathmark.analysis.formats import percent
+from mathmark.analysis.formats import PARTIAL, could_end, percent, span
 
 
 @dataclass(frozen=True)
@@ -99,6 +99,8 @@ def share(heading: str, key: str, bounds: str = "", *, bar: bool = False) -> Col
 
 
 def share_cell(row: Row | None, key: str, bounds: str = "") -> Cell:
+    if row and key == "accuracy" and (ends := could_end(row)):
+        return Cell(span(*ends), PARTIAL)
     if row is None or row[key] is None:
         return Cell("–")
     low, high = row[f"{bounds}ci_low"], row[f"{bounds}ci_high"]

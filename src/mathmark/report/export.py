@@ -8,10 +8,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from mathmark.analysis.caveats import caveats
 from mathmark.errors import InputError
 from mathmark.files.atomic import published
 from mathmark.files.writing import write_csv, write_rows
 from mathmark.home import Home
+from mathmark.report.charts import DASHED, has_ranges
 from mathmark.report.content import Figure, Table
 from mathmark.report.formats import TABLE_FORMATS
 from mathmark.report.latex import latex_table
@@ -31,7 +33,7 @@ _CAVEAT_WIDTH = 80
 def report_items(home: Home, run_ids: Sequence[str], pass_mark: float | None = None) -> list[Item]:
     with opened(home, run_ids, pass_mark) as source:
         sections = build_sections(source)
-    caveat = " ".join(source.caveats.values())
+        caveat = " ".join(caveats(source.connection, source.runs).values())
     if caveat:
         logger.warning("%s", caveat)
     items: list[Item] = []
@@ -88,8 +90,8 @@ def _drawn(figure: Figure, form: str, titled: bool) -> bytes:
     import vl_convert
 
     spec = figure.spec | ({"title": figure.title} if titled else {})
-    if figure.caveat:
-        lines = textwrap.wrap(figure.caveat, _CAVEAT_WIDTH, break_on_hyphens=False)
+    if caveat := f"{figure.caveat} {DASHED if has_ranges(spec) else ''}".strip():
+        lines = textwrap.wrap(caveat, _CAVEAT_WIDTH, break_on_hyphens=False)
         spec["title"] = {"text": figure.title if titled else " ", "subtitle": lines}
     svg = vl_convert.vegalite_to_svg(spec, vl_version=_VEGA_LITE, allowed_base_urls=[])
     if form == "svg":

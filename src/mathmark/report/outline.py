@@ -9,6 +9,7 @@ from typing import TypeVar
 from mathmark.analysis.entries import find_runs
 from mathmark.analysis.session import analysis_session
 from mathmark.home import Home
+from mathmark.report.charts import DASHED, has_ranges
 from mathmark.report.content import Figure, Section, Table
 from mathmark.report.sections import (
     breakdown,
@@ -68,10 +69,17 @@ def build_sections(source: Source) -> list[Section]:
     tables: Counter[str] = Counter()
     figures: Counter[str] = Counter()
     return [
-        replace(section, tables=_numbered(section.tables, tables), figures=_numbered(section.figures, figures))
+        replace(
+            _explained(section), tables=_numbered(section.tables, tables), figures=_numbered(section.figures, figures)
+        )
         for build in SECTIONS
         if (section := build(source))
     ]
+
+
+def _explained(section: Section) -> Section:
+    is_dashed = any(figure.on_page and has_ranges(figure.spec) for figure in section.figures)
+    return replace(section, notes=[DASHED, *section.notes]) if is_dashed else section
 
 
 def _numbered(items: Sequence[_Named], uses: Counter[str]) -> list[_Named]:

@@ -5,9 +5,10 @@ from functools import cached_property
 
 from duckdb import DuckDBPyConnection
 
-from mathmark.analysis.accuracy import LABELS, accuracy_by_each, leaderboard_of
+from mathmark.analysis.accuracy import LABELS, accuracy_by_each, leaderboard_of, planned_replies
 from mathmark.analysis.caveats import caveats
 from mathmark.analysis.entries import Entry, Row, entry_labels, fetch_by_run
+from mathmark.analysis.formats import flagged
 from mathmark.home import Home
 from mathmark.report.content import Column, slug, text
 from mathmark.warehouse.layout import run_files
@@ -26,7 +27,7 @@ _PROBLEM_FACTS = f"""
 
 
 def ranking(row: Row) -> tuple[str, bool, float, Entry]:
-    """By data set, then the most accurate first. Every table keeps this order."""
+    """By data set, then the most accurate first, and partial entries last. Every table keeps this order."""
     return row["dataset"], row["accuracy"] is None, -(row["accuracy"] or 0), Entry.of(row)
 
 
@@ -39,7 +40,7 @@ class Source:
         self.runs = runs
         self.run_ids = [run.run_id for run in runs]
         self.pass_mark = pass_mark
-        self.caveats = caveats(connection, runs)
+        self.caveats = caveats(connection, runs, of_input=False)
         rows = sorted((row for run in runs for row in leaderboard_of(connection, run)), key=ranking)
         self.entries = [Entry.of(row) for row in rows]
         self.labels = entry_labels(self.entries, runs, brief=True)
@@ -57,7 +58,7 @@ class Source:
         """Name each row's entry, and put the rows in the leaderboard's order. Ungraded entries are left out."""
         rank = {entry: position for position, entry in enumerate(self.entries)}
         ordered = sorted((row for row in rows if Entry.of(row) in rank), key=lambda row: rank[Entry.of(row)])
-        return [{"label": self.labels[Entry.of(row)], **row} for row in ordered]
+        return [{"label": flagged(self.labels[Entry.of(row)], row), **row} for row in ordered]
 
     def has(self, table: str) -> bool:
         """Whether any run wrote to this table; if none did, the views over it are not worth a query."""
@@ -66,11 +67,7 @@ class Source:
     @cached_property
     def repeated(self) -> list[Entry]:
         """The entries with several samples of a problem."""
-        return [
-            Entry.of(row)
-            for row in self.leaderboard
-            if row["graded"] + row["ungradable"] + row["call_failed"] > row["problems"]
-        ]
+        return [Entry.of(row) for row in self.leaderboard if planned_replies(row) > row["problems"]]
 
     @cached_property
     def is_clustered(self) -> bool:
@@ -131,7 +128,9 @@ class Source:
         """The labels to draw, each with its place in the palette, the same in every chart if it can be."""
         drawn = list(dict.fromkeys(row["label"] for row in rows))[:MAX_SERIES]
         everyone = list(dict.fromkeys(self.labels.values()))
-        return {label: (everyone if len(everyone) <= MAX_SERIES else drawn).index(label) for label in drawn}
+        if len(everyone) > MAX_SERIES or not set(drawn) <= set(everyone):
+            everyone = drawn
+        return {label: everyone.index(label) for label in drawn}
 
     def crowding(self, rows: Sequence[Row]) -> list[str]:
         if any(len({row["label"] for row in group}) > MAX_SERIES for _, group in self.by_dataset(rows)):

@@ -6,7 +6,7 @@ from functools import lru_cache
 from mathmark.analysis.accuracy import leaderboard_of
 from mathmark.analysis.caveats import caveats, replies_in
 from mathmark.analysis.entries import Entry, Row, entry_labels
-from mathmark.analysis.formats import percent, percent_range
+from mathmark.analysis.formats import could_end, percent, percent_range, span
 from mathmark.analysis.marks import mark_text, papers_of
 from mathmark.home import Home
 from mathmark.report.html import figure_specs, templates
@@ -57,15 +57,15 @@ def figures(snapshot: Snapshot) -> Row:
         [cost] = fetch(connection, _COST, [run.run_id])
         marks = {Entry.of(paper): mark_text(paper) for paper in papers_of(connection, run.run_id)}
         [warnings] = fetch(connection, "SELECT count(*) AS warnings FROM input_warnings WHERE run_id = ?", [run.run_id])
-        caveat = caveats(connection, [run]).get(run.run_id)
+        caveat = caveats(connection, [run], of_input=False).get(run.run_id)
         replies = replies_in(connection, run) if run.kind == "probe" else None
     names = entry_labels([Entry.of(row) for row in rows], [run], brief=True)
     entries = [
         {
             "model": names[Entry.of(row)],
             "dataset": row["dataset"],
-            "accuracy": percent(row["accuracy"]),
-            "interval": percent_range(row["ci_low"], row["ci_high"]),
+            "accuracy": span(*ends) if (ends := could_end(row)) else percent(row["accuracy"]),
+            "interval": "partial" if ends else percent_range(row["ci_low"], row["ci_high"]),
             **{key: row[key] for key in ("correct", "graded", "call_failed", "unsure")},
             "mark": marks.get(Entry.of(row)),
         }

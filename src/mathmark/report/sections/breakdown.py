@@ -6,7 +6,7 @@ from functools import partial
 
 from mathmark.analysis.accuracy import LABELS
 from mathmark.analysis.entries import Entry, Row
-from mathmark.analysis.formats import counted
+from mathmark.analysis.formats import could_end, counted
 from mathmark.datasets.labels import TIERS
 from mathmark.report import charts
 from mathmark.report.content import Cell, Column, Figure, Section, Table, share_cell, text, words
@@ -105,11 +105,12 @@ def _commonest(rows: Sequence[Row], label: str, limit: int) -> list[str | int | 
 
 
 def _heat_cell(row: Row, level: str) -> Row:
+    ends = could_end(row)
     return {
         "row": label_text(row["subject"]),
         "column": label_text(row[level], "None"),
-        "value": row["accuracy"],
-        "text": f"{row['accuracy']:.0%}",
+        "value": -1 if ends else row["accuracy"],
+        "text": f"{100 * ends[0]:.0f}–{ends[1]:.0%}" if ends else f"{row['accuracy']:.0%}",
         "detail": f"{row['correct']}/{row['graded']}",
         "tip": f"{charts.ACCURACY.describe(row)} on {counted(row['problems'], 'problem')}",
         "filters": {"dataset": row["dataset"], "model": row["label"], "counted": "1"}

@@ -22,11 +22,14 @@ def reply_length(source: Source) -> Section | None:
     if max(Counter(map(Entry.of, bands)).values(), default=0) < 2:
         return None
     caps = source.view("accuracy_under_caps")
+    unmeasured = _unmeasured(source, bands)
+    caveat = " ".join(unmeasured)
     figures = [
         Figure(
             source.name(name, dataset),
             f"{title} on {dataset}",
             charts.bands([row for row in group if row[key]], key, axis, source.series(group), doubling=True),
+            caveat=caveat,
         )
         for name, title, rows, key, axis in (
             ("length", "Accuracy by length of reply", bands, "output_tokens", "Output tokens, thinking included"),
@@ -47,16 +50,24 @@ def reply_length(source: Source) -> Section | None:
         fraction("Over the cap", "over_cap", "graded"),
         number("Mean tokens", "output_tokens"),
     ]
-    unmeasured = _unmeasured(source, bands)
-    cap_method = " ".join([CAP_ASSUMPTION, *unmeasured])
     return Section(
         "length",
         "Thinking length",
         "Accuracy among replies of each length, and what it would have been with fewer tokens allowed.",
         figures,
         [
-            Table("length", "Accuracy by output tokens", by_length, bands, folded=True, method=_NOT_CAUSAL),
-            Table("caps", "Accuracy under smaller token caps", by_cap, caps, folded=True, method=cap_method),
+            Table(
+                "length", "Accuracy by output tokens", by_length, bands, folded=True, method=_NOT_CAUSAL, caveat=caveat
+            ),
+            Table(
+                "caps",
+                "Accuracy under smaller token caps",
+                by_cap,
+                caps,
+                folded=True,
+                method=CAP_ASSUMPTION,
+                caveat=caveat,
+            ),
         ],
         notes=[_NOT_CAUSAL, CAP_ASSUMPTION, *unmeasured, *source.crowding(bands)],
     )

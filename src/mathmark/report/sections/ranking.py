@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 
-from mathmark.analysis.caveats import accuracy_bounds
+from mathmark.analysis.accuracy import has_accuracy
+from mathmark.analysis.caveats import open_range
 from mathmark.analysis.compare import Comparison, compare_pairs
 from mathmark.analysis.entries import Entry, Row
-from mathmark.analysis.formats import percent_range, points, probability
+from mathmark.analysis.formats import PARTIAL, percent_range, points, probability
 from mathmark.analysis.pairing import all_pairs
 from mathmark.analysis.protocols import entry_protocol
 from mathmark.report import charts
@@ -19,7 +20,7 @@ _CLUSTERED_INTERVAL = (
     "effective sample size of those clusters (Korn and Graubard)."
 )
 _COUNTS = (
-    "“Shared” counts the problems that both answered, and “Better / worse” those of them on which the model did "
+    "“Shared” counts the problems that both were asked, and “Better / worse” those of them on which the model did "
     "better, and worse, than the one that it is set against."
 )
 _TEST = "The test is McNemar's exact test, two-sided, with Holm's correction. The intervals are Bonett and Price's."
@@ -30,10 +31,15 @@ _CLUSTERED_TEST = (
 
 
 def leaderboard(source: Source) -> Section | None:
-    rows = [row for row in source.leaderboard if row["graded"] or row["call_failed"]]
+    rows = [row for row in source.leaderboard if has_accuracy(row) or row["call_failed"]]
     if not rows:
         return None
-    besides = {"cut_off": "Cut off", "call_failed": "Failed calls", "ungradable": "Not graded by rule"}
+    besides = {
+        "cut_off": "Cut off",
+        "missing": "Missing",
+        "call_failed": "Failed calls",
+        "ungradable": "Not graded by rule",
+    }
     columns = [
         *source.who,
         *[text("Strategy", "strategy", "name")] * (len({row["strategy"] for row in rows}) > 1),
@@ -51,7 +57,7 @@ def leaderboard(source: Source) -> Section | None:
             charts.dots(group, "label", {row["label"]: 0 for row in group}),
             on_page=False,
         )
-        for dataset, group in source.by_dataset([row for row in rows if row["graded"]])
+        for dataset, group in source.by_dataset(list(filter(has_accuracy, rows)))
     ]
     method = _CLUSTERED_INTERVAL if source.is_clustered else "The intervals are Wilson's."
     notes = [method]
@@ -62,8 +68,10 @@ def leaderboard(source: Source) -> Section | None:
         )
     if any(row["truncated"] for row in rows):
         notes.append("A reply that was cut off before it stated an answer counts as not right.")
-    if any(row["call_failed"] or row["ungradable"] for row in rows):
-        notes.append("Failed calls, and replies to problems that no rule can grade, are outside the accuracy.")
+    if any(row["partial"] for row in rows):
+        notes.append("Missing replies failed, or are not asked or graded yet. Their entry is listed last, unranked.")
+    if any(row["ungradable"] for row in rows):
+        notes.append("Replies to problems that no rule can grade are outside the accuracy.")
     return Section(
         "leaderboard",
         "Leaderboard",
@@ -77,7 +85,7 @@ def leaderboard(source: Source) -> Section | None:
 def _could_move_to(row: Row) -> Cell:
     if not row["unsure"]:
         return Cell("")
-    return Cell(percent_range(*accuracy_bounds(row["correct"], row["graded"], row["unsure"], row["unsure_correct"])))
+    return Cell(percent_range(*open_range(row)))
 
 
 def pairwise(source: Source) -> Section | None:
@@ -125,7 +133,7 @@ def pairwise(source: Source) -> Section | None:
     return Section(
         "pairwise",
         "Are the gaps real?",
-        "Each pair is compared on the problems that both answered, which is sharper than two intervals.",
+        "Each pair is compared on the problems that both were asked, which is sharper than two intervals.",
         figures,
         [
             Table(
@@ -177,7 +185,9 @@ def _record(comparison: Comparison) -> Row:
 
 
 def _verdict(row: Row) -> Cell:
-    return Cell("is more than noise" if row["significant"] else "could be noise", strong=row["significant"])
+    if row["significant"]:
+        return Cell("is more than noise", strong=True)
+    return Cell("is undecided" if row["partial"] else "could be noise")
 
 
 def _difference_column(comparisons: Sequence[Comparison]) -> Column:
@@ -185,6 +195,8 @@ def _difference_column(comparisons: Sequence[Comparison]) -> Column:
     reach = next(limit for limit in (0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 1) if widest <= limit)
 
     def cell(row: Row) -> Cell:
+        if row["partial"]:
+            return Cell(f"{points(row['could_end_low'])} to {points(row['could_end_high'])}", PARTIAL)
         low, middle, high = (0.5 + row[key] / reach / 2 for key in ("ci_low", "difference", "ci_high"))
         interval = f"[{points(row['ci_low'])}, {points(row['ci_high'])}]"
         return Cell(points(row["difference"]), interval, (low, middle, high))
@@ -198,7 +210,7 @@ def _grid(comparisons: Sequence[Comparison]) -> charts.Spec:
             "row": row,
             "column": column,
             "value": _VERDICTS[1 if not c.significant else 0 if difference > 0 else 2],
-            "text": points(difference),
+            "text": PARTIAL if c.partial else points(difference),
             "detail": f"p {probability(c.p_value)}",
             "tip": c.sentence,
         }

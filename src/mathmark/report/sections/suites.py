@@ -1,10 +1,11 @@
 """The results table of a paper: models as rows, benchmarks as columns, and their average."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
+from mathmark.analysis.accuracy import planned_replies
 from mathmark.analysis.entries import Row
+from mathmark.analysis.formats import PARTIAL
 from mathmark.analysis.suites import SuiteTable, suite_table
 from mathmark.report.content import Cell, Column, Section, Table, number, share_cell, text
 from mathmark.report.source import Source
@@ -24,7 +25,7 @@ def suite(source: Source) -> Section | None:
         return None
     table = results_table(results)
     lead = "Each model's accuracy on each benchmark, and the mean of those."
-    return Section("suite", "Across benchmarks", lead, tables=[table], notes=[table.method])
+    return Section("suite", "Across benchmarks", lead, tables=[table], notes=[table.method, *results.warnings])
 
 
 def results_table(results: SuiteTable, *, intervals: bool = True) -> Table:
@@ -39,20 +40,19 @@ def results_table(results: SuiteTable, *, intervals: bool = True) -> Table:
         *(Column(_heading(results, name), partial(_cell, name, intervals)) for name in results.datasets),
         *[Column(AVERAGE, lambda row: share_cell(row["average"], "accuracy"))] * (len(results.datasets) > 1),
     ]
-    method = " ".join([*[_METHOD] * (len(results.datasets) > 1), *_strategies(results), *results.warnings])
-    return Table("suite", "Accuracy by benchmark", columns, rows, list(_records(results)), method=method)
+    method = " ".join([*[_METHOD] * (len(results.datasets) > 1), *_strategies(results)])
+    caveat = " ".join(results.warnings)
+    return Table("suite", "Accuracy by benchmark", columns, rows, results.records(), method=method, caveat=caveat)
 
 
 def _cell(dataset: str, intervals: bool, row: Row) -> Cell:
     cell = share_cell(row["cells"].get(dataset), "accuracy")
-    return cell if intervals else replace(cell, interval="")
+    return cell if intervals or cell.interval == PARTIAL else replace(cell, interval="")
 
 
 def _heading(results: SuiteTable, dataset: str) -> str:
     cells = [row.cells[dataset] for row in results.rows if dataset in row.cells]
-    samples, *others = {
-        (cell["graded"] + cell["ungradable"] + cell["call_failed"]) / cell["problems"] for cell in cells
-    }
+    samples, *others = {planned_replies(cell) / cell["problems"] for cell in cells}
     return f"{dataset} (avg@{samples:.0f})" if samples > 1 and samples.is_integer() and not others else dataset
 
 
@@ -64,25 +64,3 @@ def _strategies(results: SuiteTable) -> list[str]:
         for name in results.datasets
     }
     return [f"Strategies: {'; '.join(' or '.join(each) + ' on ' + name for name, each in used.items())}."]
-
-
-def _records(results: SuiteTable) -> Iterator[Row]:
-    def figures(name: str, row: Row | None) -> Row:
-        endings = {"accuracy": "", "ci_low": "_ci_low", "ci_high": "_ci_high"}
-        return {name + ending: row and row[key] for key, ending in endings.items()}
-
-    for row in results.rows:
-        checkpoint = row.suite.checkpoint
-        own: Row = figures("average", row.average) | {
-            "step": checkpoint.step,
-            "revision": checkpoint.revision,
-            "tags": " ".join(checkpoint.tags),
-            "strategy": " ".join(dict.fromkeys(entry.strategy for entry in row.suite.entries)),
-            "run_id": " ".join(dict.fromkeys(entry.run_id for entry in row.suite.entries)),
-            "partial": any(cell["partial"] for cell in row.cells.values()),
-        }
-        record: Row = {"model": row.suite.label}
-        for name in results.datasets:
-            # A data set can be called what one of our columns is.
-            record |= figures(f"{name} (data set)" if name in ("model", *own) else name, row.cells.get(name))
-        yield record | own
