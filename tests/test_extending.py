@@ -2,6 +2,7 @@
 
 import re
 
+import click
 import pytest
 
 from mathmark.cli.running import run
@@ -21,5 +22,5 @@ def test_each_list_is_where_its_recipe_says():
 
 @pytest.mark.parametrize(("option", "names"), [("strategy", BUILT_IN), ("scorer", [*SCORER_NAMES, *MODEL_SCORERS])])
 def test_the_help_names_all_that_is_built_in(option, names):
-    [words] = [re.findall(r"[\w-]+", each.help) for each in run.params if each.name == option]
+    [words] = [re.findall(r"[\w-]+", each.help) for each in run.get_params(click.Context(run)) if each.name == option]
     assert set(names) - set(words) == set()

@@ -18,13 +18,9 @@ if TYPE_CHECKING:
 _SHOWN = 20
 
 
-@click.command()
+@shared.settings_command("dataset", "tolerance", "Files", kind="Import")
 @click.argument("file")
-@click.option("--dataset", metavar="NAME|PATH", help="The problems, if the file lacks their references.")
-@shared.join_option
 @click.option("--scorer", default="mathmark", metavar="NAME", help="Any scorer that calls no model.")
-@shared.tolerance_option
-@shared.file_options
 @click.option("--out", type=shared.FILE, help="Write every verdict to this table.")
 @json_option
 def grade(out: Path | None, as_json: bool, **options: Any) -> None:
@@ -71,10 +67,8 @@ def grade(out: Path | None, as_json: bool, **options: Any) -> None:
         click.echo(f"The file's own verdicts agree on {sum(own):,} of {len(own):,}.")
 
 
-@click.command()
+@shared.settings_command("Problems", "Files")
 @click.argument("dataset", metavar="NAME|PATH")
-@shared.selection_options
-@shared.file_options
 @click.option("--show", is_flag=True, help="Print each whole prompt, with its reference and marks.")
 @json_option
 def problems(dataset: str, show: bool, as_json: bool, **options: Any) -> None:

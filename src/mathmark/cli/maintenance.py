@@ -61,10 +61,9 @@ def prune(model: str | None, older_than: float | None, everything: bool) -> None
     note(f"Replies deleted: {prune_cache(Home.at().cache, model=model, older_than=age):,}.")
 
 
-@click.command()
+@shared.settings_command("Endpoint")
 @click.argument("experiment", metavar="[EXPERIMENT.toml]", required=False, type=click.Path(path_type=Path))
 @click.option("--model", multiple=True, metavar="PROVIDER/NAME", help="Check this model's key and endpoint. Repeats.")
-@shared.endpoint_options
 @click.option("--repair", is_flag=True, help="Set damaged files aside, and make them again from the cache.")
 @click.option("--all", "everything", is_flag=True, help="Read every file, not only those changed since the last check.")
 @json_option
@@ -87,7 +86,7 @@ def doctor(experiment: Path | None, repair: bool, everything: bool, as_json: boo
     home = Home.at()
     checked = Checked(home, anew=everything or repair)
     if experiment or options["model"]:
-        from mathmark.flows.launch import experiment_from
+        from mathmark.experiment.options import experiment_from
 
         findings = check_models(experiment_from(experiment, options | {"dataset": "fresh"}).all_models())
     else:

@@ -10,14 +10,9 @@ from mathmark.errors import InputError, MathmarkError
 from mathmark.home import Home
 
 
-@click.command()
+@shared.settings_command("scorer", "grader_model", "judge_max_tokens", "scheduler", "Endpoint", "Limits")
 @shared.run_argument
-@shared.scorer_option
 @click.option("--main", is_flag=True, help="Make the first --scorer the one that results and leaderboard use.")
-@shared.grader_option
-@shared.endpoint_options
-@shared.limit_options
-@shared.scheduler_option
 @shared.trust_option
 @json_option
 def regrade(wanted: str | None, scorer: tuple[str, ...], main: bool, as_json: bool, **options: Any) -> None:
@@ -35,13 +30,9 @@ def regrade(wanted: str | None, scorer: tuple[str, ...], main: bool, as_json: bo
     finish(launch.regrade(Home.at(), wanted, scorer, options, as_main=main), as_json)
 
 
-@click.command()
+@shared.settings_command("judge", "Sampling", "Endpoint", "Limits", kind="RunSettings")
 @shared.run_argument
-@shared.judge_option
 @click.option("--renew", is_flag=True, help="Pay to replace judgements that an earlier version's prompt made.")
-@shared.sampling_options
-@shared.endpoint_options
-@shared.limit_options
 @shared.trust_option
 @json_option
 def judge(wanted: str | None, renew: bool, as_json: bool, **options: Any) -> None:
@@ -59,15 +50,10 @@ def judge(wanted: str | None, renew: bool, as_json: bool, **options: Any) -> Non
     finish(launch.judge(Home.at(), wanted, options, renew=renew), as_json)
 
 
-@click.command()
+@shared.settings_command("judge", "Files", "Sampling", "Endpoint", "Limits", kind="RunSettings")
 @click.argument("file")
-@shared.judge_option
 @click.option("--limit", type=click.IntRange(min=1), metavar="N", help="Sample N solutions, half of them right.")
 @click.option("--seed", type=int, default=0, metavar="N", help="Chooses the sample.")
-@shared.file_options
-@shared.sampling_options
-@shared.endpoint_options
-@shared.limit_options
 @json_option
 def calibrate(limit: int | None, seed: int, as_json: bool, **options: Any) -> None:
     """Measure how often a judge finds the first wrong step.

@@ -1,18 +1,96 @@
-"""Options that several commands share. Each is named as `mathmark.experiment.options.with_options` expects it."""
+"""The flags that are made from the settings' fields, and the other options that several commands share."""
 
-import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, get_args, get_origin
 
 import click
 
-from mathmark.models.registry import PROVIDERS
+if TYPE_CHECKING:
+    from mathmark.experiment.options import Option
 
-Decorator = Callable[[Any], Any]
+FILE = click.Path(dir_okay=False, path_type=Path)
+# Stands, in place of a command's headings, for every setting that a resume may change.
+MAY_CHANGE = "may change"
 
-_COUNT = click.IntRange(min=1)
-_RATE = click.FloatRange(min=0, min_open=True)
+
+class Flag(click.Option):
+    """An option that `--help` lists under a heading."""
+
+    def __init__(self, *arguments: Any, heading: str | None, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self.heading = heading
+
+
+class SettingsCommand(click.Command):
+    """Its flags are made when it is used, so that the other commands start without loading the settings."""
+
+    def __init__(self, *arguments: Any, kind: str, chosen: Sequence[str], **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self._kind, self._chosen = kind, chosen
+
+    @cached_property
+    def _flags(self) -> list[click.Parameter]:
+        from mathmark.experiment import settings
+        from mathmark.experiment.options import options_of
+
+        options = filter(self._takes, options_of(getattr(settings, self._kind)))
+        return list(map(_flag, sorted(options, key=lambda option: not option.info.is_required())))
+
+    def _takes(self, option: "Option") -> bool:
+        if MAY_CHANGE in self._chosen:
+            return option.setting.role.may_change
+        return not self._chosen or option.name in self._chosen or option.heading in self._chosen
+
+    def get_params(self, ctx: click.Context) -> list[click.Parameter]:
+        return [*self._flags, *super().get_params(ctx)]
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        from mathmark.settings import Heading
+
+        options = [each for each in self.get_params(ctx) if isinstance(each, click.Option)]
+        for heading in (None, *get_args(Heading)):
+            listed = [each.get_help_record(ctx) for each in options if getattr(each, "heading", None) == heading]
+            if listed:
+                with formatter.section(heading or "Options"):
+                    formatter.write_dl(list(filter(None, listed)))
+
+
+def settings_command(
+    *chosen: str, kind: str = "Experiment", name: str | None = None
+) -> Callable[[Callable[..., Any]], click.Command]:
+    """A command with the flags of this class in `experiment.settings`: all, or those `chosen` by heading or name."""
+    return click.command(name, cls=SettingsCommand, kind=kind, chosen=chosen)
+
+
+def _flag(option: "Option") -> Flag:
+    """Values stay as they were typed, since the field checks them."""
+    from mathmark.settings import types_in
+
+    setting, default, flag = option.setting, option.info.default, option.name.replace("_", "-")
+    types = {get_origin(each) or each for each in types_in(option.info.annotation) if get_args(each) or each is bool}
+    # A table is typed either as JSON, or as pairs that the setting parses.
+    is_switch, repeats = bool in types, tuple in types or (dict in types and setting.parse is not None)
+    can_be_off = is_switch and (default is not False or setting.role.may_change)
+    usual = " (on)" if default is True else f" ({default})" if type(default) in (int, float, str) else ""
+
+    def parse(_context: click.Context, _option: click.Parameter, typed: Any) -> Any:
+        try:
+            return setting.parse(typed) if setting.parse and typed else typed
+        except ValueError as error:
+            raise click.BadParameter(str(error)) from None
+
+    return Flag(
+        [f"--{flag}/--no-{flag}" if can_be_off else f"--{flag}"],
+        heading=None if option.is_common else option.heading,
+        is_flag=is_switch or None,
+        multiple=repeats,
+        default=None,
+        metavar=setting.metavar,
+        callback=parse,
+        help=f"{option.help}{usual}.{' Repeats.' if repeats else ''}",
+    )
 
 
 class OpenChoice(click.Choice[str]):
@@ -28,15 +106,6 @@ class OpenChoice(click.Choice[str]):
         return f"[{'|'.join(self.choices)}|...]"
 
 
-def together(*decorators: Decorator) -> Decorator:
-    def apply(command: Any) -> Any:
-        for decorator in reversed(decorators):
-            command = decorator(command)
-        return command
-
-    return apply
-
-
 def _percentage(text: str) -> float:
     if not 0 <= (number := float(text.strip().removesuffix("%"))) <= 100:
         raise ValueError(f"{text} is not a percentage from 0 to 100.")
@@ -48,163 +117,20 @@ def _percentage(text: str) -> float:
 pass_mark_option = click.option(
     "--pass-mark", type=_percentage, metavar="PERCENT", help="Say whether each model passes a paper with marks."
 )
-
-
-def _price(_context: click.Context, _option: click.Parameter, text: str | None) -> dict[str, float] | None:
-    from mathmark.models.spec import Price
-
-    try:
-        return Price.model_validate(text).model_dump() if text else None
-    except ValueError:
-        raise click.BadParameter("give dollars for a million input and output tokens, such as 0.15,0.60") from None
-
-
-def _stops(_context: click.Context, _option: click.Parameter, texts: tuple[str, ...]) -> tuple[str, ...]:
-    """A typed \\n is a line break, unless it begins a LaTeX command."""
-    return tuple(re.sub(r"\\n(?![a-z])", "\n", text) for text in texts)
-
-
-def _columns(_context: click.Context, _option: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
-    if any("=" not in pair for pair in pairs):
-        raise click.BadParameter('write FIELD=HEADER, such as "question=Problem text"')
-    return {field.strip(): header.strip() for field, _, header in (pair.partition("=") for pair in pairs)}
-
-
-FILE = click.Path(dir_okay=False, path_type=Path)
-
 run_argument = click.argument("wanted", metavar="[RUN]", required=False)
 runs_argument = click.argument("wanted", metavar="[RUN]...", nargs=-1)
-new_replies_option = click.option(
-    "--new-replies", is_flag=True, default=None, help="Ask again even where the cache has a reply."
-)
 dry_run_option = click.option("--dry-run", is_flag=True, help="Show what it would do and cost; run and send nothing.")
 trust_option = click.option(
     "--trust", is_flag=True, help="Agree to the addresses, keys and code that another person's pack or file names."
 )
-name_option = click.option("--name", metavar="TEXT", help="A name that stands for the run wherever RUN is asked for.")
-tolerance_option = click.option("--tolerance", metavar="X", help="Accept numbers within 0.01, say, or within 1%.")
-scorer_option = click.option(
-    "--scorer",
-    multiple=True,
-    metavar="NAME",
-    help="mathmark (default), exact, sympy, last-number, math-verify, model, model-if-undecided or "
-    "file.py:function. Repeats.",
-)
-grader_option = click.option("--grader-model", metavar="PROVIDER/NAME", help="The model behind the model scorers.")
-judge_option = click.option(
-    "--judge",
-    multiple=True,
-    metavar="PROVIDER/NAME",
-    help="A model that marks the reasoning. Repeat for a panel.",
-)
-scheduler_option = click.option("--scheduler", metavar="ADDRESS", help="Score on this Dask cluster.")
-join_option = click.option(
-    "--join",
-    type=click.Choice(["auto", "id", "row", "question"]),
-    default="auto",
-    help="How replies find their problems in --dataset.",
-)
 
-file_options = together(
-    click.option(
+
+def file_options(command: Any) -> Any:
+    """For `review import`, until it is a `settings_command`."""
+    column = click.option(
         "--column",
-        "columns",
         multiple=True,
         metavar="FIELD=HEADER",
-        callback=_columns,
-        help="Map a column. Repeats.",
-    ),
-    click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
-    click.option("--encoding", metavar="NAME", help="The file's encoding, if not UTF-8: cp1252, utf-16..."),
-)
-
-selection_options = together(
-    click.option("--limit", type=_COUNT, metavar="N", help="A seeded sample of N problems from each data set."),
-    click.option("--subject", multiple=True, metavar="S", help="Only this subject. Repeats."),
-    click.option("--level", multiple=True, type=int, metavar="N", help="Only this level. Repeats."),
-    click.option("--seed", type=int, metavar="N", help="Chooses the problems, not the replies; see --model-seed."),
-    click.option(
-        "--shuffle/--no-shuffle",
-        default=None,
-        help="With --no-shuffle, --limit takes the first problems.",
-    ),
-    click.option(
-        "--balance",
-        multiple=True,
-        metavar="LABEL",
-        help="Sample evenly over subject, level, length_level, problem_type or tier. Repeats.",
-    ),
-    click.option("--split", type=OpenChoice(["test", "train"]), help="The split of a named set or a hub data set."),
-    click.option(
-        "--strip-diagrams", is_flag=True, default=None, help="Ask problems without pictures or diagram source."
-    ),
-    click.option("--solutions", metavar="FILE", help="An exam paper's solutions, if they are in a file of their own."),
-)
-
-subject_options = together(
-    click.option(
-        "--model",
-        multiple=True,
-        metavar="PROVIDER/NAME",
-        help=f"Providers: {', '.join(PROVIDERS)}. Repeats.",
-    ),
-    click.option(
-        "--dataset",
-        multiple=True,
-        metavar="NAME|PATH",
-        help="A named set (gsm8k, math500, aime26...), fresh, your own file, or "
-        "hf:OWNER/NAME[:CONFIG[:SPLIT]][@REVISION]. Repeats.",
-    ),
-)
-
-sampling_options = together(
-    click.option("--temperature", type=click.FloatRange(min=0), metavar="T", help="Sent only if given."),
-    click.option("--top-p", type=float, metavar="P", help="Sent only if given."),
-    click.option("--max-tokens", type=_COUNT, metavar="N", help="The cap on a reply, reasoning included."),
-    click.option("--reasoning-effort", metavar="LEVEL", help="Such as none, low or high."),
-    click.option("--stop", multiple=True, metavar="TEXT", callback=_stops, help="End a reply before this. Repeats."),
-    click.option("--extra", metavar="JSON", help="Further fields for each request, in the provider's own words."),
-    click.option("--api", metavar="NAME", help="chat, responses, or completions for a base model."),
-)
-
-checkpoint_options = together(
-    click.option("--revision", metavar="TEXT", help="Names the model's weights; each revision has its own cache."),
-    click.option("--step", type=click.IntRange(min=0), metavar="N", help="The model's training step, for curves."),
-    click.option("--model-tag", multiple=True, metavar="TAG", help="Such as the name of its training. Repeats."),
-)
-
-endpoint_options = together(
-    click.option("--base-url", multiple=True, metavar="URL", help="The provider's endpoint. Repeat for replicas."),
-    click.option("--api-key-env", metavar="VARIABLE", help="The environment variable that holds the key."),
-    click.option("--deployment", metavar="NAME", help="Call an openai/ model on Azure, in this deployment."),
-    click.option("--api-version", metavar="DATE", help="A dated version of Azure's API, in place of v1."),
-    click.option("--project", metavar="ID", help="Call a gemini/ model on Vertex AI, in this project."),
-    click.option("--location", metavar="REGION", help="The region of Vertex AI (global)."),
-)
-
-limit_options = together(
-    click.option("--concurrency", type=_COUNT, metavar="N", help="Requests at once for each model (16; 2 for Ollama)."),
-    click.option("--rpm", type=_RATE, metavar="N", help="Requests a minute for each model."),
-    click.option("--tpm", type=_RATE, metavar="N", help="Tokens a minute for each model."),
-    click.option("--timeout", type=_RATE, metavar="SECONDS", help="The longest silence in a request (600)."),
-    click.option("--stream/--no-stream", default=None, help="Receive replies as they are written (on)."),
-    click.option("--retries", type=click.IntRange(min=0), metavar="N", help="For one request's passing faults (6)."),
-    click.option(
-        "--budget", type=click.FloatRange(min=0), metavar="USD", help="The most that the whole run may spend."
-    ),
-    click.option("--price", metavar="IN,OUT", callback=_price, help="Dollars for a million tokens, where not known."),
-    click.option(
-        "--batch/--no-batch", default=None, help="Use the provider's batch API: half the price, within a day."
-    ),
-)
-
-judge_price_option = click.option(
-    "--judge-price",
-    metavar="IN,OUT",
-    callback=_price,
-    help="As --price, for judges, grader and labeller alone.",
-)
-judge_account_options = together(
-    click.option("--judge-base-url", metavar="URL", help="As --base-url, for judges, grader and labeller alone."),
-    judge_price_option,
-)
+        callback=lambda _c, _o, pairs: dict(each.partition("=")[::2] for each in pairs),
+    )
+    return column(click.option("--sheet", metavar="NAME")(click.option("--encoding", metavar="NAME")(command)))

@@ -17,49 +17,18 @@ def _warm_up() -> None:
     warm_up()
 
 
-@click.command()
+@shared.settings_command()
 @click.argument("experiment", metavar="[EXPERIMENT.toml]", required=False, type=shared.FILE)
-@shared.subject_options
-@shared.checkpoint_options
 @click.option(
-    "--strategy",
-    multiple=True,
-    metavar="S",
-    help="cot (default), answer-only, zero-shot, few-shot, scot, tools, python or python-fenced. Repeats.",
+    "--template", cls=shared.Flag, heading="Prompt", type=shared.FILE, help="Your own prompt, with {problem} in it."
 )
-@click.option("--samples", type=int, metavar="N", help="Independent replies to each problem (1).")
-@shared.selection_options
-@click.option("--template", type=shared.FILE, help="A file with your own prompt, in which {problem} is filled in.")
-@click.option("--system", metavar="TEXT", help="A system prompt.")
-@click.option("--shots", type=int, metavar="N", help="Examples in a few-shot prompt (4).")
-@click.option("--examples", metavar="NAME|PATH", help="Where the examples come from (the train split).")
-@click.option("--example-seed", type=int, metavar="N", help="Chooses the examples (0).")
-@click.option("--parts-together", is_flag=True, default=None, help="Ask a question's parts in one conversation.")
-@click.option("--max-turns", type=int, metavar="N", help="Turns in a conversation with tools (8).")
 @click.option(
-    "--sandbox",
-    metavar="NAME",
-    help="Where a model's Python runs: bubblewrap (default), docker:IMAGE, podman:IMAGE or command:COMMAND.",
+    "--transcriber",
+    cls=shared.Flag,
+    heading="Files",
+    metavar="PROVIDER/NAME",
+    help="For a PDF: write it out as Markdown for you to check, and stop.",
 )
-@click.option("--code-seconds", type=float, metavar="S", help="CPU time for each piece of a model's Python (10).")
-@click.option("--self-correct", type=int, metavar="N", help="Ask again up to N times after a wrong reply.")
-@shared.sampling_options
-@click.option("--model-seed", type=int, metavar="N", help="Seeds the replies: sample n is sent N + n.")
-@shared.endpoint_options
-@shared.limit_options
-@shared.scorer_option
-@shared.grader_option
-@shared.judge_option
-@click.option("--labeller", metavar="PROVIDER/NAME", help="A model that fills in missing subjects, types and tiers.")
-@click.option(
-    "--transcriber", metavar="PROVIDER/NAME", help="For a PDF: write it out as Markdown for you to check, and stop."
-)
-@shared.judge_account_options
-@shared.tolerance_option
-@shared.file_options
-@shared.scheduler_option
-@shared.name_option
-@shared.new_replies_option
 @shared.dry_run_option
 @shared.trust_option
 @json_option
@@ -99,12 +68,9 @@ def run(experiment: Path | None, template: Path | None, dry_run: bool, as_json: 
         finish(start(Home.at(), settings), as_json)
 
 
-@click.command()
+@shared.settings_command(shared.MAY_CHANGE)
 @shared.run_argument
-@shared.limit_options
-@shared.judge_price_option
 @shared.trust_option
-@shared.scheduler_option
 @json_option
 def resume(wanted: str | None, as_json: bool, **options: Any) -> None:
     """Finish a run that stopped, paying for no reply twice.
@@ -122,22 +88,8 @@ def resume(wanted: str | None, as_json: bool, **options: Any) -> None:
     finish(launch.resume(wanted, **options), as_json)
 
 
-@click.command(name="import")
+@shared.settings_command("Run", "Files", "Checkpoint", "Endpoint", "Limits", "Marking", kind="Import", name="import")
 @click.argument("file")
-@click.option("--model", metavar="NAME", help="The model that replied, unless the file says.")
-@click.option("--dataset", metavar="NAME|PATH", help="The problems, if the file lacks their text or references.")
-@shared.checkpoint_options
-@shared.join_option
-@click.option("--strategy", metavar="NAME", help="What to call the way that they were asked (imported).")
-@shared.file_options
-@shared.tolerance_option
-@shared.scorer_option
-@shared.grader_option
-@shared.judge_option
-@shared.endpoint_options
-@shared.limit_options
-@shared.scheduler_option
-@shared.name_option
 @json_option
 def import_(as_json: bool, **options: Any) -> None:
     """Turn replies made elsewhere into a run.
@@ -157,15 +109,7 @@ def import_(as_json: bool, **options: Any) -> None:
     finish(start(Home.at(), import_settings(options)), as_json)
 
 
-@click.command()
-@shared.subject_options
-@click.option("--given-share", type=float, metavar="X", help="The share of each problem's words to show (0.6).")
-@shared.selection_options
-@shared.sampling_options
-@shared.endpoint_options
-@shared.limit_options
-@shared.file_options
-@shared.name_option
+@shared.settings_command("Run", "Problems", "Files", "Sampling", "Endpoint", "Limits", kind="Probe")
 @json_option
 def probe(as_json: bool, **options: Any) -> None:
     """Test whether a model has memorised a data set.
@@ -183,4 +127,4 @@ def probe(as_json: bool, **options: Any) -> None:
     from mathmark.experiment.settings import Probe
     from mathmark.flows.launch import start
 
-    finish(start(Home.at(), checked(Probe, with_options({}, options))), as_json)
+    finish(start(Home.at(), checked(Probe, with_options({}, options, Probe))), as_json)

@@ -16,14 +16,10 @@ if TYPE_CHECKING:
     from mathmark.experiment.settings import Transcription
 
 
-@click.command()
+@shared.settings_command("new_replies", "reuse_replies", "Sampling", "Endpoint", "Limits", kind="Transcription")
 @click.argument("pdf", metavar="FILE.pdf", type=click.Path(path_type=Path))
 @click.option("--transcriber", required=True, metavar="PROVIDER/NAME", help="A model that reads pictures.")
 @click.option("--out", type=shared.FILE, help="The file to write (FILE.md).")
-@shared.sampling_options
-@shared.endpoint_options
-@shared.limit_options
-@shared.new_replies_option
 @shared.dry_run_option
 @json_option
 def transcribe(pdf: Path, out: Path | None, dry_run: bool, as_json: bool, **options: Any) -> None:

@@ -9,11 +9,10 @@ from typing import Any, TypeVar
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from mathmark.datasets.specs import HUB_PREFIX, DatasetSpec
+from mathmark.datasets.specs import HUB_PREFIX
 from mathmark.errors import InputError
-from mathmark.experiment.settings import Benchmark, Experiment, Probe
-from mathmark.models.spec import ModelSpec, Price
-from mathmark.prompts.strategies import Strategy
+from mathmark.experiment.settings import Experiment
+from mathmark.models.spec import ModelSpec
 from mathmark.settings import Settings
 
 MAX_TEXT_FILE_BYTES = 1_000_000
@@ -21,13 +20,6 @@ MAX_DEPTH = 50
 
 AnySettings = TypeVar("AnySettings", bound=Settings)
 
-_KEYS_UNDER: dict[str, type[Settings]] = {
-    **dict.fromkeys(("models", "judges", "grader_model", "labeller"), ModelSpec),
-    **dict.fromkeys(("dataset", "examples", "file"), DatasetSpec),
-    "datasets": Benchmark,
-    "strategies": Strategy,
-    "price": Price,
-}
 _HOW_TO_GIVE = {
     "models": "name a model, such as --model openai/gpt-6-luna",
     "datasets": "name the problems, such as --dataset math500, --dataset fresh or a file",
@@ -97,7 +89,7 @@ def checked(kind: type[AnySettings], given: Mapping[str, Any], source: Path | No
         details = error.errors()
         # A list whose only entry failed is also reported as too short, which would mislead.
         causes = [each for each in details if each["type"] != "too_short"] or details
-        message = "; ".join(_explain(each) for each in causes)
+        message = "; ".join(_explain(kind, each) for each in causes)
         raise InputError(f"{source or 'Settings'}: {message}.") from error
 
 
@@ -117,24 +109,25 @@ def _anchored(dataset: Any, folder: Path) -> Any:
     return dataset
 
 
-def _explain(error: ErrorDetails) -> str:
+def _explain(kind: type[Settings], error: ErrorDetails) -> str:
     names = [part for part in error["loc"] if isinstance(part, str)]
     where = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in error["loc"]).lstrip(".")
     if error["type"] == "extra_forbidden":
-        return f"unknown key {where!r} ({_hint(names)})"
+        return f"unknown key {where!r} ({_hint(kind, names)})"
     if error["type"] in ("missing", "too_short") and where in _HOW_TO_GIVE:
         return _HOW_TO_GIVE[where]
     message = error["msg"].removeprefix("Value error, ")
     return f"{where}: {message[0].lower()}{message[1:]}" if where else message
 
 
-def _hint(names: list[str]) -> str:
-    key = names[-1]
-    run_keys = Experiment.model_fields | Probe.model_fields
-    known = _KEYS_UNDER[names[-2]].model_fields if len(names) > 1 else run_keys
-    if len(names) > 1 and key in run_keys:
+def _hint(kind: type[Settings], names: list[str]) -> str:
+    *tables, key = names
+    for table in tables:
+        kind = kind.tables()[table]
+    known = kind.model_fields
+    if tables and key in Experiment.model_fields:
         return "it belongs at the top of the file, before any [[table]]"
-    if len(names) == 1 and key in ModelSpec.model_fields:
+    if not tables and key in ModelSpec.model_fields:
         return "it belongs in a [[models]] table"
     close = difflib.get_close_matches(key.lower(), known, n=1)
     return f"did you mean {close[0]!r}?" if close else f"the keys are {', '.join(known)}"

@@ -1,12 +1,12 @@
 """What a run's numbers depend on: recorded with the run, and hashed to recognise it again."""
 
 import platform
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from importlib.metadata import PackageNotFoundError, version
 from typing import Any
 
 from mathmark.datasets.sources import dataset_name
-from mathmark.datasets.specs import DatasetSpec
+from mathmark.datasets.specs import DatasetSpec, Selection
 from mathmark.experiment.files import as_list
 from mathmark.experiment.plan import REPLIES_KEY, Sources, dataset_key, examples_key, selections
 from mathmark.experiment.settings import MODEL_SCORERS, Asking, Experiment, Import, Probe, RunSettings
@@ -19,20 +19,8 @@ from mathmark.reasoning import contamination
 from mathmark.reasoning.judge import JUDGE_VERSION
 from mathmark.reasoning.model_scorer import model_scorer_version
 from mathmark.reasoning.steps import CHECKER_VERSION
+from mathmark.settings import IDENTITY
 
-_SHAPING = {
-    "name",
-    "temperature",
-    "top_p",
-    "max_tokens",
-    "seed",
-    "reasoning_effort",
-    "stop",
-    "extra",
-    "api",
-    "deployment",
-}
-_CHECKPOINT = set(CheckpointSpec.model_fields)
 _PACKAGES = (
     "mathmark",
     "prefect",
@@ -56,9 +44,8 @@ def scorer_version(name: str, settings: RunSettings) -> str:
 
 def fingerprint(settings: RunSettings, sources: Sources, occasion: str | None) -> str:
     """Limits, prices, budgets and versions are left out: changing them continues the same run."""
-    asked = [settings.kind, settings.name, settings.scorers, settings.new_replies, occasion]
-    asked += ["reuse_replies"] if settings.reuse_replies else []
-    return digest([*asked, _what_was_asked(settings, sources)], 16)
+    identity = [getattr(settings, name) for name in settings.with_role(IDENTITY)]
+    return digest([settings.kind, *identity, occasion, _what_was_asked(settings, sources)], 16)
 
 
 def describe_protocol(settings: RunSettings, sources: Sources) -> dict[str, Any]:
@@ -72,8 +59,8 @@ def settings_to_store(settings: RunSettings) -> dict[str, Any]:
     The Dask cluster is left out, since it may be gone by then.
     """
     stored = settings.model_dump(mode="json", exclude={"scheduler"})
-    for role in ("models", "judges", "grader_model", "labeller"):
-        for model in as_list(stored.get(role)):
+    for key in settings.model_keys():
+        for model in as_list(stored[key]):
             target = resolve(ModelSpec(**model))
             if target.provider.url_env and not target.other_endpoints:
                 model["base_url"] = target.endpoint
@@ -85,30 +72,30 @@ def scoring_versions(settings: RunSettings, scorers: Iterable[str]) -> dict[str,
 
 
 def _what_was_asked(settings: RunSettings, sources: Sources) -> dict[str, Any]:
-    asked = marking_models(settings)
+    asked, results = marking_models(settings), settings.for_protocol()
+
+    def take(names: Container[str]) -> dict[str, Any]:
+        return {name: results.pop(name) for name in list(results) if name in names}
+
     if isinstance(settings, Asking):
         asked["models"] = _models(settings.models)
         asked["datasets"] = _datasets((dataset for dataset, _ in selections(settings)), sources)
-        asked["selection"] = settings.selection.model_dump(mode="json") | {"shuffle": settings.is_shuffled}
+        asked["selection"] = take(Selection.model_fields) | {"shuffle": settings.is_shuffled}
         if settings.labeller:
             asked["labeller"] = _models([settings.labeller])
     if isinstance(settings, Experiment):
         asked["strategies"] = {each.name: _strategy(each, settings, sources) for each in settings.all_strategies}
-        asked |= {"samples": settings.samples, "self_correct": settings.self_correct}
         if settings.self_correct:
             asked["correction_prompt"] = CORRECTION
     if isinstance(settings, Probe):
-        asked |= {"given_share": settings.given_share, "probe_prompt": contamination.TEMPLATE}
+        asked["probe_prompt"] = contamination.TEMPLATE
     if isinstance(settings, Import):
         asked["datasets"] = _datasets(filter(None, [settings.dataset]), sources)
-        if checkpoint := settings.model_dump(mode="json", include=_CHECKPOINT, exclude_defaults=True):
+        if checkpoint := take(CheckpointSpec.model_fields):
             asked["checkpoint"] = checkpoint
-        asked["imported_from"] = (
-            _file(sources.files[REPLIES_KEY])
-            | settings.file.model_dump(exclude={"source"}, exclude_defaults=True)
-            | settings.model_dump(include={"model", "strategy", "join", "tolerance"}, exclude_defaults=True)
-        )
-    return asked
+        own = take(Import.model_fields.keys() - RunSettings.model_fields.keys())
+        asked["imported_from"] = _file(sources.files[REPLIES_KEY]) | settings.file.for_protocol() | own
+    return asked | results
 
 
 def marking_models(settings: RunSettings) -> dict[str, Any]:
@@ -118,11 +105,7 @@ def marking_models(settings: RunSettings) -> dict[str, Any]:
 
 
 def _models(models: Iterable[ModelSpec]) -> dict[str, Any]:
-    return {
-        model.title: model.model_dump(include=_SHAPING | _CHECKPOINT, exclude_defaults=True)
-        | {"endpoint": endpoint_of(model)}
-        for model in models
-    }
+    return {model.title: model.for_protocol() | {"endpoint": endpoint_of(model)} for model in models}
 
 
 def _file(file: Mapping[str, str]) -> dict[str, Any]:
@@ -132,26 +115,18 @@ def _file(file: Mapping[str, str]) -> dict[str, Any]:
 def _datasets(datasets: Iterable[DatasetSpec], sources: Sources) -> dict[str, Any]:
     return {
         dataset_name(dataset): _file(sources.files[dataset_key(dataset)])
-        | dataset.model_dump(include={"split", "strip_diagrams"})
-        | dataset.model_dump(exclude={"source", "name", "strategies"}, exclude_defaults=True)
+        | dataset.for_protocol()
         | ({"strategies": own} if (own := [each.name for each in getattr(dataset, "strategies", ())]) else {})
         for dataset in datasets
     }
 
 
 def _strategy(strategy: Strategy, experiment: Experiment, sources: Sources) -> dict[str, Any]:
-    described = strategy.model_dump(include={"system", "template", "open_template"}, exclude_none=True)
+    described = strategy.for_protocol()
     if strategy.uses_examples:
         datasets = [dataset for dataset, way in experiment.ways if way == strategy]
         files = {sources.files[examples_key(strategy, dataset)]["sha256"] for dataset in datasets}
-        described |= strategy.model_dump(include={"shots", "example_seed"}) | {"examples_sha256": sorted(files)}
-    if strategy.parts_together:
-        described["parts_together"] = True
-    if strategy.tools:
-        described |= strategy.model_dump(include={"tools", "max_turns"})
-    if strategy.python:
-        limits = {name for name in Strategy.model_fields if name.startswith("code_")}
-        described |= strategy.model_dump(include={"python", "max_turns", "sandbox", *limits})
+        described["examples_sha256"] = sorted(files)
     return described
 
 

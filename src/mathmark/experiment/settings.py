@@ -7,23 +7,28 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BeforeValidator, Field, NonNegativeFloat, PositiveInt, model_validator
 
-from mathmark.datasets.specs import DatasetSpec, FileSpec, Selection
+from mathmark.datasets.specs import TOLERANCE, DatasetSpec, FileSpec, Selection
+from mathmark.models.registry import PROVIDERS
 from mathmark.models.spec import CheckpointSpec, ModelSpec
-from mathmark.prompts.strategies import Strategy
-from mathmark.settings import Settings
+from mathmark.prompts.strategies import BUILT_IN, Strategy
+from mathmark.settings import IDENTITY, LIMIT, RESULT, SOURCE, Setting, Settings, always, one_or_many
 from mathmark.tools.sandbox.commands import Sandbox
 
 MODEL_SCORERS = ("model", "model-if-undecided")
 MAX_SAMPLES = 4096
 MAX_CORRECTIONS = 10
 
+_MODEL = "PROVIDER/NAME"
+_SCORERS = "mathmark (default), exact, sympy, last-number, math-verify, model, model-if-undecided or file.py:function"
+_DATASETS = (
+    "A named set (gsm8k, math500, aime26...), fresh, your own file, or hf:OWNER/NAME[:CONFIG[:SPLIT]][@REVISION]"
+)
+
 
 def _short_for(key: str) -> BeforeValidator:
     """Let a bare string stand for a table with this one key."""
     return BeforeValidator(lambda given: {key: os.fspath(given)} if isinstance(given, str | os.PathLike) else given)
 
-
-_one_or_many = BeforeValidator(lambda given: given if isinstance(given, list | tuple) else [given])
 
 Model = Annotated[ModelSpec, _short_for("name")]
 Dataset = Annotated[DatasetSpec, _short_for("source")]
@@ -34,7 +39,7 @@ class Benchmark(DatasetSpec):
 
     samples: int | None = Field(default=None, ge=1, le=MAX_SAMPLES)
     limit: PositiveInt | None = None
-    strategies: Annotated[tuple[Strategy, ...], _one_or_many] = ()
+    strategies: Annotated[tuple[Strategy, ...], one_or_many, Setting(SOURCE)] = ()
     max_tokens: PositiveInt | None = None
 
     @model_validator(mode="before")
@@ -54,17 +59,26 @@ class RunSettings(Settings):
 
     kind: ClassVar[str]
 
-    name: str | None = None
+    name: Annotated[str | None, Setting(IDENTITY, "Run", "TEXT", "Stands for the run wherever RUN is asked for")] = None
     # The first is the main one.
-    scorers: Annotated[tuple[str, ...], _one_or_many] = Field(default=("mathmark",), min_length=1)
-    grader_model: Model | None = None
-    judges: Annotated[tuple[Model, ...], _one_or_many] = ()
-    budget: NonNegativeFloat | None = None
-    batch: bool = False
-    new_replies: bool = False
-    reuse_replies: bool = False
-    # The address of a Dask scheduler.
-    scheduler: str | None = None
+    scorers: Annotated[
+        tuple[str, ...], one_or_many, Field(min_length=1), Setting(IDENTITY, "Marking", "NAME", _SCORERS, flag="scorer")
+    ] = ("mathmark",)
+    grader_model: Annotated[Model | None, Setting(SOURCE, "Marking", _MODEL, "The model of the model scorers")] = None
+    judges: Annotated[
+        tuple[Model, ...],
+        one_or_many,
+        Setting(SOURCE, "Marking", _MODEL, "A model that marks the reasoning", flag="judge", common=True),
+    ] = ()
+    budget: Annotated[
+        NonNegativeFloat | None, Setting(LIMIT, "Limits", "USD", "The most that the whole run may spend", common=True)
+    ] = None
+    batch: Annotated[bool, Setting(LIMIT, "Limits", help="Use the batch API: half the price, within a day")] = False
+    new_replies: Annotated[bool, Setting(IDENTITY, "Run", help="Ask again even where the cache has a reply")] = False
+    reuse_replies: Annotated[
+        bool, Setting(RESULT, "Run", help="Take a self-hosted model's cached replies, though its weights may differ")
+    ] = False
+    scheduler: Annotated[str | None, Setting(LIMIT, "Marking", "ADDRESS", "Score on this Dask cluster")] = None
 
     @model_validator(mode="after")
     def _check_marking(self) -> Self:
@@ -76,6 +90,10 @@ class RunSettings(Settings):
             raise ValueError("a model scorer needs a grader model: give --grader-model PROVIDER/NAME")
         return self
 
+    @classmethod
+    def model_keys(cls) -> list[str]:
+        return [name for name, kind in cls.tables().items() if kind is ModelSpec]
+
     def all_models(self) -> list[ModelSpec]:
         return [*self.judges, *filter(None, [self.grader_model])]
 
@@ -83,9 +101,21 @@ class RunSettings(Settings):
 class Asking(RunSettings, Selection):
     """A run that puts problems to models."""
 
-    models: Annotated[tuple[Model, ...], _one_or_many] = Field(min_length=1)
-    datasets: Annotated[tuple[Annotated[Benchmark, _short_for("source")], ...], _one_or_many] = Field(min_length=1)
-    labeller: Model | None = None
+    models: Annotated[
+        tuple[Model, ...],
+        one_or_many,
+        Field(min_length=1),
+        Setting(SOURCE, "Run", _MODEL, f"Providers: {', '.join(PROVIDERS)}", flag="model", common=True),
+    ]
+    datasets: Annotated[
+        tuple[Annotated[Benchmark, _short_for("source")], ...],
+        one_or_many,
+        Field(min_length=1),
+        Setting(SOURCE, "Run", "NAME|PATH", _DATASETS, flag="dataset", common=True),
+    ]
+    labeller: Annotated[
+        Model | None, Setting(SOURCE, "Marking", _MODEL, "A model that fills in missing subjects, types and tiers")
+    ] = None
 
     @model_validator(mode="after")
     def _check_models(self) -> Self:
@@ -113,11 +143,22 @@ class Asking(RunSettings, Selection):
 class Experiment(Asking):
     kind = "evaluation"
 
-    strategies: Annotated[tuple[Strategy, ...], _one_or_many] = Field(
-        default=(Strategy.model_validate("cot"),), min_length=1
-    )
-    samples: int = Field(default=1, ge=1, le=MAX_SAMPLES)
-    self_correct: int = Field(default=0, ge=0, le=MAX_CORRECTIONS)
+    strategies: Annotated[
+        tuple[Strategy, ...],
+        one_or_many,
+        Field(min_length=1),
+        Setting(SOURCE, "Prompt", "S", f"One of {', '.join(BUILT_IN)} (cot)", flag="strategy", common=True),
+    ] = (Strategy.model_validate("cot"),)
+    samples: Annotated[
+        int,
+        Field(ge=1, le=MAX_SAMPLES),
+        Setting(RESULT, "Sampling", "N", "Independent replies to each problem", common=True, recorded=always),
+    ] = 1
+    self_correct: Annotated[
+        int,
+        Field(ge=0, le=MAX_CORRECTIONS),
+        Setting(RESULT, "Prompt", "N", "Ask again up to N times after a wrong reply", recorded=always),
+    ] = 0
 
     @model_validator(mode="after")
     def _check_strategies(self) -> Self:
@@ -153,20 +194,30 @@ class Experiment(Asking):
 class Probe(Asking):
     kind = "probe"
 
-    given_share: float = Field(default=0.6, ge=0.1, le=0.9)
+    given_share: Annotated[
+        float,
+        Field(ge=0.1, le=0.9),
+        Setting(RESULT, "Run", "X", "The share of each problem's words to show", common=True, recorded=always),
+    ] = 0.6
 
 
 class Import(RunSettings, CheckpointSpec):
     kind = "import"
 
-    file: Annotated[FileSpec, _short_for("source")]
-    # Needed unless the file names its models.
-    model: str | None = None
-    dataset: Dataset | None = None
-    strategy: str = "imported"
+    file: Annotated[FileSpec, _short_for("source"), Setting(SOURCE)]
+    model: Annotated[
+        str | None, Setting(RESULT, "Run", "NAME", "The model that replied, unless the file says", common=True)
+    ] = None
+    dataset: Annotated[
+        Dataset | None, Setting(SOURCE, "Run", "NAME|PATH", "The problems, if the file lacks them", common=True)
+    ] = None
+    strategy: Annotated[str, Setting(RESULT, "Run", "NAME", "What to call the way that they were asked")] = "imported"
     # For problems that set none of their own.
-    tolerance: str | None = None
-    join: Literal["auto", "id", "row", "question"] = "auto"
+    tolerance: Annotated[str | None, TOLERANCE] = None
+    join: Annotated[
+        Literal["auto", "id", "row", "question"],
+        Setting(RESULT, "Files", "HOW", "Find each reply's problem in --dataset by id, row or question"),
+    ] = "auto"
 
 
 class Transcription(RunSettings):

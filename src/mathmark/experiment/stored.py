@@ -5,13 +5,22 @@ Whoever packed a run chose its addresses, key variables and code, so those of an
 
 import logging
 from collections.abc import Container, Iterable, Mapping, Sequence
+from copy import deepcopy
 from typing import Any, TypeVar
 
 from mathmark.datasets.specs import FIRST_ROWS
 from mathmark.errors import InputError
 from mathmark.experiment.effects import Effect, effects_of, model_effects, require_trust, scorer_effects
 from mathmark.experiment.files import as_list, checked
-from mathmark.experiment.options import LIMITS, given_only, scorer_name, with_marking_options, with_options
+from mathmark.experiment.options import (
+    given_only,
+    option_named,
+    options_of,
+    scorer_name,
+    title_of,
+    with_marking_options,
+    with_options,
+)
 from mathmark.experiment.plan import Sources
 from mathmark.experiment.preflight import check_settings
 from mathmark.experiment.protocol import fingerprint
@@ -22,8 +31,6 @@ from mathmark.warehouse.runs import Run, find_run, unfinished_run
 logger = logging.getLogger(__name__)
 
 AnyRun = TypeVar("AnyRun", bound=RunSettings)
-
-_MAY_CHANGE = LIMITS | {"budget", "batch", "price", "judge_price", "api_key_env", "judge_api_key_env", "scheduler"}
 
 
 def continued_run(home: Home, settings: AnyRun, sources: Sources, occasion: str | None) -> tuple[str | None, AnyRun]:
@@ -41,16 +48,19 @@ def continued_run(home: Home, settings: AnyRun, sources: Sources, occasion: str 
 
 def resumed_settings(record: Run, options: Mapping[str, Any]) -> RunSettings:
     """Only how replies are fetched and paid for may change. Any other option must repeat what the run has."""
+    kind = SETTINGS_BY_KIND[record.kind]
 
     def settings(given: Mapping[str, Any]) -> RunSettings:
-        return checked(SETTINGS_BY_KIND[record.kind], with_options(_stored(record), given))
+        return checked(kind, with_options(_stored(record), given, kind))
 
+    free = [option for option in options_of(kind) if option.setting.role.may_change]
     given, stored = given_only(options), settings({})
-    if changed := [name for name in given if name not in _MAY_CHANGE and settings({name: given[name]}) != stored]:
+    fixed = [name for name in given if option_named(kind, name) not in free]
+    if changed := [name for name in fixed if settings({name: given[name]}) != stored]:
         raise InputError(
             f"Run {record.run_id} cannot be resumed with another {' or '.join(changed)}, since its replies were "
             f"not made that way. Start a new run, which reuses the cache. A resume may change: "
-            f"{', '.join(sorted(_MAY_CHANGE))}."
+            f"{', '.join(sorted(option.name for option in free))}."
         )
     resumed = settings(given)
     _require_trust(record, options, effects_of(resumed))
@@ -72,11 +82,13 @@ def regrading_settings(
     named = list(dict.fromkeys(map(scorer_name, scorers or ())))
     wanted = stored["scorers"] if scorers is None else named or [record.scorer]
     stored["scorers"] = list(dict.fromkeys([*wanted, *stored["scorers"]] if as_main else [*stored["scorers"], *wanted]))
-    settings = _with_marking_options(record, stored, options)
-    grader = settings.grader_model if set(wanted) & set(MODEL_SCORERS) else None
+    asks_a_model, named_grader = set(wanted) & set(MODEL_SCORERS), options.get("grader_model")
+    own = {"grader_model": named_grader or stored["grader_model"]} if asks_a_model else {}
+    settings = _with_marking_options(record, stored, {**options, **own})
+    grader = settings.grader_model if asks_a_model else None
     inherited = [
         *scorer_effects(() if named else wanted),
-        *model_effects([grader] if grader and not options.get("grader_model") else []),
+        *model_effects([grader] if grader and not named_grader else []),
     ]
     _require_trust(record, options, inherited)
     _check_part(settings, scorers=wanted, grader_model=grader, judges=())
@@ -89,7 +101,7 @@ def judging_settings(record: Run, options: Mapping[str, Any], answered: Containe
     judges = named or stored["judges"]
     if not judges:
         raise InputError("Name a judge with --judge PROVIDER/NAME.")
-    stored["judges"] = [each for each in stored["judges"] if (each["label"] or each["name"]) in answered]
+    stored["judges"] = [each for each in stored["judges"] if title_of(each) in answered]
     settings = _with_marking_options(record, stored, {**options, "judge": judges})
     _require_trust(record, options, model_effects(settings.judges[: len(settings.judges) - len(named)]))
     _check_part(settings, scorers=["mathmark"], grader_model=None)
@@ -97,10 +109,14 @@ def judging_settings(record: Run, options: Mapping[str, Any], answered: Containe
 
 
 def _stored(record: Run) -> dict[str, Any]:
-    stored = record.settings | {"scheduler": None}
+    stored = deepcopy(record.settings) | {"scheduler": None}
     # Every setting is stored, and this one came with format 3.
     if "reuse_replies" not in stored and stored.get("shuffle") is False:
         stored["shuffle"] = FIRST_ROWS
+    for model in (each for key in Asking.model_keys() for each in as_list(stored.get(key))):
+        if model["name"].lower().startswith("local/"):
+            # Before format 3 it was stored and ignored, and now it is refused.
+            model["base_url"] = None
     return stored
 
 

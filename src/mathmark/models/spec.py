@@ -1,7 +1,8 @@
 """A model to call, with its endpoint, limits and the settings that shape its replies."""
 
 import json
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any
 
 from pydantic import (
@@ -14,10 +15,11 @@ from pydantic import (
     model_validator,
 )
 
-from mathmark.settings import Settings
+from mathmark.settings import ACCOUNT, ADDRESS, IDENTITY, LIMIT, RESULT, Setting, Settings, one_or_many
 
 # These become parts of an address.
 _CloudName = Annotated[str, Field(pattern=r"^\w[\w.:-]*$")]
+_Region = Annotated[str, Field(pattern=r"^[a-z][a-z0-9-]*$")]
 
 _Word = Annotated[str, Field(min_length=1)]
 
@@ -43,67 +45,94 @@ class Price(Settings):
 class CheckpointSpec(Settings):
     """Which state of a model's training is meant."""
 
-    # Names the weights. Replies are cached apart for each revision; it is sent nowhere.
-    revision: _Word | None = None
-    step: int | None = Field(default=None, ge=0, lt=2**63)
-    tags: tuple[_Word, ...] = ()
+    # It is sent nowhere.
+    revision: Annotated[
+        _Word | None,
+        Setting(RESULT, "Checkpoint", "TEXT", "Names the weights. Runs of one revision share cached replies"),
+    ] = None
+    step: Annotated[
+        int | None, Field(ge=0, lt=2**63), Setting(RESULT, "Checkpoint", "N", "The model's training step, for curves")
+    ] = None
+    tags: Annotated[
+        tuple[_Word, ...],
+        one_or_many,
+        Setting(RESULT, "Checkpoint", "TAG", "Such as the name of its training", flag="model_tag"),
+    ] = ()
 
     @field_validator("revision", mode="before")
     @classmethod
     def _revision_as_text(cls, given: Any) -> Any:
         return str(given) if type(given) is int else given
 
-    @field_validator("tags", mode="before")
-    @classmethod
-    def _tags_as_list(cls, given: Any) -> Any:
-        return [given] if isinstance(given, str) else given
+
+def _with_line_breaks(texts: Sequence[str]) -> list[str]:
+    """A typed \\n is a line break, unless it begins a LaTeX command."""
+    return [re.sub(r"\\n(?![a-z])", "\n", text) for text in texts]
 
 
 class ModelSpec(CheckpointSpec):
     # PROVIDER/NAME
     name: str
     # What the tables call it, so that one model can appear twice with different settings.
-    label: str | None = None
-    # Several are replicas of one model.
-    base_url: str | tuple[str, ...] | None = None
-    api_key_env: str | None = None
-    # One of the provider's `apis`.
-    api: str | None = None
-    # Azure OpenAI.
-    deployment: _CloudName | None = None
-    api_version: _CloudName | None = None
-    # Vertex AI.
-    project: _CloudName | None = None
-    location: Annotated[str, Field(pattern=r"^[a-z][a-z0-9-]*$")] | None = None
+    label: Annotated[str | None, Setting(IDENTITY)] = None
+    base_url: Annotated[
+        str | tuple[str, ...] | None,
+        Setting(ADDRESS, "Endpoint", "URL", "The model's address; several are replicas", for_judges=True),
+    ] = None
+    api_key_env: Annotated[
+        str | None, Setting(ACCOUNT, "Endpoint", "VARIABLE", "The environment variable with the key", for_judges=True)
+    ] = None
+    api: Annotated[
+        str | None, Setting(RESULT, "Sampling", "NAME", "chat, responses, or completions for a base model")
+    ] = None
+    deployment: Annotated[
+        _CloudName | None, Setting(RESULT, "Endpoint", "NAME", "Call an openai/ model in this Azure deployment")
+    ] = None
+    api_version: Annotated[
+        _CloudName | None, Setting(ADDRESS, "Endpoint", "DATE", "A dated version of Azure's API, in place of v1")
+    ] = None
+    project: Annotated[
+        _CloudName | None, Setting(ADDRESS, "Endpoint", "ID", "Call a gemini/ model in this Vertex AI project")
+    ] = None
+    location: Annotated[_Region | None, Setting(ADDRESS, "Endpoint", "REGION", "Vertex AI's region (global)")] = None
 
-    temperature: NonNegativeFloat | None = None
-    top_p: float | None = Field(default=None, gt=0, le=1)
-    max_tokens: PositiveInt | None = None
-    seed: int | None = None
-    reasoning_effort: str | None = None
-    stop: tuple[Annotated[str, Field(min_length=1)], ...] = ()
-    # Passed to the provider as given.
-    extra: dict[str, Any] = Field(default_factory=dict)
+    temperature: Annotated[NonNegativeFloat | None, Setting(RESULT, "Sampling", "T", "Sent only if given")] = None
+    top_p: Annotated[float | None, Field(gt=0, le=1), Setting(RESULT, "Sampling", "P", "Sent only if given")] = None
+    max_tokens: Annotated[
+        PositiveInt | None,
+        Setting(RESULT, "Sampling", "N", "The cap on a reply, reasoning included", common=True, for_judges=True),
+    ] = None
+    seed: Annotated[
+        int | None, Setting(RESULT, "Sampling", "N", "Seeds the replies: sample n is sent N + n", flag="model_seed")
+    ] = None
+    reasoning_effort: Annotated[str | None, Setting(RESULT, "Sampling", "LEVEL", "Such as none, low or high")] = None
+    stop: Annotated[
+        tuple[_Word, ...],
+        one_or_many,
+        Setting(RESULT, "Sampling", "TEXT", "End a reply before this", parse=_with_line_breaks),
+    ] = ()
+    extra: Annotated[
+        dict[str, Any],
+        Setting(RESULT, "Sampling", "JSON", "Further fields for each request, in the provider's own words"),
+    ] = Field(default_factory=dict)
 
-    # By default, what suits the provider.
-    concurrency: PositiveInt | None = None
-    rpm: PositiveFloat | None = None
-    tpm: PositiveFloat | None = None
-    # Seconds of silence, not of the whole request.
-    timeout: PositiveFloat = 600
-    stream: bool = True
-    retries: NonNegativeInt = 6
-    price: Price | None = None
+    concurrency: Annotated[
+        PositiveInt | None, Setting(LIMIT, "Limits", "N", "Requests at once for each model (16; 2 for Ollama)")
+    ] = None
+    rpm: Annotated[PositiveFloat | None, Setting(LIMIT, "Limits", "N", "Requests a minute for each model")] = None
+    tpm: Annotated[PositiveFloat | None, Setting(LIMIT, "Limits", "N", "Tokens a minute for each model")] = None
+    timeout: Annotated[PositiveFloat, Setting(LIMIT, "Limits", "SECONDS", "The longest silence in a request")] = 600
+    stream: Annotated[bool, Setting(LIMIT, "Limits", help="Receive replies as they are written")] = True
+    retries: Annotated[NonNegativeInt, Setting(LIMIT, "Limits", "N", "For one request's passing faults")] = 6
+    price: Annotated[
+        Price | None,
+        Setting(ACCOUNT, "Limits", "IN,OUT", "Dollars for a million tokens, where not known", for_judges=True),
+    ] = None
 
     @field_validator("base_url", mode="before")
     @classmethod
     def _one_address_is_no_list(cls, given: Any) -> Any:
         return next(iter(given), None) if isinstance(given, list | tuple) and len(given) < 2 else given
-
-    @field_validator("stop", mode="before")
-    @classmethod
-    def _one_or_several(cls, given: Any) -> Any:
-        return (given,) if isinstance(given, str) else given
 
     @model_validator(mode="before")
     @classmethod

@@ -1,13 +1,14 @@
 """The built-in prompts and the settings of a strategy. A new strategy is one entry in `BUILT_IN`."""
 
 import re
-from typing import Any, Literal, Self
+from operator import attrgetter
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, PositiveInt, field_validator, model_validator
 
 from mathmark.datasets.specs import DatasetSpec
 from mathmark.models.records import Tool
-from mathmark.settings import Settings
+from mathmark.settings import IDENTITY, RESULT, SOURCE, Setting, Settings
 from mathmark.tools.calculator import TOOLS
 from mathmark.tools.python import PYTHON, STOPS
 from mathmark.tools.sandbox.commands import Sandbox, split_name
@@ -56,30 +57,52 @@ CORRECTION = (
 
 PLACEHOLDER = re.compile(r"\{(problem|question|original|examples)\}")
 
+_with_examples, _with_python = attrgetter("uses_examples"), attrgetter("python")
+_SANDBOX_LIMIT = Setting(recorded=_with_python)
+
 
 class Strategy(Settings):
-    name: str
+    name: Annotated[str, Setting(IDENTITY)]
     template: str
     open_template: str | None = None
-    system: str | None = None
+    system: Annotated[str | None, Setting(RESULT, "Prompt", "TEXT", "A system prompt")] = None
     # Where an experiment file's `template` and `system` were read from.
     template_file: str | None = Field(default=None, exclude=True, repr=False)
     system_file: str | None = Field(default=None, exclude=True, repr=False)
-    # The next three apply to a template with {examples}.
-    shots: PositiveInt = 4
-    example_seed: int = 0
-    examples: DatasetSpec | None = None
-    # Ask each part of a question after the earlier parts and the model's own replies to them.
-    parts_together: bool = False
+    shots: Annotated[
+        PositiveInt, Setting(RESULT, "Prompt", "N", "Examples in a few-shot prompt", recorded=_with_examples)
+    ] = 4
+    example_seed: Annotated[int, Setting(RESULT, "Prompt", "N", "Chooses the examples", recorded=_with_examples)] = 0
+    examples: Annotated[
+        DatasetSpec | None, Setting(SOURCE, "Prompt", "NAME|PATH", "Where the examples come from (the train split)")
+    ] = None
+    parts_together: Annotated[bool, Setting(RESULT, "Prompt", help="Ask a question's parts in one chat")] = False
     tools: bool = False
-    max_turns: int = Field(default=8, ge=2, le=50)
-    # How the model asks for Python, if it may. The rest apply only then.
+    max_turns: Annotated[
+        int,
+        Field(ge=2, le=50),
+        Setting(RESULT, "Prompt", "N", "Turns with tools", recorded=lambda self: self.tools or self.python),
+    ] = 8
+    # How the model asks for Python, if it may.
     python: Literal["function", "fenced"] | None = None
-    sandbox: str = Sandbox.name
-    code_seconds: float = Field(default=Sandbox.seconds, ge=0.1, le=3600)
-    code_memory_mb: int = Field(default=Sandbox.memory_mb, ge=256, le=1 << 20)
-    code_processes: int = Field(default=Sandbox.processes, ge=1, le=1024)
-    code_output_characters: int = Field(default=Sandbox.output_characters, ge=100, le=100_000)
+    sandbox: Annotated[
+        str,
+        Setting(
+            RESULT,
+            "Prompt",
+            "NAME",
+            "Where a model's Python runs: bubblewrap, docker:IMAGE, podman:IMAGE or command:COMMAND",
+            recorded=_with_python,
+        ),
+    ] = Sandbox.name
+    code_seconds: Annotated[
+        float,
+        Field(ge=0.1, le=3600),
+        Setting(RESULT, "Prompt", "S", "CPU time for each piece of a model's Python", recorded=_with_python),
+    ] = Sandbox.seconds
+    code_memory_mb: Annotated[int, Field(ge=256, le=1 << 20), _SANDBOX_LIMIT] = Sandbox.memory_mb
+    code_processes: Annotated[int, Field(ge=1, le=1024), _SANDBOX_LIMIT] = Sandbox.processes
+    code_output_characters: Annotated[int, Field(ge=100, le=100_000), _SANDBOX_LIMIT] = Sandbox.output_characters
 
     @model_validator(mode="before")
     @classmethod
