@@ -1,5 +1,6 @@
 """The flows that prefect.yaml deploys."""
 
+import logging
 from pathlib import Path
 from typing import Any
 
@@ -7,21 +8,20 @@ from prefect import flow, runtime
 from prefect.artifacts import create_markdown_artifact
 from prefect.events import emit_event
 
-from mathmark.analysis import gate
-from mathmark.analysis.averages import compare_averages
+from mathmark.analysis.averages import AverageComparison
 from mathmark.analysis.baselines import read_baseline
-from mathmark.analysis.compare import compare_pairs, compare_runs
-from mathmark.analysis.entries import list_entries
-from mathmark.analysis.pairing import pairs_between
-from mathmark.errors import MathmarkError
+from mathmark.analysis.comparing import Asked, compare_asked
+from mathmark.analysis.gate import Floors, Gate, parse_floors
+from mathmark.errors import InputError, MathmarkError
+from mathmark.experiment.options import experiment_from
 from mathmark.experiment.preflight import check_settings
-from mathmark.flows.launch import calls_under_way, experiment_from
-from mathmark.flows.runs import to_its_report
+from mathmark.flows.records import Redacted
+from mathmark.flows.runs import evaluation_flow
 from mathmark.home import Home
-from mathmark.stages.lifecycle import open_run
-from mathmark.warehouse.queries import connect
 from mathmark.warehouse.runs import Run, find_run, list_runs
 from mathmark.warehouse.upkeep import retag
+
+logger = logging.getLogger(__name__)
 
 DROP_EVENT = "mathmark.accuracy.dropped"
 DOUBT_EVENT = "mathmark.accuracy.in-doubt"
@@ -48,37 +48,29 @@ def watch_drift(
         baseline: A file from `compare --save-baseline`, to compare with in place of that run.
         enforce: Fail the flow run where `compare` would not pass its gate.
     """
-    home, least = Home.at(), gate.parse_floors(floors or ())
+    home, least = Home.at(), parse_floors(floors or ())
     saved = read_baseline(Path(baseline)) if baseline else {}
     current = find_run(home, _evaluate(experiment, {"new_replies": True}))
-    previous = None if saved else _last_that_passed(home, current)
-    comparisons = compare_runs(home, previous.run_id, current.run_id, threshold=threshold) if previous else []
-    with connect(home) as connection:
-        entries = list_entries(connection, [current.run_id])
-        breaches = gate.below_floors(connection, [current], entries, least) if least else []
-        if saved:
-            pairs = pairs_between([list(saved), entries])
-            comparisons = compare_pairs(connection, [current], pairs, threshold=threshold, saved=saved)
-    averages = compare_averages(comparisons, [previous, current] if previous else [current])
-    gaps, untested = [*comparisons, *averages], gate.untested(saved, comparisons)
-    if previous and not comparisons:
-        untested.append(f"Run {previous.run_id} has no model, data set and problem in common with this one.")
+    previous = None if baseline else _last_that_passed(home, current)
+    against = previous.run_id if previous else baseline
+    gate = _gate(home, against, current.run_id, threshold, least)
 
-    against = f"Against run {previous.run_id}:" if previous else f"Against {baseline}:"
-    sentences = [f"    {' '.join(each.split())}" for each in (*(gap.sentence for gap in gaps), *untested)]
-    create_markdown_artifact("\n".join([against, "", *sentences]) if sentences else _NOTHING_EARLIER, key="drift")
-    for sentence in breaches:
+    sentences = [f"    {' '.join(each.split())}" for each in (*(gap.sentence for gap in gate.gaps), *gate.untested)]
+    heading = f"Against {'run ' if previous else ''}{against}:"
+    create_markdown_artifact("\n".join([heading, "", *sentences]) if sentences else _NOTHING_EARLIER, key="drift")
+    for sentence in gate.breaches:
         _announce(FLOOR_EVENT, current, {"sentence": sentence})
-    for sentence in untested:
+    for sentence in gate.untested:
         _announce(DOUBT_EVENT, current, {"sentence": sentence})
-    for gap, part in [*((c, c) for c in comparisons), *((a, a.parts[0]) for a in averages)]:
+    for gap in gate.gaps:
         if gap.regression or gap.too_few_to_tell:
+            part: Any = gap.parts[0] if isinstance(gap, AverageComparison) else gap
             before = saved[part.baseline] if saved else part.baseline
             facts = {"previous_run_id": before.run_id, "model": part.entry.model, "strategy": part.entry.strategy}
             facts |= {name: getattr(gap, name) for name in _REPORTED}
             _announce(DROP_EVENT if gap.regression else DOUBT_EVENT, current, facts)
     try:
-        gate.Gate(gaps, breaches, [], untested).enforce()
+        gate.enforce()
     except MathmarkError as failure:
         retag(home, current.run_id, [FAILED_TAG])
         if enforce:
@@ -87,6 +79,23 @@ def watch_drift(
     else:
         retag(home, current.run_id, [PASSED_TAG])
     return current.run_id
+
+
+def _gate(home: Home, against: str | None, run_id: str, threshold: float, floors: Floors) -> Gate:
+    """As `mathmark compare` has it, except that sharing no problem with the baseline is a doubt."""
+
+    def compared(*names: str, threshold: float | None) -> Gate:
+        found = compare_asked(home, Asked(names), logger.warning, threshold=threshold, floors=floors, with_flips=False)
+        assert found.gate
+        return found.gate
+
+    doubts = []
+    if against:
+        try:
+            return compared(against, run_id, threshold=threshold)
+        except InputError:
+            doubts = [f"{against} has no model, data set and problem in common with this run."]
+    return Gate([], compared(run_id, threshold=None).breaches if floors else [], [], doubts)
 
 
 def _last_that_passed(home: Home, run: Run) -> Run | None:
@@ -149,5 +158,5 @@ def _evaluate(file: str | None, options: dict[str, Any]) -> str:
     experiment = experiment_from(file, options)
     check_settings(experiment)
     # A retry keeps its flow run's id, so it resumes its own run and no other night's.
-    with open_run(Home.at(), experiment, None, occasion=runtime.flow_run.id) as run, calls_under_way(run) as feed:
-        return to_its_report("evaluate", run, feed).run_id
+    # `fn` runs the stages in this flow run, with no subflow.
+    return evaluation_flow.fn(Redacted(experiment), Home.at(), flow_run_id=runtime.flow_run.id).run_id

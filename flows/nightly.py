@@ -10,8 +10,8 @@ import yaml
 from mathmark.analysis import baselines, gate
 from mathmark.datasets.sources import dataset_name
 from mathmark.errors import InputError
+from mathmark.experiment.options import experiment_from
 from mathmark.experiment.preflight import check_settings
-from mathmark.flows.launch import experiment_from
 from mathmark.models.providers import missing_key
 
 NAME = "nightly"

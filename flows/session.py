@@ -8,6 +8,7 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache, cached_property
 from urllib.parse import urlsplit
 
@@ -16,6 +17,7 @@ from mathmark.flows.passwords import new_password, password_for
 
 SERVER_COMMAND = [sys.executable, "-P", "-m", "mathmark.flows.server"]
 _RESUME = "Replies that have arrived are kept; continue with `mathmark resume`."
+_IN_OWN_FLOW = ContextVar("in_own_flow", default=False)
 
 
 class _PrivateServer:
@@ -77,25 +79,49 @@ def keep_analytics_off() -> None:
 def warm_up() -> None:
     """Start the private server early, so that it loads on one core while this process does on another."""
     keep_analytics_off()
-    if "PREFECT_API_URL" not in os.environ:
+    if "PREFECT_API_URL" not in os.environ and not _in_host_flow():
         _private_server()
+
+
+def _in_host_flow() -> bool:
+    context = sys.modules.get("prefect.context")
+    return bool(context and (context.FlowRunContext.get() or context.TaskRunContext.get()))
 
 
 @contextmanager
 def prefect_session() -> Iterator[None]:
-    """Use the configured Prefect server if there is one, and else a private one."""
+    """Within a flow or task of the user's own, its server and its logging stay as they are."""
+    if _in_host_flow():
+        yield
+        return
     warm_up()
-    from prefect import flow  # noqa: F401  (this import sets up Prefect's logging)
     from prefect.settings import get_current_settings
 
-    if "PREFECT_LOGGING_LEVEL" not in os.environ:
-        for handler in logging.getLogger().handlers:
-            if type(handler).__module__.startswith("prefect"):
-                handler.addFilter(_not_from_prefect)
-    if get_current_settings().api.url:
-        with configured_server():
-            yield
-        return
+    with _prefects_log_off_the_terminal(), configured_server() if get_current_settings().api.url else _own_server():
+        yield
+
+
+@contextmanager
+def _prefects_log_off_the_terminal() -> Iterator[None]:
+    """Only for what is logged within the block, or by the threads that Prefect starts from it."""
+    from prefect import flow  # noqa: F401  (this import sets up Prefect's logging)
+
+    for handler in logging.getLogger().handlers:
+        if type(handler).__module__.startswith("prefect"):
+            handler.addFilter(_is_shown)
+    token = _IN_OWN_FLOW.set("PREFECT_LOGGING_LEVEL" not in os.environ)
+    try:
+        yield
+    finally:
+        _IN_OWN_FLOW.reset(token)
+
+
+def _is_shown(record: logging.LogRecord) -> bool:
+    return not (_IN_OWN_FLOW.get() and record.name.startswith("prefect"))
+
+
+@contextmanager
+def _own_server() -> Iterator[None]:
     server = _private_server()
     try:
         # A server on this machine that does not answer is dead, and waiting will not help.
@@ -170,7 +196,3 @@ def bypass_proxy(url: str) -> None:
     exempt = proxies.pop("no", "").split(",")
     if proxies and address.hostname in ("127.0.0.1", "localhost") and not {address.netloc, "*"} & set(exempt):
         os.environ["no_proxy"] = os.environ["NO_PROXY"] = ",".join(filter(None, [*exempt, address.netloc]))
-
-
-def _not_from_prefect(record: logging.LogRecord) -> bool:
-    return not record.name.startswith("prefect")

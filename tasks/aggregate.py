@@ -1,38 +1,27 @@
-"""The tasks that end a run, and what Prefect's UI shows of it."""
+from collections.abc import Sequence
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
-from contextvars import copy_context
-from typing import cast
-from uuid import UUID
-
-from prefect.artifacts import create_progress_artifact, create_table_artifact, update_progress_artifact
+from prefect import task
+from prefect.artifacts import create_table_artifact
 
 from mathmark.grading import GRADER_VERSION
-from mathmark.stages import aggregate
+from mathmark.stages import aggregate as stage
 from mathmark.stages.context import RunContext
 from mathmark.stages.summary import RunSummary, conclude
-from mathmark.tasks.stage import always, stage
+from mathmark.tasks.results import INPUTS_WHILE_INTACT
+from mathmark.warehouse.runs import WHOLE_RUN
+from mathmark.warehouse.store import Part
 
-group_answers = stage(aggregate.group_answers, version=GRADER_VERSION)
+
+@task(version=GRADER_VERSION, cache_policy=INPUTS_WHILE_INTACT, result_serializer="json")
+def group_answers(run: RunContext, verdicts: Sequence[Part]) -> list[Part]:
+    """Find the equal answers among each problem's samples, for voting. `verdicts` are all of the main scorer's."""
+    return stage.group_answers(run)
 
 
-def publish_results(run: RunContext, work: Sequence[str]) -> RunSummary:
-    summary = always("publish_results", lambda: conclude(run, work))
+@task(persist_result=False)
+def aggregate(run: RunContext, results: Sequence[Part], work: Sequence[str] = (WHOLE_RUN,)) -> RunSummary:
+    """Once all `results` are published, write the leaderboard and the report, and record the `work` as done."""
+    run.stop_if_abandoned()
+    summary = conclude(run, work)
     create_table_artifact(summary.leaderboard, key="leaderboard", description=f"Run {run.run_id}")
     return summary
-
-
-@contextmanager
-def progress_artifact(run: RunContext) -> Iterator[None]:
-    artifact = cast(UUID, create_progress_artifact(0, key="progress", description=f"Run {run.run_id}"))
-    flow_context = copy_context()
-
-    def report(percent: float) -> None:
-        # A server that has gone is reported once, when the flow ends.
-        with suppress(Exception):
-            flow_context.run(update_progress_artifact, artifact, percent)
-
-    run.progress.on_report = report
-    yield
-    update_progress_artifact(artifact, 100)

@@ -1,15 +1,11 @@
-"""The tasks that give a run its problems."""
+from prefect import task
 
-from mathmark.stages import prepare as preparing
+from mathmark.experiment.plan import Sources
 from mathmark.stages.context import RunContext
-from mathmark.tasks.stage import always
-from mathmark.warehouse.store import Part
 
 
-def ingest(run: RunContext) -> None:
-    """The files were copied in when the run was opened, since their checksums say which run it is."""
-    always("ingest", run.sources.verify)
-
-
-def prepare(run: RunContext) -> list[Part]:
-    return always("prepare", lambda: preparing.prepare(run))
+@task(persist_result=False)
+def ingest(run: RunContext) -> Sources:
+    """Check the run's copies of its files. They were made as it opened, since their checksums say which run it is."""
+    run.sources.verify()
+    return run.sources

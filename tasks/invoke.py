@@ -1,21 +1,51 @@
-"""The tasks that give a run its replies."""
+"""The tasks that give a run its replies. Those that yield shards are read through `flows.streaming.streamed`."""
 
-from mathmark.datasets.problems import PREPARE_VERSION
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing
+
+from prefect import task
+
+from mathmark.experiment.plan import Sources
 from mathmark.stages import import_replies as importing
+from mathmark.stages import invoke as asking
 from mathmark.stages import probe as probing
+from mathmark.stages.asking import Failures
 from mathmark.stages.context import RunContext
-from mathmark.stages.feed import Feed
-from mathmark.tasks.score import Marker
-from mathmark.tasks.stage import always, stage, unless_done
+from mathmark.tasks.results import INPUTS_WHILE_INTACT, CallsFailed, parts_unless_failed
 from mathmark.warehouse.store import Part
 
-probe = stage(probing.probe, version="1")
+
+@task(persist_result=False)
+def invoke(
+    run: RunContext, problems: Sequence[Part], attempt: int = 0, verdicts: Sequence[Part] = ()
+) -> Iterator[Part]:
+    """Yield the shards of replies that are stored, then ask for the rest. Fails at its end if any call did.
+
+    A later `attempt` asks again wherever `verdicts`, those of the attempt before, are not right.
+    """
+    run.failures.append(failures := Failures())
+    if attempt:
+        yield from _until_abandoned(run, asking.corrections(run, problems, attempt, verdicts, failures))
+    else:
+        yield from _until_abandoned(run, asking.first_attempts(run, problems, failures))
+    if failures:
+        raise CallsFailed(failures, [])
 
 
-def invoke(feed: Feed, marker: Marker) -> list[Part]:
-    return always("invoke", lambda: [marker.mark(shard) for shard in feed])
+@task(persist_result=False)
+def read_replies(run: RunContext, sources: Sources) -> Iterator[Part]:
+    """Yield the shards of an imported file, in place of `prepare` and `invoke`."""
+    yield from _until_abandoned(run, importing.import_replies(run, sources))
 
 
-def import_replies(run: RunContext, marker: Marker) -> list[Part]:
-    output = unless_done(run, "import_replies", PREPARE_VERSION, lambda: importing.import_replies(run, marker.mark))
-    return [marker.mark(shard) for shard in output.of("responses")]
+@task(version="1", cache_policy=INPUTS_WHILE_INTACT, result_serializer="json")
+def probe(run: RunContext, problems: Sequence[Part]) -> list[Part]:
+    """Ask for the rest of each problem, in place of its answer."""
+    return parts_unless_failed(run, probing.probe(run, problems))
+
+
+def _until_abandoned(run: RunContext, shards: Generator[Part, None, None]) -> Iterator[Part]:
+    with closing(shards):
+        for shard in shards:
+            yield shard
+            run.stop_if_abandoned()

@@ -1,22 +1,34 @@
-"""The tasks in which a panel of models marks the reasoning."""
-
 from collections.abc import Sequence
+from typing import Any
+
+from prefect import task
 
 from mathmark.reasoning.judge import JUDGE_VERSION, PAPER_VERSION
-from mathmark.stages import judge as judging
+from mathmark.stages import judge as stage
 from mathmark.stages.context import RunContext
 from mathmark.stages.lifecycle import note_in_protocol
-from mathmark.tasks.stage import stage
+from mathmark.tasks.results import INPUTS_WHILE_INTACT, CallsFailed, parts_unless_failed
 from mathmark.warehouse.store import Part
 
-judge = stage(judging.judge, version=JUDGE_VERSION)
+
+@task(version=JUDGE_VERSION, cache_policy=INPUTS_WHILE_INTACT, result_serializer="json")
+def judge(run: RunContext, shards: Sequence[Part], panel: dict[str, Any], cache_key: str, renew: bool) -> list[Part]:
+    """Have the panel mark the reasoning in these shards. `cache_key` stands for what else a judge is shown."""
+    return parts_unless_failed(run, stage.judge(run, shards, panel, cache_key, renew))
 
 
-def judge_all(run: RunContext, shards: Sequence[Part], *, renew: bool = False) -> None:
+def judge_all(run: RunContext, shards: Sequence[Part], *, renew: bool = False) -> list[Part]:
+    """Run `judge` on as many shards at a time as memory allows, if the run has judges."""
     if not run.settings.judges:
-        return
-    judging.warn_of_self_judging(run, shards)
+        return []
+    stage.warn_of_self_judging(run, shards)
     note_in_protocol(run, {"judge_paper_version": PAPER_VERSION})
-    terms = run.record.protocol["judges"], judging.circumstances(run, shards), renew
-    published = [part for together in judging.rounds(run, shards) for part in judge(run, together, *terms).parts]
-    run.store.keep_only("judgements", "", published)
+    panel, cache_key = run.record.protocol["judges"], stage.circumstances(run, shards)
+    judgements = []
+    for together in stage.rounds(run, shards):
+        try:
+            judgements += judge(run, together, panel, cache_key, renew)
+        except CallsFailed as failed:
+            judgements += failed.parts
+    run.store.keep_only("judgements", "", judgements)
+    return judgements

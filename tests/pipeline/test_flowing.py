@@ -85,15 +85,16 @@ def test_a_proxy_is_not_asked_for_prefects_own_server(workspace):
     assert process.returncode == 0, errors
 
 
-def test_calls_start_before_prefect_and_its_death_is_one_message(workspace):
-    stall = "import mathmark.flows.session as s, sys; real = s.prefect_session\n"
-    stall += "s.prefect_session = lambda: (sys.stdin.read(1), real())[1]"
-    command = ["run", "--model", MODEL, "--dataset", workspace.bank(4)]
-    process = workspace.spawn(*command, before=stall, own_server=True)
-    wait_until(lambda: workspace.server.statuses[200] == 4)
-    [server] = [each for each in psutil.Process(process.pid).children() if "flows.server" in each.cmdline()[-1]]
-    server.kill()
-    _, errors = process.communicate("\n", timeout=180)
+def test_the_death_of_prefects_server_is_one_message(workspace):
+    def kill_the_server(request):
+        for each in psutil.Process(process.pid).children():
+            if "mathmark.flows.server" in " ".join(each.cmdline()):
+                each.kill()
+        return doubler(request)
+
+    workspace.server.answer = kill_the_server
+    process = workspace.spawn("run", "--model", MODEL, "--dataset", workspace.bank(1), own_server=True)
+    _, errors = process.communicate(timeout=180)
     assert process.returncode == 1 and "Traceback" not in errors
     assert errors.count("Prefect server") == 1 and "signal 9" in errors and "mathmark resume" in errors
 

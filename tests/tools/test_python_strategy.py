@@ -6,12 +6,15 @@ import time
 
 import pytest
 
-from mathmark.flows.launch import calls_under_way, experiment_from, rebuild
+from mathmark.experiment.options import experiment_from
+from mathmark.flows.launch import rebuild
 from mathmark.home import Home
 from mathmark.models.sending import stream
 from mathmark.prompts.strategies import Strategy
 from mathmark.stages import invoke
+from mathmark.stages.asking import Failures
 from mathmark.stages.lifecycle import open_run
+from mathmark.stages.prepare import prepare
 from mathmark.tools import runner
 from mathmark.tools.runner import ToolRunner
 from mathmark.tools.sandbox.check import check_sandbox
@@ -70,8 +73,8 @@ def test_slow_tools_hold_back_new_conversations_and_split_no_batch_job(workspace
     workspace.server.answer = lambda request: Says(tool_calls=[("evaluate", {})]) if len(request.messages) < 2 else "2"
     options = {"model": MODEL, "dataset": workspace.bank(8 if batch else 60), "strategy": "tools", "concurrency": 2}
     with open_run(Home(workspace.home), experiment_from(None, options | {"batch": batch}), None) as run:
-        with calls_under_way(run) as feed:
-            replies = run.store.rows(list(feed), ["response"])
+        shards = list(invoke.first_attempts(run, prepare(run, run.sources), Failures()))
+        replies = run.store.rows(shards, ["response"])
         assert [row["response"] for row in replies] == ["2"] * (8 if batch else 60)
     assert len(workspace.server.batches.jobs) == 2 if batch else max(waiting) < 30
 

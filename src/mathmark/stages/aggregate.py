@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from mathmark.reasoning.consistency import group_answer_lists
-from mathmark.stages.context import Output, RunContext
+from mathmark.stages.context import RunContext
 from mathmark.stages.shards import MAX_ROWS
 from mathmark.stages.workers import pieces
 from mathmark.warehouse.queries import connect
@@ -20,8 +20,8 @@ _SAMPLED_ANSWERS = """
 """
 
 
-def group_answers(run: RunContext, verdicts: Sequence[Part]) -> Output:
-    """Number the mathematically equal answers among each problem's samples. `verdicts` keys the task's cache."""
+def group_answers(run: RunContext) -> list[Part]:
+    """Number the mathematically equal answers among each problem's samples."""
     parts: list[Part] = []
     with connect(run.home) as connection:
         cursor = connection.execute(_SAMPLED_ANSWERS, [run.run_id, run.settings.scorers[0]])
@@ -36,7 +36,7 @@ def group_answers(run: RunContext, verdicts: Sequence[Part]) -> Output:
             )
             parts.append(run.store.publish("answer_groups", f"groups-{len(parts):04}", rows))
     run.store.keep_only("answer_groups", "", parts)
-    return Output(parts)
+    return parts
 
 
 def _count(problem: tuple[Sequence[str], str]) -> int:

@@ -1,12 +1,13 @@
 """What a stage is handed, and what it hands back."""
 
+import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from mathmark.experiment.plan import Sources
 from mathmark.experiment.settings import RunSettings
 from mathmark.home import Home
-from mathmark.models.gateway import Gateway
+from mathmark.models.gateway import Cancelled, Gateway
 from mathmark.models.records import Call, Failure, Reply
 from mathmark.stages.asking import Failures, ask_with_progress
 from mathmark.stages.progress import Progress
@@ -43,14 +44,22 @@ class RunContext:
         self.cache_only = cache_only
         # Why the run cannot be complete, as told by its stages.
         self.failures: list[Failures] = []
+        # Step checks may fall far behind, and only the shards that hold one of these are in memory.
+        self.shards_being_checked = threading.Semaphore(workers.count)
+        self._abandoned = False
 
     def ask(self, calls: Sequence[Call], doing: str = "asking") -> list[Reply | Failure]:
         return ask_with_progress(self.gateway, self.progress, calls, doing)
 
     def abandon(self) -> None:
         """Make the stages on other threads stop waiting for models and workers."""
+        self._abandoned = True
         self.gateway.cancel()
         self.workers.close()
+
+    def stop_if_abandoned(self) -> None:
+        if self._abandoned:
+            raise Cancelled
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """Import: take the place of prepare and invoke for replies that were made elsewhere."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Generator, Iterable, Iterator, Mapping
 from dataclasses import asdict
 from typing import Any
 
@@ -10,7 +10,7 @@ from mathmark.datasets.records import ImportedReply, RejectedRow
 from mathmark.datasets.sources import dataset_name
 from mathmark.datasets.specs import DatasetSpec
 from mathmark.errors import InputError
-from mathmark.experiment.plan import REPLIES_KEY, ReplyKey
+from mathmark.experiment.plan import REPLIES_KEY, ReplyKey, Sources
 from mathmark.experiment.settings import Import
 from mathmark.files.notices import recorded_warnings
 from mathmark.stages.context import Output, RunContext
@@ -27,22 +27,21 @@ SHARD_CHARACTERS = 50_000_000
 _OWN_VERDICTS = Grading("imported", "as in the file", "imported")
 
 
-def import_replies(run: RunContext, hand_on: Callable[[Part], object]) -> Output:
-    """`hand_on` gets each shard as soon as it is published."""
+def import_replies(run: RunContext, sources: Sources) -> Generator[Part, None, None]:
+    """Yields each shard as soon as it is published."""
     with recorded_warnings() as messages:
-        parts = _publish_replies(run, hand_on)
+        yield from _publish_replies(run, sources)
     if messages:
-        parts.append(run.store.publish("input_warnings", "import", [{"message": text} for text in messages]))
-    return Output(parts)
+        run.store.publish("input_warnings", "import", [{"message": text} for text in messages])
 
 
-def _publish_replies(run: RunContext, hand_on: Callable[[Part], object]) -> list[Part]:
+def _publish_replies(run: RunContext, sources: Sources) -> Iterator[Part]:
     settings = run.settings
     assert isinstance(settings, Import)
     dataset = dataset_name(settings.dataset or DatasetSpec(source=settings.file.source))
-    known = run.sources.problems(settings.dataset) if settings.dataset else None
+    known = sources.problems(settings.dataset) if settings.dataset else None
     replies = read_replies(
-        settings.file, known, join=settings.join, copy=run.sources.raw(REPLIES_KEY).path, for_judges=True
+        settings.file, known, join=settings.join, copy=sources.raw(REPLIES_KEY).path, for_judges=True
     )
     parts = []
     seen: set[str] = set()
@@ -61,17 +60,16 @@ def _publish_replies(run: RunContext, hand_on: Callable[[Part], object]) -> list
         run.progress.advance("reading", len(batch))
         if stored:
             parts.append(publish_shard(run.store, name, stored))
-            hand_on(parts[-1])
+            yield parts[-1]
     output = Output(parts)
     if not output.of("responses"):
         first = run.store.rows(output.of("rejected_rows")[:1])[:1]
         cause = "".join(f" Row {row['source_row']}: {row['reason']}" for row in first)
         raise InputError(f"{settings.file.source} has no reply that can be imported.{cause}")
     if known and (papers := paper_rows(dataset, known, seen)):
-        parts.append(run.store.publish("papers", "import", papers))
+        run.store.publish("papers", "import", papers)
     if output.of("verdicts"):
-        parts.append(record_grading(run, _OWN_VERDICTS))
-    return parts
+        record_grading(run, _OWN_VERDICTS)
 
 
 def _check_model_names(named: set[str | None], settings: Import) -> None:

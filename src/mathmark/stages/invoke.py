@@ -9,9 +9,9 @@ from mathmark.hashing import digest
 from mathmark.models.gateway import Stream
 from mathmark.models.records import Call
 from mathmark.models.spec import ModelSpec
+from mathmark.stages import marking
 from mathmark.stages.asking import Failures
 from mathmark.stages.context import RunContext
-from mathmark.stages.feed import Feed
 from mathmark.stages.lifecycle import note_expected_replies, note_in_protocol
 from mathmark.stages.prepare import read_problems
 from mathmark.stages.shards import ShardCutter, remove_orphans, without_failed_calls
@@ -32,11 +32,12 @@ Turn = tuple[tuple[ReplyKey, Conversation], Call]
 Lanes = Sequence[Iterator[Turn]]
 
 
-def first_attempts(run: RunContext, problems: Sequence[Part]) -> Feed:
+def first_attempts(run: RunContext, problems: Sequence[Part], failures: Failures) -> Generator[Part, None, None]:
     """Every shard of first attempts: those of an earlier pass, then the new ones."""
     plan = _plan(run, problems)
     _note_sandboxes(run)
     note_expected_replies(run, plan.size)
+    run.workers.get_ready(plan.size, marking.__name__)
     kept, stored = _stored(run, 0)
     for model in plan.models:
         run.progress.expect(_label(model.title), plan.size // len(plan.models))
@@ -44,17 +45,18 @@ def first_attempts(run: RunContext, problems: Sequence[Part]) -> Feed:
     def unasked(model: ModelSpec, place: int) -> Iterator[Question]:
         return (each for each in plan.questions(model, place) if each.key(0).response_id not in stored)
 
-    def rounds() -> Iterator[Lanes]:
-        """Where a question's parts share a conversation, each part waits for the round of the one before it."""
-        yield [(_turn(question, 0, ()) for question in unasked(model, 0)) for model in plan.models]
-        for place in range(1, plan.rounds):
-            earlier = _EarlierReplies(run, 0)
-            yield [earlier.turns(unasked(model, place)) for model in plan.models]
+    yield from _counted(run, kept)
+    lanes = [(_turn(question, 0, ()) for question in unasked(model, 0)) for model in plan.models]
+    yield from _ask(run, 0, lanes, failures)
+    # Where a question's parts share a conversation, each part waits for the round of the one before it.
+    for place in range(1, plan.rounds):
+        earlier = _EarlierReplies(run, 0)
+        yield from _ask(run, 0, [earlier.turns(unasked(model, place)) for model in plan.models], failures)
 
-    return _feed(run, 0, kept, rounds())
 
-
-def corrections(run: RunContext, problems: Sequence[Part], attempt: int, last_verdicts: Sequence[Part]) -> Feed:
+def corrections(
+    run: RunContext, problems: Sequence[Part], attempt: int, last_verdicts: Sequence[Part], failures: Failures
+) -> Generator[Part, None, None]:
     """Ask again wherever the attempt before this one was not right."""
     plan = _plan(run, problems)
     verdicts = run.store.rows(last_verdicts, ["response_id", "outcome"])
@@ -67,7 +69,9 @@ def corrections(run: RunContext, problems: Sequence[Part], attempt: int, last_ve
         run.progress.expect(_label(model.title), len(again))
         return earlier.turns(each for each in again if each.key(attempt).response_id not in stored)
 
-    return _feed(run, attempt, kept, [[lane(model) for model in plan.models]])
+    lanes = [lane(model) for model in plan.models]
+    yield from _counted(run, kept)
+    yield from _ask(run, attempt, lanes, failures)
 
 
 def _plan(run: RunContext, problems: Sequence[Part]) -> Plan:
@@ -104,22 +108,15 @@ def _stored(run: RunContext, attempt: int) -> tuple[list[Part], set[str]]:
     return kept, {key for shard in kept for key in run.store.read(shard, ["response_id"])[0].to_pylist()}
 
 
-def _feed(run: RunContext, attempt: int, kept: Sequence[Part], rounds: Iterable[Lanes]) -> Feed:
+def _counted(run: RunContext, kept: Sequence[Part]) -> Iterator[Part]:
     for shard in kept:
         for row in run.store.rows([shard], ["model", "cached"]):
             run.progress.advance(_label(row["model"]), cached=row["cached"])
-
-    def asking() -> Generator[Part | None, None, None]:
-        for lanes in rounds:
-            yield from _ask(run, attempt, lanes)
-
-    return Feed(run, kept, asking())
+        yield shard
 
 
-def _ask(run: RunContext, attempt: int, lanes: Lanes) -> Generator[Part | None, None, None]:
-    """Yields each new shard, and None after each round of calls."""
-    cutter, failures = ShardCutter(run.store, _prefix(attempt)), Failures()
-    run.failures.append(failures)
+def _ask(run: RunContext, attempt: int, lanes: Lanes, failures: Failures) -> Iterator[Part]:
+    cutter = ShardCutter(run.store, _prefix(attempt))
     with run.gateway.stream(lanes) as stream, ToolRunner[ReplyKey](run.home.cache, cache_only=run.cache_only) as tools:
         while tools.backlog or not stream.finished:
             for key, conversation in _ended(stream, tools, in_batches=run.settings.batch):
@@ -131,7 +128,8 @@ def _ask(run: RunContext, attempt: int, lanes: Lanes) -> Generator[Part | None, 
                 cutter.add(reply)
                 if cutter.is_due:
                     yield cutter.cut()
-            yield cutter.cut() if cutter.is_due else None
+            if cutter.is_due:
+                yield cutter.cut()
     if cutter:
         yield cutter.cut()
 

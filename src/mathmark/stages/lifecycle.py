@@ -13,6 +13,7 @@ from mathmark.experiment.checkpoints import require_same_weights, warn_of_shared
 from mathmark.experiment.plan import Sources, fetch_sources
 from mathmark.experiment.protocol import describe_protocol, fingerprint, marking_models, settings_to_store
 from mathmark.experiment.settings import RunSettings
+from mathmark.experiment.stored import continued_run
 from mathmark.home import Home
 from mathmark.stages.asking import Failures, gateway_for
 from mathmark.stages.cluster import Cluster
@@ -21,7 +22,7 @@ from mathmark.stages.progress import Progress
 from mathmark.stages.workers import LocalWorkers
 from mathmark.warehouse.locks import exclusive
 from mathmark.warehouse.references import record_correction, with_corrections
-from mathmark.warehouse.runs import FAILED_IN_FILE, REPORTING, WHOLE_RUN, Run, find_run, save_run, unfinished_run
+from mathmark.warehouse.runs import FAILED_IN_FILE, REPORTING, WHOLE_RUN, Run, find_run, save_run
 from mathmark.warehouse.store import Part, RunStore
 
 logger = logging.getLogger(__name__)
@@ -33,28 +34,28 @@ def open_run(
     settings: RunSettings,
     run_id: str | None,
     *,
-    occasion: str | None = None,
+    flow_run_id: str | None = None,
     cache_only: bool = False,
 ) -> Iterator[RunContext]:
     """Continue `run_id`, or the unfinished run with these settings, or else start a new one.
 
-    Runs with an `occasion` are continued only on that same occasion. With `cache_only`, no model is called.
+    A run with a `flow_run_id` is continued only by that flow run. With `cache_only`, no model is called.
     """
     identified, weights = (settings, {}) if cache_only else with_weights(home, settings)
     with ExitStack() as stack:
         if run_id is None:
             settings = identified
             sources = fetch_sources(home, settings)
-            identity = fingerprint(settings, sources, occasion)
+            identity = fingerprint(settings, sources, flow_run_id)
             # The same command started twice waits here, and then pays for nothing that the first one got.
             stack.enter_context(exclusive(home, identity))
-            run_id = unfinished_run(home, identity)
+            run_id, settings = continued_run(home, settings, sources, flow_run_id)
         if run_id is None:
             record = Run(
                 name=settings.name,
                 kind=settings.kind,
                 scorer=settings.scorers[0],
-                occasion=occasion,
+                occasion=flow_run_id,
                 fingerprint=identity,
                 settings={},
                 inputs=dict(sources.files),

@@ -12,7 +12,7 @@ from mathmark.datasets.records import Problem, ProblemSet
 from mathmark.datasets.selection import select
 from mathmark.datasets.sources import dataset_name
 from mathmark.errors import MathmarkError
-from mathmark.experiment.plan import selections
+from mathmark.experiment.plan import Sources, selections
 from mathmark.experiment.settings import Asking
 from mathmark.files.notices import recorded_warnings
 from mathmark.models.spec import ModelSpec
@@ -26,16 +26,17 @@ from mathmark.warehouse.store import Part
 logger = logging.getLogger(__name__)
 
 
-def prepare(run: RunContext, *, repair: bool = False) -> list[Part]:
+def prepare(run: RunContext, sources: Sources) -> list[Part]:
     """The run's problems. Once stored they stay as they are, since its replies belong to them."""
     assert isinstance(run.settings, Asking)
+    repair = run.cache_only
     if not repair and (stored := run.store.parts("problems")):
         return stored
     labeller = run.settings.labeller
     rows, rejected, calls, warnings, papers = [], [], [], [], []
     for dataset, selection in selections(run.settings):
         with recorded_warnings() as messages:
-            name, loaded = dataset_name(dataset), run.sources.problems(dataset)
+            name, loaded = dataset_name(dataset), sources.problems(dataset)
         warnings += [{"message": message} for message in messages]
         # Labelling everything is paid for only when the labels decide what is selected.
         labels_decide = labeller and (selection.subjects or selection.balance)

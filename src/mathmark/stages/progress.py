@@ -39,8 +39,8 @@ class Progress:
         self._ended: dict[str, float] = {}
         self._readings: deque[tuple[float, Mapping[str, int]]] = deque([(time.monotonic(), {})], REPORT_EVERY_S + 1)
         self._last_line = ""
-        # Gets the percentage done now and then, on a thread of its own.
-        self.on_report: Callable[[float], object] = lambda percent: None
+        # Called now and then, on a thread of its own.
+        self.on_report: Callable[[], object] = lambda: None
 
     def expect(self, label: str, count: int) -> None:
         """Add work to the bar with this label."""
@@ -76,6 +76,17 @@ class Progress:
                 rates[model] = tokens / max(seconds, 1e-3)
         return rates
 
+    def percent(self) -> float:
+        total = self._totals.total()
+        return 100 * sum(task.completed for task in self._bars.tasks) / total if total else 100
+
+    def line(self) -> str:
+        return ", ".join(
+            f"{task.description} {task.completed:.0f}/{task.total}" + (f" ({remark})" if remark else "")
+            for task in self._bars.tasks
+            for remark in [task.fields["remark"]]
+        )
+
     @contextmanager
     def shown(self) -> Iterator[Self]:
         stopped = threading.Event()
@@ -99,8 +110,7 @@ class Progress:
             seconds += 1
             if seconds % REPORT_EVERY_S == 0:
                 self._print_line()
-                tasks = self._bars.tasks
-                self.on_report(100 * sum(task.completed for task in tasks) / max(self._totals.total(), 1))
+                self.on_report()
 
     def _remark(self, rates: Mapping[str, float]) -> None:
         for task in self._bars.tasks:
@@ -113,12 +123,7 @@ class Progress:
             self._bars.update(task.id, remark=", ".join(filter(None, remarks)))
 
     def _print_line(self) -> None:
-        line = ", ".join(
-            f"{task.description} {task.completed:.0f}/{task.total}" + f" ({remark})" * bool(remark)
-            for task in self._bars.tasks
-            for remark in [task.fields["remark"]]
-        )
-        if self._bars.disable and line != self._last_line:
+        if self._bars.disable and (line := self.line()) != self._last_line:
             self._last_line = line
             self._console.print(line)
 

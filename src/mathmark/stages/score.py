@@ -49,7 +49,15 @@ def record_grading(run: RunContext, grading: Grading) -> Part:
     return run.store.publish("gradings", grading.grading_id, [asdict(grading) | {"graded_at": datetime.now(UTC)}])
 
 
-def grade(run: RunContext, shard: Part, grading: Grading) -> Output:
+def current_gradings(run: RunContext) -> list[Grading]:
+    """One for each of the run's scorers. They are recorded at once, so each verdict shows as it is published."""
+    gradings = [grading_for(run, scorer) for scorer in run.settings.scorers]
+    for grading in gradings:
+        record_grading(run, grading)
+    return gradings
+
+
+def score(run: RunContext, shard: Part, grading: Grading) -> Output:
     verdicts: dict[str, Verdict] = {}
     for_model: dict[str, Case] = {}
     by_model = grading.scorer in MODEL_SCORERS
@@ -85,7 +93,7 @@ def grade(run: RunContext, shard: Part, grading: Grading) -> Output:
     return Output([run.store.publish("verdicts", name, rows), *output.parts], output.failures)
 
 
-def check_steps(run: RunContext, shard: Part) -> Output:
+def check_steps(run: RunContext, shard: Part) -> list[Part]:
     checks, findings = [], []
     for batch in run.store.batches(shard, ["response_id", "dataset", "problem_id", "response"]):
         replies = [row for row in batch if row["response"] is not None]
@@ -102,7 +110,7 @@ def check_steps(run: RunContext, shard: Part) -> Output:
     if not findings:
         run.store.remove("step_findings", shard.name)
     tables = {"step_findings": findings, "step_checks": checks}
-    return Output([run.store.publish(table, shard.name, rows) for table, rows in tables.items() if rows])
+    return [run.store.publish(table, shard.name, rows) for table, rows in tables.items() if rows]
 
 
 def _by_rules(run: RunContext, scorer: str, cases: Sequence[Case]) -> Iterator[Verdict]:

@@ -1,0 +1,100 @@
+"""Score shards while later ones are still being made, in flat memory."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from contextvars import copy_context
+from queue import SimpleQueue
+from typing import Self
+
+from prefect.futures import PrefectFuture, wait
+
+from mathmark.experiment.settings import MODEL_SCORERS
+from mathmark.stages import marking
+from mathmark.stages.context import RunContext
+from mathmark.stages.score import Grading, current_gradings
+from mathmark.tasks.check_steps import check_steps
+from mathmark.tasks.results import CallsFailed
+from mathmark.tasks.score import score
+from mathmark.warehouse.store import Part
+
+# The calls wait when this many shards do, beyond those that the workers have.
+_QUEUED_SHARDS = 2
+# A shard that waits for a grader model uses no core; in batch mode it may wait for a day.
+_SHARDS_AT_A_MODEL = 8
+_SHARDS_IN_BATCH_JOBS = 64
+
+_Future = PrefectFuture[list[Part]]
+
+
+def streamed(run: RunContext, shards: Iterator[Part]) -> Iterator[Part]:
+    """The shards that a task yields. Failed calls end them quietly, and leaving the loop early stops the task.
+
+    The task runs in a context of its own. Otherwise every task that the loop starts would join its transaction,
+    and be cached only if and when it succeeds.
+    """
+    context = copy_context()
+    try:
+        while shard := context.run(next, shards, None):
+            yield shard
+    except CallsFailed:
+        pass
+    except GeneratorExit:
+        run.abandon()
+        with suppress(Exception):
+            context.run(next, shards)
+        raise
+
+
+class ScoringQueue:
+    """Submits `score` and `check_steps` for each shard. An error in one is raised in the flow, and stops the rest."""
+
+    def __init__(self, run: RunContext, gradings: Sequence[Grading] | None = None) -> None:
+        self.shards: list[Part] = []
+        self._run, self._gradings = run, gradings or current_gradings(run)
+        self._at_once = run.workers.count + _QUEUED_SHARDS
+        if any(each.scorer in MODEL_SCORERS for each in self._gradings):
+            self._at_once = max(self._at_once, _SHARDS_IN_BATCH_JOBS if run.settings.batch else _SHARDS_AT_A_MODEL)
+        self._scores: dict[tuple[Part, str], _Future] = {}
+        self._checks: list[_Future] = []
+        self._ended: SimpleQueue[_Future] = SimpleQueue()
+        self._results: dict[_Future, list[Part]] = {}
+        run.workers.get_ready(run.record.expected_replies or 0, marking.__name__)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, error_type: object, *_: object) -> None:
+        """No task is left working on the run."""
+        if error_type:
+            self._run.abandon()
+        wait([*self._scores.values(), *self._checks])
+
+    def submit(self, shard: Part) -> None:
+        """Waits while scoring is behind. Step checks cost more and may fall behind, since their shards are on disk."""
+        self.shards.append(shard)
+        for grading in self._gradings:
+            self._collect(list(self._scores.values()), leaving=self._at_once - 1)
+            self._scores[shard, grading.scorer] = future = score.submit(self._run, shard, grading)
+            future.add_done_callback(self._ended.put)
+        self._checks.append(check_steps.submit(self._run, shard))
+        self._checks[-1].add_done_callback(self._ended.put)
+
+    def verdicts(self, shards: Sequence[Part] | None = None, scorer: str | None = None) -> list[Part]:
+        """Waits until these shards are scored. By default they are all, and the scorer is the main one."""
+        scorer = scorer or self._run.settings.scorers[0]
+        futures = [self._scores[shard, scorer] for shard in (self.shards if shards is None else shards)]
+        return [part for part in self._collect(futures) if part.table == "verdicts"]
+
+    def results(self) -> list[Part]:
+        """Waits for every task, and gives all that they published."""
+        return self._collect([*self._scores.values(), *self._checks])
+
+    def _collect(self, futures: Sequence[_Future], leaving: int = 0) -> list[Part]:
+        """The results of these futures, once all but `leaving` have ended."""
+        while not self._ended.empty() or sum(each not in self._results for each in futures) > leaving:
+            future = self._ended.get()
+            try:
+                self._results[future] = future.result()
+            except CallsFailed as failed:
+                self._results[future] = failed.parts
+        return [part for each in futures for part in self._results.get(each, ())]
