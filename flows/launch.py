@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 from mathmark.errors import InputError
-from mathmark.experiment.options import experiment_from
 from mathmark.experiment.preflight import check_keys, check_settings
 from mathmark.experiment.settings import RunSettings
 from mathmark.experiment.stored import judging_settings, rebuilding_settings, regrading_settings, resumed_settings
@@ -24,16 +23,6 @@ from mathmark.warehouse.runs import Run, find_run, list_runs
 
 # What every run comes to need. It is loaded while the private server starts, when there is nothing else to do.
 _LOADED_AHEAD = ("mathmark.schemas.tables", "mathmark.report.html", "prefect.flow_engine", "prefect.task_engine")
-
-
-def evaluate(experiment: str | Path | None = None, *, home: str | Path | None = None, **options: Any) -> RunSummary:
-    """Run an evaluation, or continue the unfinished one with the same settings.
-
-    `experiment` is a TOML file. `options` are the flags of `mathmark run`, with underscores; one that
-    repeats takes a value or a list, under its singular or plural name. An incomplete run is returned with
-    `complete` false, and bad input raises `InputError`.
-    """
-    return start(Home.at(home), experiment_from(experiment, options))
 
 
 def resume(run: str | None = None, *, home: str | Path | None = None, **options: Any) -> RunSummary:

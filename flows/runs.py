@@ -16,7 +16,7 @@ from mathmark.flows.records import Redacted, logged_in_flow_run, name_flow_run, 
 from mathmark.flows.streaming import ScoringQueue, streamed
 from mathmark.home import Home
 from mathmark.stages.context import RunContext
-from mathmark.stages.lifecycle import note_correction, note_failed_calls_in_file, note_in_protocol, open_run, reopen_run
+from mathmark.stages.lifecycle import note_correction, note_imported_replies, note_in_protocol, open_run, reopen_run
 from mathmark.stages.score import grading_for, record_grading
 from mathmark.stages.summary import RunIncomplete, RunSummary
 from mathmark.tasks.aggregate import aggregate, group_answers
@@ -61,7 +61,7 @@ def import_flow(
     with _shown_in_prefect(opening) as run, ScoringQueue(run) as scoring:
         for shard in streamed(run, read_replies(run, ingest(run))):
             scoring.submit(shard)
-        note_failed_calls_in_file(run, scoring.shards)
+        note_imported_replies(run, scoring.shards)
         return finish(run, scoring)
 
 

@@ -9,8 +9,7 @@ import pytest
 import mathmark
 from mathmark.errors import InputError
 from mathmark.experiment.checkpoints import require_same_weights, with_weights
-from mathmark.experiment.options import import_settings
-from mathmark.flows.launch import experiment_from
+from mathmark.experiment.options import experiment_from, import_settings
 from mathmark.home import Home
 from mathmark.warehouse.runs import Run
 from support.workspace import MODEL

@@ -10,8 +10,8 @@ import pytest
 
 from mathmark import query
 from mathmark.cli.app import cli
+from mathmark.experiment.options import experiment_from
 from mathmark.experiment.preflight import check_settings
-from mathmark.flows.launch import experiment_from
 from mathmark.home import Home
 from support.warehouse import filled_run
 

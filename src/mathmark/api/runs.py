@@ -9,7 +9,7 @@ from mathmark.api.naming import MODEL_PREFIX, SCORER_OPTIONS, Names, require_mod
 from mathmark.callables import HELD
 from mathmark.errors import InputError
 from mathmark.experiment.files import as_list
-from mathmark.experiment.options import import_settings
+from mathmark.experiment.options import experiment_from, import_settings
 from mathmark.flows import launch
 from mathmark.grading.scorers.custom import OBJECT_PREFIX
 from mathmark.home import Home
@@ -29,9 +29,7 @@ def evaluate(experiment: str | Path | None = None, *, home: Folder = None, **opt
     An incomplete run is returned with `complete` false, and bad input raises `InputError`.
     """
     place = Home.at(home)
-    return _made(
-        place, lambda names: launch.start(place, launch.experiment_from(experiment, names.in_options(options)))
-    )
+    return _made(place, lambda names: launch.start(place, experiment_from(experiment, names.in_options(options))))
 
 
 def import_replies(rows: Any, *, model: str | None = None, home: Folder = None, **options: Any) -> RunSummary:
@@ -74,7 +72,7 @@ def resume(run: RunSummary | str | None = None, *, home: Folder = None, **option
     place, wanted = _located(run, home)
 
     def make(names: Names) -> RunSummary:
-        record = find_run(place, wanted) if wanted else launch._newest_unfinished(place)
+        record = find_run(place, wanted) if wanted else launch.newest_unfinished(place)
         return launch.resume(record.run_id, home=place.root, **_hold_again(names, record, options))
 
     return _made(place, make)

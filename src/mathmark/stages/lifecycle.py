@@ -119,8 +119,11 @@ def note_imported_steps(run: RunContext, steps: Mapping[str, int | None]) -> Non
         save_run(run.home, run.record)
 
 
-def note_failed_calls_in_file(run: RunContext, responses: Sequence[Part]) -> None:
-    if any(run.store.read(part, ["error"])["error"].drop_null() for part in responses):
+def note_imported_replies(run: RunContext, shards: Sequence[Part]) -> None:
+    """How many there are is known only once the file is read to its end."""
+    errors = [run.store.read(shard, ["error"])["error"] for shard in shards]
+    note_expected_replies(run, sum(map(len, errors)))
+    if any(each.drop_null() for each in errors):
         run.record = replace(run.record, pending=[*run.record.pending, FAILED_IN_FILE])
 
 
