@@ -49,3 +49,16 @@ def test_a_seed_that_chooses_nothing_says_so(caplog):
 )
 def test_the_label_that_opens_a_problem(template, labels):
     assert run_on_stops(template) == tuple(f"\n{label}" for label in labels)
+
+
+def test_a_base_models_run_on_is_not_graded_and_its_cache_key_is_as_it_was(workspace, monkeypatch):
+    workspace.server.answer = lambda request: " \\boxed{2}\n\nExercise: Double 9.\nSolution: \\boxed{18}"
+    options = {"api": "completions", "template": "Exercise: {problem}\nSolution:"}
+    with monkeypatch.context() as before:
+        before.setattr("mathmark.experiment.plan.run_on_stops", lambda template: ())
+        ran_on = workspace.evaluate(1, **options)
+    stopped = workspace.evaluate(2, **options)
+    replies = "SELECT response FROM responses WHERE run_id = ?"
+    assert "18" in workspace.value(replies, ran_on.run_id)
+    assert workspace.rows(replies, stopped.run_id) == [(" \\boxed{2}\n",)] * 2
+    assert [request.body.get("stop") for request in workspace.server.requests] == [None, ["\nExercise:"]]

@@ -4,18 +4,17 @@ Nothing here imports a scorer, starts a sandbox or opens a connection.
 """
 
 import logging
-import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
-from urllib.parse import urlsplit
 
 from mathmark.datasets.benchmarks.named import set_called
 from mathmark.datasets.specs import HUB_PREFIX, DatasetSpec
 from mathmark.errors import InputError
 from mathmark.experiment.files import as_list
 from mathmark.experiment.settings import Experiment, RunSettings
-from mathmark.models.providers import resolve
+from mathmark.models.providers import Target, resolve
 from mathmark.models.registry import AZURE, PROVIDERS
 from mathmark.models.spec import ModelSpec
 
@@ -71,9 +70,11 @@ def is_users_code(scorer: str) -> bool:
     return ":" in scorer
 
 
-def require_trust(whose: str, effects: Iterable[Effect]) -> None:
+def require_trust(whose: str, effects: Iterable[Effect], or_else: str = "") -> None:
     if listed := "".join(f"\n  {effect}" for effect in dict.fromkeys(effects)):
-        raise InputError(f"{whose}, so nothing was run or sent. It{listed}\nIf you agree to that, add --trust.")
+        raise InputError(
+            f"{whose}, so nothing was run or sent. It{listed}\nIf you agree to that, add --trust{or_else}."
+        )
 
 
 def check_keys_in_file(file: Path, written: Sequence[Mapping[str, Any]], settings: RunSettings) -> None:
@@ -83,26 +84,24 @@ def check_keys_in_file(file: Path, written: Sequence[Mapping[str, Any]], setting
     """
     pairs = [(each.get("api_key_env"), as_list(each.get("base_url"))) for each in written]
     models = [each for each in settings.all_models() if (each.api_key_env, as_list(each.base_url)) in pairs]
-    sent = [
-        (name, target.endpoint) for each in models if (name := each.api_key_env) for target in resolve(each).replicas
-    ]
-    astray = [Effect("sends the key in", name, f"to {url}") for name, url in sent if _is_astray(name, url)]
-    require_trust(f"{file} takes a provider's key to another address", astray)
-    for name, url in dict.fromkeys(sent):
-        logger.info("As %s says, the key in %s goes to %s.", file, name, url)
+    sent = [(name, target) for each in models if (name := each.api_key_env) for target in resolve(each).replicas]
+    astray = [Effect("sends the key in", name, f"to {to.endpoint}") for name, to in sent if _is_astray(name, to)]
+    remedy = ", or keep the key in a variable with a name of your own"
+    require_trust(f"{file} takes a provider's key to another address", astray, remedy)
+    for name, address in dict.fromkeys((name, target.endpoint) for name, target in sent):
+        logger.info("As %s says, the key in %s goes to %s.", file, name, address)
 
 
-def _is_astray(variable: str, url: str) -> bool:
+def _is_astray(variable: str, target: Target) -> bool:
     # Windows ignores the case of a variable's name.
     owners = [each for each in (*PROVIDERS.values(), AZURE) if each.needs_key and variable.upper() in each.key_envs]
-    own = [address for each in owners for address in (each.url, os.environ.get(each.url_env or "", ""))]
-    return bool(owners) and urlsplit(url)[:2] not in [urlsplit(address.strip().lower())[:2] for address in own]
+    return bool(owners) and not any(replace(target, provider=each).is_own_endpoint for each in owners)
 
 
 def _data_effects(dataset: DatasetSpec, why: str) -> Iterator[Effect]:
     if dataset.source.startswith(HUB_PREFIX) or set_called(dataset.source):
         yield Effect("downloads", dataset.source, f"{why}, from the Hugging Face hub")
     elif not dataset.is_fresh:
-        yield Effect("reads", dataset.source, why)
+        yield Effect("reads", dataset.source, f"{why}, with any files in its folder that it names")
     if dataset.solutions:
         yield Effect("reads", dataset.solutions, "solutions")

@@ -164,9 +164,7 @@ def title_of(model: Mapping[str, Any]) -> str:
     return str(model.get("label") or model.get("name"))
 
 
-def scorer_name(scorer: Any) -> str:
-    if callable(scorer):
-        return f"{scorer.__module__}:{scorer.__qualname__}"
+def scorer_name(scorer: str) -> str:
     return anchored_scorer(scorer, Path.cwd())
 
 
