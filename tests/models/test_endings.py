@@ -112,6 +112,20 @@ def test_a_cap_as_long_as_the_context_stops_the_calls_at_once(server, model, ask
     assert outcomes(ask(questions(model("vllm/any", max_tokens=4000), 3))) == {"context_full": 3}
 
 
+def test_a_prompt_that_fits_but_not_beside_the_cap_gets_what_is_left_of_the_context(server, model, ask):
+    refusal = Status(400, message="This model's maximum context length is 4096 tokens. You requested 4100 tokens.")
+    server.answer = lambda r: refusal if "max_tokens" in r.body and r.prompt == "Question 0" else "42"
+    assert outcomes(ask(questions(model("vllm/any", max_tokens=4000, concurrency=1), 2))) == {"ok": 2}
+    assert [request.body.get("max_tokens") for request in server.requests] == [4000, None, 4000]
+
+
+@pytest.mark.parametrize("field", ["stop_reason", "matched_stop"])
+def test_a_reply_that_began_with_a_stop_string_is_no_fault(server, model, ask, field):
+    choice = {"delta": {"content": ""}, "finish_reason": "stop", field: "End"}
+    server.answer = lambda request: Status(200, event({"choices": [choice]}))
+    assert ask([question(model("vllm/any", stop="End"))])[0].text == ""
+
+
 def test_commentary_is_no_part_of_the_answer():
     def read(*said):
         output = [{"type": "message", "phase": phase, "content": [{"text": text}]} for phase, text in said]

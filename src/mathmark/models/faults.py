@@ -211,13 +211,10 @@ def for_images(fault: Fault) -> Fault:
     return fault
 
 
-def for_cap(fault: Fault, cap: object) -> Fault:
-    """The fault of a request with this cap. vLLM and SGLang refuse every prompt beside a cap as long as the context."""
+def stated_context(fault: Fault) -> int | None:
+    """The limit that a refusal names. vLLM and SGLang count the whole cap against it, beside the prompt."""
     stated = _CONTEXT_LENGTH.search(fault.error)
-    if fault.refused and stated and isinstance(cap, int) and cap >= int(stated[1]):
-        detail = f"--max-tokens {cap} leaves no room for a prompt, as the server's limit is {stated[1]} tokens"
-        return Fault(Cause.BAD_SETTING, detail, refused=True)
-    return fault
+    return int(stated[1]) if stated and fault.refused else None
 
 
 def from_response(status: int, body: Any, headers: Mapping[str, str] | None = None) -> Fault:

@@ -66,20 +66,11 @@ class Target:
 
     @property
     def is_at_provider(self) -> bool:
-        ours, theirs = urlsplit(self.endpoint), urlsplit(self.provider.url)
-        hosts = self.provider.other_hosts
-        return ours[:2] == theirs[:2] or bool(hosts and ours.scheme == "https" and re.fullmatch(hosts, ours.netloc))
+        return _is_providers_host(self.provider, self.endpoint)
 
     @property
     def is_own_endpoint(self) -> bool:
-        """Whether the provider's usual credentials may go there. Settings can come from anyone; the shell cannot.
-
-        The address in the environment must match whole, since one gateway can serve many customers by path.
-        """
-        with suppress(InputError):
-            if given := os.environ.get(self.provider.url_env or ""):
-                return self.is_at_provider or self.endpoint == _clean_url(given, self.provider, "")
-        return self.is_at_provider
+        return is_own_endpoint(self.provider, self.endpoint)
 
     @property
     def key_envs(self) -> tuple[str, ...]:
@@ -112,6 +103,23 @@ class Target:
         has_own = self.spec.stop or "stop" in self.spec.extra
         run_on = call.run_on_stops if self.api_traits.is_plain_text and not has_own else ()
         return list(dict.fromkeys((*self.spec.stop, *call.stop, *run_on)))
+
+
+def is_own_endpoint(provider: Provider, endpoint: str) -> bool:
+    """Whether the provider's usual credentials may go there. Settings can come from anyone; the shell cannot.
+
+    The address in the environment must match whole, since one gateway can serve many customers by path.
+    """
+    with suppress(InputError):
+        if (given := os.environ.get(provider.url_env or "")) and endpoint == _clean_url(given, provider, ""):
+            return True
+    return _is_providers_host(provider, endpoint)
+
+
+def _is_providers_host(provider: Provider, endpoint: str) -> bool:
+    parts, others = urlsplit(endpoint), provider.other_hosts
+    is_other = others and parts.scheme == "https" and re.fullmatch(others, parts.netloc)
+    return bool(is_other) or parts[:2] == urlsplit(provider.url)[:2]
 
 
 def resolve(spec: ModelSpec) -> Target:

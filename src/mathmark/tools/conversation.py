@@ -27,17 +27,19 @@ class Conversation:
     # What the latest reply says before its calls, and the turns before it.
     _said: str = ""
     _transcript: list[str] = field(default_factory=list)
-    _has_filled_context: bool = False
 
     def hear(self, result: Reply | Failure) -> bool:
         """Take in a result, and say whether it needs an `answer` from the tools."""
         if isinstance(result, Failure):
-            if result.kind == CONTEXT_FULL and self.replies:
-                # The model's own turns filled it, so this is a cut-off. With Python they are all in the transcript.
-                self._has_filled_context, self.wanted = True, ()
-                self._said = "" if self.session else self._said
-            else:
+            has_spoken = any(message.role == "assistant" for message in self.next_call.messages)
+            if not (result.kind == CONTEXT_FULL and has_spoken):
                 self.failure = result
+                return False
+            # The model's own turns filled the context, in this attempt or before a correction, so it is cut off.
+            latest = self.replies[-1] if self.replies else Reply(text="", finish_reason="length", cost_usd=0)
+            self.replies[-1:] = [replace(latest, finish_reason="length")]
+            # With Python, every turn is in the transcript already.
+            self._said, self.wanted = "" if self.session else self._said, ()
             return False
         self.replies.append(result)
         self._said, self.wanted = result.text, result.tool_calls if self.next_call.tools else ()
@@ -77,8 +79,6 @@ class Conversation:
 
     @property
     def finish_reason(self) -> FinishReason:
-        if self._has_filled_context:
-            return "length"
         return "tool_calls" if self._is_fenced and self.wanted else self.replies[-1].finish_reason
 
     @property

@@ -10,7 +10,7 @@ from mathmark.models.apis.amendments import Amendment, amendment_for, with_reaso
 from mathmark.models.apis.base import Format, Json, Meter, merged, reply_in
 from mathmark.models.apis.receiver import Receiver
 from mathmark.models.apis.silence import Watch
-from mathmark.models.faults import Cause, Fault, for_cap
+from mathmark.models.faults import Cause, Fault, stated_context
 from mathmark.models.providers import Target
 from mathmark.models.records import Reply
 from mathmark.models.spec import ModelSpec
@@ -23,6 +23,7 @@ OnHeaders = Callable[[Mapping[str, str]], None]
 # Reading a response to its end frees the connection for the next request, but is not worth a long wait.
 LINGER_S = 1.0
 
+_CHAT_CAPS = ("max_tokens", "max_completion_tokens")
 _STREAM = re.compile(r"(?<![a-z])stream", re.IGNORECASE)
 _STREAM_OPTION = re.compile(r"stream_options|include_usage")
 _UNABLE = re.compile(r"unsupported|not (support|implement)", re.IGNORECASE)
@@ -54,6 +55,7 @@ class Exchange(ABC):
         """Send the body once, and hand on the response's bytes as they come. An error status is a Fault."""
 
     async def answer(self, body: Json, meter: Meter, spec: ModelSpec | None = None) -> Reply:
+        needs_cap = self._target.provider.max_tokens or self._target.api_traits.max_tokens
         while True:
             body = reduce(lambda body, amend: amend(body), self._amendments, body)
             try:
@@ -61,10 +63,10 @@ class Exchange(ABC):
             except Fault as fault:
                 if answer := reply_in(fault, meter.tokens):
                     return answer
-                if not (fault.refused and (amend := amendment_for(fault.error, body))):
-                    raise for_cap(fault, body.get("max_tokens") or body.get("max_completion_tokens")) from None
-                if amend not in self._amendments:
-                    self._amendments.append(amend)
+                if fault.refused and (amend := amendment_for(fault.error, body)):
+                    self._amendments += [] if amend in self._amendments else [amend]
+                else:
+                    body = _fitted_to_context(body, fault, may_omit_cap=not needs_cap)
 
     async def _answer_in_some_way(self, body: Json, meter: Meter, spec: ModelSpec) -> Reply:
         first = way = self._way if spec.stream else self._unstreamed
@@ -138,6 +140,20 @@ class Exchange(ABC):
         if receiver.streamed and answer.output_tokens is None:
             self._warn_once("streamed a reply without token counts, so its cost is estimated. Try --no-stream.")
         return answer
+
+
+def _fitted_to_context(body: Json, fault: Fault, *, may_omit_cap: bool) -> Json:
+    """The body without a cap that left no room for its prompt. Any other fault is raised."""
+    context, cap = stated_context(fault), next(filter(None, map(body.get, _CHAT_CAPS)), None)
+    if not (context and isinstance(cap, int)):
+        raise fault
+    if cap >= context:
+        detail = f"--max-tokens {cap} leaves no room for any prompt, as the server's limit is {context} tokens"
+        raise Fault(Cause.BAD_SETTING, detail, refused=True)
+    if not may_omit_cap:
+        raise fault
+    # Less than the cap is left of the context, so that is now the tighter bound.
+    return {name: value for name, value in body.items() if name not in _CHAT_CAPS}
 
 
 def _is_rejection(fault: Fault) -> bool:

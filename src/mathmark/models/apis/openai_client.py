@@ -30,7 +30,8 @@ def _open(target: Target) -> tuple[openai.AsyncOpenAI, str]:
     options = stainless.client_options(openai, target, f"Bearer {key}" if is_token else None, *_OWN_HEADERS)
     options["azure_ad_token" if is_token else "api_key"] = key
     client = openai.AsyncAzureOpenAI(azure_endpoint=target.endpoint, api_version=spec.api_version, **options)
-    return client, f"{target.endpoint}/openai" + (f"/deployments/{spec.deployment}" * (target.api != "responses"))
+    path = "" if target.api == "responses" else f"/deployments/{spec.deployment}"
+    return client, f"{target.endpoint}/openai{path}"
 
 
 class ApiClient(Exchange):

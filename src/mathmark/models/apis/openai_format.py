@@ -126,6 +126,7 @@ def read(payload: Json, *, may_be_empty: bool = False) -> Reply:
     if len(kept) > 1 or not kept.get("reasoning"):
         # Beside another name it is only a copy.
         kept.pop("reasoning", None)
+    may_be_empty = may_be_empty or _met_stop_string(choice)
     model, host = payload.get("model") or "", payload.get("provider")
     return Reply(
         text=storable(text),
@@ -136,6 +137,11 @@ def read(payload: Json, *, may_be_empty: bool = False) -> Reply:
         **_usage(payload.get("usage") or {}, payload.get("service_tier")),
         echo=echo_of(word, openai=kept or None),
     )
+
+
+def _met_stop_string(choice: Json) -> bool:
+    """vLLM and SGLang say so. It may be the first thing that the model writes."""
+    return isinstance(choice.get("stop_reason") or choice.get("matched_stop"), str)
 
 
 def _as_text(content: str | list[Json]) -> str:
@@ -182,7 +188,8 @@ class Assembly:
         self._texts: defaultdict[str, bytearray] = defaultdict(bytearray)
         self._calls: list[Json] = []
         self._details: list[Json] = []
-        self._reason: str | None = None
+        # The choice that gave the finish reason.
+        self._last: Json | None = None
         self._model: str | None = None
         self._host: str | None = None
         self._tier: str | None = None
@@ -191,7 +198,7 @@ class Assembly:
 
     @property
     def cannot_continue(self) -> bool:
-        return self._reason is not None
+        return self._last is not None
 
     def add(self, event: Json) -> int:
         if not self._model:
@@ -199,7 +206,7 @@ class Assembly:
         self._tier = event.get("service_tier") or self._tier
         if usage := event.get("usage"):
             self._usage, self.tokens = usage, count(usage.get("completion_tokens")) or 0
-        if self._reason or not (choices := event.get("choices")):
+        if self._last or not (choices := event.get("choices")):
             return 0
         choice, size = choices[0], 0
         if choice.get("error"):
@@ -217,7 +224,7 @@ class Assembly:
                 size += sum(map(self._add_call, value))
             elif name == "reasoning_details":
                 size = max(size, sum(map(self._add_detail, value)))
-        self._reason = choice.get("finish_reason") or None
+        self._last = choice if choice.get("finish_reason") else None
         return size
 
     def _add_call(self, piece: Json) -> int:
@@ -249,10 +256,10 @@ class Assembly:
 
     def payload(self) -> Json | None:
         # [DONE] alone proves nothing: a gateway also sends it after the model behind it broke off.
-        if not self._reason:
+        if not self._last:
             return None
         message: Json = {name: text.decode("utf-8", "surrogatepass") for name, text in self._texts.items()}
         message |= {"tool_calls": self._calls, "reasoning_details": self._details or None}
-        choice = {"message": message, "finish_reason": self._reason}
+        choice = self._last | {"message": message}
         about = {"model": self._model, "provider": self._host, "usage": self._usage, "service_tier": self._tier}
         return about | {"choices": [choice]}
