@@ -121,6 +121,30 @@ def test_a_coroutine_can_use_what_is_bound_to_the_callers_running_loop(workspace
     assert asyncio.run(notebook()) == (4, r"\boxed{18}")
 
 
+def test_any_callable_scores_imported_rows_and_sees_their_columns(workspace):
+    rows = [
+        {"question": f"Name a multiple of {n}.", "answer": n, "rule": {"of": n, "why": "so " * 100}, "response": str(r)}
+        for n in range(2, 602)
+        for r in (2 * n, 2 * n + 1, 3 * n)
+    ]
+    run = mathmark.import_replies(rows, model="mine")
+    seen, lock = set(), threading.Lock()
+
+    def divides(reference, response, question, problem):
+        with lock:
+            seen.update(problem)
+        return int(response) % int(problem["rule"]["of"]) == 0
+
+    async def never(reference, response, question):
+        return False
+
+    run = mathmark.regrade(run, scorer=[divides, never], main=True)
+    assert run.results["correct"].to_pylist().count(True) == 1200
+    assert "rule" in seen and "response" not in seen
+    accuracies = dict(workspace.rows("SELECT split_part(scorer, '#', 1), accuracy FROM scorer_accuracy"))
+    assert accuracies == {"mathmark": 0, "python:divides": pytest.approx(2 / 3), "python:never": 0}
+
+
 def test_a_function_of_the_wrong_shape_is_refused_before_any_run(workspace):
     with pytest.raises(mathmark.InputError, match="must take `messages`"):
         mathmark.evaluate(model=lambda prompt, temperature: "1", dataset=ROWS)

@@ -8,13 +8,14 @@ from functools import partial
 from mathmark.experiment.protocol import scorer_version
 from mathmark.experiment.settings import MODEL_SCORERS
 from mathmark.grading import Verdict
-from mathmark.grading.scorers import Case, load_scorer
+from mathmark.grading.scorers import Case, Scorer, load_scorer
 from mathmark.hashing import digest
 from mathmark.reasoning.model_scorer import ask_grader, equivalence_inquiry, failure_of, verdict_of
 from mathmark.reasoning.steps import CHECKER_VERSION
 from mathmark.stages.asking import Failures, auxiliary_rows
 from mathmark.stages.context import Output, RunContext
 from mathmark.stages.marking import PortableScorer, case_of, check_responses, grade_cases, settled_without_scorer
+from mathmark.stages.own_columns import with_own_columns
 from mathmark.stages.workers import PIECE_CHARACTERS, pieces
 from mathmark.warehouse.references import corrections_digest
 from mathmark.warehouse.store import Part
@@ -61,6 +62,7 @@ def score(run: RunContext, shard: Part, grading: Grading) -> Output:
     verdicts: dict[str, Verdict] = {}
     for_model: dict[str, Case] = {}
     by_model = grading.scorer in MODEL_SCORERS
+    scorer = load_scorer("mathmark" if by_model else grading.scorer)
     for replies in run.store.batches(shard, _REPLY_COLUMNS):
         cases = {}
         for reply, problem in zip(replies, run.problems.problems_of(replies), strict=True):
@@ -69,7 +71,9 @@ def score(run: RunContext, shard: Part, grading: Grading) -> Output:
                 verdicts[reply["response_id"]] = settled
             else:
                 cases[reply["response_id"]] = case_of(problem, reply["response"], reply["finish_reason"])
-        by_rules = _by_rules(run, "mathmark" if by_model else grading.scorer, list(cases.values()))
+        if scorer.takes_columns:
+            cases = with_own_columns(run, cases, replies)
+        by_rules = _by_rules(run, scorer, list(cases.values()))
         verdicts |= zip(cases, by_rules, strict=True)
         if by_model:
             for_model |= {
@@ -113,13 +117,12 @@ def check_steps(run: RunContext, shard: Part) -> list[Part]:
     return [run.store.publish(table, shard.name, rows) for table, rows in tables.items() if rows]
 
 
-def _by_rules(run: RunContext, scorer: str, cases: Sequence[Case]) -> Iterator[Verdict]:
-    if scorer.startswith("__main__:"):
-        # A function defined in a script or notebook exists in this process alone.
-        return map(load_scorer(scorer), cases)
+def _by_rules(run: RunContext, scorer: Scorer, cases: Sequence[Case]) -> Iterator[Verdict]:
+    if scorer.in_process:
+        return run.progress.tracked("grading", len(cases), run.workers.map_here(scorer, cases))
     # Grading reads little of a long reply.
     parts = pieces(cases, lambda case: len(case.response), 8 * PIECE_CHARACTERS)
-    done = run.workers.map("grading", partial(grade_cases, PortableScorer.named(scorer)), parts)
+    done = run.workers.map("grading", partial(grade_cases, PortableScorer.named(scorer.name)), parts)
     return run.progress.tracked("grading", len(cases), done)
 
 

@@ -74,6 +74,13 @@ class Workers(ABC):
                 yield self._result(futures.pop(0))
         yield from map(self._result, futures)
 
+    def map_here(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[list[Result]]:
+        """As `map`, for work that cannot leave this process. It may be slow, so each item is a piece."""
+        for item in items:
+            if self._closed:
+                raise CancelledError
+            yield [work(item)]
+
     def get_ready(self, rows: int, module: str) -> None:
         """Have the workers load this module now, if that many rows are worth their start."""
         if rows > _ROWS_DONE_HERE:

@@ -15,6 +15,7 @@ from tenacity import retry, retry_if_exception, stop_after_attempt, wait_random_
 from mathmark.errors import InputError, MathmarkError
 from mathmark.home import Home
 from mathmark.warehouse.catalog import current_catalog
+from mathmark.warehouse.views import hide_progress_bar
 
 Parameters = Sequence[Any] | Mapping[str, Any] | None
 
@@ -52,7 +53,8 @@ def connect(home: Home) -> Iterator[duckdb.DuckDBPyConnection]:
     config = _CONFIG | {"temp_directory": _spill_folder(os.getpid()).name}
     try:
         with duckdb.connect(current_catalog(home), read_only=True, config=config) as connection:
-            connection.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
+            connection.execute("SET TimeZone = 'UTC'")
+            hide_progress_bar(connection)
             yield connection
     except duckdb.Error as error:
         if re.search(re.escape(str(home.warehouse)) + r"\S*\.(parquet|duckdb)|TProtocolException", str(error)):

@@ -4,11 +4,15 @@ import glob
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from mathmark.files.atomic import published
 from mathmark.hashing import digest
 from mathmark.home import Home
 from mathmark.warehouse.layout import FORMAT_VERSION, SCHEMA_RUN, run_folder, table_files
+
+if TYPE_CHECKING:
+    import duckdb
 
 
 @cache
@@ -65,3 +69,9 @@ def _rows_of(table: str, homes: list[Home], upgraded: bool) -> str:
         f"SELECT {', '.join(columns.values())} FROM read_parquet([{listed}], union_by_name = {not upgraded}, "
         "hive_partitioning = true, hive_types = {'run_id': 'VARCHAR'})"
     )
+
+
+def hide_progress_bar(connection: "duckdb.DuckDBPyConnection") -> None:
+    """In a notebook without ipywidgets it is off already, and DuckDB refuses to set it."""
+    if connection.execute("SELECT current_setting('enable_progress_bar')").fetchall()[0][0]:
+        connection.execute("SET enable_progress_bar = false")
