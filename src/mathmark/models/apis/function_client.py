@@ -8,9 +8,10 @@ from typing import Any
 
 from mathmark.callables import HELD, Raised
 from mathmark.maths.thinking import split_thinking
-from mathmark.models.apis.base import Answer, Format, Json, Meter, Usage, storable
+from mathmark.models.apis.base import Format, Json, Meter, storable
 from mathmark.models.faults import Cause, Fault
 from mathmark.models.providers import Target
+from mathmark.models.records import Reply
 from mathmark.models.spec import ModelSpec
 
 
@@ -30,7 +31,7 @@ class ApiClient:
     async def start(self) -> None:
         pass
 
-    async def answer(self, body: Json, meter: Meter, spec: ModelSpec | None = None) -> Answer:
+    async def answer(self, body: Json, meter: Meter, spec: ModelSpec | None = None) -> Reply:
         if "tools" in body:
             raise Fault(Cause.BAD_SETTING, "a function is offered no tools; the strategy python-fenced needs none")
         held, seconds = HELD[self._spec.name], (spec or self._spec).timeout
@@ -49,7 +50,7 @@ class ApiClient:
         for stop in body.get("stop", ()):
             text = text.partition(stop)[0]
         text, reasoning = split_thinking(storable(str(text)))
-        return Answer(text=text, reasoning=reasoning or None, finish_reason="stop", model=None, usage=Usage())
+        return Reply(text=text, reasoning=reasoning or None, finish_reason="stop")
 
     async def close(self) -> None:
         pass
