@@ -115,6 +115,6 @@ def test_benchmarks_with_one_file_name_are_all_searched(tmp_path):
 def test_the_pairs_replace_no_training_rows_and_a_bad_name_is_refused_before_the_search(tmp_path):
     train, clean, rows = tmp_path / "a.jsonl", tmp_path / "b.jsonl", '{"problem": "a"}\n'
     train.write_text(rows)
-    for pairs, message in ((train, "would replace"), (clean, "would replace"), (tmp_path / "c.txt", "end its name")):
+    for pairs, message in ((train, "is an input"), (clean, "other output"), (tmp_path / "c.txt", "end its name")):
         assert message in overlap(tmp_path, train, "--out", clean, "--pairs", pairs, code=2).stderr
     assert train.read_text() == rows and not clean.exists()

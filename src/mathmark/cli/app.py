@@ -31,6 +31,7 @@ from mathmark.cli import (
     view,
 )
 from mathmark.cli.output import escape_what_cannot_be_encoded, note
+from mathmark.cli.overwriting import keeping_its_inputs
 from mathmark.errors import MathmarkError
 
 _SECTIONS: dict[str, list[click.Command]] = {
@@ -93,7 +94,7 @@ class _Notes(logging.Handler):
 
 @click.group(
     cls=_Commands,
-    commands=[command for commands in _SECTIONS.values() for command in commands],
+    commands=[keeping_its_inputs(command) for commands in _SECTIONS.values() for command in commands],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
     epilog="Data is kept in MATHMARK_HOME (./data by default). Exit codes: 0 complete, 1 incomplete, 2 bad input.",
 )

@@ -8,7 +8,6 @@ import click
 
 from mathmark.cli.options import FILE
 from mathmark.cli.output import clipped, json_option, note, print_json, print_rows, printable
-from mathmark.errors import InputError
 
 if TYPE_CHECKING:
     from mathmark.datasets.overlap.search import Pair
@@ -49,8 +48,6 @@ def overlap(
 
     if pairs:
         require_format(pairs)
-        if pairs.expanduser().resolve() in {each.expanduser().resolve() for each in (train, out) if each}:
-            raise InputError(f"--pairs would replace the training rows in {pairs}. Choose another name.")
     search = Search(load_benchmarks([*datasets, *more_datasets]), keep_variants=keep_variants)
     with Console(stderr=True).status("Searching") as status:
         search.through(train.expanduser(), out and out.expanduser(), lambda row: status.update(f"Row {row:,}"))

@@ -35,8 +35,6 @@ def sift(train: Path, out: Path | None, keeps: Keeps) -> None:
     """`out` appears whole or not at all."""
     source = Source(train, str(train), _QUESTION_NAMES)
     require_file(source)
-    if out and out.exists() and out.samefile(train):
-        raise InputError(f"--out would replace {train} itself. Choose another name.")
     if out and _ending(out) != _ending(train):
         raise InputError(f"Rows are written unchanged, so end the name of {out} in {_ending(train)}, as {train} does.")
     with ExitStack() as stack:
