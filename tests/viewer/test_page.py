@@ -1,10 +1,14 @@
 """The viewer as a reader and a reviewer meet it, in headless Chromium."""
 
+import queue
+import stat
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
 
+from mathmark.viewer import server
 from mathmark.warehouse.locks import exclusive
 from mathmark.warehouse.queries import query
 from mathmark.warehouse.runs import WHOLE_RUN, save_run
@@ -122,3 +126,22 @@ def test_hostile_text_stays_text(page, viewer, home):
     expect(page.locator(".pane .judge")).to_contain_text(ATTACK)
     assert page.evaluate("window.hacked") is None
     assert page.locator("img, b, main script, main [style*=fixed], [href^=javascript]").count() == 0
+
+
+def test_the_browser_is_sent_to_a_private_file_and_not_given_the_token(page, viewer, home, monkeypatch, tmp_path):
+    opened, announced = queue.Queue(), []
+
+    def while_serving(*_):
+        file = Path(opened.get(timeout=60).removeprefix("file://"))
+        token = announced[0].partition("token=")[2]
+        assert token not in str(file) and token in file.read_text() and stat.S_IMODE(file.stat().st_mode) == 0o600
+        announced.append(file)
+
+    monkeypatch.setattr("webbrowser.open", opened.put)
+    monkeypatch.setattr("uvicorn.Server.run", while_serving)
+    server.serve(home, None, 0, announced.append, browse=True)
+    assert not announced[1].exists()
+    other = page.context.browser.new_page()
+    other.goto(server.forwarding_page(viewer.address, tmp_path).as_uri())
+    expect(other.get_by_text("All runs").first).to_be_visible()
+    other.close()

@@ -7,6 +7,9 @@ import webbrowser
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from html import escape
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from urllib.parse import urlencode
 
 import duckdb
@@ -48,16 +51,35 @@ def serve(
     )
     # While one connection is open, DuckDB keeps the views loaded for the others.
     # `aside` is waited for, since a query that is still running when Python exits aborts the process.
-    with _listening(port) as listener, connect(home), ThreadPoolExecutor(1) as aside:
+    with (
+        _listening(port) as listener,
+        connect(home),
+        ThreadPoolExecutor(1) as aside,
+        TemporaryDirectory(prefix="mathmark-view-", dir=_for_browsers() if browse else None) as folder,
+    ):
         query = urlencode({"token": token} | ({"run": run_id} if run_id else {}))
         address = f"http://{_LOOPBACK}:{listener.getsockname()[1]}/?{query}"
         with suppress(KeyboardInterrupt):
             announce(address)
             aside.submit(_prepare, home, run_id)
             if browse:
-                threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+                page = forwarding_page(address, Path(folder))
+                threading.Thread(target=webbrowser.open, args=[page.as_uri()], daemon=True).start()
             uvicorn.Server(config).run([listener])
         desk.rewrite_outputs()
+
+
+def forwarding_page(address: str, private_folder: Path) -> Path:
+    """A file that sends the browser on to the address, since every user of a machine can read a command line."""
+    page = private_folder / "open.html"
+    page.touch(mode=0o600)
+    page.write_text(f'<!doctype html><meta http-equiv="refresh" content="0; url={escape(address)}">', encoding="utf-8")
+    return page
+
+
+def _for_browsers() -> Path | None:
+    """A browser installed as a snap, as on Ubuntu, has a temporary folder of its own but can read the user's."""
+    return Path.home() if (Path.home() / "snap").is_dir() else None
 
 
 def _prepare(home: Home, run_id: str | None) -> None:
