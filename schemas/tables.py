@@ -1,4 +1,4 @@
-"""The warehouse's tables. A new column goes last, and is nullable or has a default: see CONTRIBUTING.md."""
+"""The warehouse's tables. A new column is nullable or has a default: see CONTRIBUTING.md."""
 
 from typing import Any, ClassVar
 
@@ -37,6 +37,7 @@ class Runs(Table):
     expected_replies: int = Field(nullable=True, ge=0)
     tags: Texts = Field(nullable=True)
     spent_usd: float = Field(nullable=True, ge=0)
+    unpacked: bool = Field(default=False)
 
     class Config:
         name = "runs"

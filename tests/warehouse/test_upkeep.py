@@ -1,4 +1,6 @@
 import io
+import itertools
+import shutil
 import zipfile
 
 import pyarrow as pa
@@ -9,7 +11,8 @@ from click.testing import CliRunner
 from mathmark.cli.app import cli
 from mathmark.errors import InputError
 from mathmark.home import Home
-from mathmark.warehouse import integrity, packs
+from mathmark.stages.summary import write_outputs
+from mathmark.warehouse import integrity, packs, removal
 from mathmark.warehouse.locks import exclusive
 from mathmark.warehouse.queries import query
 from support.warehouse import add_run, marked
@@ -64,7 +67,8 @@ def test_a_colleague_gets_the_same_rows_and_a_report_that_lists_suspect_referenc
     (run, file), theirs = packed, Home(tmp_path / "theirs")
     command(theirs, "unpack", file)
     assert "here already" in command(theirs, "unpack", file)
-    for view in ("runs", "results", "leaderboard"):
+    assert query("SELECT unpacked FROM runs", home=theirs) == [{"unpacked": True}]
+    for view in ("(SELECT * EXCLUDE (unpacked) FROM runs)", "results", "leaderboard"):
         sql = f"FROM {view} WHERE run_id = '{run.run_id}' ORDER BY ALL"
         assert query(sql, home=theirs) == query(sql, home=home)
     assert query("SELECT problem_id, models FROM suspect_references", home=theirs) == [
@@ -74,6 +78,43 @@ def test_a_colleague_gets_the_same_rows_and_a_report_that_lists_suspect_referenc
     command(theirs, "sql", "SELECT model, [1, 2] AS pair, accuracy FROM leaderboard", "--out", tmp_path / "a.parquet")
     assert pq.read_schema(tmp_path / "a.parquet").types[2] == pa.float64()
     assert pq.read_table(tmp_path / "a.parquet")["pair"].to_pylist() == [[1, 2]] * 3
+
+
+class Stopped(BaseException):
+    pass
+
+
+def stopping(monkeypatch, module, name, at):
+    """As a kill would: from this call on, nothing more is done."""
+    calls, real = itertools.count(), getattr(module, name)
+
+    def call(*arguments, **options):
+        if next(calls) >= at:
+            raise Stopped
+        return real(*arguments, **options)
+
+    monkeypatch.setattr(module, name, call)
+
+
+@pytest.mark.parametrize("at", [0, 1, 4, 9])
+def test_a_stopped_deletion_is_finished_by_the_next_command(home, monkeypatch, at):
+    run_ids = [add_run(home, marked("1", "0", dataset="stopped")).run_id for _ in range(2)]
+    with monkeypatch.context() as patch, pytest.raises(Stopped):
+        stopping(patch, shutil, "rmtree", at)
+        removal.delete(home, run_ids)
+    assert not any(run_id in command(home, "runs") for run_id in run_ids)
+    assert not [path for each in run_ids for path in home.root.rglob(f"*{each}*") if path.parent != home.locks]
+
+
+def test_a_stopped_unpacking_leaves_nothing_of_the_run(packed, tmp_path, monkeypatch):
+    (run, file), theirs = packed, Home(tmp_path)
+    with monkeypatch.context() as patch, pytest.raises(Stopped):
+        stopping(patch, packs, "save_run", 0)
+        patch.setattr(packs, "remove_files", lambda *_: None)
+        packs.unpack(theirs, file, write_outputs)
+    assert (theirs.runs / run.run_id / "report.html").exists() and any(theirs.stages.iterdir())
+    assert query("FROM responses", home=theirs) == []
+    assert not [path for path in tmp_path.rglob(f"*{run.run_id}*") if path.parent != theirs.locks]
 
 
 def with_bad_outcome(content):
@@ -97,8 +138,8 @@ def test_a_faulty_pack_adds_nothing(packed, tmp_path, change, said):
         for name in good.namelist():
             bad.writestr(*(change(name, good.read(name)) if "/verdicts/" in name else (name, good.read(name))))
     with pytest.raises(InputError, match=said):
-        packs.unpack(Home(tmp_path / "home"), tmp_path / "bad.zip")
-    assert not list(tmp_path.rglob("*.parquet")) and not list(tmp_path.rglob("*.csv"))
+        packs.unpack(Home(tmp_path / "home"), tmp_path / "bad.zip", write_outputs)
+    assert not list(tmp_path.rglob("run_id=2*")) and not list(tmp_path.rglob("*.csv"))
 
 
 def test_doctor_reads_only_what_changed_unless_asked(home, packed, monkeypatch):

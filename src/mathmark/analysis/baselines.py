@@ -14,6 +14,7 @@ from mathmark.analysis.protocols import entry_protocol
 from mathmark.errors import InputError
 from mathmark.files.atomic import published
 from mathmark.warehouse.queries import fetch
+from mathmark.warehouse.redaction import Redaction
 from mathmark.warehouse.runs import Run
 
 SUFFIX = ".json"
@@ -48,7 +49,7 @@ class _File(BaseModel):
 def save_baseline(connection: DuckDBPyConnection, runs: Sequence[Run], entries: Sequence[Entry], path: Path) -> int:
     """A line for each problem, in a fixed order, so that a new baseline makes a readable diff. Gives the entries."""
     by_id, saved = {run.run_id: run for run in runs}, []
-    said = caveats(connection, [by_id[run_id] for run_id in {entry.run_id for entry in entries}])
+    said = Redaction(runs)(caveats(connection, [by_id[run_id] for run_id in {entry.run_id for entry in entries}]))
     sql = f"SELECT problem_id, hits, tries FROM problem_scores WHERE {IS_ENTRY} ORDER BY problem_id"
     for entry in sorted(entries, key=lambda entry: entry[1:]):
         if scores := {row["problem_id"]: "{hits}/{tries}".format_map(row) for row in fetch(connection, sql, entry)}:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from mathmark.analysis.entries import Entry
+from mathmark.warehouse.redaction import Redaction
 from mathmark.warehouse.runs import Run
 
 # The parts of a protocol that are keyed by one of an entry's names.
@@ -24,11 +25,12 @@ class ProtocolDifference(NamedTuple):
 
 
 def entry_protocol(run: Run, entry: Entry | None) -> dict[str, Any]:
-    """The settings that bear on this entry, or else all the run's, named like `model.temperature`."""
+    """This entry's settings, or else all the run's, named like `model.temperature`, and fit to share."""
+    parts = {part: value for part, value in run.protocol.items() if part != "served"}
     if entry is None:
-        return dict(_flattened(run.protocol))
+        return Redaction([run])(dict(_flattened(parts)))
     protocol: dict[str, Any] = {"strategy": {"name": entry.strategy}, "scorer": run.scorer}
-    for part, value in run.protocol.items():
+    for part, value in parts.items():
         if field := _OWN_PARTS.get(part):
             protocol[field] = protocol.get(field, {}) | (value or {}).get(getattr(entry, field), {})
         else:
@@ -36,7 +38,7 @@ def entry_protocol(run: Run, entry: Entry | None) -> dict[str, Any]:
     settings = dict(_flattened(protocol))
     for own in _OVERRULED.keys() & settings.keys():
         settings[_OVERRULED[own]] = settings.pop(own)
-    return settings
+    return Redaction([run])(settings)
 
 
 def protocol_differences(baseline: Mapping[str, Any], other: Mapping[str, Any]) -> list[ProtocolDifference]:

@@ -40,6 +40,7 @@ def marks(wanted: str | None, pass_mark: float | None, out: Path | None, as_json
     from mathmark.analysis.marks import by_question, run_marks, sheet_rows, with_results
     from mathmark.files.writing import write_rows
     from mathmark.warehouse.queries import connect
+    from mathmark.warehouse.redaction import Redaction
     from mathmark.warehouse.runs import find_run
 
     home = Home.at()
@@ -56,7 +57,7 @@ def marks(wanted: str | None, pass_mark: float | None, out: Path | None, as_json
         notes = [*found.notes, *caveats(connection, [run]).values()]
         shared = changes_by_people(connection, run.run_id) | {"caveat": " ".join(notes)}
     if out:
-        rows = sheet_rows(papers, questions, shared)
+        rows = Redaction([run], home.root)(sheet_rows(papers, questions, shared))
         write_rows(out, list(rows[0]), ([row.get(column) for column in rows[0]] for row in rows))
     if as_json:
         print_json([paper | shared | {"questions": questions[Entry.of(paper)]} for paper in papers])

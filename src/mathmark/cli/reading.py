@@ -209,10 +209,12 @@ def _show_run(
 ) -> None:
     from mathmark.analysis.caveats import caveats, changes_by_people
     from mathmark.warehouse.queries import connect, execute
+    from mathmark.warehouse.redaction import Redaction
     from mathmark.warehouse.runs import find_run
 
     home = Home.at()
     run = find_run(home, wanted)
+    redacted = Redaction([run], home.root) if out else lambda row: row
     with connect(home) as connection:
         caveat = caveats(connection, [run]).get(run.run_id)
         if form == "table" and not out:
@@ -223,9 +225,10 @@ def _show_run(
 
             found = with_responses(home, connection, run.run_id, query, [run.run_id])
             changes = changes_by_people(connection, run.run_id)
-            _show([*found.columns, *changes], ([*row, *changes.values()] for row in found.rows), form, out)
+            _show([*found.columns, *changes], (redacted([*row, *changes.values()]) for row in found.rows), form, out)
         else:
-            _show(*_result(execute(connection, query, [run.run_id])), form, out)
+            columns, rows = _result(execute(connection, query, [run.run_id]))
+            _show(columns, map(redacted, rows), form, out)
     if caveat:
         note(caveat)
 

@@ -69,11 +69,10 @@ def export(wanted: str | None, out: Path, **choices: Any) -> None:
         note("No verdict is in doubt, so nothing was written. --all exports every reply.")
 
 
-@review.command(name="import")
+@shared.settings_command("Files", name="import")
 @click.argument("file")
 @click.option("--reviewer", metavar="NAME", help="Who gave the verdicts, where the sheet does not say.")
 @_settle_option
-@shared.file_options
 def import_(reviewer: str | None, settle: bool, **options: Any) -> None:
     """Take in the verdicts and marks of a filled spreadsheet.
 
@@ -85,6 +84,9 @@ def import_(reviewer: str | None, settle: bool, **options: Any) -> None:
     from mathmark.warehouse.review_sheet import read_sheet
 
     _record(read_sheet(take_file(options), reviewer), settle)
+
+
+review.add_command(import_)
 
 
 @review.command(name="set")
@@ -157,7 +159,8 @@ def carry(source: str, wanted: str | None) -> None:
 @_run_option
 @_reviewer_option
 @_note_option
-def reference(problem: str, answer: str | None, undo: bool, wanted: str | None, **given: Any) -> None:
+@shared.trust_option
+def reference(problem: str, answer: str | None, undo: bool, wanted: str | None, trust: bool, **given: Any) -> None:
     """Correct a problem's reference in a stored run, and grade its replies again.
 
     PROBLEM is the paper's label for it, "row 7", or the id of a reply to it. The run's models are not called.
@@ -185,7 +188,7 @@ def reference(problem: str, answer: str | None, undo: bool, wanted: str | None, 
     correction = correction_of(RunStore(home, run.run_id), found, answer, **given)
     own = (run.run_id, found["dataset"], found["problem_id"])
     before = problem_standing(home, *own)
-    summary = launch.correct_reference(home, run.run_id, correction)
+    summary = launch.correct_reference(home, run.run_id, correction, trust=trust)
     after = problem_standing(home, *own)
     note(
         f"The reference of problem {found['label']} was {before['reference'] or 'missing'}, and is "

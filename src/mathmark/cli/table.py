@@ -50,8 +50,10 @@ def table(
       mathmark table --model-tag grpo --format csv
     """
     from mathmark.analysis.suites import table_of_runs
-    from mathmark.report.export import table_text, write_item
+    from mathmark.report.export import redacted, table_text, write_item
     from mathmark.report.sections.suites import results_table
+    from mathmark.warehouse.redaction import Redaction
+    from mathmark.warehouse.runs import list_runs
 
     if out:
         form = form or next((name for name, suffix in TABLE_FORMATS.items() if suffix == out.suffix.lower()), "text")
@@ -59,6 +61,8 @@ def table(
             raise InputError("--out writes CSV, Markdown or LaTeX. End its name in .csv, .md or .tex.")
     results = table_of_runs(Home.at(), wanted, datasets, tags)
     content = results_table(results, intervals=intervals)
+    if form not in (None, "text"):
+        content = redacted(content, Redaction(list_runs(Home.at())))
     if as_json:
         print_json(content.records)
     elif form in (None, "text"):

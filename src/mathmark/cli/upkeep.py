@@ -53,33 +53,27 @@ def rename(wanted: str, name: str) -> None:
 @_runs_argument
 @click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
 def delete(wanted: tuple[str, ...], yes: bool) -> None:
-    """Delete runs with their reports and reviews. The cache keeps their replies.
+    """Delete runs with their reports and reviews. It first says what cannot be had again.
 
     \b
     Example:
       mathmark delete 3f2a
     """
     from mathmark.analysis.entries import find_runs
-    from mathmark.warehouse import upkeep
-    from mathmark.warehouse.store import RunStore
+    from mathmark.warehouse import removal
+    from mathmark.warehouse.migrations import open_for_writing
 
     home = Home.at()
     runs = find_runs(home, wanted)
-    print_rows(
-        [
-            {"run_id": run.run_id, "name": run.name, "kind": run.kind, "status": run.status}
-            | {"reviews": len(RunStore(home, run.run_id).stored("reviews"))}
-            for run in runs
-        ]
-    )
+    print_rows([{"run_id": run.run_id, "name": run.name, "kind": run.kind, "status": run.status} for run in runs])
     try:
         agreed = yes or click.confirm("Delete for good? Reviews cannot be made again", err=True)
     except click.Abort:
         agreed = False
     if not agreed:
         raise InputError("Nothing was deleted. Answer y, or give --yes.")
-    for run in runs:
-        upkeep.delete(home, run.run_id)
+    open_for_writing(home)
+    removal.delete(home, [run.run_id for run in runs])
     note(f"Runs deleted: {len(runs)}. The cache is as it was.")
 
 
@@ -99,7 +93,7 @@ def pack(wanted: tuple[str, ...], out: Path) -> None:
     home = Home.at()
     runs = find_runs(home, wanted)
     packs.pack(home, runs, out.expanduser())
-    note(f"Wrote {out}, with {', '.join(run.run_id for run in runs)}. It holds their source files too.")
+    note(f"Wrote {out}, with {', '.join(run.run_id for run in runs)}. It holds their references too.")
 
 
 @click.command()
@@ -115,10 +109,10 @@ def unpack(file: Path) -> None:
     from mathmark.warehouse import packs
 
     home = Home.at()
-    added, known = packs.unpack(home, file.expanduser())
+    added, known = packs.unpack(home, file.expanduser(), write_outputs)
     for run in known:
         note(f"Run {run.run_id} is here already, and stays as it is. To take the packed one, delete it first.")
     for run in added:
-        note(f"Added run {run.run_id}. Report: {write_outputs(home, run).report}")
+        note(f"Added run {run.run_id}. Report: {home.runs / run.run_id / 'report.html'}")
     if added:
-        note("Resuming or regrading these runs would use the sender's endpoints and scorers: see mathmark runs --json.")
+        note("Nothing that the sender chose is run or called unless you give --trust to resume, regrade or judge.")

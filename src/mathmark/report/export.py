@@ -6,7 +6,7 @@ import textwrap
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from mathmark.analysis.caveats import caveats
 from mathmark.errors import InputError
@@ -19,10 +19,12 @@ from mathmark.report.formats import TABLE_FORMATS
 from mathmark.report.latex import latex_table
 from mathmark.report.markup import markdown_table
 from mathmark.report.outline import build_sections, opened
+from mathmark.warehouse.redaction import Redaction
 
 logger = logging.getLogger(__name__)
 
 Item = Table | Figure
+_Item = TypeVar("_Item", bound=Item)
 
 # Of vl-convert's releases of Vega-Lite, the nearest to the page's.
 _VEGA_LITE = "5.21"
@@ -39,7 +41,16 @@ def report_items(home: Home, run_ids: Sequence[str], pass_mark: float | None = N
     items: list[Item] = []
     for section in sections:
         items += [*section.tables, *section.figures]
-    return [replace(item, caveat=f"{item.caveat} {caveat}".strip()) for item in items]
+    redaction = Redaction(source.runs, home.root)
+    return [redacted(replace(item, caveat=f"{item.caveat} {caveat}".strip()), redaction) for item in items]
+
+
+def redacted(item: _Item, redaction: Redaction) -> _Item:
+    if isinstance(item, Figure):
+        return redaction(item)
+    # The columns look their cells up in the rows, so it is the cells that are redacted.
+    records = item.rows if item.records is None else item.records
+    return replace(redaction(replace(item, rows=(), records=records)), rows=item.rows)
 
 
 def select(items: Sequence[Item], names: Sequence[str], formats: Sequence[str]) -> list[tuple[Item, str]]:

@@ -21,6 +21,7 @@ from mathmark.report.embedded import Embedded, embedded_replies, script_json
 from mathmark.report.libraries import library
 from mathmark.report.outline import build_sections, opened
 from mathmark.report.source import Source
+from mathmark.warehouse.redaction import Redaction
 
 BROWSER_SCRIPTS = ("maths.js", "reply.js", "browser.js")
 STYLES = ("report.css", "browser.css")
@@ -31,9 +32,10 @@ def write_report(home: Home, run_ids: Sequence[str], out: Path, pass_mark: float
     with TemporaryFile() as spool:
         with opened(home, run_ids, pass_mark) as source:
             page = _page(source, build_sections(source), embedded_replies(source, spool))
+            redacted = Redaction(source.runs, home.root)
         try:
             with published(out) as temporary, temporary.open("w", encoding="utf-8", newline="") as file:
-                file.writelines(page)
+                file.writelines(map(redacted, page))
         except OSError as error:
             raise InputError(f"Cannot write {out}: {error.strerror}. Choose another path.") from error
     return out

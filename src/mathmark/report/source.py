@@ -12,6 +12,7 @@ from mathmark.analysis.formats import flagged
 from mathmark.home import Home
 from mathmark.report.content import Column, slug, text
 from mathmark.warehouse.layout import run_files
+from mathmark.warehouse.redaction import Redaction
 from mathmark.warehouse.runs import Run
 
 # As many as the palette can tell apart.
@@ -43,7 +44,7 @@ class Source:
         self.caveats = caveats(connection, runs, of_input=False)
         rows = sorted((row for run in runs for row in leaderboard_of(connection, run)), key=ranking)
         self.entries = [Entry.of(row) for row in rows]
-        self.labels = entry_labels(self.entries, runs, brief=True)
+        self.labels = Redaction(runs)(entry_labels(self.entries, runs, brief=True))
         self.datasets = list(dict.fromkeys(entry.dataset for entry in self.entries))
         self.leaderboard = self.labelled(rows)
 

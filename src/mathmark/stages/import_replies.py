@@ -15,7 +15,7 @@ from mathmark.experiment.settings import Import
 from mathmark.files.notices import recorded_warnings
 from mathmark.stages.context import Output, RunContext
 from mathmark.stages.lifecycle import note_imported_steps
-from mathmark.stages.prepare import paper_rows, problem_row
+from mathmark.stages.prepare import keep_corrected_references, paper_rows, problem_row
 from mathmark.stages.score import Grading, record_grading
 from mathmark.stages.shards import MAX_ROWS, publish_shard
 from mathmark.stages.stored_reply import StoredReply
@@ -56,6 +56,7 @@ def _publish_replies(run: RunContext, sources: Sources) -> Iterator[Part]:
             note_imported_steps(run, steps)
         name = f"import-{number:04}"
         stored, tables = _sorted_out(batch, settings, dataset, seen)
+        keep_corrected_references(run, name, tables.get("problems", []))
         parts += [run.store.publish(table, name, rows) for table, rows in tables.items()]
         run.progress.advance("reading", len(batch))
         if stored:

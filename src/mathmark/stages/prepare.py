@@ -3,7 +3,7 @@
 import logging
 from collections import defaultdict
 from collections.abc import Container, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 from typing import Any
 
@@ -21,6 +21,7 @@ from mathmark.reasoning.structured import inquire
 from mathmark.stages.asking import Failures, auxiliary_rows
 from mathmark.stages.context import RunContext
 from mathmark.warehouse.problem_index import PROBLEM_COLUMNS
+from mathmark.warehouse.references import carry_corrections, with_corrections
 from mathmark.warehouse.store import Part
 
 logger = logging.getLogger(__name__)
@@ -53,6 +54,7 @@ def prepare(run: RunContext, sources: Sources) -> list[Part]:
         rows += [problem_row(name, problem) for problem in problems]
         rejected += [{"source": name, **asdict(row)} for row in loaded.rejected]
         papers += paper_rows(name, loaded, {problem.problem_id for problem in problems})
+    keep_corrected_references(run, "prepare", rows)
     tables = {
         "papers": papers,
         "rejected_rows": rejected,
@@ -64,6 +66,12 @@ def prepare(run: RunContext, sources: Sources) -> list[Part]:
         if content and not run.store.names(table, "prepare"):
             run.store.publish(table, "prepare", content)
     return run.store.parts("problems")
+
+
+def keep_corrected_references(run: RunContext, name: str, problems: Sequence[dict[str, Any]]) -> None:
+    """Comes before the problems are published under `name`, so that no reply is graded without the corrections."""
+    if carry_corrections(run.store, run.record.inputs, name, problems):
+        run.record = replace(run.record, protocol=with_corrections(run.record.protocol, run.store))
 
 
 def problem_row(dataset: str, problem: Problem) -> dict[str, Any]:

@@ -17,6 +17,7 @@ from mathmark.home import Home
 from mathmark.stages.context import RunContext
 from mathmark.stages.lifecycle import record_end, record_work_done
 from mathmark.warehouse.queries import connect, fetch
+from mathmark.warehouse.redaction import Redaction
 from mathmark.warehouse.runs import Run
 
 
@@ -100,7 +101,7 @@ def _write(home: Home, run: Run, summary: RunSummary) -> RunSummary:
         marks = {Entry.of(row): {key: row[key] for key in AMOUNTS} for row in papers_of(connection, run.run_id)}
     with published(summary.folder / "summary.jsonl") as temporary:
         rows = (row | (marks.get(Entry.of(row), {}) if marks else {}) | shared for row in summary.leaderboard)
-        lines = (json.dumps(row) + "\n" for row in rows)
+        lines = (json.dumps(row) + "\n" for row in map(Redaction([run], home.root), rows))
         temporary.write_text("".join(lines), encoding="utf-8")
     write_report(home, [run.run_id], summary.report)
     return summary

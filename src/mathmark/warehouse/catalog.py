@@ -13,6 +13,7 @@ from mathmark.hashing import digest
 from mathmark.home import Home
 from mathmark.warehouse.layout import SCHEMA_RUN, is_writable, require_writable, table_files
 from mathmark.warehouse.migrations import pending_migrations, upgrade
+from mathmark.warehouse.removal import finish_removals
 from mathmark.warehouse.views import build_views, definitions_digest
 
 _BUILDING = threading.Lock()
@@ -34,6 +35,7 @@ def current_catalog(home: Home, *, rebuild: bool = False) -> Path:
         with _BUILDING:
             tables = frozenset(path.parent.parent.name for path in table_files(home, "*"))
             return _temporary_catalog(home, upgraded, tables)
+    finish_removals(home)
     # Views hold absolute paths, and machines that share a home may each know it under another.
     current = f".views-{digest(definitions_digest(), 8)}-"
     twin = home.warehouse / f"{current}{digest(str(home.root), 8)}.duckdb"

@@ -53,8 +53,10 @@ def is_writable(home: Home) -> bool:
 
 
 def require_writable(home: Home) -> None:
+    """Comes before any write to the home."""
     if not is_writable(home):
         raise MathmarkError(
             f"{home.root} is read-only, and this command has to write there. "
             "Copy it to a folder that you can write to, and set MATHMARK_HOME to the copy."
         )
+    home.set_up()

@@ -11,10 +11,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from filelock import FileLock
-
 from mathmark.errors import MathmarkError
 from mathmark.files.atomic import published
+from mathmark.files.locks import locked
 from mathmark.home import Home
 from mathmark.warehouse.layout import (
     FORMAT_VERSION,
@@ -27,7 +26,7 @@ from mathmark.warehouse.layout import (
     table_files,
 )
 from mathmark.warehouse.locks import is_held
-from mathmark.warehouse.views import build_views, definitions_digest, write_empty_file
+from mathmark.warehouse.views import build_views, definitions_digest, hide_progress_bar, write_empty_file
 
 # Changes to stored values, oldest first; add only at the end. Each finds its files with every current column,
 # replaces them through `published`, and must do no harm when it runs again after a kill.
@@ -49,7 +48,8 @@ def upgrade(home: Home) -> bool:
         return True
     if not is_writable(home):
         return False
-    with FileLock(home.locks / "upgrade.lock"):
+    home.set_up()
+    with locked(home.locks / "upgrade.lock"):
         if is_upgraded(home):
             return True
         if any(is_held(home, table_and_run(path)[1]) for path in table_files(home, "runs")):
@@ -134,7 +134,7 @@ def _renew_metrics(home: Home) -> None:
         views = Path(folder) / "views.duckdb"
         build_views(home, views, scratch=Home(Path(folder)))
         with duckdb.connect(views, config={"memory_limit": "1GB"}) as connection:
-            connection.execute("SET enable_progress_bar = false")
+            hide_progress_bar(connection)
             connection.execute("CREATE OR REPLACE MACRO metrics_are_current() AS false")
             try:
                 figures = connection.sql("FROM leaderboard").to_arrow_table().to_pylist()

@@ -1,19 +1,22 @@
-"""Runs in one file, to hand to a colleague: a zip of their Parquet files and source files, without the cache."""
+"""Runs in one file, to hand to a colleague: a zip of what the runs used and made.
+
+No source file goes in, since one may hold other sheets, rows and columns. The `problems` table has what was asked.
+"""
 
 import json
 import re
 import shutil
 import zipfile
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
+import pyarrow as pa
 import pyarrow.compute as pc
-from filelock import FileLock
 
-from mathmark.datasets.bundles import BUNDLE_SUFFIX, store_in
+from mathmark.datasets.bundles import store_in
 from mathmark.errors import InputError, MathmarkError
 from mathmark.files.atomic import published
 from mathmark.hashing import file_digest
@@ -21,12 +24,12 @@ from mathmark.home import Home
 from mathmark.schemas.tables import TABLES
 from mathmark.warehouse.catalog import current_catalog
 from mathmark.warehouse.integrity import is_sound, runs_with_gaps
-from mathmark.warehouse.layout import FORMAT_VERSION, format_marker, run_files, table_and_run, table_files
+from mathmark.warehouse.layout import FORMAT_VERSION, format_marker, is_writable, run_files, table_and_run, table_files
 from mathmark.warehouse.migrations import open_for_writing, upgrade_record
-from mathmark.warehouse.parquet import read_file
+from mathmark.warehouse.parquet import arrow_schema, read_file, read_pieces, write_file
+from mathmark.warehouse.redaction import HIDDEN, Redaction, without_secrets
+from mathmark.warehouse.removal import at_rest, remove_files, removed_if_stopped
 from mathmark.warehouse.runs import Run, list_runs, save_run
-from mathmark.warehouse.store import RunStore
-from mathmark.warehouse.upkeep import at_rest, remove_files
 
 MAX_MEMBERS = 1_000_000
 MAX_BYTES = 200_000_000_000
@@ -39,56 +42,89 @@ _MEMBER = re.compile(
     re.ASCII,
 )
 
+# Cells of a source file that a run keeps and does not use, by table and column, and what a pack has in their place.
+_UNUSED = {("problems", "other_columns"): None, ("rejected_rows", "content"): "{}"}
+# Stands for a run, whose folder under `stages` is removed like any other's.
+_STAGING = "unpacking"
+
 
 def pack(home: Home, runs: Sequence[Run], out: Path) -> None:
     current_catalog(home)
+    redaction = Redaction(runs, home.root)
     with ExitStack() as stack:
-        paths = {format_marker(home), upgrade_record(home)}
-        for run in runs:
-            if home.locks.exists():
-                stack.enter_context(at_rest(home, run.run_id))
-            paths.update(home.warehouse.glob(f"*/run_id={run.run_id}/*.parquet"), _raw_files(home, run))
-        with published(out) as temporary, zipfile.ZipFile(temporary, "w", strict_timestamps=False) as archive:
-            for path in sorted(filter(Path.exists, paths)):
-                method = zipfile.ZIP_STORED if path.suffix == ".parquet" else zipfile.ZIP_DEFLATED
-                archive.write(path, path.relative_to(home.root).as_posix(), method)
+        for run in runs if is_writable(home) else ():
+            stack.enter_context(at_rest(home, run.run_id))
+        temporary = stack.enter_context(published(out))
+        archive = stack.enter_context(zipfile.ZipFile(temporary, "w", strict_timestamps=False))
+        pictures = {store_in(home.raw) / name for run in runs for name in _pictures(home, run)}
+        for path in sorted(filter(Path.exists, {format_marker(home), upgrade_record(home), *pictures})):
+            archive.write(path, path.relative_to(home.root).as_posix())
+        for path in sorted(path for run in runs for table in TABLES for path in run_files(home, table, run.run_id)):
+            table = table_and_run(path)[0]
+            with archive.open(path.relative_to(home.root).as_posix(), "w", force_zip64=True) as member:
+                pieces = (_to_share(table, rows, redaction) for rows in read_pieces(path))
+                write_file(member, arrow_schema(table), pieces)
 
 
-def unpack(home: Home, file: Path) -> tuple[list[Run], list[Run]]:
+def _to_share(table: str, rows: pa.Table, redaction: Redaction) -> pa.Table:
+    schema, columns = arrow_schema(table), []
+    for field in schema:
+        column = rows[field.name].cast(field.type)
+        if (table, field.name) in _UNUSED:
+            column = pa.array([_UNUSED[table, field.name]] * len(rows), field.type)
+        elif table == "runs" and field.name in ("settings", "protocol"):
+            shared = (redaction(without_secrets(json.loads(text))) for text in column.to_pylist())
+            column = pa.array(map(json.dumps, shared), field.type)
+        elif pa.types.is_string(field.type) or pa.types.is_large_string(field.type):
+            in_requests = [(json.dumps(secret), json.dumps(HIDDEN)) for secret in redaction.secrets]
+            for old, new in [*(in_requests if field.name == "request" else ()), *redaction.replacements]:
+                column = pc.replace_substring(column, old, new)
+        elif table == "runs":
+            column = pa.array(redaction(column.to_pylist()), field.type)
+        columns.append(column)
+    return pa.Table.from_arrays(columns, schema=schema)
+
+
+def unpack(home: Home, file: Path, write_outputs: Callable[[Home, Run], object]) -> tuple[list[Run], list[Run]]:
     """The runs that were added, and those that the home had already. A pack with any fault adds nothing."""
     open_for_writing(home)
-    with FileLock(home.locks / "unpack.lock"), TemporaryDirectory(prefix=".unpacking-", dir=home.root) as folder:
-        # A home of its own, which is upgraded and checked as any other is.
-        staged = Home(Path(folder))
-        _extract(file, staged)
+    current_catalog(home)
+    # A home of its own, which is upgraded and checked as any other is.
+    staged = Home(home.stages / _STAGING)
+    with removed_if_stopped(home, _STAGING):
         try:
-            runs = _checked_runs(staged)
-        except (MathmarkError, ValueError, TypeError, KeyError, AttributeError) as error:
-            reason = str(error).replace(f"{staged.root}/", "").removesuffix(" Run `mathmark doctor --repair`.")
-            raise InputError(f"{file} cannot be used, and nothing was added: {reason}") from None
-        known = [run for run in runs if run_files(home, "runs", run.run_id)]
-        added = [run for run in runs if run not in known]
-        for path in filter(Path.is_file, staged.raw.rglob("*")):
-            _move(path, staged, home)
-        for run in added:
-            # Whatever an unpacking that was cut short left. The record comes last, and makes the run appear.
-            remove_files(home, run.run_id)
-            for path in staged.warehouse.glob(f"*/run_id={run.run_id}/*.parquet"):
-                if table_and_run(path)[0] != "runs":
-                    _move(path, staged, home)
-            save_run(home, run)
+            staged.root.mkdir(parents=True)
+            _extract(file, staged)
+            try:
+                runs = [replace(run, unpacked=True) for run in _checked_runs(staged)]
+                known = [run for run in runs if run_files(home, "runs", run.run_id)]
+                added = [run for run in runs if run not in known]
+                for run in added:
+                    write_outputs(staged, run)
+            except (MathmarkError, ValueError, TypeError, KeyError, AttributeError) as error:
+                reason = str(error).replace(f"{staged.root}/", "").removesuffix(" Run `mathmark doctor --repair`.")
+                raise InputError(f"{file} cannot be used, and nothing was added: {reason}") from None
+            for path in filter(Path.is_file, staged.raw.rglob("*")):
+                _move(path, staged, home)
+            for run in added:
+                _add(run, staged, home)
+        finally:
+            remove_files(home, _STAGING)
     return added, known
 
 
-def _raw_files(home: Home, run: Run) -> Iterator[Path]:
-    for path in (home.raw / file["path"] for file in run.inputs.values()):
-        yield path
-        if path.suffix == BUNDLE_SUFFIX and path.exists():
-            for checksum in re.findall(r"[0-9a-f]{64}", path.read_text(encoding="utf-8")):
-                yield from store_in(home.raw).glob(f"{checksum}*")
-    store = RunStore(home, run.run_id)
-    for row in store.rows(store.parts("problems"), ["images"]):
-        yield from (store_in(home.raw) / name for name in row["images"] or ())
+def _add(run: Run, staged: Home, home: Home) -> None:
+    """The record comes last, and makes the run appear. It is written anew, so a pack cannot pass as the user's own."""
+    with removed_if_stopped(home, run.run_id):
+        for path in [*staged.warehouse.glob(f"*/run_id={run.run_id}"), staged.runs / run.run_id]:
+            if path.parent != staged.warehouse / "runs":
+                _move(path, staged, home)
+        save_run(home, run)
+
+
+def _pictures(home: Home, run: Run) -> Iterator[str]:
+    for path in run_files(home, "problems", run.run_id):
+        yield from pc.list_flatten(read_file(path, ["images"])["images"]).to_pylist()
 
 
 def _extract(file: Path, staged: Home) -> None:
@@ -134,9 +170,7 @@ def _checked_runs(staged: Home) -> list[Run]:
 
 def _check_paths(staged: Home, run: Run) -> None:
     """A resume reads these files, and sends the pictures to a model."""
-    store = RunStore(staged, run.run_id)
-    pictures = [name for row in store.rows(store.parts("problems"), ["images"]) for name in row["images"] or ()]
-    for name in [*(file["path"] for file in run.inputs.values()), *pictures]:
+    for name in [*(file["path"] for file in run.inputs.values()), *_pictures(staged, run)]:
         if not re.fullmatch(_RAW, name, re.ASCII):
             raise InputError(f"run {run.run_id} refers to {json.dumps(name[:100])}, which is no file of a home.")
 

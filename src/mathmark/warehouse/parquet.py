@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -76,7 +76,7 @@ def _could_fail(column: Any, values: pa.ChunkedArray) -> bool:
     return bool(column.checks) and values.null_count < len(values)
 
 
-def write_file(path: Path, schema: pa.Schema, pieces: Iterable[pa.Table]) -> None:
+def write_file(path: Path | IO[bytes], schema: pa.Schema, pieces: Iterable[pa.Table]) -> None:
     """Readers hold a row group at a time, so its size is bounded in bytes."""
     with pq.ParquetWriter(path, schema, compression="zstd", write_page_checksum=True) as writer:
         for group in _regrouped(pieces, ROW_GROUP_BYTES):

@@ -1,7 +1,10 @@
 """Correct a stored run's references. The problems stay as they were read, and each correction is a new row."""
 
+import json
+import logging
 import re
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
@@ -11,10 +14,13 @@ from mathmark.errors import InputError
 from mathmark.files.rows import listed
 from mathmark.hashing import digest
 from mathmark.home import Home
+from mathmark.warehouse.layout import table_and_run, table_files
 from mathmark.warehouse.queries import connect, fetch
 from mathmark.warehouse.reviews import Row, not_undone
 from mathmark.warehouse.runs import new_run_id
 from mathmark.warehouse.store import RunStore
+
+logger = logging.getLogger(__name__)
 
 MAX_REFERENCE_CHARACTERS = 10_000
 PROTOCOL_KEY = "corrected_references"
@@ -76,6 +82,41 @@ def correction_of(store: RunStore, problem: Row, reference: str | None, reviewer
 
 def record_correction(store: RunStore, correction: Row) -> None:
     store.publish("reference_corrections", new_run_id(), [correction | {"corrected_at": datetime.now(UTC)}])
+
+
+def carry_corrections(store: RunStore, inputs: Mapping[str, Any], name: str, problems: Sequence[Row]) -> int:
+    """Give a run, before it publishes these problems under `name`, the corrections that other runs made to them.
+
+    A correction holds for a problem of one file, known by its path or its checksum, while the file keeps the
+    reference that was corrected. Those of unpacked runs are another person's, and are left out. Gives their number.
+    """
+    if name in store.names("problems"):
+        return 0
+    earlier = defaultdict(list)
+    for run_id in {table_and_run(path)[1] for path in table_files(store.home, "reference_corrections")}:
+        other = RunStore(store.home, run_id)
+        for record in other.stored("runs") if run_id != store.run_id else ():
+            for row in _history(other) if not record["unpacked"] else ():
+                file = _file_of(json.loads(record["inputs"]), row["dataset"])
+                earlier[row["problem_id"], row["original"]].append((row, file))
+    carried = []
+    for problem in problems if earlier else ():
+        own = _file_of(inputs, problem["dataset"])
+        rows = [row for row, file in earlier.get((problem["problem_id"], problem["reference"]), ()) if file & own]
+        # A copy keeps its date, so the last word in any run stands, be that an undo.
+        if rows and (newest := max(rows, key=lambda row: row["corrected_at"]))["reference"] is not None:
+            carried.append(newest | {"dataset": problem["dataset"], "undoes": False})
+    if carried:
+        store.publish("reference_corrections", f"carried-{name}", carried)
+        labels = listed([row["label"] for row in carried])
+        logger.info("The references of %s were corrected in earlier runs, and those corrections hold here.", labels)
+    return len(carried)
+
+
+def _file_of(inputs: Mapping[str, Any], dataset: str) -> set[str]:
+    """An import that names no data set has its problems from the file of replies."""
+    file = inputs.get(f"dataset:{dataset}") or inputs.get("replies")
+    return {file["origin"], file["sha256"]} if file else set()
 
 
 def corrections(store: RunStore) -> dict[tuple[str, str], Row]:

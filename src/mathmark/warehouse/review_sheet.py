@@ -10,7 +10,9 @@ from mathmark.files.columns import Record, Table
 from mathmark.files.writing import write_rows
 from mathmark.home import Home
 from mathmark.warehouse.queries import connect
+from mathmark.warehouse.redaction import Redaction
 from mathmark.warehouse.reviews import Review
+from mathmark.warehouse.runs import find_run
 from mathmark.warehouse.texts import with_responses
 
 _SHEET = """
@@ -82,7 +84,7 @@ def export_sheet(
     with connect(home) as connection:
         found = with_responses(home, connection, run_id, _SHEET, {"run": run_id, **choices})
         if found.total:
-            write_rows(out, found.columns, found.rows)
+            write_rows(out, found.columns, map(Redaction([find_run(home, run_id)], home.root), found.rows))
     return found.total
 
 

@@ -2,6 +2,7 @@
 
 import json
 import secrets
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, field, fields
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -14,6 +15,7 @@ from mathmark.files.atomic import published
 from mathmark.home import Home
 from mathmark.warehouse.layout import run_files, run_folder, table_files
 from mathmark.warehouse.migrations import open_for_writing
+from mathmark.warehouse.redaction import without_secrets
 
 WHOLE_RUN = "evaluating"
 FAILED_IN_FILE = "the calls that the imported file records as failed"
@@ -31,7 +33,7 @@ def _now() -> datetime:
 
 
 def new_run_id() -> str:
-    return f"{_now():%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
+    return f"{_now():%Y%m%d-%H%M%S}-{secrets.token_hex(4)}"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,6 +61,12 @@ class Run:
     tags: list[str] | None = None
     # The ledger's total at known prices, when a command last ended.
     spent_usd: float | None = None
+    # It came from a pack, so its settings are another person's.
+    unpacked: bool = False
+
+    def __post_init__(self) -> None:
+        # The protocol is there to be shown. Only the settings, which a resume needs, keep a secret in `extra`.
+        object.__setattr__(self, "protocol", without_secrets(self.protocol))
 
     @property
     def is_partial(self) -> bool:
@@ -105,12 +113,13 @@ def find_run(home: Home, wanted: str | None = None) -> Run:
     return matches[0]
 
 
-def unfinished_run(home: Home, fingerprint: str) -> str | None:
+def unfinished_run(home: Home, fingerprint: str, suits: Callable[[Run], bool] = lambda run: True) -> str | None:
     """The run that these settings continue. One made for an occasion is that occasion's, even if complete."""
     for run in list_runs(home) if table_files(home, "runs") else []:
         watching = run.settings.get("new_replies") and not run.settings.get("batch")
         too_old = watching and _now() - run.started_at > NEW_REPLIES_CONTINUE_FOR
-        if run.fingerprint == fingerprint and (run.occasion or (run.can_resume and not too_old)):
+        is_open = run.occasion or (run.can_resume and not too_old)
+        if run.fingerprint == fingerprint and is_open and not run.unpacked and suits(run):
             return run.run_id
     return None
 
@@ -121,6 +130,7 @@ def save_run(home: Home, run: Run) -> None:
     open_for_writing(home)
     with published(_record_copy(home, run.run_id)) as temporary:
         temporary.write_bytes(TypeAdapter(Run).dump_json(run, indent=2))
+    home.hide_own_files()
     row = asdict(run) | {column: json.dumps(getattr(run, column)) for column in _JSON_COLUMNS}
     line = json.dumps(row, default=datetime.isoformat).encode()
     if run.status == "complete" or run_files(home, "runs", run.run_id) or len(line) > _LONGEST_JSON_LINE:

@@ -1,25 +1,14 @@
-"""Change what a run is called, or remove it. The cache is never touched."""
+"""Change a run's name or tags."""
 
-import shutil
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import replace
 
-from mathmark.errors import InputError, MathmarkError
+from mathmark.errors import InputError
 from mathmark.home import Home
-from mathmark.warehouse.locks import exclusive, is_held
-from mathmark.warehouse.migrations import open_for_writing
+from mathmark.warehouse.removal import at_rest
 from mathmark.warehouse.runs import Run, find_run, list_runs, save_run
 
 MAX_NAME_CHARACTERS = 200
-
-
-@contextmanager
-def at_rest(home: Home, run_id: str) -> Iterator[None]:
-    if is_held(home, run_id):
-        raise MathmarkError(f"Another process is working on run {run_id}. Let it finish, or stop it, and try again.")
-    with exclusive(home, run_id):
-        yield
 
 
 def rename(home: Home, run_id: str, name: str) -> Run:
@@ -38,20 +27,6 @@ def retag(home: Home, run_id: str, tags: Sequence[str], *, remove: bool = False)
         before = set(run.tags or ())
         save_run(home, run := replace(run, tags=sorted(before - given if remove else before | given)))
     return run
-
-
-def delete(home: Home, run_id: str) -> None:
-    open_for_writing(home)
-    with at_rest(home, run_id):
-        remove_files(home, run_id)
-
-
-def remove_files(home: Home, run_id: str) -> None:
-    """The record goes last, so that a deletion that was cut short can be repeated."""
-    tables = sorted(home.warehouse.glob(f"*/run_id={run_id}"), key=lambda path: path.parent.name == "runs")
-    for folder in [home.runs / run_id, home.stages / run_id, *tables]:
-        if folder.exists():
-            shutil.rmtree(folder)
 
 
 def _checked(text: str, what: str) -> str:
