@@ -1,6 +1,7 @@
 """The flows that prefect.yaml deploys."""
 
 import logging
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,9 +11,9 @@ from prefect.events import emit_event
 
 from mathmark.analysis.averages import AverageComparison
 from mathmark.analysis.baselines import read_baseline
-from mathmark.analysis.comparing import Asked, compare_asked
+from mathmark.analysis.comparing import Asked, NothingToCompare, compare_asked
 from mathmark.analysis.gate import Floors, Gate, parse_floors
-from mathmark.errors import InputError, MathmarkError
+from mathmark.errors import MathmarkError
 from mathmark.experiment.options import experiment_from
 from mathmark.experiment.preflight import check_settings
 from mathmark.flows.records import Redacted
@@ -55,12 +56,12 @@ def watch_drift(
     against = previous.run_id if previous else baseline
     gate = _gate(home, against, current.run_id, threshold, least)
 
-    sentences = [f"    {' '.join(each.split())}" for each in (*(gap.sentence for gap in gate.gaps), *gate.untested)]
+    sentences = [f"    {' '.join(each.split())}" for each in (*(gap.sentence for gap in gate.gaps), *gate.doubts)]
     heading = f"Against {'run ' if previous else ''}{against}:"
     create_markdown_artifact("\n".join([heading, "", *sentences]) if sentences else _NOTHING_EARLIER, key="drift")
     for sentence in gate.breaches:
         _announce(FLOOR_EVENT, current, {"sentence": sentence})
-    for sentence in gate.untested:
+    for sentence in gate.doubts:
         _announce(DOUBT_EVENT, current, {"sentence": sentence})
     for gap in gate.gaps:
         if gap.regression or gap.too_few_to_tell:
@@ -93,9 +94,10 @@ def _gate(home: Home, against: str | None, run_id: str, threshold: float, floors
     if against:
         try:
             return compared(against, run_id, threshold=threshold)
-        except InputError:
+        except NothingToCompare:
             doubts = [f"{against} has no model, data set and problem in common with this run."]
-    return Gate([], compared(run_id, threshold=None).breaches if floors else [], [], doubts)
+    alone = compared(run_id, threshold=None) if floors else Gate([], [], [], [])
+    return replace(alone, doubts=[*alone.doubts, *doubts])
 
 
 def _last_that_passed(home: Home, run: Run) -> Run | None:

@@ -6,7 +6,7 @@ ANTI JOIN (SELECT run_id FROM metrics ANTI JOIN reviews USING (run_id) WHERE met
 -- Each source is filtered by itself, since DuckDB then leaves the other runs' files unread.
 -- A new count is one line in `clusters` and one in the Metrics model, which gives the columns their order.
 CREATE VIEW leaderboard AS
-WITH live_runs AS MATERIALIZED (FROM runs_without_metrics),
+WITH live_runs AS MATERIALIZED (FROM runs SEMI JOIN runs_without_metrics USING (run_id)),
 live_responses AS (FROM responses SEMI JOIN live_runs USING (run_id)),
 live_verdicts AS (FROM current_verdicts SEMI JOIN live_runs USING (run_id)),
 live_problems AS (FROM current_problems SEMI JOIN live_runs USING (run_id)),
@@ -34,7 +34,7 @@ clusters AS (
         sum(cost_usd) AS cost_usd
     FROM (
         FROM marked_replies('live_responses', 'live_verdicts', 'live_problems') WHERE attempt = 0
-        UNION ALL BY NAME FROM missing_in('live_runs')
+        UNION ALL BY NAME FROM missing_in('live_runs', 'live_verdicts')
     )
     GROUP BY run_id, model, dataset, strategy, stem_id
 ),

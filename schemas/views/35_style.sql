@@ -25,23 +25,25 @@ replies AS (
         words AS visible, words_beside + greatest(words_with_tags, words) AS written
     FROM results JOIN step_checks USING (run_id, response_id) JOIN texts USING (run_id, response_id)
     WHERE attempt = 0 AND outcome <> 'call_failed'
+),
+figures AS (
+    SELECT
+        run_id, model, dataset, strategy,
+        count(*) AS replies,
+        median(written) AS words,
+        quantile_cont(written, 0.25) AS words_q1,
+        quantile_cont(written, 0.75) AS words_q3,
+        median(steps) AS steps,
+        quantile_cont(steps, 0.25) AS steps_q1,
+        quantile_cont(steps, 0.75) AS steps_q3,
+        median(written) FILTER (correct) AS words_when_right,
+        median(written) FILTER (NOT correct) AS words_when_not_right,
+        median(output_tokens) AS output_tokens,
+        median(latency_s) AS latency_s,
+        median(written - visible) AS thinking_words,
+        median(visible) AS answer_words,
+        median(reasoning_tokens) AS reasoning_tokens
+    FROM replies
+    GROUP BY run_id, model, dataset, strategy
 )
-SELECT
-    run_id, model, dataset, strategy,
-    count(*) AS replies,
-    median(written) AS words,
-    quantile_cont(written, 0.25) AS words_q1,
-    quantile_cont(written, 0.75) AS words_q3,
-    median(steps) AS steps,
-    quantile_cont(steps, 0.25) AS steps_q1,
-    quantile_cont(steps, 0.75) AS steps_q3,
-    median(written) FILTER (correct) AS words_when_right,
-    median(written) FILTER (NOT correct) AS words_when_not_right,
-    median(output_tokens) AS output_tokens,
-    median(latency_s) AS latency_s,
-    median(written - visible) AS thinking_words,
-    median(visible) AS answer_words,
-    median(reasoning_tokens) AS reasoning_tokens,
-    is_partial(run_id, model, dataset, strategy) AS partial
-FROM replies
-GROUP BY run_id, model, dataset, strategy;
+FROM with_partial('figures');

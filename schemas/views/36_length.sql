@@ -6,23 +6,25 @@ SELECT
 FROM results WHERE attempt = 0 AND counted AND output_tokens IS NOT NULL;
 
 CREATE VIEW accuracy_by_length AS
-SELECT
-    run_id, model, dataset, strategy,
-    (1::BIGINT << band) AS up_to_tokens,
-    sum(tokens) / sum(tries) AS output_tokens,
-    sum(tries)::BIGINT AS graded,
-    sum(hits)::BIGINT AS correct,
-    share(hits, tries) AS accuracy,
-    share_low(hits, tries) AS ci_low,
-    share_high(hits, tries) AS ci_high,
-    is_partial(run_id, model, dataset, strategy) AS partial
-FROM (
+WITH figures AS (
     SELECT
-        run_id, model, dataset, strategy, stem_id, band,
-        count(*) AS tries, count(*) FILTER (correct) AS hits, sum(output_tokens) AS tokens
-    FROM measured_replies() GROUP BY ALL
+        run_id, model, dataset, strategy,
+        (1::BIGINT << band) AS up_to_tokens,
+        sum(tokens) / sum(tries) AS output_tokens,
+        sum(tries)::BIGINT AS graded,
+        sum(hits)::BIGINT AS correct,
+        share(hits, tries) AS accuracy,
+        share_low(hits, tries) AS ci_low,
+        share_high(hits, tries) AS ci_high
+    FROM (
+        SELECT
+            run_id, model, dataset, strategy, stem_id, band,
+            count(*) AS tries, count(*) FILTER (correct) AS hits, sum(output_tokens) AS tokens
+        FROM measured_replies() GROUP BY ALL
+    )
+    GROUP BY run_id, model, dataset, strategy, band
 )
-GROUP BY run_id, model, dataset, strategy, band;
+FROM with_partial('figures');
 
 -- Assumes that the model would have written the same under the cap, and that a reply that is cut off is not right.
 -- The last cap is the longest reply, since nothing is known of what a higher one would have allowed.
@@ -43,15 +45,17 @@ clusters AS (
         count(*) FILTER (band > power) AS cut,
         sum(least(output_tokens, 1::BIGINT << power)) AS tokens
     FROM spanned GROUP BY ALL
+),
+figures AS (
+    SELECT
+        run_id, model, dataset, strategy, cap,
+        sum(tokens) / sum(tries) AS output_tokens,
+        sum(tries)::BIGINT AS graded,
+        sum(cut)::BIGINT AS over_cap,
+        share(hits, tries) AS accuracy,
+        share_low(hits, tries) AS ci_low,
+        share_high(hits, tries) AS ci_high
+    FROM clusters
+    GROUP BY run_id, model, dataset, strategy, cap
 )
-SELECT
-    run_id, model, dataset, strategy, cap,
-    sum(tokens) / sum(tries) AS output_tokens,
-    sum(tries)::BIGINT AS graded,
-    sum(cut)::BIGINT AS over_cap,
-    share(hits, tries) AS accuracy,
-    share_low(hits, tries) AS ci_low,
-    share_high(hits, tries) AS ci_high,
-    is_partial(run_id, model, dataset, strategy) AS partial
-FROM clusters
-GROUP BY run_id, model, dataset, strategy, cap;
+FROM with_partial('figures');

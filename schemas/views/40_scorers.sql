@@ -9,17 +9,19 @@ WITH clusters AS (
     LEFT JOIN problems USING (run_id, dataset, problem_id)
     WHERE attempt = 0
     GROUP BY ALL
+),
+figures AS (
+    SELECT
+        run_id, model, dataset, strategy, scorer, is_main,
+        sum(tries)::BIGINT AS graded,
+        sum(hits)::BIGINT AS correct,
+        share(hits, tries) AS accuracy,
+        share_low(hits, tries) AS ci_low,
+        share_high(hits, tries) AS ci_high
+    FROM clusters
+    GROUP BY run_id, model, dataset, strategy, scorer, is_main
 )
-SELECT
-    run_id, model, dataset, strategy, scorer, is_main,
-    sum(tries)::BIGINT AS graded,
-    sum(hits)::BIGINT AS correct,
-    share(hits, tries) AS accuracy,
-    share_low(hits, tries) AS ci_low,
-    share_high(hits, tries) AS ci_high,
-    is_partial(run_id, model, dataset, strategy) AS partial
-FROM clusters
-GROUP BY run_id, model, dataset, strategy, scorer, is_main;
+FROM with_partial('figures');
 
 CREATE VIEW scorer_disagreements AS
 SELECT

@@ -70,17 +70,19 @@ WITH stems AS (
     GROUP BY run_id, model, dataset, strategy, marked_by, stem_id
 ), clusters AS (
     SELECT * EXCLUDE (tallies), unnest(tallies, recursive := true) FROM stems
+),
+figures AS (
+    SELECT
+        run_id, model, dataset, strategy, marked_by, dimension,
+        sum(tries)::BIGINT AS marked,
+        sum(replies - tries)::BIGINT AS unmarked,
+        1 + 4 * share(hits, tries) AS mean_mark,
+        1 + 4 * share_low(hits, tries) AS ci_low,
+        1 + 4 * share_high(hits, tries) AS ci_high
+    FROM clusters
+    GROUP BY run_id, model, dataset, strategy, marked_by, dimension
 )
-SELECT
-    run_id, model, dataset, strategy, marked_by, dimension,
-    sum(tries)::BIGINT AS marked,
-    sum(replies - tries)::BIGINT AS unmarked,
-    1 + 4 * share(hits, tries) AS mean_mark,
-    1 + 4 * share_low(hits, tries) AS ci_low,
-    1 + 4 * share_high(hits, tries) AS ci_high,
-    is_partial(run_id, model, dataset, strategy) AS partial
-FROM clusters
-GROUP BY run_id, model, dataset, strategy, marked_by, dimension;
+FROM with_partial('figures');
 
 CREATE VIEW false_working AS
 WITH clusters AS (
@@ -96,22 +98,24 @@ WITH clusters AS (
     FROM reasoning_scores
     WHERE attempt = 0 AND steps IS NOT NULL
     GROUP BY ALL
+),
+figures AS (
+    SELECT
+        run_id, model, dataset, strategy,
+        sum(checked)::BIGINT AS checked,
+        sum(flagged)::BIGINT AS with_false_calculation,
+        sum(tries)::BIGINT AS right_answers,
+        sum(hits)::BIGINT AS right_answer_false_working,
+        share(hits, tries) AS rate,
+        share_low(hits, tries) AS ci_low,
+        share_high(hits, tries) AS ci_high,
+        sum(with_claim)::BIGINT AS with_false_claim,
+        sum(with_step)::BIGINT AS with_judged_wrong_step,
+        sum(partly)::BIGINT AS partly_checked
+    FROM clusters
+    GROUP BY run_id, model, dataset, strategy
 )
-SELECT
-    run_id, model, dataset, strategy,
-    sum(checked)::BIGINT AS checked,
-    sum(flagged)::BIGINT AS with_false_calculation,
-    sum(tries)::BIGINT AS right_answers,
-    sum(hits)::BIGINT AS right_answer_false_working,
-    share(hits, tries) AS rate,
-    share_low(hits, tries) AS ci_low,
-    share_high(hits, tries) AS ci_high,
-    sum(with_claim)::BIGINT AS with_false_claim,
-    sum(with_step)::BIGINT AS with_judged_wrong_step,
-    sum(partly)::BIGINT AS partly_checked,
-    is_partial(run_id, model, dataset, strategy) AS partial
-FROM clusters
-GROUP BY run_id, model, dataset, strategy;
+FROM with_partial('figures');
 
 -- A reply counts once under each kind that it has. The kind `judge` is a step that a judge calls wrong.
 CREATE VIEW false_working_kinds AS
@@ -119,15 +123,17 @@ WITH kinds AS (
     SELECT DISTINCT run_id, response_id, kind FROM step_findings
     UNION ALL
     SELECT run_id, response_id, 'judge' FROM panel_marks WHERE has_wrong_step
+),
+figures AS (
+    SELECT
+        run_id, model, dataset, strategy, kind,
+        count(*) AS replies,
+        count(*) FILTER (correct) AS right_answer_false_working
+    FROM results JOIN kinds USING (run_id, response_id)
+    WHERE attempt = 0
+    GROUP BY run_id, model, dataset, strategy, kind
 )
-SELECT
-    run_id, model, dataset, strategy, kind,
-    count(*) AS replies,
-    count(*) FILTER (correct) AS right_answer_false_working,
-    is_partial(run_id, model, dataset, strategy) AS partial
-FROM results JOIN kinds USING (run_id, response_id)
-WHERE attempt = 0
-GROUP BY run_id, model, dataset, strategy, kind;
+FROM with_partial('figures');
 
 CREATE VIEW open_questions AS
 WITH clusters AS (
@@ -142,33 +148,37 @@ WITH clusters AS (
     FROM reasoning_scores
     WHERE attempt = 0 AND marked_by = 'judge'
     GROUP BY ALL
+),
+figures AS (
+    SELECT
+        run_id, model, dataset, strategy,
+        sum(problems)::BIGINT AS problems,
+        sum(tries)::BIGINT AS marked,
+        sum(replies - tries)::BIGINT AS unmarked,
+        sum(hits)::BIGINT AS accepted,
+        share(hits, tries) AS accepted_rate,
+        share_low(hits, tries) AS ci_low,
+        share_high(hits, tries) AS ci_high,
+        sum(marks_awarded) AS marks_awarded,
+        sum(marks_available) AS marks_available
+    FROM clusters
+    GROUP BY run_id, model, dataset, strategy
 )
-SELECT
-    run_id, model, dataset, strategy,
-    sum(problems)::BIGINT AS problems,
-    sum(tries)::BIGINT AS marked,
-    sum(replies - tries)::BIGINT AS unmarked,
-    sum(hits)::BIGINT AS accepted,
-    share(hits, tries) AS accepted_rate,
-    share_low(hits, tries) AS ci_low,
-    share_high(hits, tries) AS ci_high,
-    sum(marks_awarded) AS marks_awarded,
-    sum(marks_available) AS marks_available,
-    is_partial(run_id, model, dataset, strategy) AS partial
-FROM clusters
-GROUP BY run_id, model, dataset, strategy;
+FROM with_partial('figures');
 
 CREATE VIEW error_type_counts AS
 WITH judged AS (
     SELECT *, count(*) OVER (PARTITION BY run_id, model, dataset, strategy) AS judged
     FROM reasoning_scores
     WHERE attempt = 0 AND judges > 0
+),
+figures AS (
+    SELECT
+        run_id, model, dataset, strategy, error_type, count(*) AS replies, judged
+    FROM judged, unnest(error_types) AS named (error_type)
+    GROUP BY run_id, model, dataset, strategy, error_type, judged
 )
-SELECT
-    run_id, model, dataset, strategy, error_type, count(*) AS replies, judged,
-    is_partial(run_id, model, dataset, strategy) AS partial
-FROM judged, unnest(error_types) AS named (error_type)
-GROUP BY run_id, model, dataset, strategy, error_type, judged;
+FROM with_partial('figures');
 
 CREATE VIEW judge_agreement AS
 WITH marks AS (

@@ -114,17 +114,19 @@ WITH asked AS (
     FROM sample_marks
     WHERE whole
     GROUP BY ALL
+),
+figures AS (
+    SELECT
+        run_id, model, dataset, strategy,
+        awarded AS marks_awarded,
+        still_open + coalesce(marks_unasked + marks_set_aside, 0) AS marks_open,
+        available + coalesce(marks_unasked + marks_set_aside, 0) AS marks_available,
+        samples, coalesce(whole_samples, 0) AS whole_samples, marks_low, marks_high, marks_sd, marks_unasked, marks_set_aside
+    FROM asked
+    LEFT JOIN spread USING (run_id, model, dataset, strategy)
+    LEFT JOIN papers USING (run_id, dataset)
 )
-SELECT
-    run_id, model, dataset, strategy,
-    awarded AS marks_awarded,
-    still_open + coalesce(marks_unasked + marks_set_aside, 0) AS marks_open,
-    available + coalesce(marks_unasked + marks_set_aside, 0) AS marks_available,
-    samples, coalesce(whole_samples, 0) AS whole_samples, marks_low, marks_high, marks_sd, marks_unasked, marks_set_aside,
-    is_partial(run_id, model, dataset, strategy) AS partial
-FROM asked
-LEFT JOIN spread USING (run_id, model, dataset, strategy)
-LEFT JOIN papers USING (run_id, dataset);
+FROM with_partial('figures');
 
 -- Without `with_marks`, no reply is read.
 CREATE MACRO count_changes(with_marks) AS TABLE

@@ -18,26 +18,28 @@ WITH chains AS (
         count(*) FILTER (right_in_the_end AND NOT right_at_first) AS corrected
     FROM chains
     GROUP BY ALL
+),
+figures AS (
+    SELECT
+        run_id, model, dataset, strategy,
+        'guided by the reference' AS protocol,
+        sum(tries)::BIGINT AS graded,
+        share(first_hits, tries) AS first_try_accuracy,
+        share_low(first_hits, tries) AS first_try_ci_low,
+        share_high(first_hits, tries) AS first_try_ci_high,
+        share(last_hits, tries) AS corrected_accuracy,
+        share_low(last_hits, tries) AS corrected_ci_low,
+        share_high(last_hits, tries) AS corrected_ci_high,
+        sum(asked_again)::BIGINT AS asked_again,
+        sum(corrected)::BIGINT AS corrected,
+        share(corrected, asked_again) AS correction_rate,
+        share_low(corrected, asked_again) AS correction_ci_low,
+        share_high(corrected, asked_again) AS correction_ci_high
+    FROM clusters
+    WHERE run_id IN (SELECT run_id FROM runs WHERE (settings ->> 'self_correct')::INT > 0)
+    GROUP BY run_id, model, dataset, strategy
 )
-SELECT
-    run_id, model, dataset, strategy,
-    'guided by the reference' AS protocol,
-    sum(tries)::BIGINT AS graded,
-    share(first_hits, tries) AS first_try_accuracy,
-    share_low(first_hits, tries) AS first_try_ci_low,
-    share_high(first_hits, tries) AS first_try_ci_high,
-    share(last_hits, tries) AS corrected_accuracy,
-    share_low(last_hits, tries) AS corrected_ci_low,
-    share_high(last_hits, tries) AS corrected_ci_high,
-    sum(asked_again)::BIGINT AS asked_again,
-    sum(corrected)::BIGINT AS corrected,
-    share(corrected, asked_again) AS correction_rate,
-    share_low(corrected, asked_again) AS correction_ci_low,
-    share_high(corrected, asked_again) AS correction_ci_high,
-    is_partial(run_id, model, dataset, strategy) AS partial
-FROM clusters
-WHERE run_id IN (SELECT run_id FROM runs WHERE (settings ->> 'self_correct')::INT > 0)
-GROUP BY run_id, model, dataset, strategy;
+FROM with_partial('figures');
 
 CREATE VIEW problem_consistency AS
 WITH samples AS (
@@ -71,15 +73,17 @@ WITH clusters AS (
         count(mark_spread) AS spread_problems
     FROM problem_consistency
     GROUP BY ALL
+),
+figures AS (
+    SELECT
+        run_id, model, dataset, strategy,
+        sum(problems)::BIGINT AS problems,
+        share(hits, tries) AS agreement,
+        share_low(hits, tries) AS ci_low,
+        share_high(hits, tries) AS ci_high,
+        share(unanimous, tries) AS unanimous,
+        share(spread, spread_problems) AS mark_spread
+    FROM clusters
+    GROUP BY run_id, model, dataset, strategy
 )
-SELECT
-    run_id, model, dataset, strategy,
-    sum(problems)::BIGINT AS problems,
-    share(hits, tries) AS agreement,
-    share_low(hits, tries) AS ci_low,
-    share_high(hits, tries) AS ci_high,
-    share(unanimous, tries) AS unanimous,
-    share(spread, spread_problems) AS mark_spread,
-    is_partial(run_id, model, dataset, strategy) AS partial
-FROM clusters
-GROUP BY run_id, model, dataset, strategy;
+FROM with_partial('figures');

@@ -4,11 +4,15 @@ import pytest
 from click.testing import CliRunner
 from statsmodels.stats.multitest import multipletests
 
-from mathmark.analysis.compare import compare_runs
+from mathmark.analysis.comparing import Asked, compare_asked
 from mathmark.cli.compare import compare
 from mathmark.errors import InputError, MathmarkError
 from mathmark.home import Home
 from support.warehouse import add_run, marked
+
+
+def compare_runs(home, *names, threshold=None):
+    return compare_asked(home, Asked(names), print, threshold=threshold, floors={}, with_flips=False).comparisons
 
 
 def first(right, of=40, **shared):
@@ -45,7 +49,7 @@ def run(history):
 
 def test_runs_are_paired_like_with_like_and_corrected_together(history):
     bee, ant = compare_runs(history, "old", "new")
-    assert (ant.model, ant.dataset, ant.strategy, ant.problems) == ("lab/Ant", "sums", "cot", 40)
+    assert (*ant.entry[1:], ant.problems) == ("lab/Ant", "sums", "cot", 40)
     assert (ant.difference, ant.gained, ant.lost) == (-0.25, 0, 10)
     assert ant.ci_low < ant.difference < ant.ci_high < 0
     assert [bee.p_value, ant.p_value] == pytest.approx(multipletests([1, 2 / 2**10], method="holm")[1])
@@ -56,7 +60,7 @@ def test_runs_are_paired_like_with_like_and_corrected_together(history):
 
 @pytest.mark.parametrize(
     ("baseline", "other", "threshold", "regressions"),
-    [("old", "new", 0.24, 1), ("old", "new", 0.25, 0), ("new", "old", 0, 0), ("old", "apart", 0, 0)],
+    [("old", "new", 0.24, 1), ("old", "new", 0.25, 0), ("new", "old", 0, 0)],
 )
 def test_a_regression_is_a_significant_drop_beyond_the_threshold(history, baseline, other, threshold, regressions):
     assert sum(c.regression for c in compare_runs(history, baseline, other, threshold=threshold)) == regressions

@@ -1,3 +1,4 @@
+import tracemalloc
 from collections import defaultdict
 from itertools import combinations
 from statistics import mean
@@ -64,6 +65,15 @@ def test_votes_over_too_many_draws_are_close_and_repeatable():
     exact = [36 / 64, stats.hypergeom.sf(7, 64, 36, 15), 1]
     assert vote(*arguments) == pytest.approx(exact, abs=0.025)
     assert vote(*arguments) == vote(*arguments)
+
+
+def test_a_vote_among_thousands_of_answers_needs_little_memory():
+    right = [True] * 96 + [False] * 4000
+    tracemalloc.start()
+    first, last = majority_vote(right, [0] * 96 + list(range(1, 4001)), [1, 4096])
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert (first, last) == pytest.approx((96 / 4096, 1)) and peak < 50e6
 
 
 def test_thousands_of_samples_do_not_overflow():

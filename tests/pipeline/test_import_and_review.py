@@ -107,6 +107,14 @@ def test_a_file_with_a_failed_call_is_incomplete_and_not_resumed(workspace):
     workspace.cli("resume", code=2)
 
 
+def test_votes_are_grouped_with_the_stem_in_view(workspace):
+    asked = "Give each answer as a percentage.,What is 3 of 5?,60%"
+    rows = "".join(f"{asked},\\boxed{{{answer}}}\n" for answer in ["50"] * 3 + ["60\\%", "60"] * 2)
+    workspace.cli("import", workspace.write("votes.csv", f"stem,question,reference,response\n{rows}"), "--model", "m")
+    assert [row["accuracy"] for row in workspace.json("scaling", "-k", "7", "--method", "majority")] == [1]
+    assert workspace.value("SELECT expected_replies FROM runs") == 7
+
+
 def test_grading_a_file_needs_no_warehouse(workspace):
     replies = workspace.write("replies.csv", REPLIES)
     assert "50.0% (15.0 to 85.0)" in workspace.cli("grade", replies).stdout

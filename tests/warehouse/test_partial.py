@@ -178,7 +178,7 @@ def test_every_export_carries_it(home, tmp_path):
     assert points[0][:2] == ("steady", 0.8) and points[1] == ("flaky", None, 0.5, 1)
     write_item(chart, "svg", tmp_path / "figure.svg", titled=False)
     drawing = (tmp_path / "figure.svg").read_text()
-    assert "is partial" in drawing and drawing.count('stroke-dasharray="3,3"') == 3
+    assert "is partial" in drawing and drawing.count('stroke-dasharray="2,5"') == 3
 
 
 def test_a_partial_run_displaces_no_point_of_a_curve(tmp_path):

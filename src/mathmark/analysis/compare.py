@@ -8,7 +8,7 @@ from typing import Any
 from duckdb import DuckDBPyConnection
 
 from mathmark.analysis.baselines import SavedEntry
-from mathmark.analysis.entries import IS_ENTRY, Entry, Row, entry_labels, list_entries
+from mathmark.analysis.entries import IS_ENTRY, Entry, Row, entry_labels
 from mathmark.analysis.gaps import Gap, corrected
 from mathmark.analysis.paired import (
     Clusters,
@@ -20,9 +20,8 @@ from mathmark.analysis.paired import (
 )
 from mathmark.analysis.power import Spread
 from mathmark.analysis.protocols import ProtocolDifference, entry_protocol, protocol_differences
-from mathmark.home import Home
-from mathmark.warehouse.queries import connect, fetch
-from mathmark.warehouse.runs import Run, find_run
+from mathmark.warehouse.queries import fetch
+from mathmark.warehouse.runs import Run
 
 Pair = tuple[Entry, Entry]
 
@@ -88,16 +87,8 @@ class Comparison(Gap):
     overlaps: frozenset[Entry] = field(repr=False)
 
     @property
-    def model(self) -> str:
-        return self.entry.model
-
-    @property
     def dataset(self) -> str:
         return self.entry.dataset
-
-    @property
-    def strategy(self) -> str:
-        return self.entry.strategy
 
     def as_dict(self) -> dict[str, Any]:
         return {
@@ -109,15 +100,6 @@ class Comparison(Gap):
             "protocol_differences": [difference._asdict() for difference in self.protocol_differences],
             "flips": self.flips,
         }
-
-
-def compare_runs(home: Home, baseline_run_id: str, run_id: str, *, threshold: float = 0.0) -> list[Comparison]:
-    """Compare each entry of a run with the baseline's entry of the same model, data set and strategy."""
-    runs = [find_run(home, baseline_run_id), find_run(home, run_id)]
-    with connect(home) as connection:
-        before, after = (list_entries(connection, [run.run_id]) for run in runs)
-        pairs = [(old, new) for old in before for new in after if old[1:] == new[1:]]
-        return compare_pairs(connection, runs, pairs, threshold=threshold)
 
 
 def compare_pairs(

@@ -23,6 +23,10 @@ from mathmark.warehouse.runs import Run, list_runs
 _FEW_PAIRS = 10
 
 
+class NothingToCompare(InputError):
+    """The sides have no problem in common."""
+
+
 class Asked(NamedTuple):
     """What to compare, the first being the baseline; and the only runs and data sets to look in, if any."""
 
@@ -90,7 +94,7 @@ def compare_asked(
             warn(f"Of the baseline: {caveat}")
         breaches, doubts = check_floors(connection, used, tested, floors) if floors else ([], [])
     if not comparisons and not (floors and len(sides) == 1):
-        raise InputError(
+        raise NothingToCompare(
             "Nothing to compare: it takes two models, strategies or runs with graded problems in common"
             f"{' on ' + ', '.join(asked.datasets) if asked.datasets else ''}. "
             "Name two, as in `mathmark compare RUN_A RUN_B`; `mathmark runs` lists the runs."

@@ -43,12 +43,6 @@ def parse_floors(given: Iterable[str]) -> Floors:
     return floors
 
 
-def below_floors(
-    connection: DuckDBPyConnection, runs: Sequence[Run], entries: Sequence[Entry], floors: Floors
-) -> list[str]:
-    return check_floors(connection, runs, entries, floors)[0]
-
-
 def check_floors(
     connection: DuckDBPyConnection, runs: Sequence[Run], entries: Sequence[Entry], floors: Floors
 ) -> tuple[list[str], list[str]]:
@@ -106,7 +100,7 @@ class Gate:
     # The ids of runs that a resume would add to.
     unfinished: Sequence[str]
     # A sentence for each floor, or part of the baseline, that could not be tested.
-    untested: Sequence[str]
+    doubts: Sequence[str]
 
     def enforce(self) -> None:
         """Raise unless the gate is passed. A failure outranks a doubt."""
@@ -124,5 +118,5 @@ class Gate:
                 "Partial figures cannot pass --threshold or --floor. "
                 f"First finish the run: mathmark resume {self.unfinished[0]}"
             )
-        if doubts := [*(f"{gap.sentence} {gap.advice}" for gap in self.gaps if gap.too_few_to_tell), *self.untested]:
+        if doubts := [*(f"{gap.sentence} {gap.advice}" for gap in self.gaps if gap.too_few_to_tell), *self.doubts]:
             raise TooFewToTell(" ".join(["Too few problems to tell.", *doubts]))

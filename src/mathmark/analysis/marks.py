@@ -143,7 +143,7 @@ def sheet_rows(papers: Sequence[Row], questions: Mapping[Entry, list[Row]], shar
     """`level` tells totals from their parts, so that a filter on it gives rows that add up."""
 
     def level(line: Row) -> str:
-        return "bonus " * line["bonus"] + ("part" if line["part"] else "question")
+        return ("bonus " if line["bonus"] else "") + ("part" if line["part"] else "question")
 
     rows = []
     for paper in papers:
@@ -157,7 +157,7 @@ def sheet_rows(papers: Sequence[Row], questions: Mapping[Entry, list[Row]], shar
 
 
 def line_name(line: Row, indent: str = "") -> str:
-    return f"{indent}{line['part']}" if line["part"] else line["question"] + " (bonus)" * line["bonus"]
+    return f"{indent}{line['part']}" if line["part"] else line["question"] + (" (bonus)" if line["bonus"] else "")
 
 
 def amount(marks: float) -> str:
@@ -185,7 +185,7 @@ def result_text(paper: Row) -> str:
 def passes_text(paper: Row) -> str:
     """Such as 3 of 8, 1 not decided."""
     rest = paper["samples"] - paper["samples_passed"] - paper["samples_failed"]
-    return f"{paper['samples_passed']} of {paper['samples']}" + f", {rest} not decided" * bool(rest)
+    return f"{paper['samples_passed']} of {paper['samples']}" + (f", {rest} not decided" if rest else "")
 
 
 def spread_text(row: Row) -> str:

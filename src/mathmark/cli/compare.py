@@ -155,7 +155,10 @@ def _excerpts(before: str, after: str) -> list[str]:
     start = max(0, same - 15) if max(len(before), len(after)) > _TEXT_WIDTH else 0
     # White space stays as it is, since it may be all that differs.
     rests = (text[start:].replace("\n", "\\n") for text in (before, after))
-    return ["…" * (start > 0) + (rest if len(rest) <= _TEXT_WIDTH else f"{rest[: _TEXT_WIDTH - 1]}…") for rest in rests]
+    return [
+        ("…" if start > 0 else "") + (rest if len(rest) <= _TEXT_WIDTH else f"{rest[: _TEXT_WIDTH - 1]}…")
+        for rest in rests
+    ]
 
 
 def _print_flips(comparison: "Comparison", limit: int) -> None:

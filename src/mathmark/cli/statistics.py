@@ -56,7 +56,13 @@ def accuracy(wanted: tuple[str, ...], by: tuple[str, ...], as_json: bool) -> Non
         return print_json(rows)
     if not rows:
         return note("No reply here was graded by rule. `mathmark report` shows failed calls and judged proofs.")
-    keys = ["run_id"] * (len(run_ids) > 1) + ["model", "dataset", "strategy", *map(label_heading, labels), "problems"]
+    keys = (["run_id"] if len(run_ids) > 1 else []) + [
+        "model",
+        "dataset",
+        "strategy",
+        *map(label_heading, labels),
+        "problems",
+    ]
     print_table(
         [*keys, "correct", "accuracy", "95% interval"],
         [

@@ -171,7 +171,7 @@ def against(rows: Sequence[Row], key: str, title: str, series: Mapping[str, int]
         "type": "quantitative",
         "scale": {"type": "log", "padding": 20} if far_apart else {"domain": [0, 1.1 * max(costs)]},
         "axis": {
-            "title": title + " (log scale)" * far_apart,
+            "title": title + (" (log scale)" if far_apart else ""),
             "format": "$,.3~r" if far_apart else "$,f",
             "tickCount": 4,
         },
@@ -263,7 +263,7 @@ def _interval_layers(
         },
         # A partial figure has no point, only the range that it could end in.
         {
-            "mark": {"type": "rule", "strokeWidth": 2.4, "strokeDash": [3, 3]},
+            "mark": {"type": "rule", "strokeWidth": 2.4, "strokeDash": [2, 5], "strokeCap": "square"},
             "encoding": ends | {"tooltip": {"field": "tip"}},
             "transform": [{"filter": f"!{_IS_WHOLE}"}],
         },

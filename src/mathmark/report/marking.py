@@ -11,7 +11,7 @@ MAX_MARKED_STEPS = 20
 MAX_FINDINGS = 5
 
 
-def clipped(text: str, limit: int) -> str:
+def without_middle(text: str, limit: int) -> str:
     """The start and the end are kept, since the answer is at the end."""
     if len(text) <= limit:
         return text
@@ -38,7 +38,7 @@ def marked_pieces(response: str, findings: Sequence[Row], judgements: Sequence[R
 
 def _pieces(response: str, faults: dict[int, Row], limit: int) -> list[Row]:
     if not faults:
-        return [{"text": clipped(response, limit)}]
+        return [{"text": without_middle(response, limit)}]
     unmarked = list(faults)[MAX_MARKED_STEPS:] if len(response) > limit else []
     for number in unmarked:
         del faults[number]
@@ -67,7 +67,7 @@ def _pieces(response: str, faults: dict[int, Row], limit: int) -> list[Row]:
     # The last piece, which has the answer, gets half of the room.
     last = max(place for place, piece in enumerate(pieces) if piece["text"])
     pieces = [
-        piece | {"text": clipped(piece["text"], max(2, limit // (2 if place == last else 2 * len(pieces))))}
+        piece | {"text": without_middle(piece["text"], max(2, limit // (2 if place == last else 2 * len(pieces))))}
         for place, piece in enumerate(pieces)
     ]
     if unmarked:

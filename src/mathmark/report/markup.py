@@ -33,7 +33,7 @@ def one_line(text: str) -> str:
 
 def _remarks(table: Table) -> str:
     has_brackets = any(cell.interval for cells in table.cells for cell in cells)
-    return " ".join([f"Brackets hold {table.brackets}." * has_brackets, table.method, table.caveat])
+    return " ".join([f"Brackets hold {table.brackets}." if has_brackets else "", table.method, table.caveat])
 
 
 def _markdown(text: str) -> str:

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from duckdb import DuckDBPyConnection
 
 from mathmark.analysis.entries import Entry, Row
-from mathmark.report.marking import clipped, marked_pieces
+from mathmark.report.marking import marked_pieces, without_middle
 from mathmark.schemas.vocabulary import DIMENSIONS, OUTCOMES
 from mathmark.warehouse.queries import execute, fetch
 
@@ -141,7 +141,7 @@ def _problem(row: Row, limits: Limits) -> Row:
         "labels": row["labels"],
         **({} if row["marks"] is None else {"marks": row["marks"]}),
         **({"images": row["images"]} if row["images"] else {}),
-        **{key: clipped(row[key], limits.reply) for key in texts if row[key]},
+        **{key: without_middle(row[key], limits.reply) for key in texts if row[key]},
         "replies": [],
     }
 
@@ -182,11 +182,11 @@ def _asked_of_tool(call: Row) -> str:
 def _reply(row: Row, problem: Row, limits: Limits) -> Row:
     judgements = [judgement for judgement in row["judgements"] if judgement["status"] == "judged"]
     errors = {kind for judgement in judgements for kind in judgement["error_types"] or []}
-    reference = clipped(row["problem"]["reference"] or "", limits.reply)
+    reference = without_middle(row["problem"]["reference"] or "", limits.reply)
     optional = {
-        "extracted": clipped(row["extracted"] or "", limits.aside),
+        "extracted": without_middle(row["extracted"] or "", limits.aside),
         "reference": reference if reference != problem.get("reference", "") else None,
-        "thinking": clipped(row["reasoning"] or "", limits.aside),
+        "thinking": without_middle(row["reasoning"] or "", limits.aside),
         "reward": None if row["reward"] is None else f"{row['reward']:.3g}",
         "earned": next(iter(row["reply_marks"]), None),
         "errors": sorted(errors) + sorted({f"false_{finding['kind']}" for finding in row["step_findings"]}),
@@ -200,12 +200,12 @@ def _reply(row: Row, problem: Row, limits: Limits) -> Row:
             for judgement in judgements
         ],
         "tools": [
-            "\n→ ".join(clipped(text, limits.aside) for text in (_asked_of_tool(call), call["result"]))
+            "\n→ ".join(without_middle(text, limits.aside) for text in (_asked_of_tool(call), call["result"]))
             for call in row["tool_calls"]
         ],
     }
     return {
-        "reason": clipped(row["reason"], limits.aside),
+        "reason": without_middle(row["reason"], limits.aside),
         "pieces": marked_pieces(row["response"] or "", row["step_findings"], judgements, limits.reply),
         **{key: value for key, value in optional.items() if value},
     }

@@ -50,7 +50,9 @@ def heat_maps(source: Source) -> Section | None:
         "Small cells are noisy: point at one for its interval, or click it to read its replies.",
         figures[:MAX_HEAT_MAPS],
         tables,
-        notes=notes + [_LENGTHS] * ("length_level" in levels.values()) + _guessed(source, ("subject", "level")),
+        notes=notes
+        + ([_LENGTHS] if "length_level" in levels.values() else [])
+        + _guessed(source, ("subject", "level")),
     )
 
 
@@ -58,7 +60,7 @@ def by_label(source: Source) -> Section | None:
     figures, tables, notes = [], [], []
     for label in ("level", *(name for name in LABELS if name != "level")):
         rows = [row for row in source.accuracy.get((label,), []) if label in source.varied_labels[row["dataset"]]]
-        notes += source.crowding(rows) + [_LENGTHS] * (bool(rows) and label == "length_level")
+        notes += source.crowding(rows) + ([_LENGTHS] if bool(rows) and label == "length_level" else [])
         for dataset, group in source.by_dataset(rows):
             table = _pivot(source, dataset, group, (label,))
             tables.append(table)
@@ -86,7 +88,7 @@ def by_label(source: Source) -> Section | None:
 def _guessed(source: Source, labels: Sequence[str]) -> list[str]:
     """A note on the labels that the data set did not give."""
     guessed = ", ".join(words(label).lower() for label in labels if source.is_guessed(label))
-    return [f"Guessed by rules or a model where the data gave none, so sometimes wrong: {guessed}."] * bool(guessed)
+    return [f"Guessed by rules or a model where the data gave none, so sometimes wrong: {guessed}."] if guessed else []
 
 
 def _order(value: str | int | None) -> tuple[bool, int, str | int]:

@@ -114,7 +114,7 @@ def contamination(source: Source) -> Section | None:
         return None
     columns = [
         _model_column(source),
-        Column("Data set", lambda row: Cell(row["dataset"] + " (control)" * row["is_control"]), "text"),
+        Column("Data set", lambda row: Cell(row["dataset"] + (" (control)" if row["is_control"] else "")), "text"),
         number("Problems", "problems"),
         share("Overlap with the withheld part", "overlap", "overlap_", bar=True),
         share("Word for word", "verbatim", "verbatim_"),
@@ -165,8 +165,10 @@ def protocol(source: Source) -> Section:
         Table("packages", "Package versions", columns, packages, folded=True),
     ]
     lead = "A score is comparable only with one made the same way."
-    notes = ["Imported replies were made elsewhere, with prompts and settings that are not recorded here."] * any(
-        run.kind == "import" for run in source.runs
+    notes = (
+        ["Imported replies were made elsewhere, with prompts and settings that are not recorded here."]
+        if any(run.kind == "import" for run in source.runs)
+        else []
     )
     return Section("protocol", "Protocol", lead, tables=[table for table in tables if table.rows], notes=notes)
 
@@ -195,7 +197,7 @@ def _causes(source: Source, name: str, title: str, table: str, owner: str, cause
 
 def _run_column(source: Source) -> list[Column]:
     names = run_labels(source.runs)
-    return [Column("Run", lambda row: Cell(names[row["run_id"]]), "name")] * (len(source.runs) > 1)
+    return [Column("Run", lambda row: Cell(names[row["run_id"]]), "name")] if len(source.runs) > 1 else []
 
 
 def _model_column(source: Source) -> Column:

@@ -75,4 +75,4 @@ def reply_length(source: Source) -> Section | None:
 
 def _unmeasured(source: Source, bands: Sequence[Row]) -> list[str]:
     count = sum(row["graded"] for row in source.leaderboard) - sum(row["graded"] for row in bands)
-    return [f"Replies with no token count are left out: {count:,}."] * (count > 0)
+    return [f"Replies with no token count are left out: {count:,}."] if count > 0 else []

@@ -40,9 +40,13 @@ def marks(source: Source) -> Section | None:
         *source.who,
         Column("Mark", _total_cell),
         *_pass_columns(source.pass_mark, sampled),
-        *[Column("Still open", lambda row: Cell(amount(row["marks_open"])))] * any(p["marks_open"] for p in papers),
+        *(
+            [Column("Still open", lambda row: Cell(amount(row["marks_open"])))]
+            if any(p["marks_open"] for p in papers)
+            else []
+        ),
         Column("Percent", _percent_cell, axis=("0", "50", "100%")),
-        *[number("Samples", "samples")] * sampled,
+        *([number("Samples", "samples")] if sampled else []),
     ]
     caveat = " ".join(notes).replace("`", "")
     tables = [Table("marks", "Marks on the paper", columns, papers, brackets=_SPREAD, caveat=caveat)]
@@ -71,7 +75,7 @@ def _pass_columns(pass_mark: float | None, sampled: bool) -> list[Column]:
         return []
     return [
         Column(f"At {pass_mark:g}%", lambda row: Cell(result_text(row), strong=row["result"] != "open"), "name"),
-        *[Column("Samples that pass", lambda row: Cell(passes_text(row)))] * sampled,
+        *([Column("Samples that pass", lambda row: Cell(passes_text(row)))] if sampled else []),
     ]
 
 

@@ -42,7 +42,7 @@ def leaderboard(source: Source) -> Section | None:
     }
     columns = [
         *source.who,
-        *[text("Strategy", "strategy", "name")] * (len({row["strategy"] for row in rows}) > 1),
+        *([text("Strategy", "strategy", "name")] if len({row["strategy"] for row in rows}) > 1 else []),
         share("Accuracy", "accuracy", bar=True),
         fraction("Correct", "correct", "graded"),
         number("Problems", "problems"),
@@ -122,7 +122,11 @@ def pairwise(source: Source) -> Section | None:
     ]
     method = _CLUSTERED_TEST if source.is_clustered else _TEST
     notes = [_COUNTS, method]
-    notes += ["Each interval stands alone; only the p-values are corrected for the number of pairs."] * (len(rows) > 1)
+    notes += (
+        ["Each interval stands alone; only the p-values are corrected for the number of pairs."]
+        if len(rows) > 1
+        else []
+    )
     if any(
         not d.setting.startswith(("model.name", "strategy.name")) for c in comparisons for d in c.protocol_differences
     ):
@@ -163,7 +167,7 @@ def scorers(source: Source) -> Section | None:
         *source.who,
         Column(
             "Scorer",
-            lambda row: Cell(row["scorer"] + " (main)" * row["is_main"], strong=row["is_main"]),
+            lambda row: Cell(row["scorer"] + (" (main)" if row["is_main"] else ""), strong=row["is_main"]),
             "name",
         ),
         share("Accuracy", "accuracy", bar=True),
@@ -174,7 +178,9 @@ def scorers(source: Source) -> Section | None:
         "Scorers",
         "The same replies under each scorer, before any reviewer's override.",
         tables=[Table("scorers", "Accuracy by scorer", columns, rows)],
-        notes=["`imported` is the verdict that came with the file."] * any(r["scorer"] == "imported" for r in rows),
+        notes=["`imported` is the verdict that came with the file."]
+        if any(r["scorer"] == "imported" for r in rows)
+        else [],
     )
 
 

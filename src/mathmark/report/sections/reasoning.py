@@ -55,7 +55,11 @@ def open_questions(source: Source) -> Section | None:
         share("Accepted", "accepted_rate", bar=True),
         fraction("Accepted / marked", "accepted", "marked"),
         number("Unmarked", "unmarked"),
-        *[fraction("Rubric marks", "marks_awarded", "marks_available")] * any(row["marks_available"] for row in rows),
+        *(
+            [fraction("Rubric marks", "marks_awarded", "marks_available")]
+            if any(row["marks_available"] for row in rows)
+            else []
+        ),
     ]
     return Section(
         "open-questions",
@@ -63,7 +67,9 @@ def open_questions(source: Source) -> Section | None:
         "No rule can grade proofs and open questions, so they stand apart. A reply is accepted when the "
         "judge gives at least 4 of 5 for both its conclusion and its steps, or a reviewer passes it.",
         tables=[Table("open-questions", "Proofs and open questions", columns, rows)],
-        notes=["Unmarked replies need a judge (`--judge`) or a reviewer."] * any(row["unmarked"] for row in rows),
+        notes=["Unmarked replies need a judge (`--judge`) or a reviewer."]
+        if any(row["unmarked"] for row in rows)
+        else [],
     )
 
 
@@ -141,7 +147,7 @@ def answering_style(source: Source) -> Section | None:
     columns = [
         *source.who,
         Column("Words", partial(_quartile_cell, "words")),
-        *[number("Thinking words", "thinking_words")] * any(row["thinking_words"] for row in rows),
+        *([number("Thinking words", "thinking_words")] if any(row["thinking_words"] for row in rows) else []),
         Column("Steps", partial(_quartile_cell, "steps")),
         number("Words when right", "words_when_right"),
         number("Words when not", "words_when_not_right"),
@@ -163,7 +169,7 @@ def _false_working(source: Source) -> list[Table]:
         *source.who,
         fraction("Replies with a false claim", "with_false_claim", "checked"),
         *[number("With a step that a judge calls wrong", "with_judged_wrong_step")] * source.has("judgements"),
-        *[number("Only partly checked", "partly_checked")] * any(row["partly_checked"] for row in rows),
+        *([number("Only partly checked", "partly_checked")] if any(row["partly_checked"] for row in rows) else []),
         fraction("Right answers with false working", "right_answer_false_working", "right_answers"),
         share("Right answer, false working", "rate"),
     ]
@@ -184,7 +190,7 @@ def _judge_agreement(source: Source) -> list[Table]:
     rows = source.fetch("SELECT * FROM judge_agreement WHERE run_id = $1")
     rows.sort(key=lambda row: (row["run_id"], row["judge_a"], row["judge_b"], DIMENSIONS.index(row["dimension"])))
     columns = [
-        *[text("Run", "run_id")] * (len(source.runs) > 1),
+        *([text("Run", "run_id")] if len(source.runs) > 1 else []),
         Column("Judges", lambda row: Cell(f"{row['judge_a']} and {row['judge_b']}"), "text"),
         Column("Dimension", lambda row: Cell(words(row["dimension"])), "text"),
         number("Replies", "replies"),

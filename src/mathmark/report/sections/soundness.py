@@ -15,7 +15,7 @@ def suspect_references(source: Source) -> Section | None:
     if not rows:
         return None
     columns = [
-        *[text("Data set", "dataset", "name")] * (len(source.datasets) > 1),
+        *([text("Data set", "dataset", "name")] if len(source.datasets) > 1 else []),
         number("Row", "source_row", "d"),
         text("Question", "question"),
         text("Reference", "reference"),
@@ -29,5 +29,7 @@ def suspect_references(source: Source) -> Section | None:
         "Most of the models that get at least half of the data set right agree on another answer here. The reference "
         "may be wrong, the grader may have missed an equal form, or the problem may be a trap that they all fall into.",
         tables=[Table("suspect-references", "Problems to check", columns, shown, records=rows)],
-        notes=[f"These are the first {MAX_LISTED}; the view `suspect_references` has all."] * (len(rows) > MAX_LISTED),
+        notes=[f"These are the first {MAX_LISTED}; the view `suspect_references` has all."]
+        if len(rows) > MAX_LISTED
+        else [],
     )

@@ -36,11 +36,11 @@ def results_table(results: SuiteTable, *, intervals: bool = True) -> Table:
     ]
     columns = [
         text("Model", "label", "name"),
-        *[number("Step", "step")] * any(row["step"] is not None for row in rows),
+        *([number("Step", "step")] if any(row["step"] is not None for row in rows) else []),
         *(Column(_heading(results, name), partial(_cell, name, intervals)) for name in results.datasets),
-        *[Column(AVERAGE, lambda row: share_cell(row["average"], "accuracy"))] * (len(results.datasets) > 1),
+        *([Column(AVERAGE, lambda row: share_cell(row["average"], "accuracy"))] if len(results.datasets) > 1 else []),
     ]
-    method = " ".join([*[_METHOD] * (len(results.datasets) > 1), *_strategies(results)])
+    method = " ".join([*([_METHOD] if len(results.datasets) > 1 else []), *_strategies(results)])
     caveat = " ".join(results.warnings)
     return Table("suite", "Accuracy by benchmark", columns, rows, results.records(), method=method, caveat=caveat)
 
