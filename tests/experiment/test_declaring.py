@@ -8,6 +8,7 @@ import pytest
 from click.testing import CliRunner
 
 from mathmark.cli.options import settings_command
+from mathmark.cli.running import run
 from mathmark.errors import InputError
 from mathmark.experiment import settings
 from mathmark.experiment.files import checked
@@ -52,10 +53,10 @@ def test_a_new_field_counts_by_its_role_and_only_when_it_is_set(monkeypatch):
 
     monkeypatch.setitem(settings.SETTINGS_BY_KIND, "evaluation", Extended)
     stored = settings_to_store(extended(hints=1))
-    run = Run(name=None, kind="evaluation", scorer="mathmark", fingerprint="", settings=stored, inputs={})
-    assert resumed_settings(run, {"nap": False, "hints": 1}) == extended(hints=1, nap=False)
+    record = Run(name=None, kind="evaluation", scorer="mathmark", fingerprint="", settings=stored, inputs={})
+    assert resumed_settings(record, {"nap": False, "hints": 1}) == extended(hints=1, nap=False)
     with pytest.raises(InputError, match=r"another hints, .* nap"):
-        resumed_settings(run, {"hints": 2})
+        resumed_settings(record, {"hints": 2})
 
 
 def test_a_judge_gets_the_solvers_key_only_at_the_solvers_address():
@@ -64,3 +65,11 @@ def test_a_judge_gets_the_solvers_key_only_at_the_solvers_address():
     assert (judge.api_key_env, judge.max_tokens) == ("KEY", None)
     [judge] = experiment_from(None, options | {"judge_base_url": "http://127.0.0.1:2", "judge_max_tokens": 5}).judges
     assert (judge.api_key_env, judge.max_tokens) == (None, 5)
+
+
+@pytest.mark.parametrize(
+    "flag", ["--temperature hot", "--limit 0", "--level x", "--extra no", "--price 1", "--column x"]
+)
+def test_a_bad_value_is_blamed_on_its_flag(flag):
+    result = CliRunner().invoke(run, flag.split())
+    assert result.exit_code == 2 and f"Invalid value for '{flag.split()[0]}'" in result.stderr

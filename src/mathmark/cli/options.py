@@ -65,7 +65,6 @@ def settings_command(
 
 
 def _flag(option: "Option") -> Flag:
-    """Values stay as they were typed, since the field checks them."""
     from mathmark.settings import types_in
 
     setting, default, flag = option.setting, option.info.default, option.name.replace("_", "-")
@@ -77,7 +76,7 @@ def _flag(option: "Option") -> Flag:
 
     def parse(_context: click.Context, _option: click.Parameter, typed: Any) -> Any:
         try:
-            return setting.parse(typed) if setting.parse and typed else typed
+            return typed if typed is None or typed == () else option.value_of(typed)
         except ValueError as error:
             raise click.BadParameter(str(error)) from None
 

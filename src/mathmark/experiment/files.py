@@ -93,6 +93,11 @@ def checked(kind: type[AnySettings], given: Mapping[str, Any], source: Path | No
         raise InputError(f"{source or 'Settings'}: {message}.") from error
 
 
+def fault_in_words(error: ErrorDetails) -> str:
+    message = error["msg"].removeprefix("Value error, ")
+    return f"{message[0].lower()}{message[1:]}"
+
+
 def _depth(given: Any) -> int:
     depth, level = 0, [given]
     while level := [each for each in level if isinstance(each, dict | list)]:
@@ -116,8 +121,7 @@ def _explain(kind: type[Settings], error: ErrorDetails) -> str:
         return f"unknown key {where!r} ({_hint(kind, names)})"
     if error["type"] in ("missing", "too_short") and where in _HOW_TO_GIVE:
         return _HOW_TO_GIVE[where]
-    message = error["msg"].removeprefix("Value error, ")
-    return f"{where}: {message[0].lower()}{message[1:]}" if where else message
+    return f"{where}: {fault_in_words(error)}" if where else fault_in_words(error)
 
 
 def _hint(kind: type[Settings], names: list[str]) -> str:

@@ -8,15 +8,16 @@ from functools import cache
 from pathlib import Path
 from typing import Any, Literal
 
+from pydantic import TypeAdapter, ValidationError
 from pydantic.fields import FieldInfo
 
 from mathmark.datasets.specs import DatasetSpec, FileSpec, Selection
 from mathmark.experiment.effects import check_keys_in_file
-from mathmark.experiment.files import anchored_scorer, as_list, checked, read_experiment_file
+from mathmark.experiment.files import anchored_scorer, as_list, checked, fault_in_words, read_experiment_file
 from mathmark.experiment.settings import Experiment, Import, RunSettings, Transcription
 from mathmark.models.spec import ModelSpec
 from mathmark.prompts.strategies import Strategy
-from mathmark.settings import ACCOUNT, ADDRESS, LIMIT, Setting, Settings
+from mathmark.settings import ACCOUNT, ADDRESS, LIMIT, SOURCE, Setting, Settings
 
 # What an option sets: the run, or each of its models, judges, data sets or strategies.
 Scope = Literal["run", "model", "judge", "dataset", "strategy"]
@@ -46,6 +47,17 @@ class Option:
         if self.scope == "judge":
             return f"As --{self.field.replace('_', '-')}, for judges, grader and labeller alone"
         return self.setting.help
+
+    def value_of(self, typed: Any) -> Any:
+        """The field checks what was typed after a flag, and a ValueError says what is wrong with it."""
+        value = self.setting.parse(typed) if self.setting.parse else typed
+        try:
+            # A source is whole only once the other options are laid over it.
+            if self.setting.role is not SOURCE:
+                TypeAdapter(self.info.rebuild_annotation()).validate_python(value)
+        except ValidationError as error:
+            raise ValueError(fault_in_words(error.errors()[0])) from None
+        return value
 
 
 @cache

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Annotated, Any
 
 from pydantic import (
+    BeforeValidator,
     Field,
     NonNegativeFloat,
     NonNegativeInt,
@@ -70,6 +71,16 @@ def _with_line_breaks(texts: Sequence[str]) -> list[str]:
     return [re.sub(r"\\n(?![a-z])", "\n", text) for text in texts]
 
 
+def _json_object(given: Any) -> dict[str, Any]:
+    try:
+        extra = json.loads(given) if isinstance(given, str) else given
+    except (ValueError, RecursionError):
+        extra = None
+    if not isinstance(extra, Mapping):
+        raise ValueError("""give a JSON object as `extra`, with names in double quotes, such as '{"top_k": 20}'""")
+    return dict(extra)
+
+
 class ModelSpec(CheckpointSpec):
     # PROVIDER/NAME
     name: str
@@ -113,6 +124,7 @@ class ModelSpec(CheckpointSpec):
     ] = ()
     extra: Annotated[
         dict[str, Any],
+        BeforeValidator(_json_object),
         Setting(RESULT, "Sampling", "JSON", "Further fields for each request, in the provider's own words"),
     ] = Field(default_factory=dict)
 
@@ -152,13 +164,3 @@ class ModelSpec(CheckpointSpec):
     @property
     def title(self) -> str:
         return self.label or self.name
-
-
-def _json_object(given: Any) -> dict[str, Any]:
-    try:
-        extra = json.loads(given) if isinstance(given, str) else given
-    except (ValueError, RecursionError):
-        extra = None
-    if not isinstance(extra, Mapping):
-        raise ValueError("""extra: give a JSON object, with names in double quotes, such as '{"top_k": 20}'""")
-    return dict(extra)
