@@ -122,14 +122,3 @@ dry_run_option = click.option("--dry-run", is_flag=True, help="Show what it woul
 trust_option = click.option(
     "--trust", is_flag=True, help="Agree to the addresses, keys and code that another person's pack or file names."
 )
-
-
-def file_options(command: Any) -> Any:
-    """For `review import`, until it is a `settings_command`."""
-    column = click.option(
-        "--column",
-        multiple=True,
-        metavar="FIELD=HEADER",
-        callback=lambda _c, _o, pairs: dict(each.partition("=")[::2] for each in pairs),
-    )
-    return column(click.option("--sheet", metavar="NAME")(click.option("--encoding", metavar="NAME")(command)))
