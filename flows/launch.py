@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 from mathmark.errors import InputError
-from mathmark.experiment.options import experiment_from as experiment_from
 from mathmark.experiment.preflight import check_keys, check_settings
 from mathmark.experiment.settings import RunSettings
 from mathmark.experiment.stored import judging_settings, rebuilding_settings, regrading_settings, resumed_settings

@@ -1,7 +1,6 @@
 """What Prefect's records show of a run: its parameters, name, log and progress."""
 
 import logging
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from contextvars import copy_context
@@ -14,18 +13,16 @@ from prefect.logging.handlers import APILogHandler
 
 from mathmark.experiment.settings import RunSettings
 from mathmark.stages.context import RunContext
+from mathmark.warehouse.redaction import without_secrets
 
 AnySettings = TypeVar("AnySettings", bound=RunSettings)
 
-_HIDDEN = "(hidden)"
 # Prefect's API refuses large parameters.
 _LONGEST_TEXT = 200
-# An address's user, password and query, and a sandbox's own command.
-_MAY_BE_SECRET = re.compile(r"(?<=://)[^/]*(?=@)|(?<=\?)\S*=\S*$|(?<=^command:).*", re.DOTALL)
 
 
 class Redacted(Generic[AnySettings]):
-    """Settings as a flow's parameter. Prefect records `dict(self)`, which has nothing that may be a secret."""
+    """Settings as a flow's parameter. Prefect records `dict(self)`, which leaves out their secrets."""
 
     # Without `vars`, Prefect has no other way in.
     __slots__ = ("value",)
@@ -34,18 +31,15 @@ class Redacted(Generic[AnySettings]):
         self.value = value
 
     def __iter__(self) -> Iterator[tuple[str, Any]]:
-        return iter(_redacted(self.value.model_dump(mode="json", exclude_defaults=True)).items())
+        return iter(_shortened(without_secrets(self.value.model_dump(mode="json", exclude_defaults=True))).items())
 
 
-def _redacted(value: Any) -> Any:
+def _shortened(value: Any) -> Any:
     if isinstance(value, dict):
-        return {key: dict.fromkeys(each, _HIDDEN) if key == "extra" else _redacted(each) for key, each in value.items()}
+        return {key: _shortened(each) for key, each in value.items()}
     if isinstance(value, list):
-        return list(map(_redacted, value))
-    if isinstance(value, str):
-        text = _MAY_BE_SECRET.sub(_HIDDEN, value[: 10 * _LONGEST_TEXT])
-        return text if len(text) <= _LONGEST_TEXT else f"{text[:_LONGEST_TEXT]}…"
-    return value
+        return list(map(_shortened, value))
+    return f"{value[:_LONGEST_TEXT]}…" if isinstance(value, str) and len(value) > _LONGEST_TEXT else value
 
 
 def name_flow_run(run: RunContext) -> None:

@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from contextvars import copy_context
 from queue import SimpleQueue
-from typing import Self
+from typing import Any, Self
 
 from prefect.futures import PrefectFuture, wait
+from prefect.utilities.annotations import opaque
 
 from mathmark.experiment.settings import MODEL_SCORERS
 from mathmark.stages import marking
@@ -54,6 +55,8 @@ class ScoringQueue:
         self._at_once = run.workers.count + _QUEUED_SHARDS
         if any(each.scorer in MODEL_SCORERS for each in self._gradings):
             self._at_once = max(self._at_once, _SHARDS_IN_BATCH_JOBS if run.settings.batch else _SHARDS_AT_A_MODEL)
+        # A run that has begun its checks finishes them, so that no figure rests on some of the shards.
+        self._checks_steps = run.settings.step_checks or bool(run.store.names("step_checks"))
         self._scores: dict[tuple[Part, str], _Future] = {}
         self._checks: list[_Future] = []
         self._ended: SimpleQueue[_Future] = SimpleQueue()
@@ -72,12 +75,15 @@ class ScoringQueue:
     def submit(self, shard: Part) -> None:
         """Waits while scoring is behind. Step checks cost more and may fall behind, since their shards are on disk."""
         self.shards.append(shard)
+        # Given the bare shard, Prefect would draw these tasks folded inside the one that is still yielding.
+        given: Any = opaque(shard)
         for grading in self._gradings:
             self._collect(list(self._scores.values()), leaving=self._at_once - 1)
-            self._scores[shard, grading.scorer] = future = score.submit(self._run, shard, grading)
+            self._scores[shard, grading.scorer] = future = score.submit(self._run, given, grading)
             future.add_done_callback(self._ended.put)
-        self._checks.append(check_steps.submit(self._run, shard))
-        self._checks[-1].add_done_callback(self._ended.put)
+        if self._checks_steps:
+            self._checks.append(check_steps.submit(self._run, given))
+            self._checks[-1].add_done_callback(self._ended.put)
 
     def verdicts(self, shards: Sequence[Part] | None = None, scorer: str | None = None) -> list[Part]:
         """Waits until these shards are scored. By default they are all, and the scorer is the main one."""

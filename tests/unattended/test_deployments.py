@@ -1,5 +1,6 @@
 """The deployments of prefect.yaml and the walk-through that serves them, against a real Prefect server and worker."""
 
+import re
 import socket
 import threading
 import time
@@ -198,11 +199,29 @@ def a_night_is_retried(workspace, prefect):
     assert datetime.fromisoformat(tonight["expected_start_time"]) - datetime.now(UTC) < timedelta(days=1)
     server.answer = lambda request: well(request) if server.statuses[200] < 350 else Status(401)
     assert prefect.execute(tonight["id"]) == "FAILED"
+    records_show_the_stages(prefect, tonight["id"])
     server.answer = well
     assert prefect.execute(tonight["id"]) == "COMPLETED"
     assert server.statuses[200] == 400
     nights = workspace.rows("SELECT accuracy, call_failed FROM leaderboard ORDER BY run_id")
     assert nights == [(0.75, 0), (0.76, 0), (0.45, 0), (0.75, 0)]
+
+
+def records_show_the_stages(prefect, flow_run):
+    def stages():
+        found = prefect.post("task_runs/filter", flow_runs={"id": {"any_": [flow_run]}})
+        return all(each["end_time"] for each in found) and "aggregate" in str(found) and found
+
+    tasks = {each["id"]: each | {"stage": re.match(r"\w+", each["name"])[0]} for each in poll(stages)}
+    assert {each["stage"] for each in tasks.values() if each["state_type"] != "COMPLETED"} == {"invoke"}
+    inputs = [(name, given, each) for each in tasks.values() for name, given in each["task_inputs"].items()]
+    assert "__parents__" not in {name for name, _, _ in inputs}
+    assert {(tasks[before["id"]]["stage"], each["stage"]) for _, given, each in inputs for before in given} >= {
+        *[("ingest", "prepare"), ("prepare", "invoke"), ("invoke", "score"), ("invoke", "check_steps")],
+        *[("score", "aggregate"), ("check_steps", "aggregate")],
+    }
+    for text in ("HTTP 401", f"asking {POLICY} "):
+        poll(lambda: text in str(prefect.post("logs/filter", logs={"flow_run_id": {"any_": [flow_run]}})))  # noqa: B023
 
 
 def a_run_is_asked_for_and_its_drift_is_watched(workspace, prefect):

@@ -10,7 +10,7 @@ from mathmark.errors import InputError, MathmarkError
 from mathmark.home import Home
 
 
-@shared.settings_command("scorer", "grader_model", "judge_max_tokens", "scheduler", "Endpoint", "Limits")
+@shared.settings_command("scorer", "grader_model", "judge_max_tokens", "step_checks", "scheduler", "Endpoint", "Limits")
 @shared.run_argument
 @click.option("--main", is_flag=True, help="Make the first --scorer the one that results and leaderboard use.")
 @shared.trust_option

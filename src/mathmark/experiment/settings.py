@@ -78,6 +78,7 @@ class RunSettings(Settings):
     reuse_replies: Annotated[
         bool, Setting(RESULT, "Run", help="Take a self-hosted model's cached replies, though its weights may differ")
     ] = False
+    step_checks: Annotated[bool, Setting(LIMIT, "Marking", help="Look for false working in each reply")] = True
     scheduler: Annotated[str | None, Setting(LIMIT, "Marking", "ADDRESS", "Score on this Dask cluster")] = None
 
     @model_validator(mode="after")
