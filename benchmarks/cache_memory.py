@@ -14,13 +14,15 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from mathmark.models.cache.keys import Keys
-from mathmark.models.cache.replies import Origin, ResponseCache, check_cache, prune_cache
+from mathmark.models.cache.origin import Origin
+from mathmark.models.cache.replies import ResponseCache
+from mathmark.models.cache.upkeep import ReplyFilter, check_cache, delete_replies, replies_by_run
 from mathmark.models.gateway import Gateway
 from mathmark.models.providers import resolve
 from mathmark.models.records import Call, Message, Reply
 from mathmark.models.spec import ModelSpec
 
-MODEL = ModelSpec(name="vllm/any")
+MODEL = ModelSpec(name="openai/any")
 TEXT = "x = 1 + 1\n" * 10_000
 
 
@@ -63,7 +65,9 @@ def rebuild(path: Path, count: int) -> None:
 
 
 def prune(path: Path, count: int) -> None:
-    assert prune_cache(path, older_than=timedelta(hours=12)) == count // 2
+    chosen = ReplyFilter(None, datetime.now(UTC) - timedelta(hours=12))
+    (run,) = replies_by_run(path, chosen)
+    assert run["replies"] == count // 2 and delete_replies(path, chosen, [run["run_id"]])
 
 
 STEPS = {step.__name__: step for step in (fill, stream, check, rebuild, prune)}

@@ -3,18 +3,24 @@ import resource
 import shutil
 import signal
 import sqlite3
+import subprocess
+import sys
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
 
 import pytest
 
 from mathmark.errors import MathmarkError
+from mathmark.home import Home
 from mathmark.models.cache import file as cache_file
 from mathmark.models.cache import turns
-from mathmark.models.cache.replies import Charge, Origin, ResponseCache, cache_summary, check_cache, prune_cache
+from mathmark.models.cache.origin import Origin
+from mathmark.models.cache.replies import ResponseCache
+from mathmark.models.cache.upkeep import cache_summary, check_cache
 from mathmark.models.gateway import Gateway
 from mathmark.models.records import Reply
 from mathmark.models.spec import ModelSpec, Price
+from mathmark.stages.pruning import plan_pruning
 from support.loopback import Loopback, Says
 from support.loopback_calls import in_turn, outcomes, question, questions
 
@@ -36,6 +42,17 @@ def reply(text, days_old=0):
         created_at=datetime.now(UTC) - timedelta(days=days_old),
         cost_usd=0.5,
     )
+
+
+def prune_cache(path, model=None, older_than=timedelta()):
+    pruning = plan_pruning(Home(path.parent), model, older_than)
+    assert pruning.carry_out()
+    return pruning.replies
+
+
+@pytest.fixture
+def cache_path(tmp_path):
+    return Home(tmp_path / "home").cache
 
 
 @pytest.fixture
@@ -94,10 +111,28 @@ def test_summary_and_pruning(filled):
     size = filled.stat().st_size
     assert prune_cache(filled, model="openai/any", older_than=timedelta(days=49.5)) == 150
     assert filled.stat().st_size < size / 2
-    assert prune_cache(filled, older_than=timedelta.max) == 0
+    assert prune_cache(filled, older_than=timedelta(days=36500)) == 0
     assert prune_cache(filled, model="gemini/any") == 1
     assert prune_cache(filled) == 50
     assert check_cache(filled) is None
+
+
+PRUNE_WHEN_FULL = """
+mount -t tmpfs -o size=1m disk "$1" && cp "$2" "$1" || exit
+cat /dev/zero > "$1/filler"
+MATHMARK_HOME="$1" "$0" -c 'from mathmark.cli import main; main()' cache prune --older-than 49.5 &&
+cp "$1/cache.sqlite" "$2"
+"""
+
+
+def test_pruning_makes_room_on_a_disk_with_none(filled, tmp_path):
+    (disk := tmp_path / "disk").mkdir()
+    size, unshare = filled.stat().st_size, ["unshare", "--user", "--map-root-user", "--mount"]
+    if not shutil.which("unshare") or subprocess.run([*unshare, "true"], check=False).returncode:
+        pytest.skip("needs Linux's user namespaces")
+    subprocess.run([*unshare, "sh", "-c", PRUNE_WHEN_FULL, sys.executable, disk, filled], check=True)
+    assert (check_cache(filled), cache_summary(filled)[0]["replies"]) == (None, 50)
+    assert filled.stat().st_size < size / 2
 
 
 def test_looking_at_no_cache_makes_none(cache_path):
@@ -127,21 +162,13 @@ def test_damage_is_named_set_aside_and_salvaged(filled, caplog, damage, least_sa
     filled.write_bytes(damaged)
     assert f"{filled} is damaged" in check_cache(filled)
     with closing(ResponseCache(filled)) as cache:
-        saved = cache.get(KEYS, "first", "")
+        saved = cache.get(KEYS, ORIGIN)
     assert len(saved) >= least_saved
     assert all(reply.text.startswith(f"{key} is 1234.") for key, reply in saved.items())
     assert f"{filled} was damaged" in caplog.text
     # The header counts how often the file was opened.
     assert [file.read_bytes()[100:] for file in filled.parent.glob("*.damaged-*[0-9]")] == [damaged[100:]]
     assert check_cache(filled) is None
-
-
-def test_a_file_cut_short_keeps_what_unanswered_requests_cost(filled):
-    with closing(ResponseCache(filled)) as cache:
-        cache.put_unanswered(ORIGIN, Charge(1, 2, 0.5))
-    os.truncate(filled, filled.stat().st_size // 2)
-    with closing(ResponseCache(filled)) as cache:
-        assert cache.unanswered("first") == (1, 0.5)
 
 
 def test_an_open_cache_follows_a_rebuild_by_another(filled):
@@ -151,7 +178,7 @@ def test_an_open_cache_follows_a_rebuild_by_another(filled):
         other.rebuild("a test")
         other.put("between", ORIGIN, reply("4"))
         one.put("after", ORIGIN, reply("4"))
-        assert len(other.get(["before", "between", "after"], "first", "")) == 3
+        assert len(other.get(["before", "between", "after"], ORIGIN)) == 3
     assert cache_summary(filled)[0]["replies"] == 203
 
 

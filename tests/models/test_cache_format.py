@@ -8,7 +8,9 @@ from contextlib import closing
 import pytest
 
 from mathmark.models.cache import format as cache_format
-from mathmark.models.cache.replies import Charge, Origin, ResponseCache, cache_summary, check_cache
+from mathmark.models.cache.origin import Origin
+from mathmark.models.cache.replies import ResponseCache
+from mathmark.models.cache.upkeep import cache_summary, check_cache
 from mathmark.models.gateway import Gateway
 from mathmark.models.spec import ModelSpec
 from support.loopback_calls import question
@@ -129,7 +131,7 @@ def test_a_damaged_file_of_format_1_is_salvaged(old):
 
 def test_a_rebuild_keeps_what_unanswered_requests_cost(old):
     with closing(ResponseCache(old)) as cache:
-        cache.put_unanswered(ORIGIN, Charge(1, 2, 0.5))
+        cache.query("INSERT INTO unanswered VALUES ('old', 'openai/any', 'here', 1, 2, 0.5)")
         cache.rebuild("a test")
         assert cache.unanswered("old") == (1, 0.5)
 

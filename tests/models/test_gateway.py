@@ -144,7 +144,7 @@ def test_after_a_kill_only_requests_in_flight_are_repeated(ask, cache_path, serv
 
 
 def test_two_processes_share_a_new_cache(ask, cache_path, server, model):
-    one, other = model("vllm/one"), model("vllm/other")
+    one, other = model("vllm/one", revision="a"), model("vllm/other", revision="a")
     process = in_a_process(cache_path, one, 150)
     wait_until(lambda: server.requests)
     ask(questions(other, 150), run_id="second")

@@ -95,10 +95,10 @@ def replicated(*servers, **settings):
 
 
 def test_replicas_share_the_load_and_the_cache(server, second, ask):
-    ask(questions(replicated(second), 4))
-    assert outcomes(ask(questions(replicated(server, second, concurrency=1), 24))) == {"ok": 24}
+    ask(questions(replicated(second, revision="a"), 4))
+    assert outcomes(ask(questions(replicated(server, second, revision="a", concurrency=1), 24))) == {"ok": 24}
     assert (len(server.requests), len(second.requests)) == (10, 14)
-    assert all(reply.cached for reply in ask(questions(replicated(second, server), 24), "again"))
+    assert all(reply.cached for reply in ask(questions(replicated(second, server, revision="a"), 24), "again"))
     assert resolve(replicated(server, second)).concurrency == 32
 
 
@@ -167,7 +167,7 @@ def test_an_ollama_that_cuts_and_overruns_all_the_same_is_found_out(server, mode
 def test_behind_a_proxy_that_has_only_v1_ollama_is_asked_there_with_care(server, model, ask, caplog):
     server.answer = lambda r: Says("42", input_tokens=4096 if r.prompt == "Question 0" else 9, output_tokens=5000)
     for run in ("first", "second"):
-        cut, long = ask(questions(model("ollama/any", base_url=server.openai_url), 2), run)
+        cut, long = ask(questions(model("ollama/any", revision="a", base_url=server.openai_url), 2), run)
         assert ("cut to 4,096" in cut.message, long.text) == (True, "42")
     assert [request.api for request in server.requests] == ["openai", "openai"]
     assert caplog.text.count("longer than its default context") == 2

@@ -12,6 +12,7 @@ import psutil
 import pytest
 
 from mathmark.errors import InputError
+from mathmark.experiment.checkpoints import served_now
 from mathmark.models.apis import build_request, open_client
 from mathmark.models.apis.base import Meter
 from mathmark.models.gateway import Cancelled, Gateway
@@ -139,12 +140,17 @@ def test_samples_made_after_different_loads_are_not_copies(ask, folder):
     assert any(ask([question(spec, sample=n)])[0].text != first for n in range(1, 6))
 
 
-def test_new_weights_in_the_folder_are_another_model(ask, folder):
-    calls = [question(ModelSpec(name=f"local/{folder}", max_tokens=2))]
-    ask(calls)
-    assert ask(calls, run_id="second")[0].cached
-    os.utime(folder / "model.safetensors", (0, 0))
-    assert not ask(calls, run_id="second")[0].cached
+def test_new_weights_in_the_folder_are_another_model_even_with_the_old_size_and_time(ask, folder):
+    spec, file = ModelSpec(name=f"local/{folder}", max_tokens=2), folder / "model.safetensors"
+
+    def is_cached(run_id):
+        return ask([question(spec)], run_id, served=served_now([spec]))[0].cached
+
+    assert [is_cached("first"), is_cached("second")] == [False, True]
+    before, weights = file.stat(), file.read_bytes()
+    file.write_bytes(weights[:-4] + bytes(4))
+    os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert not is_cached("third")
 
 
 def test_the_engine_is_restarted_if_it_dies_and_ended_on_cancelling(cache_path, folder):

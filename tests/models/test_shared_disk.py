@@ -16,7 +16,7 @@ import pytest
 from mathmark.errors import MathmarkError
 from mathmark.home import Home
 from mathmark.models.cache import turns
-from mathmark.models.cache.replies import cache_summary, check_cache
+from mathmark.models.cache.upkeep import cache_summary, check_cache
 from mathmark.warehouse.locks import exclusive, is_held
 from support.loopback_calls import outcomes, questions
 
@@ -29,7 +29,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 from mathmark.models.cache import turns
 from mathmark.models.cache.claims import Claims
-from mathmark.models.cache.replies import Origin, ResponseCache
+from mathmark.models.cache.origin import Origin
+from mathmark.models.cache.replies import ResponseCache
 from mathmark.models.records import Reply
 
 turns.LONG_TURN_S = turns.SHORT_TURN_S

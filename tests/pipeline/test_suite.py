@@ -1,17 +1,10 @@
 import json
-import threading
 from collections import Counter
-from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
 import mathmark
-from mathmark.errors import InputError
-from mathmark.experiment.checkpoints import require_same_weights, with_weights
 from mathmark.experiment.options import experiment_from, import_settings
-from mathmark.home import Home
-from mathmark.warehouse.runs import Run
 from support.workspace import MODEL
 
 SUITE = f"""
@@ -70,70 +63,3 @@ def test_flags_overrule_a_data_sets_own_settings(tmp_path):
     } == {(2, 1, "scot", None)}
     imported = import_settings({"file": "x.jsonl", "step": 0, "revision": "r", "model_tag": ("grpo",)})
     assert (imported.step, imported.revision, imported.tags) == (0, "r", ("grpo",))
-
-
-class Listing(BaseHTTPRequestHandler):
-    def do_GET(self):
-        weights = self.server.weights
-        body = {
-            "/api/tags": {"models": [{"name": "other:latest", "digest": "x"}, {"name": "m:latest", "digest": weights}]},
-            "/v1/models": {"data": [{"id": "m", "root": weights}]},
-        }[self.path]
-        self.send_response(200 if weights else 503)
-        self.end_headers()
-        self.wfile.write(json.dumps(body).encode())
-
-    def log_message(self, *_):
-        pass
-
-
-@contextmanager
-def listing():
-    with HTTPServer(("127.0.0.1", 0), Listing) as server:
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-        yield server
-        server.shutdown()
-
-
-@pytest.fixture
-def server():
-    with listing() as server:
-        yield server
-
-
-def test_replicas_that_die_join_or_change_places_keep_their_replies_and_new_weights_do_not(tmp_path):
-    def serving(**said):
-        for name, weights in said.items():
-            servers[name].weights = weights
-        urls = [f"http://127.0.0.1:{servers[name].server_port}/v1" for name in said]
-        settings = experiment_from(None, {"model": "vllm/m", "dataset": "fresh", "base_url": urls})
-        identified, weights = with_weights(Home(tmp_path), settings)
-        return identified.models[0].revision, weights["vllm/m"]
-
-    with listing() as a, listing() as b, listing() as c, listing() as d:
-        servers = {"a": a, "b": b, "c": c, "d": d}
-        assert serving(a="/a/1", b="/b/1") == (None, "/a/1 /b/1")
-        for said in ({"a": "/a/1", "b": None}, {"a": None, "b": "/b/1"}, {"c": "/c/1", "b": "/b/1", "a": "/a/1"}):
-            assert serving(**said) == (None, "/a/1 /b/1")
-        # The replies of the first weights lie under a's address, where a new first replica would also look.
-        assert serving(d="/d/2", a="/a/2") == ("/a/2 /d/2", "/a/2 /d/2")
-        assert serving(d="/d/2", a=None, b=None) == serving(b="/b/2", a="/a/2") == ("/a/2 /d/2", "/a/2 /d/2")
-
-
-@pytest.mark.parametrize("provider", ["ollama", "vllm"])
-def test_the_first_weights_keep_the_plain_cache_key_and_later_ones_get_their_own(tmp_path, server, provider):
-    options = {"model": f"{provider}/m", "dataset": "fresh", "base_url": f"http://127.0.0.1:{server.server_port}/v1"}
-    settings = experiment_from(None, options)
-
-    def serving(weights):
-        server.weights = weights
-        return with_weights(Home(tmp_path), settings)
-
-    revisions = [serving(weights)[0].models[0].revision for weights in (None, "one", "two", None, "one")]
-    assert revisions == [None, None, "two", "two", None]
-    protocol = {"weights": serving("one")[1]}
-    assert protocol == {"weights": {f"{provider}/m": "one"}}
-    run = Run(name=None, kind="evaluation", scorer="", fingerprint="", settings={}, inputs={}, protocol=protocol)
-    require_same_weights(run, settings, *serving("one"))
-    with pytest.raises(InputError, match="began with other weights"):
-        require_same_weights(run, settings, *serving("two"))

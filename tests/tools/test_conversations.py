@@ -13,8 +13,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mathmark import grade
-from mathmark.models.cache.replies import prune_cache
 from mathmark.models.cache.tool_results import ToolResults
+from mathmark.models.cache.upkeep import ReplyFilter, delete_replies
 from mathmark.models.records import Call, Failure, Message, Reply, ToolCall
 from mathmark.models.spec import ModelSpec
 from mathmark.reasoning.steps import CHECKER_VERSION
@@ -239,5 +239,5 @@ def test_results_survive_a_rebuild_and_are_pruned_with_their_replies(cache):
         for model in ("openai/one", "openai/other"):
             results.settle(model, model, datetime.now(UTC), ("42", False))
         results.rebuild("a test")
-        prune_cache(cache, model="openai/one")
+        delete_replies(cache, ReplyFilter("openai/one", datetime.now(UTC)), [])
         assert (results.get("openai/one"), results.get("openai/other")) == (None, ("42", False))

@@ -14,6 +14,7 @@ from mathmark.analysis.checkpoints import Checkpoint, checkpoint_of, checkpoints
 from mathmark.analysis.entries import Entry, Row, RunName, find_runs, run_labels, runs_tagged
 from mathmark.analysis.formats import ACCURACY_KEYS, span
 from mathmark.analysis.protocols import entry_protocol
+from mathmark.analysis.same_weights import steps_with_same_weights
 from mathmark.errors import InputError
 from mathmark.home import Home
 from mathmark.warehouse.queries import connect, fetch
@@ -156,6 +157,7 @@ def suite_table(connection: DuckDBPyConnection, runs: Sequence[Run], leaderboard
         for place, suite in enumerate(suites)
     ]
     warnings = [*_gaps(rows, datasets), *_unlike_cells(rows, datasets, runs), *overlaps, *_unsure(rows)]
+    warnings += steps_with_same_weights((run, e.model) for run in runs for e in graded if e.run_id == run.run_id)
     return SuiteTable(datasets, rows, warnings)
 
 

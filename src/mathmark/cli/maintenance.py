@@ -1,5 +1,6 @@
 """Commands that look after the cache, the warehouse and the keys."""
 
+import sys
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
@@ -34,7 +35,7 @@ def show(as_json: bool) -> None:
     Example:
       mathmark cache show --json
     """
-    from mathmark.models.cache.replies import cache_summary
+    from mathmark.models.cache.upkeep import cache_summary
 
     rows = cache_summary(Home.at().cache)
     print_json(rows) if as_json else print_rows(rows)
@@ -46,19 +47,32 @@ def show(as_json: bool) -> None:
 @click.option("--model", metavar="PROVIDER/NAME", help="Only this model's replies.")
 @click.option("--older-than", type=click.FloatRange(0, 36500), metavar="DAYS", help="Only replies older than this.")
 @click.option("--all", "everything", is_flag=True, help="Every reply.")
-def prune(model: str | None, older_than: float | None, everything: bool) -> None:
-    """Delete cached replies. Finished runs keep theirs in the warehouse.
+@click.option("--yes", is_flag=True, help="Do not ask before deleting replies that no stored run holds.")
+def prune(model: str | None, older_than: float | None, everything: bool, yes: bool) -> None:
+    """Delete cached replies, except those of unfinished runs. Finished runs keep theirs in the warehouse.
 
     \b
     Example:
       mathmark cache prune --model openai/gpt-4o --older-than 30
     """
-    from mathmark.models.cache.replies import prune_cache
+    from mathmark.stages.pruning import plan_pruning
 
     if everything == (model is not None or older_than is not None):
         raise InputError("Say what to delete: either --all, or --model, --older-than or both.")
-    age = None if older_than is None else timedelta(days=older_than)
-    note(f"Replies deleted: {prune_cache(Home.at().cache, model=model, older_than=age):,}.")
+    pruning = plan_pruning(Home.at(), model, timedelta(days=older_than or 0))
+    if pruning.only_copies:
+        note(f"Replies whose run is not in this home, and which will be lost for good: {pruning.only_copies:,}.")
+        if sys.stdin.isatty() and not (yes or click.confirm("Delete them?", err=True)):
+            raise InputError("Nothing was deleted. Answer y, or give --yes.")
+    has_shrunk = pruning.carry_out()
+    note(f"Replies deleted: {pruning.replies:,}.")
+    if pruning.replies:
+        cost = f" They cost ${pruning.cost_usd:,.2f}." if pruning.cost_usd >= 0.005 else ""
+        note(f"Repeating or repairing their runs now asks the models again, and may get other replies.{cost}")
+    for run_id, replies in pruning.spared.items():
+        note(f"Replies kept until the unfinished run {run_id} is resumed or deleted: {replies:,}.")
+    if not has_shrunk:
+        note("There was no room to shrink the file; new replies will reuse the space in it.")
 
 
 @shared.settings_command("Endpoint")
@@ -66,6 +80,7 @@ def prune(model: str | None, older_than: float | None, everything: bool) -> None
 @click.option("--model", multiple=True, metavar="PROVIDER/NAME", help="Check this model's key and endpoint. Repeats.")
 @click.option("--repair", is_flag=True, help="Set damaged files aside, and make them again from the cache.")
 @click.option("--all", "everything", is_flag=True, help="Read every file, not only those changed since the last check.")
+@shared.trust_option
 @json_option
 def doctor(experiment: Path | None, repair: bool, everything: bool, as_json: bool, **options: Any) -> None:
     """Check keys, endpoints, the cache and the warehouse.
@@ -81,7 +96,7 @@ def doctor(experiment: Path | None, repair: bool, everything: bool, as_json: boo
     def rebuild(run_id: str) -> bool:
         from mathmark.flows import launch
 
-        return launch.rebuild(home, run_id).complete
+        return launch.rebuild(home, run_id, trust=options["trust"]).complete
 
     home = Home.at()
     checked = Checked(home, anew=everything or repair)

@@ -73,7 +73,7 @@ def _spending(home: Home, run: Run) -> str | None:
 
 
 def _provenance(home: Home, summary: RunSummary) -> Iterator[str]:
-    """Where each model's replies came from. New weights behind an old name get the old weights' replies."""
+    """Where each model's replies came from."""
     rows = reply_sources(home, summary.run_id)
     for row in rows:
         rate = summary.tokens_a_second.get(row["model"])

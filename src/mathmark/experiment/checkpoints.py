@@ -1,99 +1,140 @@
 """Keep the replies of different weights apart when they are served under one name."""
 
 import logging
-from collections import Counter
-from collections.abc import Mapping
-from typing import TypeVar
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, replace
+from typing import Any, TypeVar
 
+from mathmark.analysis.same_weights import steps_with_same_weights
 from mathmark.errors import InputError
 from mathmark.experiment.settings import Asking, RunSettings
 from mathmark.home import Home
-from mathmark.models.providers import endpoint_of, resolve
+from mathmark.models.providers import resolve
 from mathmark.models.spec import ModelSpec
-from mathmark.models.weights import Sightings, folder_identity, served_weights
+from mathmark.models.weights import Served, identify, served_name
 from mathmark.warehouse.layout import table_files
 from mathmark.warehouse.runs import Run, list_runs
 
 logger = logging.getLogger(__name__)
 
-AnyRun = TypeVar("AnyRun", bound=RunSettings)
+AnyAsking = TypeVar("AnyAsking", bound=Asking)
+# The self-hosted among some models, by `served_name`.
+ServedModels = dict[str, Served]
 
 
-def with_weights(home: Home, settings: AnyRun, *, ask: bool = True) -> tuple[AnyRun, dict[str, str]]:
-    """The settings, with new weights as the revision of a model that has none; and each model's weights, by title.
-
-    A server that is not asked, or does not answer, is taken to hold the weights that it was last seen with.
-    """
-    if not isinstance(settings, Asking):
-        return settings, {}
-    found = [_identified(home, model, ask) for model in settings.models]
-    weights = {model.title: identity for model, identity in found if identity}
-    return settings.model_copy(update={"models": tuple(model for model, _ in found)}), weights
+def served_now(models: Iterable[ModelSpec], *, ask: bool = True) -> ServedModels:
+    targets = {served_name(target): target for target in map(resolve, models)}
+    found = {name: identify(target, ask=ask) for name, target in targets.items()}
+    return {name: served for name, served in found.items() if served.is_self_hosted}
 
 
-def require_same_weights(record: Run, stored: RunSettings, now: RunSettings, weights: Mapping[str, str]) -> None:
+def last_served(home: Home, settings: RunSettings, run_id: str | None) -> ServedModels:
+    """For a dry run, which asks no server: what the run that it would continue recorded, or else the latest."""
+    known: ServedModels = {}
+    for run in reversed(_runs(home)):
+        if run.run_id == run_id:
+            return served_in(run, settings, {})
+        known |= {name: served for name, served in _recorded(run).items() if served.is_self_hosted}
+    now = served_now(settings.all_models(), ask=False)
+    return now | known | {name: served for name, served in now.items() if served.digest}
+
+
+def served_in(run: Run, settings: RunSettings, now: ServedModels) -> ServedModels:
+    """What a run began with, and what has become known since. Nothing is sent to other weights."""
+    before = _recorded(run)
+    if run.protocol and "served" not in run.protocol:
+        # Before format 3, every model's replies were shared. A run goes on as it began.
+        names = {*now, *(served_name(t) for t in map(resolve, settings.all_models()) if t.provider.self_hosted)}
+        before = dict.fromkeys(names, Served(is_self_hosted=False))
+    merged = now | before
+    for name in now.keys() & before.keys():
+        old, new = before[name], now[name]
+        if any(new.weights.get(url, began) != began for url, began in old.weights.items()):
+            merged[name] = replace(old, refusal=_other_weights(run, name, _named(old), _named(new)))
+        else:
+            weights, digest = {**old.weights, **new.weights}, old.digest or new.digest
+            context = new.context or old.context
+            merged[name] = replace(old, weights=weights, digest=digest, context=context, refusal=new.refusal)
+    return merged
+
+
+def require_same_weights(run: Run, settings: RunSettings, now: ServedModels) -> None:
     """One run must not hold the replies of two checkpoints as one model's."""
-    if not (isinstance(stored, Asking) and isinstance(now, Asking)):
-        return
-    for before, after in zip(stored.models, now.models, strict=True):
-        began, serves = record.protocol.get("weights", {}).get(before.title), weights.get(before.title)
-        if before.revision != after.revision or (began and serves and began != serves):
-            raise InputError(
-                f"Run {record.run_id} began with other weights for {before.title} ({began or 'not recorded'}) than "
-                f"it has now ({serves}). Bring the earlier ones back, or start a run with a new --revision."
-            )
+    if reason := _weights_changed(run, settings, now):
+        raise InputError(reason)
 
 
-def warn_of_shared_replies(home: Home, settings: RunSettings, weights: Mapping[str, str]) -> None:
-    """A step is only a label, so two steps under one name and revision would get the same cached replies."""
-    if not isinstance(settings, Asking):
-        return
-    models = [model for model in settings.models if not resolve(model).folder]
-    served = Counter(place for place, _ in {((m.name, endpoint_of(m)), m.revision) for m in models})
-    for (name, _), revisions in served.items():
-        if revisions > 1:
-            logger.warning(
-                "%s has %d revisions at one endpoint. A revision does not choose the weights: what is not cached "
-                "is answered by whichever are being served.",
-                name,
-                revisions,
-            )
-    earlier = list_runs(home) if any(model.step is not None for model in models) and table_files(home, "runs") else []
-    recorded = [each for run in earlier for each in (run.protocol.get("models") or {}).values()]
-    recorded += [model.model_dump() | {"endpoint": endpoint_of(model)} for model in models]
-    for model in models:
-        own = {"name": model.name, "revision": model.revision, "endpoint": endpoint_of(model)}
-        steps = {each.get("step") for each in recorded if all(each.get(key) == own[key] for key in own)}
-        if model.step is not None and (others := sorted(steps - {None, model.step})) and not settings.new_replies:
-            logger.warning(
-                "%s was also run as step %s with the same %s, so step %d shares its cached replies. If the weights "
-                "differ, give each checkpoint its own --revision.",
-                model.title,
-                others[0],
-                "weights" if model.title in weights else "revision",
-                model.step,
-            )
+def can_continue(run: Run, settings: RunSettings, now: ServedModels) -> bool:
+    """Whether repeating a command means this unfinished run. It does not if the engine was started otherwise."""
+    before = _recorded(run)
+    contexts = [(before[name].context, now[name].context) for name in before.keys() & now.keys()]
+    return not _weights_changed(run, settings, now) and all(old == new for old, new in contexts if old and new)
 
 
-def _identified(home: Home, model: ModelSpec, ask: bool) -> tuple[ModelSpec, str | None]:
-    target = resolve(model)
-    if folder := target.folder:
-        return model, folder_identity(folder)[:16]
-    seen = Sightings(home.weights, target)
-    if ask and (served := served_weights(target)):
-        seen.add(served)
-    elif ask and seen.latest:
-        logger.warning("%s did not say which weights it serves. They are taken to be %s.", model.title, seen.latest)
-    if seen.latest == seen.first:
-        return model, seen.latest
-    if model.revision is None:
-        return model.model_copy(update={"revision": seen.latest}), seen.latest
-    logger.warning(
-        "The revision %s of %s was first served as %s, and now as %s. Its cached replies are still used; "
-        "if the weights differ, give a new --revision.",
-        model.revision,
-        model.title,
-        seen.first,
-        seen.latest,
+def weights_as_revisions(settings: AnyAsking, now: ServedModels) -> AnyAsking:
+    """As format 2 stored a run on any weights but the first that were seen under a name."""
+
+    def revised(model: ModelSpec) -> ModelSpec:
+        served = now.get(served_name(resolve(model)))
+        return model.model_copy(update={"revision": _named(served) or None}) if served else model
+
+    return settings.model_copy(update={"models": tuple(m if m.revision else revised(m) for m in settings.models)})
+
+
+def weights_protocol(run: Run, settings: RunSettings, served: ServedModels) -> dict[str, Any]:
+    """`served` is for the run itself, and `weights` for people, by each solver's title."""
+    told = {title: _named(served[name]) for title, name in _solvers(settings).items() if name in served}
+    weights = run.protocol.get("weights", {}) | {title: each for title, each in told.items() if each}
+    stored = {name: asdict(replace(each, refusal=None)) for name, each in served.items()}
+    return {"served": stored} | ({"weights": weights} if weights else {})
+
+
+def warn_of_same_weights(home: Home, run: Run) -> None:
+    if any(model.get("step") is not None for model in run.protocol.get("models", {}).values()):
+        own = [(run, title) for title in run.protocol["models"]]
+        others = [(each, title) for each in _runs(home) for title in each.protocol.get("models") or ()]
+        earlier = steps_with_same_weights(others)
+        for sentence in steps_with_same_weights([*others, *own]):
+            if sentence not in earlier:
+                logger.warning("%s", sentence)
+
+
+def _weights_changed(run: Run, settings: RunSettings, now: ServedModels) -> str | None:
+    """Why a stored run cannot go on with what its solvers' servers hold now, if it cannot."""
+    recorded = _recorded(run)
+    for title, name in _solvers(settings).items():
+        old, new, began = recorded.get(name), now.get(name), run.protocol.get("weights", {}).get(title)
+        if not (began and new and new.weights):
+            continue
+        if old and (both := old.weights.keys() & new.weights.keys()):
+            is_same = all(old.weights[url] == new.weights[url] for url in both)
+        else:
+            # Format 2 kept no addresses, and took SGLang's served name for its weights.
+            is_same = any(each in began for each in new.weights.values()) or f"/{began} at " in name
+        if not is_same:
+            return _other_weights(run, title, began, _named(new))
+    return None
+
+
+def _runs(home: Home) -> list[Run]:
+    return list_runs(home) if table_files(home, "runs") else []
+
+
+def _recorded(run: Run) -> ServedModels:
+    return {name: Served(**each) for name, each in run.protocol.get("served", {}).items()}
+
+
+def _solvers(settings: RunSettings) -> Mapping[str, str]:
+    models = settings.models if isinstance(settings, Asking) else ()
+    return {model.title: served_name(resolve(model)) for model in models}
+
+
+def _named(served: Served) -> str:
+    return " ".join(sorted(set(served.weights.values())))
+
+
+def _other_weights(run: Run, model: str, began: str, now: str) -> str:
+    return (
+        f"Run {run.run_id} began with other weights for {model} ({began}) than it has now ({now}). "
+        "Bring the earlier ones back, or start a new run."
     )
-    return model, seen.latest

@@ -9,7 +9,7 @@ from mathmark.experiment.settings import MODEL_SCORERS, Asking, Experiment, Impo
 from mathmark.grading.scorers import load_scorer
 from mathmark.grading.tolerance import parse_tolerance
 from mathmark.home import Home
-from mathmark.models.cache.replies import cache_summary
+from mathmark.models.cache.upkeep import cache_summary
 from mathmark.models.costs.prices import require_price
 from mathmark.models.providers import check_model, missing_key, resolve
 from mathmark.tools.sandbox.check import check_sandbox

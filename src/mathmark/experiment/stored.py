@@ -4,12 +4,14 @@ Whoever packed a run chose its addresses, key variables and code, so those of an
 """
 
 import logging
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from copy import deepcopy
+from functools import partial
 from typing import Any, TypeVar
 
 from mathmark.datasets.specs import FIRST_ROWS
 from mathmark.errors import InputError
+from mathmark.experiment.checkpoints import ServedModels, can_continue, weights_as_revisions
 from mathmark.experiment.effects import Effect, effects_of, model_effects, require_trust, scorer_effects
 from mathmark.experiment.files import as_list, checked
 from mathmark.experiment.options import (
@@ -33,17 +35,31 @@ logger = logging.getLogger(__name__)
 AnyRun = TypeVar("AnyRun", bound=RunSettings)
 
 
-def continued_run(home: Home, settings: AnyRun, sources: Sources, occasion: str | None) -> tuple[str | None, AnyRun]:
+def continued_run(
+    home: Home, settings: AnyRun, sources: Sources, occasion: str | None, now: ServedModels
+) -> tuple[str | None, AnyRun]:
     """The unfinished run that repeating a command continues, if there is one, and the settings to go on with."""
-    if run_id := unfinished_run(home, fingerprint(settings, sources, occasion)):
-        return run_id, settings
-    if isinstance(settings, Asking) and settings.shuffle is None and settings.is_shuffled:
-        as_begun = settings.model_copy(update={"shuffle": FIRST_ROWS})
-        run_id = unfinished_run(home, fingerprint(as_begun, sources, occasion))
-        if run_id and _stored(find_run(home, run_id))["shuffle"] == FIRST_ROWS:
+    suits = partial(can_continue, settings=settings, now=now)
+    for as_begun in _ways_to_have_begun(settings, now):
+        if not (run_id := unfinished_run(home, fingerprint(as_begun, sources, occasion), suits)):
+            continue
+        if isinstance(as_begun, Asking) and as_begun.shuffle == FIRST_ROWS:
+            if _stored(find_run(home, run_id))["shuffle"] != FIRST_ROWS:
+                continue
             logger.warning("Run %s was begun when --limit took a file's first rows, and it keeps them.", run_id)
-            return run_id, as_begun
+        return run_id, as_begun
     return None, settings
+
+
+def _ways_to_have_begun(settings: AnyRun, now: ServedModels) -> Iterator[AnyRun]:
+    """The settings, and then as format 2 may have stored them."""
+    yield settings
+    if isinstance(settings, Asking):
+        revised = weights_as_revisions(settings, now)
+        others = [revised] if revised != settings else []
+        yield from others
+        if settings.shuffle is None and settings.is_shuffled:
+            yield from (each.model_copy(update={"shuffle": FIRST_ROWS}) for each in [settings, *others])
 
 
 def resumed_settings(record: Run, options: Mapping[str, Any]) -> RunSettings:
@@ -121,7 +137,7 @@ def _stored(record: Run) -> dict[str, Any]:
 
 
 def _require_trust(record: Run, options: Mapping[str, Any], effects: Iterable[Effect]) -> None:
-    if getattr(record, "unpacked", False) and not options.get("trust"):
+    if record.unpacked and not options.get("trust"):
         require_trust(f"Run {record.run_id} came from a pack, with its sender's settings", effects)
 
 

@@ -1,10 +1,11 @@
 """The one path to models: cache, claim, budget, limiter, retry, provider."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Self
 
+from mathmark.models.cache.origin import SHARED, Origins
 from mathmark.models.costs.budget import Budget
 from mathmark.models.costs.estimate import Tally
 from mathmark.models.costs.ledger import Ledger
@@ -13,6 +14,7 @@ from mathmark.models.records import Call, Estimate, Failure, Reply
 from mathmark.models.sending.hub import Hub, Routes
 from mathmark.models.sending.loop_thread import Cancelled
 from mathmark.models.sending.stream import Stream, Tag
+from mathmark.models.weights import Served
 
 __all__ = ["Cancelled", "Gateway", "Stream"]
 
@@ -22,8 +24,8 @@ OnResult = Callable[[Call, Reply | Failure], None]
 class Gateway:
     """Answers a run's calls, from any threads. Limits, and the news that a model has stopped, last as long as it does.
 
-    With a `cache_scope`, only replies made under that scope are reused. With `cache_only` nothing is sent, and a call
-    that is not in the cache fails with the kind `not_cached`.
+    `cache_scope` and `served` decide whose replies are reused: see `Origins`. With `cache_only` nothing is sent, and a
+    call that is not in the cache fails with the kind `not_cached`.
     """
 
     def __init__(
@@ -34,10 +36,12 @@ class Gateway:
         ledger: Ledger | None = None,
         budget_usd: float | None = None,
         batch: bool = False,
-        cache_scope: str = "",
+        cache_scope: str = SHARED,
+        served: Mapping[str, Served] | None = None,
         cache_only: bool = False,
     ) -> None:
-        self._hub = Hub(cache_path, run_id, cache_scope, Budget(budget_usd, ledger or Ledger(None)), batch)
+        origins = Origins(run_id, cache_scope, served or {})
+        self._hub = Hub(cache_path, run_id, origins, Budget(budget_usd, ledger or Ledger(None)), batch)
         self._cache_only = cache_only
 
     def __enter__(self) -> Self:
@@ -79,7 +83,7 @@ class Gateway:
                 tallies[line] = Tally(route.target, route.channel.history, hub.batch)
             key = route.keys.of(call)
             anywhere = [key, *(keys.of(call) for keys in route.keys.at_replicas)]
-            is_cached = key in seen or any(hub.cache.has(each, route.origin.scope) for each in anywhere)
+            is_cached = key in seen or any(hub.cache.has(each, route.origin) for each in anywhere)
             tallies[line].add(call, is_sent=not is_cached)
             seen.add(key)
         return [tally.estimate() for tally in tallies.values()]

@@ -1,46 +1,161 @@
-"""Which weights answer under a model's name, where the user's own server or folder tells."""
+"""Which weights answer under a model's name, as far as the user's own server or folder tells."""
 
-import json
+import hashlib
 from collections.abc import Mapping
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
 from mathmark.errors import InputError
-from mathmark.files.atomic import published
 from mathmark.hashing import digest
 from mathmark.models.providers import Target
 
 _WAIT_S = 5
-_LONGEST_IDENTITY = 500
+_LONGEST_TEXT = 500
+_NAMES_SHOWN = 5
+# What engines put in `owned_by` when they list their models. Ollama puts the namespace of its registry.
+_ENGINES = ("vllm", "sglang", "llamacpp", "library")
+
+Json = dict[str, Any]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Served:
+    """What was known of a model when a run began. The run's protocol keeps it."""
+
+    is_self_hosted: bool
+    # Of the weights themselves, so it shows them to be the same.
+    digest: str | None = None
+    # What each replica that answered calls its weights, by its address. A path can show only that they differ.
+    weights: Mapping[str, str] = field(default_factory=dict)
+    # The most tokens that a prompt and its reply can have together.
+    context: int | None = None
+    # Why nothing may be sent to it just now. Its cached replies can still be used.
+    refusal: str | None = None
+
+
+def served_name(target: Target) -> str:
+    revision = f"@{target.spec.revision}" if target.spec.revision else ""
+    return f"{target.provider.name}/{target.model}{revision} at {target.endpoint}"
 
 
 def folder_identity(folder: Path) -> str:
-    files = sorted(path for path in folder.iterdir() if path.suffix in (".safetensors", ".json", ".jinja"))
-    return digest([(path.name, path.stat().st_size, int(path.stat().st_mtime)) for path in files])
+    return digest([(path.name, path.stat().st_size, int(path.stat().st_mtime)) for path in _model_files(folder)])
 
 
-def served_weights(target: Target) -> dict[str, str]:
-    """By the address of each replica that says: Ollama's digest or vLLM's model root. No other provider does."""
-    if target.provider.name not in ("ollama", "vllm"):
-        return {}
-    told = {replica.endpoint: weights for replica in target.replicas if (weights := _told_by(replica))}
-    if len(distinct := sorted(set(told.values()))) > 1 and target.provider.name == "ollama":
-        raise InputError(f"The replicas of {target.spec.title} serve different weights: {', '.join(distinct)}.")
-    return told
+def identify(target: Target, *, ask: bool = True) -> Served:
+    """Without `ask`, no server is contacted."""
+    if target.is_embedded:
+        return _on_disk(target)
+    # Engines speak these APIs, and so can be reached under any provider that has one.
+    is_elsewhere = not (target.is_at_provider or target.provider.apis.keys().isdisjoint(("chat", "messages")))
+    # A training step gives away a checkpoint behind a proxy that does not say what it serves.
+    is_self_hosted = target.provider.self_hosted or (is_elsewhere and target.spec.step is not None)
+    if not (ask and target.provider.has_server and (is_self_hosted or is_elsewhere)):
+        return Served(is_self_hosted=is_self_hosted)
+    replicas = [_ask(replica) for replica in target.replicas]
+    refusals = [each.refusal for each in replicas if each.refusal]
+    if len(digests := sorted({each.digest for each in replicas if each.digest})) > 1:
+        raise InputError(f"The replicas of {target.spec.title} serve different weights: {', '.join(digests)}.")
+    return Served(
+        is_self_hosted=is_self_hosted or any(each.is_self_hosted for each in replicas),
+        digest=next(iter(digests), None),
+        weights={url: name for each in replicas for url, name in each.weights.items()},
+        context=max((each.context for each in replicas if each.context), default=None),
+        refusal=next(iter(refusals), None),
+    )
 
 
-def _told_by(target: Target) -> str | None:
-    if target.provider.name == "ollama":
-        listed = _listing(target, target.endpoint.removesuffix("/v1") + "/api/tags", "models")
-        names = (target.model.lower(), f"{target.model.lower()}:latest")
-        found = [each.get("digest") for each in listed if str(each.get("name")).lower() in names]
+def _model_files(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.iterdir() if path.suffix in (".safetensors", ".json", ".jinja"))
+
+
+def _on_disk(target: Target) -> Served:
+    from mathmark.models.apis.local_worker import downloaded
+
+    if folder := target.folder:
+        # Sizes and times survive a copy of other weights, so the bytes are read.
+        found = digest([_sha256(path) for path in _model_files(folder)], 32)
+        return Served(is_self_hosted=True, digest=found, weights={target.endpoint: folder_identity(folder)[:16]})
+    if snapshot := downloaded(target.model):
+        return Served(is_self_hosted=True, digest=snapshot.name, weights={target.endpoint: snapshot.name})
+    return Served(is_self_hosted=True)
+
+
+def _sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _ask(target: Target) -> Served:
+    root = target.endpoint.removesuffix("/v1")
+    if "native" in target.provider.apis:
+        return _ask_ollama(target, root)
+    listing = f"{target.endpoint}/models" if "chat" in target.provider.apis else f"{root}/v1/models"
+    listed = _entries(_get(target, listing), "data")
+    engine = next((each["owned_by"] for each in listed if each.get("owned_by") in _ENGINES), None)
+    if engine == "library":
+        return _ask_ollama(target, root)
+    if not (listed and (engine or target.provider.self_hosted)):
+        return Served(is_self_hosted=False)
+    if (entry := _entry_of(target, listed)) is None:
+        # SGLang and llama.cpp answer to any name, so a run would measure another model than it says.
+        names = ", ".join(repr(str(each.get("id"))[:_LONGEST_TEXT]) for each in listed[:_NAMES_SHOWN])
+        refusal = (
+            f"{target.spec.name}: the server at {target.endpoint} serves {names}, and not {target.model!r}. "
+            "Use its name for the model, or start it with the model that you mean."
+        )
+        return Served(is_self_hosted=True, refusal=refusal)
+    if engine == "sglang":
+        # Its `root` only repeats the served name. A trainer that swaps weights in place can number them.
+        info = _get(target, f"{root}/model_info")
+        path, version = _text(info.get("model_path")), _text(info.get("weight_version"))
+        name = f"{path}@{version}" if path and version not in (None, "default") else path
     else:
-        listed = _listing(target, f"{target.endpoint}/models", "data")
-        found = [each.get("root") for each in listed if each.get("id") == target.model]
-    return next((each for each in found if isinstance(each, str) and len(each) <= _LONGEST_IDENTITY), None)
+        name = _text(entry.get("root")) or (_text(entry.get("id")) if _is_file(entry) else None)
+    meta = entry.get("meta")
+    context = entry.get("max_model_len") or (meta.get("n_ctx") if isinstance(meta, dict) else None)
+    return Served(
+        is_self_hosted=True,
+        weights={target.endpoint: name} if name else {},
+        context=context if type(context) is int and 0 < context < 2**31 else None,
+    )
 
 
-def _listing(target: Target, url: str, key: str) -> list[dict[str, Any]]:
+def _ask_ollama(target: Target, root: str) -> Served:
+    names = (target.model.lower(), f"{target.model.lower()}:latest")
+    listed = _entries(_get(target, f"{root}/api/tags"), "models")
+    found = next((_text(each.get("digest")) for each in listed if str(each.get("name")).lower() in names), None)
+    return Served(is_self_hosted=True, digest=found, weights={target.endpoint: found} if found else {})
+
+
+def _entry_of(target: Target, listed: list[Json]) -> Json | None:
+    # SGLang takes an adapter as BASE:ADAPTER, and a proxy may list a pattern.
+    for name in (target.model, target.model.partition(":")[0]):
+        for entry in listed:
+            known, aliases = str(entry.get("id")), entry.get("aliases")
+            if name == known or fnmatchcase(name, known) or (isinstance(aliases, list) and name in aliases):
+                return entry
+    return listed[0] if len(listed) == 1 and _is_file(listed[0]) else None
+
+
+def _is_file(entry: Json) -> bool:
+    """llama.cpp with no alias lists its file, and is asked under any name."""
+    return entry.get("owned_by") in ("llamacpp", None) and "gguf" in str(entry.get("id")).lower()
+
+
+def _text(value: object) -> str | None:
+    return value if isinstance(value, str) and len(value) <= _LONGEST_TEXT else None
+
+
+def _entries(body: Json, key: str) -> list[Json]:
+    found = body.get(key)
+    return [each for each in found if isinstance(each, dict)] if isinstance(found, list) else []
+
+
+def _get(target: Target, url: str) -> Json:
+    """Empty if the server does not say."""
     import httpx2
 
     from mathmark.models.apis.tls import tls_context
@@ -49,66 +164,7 @@ def _listing(target: Target, url: str, key: str) -> list[dict[str, Any]]:
     try:
         # A redirect is not followed, since it could lead away from the user's endpoint.
         reply = httpx2.get(url, headers=headers, timeout=_WAIT_S, verify=tls_context(), follow_redirects=False)
-        return [each for each in reply.raise_for_status().json()[key] if isinstance(each, dict)]
-    except (httpx2.HTTPError, ValueError, KeyError, TypeError):
-        return []
-
-
-class Sightings:
-    """The first and the latest weights that were seen under a name, kept in a folder beside the cache.
-
-    The first ones own the replies that are cached under the name alone, so asking a server orphans nothing. A reply
-    is looked for under every replica's address, so the weights are new if they are new at any.
-    """
-
-    def __init__(self, folder: Path, target: Target) -> None:
-        self._places = {replica.endpoint: _Place(folder, replica) for replica in target.replicas}
-
-    @property
-    def first(self) -> str | None:
-        return self._telling.first
-
-    @property
-    def latest(self) -> str | None:
-        return self._telling.latest
-
-    @property
-    def _telling(self) -> "_Place":
-        return min(self._places.values(), key=lambda at: (at.first == at.latest, at.latest is None, at.latest or ""))
-
-    def add(self, told: Mapping[str, str]) -> None:
-        """One checkpoint can lie at a different path on each machine, so each replica is held to its own word."""
-        known = {url: place for url, place in self._places.items() if url in told and place.said}
-        is_same = bool(known) and all(place.said == told[url] for url, place in known.items())
-        names = sorted({place.latest or "" for place in known.values()} if is_same else set(told.values()))
-        weights = names[0] if is_same else " ".join(names)
-        for url, place in self._places.items():
-            if not (is_same and url in known):
-                place.record(weights, told.get(url) or (place.said if place.latest == weights else None))
-
-
-class _Place:
-    def __init__(self, folder: Path, replica: Target) -> None:
-        self._name = [replica.provider.name, replica.endpoint, replica.model, replica.spec.revision]
-        self._path = folder / f"{digest(self._name, 16)}.json"
-        self.first: str | None = None
-        self.latest: str | None = None
-        # What this server calls the latest weights, if it has said.
-        self.said: str | None = None
-        try:
-            record = json.loads(self._path.read_bytes())
-            self.first, self.latest, self.said = record["first"], record["latest"], record["said"]
-        except FileNotFoundError:
-            pass
-        except (ValueError, KeyError, TypeError):
-            raise InputError(
-                f"{self._path}, the record of the weights behind {replica.spec.title}, is damaged. "
-                "Delete it, and give the model a --revision if its weights have changed."
-            ) from None
-
-    def record(self, weights: str, said: str | None) -> None:
-        if (weights, said) != (self.latest, self.said):
-            self.first, self.latest, self.said = self.first or weights, weights, said
-            record = {"model": self._name, "first": self.first, "latest": self.latest, "said": self.said}
-            with published(self._path) as temporary:
-                temporary.write_text(json.dumps(record))
+        body = reply.raise_for_status().json()
+    except (httpx2.HTTPError, ValueError, RecursionError):
+        return {}
+    return body if isinstance(body, dict) else {}

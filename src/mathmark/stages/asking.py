@@ -4,8 +4,10 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from mathmark.experiment.checkpoints import ServedModels, served_now
 from mathmark.experiment.settings import RunSettings
 from mathmark.home import Home
+from mathmark.models.cache.origin import ANY_WEIGHTS, SHARED
 from mathmark.models.costs.ledger import Ledger
 from mathmark.models.gateway import Gateway
 from mathmark.models.records import Call, Failure, Reply
@@ -13,15 +15,18 @@ from mathmark.stages.progress import Progress
 from mathmark.warehouse.queries import connect, fetch
 
 
-def gateway_for(home: Home, settings: RunSettings, run_id: str, *, cache_only: bool = False) -> Gateway:
+def gateway_for(
+    home: Home, settings: RunSettings, run_id: str, served: ServedModels | None = None, *, cache_only: bool = False
+) -> Gateway:
+    """Without `served`, the models' servers are asked what they hold."""
     return Gateway(
         home.cache,
         run_id=run_id,
         ledger=_ledger(home, run_id),
         budget_usd=settings.budget,
         batch=settings.batch,
-        # Scoped to the run, new replies are still there for its own resume.
-        cache_scope=run_id if settings.new_replies else "",
+        cache_scope=run_id if settings.new_replies else ANY_WEIGHTS if settings.reuse_replies else SHARED,
+        served=served_now(settings.all_models()) if served is None else served,
         cache_only=cache_only,
     )
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from mathmark.home import Home
-from mathmark.models.cache import replies
+from mathmark.models.cache import upkeep
 from mathmark.models.registry import PROVIDERS
 from mathmark.models.spec import ModelSpec
 from mathmark.warehouse import integrity
@@ -37,7 +37,7 @@ def check_cache(home: Home, checked: Checked) -> Finding:
 
     def is_sound(path: Path) -> bool:
         nonlocal fault
-        return (fault := replies.check_cache(path)) is None
+        return (fault := upkeep.check_cache(path)) is None
 
     checked.is_sound(home.cache, is_sound, Path(f"{home.cache}-wal"))
     return "cache", fault is None, fault or "intact"

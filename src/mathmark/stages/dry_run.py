@@ -11,7 +11,7 @@ from mathmark.datasets.questions import parts_before, questions_of
 from mathmark.datasets.records import Problem
 from mathmark.datasets.selection import select
 from mathmark.datasets.sources import dataset_name
-from mathmark.experiment.checkpoints import with_weights
+from mathmark.experiment.checkpoints import last_served
 from mathmark.experiment.plan import Plan, Question, fetch_sources
 from mathmark.experiment.settings import Experiment
 from mathmark.experiment.stored import continued_run
@@ -38,9 +38,8 @@ _Solved = tuple[Question, str | None]
 
 def estimate_run(home: Home, experiment: Experiment) -> list[dict[str, Any]]:
     """A row for each role and model, for first attempts and first turns."""
-    experiment, _ = with_weights(home, experiment, ask=False)
     sources = fetch_sources(home, experiment)
-    run_id, experiment = continued_run(home, experiment, sources, None)
+    run_id, experiment = continued_run(home, experiment, sources, None, {})
     problems = {}
     for dataset in experiment.datasets:
         loaded = sources.problems(dataset)
@@ -51,7 +50,7 @@ def estimate_run(home: Home, experiment: Experiment) -> list[dict[str, Any]]:
     def asked() -> Iterator[Question]:
         return (question for model in plan.models for question in plan.questions(model))
 
-    with gateway_for(home, experiment, run_id or new_run_id()) as gateway:
+    with gateway_for(home, experiment, run_id or new_run_id(), last_served(home, experiment, run_id)) as gateway:
         calls: dict[str, Iterable[Call]] = {"solver": (question.call() for question in asked())}
         if experiment.judges:
             calls["judge"] = _judge_calls(home, gateway, experiment.judges, problems, _solved(gateway, asked()))

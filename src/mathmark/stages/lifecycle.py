@@ -9,11 +9,12 @@ from datetime import UTC, datetime
 from typing import Any
 
 from mathmark.errors import InputError
-from mathmark.experiment.checkpoints import require_same_weights, warn_of_shared_replies, with_weights
+from mathmark.experiment import checkpoints
 from mathmark.experiment.plan import Sources, fetch_sources
 from mathmark.experiment.protocol import describe_protocol, fingerprint, marking_models, settings_to_store
 from mathmark.experiment.settings import RunSettings
 from mathmark.experiment.stored import continued_run
+from mathmark.hashing import digest
 from mathmark.home import Home
 from mathmark.stages.asking import Failures, gateway_for
 from mathmark.stages.cluster import Cluster
@@ -41,15 +42,16 @@ def open_run(
 
     A run with a `flow_run_id` is continued only by that flow run. With `cache_only`, no model is called.
     """
-    identified, weights = (settings, {}) if cache_only else with_weights(home, settings)
+    now = {} if cache_only else checkpoints.served_now(settings.all_models())
     with ExitStack() as stack:
         if run_id is None:
-            settings = identified
             sources = fetch_sources(home, settings)
             identity = fingerprint(settings, sources, flow_run_id)
-            # The same command started twice waits here, and then pays for nothing that the first one got.
-            stack.enter_context(exclusive(home, identity))
-            run_id, settings = continued_run(home, settings, sources, flow_run_id)
+            # The same command started twice on the same weights waits here, and does not begin a run beside the first.
+            stack.enter_context(exclusive(home, digest([identity, [each.weights for each in now.values()]], 16)))
+            run_id, continued = continued_run(home, settings, sources, flow_run_id, now)
+            if continued != settings:
+                settings, now = continued, checkpoints.served_now(continued.all_models())
         if run_id is None:
             record = Run(
                 name=settings.name,
@@ -61,21 +63,23 @@ def open_run(
                 inputs=dict(sources.files),
             )
             stack.enter_context(exclusive(home, record.run_id))
-            warn_of_shared_replies(home, settings, weights)
         else:
             stack.enter_context(exclusive(home, run_id))
             record = find_run(home, run_id)
-            require_same_weights(record, settings, identified, weights)
+            checkpoints.require_same_weights(record, settings, now)
         logger.info("%s run %s", "Continuing" if run_id else "Starting", record.run_id)
         # A repair starts no sandbox, so it cannot ask again what they hold.
-        kept = {name: value for name, value in record.protocol.items() if name in ("sandboxes", "weights")}
-        kept |= {"weights": weights} if weights else {}
+        kept = {name: value for name, value in record.protocol.items() if name == "sandboxes"}
+        served = checkpoints.served_in(record, settings, now)
+        kept |= checkpoints.weights_protocol(record, settings, served)
         if record.kind == "import" and "models" in record.protocol:
             kept["models"] = record.protocol["models"]
         protocol = describe_protocol(settings, Sources(home, record.inputs)) | kept
         record = replace(record, pending=[WHOLE_RUN], protocol=protocol)
+        if run_id is None:
+            checkpoints.warn_of_same_weights(home, record)
         try:
-            yield stack.enter_context(_working_on(home, record, settings, cache_only))
+            yield stack.enter_context(_working_on(home, record, settings, served, cache_only))
         except InputError:
             _discard_if_empty(home, record, is_new=run_id is None)
             raise
@@ -87,8 +91,11 @@ def reopen_run(home: Home, settings: RunSettings, run_id: str, work: Sequence[st
     with exclusive(home, run_id):
         record = find_run(home, run_id)
         pending = list(dict.fromkeys([*record.pending, *work]))
-        record = replace(record, pending=pending, protocol=record.protocol | marking_models(settings))
-        with _working_on(home, record, settings) as run:
+        # The addresses in a pack are its sender's, and this work may not be one that the user trusted with them.
+        now = checkpoints.served_now(RunSettings.all_models(settings), ask=not record.unpacked)
+        served = checkpoints.served_in(record, settings, now)
+        protocol = record.protocol | marking_models(settings) | checkpoints.weights_protocol(record, settings, served)
+        with _working_on(home, replace(record, pending=pending, protocol=protocol), settings, served) as run:
             yield run
 
 
@@ -150,7 +157,9 @@ def record_end(run: RunContext) -> None:
 
 
 @contextmanager
-def _working_on(home: Home, record: Run, settings: RunSettings, cache_only: bool = False) -> Iterator[RunContext]:
+def _working_on(
+    home: Home, record: Run, settings: RunSettings, served: checkpoints.ServedModels, cache_only: bool = False
+) -> Iterator[RunContext]:
     record = replace(
         record,
         status="incomplete",
@@ -160,7 +169,7 @@ def _working_on(home: Home, record: Run, settings: RunSettings, cache_only: bool
         fingerprint=fingerprint(settings, Sources(home, record.inputs), record.occasion),
     )
     with (
-        gateway_for(home, settings, record.run_id, cache_only=cache_only) as gateway,
+        gateway_for(home, settings, record.run_id, served, cache_only=cache_only) as gateway,
         closing(Cluster(settings.scheduler) if settings.scheduler else LocalWorkers()) as workers,
     ):
         RunStore(home, record.run_id).keep_only("metrics", "", [])

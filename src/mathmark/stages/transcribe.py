@@ -11,6 +11,7 @@ from urllib.parse import quote
 from mathmark.datasets.bundles import store_in
 from mathmark.datasets.pictures import keep_picture
 from mathmark.errors import InputError, MathmarkError
+from mathmark.experiment.checkpoints import last_served
 from mathmark.experiment.preflight import check_settings
 from mathmark.experiment.settings import Transcription
 from mathmark.files.atomic import published
@@ -95,7 +96,7 @@ def transcribe(home: Home, pdf: Path, settings: Transcription, out: Path | None 
 
 def estimate_transcription(home: Home, pdf: Path, settings: Transcription) -> list[dict[str, Any]]:
     calls = _calls(home, pdf, settings)
-    with gateway_for(home, settings, new_run_id()) as gateway:
+    with gateway_for(home, settings, new_run_id(), last_served(home, settings, None)) as gateway:
         return [{"role": "transcriber", **asdict(each)} for each in gateway.estimate(calls)]
 
 

@@ -15,13 +15,13 @@ from pathlib import Path
 from mathmark.errors import MathmarkError
 from mathmark.files.locks import is_locked, locked
 from mathmark.models.cache.file import CacheFile
-from mathmark.models.cache.replies import Origin
+from mathmark.models.cache.origin import USABLE, Origin
 
 SWEEP_EVERY_S = 0.2
 
-_TAKE = """
+_TAKE = f"""
 INSERT OR IGNORE INTO claims SELECT :key, :scope, :owner
-WHERE NOT EXISTS (SELECT 1 FROM replies WHERE key = :key AND :scope IN ('', scope))
+WHERE NOT EXISTS (SELECT 1 FROM replies WHERE key = :key AND {USABLE})
 """
 
 
@@ -41,7 +41,7 @@ class Claims:
             self._cache.run(lambda _: alive.enter_context(locked(self._file(self._owner))))
             self._alive = alive
 
-    def take(self, key: str, origin: Origin, _charge: object = None) -> bool:
+    def take(self, key: str, origin: Origin) -> bool:
         """False if another has the claim, or the reply is there by now."""
         if self._cache.run(lambda db: self._take(db, key, origin)):
             return True
@@ -73,7 +73,7 @@ class Claims:
                 self._cache.run(lambda db: self._end(db, self._owner))
 
     def _take(self, db: sqlite3.Connection, key: str, origin: Origin) -> bool:
-        return db.execute(_TAKE, {"key": key, "scope": origin.scope, "owner": self._owner}).rowcount == 1
+        return db.execute(_TAKE, origin.parameters | {"key": key, "owner": self._owner}).rowcount == 1
 
     def _file(self, owner: str) -> Path:
         return self._cache.path.with_name(self._prefix + owner)

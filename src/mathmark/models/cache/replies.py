@@ -1,17 +1,14 @@
 """The response cache: every paid reply, kept as it arrives."""
 
 import json
-import sqlite3
 from collections.abc import Sequence
-from contextlib import closing
 from dataclasses import astuple, dataclass
-from datetime import UTC, datetime, timedelta
-from pathlib import Path
-from typing import Any, NamedTuple
+from datetime import datetime
+from typing import Any
 
-from mathmark.errors import MathmarkError
-from mathmark.models.cache.file import CacheFile, is_damage
-from mathmark.models.cache.format import check_version, checksum, connect, insert, is_intact
+from mathmark.models.cache.file import CacheFile
+from mathmark.models.cache.format import checksum, insert, is_intact
+from mathmark.models.cache.origin import ANY_WEIGHTS, USABLE, Origin
 from mathmark.models.costs.sizes import History
 from mathmark.models.records import Reply, ToolCall
 
@@ -22,16 +19,6 @@ _PLAIN_FIELDS = (
     *("text", "reasoning", "finish_reason", "answered_by", "request", "echo"),
     *("input_tokens", "output_tokens", "reasoning_tokens", "latency_s", "cost_usd"),
 )
-
-
-@dataclass(frozen=True, slots=True)
-class Origin:
-    """Who paid for a reply, and where it came from."""
-
-    run_id: str
-    scope: str
-    model: str
-    endpoint: str
 
 
 @dataclass(slots=True)
@@ -47,15 +34,7 @@ class Job:
     job_id: str | None = None
 
 
-class Charge(NamedTuple):
-    """What a request that gave no reply is taken to have used."""
-
-    input_tokens: int
-    output_tokens: int
-    cost_usd: float | None
-
-
-def _stamp(moment: datetime) -> str:
+def timestamp(moment: datetime) -> str:
     return moment.isoformat(timespec="microseconds")
 
 
@@ -66,15 +45,11 @@ def _row(key: str, origin: Origin, reply: Reply) -> dict[str, Any]:
         "scope": origin.scope,
         "model": origin.model,
         "endpoint": origin.endpoint,
-        "created_at": _stamp(reply.created_at),
+        "created_at": timestamp(reply.created_at),
         "tool_calls": json.dumps([astuple(call) for call in reply.tool_calls]) if reply.tool_calls else None,
         **{name: getattr(reply, name) for name in _PLAIN_FIELDS},
     }
     return row | {"checksum": checksum(row)}
-
-
-def _named(row: sqlite3.Row) -> dict[str, Any]:
-    return dict(zip(row.keys(), row, strict=True))
 
 
 def _reply(row: dict[str, Any], run_id: str) -> Reply:
@@ -87,40 +62,38 @@ def _reply(row: dict[str, Any], run_id: str) -> Reply:
 
 
 class ResponseCache(CacheFile):
-    def get(self, keys: Sequence[str], run_id: str, scope: str) -> dict[str, Reply]:
-        """The run's own reply for each key, or else the oldest. A scope sees only its own replies."""
+    def get(self, keys: Sequence[str], origin: Origin) -> dict[str, Reply]:
+        """The run's own reply for each key, or else the oldest that it may use, so that a command repeats itself."""
         found: dict[str, Reply] = {}
+        # Of replies from unknown weights, the newest are the likeliest to be from those that are served now.
+        order = "DESC" if origin.scope == ANY_WEIGHTS else "ASC"
+        # The row is chosen first, so that only one of a key's many replies is read.
+        sql = (
+            "SELECT replies.* FROM json_each(:keys) AS wanted JOIN replies ON replies.rowid = ("
+            f"SELECT rowid FROM replies WHERE key = wanted.value AND {USABLE} "
+            f"ORDER BY run_id != :run_id, created_at {order} LIMIT 1)"
+        )
         for start in range(0, len(keys), KEYS_PER_QUERY):
-            some = keys[start : start + KEYS_PER_QUERY]
-            # The row is chosen first, so that only one of a key's many replies is read.
-            sql = (
-                "SELECT replies.* FROM json_each(?1) AS wanted JOIN replies ON replies.rowid = ("
-                "SELECT rowid FROM replies WHERE key = wanted.value AND ?2 IN ('', scope) "
-                "ORDER BY run_id != ?3, created_at LIMIT 1)"
-            )
-            parameters = (json.dumps(some), scope, run_id)
-            rows = list(map(_named, self.query(sql, *parameters)))
+            parameters = origin.parameters | {"keys": json.dumps(keys[start : start + KEYS_PER_QUERY])}
+            rows = self.rows(sql, parameters)
             if not all(map(is_intact, rows)):
                 if self.is_writable:
                     self.rebuild("a reply does not match its checksum")
-                rows = list(filter(is_intact, map(_named, self.query(sql, *parameters))))
-            found |= {row["key"]: _reply(row, run_id) for row in rows}
+                rows = list(filter(is_intact, self.rows(sql, parameters)))
+            found |= {row["key"]: _reply(row, origin.run_id) for row in rows}
         return found
 
-    def has(self, key: str, scope: str) -> bool:
-        return bool(self.query("SELECT 1 FROM replies WHERE key = ? AND ? IN ('', scope) LIMIT 1", key, scope))
+    def has(self, key: str, origin: Origin) -> bool:
+        sql = f"SELECT 1 FROM replies WHERE key = :key AND {USABLE} LIMIT 1"
+        return bool(self.rows(sql, origin.parameters | {"key": key}))
 
     def put(self, key: str, origin: Origin, reply: Reply) -> bool:
         """Commit a reply. False if it was there already."""
         row = _row(key, origin, reply)
         return self.run(lambda db: insert(db, "replies", row))
 
-    def put_unanswered(self, origin: Origin, charge: Charge) -> None:
-        row = {"run_id": origin.run_id, "model": origin.model, "endpoint": origin.endpoint, **charge._asdict()}
-        self.run(lambda db: insert(db, "unanswered", row))
-
     def unanswered(self, run_id: str) -> tuple[int, float]:
-        """How many of a run's requests of known price gave no reply, and what they are taken to have cost."""
+        """How many of a run's requests of known price gave no reply in format 2, and their likely cost."""
         ((calls, usd),) = self.query("SELECT count(cost_usd), total(cost_usd) FROM unanswered WHERE run_id = ?", run_id)
         return calls, usd
 
@@ -178,72 +151,9 @@ class ResponseCache(CacheFile):
     def put_job(self, job: Job) -> None:
         self.query(
             "INSERT OR REPLACE INTO batch_jobs VALUES (?,?,?,?,?,?,?,?,?)",
-            *(job.tag, *astuple(job.origin), _stamp(job.created_at)),
-            *(job.reserved_usd, json.dumps(job.requests), job.job_id),
+            *(job.tag, job.origin.run_id, job.origin.scope, job.origin.model, job.origin.endpoint),
+            *(timestamp(job.created_at), job.reserved_usd, json.dumps(job.requests), job.job_id),
         )
 
     def drop_job(self, job: Job) -> None:
         self.query("DELETE FROM batch_jobs WHERE tag = ?", job.tag)
-
-
-def cache_summary(path: Path) -> list[dict[str, Any]]:
-    """A row for each model. Its cost is None unless every reply has one."""
-    if not path.exists():
-        return []
-    with closing(ResponseCache(path)) as cache:
-        rows = cache.query(
-            "SELECT model, count(*) AS replies, sum(input_tokens) AS input_tokens, "
-            "sum(output_tokens) AS output_tokens, "
-            "CASE WHEN count(cost_usd) = count(*) THEN sum(cost_usd) END AS cost_usd, "
-            "substr(min(created_at), 1, 19) AS oldest, substr(max(created_at), 1, 19) AS newest "
-            "FROM replies GROUP BY model ORDER BY model"
-        )
-    return [dict(row) for row in rows]
-
-
-def prune_cache(path: Path, *, model: str | None = None, older_than: timedelta | None = None) -> int:
-    """Delete the replies that meet both conditions, or all if none is given, and count them."""
-    if not path.exists():
-        return 0
-    now = datetime.now(UTC)
-    cutoff = None if older_than is None else _stamp(now - min(older_than, timedelta(days=365_000)))
-    sql = (
-        "DELETE FROM {} WHERE (:model IS NULL OR model = :model COLLATE NOCASE) "
-        "AND (:cutoff IS NULL OR created_at < :cutoff)"
-    )
-    with closing(ResponseCache(path)) as cache:
-        # A tool's result bears the model and the time of the reply that asked for it.
-        deleted, _ = cache.transact(
-            lambda db: [
-                db.execute(sql.format(table), {"model": model, "cutoff": cutoff}).rowcount
-                for table in ("replies", "tool_results")
-            ]
-        )
-        if deleted:
-            cache.query("VACUUM")
-    return deleted
-
-
-def check_cache(path: Path) -> str | None:
-    """What is wrong with the cache, if anything. Changes nothing."""
-    if not path.exists():
-        return None
-    try:
-        with closing(CacheFile(path)) as file, file.closed_to_all(), closing(connect(path, read_only=True)) as db:
-            if check_version(db, path) == 0:
-                return None
-            (problem,) = db.execute("PRAGMA integrity_check(1)").fetchone()
-            if problem == "ok":
-                if not (altered := sum(not is_intact(_named(row)) for row in db.execute("SELECT * FROM replies"))):
-                    return None
-                problem = f"{altered} replies do not match their checksums"
-    except MathmarkError as error:
-        return str(error)
-    except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
-        if not is_damage(error):
-            return f"The response cache {path} cannot be read ({error})."
-        problem = str(error)
-    return (
-        f"The response cache {path} is damaged ({' '.join(problem.split())}). The next run that meets the "
-        "damage sets the file aside and keeps every reply that can still be read."
-    )

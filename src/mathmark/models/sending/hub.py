@@ -8,7 +8,8 @@ from pathlib import Path
 from mathmark.models.apis import open_client
 from mathmark.models.cache.claims import Claims
 from mathmark.models.cache.keys import Keys
-from mathmark.models.cache.replies import Origin, ResponseCache
+from mathmark.models.cache.origin import Origin, Origins
+from mathmark.models.cache.replies import ResponseCache
 from mathmark.models.costs.budget import Budget, warn_of_unanswered
 from mathmark.models.costs.prices import Tariff, require_price
 from mathmark.models.pacing.channel import Channel
@@ -24,15 +25,14 @@ SPECS_REMEMBERED = 256
 
 
 class Hub:
-    def __init__(self, cache_path: Path, run_id: str, scope: str, budget: Budget, batch: bool) -> None:
+    def __init__(self, cache_path: Path, run_id: str, origins: Origins, budget: Budget, batch: bool) -> None:
         self.batch = batch
         self.cancelled = False
         self.cache = ResponseCache(cache_path)
         self.budget = budget
         self.traffic = Traffic()
         self._claims = Claims(self.cache)
-        self._run_id = run_id
-        self._scope = scope
+        self._origins = origins
         self._channels: dict[Hashable, Channel] = {}
         self._priced: set[Origin] = set()
         self._charged: set[int] = set()
@@ -50,9 +50,9 @@ class Hub:
 
     def route(self, spec: ModelSpec) -> Route:
         target = resolve(spec)
-        origin = Origin(self._run_id, self._scope, f"{target.provider.name}/{target.model}", target.endpoint)
+        origin = self._origins.of(target)
         # Limits and balances belong to a key, so one model under two keys has two channels.
-        identity = (origin, target.key_envs, spec.deployment, spec.project, spec.location)
+        identity = (origin.model, origin.endpoint, target.key_envs, spec.deployment, spec.project, spec.location)
         if identity not in self._channels:
             self._channels.setdefault(identity, Channel(self.cache.history(origin)))
         return Route(
@@ -80,10 +80,10 @@ class Hub:
 
     def cached(self, route: Route, requests: Sequence[Request]) -> dict[str, Reply]:
         """By each request's key."""
-        found = self.cache.get([request.key for request in requests], self._run_id, self._scope)
+        found = self.cache.get([request.key for request in requests], route.origin)
         for keys in route.keys.at_replicas:
             ours = {keys.of(request.call): request.key for request in requests if request.key not in found}
-            found |= {ours[key]: reply for key, reply in self.cache.get(list(ours), self._run_id, self._scope).items()}
+            found |= {ours[key]: reply for key, reply in self.cache.get(list(ours), route.origin).items()}
         if route.target.spec.price:
             for key, reply in found.items():
                 if reply.cost_usd is None and reply.output_tokens is not None:
@@ -106,6 +106,7 @@ class Hub:
         has_budget = self.budget.limit_usd is not None
         for route in routes:
             check_model(route.target.spec, batch=self.batch)
+            self._origins.require_served(route.target)
             if has_budget:
                 require_price(route.target.spec)
         with self._lock:

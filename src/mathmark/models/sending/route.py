@@ -9,7 +9,8 @@ from mathmark.models.apis import build_request
 from mathmark.models.apis.base import Client, Json
 from mathmark.models.cache.claims import Claims
 from mathmark.models.cache.keys import Keys
-from mathmark.models.cache.replies import Origin, ResponseCache
+from mathmark.models.cache.origin import Origin
+from mathmark.models.cache.replies import ResponseCache
 from mathmark.models.costs.budget import Budget
 from mathmark.models.costs.prices import Tariff
 from mathmark.models.costs.sizes import (

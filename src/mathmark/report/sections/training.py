@@ -1,7 +1,6 @@
 """Accuracy over the checkpoints of a training."""
 
-from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections import defaultdict
 
 from mathmark.analysis.accuracy import has_accuracy
 from mathmark.analysis.checkpoints import checkpoints_of, training_lines
@@ -56,7 +55,7 @@ def training_curves(source: Source) -> Section | None:
     notes = ["Each band is the 95% interval of one checkpoint. `mathmark compare` tests two against each other."]
     notes += ["A step that was run more than once is drawn from its newest whole run."] * (len(newest) < len(stepped))
     notes += [f"The charts show {MAX_SERIES} lines; the table holds them all."] * (len(names) > MAX_SERIES)
-    notes += [*results.warnings, *_shared_weights(source, list(newest.values()))]
+    notes += results.warnings
     columns = [
         text("Data set", "dataset", "name"),
         text("Model", "label", "name"),
@@ -66,17 +65,3 @@ def training_curves(source: Source) -> Section | None:
     ]
     table = Table("training", "Accuracy by training step", columns, points, folded=True, caveat=caveat)
     return Section("training", "Over training", "Each checkpoint at its step.", figures, [table], notes=notes)
-
-
-def _shared_weights(source: Source, rows: Sequence[Row]) -> list[str]:
-    """Steps that nothing tells apart were answered from one cache."""
-    runs = {run.run_id: run for run in source.runs if run.kind == "evaluation" and not run.settings.get("new_replies")}
-    steps = set()
-    for entry, each in checkpoints_of([Entry.of(r) for r in rows if r["run_id"] in runs], source.runs).items():
-        model = runs[entry.run_id].protocol["models"][entry.model]
-        steps.add(((model.get("name"), model.get("endpoint"), each.revision, each.weights), each.step))
-    return [
-        f"{count} steps of {name} have the same revision and weights, so they share their cached replies."
-        for (name, *_), count in Counter(weights for weights, _ in steps).items()
-        if count > 1
-    ]
