@@ -113,11 +113,6 @@ class Home:
         return self.root / "cache.sqlite"
 
     @property
-    def weights(self) -> Path:
-        """Which weights were seen under each model's name, and so whose the cached replies are."""
-        return self.root / "weights"
-
-    @property
     def stages(self) -> Path:
         return self.root / "stages"
 
