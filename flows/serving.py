@@ -21,6 +21,7 @@ from mathmark.flows.passwords import SignIn, saved_password
 from mathmark.flows.session import SERVER_COMMAND, configured_server, keep_analytics_off, talking_to
 from mathmark.home import Home
 from mathmark.processes import child_process
+from mathmark.warehouse.layout import require_writable
 
 if TYPE_CHECKING:
     from mathmark.flows.nightly import Nightly
@@ -50,6 +51,7 @@ def serve(home: Home, wanted: "Path | Nightly", port: int, *, now: bool = False)
         socket.create_server(("127.0.0.1", port)).close()
     except OSError as error:
         raise InputError(f"Port {port} is in use. Stop what uses it, or choose another with --port.") from error
+    require_writable(home)
     log.parent.mkdir(parents=True, exist_ok=True)
     if content:
         file.write_text(content, encoding="utf-8")

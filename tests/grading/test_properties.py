@@ -4,9 +4,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mathmark.grading import grade, same_answer
-from mathmark.grading.verdict import OUTCOMES
 from mathmark.maths.spellings import words
 from mathmark.maths.thinking import split_thinking
+from mathmark.schemas.vocabulary import SCORER_OUTCOMES
 
 quick = settings(derandomize=True, deadline=None, max_examples=150, database=None)
 
@@ -85,8 +85,8 @@ def test_giants_match_only_when_equal(base, exponent, extra):
 @settings(quick, max_examples=400)
 @given(*[st.text(max_size=30) | st.lists(notation, max_size=14).map("".join)] * 3)
 def test_no_text_makes_it_raise(reference, answer, question):
-    assert grade(reference, answer, question).outcome in OUTCOMES
-    assert grade(reference, rf"\boxed{{{answer}}}", question).outcome in OUTCOMES
+    assert grade(reference, answer, question).outcome in SCORER_OUTCOMES
+    assert grade(reference, rf"\boxed{{{answer}}}", question).outcome in SCORER_OUTCOMES
 
 
 @quick

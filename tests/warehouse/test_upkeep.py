@@ -3,6 +3,7 @@ import itertools
 import shutil
 import zipfile
 
+import duckdb
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -13,6 +14,7 @@ from mathmark.errors import InputError
 from mathmark.home import Home
 from mathmark.stages.summary import write_outputs
 from mathmark.warehouse import integrity, packs, removal
+from mathmark.warehouse.catalog import current_catalog, public_catalog
 from mathmark.warehouse.locks import exclusive
 from mathmark.warehouse.queries import query
 from support.warehouse import add_run, marked
@@ -155,3 +157,16 @@ def test_doctor_reads_only_what_changed_unless_asked(home, packed, monkeypatch):
     changed.write_bytes(good)
     command(home, "doctor", "--all")
     assert set(read) == set(home.warehouse.glob("*/*/*.parquet"))
+
+
+def test_a_table_that_the_user_saved_among_the_views_outlives_their_renewal(tmp_path):
+    current_catalog(home := Home(tmp_path))
+    duckdb.connect(public_catalog(home)).close()
+    current_catalog(home, rebuild=True)
+    assert not list(home.warehouse.glob("kept-*"))
+    with duckdb.connect(public_catalog(home)) as client:
+        client.execute("CREATE TABLE mine AS SELECT 7")
+    current_catalog(home, rebuild=True)
+    [kept] = home.warehouse.glob("kept-*")
+    with duckdb.connect(kept) as client:
+        assert client.execute("FROM mine").fetchall() == [(7,)]

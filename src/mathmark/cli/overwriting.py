@@ -17,7 +17,7 @@ from mathmark.home import Home
 # The parameters that name a file to write. Any other may name one to read.
 OUTPUTS = ("out", "pairs", "save_baseline")
 # A run's folder also holds its report, and whatever else the user has put there.
-_RUN_RECORDS = ("run.json", "summary.jsonl")
+_RUN_RECORDS = ("run.json", "spending.json", "summary.jsonl")
 
 
 def keeping_its_inputs(command: click.Command) -> click.Command:

@@ -2,12 +2,10 @@
 
 from dataclasses import dataclass
 
-OUTCOMES = ("correct", "wrong", "no_answer", "truncated", "undecided", "ungradable")
-
 
 @dataclass(frozen=True)
 class Verdict:
-    """`outcome` is one of OUTCOMES; `extracted` is the final answer as the reply wrote it.
+    """`outcome` is one of SCORER_OUTCOMES; `extracted` is the final answer as the reply wrote it.
 
     `sure` is False where a person or a model should look. A verdict is true when it is `correct`.
     """

@@ -22,6 +22,7 @@ from mathmark.reasoning.structured import Inquiry, inquire
 from mathmark.stages.asking import Failures, ask_with_progress, gateway_for
 from mathmark.stages.progress import Progress
 from mathmark.warehouse.intervals import share_with_interval
+from mathmark.warehouse.layout import require_writable
 from mathmark.warehouse.runs import new_run_id
 
 _COLUMNS = {
@@ -70,6 +71,7 @@ def calibrate_judges(
     home: Home, settings: RunSettings, solutions: Sequence[LabelledSolution]
 ) -> tuple[list[dict[str, Any]], Failures]:
     """Each judge's figures, and the calls that failed."""
+    require_writable(home)
     by_judge = {model.title: [each.inquiry(model) for each in solutions] for model in settings.judges}
     inquiries = [inquiry for each in by_judge.values() for inquiry in each]
     with (

@@ -1,20 +1,24 @@
 """Keep warehouse.duckdb, the file of views, in step with the folder and with this mathmark."""
 
 import atexit
+import logging
 import shutil
 import tempfile
 import threading
+from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
 
 from mathmark.files.atomic import published
 from mathmark.files.locks import locked
-from mathmark.hashing import digest
+from mathmark.hashing import digest, file_digest
 from mathmark.home import Home
 from mathmark.warehouse.layout import SCHEMA_RUN, is_writable, require_writable, table_files
 from mathmark.warehouse.migrations import pending_migrations, upgrade
 from mathmark.warehouse.removal import finish_removals
 from mathmark.warehouse.views import build_views, definitions_digest
+
+logger = logging.getLogger(__name__)
 
 _BUILDING = threading.Lock()
 
@@ -50,15 +54,24 @@ def current_catalog(home: Home, *, rebuild: bool = False) -> Path:
             return twin
         with published(twin) as temporary:
             build_views(home, temporary)
+            _keep_if_changed(public_catalog(home))
             with published(public_catalog(home)) as copy:
                 shutil.copyfile(temporary, copy)
-                # A client's log of changes to the old file must not be replayed on the new one.
-                public_catalog(home).with_suffix(".duckdb.wal").unlink(missing_ok=True)
         # With whatever a build that was killed left behind.
         leftovers = [*home.warehouse.glob(".*.duckdb*"), *home.warehouse.glob(f"*/run_id={SCHEMA_RUN}/.*.tmp")]
         for outdated in set(leftovers) - set(home.warehouse.glob(f"{current}*.duckdb")):
             outdated.unlink()
     return twin
+
+
+def _keep_if_changed(public: Path) -> None:
+    """A SQL client may have saved tables or views in the file, or in its log, which must not meet the next file."""
+    log, twins = public.with_suffix(".duckdb.wal"), public.parent.glob(".views-*.duckdb")
+    if log.exists() or (public.exists() and file_digest(public) not in map(file_digest, twins)):
+        kept = public.with_stem(f"kept-{datetime.now(UTC):%Y%m%d-%H%M%S-%f}")
+        for path in filter(Path.exists, (log, public)):
+            path.rename(kept.with_suffix("".join(path.suffixes)))
+        logger.warning("%s is made anew. It had been changed, so the old one is kept as %s.", public, kept.name)
 
 
 @cache

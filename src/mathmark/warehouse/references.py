@@ -108,7 +108,7 @@ def carry_corrections(store: RunStore, inputs: Mapping[str, Any], name: str, pro
             carried.append(newest | {"dataset": problem["dataset"], "undoes": False})
     if carried:
         store.publish("reference_corrections", f"carried-{name}", carried)
-        labels = listed([row["label"] for row in carried])
+        labels = listed([str(row["label"]) for row in carried])
         logger.info("The references of %s were corrected in earlier runs, and those corrections hold here.", labels)
     return len(carried)
 

@@ -15,8 +15,9 @@ from mathmark.errors import InputError
 from mathmark.grading.references import reference_text
 from mathmark.grading.scorers.case import Case
 from mathmark.grading.scorers.scorer import Scorer
-from mathmark.grading.verdict import OUTCOMES, Verdict, missing_reference
+from mathmark.grading.verdict import Verdict, missing_reference
 from mathmark.hashing import digest
+from mathmark.schemas.vocabulary import SCORER_OUTCOMES
 
 # Of the name of a callable that cannot be imported.
 OBJECT_PREFIX = "python:"
@@ -71,7 +72,7 @@ def _mark(function: Callable[..., Any], takes_columns: bool, case: Case) -> Verd
         result = function(
             reference, case.response, case.question, **({"problem": dict(case.columns)} if takes_columns else {})
         )
-        if isinstance(result, Verdict) and result.outcome in OUTCOMES:
+        if isinstance(result, Verdict) and result.outcome in SCORER_OUTCOMES:
             return result
         if result not in (True, False):
             return Verdict("undecided", None, f"The scorer returned {result!r:.80}, not a bool or a usable Verdict.")
