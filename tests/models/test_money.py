@@ -171,6 +171,14 @@ def test_a_reply_that_the_budget_cut_short_is_asked_again_and_whole_ones_are_sha
     assert [cap_of(request) for request in server.requests] == [1000, 900, None]
 
 
+@pytest.mark.parametrize(
+    ("chosen", "caps"), [({}, [1000]), ({"max_tokens": 5000}, []), ({"reasoning_effort": "low"}, [])]
+)
+def test_only_a_default_cap_is_lowered_to_what_the_money_buys(ask, server, model, chosen, caps):
+    ask([question(model("anthropic/any", price=DEAR, **chosen))], budget_usd=1)
+    assert [cap_of(request) for request in server.requests] == caps
+
+
 def test_a_server_that_refuses_the_cap_is_sent_none_from_then_on(ask, server, model):
     server.answer = Writer(lambda number: 10, limit=4096)
     assert outcomes(ask(questions(model(price=DEAR, concurrency=1, stream=False), 5), budget_usd=200)) == {"ok": 5}

@@ -143,27 +143,6 @@ def judge_inquiry(
     """`images` are the problem's pictures."""
     marks = problem.bonus_marks or problem.marks
     scheme = criteria_of(problem.rubric or "", marks or 0) if has_scheme(problem) else None
-    inquiry = _inquiry(judge, problem, steps, images, earlier, scheme)
-    if is_part(problem):
-        # A key of its own, or a part that was judged without its earlier ones would later pass for format 1's.
-        inquiry.call = replace(inquiry.call, sample=1)
-    return inquiry
-
-
-def format_1_inquiry(judge: ModelSpec, problem: Problem, steps: Sequence[str]) -> Inquiry[Judgement]:
-    """Format 1 asked for no criteria and showed no earlier parts. This is looked up in the cache, and never sent."""
-    return _inquiry(judge, problem, steps, (), (), None)
-
-
-def _inquiry(
-    judge: ModelSpec,
-    problem: Problem,
-    steps: Sequence[str],
-    images: Sequence[Image],
-    earlier: Sequence[EarlierPart],
-    scheme: Sequence[Criterion] | None,
-) -> Inquiry[Judgement]:
-    marks = problem.bonus_marks or problem.marks
     if len(steps) > MAX_STEPS:
         steps = [*steps[: MAX_STEPS - 1], "\n".join(steps[MAX_STEPS - 1 :])]
     material = {
@@ -178,8 +157,13 @@ def _inquiry(
         "earlier_parts": [part._asdict() for part in earlier] or None,
         "steps": [{"number": number, "text": step} for number, step in enumerate(steps, 1)],
     }
-    instructions = [INSTRUCTIONS, *[BY_CRITERION] * (scheme is not None), *[FOLLOW_THROUGH] * bool(earlier)]
-    call = json_call(judge, "\n\n".join(instructions), material, _schema(len(steps), marks, scheme), images)
+    instructions = [INSTRUCTIONS, BY_CRITERION if scheme is not None else "", FOLLOW_THROUGH if earlier else ""]
+    call = json_call(
+        judge, "\n\n".join(filter(None, instructions)), material, _schema(len(steps), marks, scheme), images
+    )
+    if is_part(problem):
+        # The judgements of parts are cached under this sample.
+        call = replace(call, sample=1)
     return Inquiry(call, partial(read_judgement, steps=len(steps), marks=marks, scheme=scheme))
 
 

@@ -2,14 +2,12 @@
 
 import logging
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from mathmark.datasets.records import Problem
 from mathmark.hashing import digest
-from mathmark.models.records import Call, Failure, Reply
-from mathmark.models.sending.stream import NOT_CACHED
+from mathmark.models.apis.base import VIA
 from mathmark.models.spec import ModelSpec
 from mathmark.prompts.images import images_of
 from mathmark.reasoning.judge import (
@@ -17,7 +15,6 @@ from mathmark.reasoning.judge import (
     PAPER_VERSION,
     EarlierPart,
     Judgement,
-    format_1_inquiry,
     has_scheme,
     is_part,
     judge_inquiry,
@@ -62,20 +59,20 @@ def judge(run: RunContext, shards: Sequence[Part], panel: dict[str, Any], circum
     With `renew`, judgements by format 1's prompt give way wherever today's asks more.
     """
     earlier, corrected = earlier_parts(run, shards), corrections(run.store)
-    sittings = []
+    judges = []
     without_question = 0
     for shard in shards:
-        own = [_Sitting(run, each, panel[each.title], shard, renew) for each in run.settings.judges]
+        own = [_ShardJudge(run, each, panel[each.title], shard, renew) for each in run.settings.judges]
         for batch in run.store.batches(shard, ["response_id", "dataset", "problem_id", "response"]):
             replies = [reply for reply in batch if reply["response"] is not None]
             for reply, problem in zip(replies, run.problems.problems_of(replies), strict=True):
                 steps = steps_of(reply["response"])
                 without_question += not problem.has_question
                 key, is_corrected = reply["response_id"], (reply["dataset"], reply["problem_id"]) in corrected
-                for sitting in own:
-                    sitting.consider(key, problem, steps, earlier.get(key, []), is_corrected=is_corrected)
-        sittings += own
-    inquiries = [inquiry for sitting in sittings for inquiry in sitting.unanswered()]
+                for shard_judge in own:
+                    shard_judge.consider(key, problem, steps, earlier.get(key, []), is_corrected=is_corrected)
+        judges += own
+    inquiries = [inquiry for shard_judge in judges for inquiry in shard_judge.inquiries.values() if inquiry]
     if without_question and inquiries:
         logger.warning(
             "%s replies were imported without their question's text, so the judge will not see what was asked. "
@@ -83,8 +80,8 @@ def judge(run: RunContext, shards: Sequence[Part], panel: dict[str, Any], circum
             f"{without_question:,}",
         )
     inquire(inquiries, partial(run.ask, doing="judging with"))
-    parts = [part for sitting in sittings for part in sitting.publish()]
-    if outdated := sum(sitting.outdated for sitting in sittings):
+    parts = [part for shard_judge in judges for part in shard_judge.publish()]
+    if outdated := sum(shard_judge.outdated for shard_judge in judges):
         logger.warning(
             "%s judgements were made by an earlier version's prompt, which marks no criteria and shows no earlier "
             "parts. To pay for new ones: mathmark judge %s --renew",
@@ -94,64 +91,39 @@ def judge(run: RunContext, shards: Sequence[Part], panel: dict[str, Any], circum
     return Output(parts, Failures((each.call.model.title, each.failure) for each in inquiries))
 
 
-class _Sitting:
+class _ShardJudge:
     """One judge's work on one shard. What it judged earlier is kept, even if the cache has been pruned since."""
 
     def __init__(
         self, run: RunContext, model: ModelSpec, description: dict[str, Any], responses: Part, renew: bool
     ) -> None:
         self._store, self._model, self._raw_dir = run.store, model, run.home.raw
-        self._gateway, self._renew = run.gateway, renew
+        self._renew = renew
         self._name = f"judge-{digest(model.title, 12)}-{responses.name}"
         self._version = f"{JUDGE_VERSION}-{digest(description, 8)}"
         stored = run.store.stored("judgements", self._name)
         self._rows = {row["response_id"]: row for row in stored if row["status"] != "call_failed"}
         self.inquiries: dict[str, Inquiry[Judgement] | None] = {}
         self._terms: dict[str, dict[str, str | None]] = {}
-        self._of_format_1: dict[str, Inquiry[Judgement]] = {}
-        # The replies about which today's prompt asks more than format 1's.
-        self._asked_more: set[str] = set()
+        # How many stored judgements are kept though today's prompt would ask more.
+        self.outdated = 0
 
     def consider(
         self, response_id: str, problem: Problem, steps: list[str], earlier: list[EarlierPart], *, is_corrected: bool
     ) -> None:
         asks_more = has_scheme(problem) or bool(earlier)
-        version = self._version + f"-{PAPER_VERSION}-{digest(earlier, 8)}" * (asks_more or is_part(problem))
-        if asks_more and steps:
-            self._asked_more.add(response_id)
-        takes_format_1 = version != self._version and not (asks_more and self._renew)
+        version = self._version + (f"-{PAPER_VERSION}-{digest(earlier, 8)}" if asks_more or is_part(problem) else "")
         corrected, row = problem.reference if is_corrected else None, self._rows.get(response_id)
-        versions = [version, *[self._version] * takes_format_1]
-        if row and row["judge_version"] in versions and row["corrected_reference"] == corrected:
-            return
+        if row and row["corrected_reference"] == corrected:
+            if row["judge_version"] == version:
+                return
+            # Format 1 gave every problem the plain prompt, and so the plain version.
+            if row["judge_version"] == self._version and not (asks_more and self._renew):
+                self.outdated += bool(asks_more and steps)
+                return
         self._terms[response_id] = {"judge_version": version, "corrected_reference": corrected}
         images = images_of(problem, self._raw_dir)
         self.inquiries[response_id] = judge_inquiry(self._model, problem, steps, images, earlier) if steps else None
-        if steps and takes_format_1 and not images:
-            self._of_format_1[response_id] = format_1_inquiry(self._model, problem, steps)
-
-    def unanswered(self) -> list[Inquiry[Judgement]]:
-        """What is left to ask after taking format 1's judgements from the cache, unless it has today's too."""
-        former = self._answered_by_cache(self._of_format_1)
-        newer = self._answered_by_cache(
-            {key: replace(each, replies=[]) for key in former if (each := self.inquiries[key])}
-        )
-        self.inquiries.update(former | newer)
-        for key in former.keys() - newer.keys():
-            self._terms[key]["judge_version"] = self._version
-        return [inquiry for key, inquiry in self.inquiries.items() if inquiry and key not in former]
-
-    def _answered_by_cache(self, inquiries: dict[str, Inquiry[Judgement]]) -> dict[str, Inquiry[Judgement]]:
-        def look_up(calls: Sequence[Call]) -> list[Reply | Failure]:
-            return [reply or NOT_CACHED for reply in self._gateway.from_cache(calls)]
-
-        inquire(list(inquiries.values()), look_up)
-        return {key: inquiry for key, inquiry in inquiries.items() if not inquiry.failure}
-
-    @property
-    def outdated(self) -> int:
-        terms = self._rows | self._terms
-        return sum(terms[key]["judge_version"] == self._version for key in self._asked_more)
 
     def publish(self) -> list[Part]:
         title, rows = self._model.title, dict(self._rows)
@@ -204,4 +176,4 @@ def warn_of_self_judging(run: RunContext, responses: Sequence[Part]) -> None:
 
 
 def _bare(name: str) -> str:
-    return name.rpartition("/")[2].lower()
+    return name.partition(VIA)[0].rpartition("/")[2].lower()
