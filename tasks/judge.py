@@ -23,7 +23,7 @@ def judge_all(run: RunContext, shards: Sequence[Part], *, renew: bool = False) -
         return []
     stage.warn_of_self_judging(run, shards)
     note_in_protocol(run, {"judge_paper_version": PAPER_VERSION})
-    panel, cache_key = run.record.protocol["judges"], stage.circumstances(run, shards)
+    panel, cache_key = run.record.protocol["judges"], stage.cache_key(run, shards)
     judgements = []
     for together in stage.rounds(run, shards):
         try:

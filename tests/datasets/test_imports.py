@@ -131,7 +131,7 @@ def test_problems_from_the_file_have_the_data_sets_ids(replies, squares):
 
 def test_without_questions_the_number_stands_in(replies):
     found = replies("Question,Answer,Correct answer,Match\n1,5,5,1\n2,,6,0\n")
-    assert [(r.problem.question, r.problem.reference, r.response, r.correct) for r in found] == [
+    assert [(r.problem.question, r.problem.reference, r.text, r.correct) for r in found] == [
         ("1", "5", "5", True),
         ("2", "6", "", False),
     ]
@@ -150,7 +150,7 @@ def test_a_missing_column_is_not_guessed(replies, text, message):
 def test_a_replys_details_are_kept(replies, caplog):
     header = "reference;response;model;is_correct;reward;step scores;finish_reason;completion_tokens;error"
     first, second = replies(f"{header}\n2;2;m;WAHR;-0,5;[0.9, 0.25];MAX_TOKENS;12;\n2;;m;maybe;;;;;timed out")
-    assert (first.model, first.correct, first.reward, first.step_scores) == ("m", True, -0.5, (0.9, 0.25))
+    assert (first.answered_by, first.correct, first.reward, first.step_scores) == ("m", True, -0.5, (0.9, 0.25))
     assert (first.finish_reason, first.output_tokens, first.error) == ("length", 12, None)
     assert (second.correct, second.error) == (None, "timed out")
     assert "row 3: 'maybe': the correct could not be read" in caplog.text
@@ -166,7 +166,7 @@ def test_samples_are_numbered_and_never_doubled(replies):
 def test_a_list_of_replies_is_a_list_of_samples(replies):
     row = {"question": "Add 1 and 1.", "gt": "2", "responses": ["2", "3"], "score": [True, False]}
     found = replies([row | {"reward": [0.5, 0.1]}, row | {"reward": [0.5]}, {"question": "Why?"}])
-    assert [(r.response, r.sample, r.correct, r.reward) for r in found[:2]] == [
+    assert [(r.text, r.sample, r.correct, r.reward) for r in found[:2]] == [
         *[("2", 0, True, 0.5), ("3", 1, False, 0.1)]
     ]
     assert reasons(found) == {2: "has 2 responses but 1 values for reward", 3: "has no response"}
@@ -187,23 +187,23 @@ def test_a_stray_line_is_not_a_reply(replies):
 def test_a_conversation_gives_its_question_and_last_reply(replies):
     chat = [{"role": "user", "content": "Add 1 and 1."}, {"role": "assistant", "content": "2"}]
     (reply,) = replies([{"messages": chat, "answer": "2"}])
-    assert (reply.problem.question, reply.response) == ("Add 1 and 1.", "2")
+    assert (reply.problem.question, reply.text) == ("Add 1 and 1.", "2")
 
 
 def test_replies_of_a_clipped_export_that_stop_in_their_working_are_cut_off(replies):
     whole = ["9", r"$\frac{1}{2}$", "The least value is 50.", "Add them up.\n\nSo $\\boxed{7}$."]
     cut = ["First we find the total, which is 7", "We add.\nThe first part is 7."]
     rows = [{"reference": "7", "response": f"{text}..."} for text in whole + cut]
-    assert [(reply.response, reply.finish_reason) for reply in replies(rows)] == [
+    assert [(reply.text, reply.finish_reason) for reply in replies(rows)] == [
         *[(text, None) for text in whole],
         *[(text, "length") for text in cut],
     ]
-    assert replies([*rows, {"reference": "7", "response": "7"}])[0].response == "9..."
+    assert replies([*rows, {"reference": "7", "response": "7"}])[0].text == "9..."
 
 
 def test_date_serials_are_reported_once_and_never_decoded(replies, caplog):
     found = replies("reference,response\n3/2,45718\n45123,45123\n1,45000\n1/4,4-Jan\n")
-    assert [reply.response for reply in found] == ["45718", "45123", "45000", "4-Jan"]
+    assert [reply.text for reply in found] == ["45718", "45123", "45000", "4-Jan"]
     (warning,) = caplog.messages
     assert "2 rows (2: '45718', 5: '4-Jan')" in warning
 
@@ -224,8 +224,8 @@ def test_inspect_logs(name):
         ]
     ]
     first = found[0]
-    assert (first.response, first.reasoning) == ("6 * 7 = 42.\nANSWER: 42", "Six sevens.")
-    assert (first.model, first.output_tokens, first.problem.level) == ("openai-api/toy/toy", 9, 1)
+    assert (first.text, first.reasoning) == ("6 * 7 = 42.\nANSWER: 42", "Six sevens.")
+    assert (first.answered_by, first.output_tokens, first.problem.level) == ("openai-api/toy/toy", 9, 1)
     assert first.problem.question.startswith("Six crates")
     assert "the toy server refuses this one" in found[3].error
 
@@ -241,7 +241,7 @@ def test_lm_eval_logs_give_each_reply_once(caplog):
     assert [(reply.problem.reference, reply.sample) for reply in found] == [
         (reference, sample) for reference in ("42", r"\frac{1}{6}", "5") for sample in (0, 1)
     ]
-    assert (found[0].response, found[4].problem.subject) == ("6 * 7 = 42.\nANSWER: 42", "Number Theory")
+    assert (found[0].text, found[4].problem.subject) == ("6 * 7 = 42.\nANSWER: 42", "Number Theory")
     assert "taken from 'strict-match'" in caplog.text
 
 
@@ -266,7 +266,7 @@ def test_a_reply_that_became_a_date_in_a_workbook_still_counts(tmp_path):
     book.active.append(["answer", "response"])
     book.active.append(["4/3", datetime(2025, 3, 4)])
     book.save(path := tmp_path / "replies.xlsx")
-    assert [reply.response for reply in read_replies(FileSpec(source=str(path)))] == ["2025-03-04"]
+    assert [reply.text for reply in read_replies(FileSpec(source=str(path)))] == ["2025-03-04"]
 
 
 def test_a_gap_in_the_marks_stops_an_import(tmp_path):

@@ -104,7 +104,7 @@ def halves(tmp_path):
 def test_each_tools_layout_gives_the_question_the_reference_and_the_reply(replies, content, verdict):
     (reply,) = replies(content)
     assert (reply.problem.full_text, reply.problem.reference) == (QUESTION, REFERENCE)
-    assert (reply.response, reply.correct) == (REPLY, verdict)
+    assert (reply.text, reply.correct) == (REPLY, verdict)
 
 
 @pytest.mark.parametrize(
@@ -134,7 +134,7 @@ def test_each_tools_layout_gives_the_question_the_reference_and_the_reply(replie
 def test_batch_output_is_joined_by_its_custom_ids(replies, halves, cells, columns):
     failed = {"custom_id": "request-3", "response": None, "error": {"code": "x", "message": "It expired."}}
     found = replies([failed, *({"id": "b", "custom_id": f"request-{n}", **cells} for n in (1, 2))], halves, **columns)
-    assert [(reply.problem.reference, reply.model, reply.response, reply.error) for reply in found] == [
+    assert [(reply.problem.reference, reply.answered_by, reply.text, reply.error) for reply in found] == [
         ("2", "m", "", "It expired."),
         ("0", "m", REPLY, None),
         ("1", "m", REPLY, None),
@@ -149,9 +149,9 @@ def test_a_count_or_a_share_called_correct_is_no_reference(replies, cells, refer
 
 def test_a_column_for_each_model(replies):
     rows = [ASKED | {name: {"solution": name, "is_correct": True} for name in ("v1.5", "v2")}]
-    assert [(reply.model, reply.response) for reply in replies(rows)] == [("v1.5", "v1.5"), ("v2", "v2")]
+    assert [(reply.answered_by, reply.text) for reply in replies(rows)] == [("v1.5", "v1.5"), ("v2", "v2")]
     for path in ("v1.5", "v1.5.solution"):
-        assert [reply.response for reply in replies(rows, response=path)] == ["v1.5"]
+        assert [reply.text for reply in replies(rows, response=path)] == ["v1.5"]
 
 
 def test_an_object_never_becomes_a_reply_but_a_reply_in_json_stays(replies):
@@ -159,12 +159,12 @@ def test_an_object_never_becomes_a_reply_but_a_reply_in_json_stays(replies):
         replies([ASKED | {"response": {"a": "1", "b": "2"}}])
     (rejected,) = replies([ASKED | {"responses": [{"a": "1"}]}])
     assert "its response is an object" in rejected.reason
-    assert replies([ASKED | {"response": '{"text": "4"}'}])[0].response == '{"text": "4"}'
+    assert replies([ASKED | {"response": '{"text": "4"}'}])[0].text == '{"text": "4"}'
 
 
 def test_a_chat_that_ends_on_its_question_has_no_reply(replies):
     (reply,) = replies([{"messages": [*CHAT, {"role": "user", "content": "Halve 8."}], "answer": 4}])
-    assert (reply.problem.question, reply.response) == ("Halve 8.", "")
+    assert (reply.problem.question, reply.text) == ("Halve 8.", "")
 
 
 def test_a_reply_is_never_graded_against_itself(replies, tmp_path):
@@ -173,7 +173,7 @@ def test_a_reply_is_never_graded_against_itself(replies, tmp_path):
         replies(rows)
     with pytest.raises(InputError, match="both the reply and the reference"):
         replies(rows, response="pred", reference="pred")
-    assert replies([*rows, rows[0] | {"pred": 9}])[0].response == "2"
+    assert replies([*rows, rows[0] | {"pred": 9}])[0].text == "2"
     path = write_file(tmp_path / "both.jsonl", [{"question": "Halve 8.", "output": "5"}])
     with pytest.raises(InputError, match="is also the data set"):
         read_replies(
@@ -192,7 +192,7 @@ def test_checkpoints_are_not_pooled_in_silence(replies, caplog):
     ]
     assert replies(rows)[0].problem.other_columns == '{"year": "2"}'
     assert "--column model=ckpt" in caplog.text
-    assert [reply.model for reply in replies(rows, model="ckpt")] == ["5", "5", "9", "9"]
+    assert [reply.answered_by for reply in replies(rows, model="ckpt")] == ["5", "5", "9", "9"]
 
 
 @pytest.mark.parametrize(
@@ -230,7 +230,7 @@ def test_an_inspect_sample_that_hit_a_limit_still_counts(tmp_path):
     log = json.loads((Path(__file__).parent / "logs/inspect.json").read_text())
     log["samples"][0] |= {"output": {"choices": []}, "limit": {"type": "token", "limit": 5}, "scores": {}}
     first, *_ = read_replies(FileSpec(source=str(write_file(tmp_path / "a.json", json.dumps(log)))))
-    assert (first.response, first.finish_reason, first.error) == ("", "length", None)
+    assert (first.text, first.finish_reason, first.error) == ("", "length", None)
 
 
 def test_thoughts_and_cached_input_are_counted(replies, halves):

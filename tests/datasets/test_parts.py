@@ -111,4 +111,4 @@ def test_a_footer_is_rejected(bank, footer):
 def test_replies_line_up_past_stems_and_footers(bank, tmp_path, replies):
     found = bank(f"1,,{BAG},,,", ",(a),How many are red?,3,,", ",(b),In all?,8,,", "2,,Halve 8.,4,,", ",,Total,,9,")
     read = read_replies(FileSpec(source=str(write_file(tmp_path / "replies.csv", replies))), found)
-    assert [(reply.response, reply.problem.reference) for reply in read] == [("3", "3"), ("8", "8"), ("Total", "4")]
+    assert [(reply.text, reply.problem.reference) for reply in read] == [("3", "3"), ("8", "8"), ("Total", "4")]

@@ -13,15 +13,16 @@ import mathmark
 from mathmark.errors import InputError
 from mathmark.experiment.plan import ReplyKey
 from mathmark.home import Home
+from mathmark.models.records import Failure, Reply
 from mathmark.stages import shards
-from mathmark.stages.stored_reply import StoredReply
 from mathmark.warehouse.store import RunStore
 from support.loopback import Says, Status
 from support.workspace import MODEL, doubler, number_in, wait_until
 
 
 def reply(number, text="", error=None):
-    return StoredReply(key=ReplyKey("m", "d", "s", str(number), 0, 0), response=None if error else text, error=error)
+    result = Failure("any", error) if error else Reply(text=text, finish_reason="stop")
+    return shards.response_row(ReplyKey("m", "d", "s", str(number), 0, 0), result)
 
 
 def test_verdicts_show_while_calls_go_on_and_are_called_partial(workspace, monkeypatch):
@@ -117,6 +118,6 @@ def test_shards_are_bounded_by_size_and_lose_only_their_failed_calls(tmp_path_fa
         store.publish("verdicts", f"g-{shard.name}", verdicts)
         shards.without_failed_calls(store, shard)
     shards.remove_orphans(store)
-    kept = [reply(number).key.response_id for number, (_, failed) in enumerate(replies) if not failed]
+    kept = [reply(number)["response_id"] for number, (_, failed) in enumerate(replies) if not failed]
     for table in ("responses", "verdicts"):
         assert [row["response_id"] for row in store.stored(table)] == kept

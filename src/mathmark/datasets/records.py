@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Self
 
 from mathmark.errors import InputError
+from mathmark.models.records import Reply
 
 
 def with_stem(stem: str | None, question: str) -> str:
@@ -103,31 +104,25 @@ class ProblemSet:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class ImportedReply:
-    """A reply made elsewhere, with whatever its file says about it."""
+class ImportedReply(Reply):
+    """A reply made elsewhere, with whatever else its file says about it."""
 
     problem: Problem
-    response: str
     sample: int
-    # None where the file names no model.
-    model: str | None = None
-    reasoning: str | None = None
-    # "stop", "length" or "refusal"; None where the file does not say.
-    finish_reason: str | None = None
+    # None where the file does not say.
+    finish_reason: str | None = None  # type: ignore[assignment]
     # Why the call failed, where the file records a failure in place of a reply.
     error: str | None = None
     correct: bool | None = None
     reward: float | None = None
     step_scores: tuple[float, ...] | None = None
-    input_tokens: int | None = None
-    output_tokens: int | None = None
     # Of the model's training.
     step: int | None = None
     in_file_of_several_steps: bool = False
 
     def title(self, model: str | None = None) -> str | None:
         """What the tables call its model, which the user may name. Each step of a file is a model of its own."""
-        name = model or self.model
+        name = model or self.answered_by
         if self.step is None or not self.in_file_of_several_steps:
             return name
         return f"{name} (step {self.step})" if name else f"step {self.step}"

@@ -27,7 +27,7 @@ def grade_file(settings: Import) -> tuple[list[dict[str, Any]], list[RejectedRow
             rejected.append(reply)
             continue
         problem = replace(reply.problem, tolerance=reply.problem.tolerance or settings.tolerance)
-        case = case_of(problem, reply.response, reply.finish_reason)
+        case = case_of(problem, reply.text, reply.finish_reason)
         settled = settled_without_scorer(reply.error, reply.finish_reason, problem.marked_by)
         verdict = scorer(case) if settled is None else settled
         rows.append(

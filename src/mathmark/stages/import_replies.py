@@ -17,8 +17,7 @@ from mathmark.stages.context import Output, RunContext
 from mathmark.stages.lifecycle import note_imported_steps
 from mathmark.stages.prepare import keep_corrected_references, paper_rows, problem_row
 from mathmark.stages.score import Grading, record_grading
-from mathmark.stages.shards import MAX_ROWS, publish_shard
-from mathmark.stages.stored_reply import StoredReply
+from mathmark.stages.shards import MAX_ROWS, ResponseRow, publish_shard, response_row
 from mathmark.warehouse.store import Part
 
 # A file is always cut at the same places, so reading it again replaces each shard with its equal.
@@ -49,7 +48,7 @@ def _publish_replies(run: RunContext, sources: Sources) -> Iterator[Part]:
     steps: dict[str, int | None] = {}
     for number, batch in enumerate(_bounded_batches(replies)):
         run.progress.expect("reading", len(batch))
-        named |= {reply.model for reply in batch if isinstance(reply, ImportedReply)}
+        named |= {reply.answered_by for reply in batch if isinstance(reply, ImportedReply)}
         _check_model_names(named, settings)
         steps = _steps_of(batch, settings, steps)
         if any(step is not None for step in steps.values()):
@@ -102,7 +101,7 @@ def _bounded_batches(
     for reply in replies:
         batch.append(reply)
         if isinstance(reply, ImportedReply):
-            characters += len(reply.response) + len(reply.reasoning or "")
+            characters += len(reply.text) + len(reply.reasoning or "")
         if len(batch) == MAX_ROWS or characters > SHARD_CHARACTERS:
             yield batch
             batch, characters = [], 0
@@ -112,7 +111,7 @@ def _bounded_batches(
 
 def _sorted_out(
     batch: list[ImportedReply | RejectedRow], settings: Import, dataset: str, seen: set[str]
-) -> tuple[list[StoredReply], dict[str, list[dict[str, Any]]]]:
+) -> tuple[list[ResponseRow], dict[str, list[dict[str, Any]]]]:
     """The replies, and the rows that go to other tables."""
     stored = []
     tables: dict[str, list[dict[str, Any]]] = defaultdict(list)
@@ -127,7 +126,10 @@ def _sorted_out(
             )
         model = reply.title(settings.model) or ""
         key = ReplyKey(model, dataset, settings.strategy, reply.problem.problem_id, reply.sample, 0)
-        stored.append(StoredReply.from_import(key, reply))
+        unknown = {"request": None, "created_at": None}
+        failed = {"response": None, "finish_reason": "failed", "error": reply.error} if reply.error else {}
+        scores = {"reward": reply.reward, "step_scores": reply.step_scores}
+        stored.append(response_row(key, reply, spent_usd=0, **unknown, **failed, **scores))
         if reply.correct is not None:
             tables["verdicts"].append(
                 {

@@ -7,15 +7,14 @@ from mathmark.experiment.plan import Plan, Question, ReplyKey
 from mathmark.experiment.settings import Experiment
 from mathmark.hashing import digest
 from mathmark.models.gateway import Stream
-from mathmark.models.records import Call
+from mathmark.models.records import Call, Reply
 from mathmark.models.spec import ModelSpec
 from mathmark.stages import marking
 from mathmark.stages.asking import Failures
 from mathmark.stages.context import RunContext
 from mathmark.stages.lifecycle import note_expected_replies, note_in_protocol
 from mathmark.stages.prepare import read_problems
-from mathmark.stages.shards import ShardCutter, remove_orphans, without_failed_calls
-from mathmark.stages.stored_reply import StoredReply
+from mathmark.stages.shards import ShardCutter, remove_orphans, response_row, without_failed_calls
 from mathmark.tools.conversation import Conversation
 from mathmark.tools.runner import ToolRunner
 from mathmark.tools.sandbox.check import check_sandbox
@@ -121,11 +120,13 @@ def _ask(run: RunContext, attempt: int, lanes: Lanes, failures: Failures) -> Ite
         while tools.backlog or not stream.finished:
             for key, conversation in _ended(stream, tools, in_batches=run.settings.batch):
                 tools.release(conversation)
-                reply = StoredReply.from_conversation(key, conversation)
+                result = conversation.failure or conversation.reply
+                if isinstance(result, Reply):
+                    run.progress.advance(_label(key.model), cached=result.cached)
                 failures.add(key.model, conversation.failure)
-                if not conversation.failure:
-                    run.progress.advance(_label(key.model), cached=reply.cached)
-                cutter.add(reply)
+                cutter.add(
+                    response_row(key, result, spent_usd=conversation.spent_usd, tool_calls=conversation.tool_log)
+                )
                 if cutter.is_due:
                     yield cutter.cut()
             if cutter.is_due:

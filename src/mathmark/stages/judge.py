@@ -48,13 +48,13 @@ def rounds(run: RunContext, shards: Sequence[Part]) -> Iterator[list[Part]]:
         yield together
 
 
-def circumstances(run: RunContext, shards: Sequence[Part]) -> str:
+def cache_key(run: RunContext, shards: Sequence[Part]) -> str:
     """Changes with what a judge may be shown from outside a round's own shards."""
     return digest([PAPER_VERSION, corrections_digest(run.store), sorted(shard.sha256 for shard in shards)], 16)
 
 
-def judge(run: RunContext, shards: Sequence[Part], panel: dict[str, Any], circumstances: str, renew: bool) -> Output:
-    """`panel` describes the judges. A change to it or to `circumstances` has the task look again for work.
+def judge(run: RunContext, shards: Sequence[Part], panel: dict[str, Any], cache_key: str, renew: bool) -> Output:
+    """`panel` describes the judges. A change to it or to `cache_key` has the task look again for work.
 
     With `renew`, judgements by format 1's prompt give way wherever today's asks more.
     """

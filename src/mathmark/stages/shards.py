@@ -2,8 +2,10 @@
 
 import time
 from collections.abc import Sequence
+from typing import Any
 
-from mathmark.stages.stored_reply import StoredReply
+from mathmark.experiment.plan import ReplyKey
+from mathmark.models.records import Failure, Reply
 from mathmark.warehouse.store import Part, RunStore
 
 MAX_ROWS = 10_000
@@ -17,12 +19,28 @@ _ROWS_A_SECOND = 50
 _DERIVED = ("verdicts", "step_checks", "step_findings", "judgements", "tool_calls", "auxiliary_calls")
 _OF_THE_WHOLE_RUN = ("prepare", "probe")
 
+# A row of `responses`, with its rows of the table `tool_calls` under that name.
+ResponseRow = dict[str, Any]
+_FIELDS_AS_COLUMNS = (
+    *("reasoning", "finish_reason", "answered_by", "request", "created_at", "cached"),
+    *("input_tokens", "output_tokens", "reasoning_tokens", "latency_s", "cost_usd"),
+)
 
-def publish_shard(store: RunStore, name: str, replies: Sequence[StoredReply]) -> Part:
-    calls = [{"response_id": reply.key.response_id, **call} for reply in replies for call in reply.tool_calls]
+
+def response_row(key: ReplyKey, result: Reply | Failure, **columns: Any) -> ResponseRow:
+    """Whether a run asked for the reply or a file brought it."""
+    if isinstance(result, Failure):
+        own = {"finish_reason": "failed", "error": result.message, "cached": False}
+    else:
+        own = {name: getattr(result, name) for name in _FIELDS_AS_COLUMNS} | {"response": result.text}
+    return {"response_id": key.response_id, **key._asdict(), **own, **columns}
+
+
+def publish_shard(store: RunStore, name: str, replies: Sequence[ResponseRow]) -> Part:
+    calls = [{"response_id": row["response_id"], **call} for row in replies for call in row.get("tool_calls", ())]
     if calls:
         store.publish("tool_calls", name, calls)
-    return store.publish("responses", name, (reply.row() for reply in replies))
+    return store.publish("responses", name, replies)
 
 
 class ShardCutter:
@@ -33,17 +51,18 @@ class ShardCutter:
         taken = [int(name.removeprefix(prefix)) for name in store.names("responses", prefix)]
         self._number = max(taken, default=-1) + 1
         self._began = self._first_arrival = time.monotonic()
-        self._replies: list[StoredReply] = []
+        self._replies: list[ResponseRow] = []
         self._characters = 0
 
     def __len__(self) -> int:
         return len(self._replies)
 
-    def add(self, reply: StoredReply) -> None:
+    def add(self, reply: ResponseRow) -> None:
         if not self._replies:
             self._first_arrival = time.monotonic()
         self._replies.append(reply)
-        self._characters += reply.characters
+        self._characters += sum(len(reply.get(column) or "") for column in ("response", "reasoning", "request"))
+        self._characters += sum(len(call["arguments"]) + len(call["result"]) for call in reply.get("tool_calls", ()))
 
     @property
     def is_due(self) -> bool:

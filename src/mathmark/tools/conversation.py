@@ -11,6 +11,7 @@ from mathmark.tools import python
 from mathmark.tools.sandbox.sessions import Session
 
 _LAST_TURN = "\n\nThere are no tool calls left. Give your final answer now."
+_SUMMED = ("input_tokens", "output_tokens", "reasoning_tokens", "latency_s", "cost_usd")
 
 
 @dataclass(eq=False)
@@ -70,7 +71,27 @@ class Conversation:
         self.next_call = replace(self.next_call, messages=(*self.next_call.messages, *added))
 
     @property
-    def text(self) -> str:
+    def reply(self) -> Reply:
+        """All the turns as one reply, with the last turn's request."""
+        turns = self.replies
+        if len(turns) == 1 and not self.session:
+            return turns[0]
+        return replace(
+            turns[-1],
+            text=self._text,
+            reasoning="\n\n".join(turn.reasoning for turn in turns if turn.reasoning) or None,
+            finish_reason=self._finish_reason,
+            cached=all(turn.cached for turn in turns),
+            **{name: _total([getattr(turn, name) for turn in turns]) for name in _SUMMED},
+        )
+
+    @property
+    def spent_usd(self) -> float | None:
+        """On the turns that were not cached. A failed one is asked again on a resume, and counted then."""
+        return None if self.failure else _total([turn.cost_usd for turn in self.replies if not turn.cached])
+
+    @property
+    def _text(self) -> str:
         """What is graded. With Python that is every turn, since the working is spread over them."""
         if not (self.session and (self._transcript or self.wanted)):
             return self._said
@@ -78,9 +99,13 @@ class Conversation:
         return "\n\n".join(filter(None, map(str.strip, parts)))
 
     @property
-    def finish_reason(self) -> FinishReason:
+    def _finish_reason(self) -> FinishReason:
         return "tool_calls" if self._is_fenced and self.wanted else self.replies[-1].finish_reason
 
     @property
     def _is_fenced(self) -> bool:
         return self.session is not None and not self.next_call.tools
+
+
+def _total(amounts: list[Any]) -> Any:
+    return None if None in amounts else sum(amounts)

@@ -234,9 +234,9 @@ class _ReplyMaker:
             response, finish_reason = "", None
         return ImportedReply(
             problem=problem,
-            response=response,
+            text=response,
             sample=self._sample(record, hash((model, step if self._has_several_steps else None, problem.problem_id))),
-            model=model,
+            answered_by=model,
             reasoning=record.text("reasoning") or None,
             finish_reason=finish_reason,
             error=None if is_blank(error) or error.lower() in ("false", "0", "none") else error,
