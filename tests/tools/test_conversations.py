@@ -66,7 +66,7 @@ def test_a_conversation_that_outgrows_the_context_is_cut_off(has_python):
     unbegun = conversation()
     assert (unbegun.hear(full), unbegun.failure) == (False, full)
     correction = Conversation(Call(MODEL, (Message("user", "?"), Message("assistant", "7"), Message("user", "No."))), 1)
-    assert (correction.hear(full), correction.failure, correction.finish_reason) == (False, None, "length")
+    assert (correction.hear(full), correction.failure, correction.reply.finish_reason) == (False, None, "length")
     talk = conversation() if has_python else Conversation(Call(MODEL, (Message("user", "?"),), tools=TOOLS), 8)
     assert talk.hear(reply("Let me see.\n```python\n6 * 7\n```", calls=(ToolCall("a", "calculate", "{}"),)))
     talk.answer(["42"])

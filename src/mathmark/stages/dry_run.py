@@ -20,7 +20,7 @@ from mathmark.models.gateway import Gateway
 from mathmark.models.records import Call
 from mathmark.models.spec import ModelSpec
 from mathmark.prompts.images import images_of
-from mathmark.reasoning.judge import EarlierPart, format_1_inquiry, has_scheme, is_part, judge_inquiry
+from mathmark.reasoning.judge import EarlierPart, judge_inquiry
 from mathmark.reasoning.model_labels import label_inquiry, open_labels
 from mathmark.reasoning.model_scorer import equivalence_inquiry
 from mathmark.stages.asking import gateway_for
@@ -92,12 +92,7 @@ def _judge_calls(
         earlier = [EarlierPart.of(each.problem, _USUAL_REPLY if said is None else said) for each, said in written]
         for judge in judges:
             call = judge_inquiry(judge, problem, steps, images_of(problem, home.raw), earlier).call
-            if text is None:
-                call = _standing_in(call, number)
-            elif has_scheme(problem) or is_part(problem):
-                former = format_1_inquiry(judge, problem, steps).call
-                call = former if gateway.from_cache([former])[0] else call
-            yield call
+            yield _standing_in(call, number) if text is None else call
 
 
 def _scorer_calls(grader: ModelSpec, solved: Iterable[_Solved]) -> Iterator[Call]:

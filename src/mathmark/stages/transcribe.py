@@ -88,7 +88,7 @@ def transcribe(home: Home, pdf: Path, settings: Transcription, out: Path | None 
         _write_new(out, "\n".join([note, *pages]).encode()),
         len(pages),
         len(replies) - len(paid),
-        None if None in paid else sum(filter(None, paid)),
+        None if None in paid else gateway.spent_usd,
         with_figures,
         [number for number, page in enumerate(pages, 1) if UNSURE in page],
     )

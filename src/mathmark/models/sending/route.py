@@ -119,14 +119,11 @@ class Route:
         if budget.must_wait(most) and self.channel.in_flight < target.concurrency:
             self.warn_if_budget_slows()
         await budget.wait_for(most)
-        if output_cap(target):
-            least = most
-        else:
+        least, cap, spec = most, output_cap(target), target.spec
+        # An API's default cap may be lowered too, unless the thinking is a share of it.
+        if not cap or not (spec.max_tokens or spec.extra or spec.reasoning_effort):
             least = self.most_cost(request, min(history.longest or USUAL_OUTPUT, output))
-            is_bounded = history.refused_cap or target.spec.deployment or target.spec.project
-            # A cap counts in full against OpenAI's rate limit, so a provider's own service gets none needlessly.
-            is_bounded = is_bounded or (target.provider.needs_key and target.endpoint == target.provider.url)
-            request.budget_cap = None if is_bounded or least == most else output
+        request.budget_cap = None if cap or least == most or self._has_own_limit else output
         if least > (room := budget.room):
             return budget.refusal(f"the next request could cost ${least:.4f}")
         if most > room:
@@ -135,6 +132,13 @@ class Route:
         request.reserved_output = request.budget_cap or output
         budget.hold(request, min(most, room))
         return None
+
+    @property
+    def _has_own_limit(self) -> bool:
+        """Hosted models do. They get no cap needlessly, since it counts in full against OpenAI's rate limit."""
+        target = self.target
+        is_hosted = target.provider.needs_key and target.endpoint == target.provider.url
+        return bool(is_hosted or target.spec.deployment or target.spec.project or self.channel.history.refused_cap)
 
     def keep_within_budget(self, request: Request, received: int) -> None:
         """A server may ignore the cap. Set more aside for its reply while there is money, and else hang up."""
