@@ -71,7 +71,7 @@ def test_a_conversation_that_outgrows_the_context_is_cut_off(has_python):
     assert talk.hear(reply("Let me see.\n```python\n6 * 7\n```", calls=(ToolCall("a", "calculate", "{}"),)))
     talk.answer(["42"])
     assert not talk.hear(full)
-    assert (talk.failure, talk.finish_reason, talk.text.count("Let me see.")) == (None, "length", 1)
+    assert (talk.failure, talk.reply.finish_reason, talk.reply.text.count("Let me see.")) == (None, "length", 1)
 
 
 def sandboxes():
@@ -107,7 +107,7 @@ def test_the_first_whole_block_is_run_and_what_follows_it_is_dropped(text, finis
         assert said.content.endswith(f"```python\n{code}\n```") and "7" not in said.content
         assert answered == Message("user", "```output\n1\n```")
     else:
-        assert (talk.text, talk.finish_reason) == (text, finish)
+        assert (talk.reply.text, talk.reply.finish_reason) == (text, finish)
 
 
 @settings(derandomize=True, max_examples=100, deadline=None, database=None)
@@ -123,8 +123,8 @@ def test_an_answer_made_up_after_the_last_turns_code_is_not_graded():
     talk.answer(["The answer is \\boxed{7}\n```\n</think>\nThe answer is \\boxed{7}"])
     assert "no tool calls left" in talk.next_call.messages[-1].content
     assert not talk.hear(reply("```python\nprint(2)\n```\n```output\n7\n```\nSo \\boxed{7}."))
-    assert talk.finish_reason == "tool_calls" and "print(2)" in talk.text
-    assert grade("7", talk.text, cut_off=True).outcome == "truncated"
+    assert talk.reply.finish_reason == "tool_calls" and "print(2)" in talk.reply.text
+    assert grade("7", talk.reply.text, cut_off=True).outcome == "truncated"
 
 
 def test_every_turns_prose_is_checked_but_neither_code_nor_output():
@@ -134,10 +134,10 @@ def test_every_turns_prose_is_checked_but_neither_code_nor_output():
     talk.hear(reply("First, 7 + 8 = 16. I guess \\boxed{41}.", "tool_calls", calls))
     talk.answer(["2 + 2 = 5"])
     talk.hear(reply("So it is \\boxed{42}."))
-    assert f"```python\n{code}\n# Output:\n# 2 + 2 = 5\n```" in talk.text
-    [(*_, (findings, _))] = check_responses(CHECKER_VERSION, [("", talk.text)])
+    assert f"```python\n{code}\n# Output:\n# 2 + 2 = 5\n```" in talk.reply.text
+    [(*_, (findings, _))] = check_responses(CHECKER_VERSION, [("", talk.reply.text)])
     assert [finding.claim for finding in findings] == ["7 + 8 = 16"]
-    assert grade("42", talk.text).correct and not grade("41", talk.text).correct
+    assert grade("42", talk.reply.text).correct and not grade("41", talk.reply.text).correct
 
 
 def test_turns_of_different_conversations_run_at_once(cache, monkeypatch):
