@@ -60,6 +60,63 @@ def test_format_2_opens_whole_and_its_unfinished_runs_pay_only_for_what_they_lac
     assert (workspace.home / "warehouse" / "FORMAT").read_text() == f"{FORMAT_VERSION}\n"
     assert sum(row["replies"] for row in workspace.json("cache", "show")) == sum(release["answered"].values())
     assert "FAULT" not in workspace.cli("doctor", "--all").stdout
+    assert unpaid(workspace, repeated(release, "two-providers")) == [0, 0, 0]
+
+    server.models = {"policy": None, "gpt-6-luna": None}
+    workspace.cli("resume", "budgeted", "--budget", "0.3", code=1)
+    assert server.requests == []
+    # The killed run's replies are in the cache alone.
+    for name, expected, options in [("limited", 8, []), ("budgeted", 12, ["--budget", "5"]), ("killed", 12, [])]:
+        before, sent = replies(name), len(server.requests)
+        workspace.cli("resume", name, *options)
+        after = replies(name)
+        assert len(server.requests) - sent == expected - release["answered"][name]
+        assert len(after) == expected and before.items() <= after.items()
+        assert sum(reply != r"So \boxed{1}." for reply in after.values()) == release["answered"][name]
+    assert workspace.rows("SELECT DISTINCT status FROM runs") == [("complete",)]
+
+
+@pytest.mark.parametrize("stored_format", [2])
+def test_a_pack_of_format_2_is_unpacked_whole(workspace, release):
+    shutil.rmtree(workspace.home)
+    workspace.cli("unpack", "runs.zip")
+    packed = {row["run_id"] for row in release["contents"]["runs"] if row["name"] in ("two-providers", "imported")}
+    tables = {name: [row for row in rows if row["run_id"] in packed] for name, rows in release["contents"].items()}
+    assert {run_id for (run_id,) in workspace.rows("SELECT run_id FROM runs")} == packed
+    assert_whole(workspace.home, {name: rows for name, rows in tables.items() if name != "runs"})
+
+
+def repeated(release, name):
+    """The releases' --limit took the first rows."""
+    return [*shlex.split(release["commands"][name]), "--no-shuffle"]
+
+
+def unpaid(workspace, command):
+    return [row["requests"] - row["cached"] for row in workspace.json(*command, "--dry-run")]
+
+
+def test_format_1_opens_whole_and_is_resumed_repeated_regraded_and_reported(workspace, release, server, caplog):
+    def judged(name):
+        columns = "response_id, judge_version, step_validity, rubric_marks"
+        return workspace.rows(
+            f"SELECT {columns} FROM judgements JOIN runs USING (run_id) WHERE name = ? ORDER BY 1", name
+        )
+
+    def figures(name):
+        rows = workspace.json("leaderboard", name)
+        return [[row[key] for key in ("model", "accuracy", "graded", "output_tokens", "partial")] for row in rows]
+
+    assert_whole(workspace.home, release["contents"])
+    assert (workspace.home / "warehouse" / "FORMAT").read_text() == f"{FORMAT_VERSION}\n"
+    assert "FAULT" not in workspace.cli("doctor").stdout
+
+    replies = "SELECT response_id, response FROM responses JOIN runs USING (run_id) WHERE name = 'unfinished'"
+    before = dict(workspace.rows(replies))
+    workspace.cli("resume")
+    after = dict(workspace.rows(replies))
+    assert len(server.requests) == list(before.values()).count(None) == 2
+    assert after == {key: reply or r"So \boxed{1}." for key, reply in before.items()}
+
     assert unpaid(workspace, repeated(release, "two-providers"))[:2] == [0, 0]
     workspace.cli(*repeated(release, "unfinished"), "--name", "unfinished-again")
     assert figures("unfinished-again") == figures("unfinished")
