@@ -3,6 +3,7 @@
 import io
 import json
 import zipfile
+from pathlib import Path
 
 import pyarrow.parquet as pq
 import pytest
@@ -42,8 +43,15 @@ def test_a_secret_is_known_by_its_name_or_its_look(model):
 def test_settings_that_shape_a_reply_are_shown():
     extra = {"top_k": 20, "stop_token_ids": [2], "eos_token": "<|im_end|>", "draft": "meta-llama/Llama-3.1-8B-Instruct"}
     model = {"extra": extra, "base_url": "http://gpu-box:8000/v1", "revision": "0123456789abcdef0123", "stop": ["/"]}
-    settings = {"models": [model], "template": "Take /a/b.\n{problem}", "source": "banks/2026/a.csv"}
+    settings = {"models": [model], "system": "/no_think Give 1/2.", "source": "banks/2026/a.csv"}
     assert without_secrets(settings) == settings and Redaction([run_with(settings)])(settings) == settings
+
+
+def test_a_harmless_value_with_a_secret_s_name_changes_no_other_text():
+    headers = {"Content-Type": "application/json", "X-Topic": "trigonometry", "X-Model": "gpt-4o-2024-08-06"}
+    run = run_with({"name": "openai/gpt-4o-2024-08-06", "extra": {"headers": headers}})
+    texts = [*headers.values(), "open('/data/x.txt')"]
+    assert Redaction([run], Path("/data"))(texts) == texts
 
 
 @pytest.mark.parametrize(

@@ -82,6 +82,20 @@ def test_a_colleague_gets_the_same_rows_and_a_report_that_lists_suspect_referenc
     assert pq.read_table(tmp_path / "a.parquet")["pair"].to_pylist() == [[1, 2]] * 3
 
 
+def test_the_question_counts_what_cannot_be_had_again(workspace):
+    def question(*names):
+        return workspace.cli("delete", *names, code=2).stderr
+
+    workspace.evaluate(3, name="cached", judge="gemini/judge")
+    workspace.evaluate(2, name="new", new_replies=True)
+    assert "Every reply is still in the cache" in question("cached")
+    assert "cannot be had again: replies 2." in question("new")
+    reply = workspace.value("SELECT min(response_id) FROM results JOIN runs USING (run_id) WHERE name = 'cached'")
+    workspace.cli("review", "set", reply, "wrong", "--run", "cached")
+    workspace.cli("cache", "prune", "--all")
+    assert "cannot be had again: replies 8, reviews 1." in question("cached", "new")
+
+
 class Stopped(BaseException):
     pass
 

@@ -1,5 +1,6 @@
 """Commands that name, remove and share runs."""
 
+from collections import Counter
 from pathlib import Path
 
 import click
@@ -62,12 +63,17 @@ def delete(wanted: tuple[str, ...], yes: bool) -> None:
     from mathmark.analysis.entries import find_runs
     from mathmark.warehouse import removal
     from mathmark.warehouse.migrations import open_for_writing
+    from mathmark.warehouse.upkeep import irreplaceable
 
     home = Home.at()
     runs = find_runs(home, wanted)
     print_rows([{"run_id": run.run_id, "name": run.name, "kind": run.kind, "status": run.status} for run in runs])
+    if lost := sum((irreplaceable(home, run) for run in runs), Counter[str]()):
+        note(f"These cannot be had again: {', '.join(f'{what} {count:,}' for what, count in lost.items())}.")
+    else:
+        note("Every reply is still in the cache or in the imported file, and no review or correction would be lost.")
     try:
-        agreed = yes or click.confirm("Delete for good? Reviews cannot be made again", err=True)
+        agreed = yes or click.confirm("Delete for good?", err=True)
     except click.Abort:
         agreed = False
     if not agreed:

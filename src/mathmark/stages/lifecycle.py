@@ -1,7 +1,6 @@
 """Open a run, new or unfinished, and record how it ended."""
 
 import logging
-import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
@@ -21,8 +20,10 @@ from mathmark.stages.cluster import Cluster
 from mathmark.stages.context import RunContext
 from mathmark.stages.progress import Progress
 from mathmark.stages.workers import LocalWorkers
+from mathmark.warehouse.layout import run_folder
 from mathmark.warehouse.locks import exclusive
 from mathmark.warehouse.references import record_correction, with_corrections
+from mathmark.warehouse.removal import remove_files
 from mathmark.warehouse.runs import FAILED_IN_FILE, REPORTING, WHOLE_RUN, Run, find_run, save_run
 from mathmark.warehouse.store import Part, RunStore
 
@@ -183,11 +184,5 @@ def _working_on(
 
 def _discard_if_empty(home: Home, record: Run, *, is_new: bool) -> None:
     """Bad input leaves no run behind, unless the run holds replies that its source file does not."""
-    folder = f"run_id={record.run_id}"
-    if is_new and (record.kind == "import" or not (home.warehouse / "responses" / folder).exists()):
-        for path in [
-            *home.warehouse.glob(f"*/{folder}"),
-            home.runs / record.run_id,
-            home.stages / record.run_id,
-        ]:
-            shutil.rmtree(path, ignore_errors=True)
+    if is_new and (record.kind == "import" or not run_folder(home, "responses", record.run_id).exists()):
+        remove_files(home, record.run_id)

@@ -32,8 +32,9 @@ _ABSOLUTE_PATH = re.compile(
     """,
     re.VERBOSE,
 )
-# A shorter secret could also be a word or a number in a reply, so it is hidden only where it stands as a setting.
-_UNMISTAKABLE_LENGTH = 12
+# Any other secret could also be a word or a number in a reply, so it is hidden only where it stands as a setting.
+_UNMISTAKABLE = re.compile(r"(?=.*\d)(?=.*[a-z]).{12,}|(?:sk-|Bearer |Basic ).{8,}", re.IGNORECASE)
+_PROMPT_SETTING = re.compile(r"system|stop|\w*template|\w*prompt")
 
 
 def without_secrets(settings: Any) -> Any:
@@ -58,11 +59,15 @@ class Redaction:
     """
 
     def __init__(self, runs: Iterable[Any], home: Path | None = None) -> None:
-        texts = [each for run in runs for each in _texts([run.settings, run.inputs, run.protocol], ())]
+        records = [[run.settings, run.inputs, run.protocol] for run in runs]
+        texts = list(_texts(records, ()))
         self.secrets = {secret for text, keys in texts for secret in _secrets_in(text, keys)}
-        found = {path: _shortened(path) for text, _ in texts for path in _paths_in(text)}
-        found |= {f"{home}/": "[home]/"} if home else {}
-        found |= {secret: HIDDEN for secret in self.secrets if len(secret) >= _UNMISTAKABLE_LENGTH}
+        found = {path: _shortened(path) for text, keys in texts for path in _paths_in(text, keys)}
+        found |= {f"{home}/{name}": f"[home]/{name}" for name in ("raw/", "warehouse/", "cache.sqlite") if home}
+        for secret in filter(_UNMISTAKABLE.fullmatch, self.secrets):
+            # A header may only repeat another setting, such as the model's name.
+            if secret not in json.dumps(without_secrets(records), default=str):
+                found[secret] = HIDDEN
         spelt = {spell(old): spell(new) for old, new in found.items() for spell in (str, _in_json, _in_html)}
         self.replacements = sorted(spelt.items(), key=lambda pair: -len(pair[0]))
 
@@ -107,8 +112,8 @@ def _secrets_in(text: str, keys: tuple[str, ...]) -> list[str]:
     return list(filter(_CREDENTIAL.search, re.split(r"[/, ]", address[1]))) if address else []
 
 
-def _paths_in(text: str) -> list[str]:
-    is_prompt = "\n" in text or "{problem}" in text
+def _paths_in(text: str, keys: tuple[str, ...]) -> list[str]:
+    is_prompt = keys and _PROMPT_SETTING.fullmatch(keys[-1])
     return [] if is_prompt else [(whole or word).rstrip("/") for whole, word in _ABSOLUTE_PATH.findall(text)]
 
 
