@@ -6,10 +6,13 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from click.testing import CliRunner
 
+from mathmark.cli.app import cli
 from mathmark.errors import MathmarkError
 from mathmark.home import Home
 from mathmark.models.cache import file as cache_file
@@ -21,6 +24,7 @@ from mathmark.models.gateway import Gateway
 from mathmark.models.records import Reply
 from mathmark.models.spec import ModelSpec, Price
 from mathmark.stages.pruning import plan_pruning
+from mathmark.warehouse.runs import Run, save_run
 from support.loopback import Loopback, Says
 from support.loopback_calls import in_turn, outcomes, question, questions
 
@@ -115,6 +119,20 @@ def test_summary_and_pruning(filled):
     assert prune_cache(filled, model="gemini/any") == 1
     assert prune_cache(filled) == 50
     assert check_cache(filled) is None
+
+
+def test_pruning_spares_unfinished_runs_and_says_what_is_lost(filled, monkeypatch):
+    monkeypatch.setenv("MATHMARK_HOME", str(filled.parent))
+    for run_id, status in (("done", "complete"), ("open", "incomplete")):
+        empty = {"name": None, "scorer": "mathmark", "fingerprint": "", "settings": {}, "inputs": {}}
+        save_run(Home.at(), Run(run_id=run_id, kind="evaluation", status=status, **empty))
+        with closing(ResponseCache(filled)) as cache:
+            cache.put(run_id, replace(ORIGIN, run_id=run_id), reply("4"))
+    said = CliRunner().invoke(cli, ["cache", "prune", "--all"], catch_exceptions=False).stderr
+    for fact in ("lost for good: 200.", "deleted: 201.", "$100.50", "run open is resumed or deleted: 1."):
+        assert fact in said
+    with closing(ResponseCache(filled)) as cache:
+        assert list(cache.get([*KEYS, "done", "open"], ORIGIN)) == ["open"]
 
 
 PRUNE_WHEN_FULL = """

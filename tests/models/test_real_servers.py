@@ -15,6 +15,7 @@ from urllib.request import ProxyHandler, build_opener
 
 import pytest
 
+from mathmark.experiment.checkpoints import served_now
 from mathmark.models.health import check_endpoint
 from mathmark.models.records import Call, Image, Message
 from mathmark.models.spec import ModelSpec
@@ -104,7 +105,7 @@ OTHER_APIS = [(server, *api) for server in ("ollama", "llama_cpp") for api in [(
 @ways(OLLAMA, OLLAMA_V1, LLAMA_CPP, *OTHER_APIS)
 def test_a_reply_is_the_same_streamed_or_not_with_its_counts_and_cut_off(smol, ask, way, caplog):
     streamed, whole = (
-        ask([question(smol(*way, max_tokens=3, stream=stream), "Write a story.")], cache_scope=str(stream))[0]
+        ask([question(smol(*way, max_tokens=3, stream=stream), "Write a story.")], str(stream))[0]
         for stream in (True, False)
     )
     assert streamed.text == whole.text != ""
@@ -159,3 +160,10 @@ def test_with_the_defaults_doctor_is_content_and_every_call_is_answered(smol, as
     assert check_endpoint(spec)[0]
     assert outcomes(ask(questions(spec, 4))) == {"ok": 4}
     assert not caplog.text
+
+
+@ways(OLLAMA, LLAMA_CPP, *((server, provider) for server in CONTEXTS for provider in ("openai", "anthropic")))
+def test_a_server_says_what_it_holds_under_any_provider(smol, way):
+    (served,) = served_now([smol(*way)]).values()
+    assert served.weights and not served.refusal
+    assert (bool(served.digest), served.context) == ((True, None) if way[0] == "ollama" else (False, 256))

@@ -1,6 +1,5 @@
 """Which weights answer under a model's name, as far as the user's own server or folder tells."""
 
-import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
@@ -8,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from mathmark.errors import InputError
-from mathmark.hashing import digest
+from mathmark.hashing import digest, file_digest
 from mathmark.models.providers import Target
 
 _WAIT_S = 5
@@ -76,16 +75,11 @@ def _on_disk(target: Target) -> Served:
 
     if folder := target.folder:
         # Sizes and times survive a copy of other weights, so the bytes are read.
-        found = digest([_sha256(path) for path in _model_files(folder)], 32)
+        found = digest([file_digest(path) for path in _model_files(folder)], 32)
         return Served(is_self_hosted=True, digest=found, weights={target.endpoint: folder_identity(folder)[:16]})
     if snapshot := downloaded(target.model):
         return Served(is_self_hosted=True, digest=snapshot.name, weights={target.endpoint: snapshot.name})
     return Served(is_self_hosted=True)
-
-
-def _sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _ask(target: Target) -> Served:
