@@ -5,7 +5,6 @@ Nothing here imports a scorer, starts a sandbox or opens a connection.
 
 import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -14,7 +13,7 @@ from mathmark.datasets.specs import HUB_PREFIX, DatasetSpec
 from mathmark.errors import InputError
 from mathmark.experiment.files import as_list
 from mathmark.experiment.settings import Experiment, RunSettings
-from mathmark.models.providers import Target, resolve
+from mathmark.models.providers import Target, is_own_endpoint, resolve
 from mathmark.models.registry import AZURE, PROVIDERS
 from mathmark.models.spec import ModelSpec
 
@@ -95,7 +94,7 @@ def check_keys_in_file(file: Path, written: Sequence[Mapping[str, Any]], setting
 def _is_astray(variable: str, target: Target) -> bool:
     # Windows ignores the case of a variable's name.
     owners = [each for each in (*PROVIDERS.values(), AZURE) if each.needs_key and variable.upper() in each.key_envs]
-    return bool(owners) and not any(replace(target, provider=each).is_own_endpoint for each in owners)
+    return bool(owners) and not any(is_own_endpoint(each, target.endpoint) for each in owners)
 
 
 def _data_effects(dataset: DatasetSpec, why: str) -> Iterator[Effect]:
