@@ -29,4 +29,4 @@ def test_a_run_that_asked_for_file_order_is_not_continued_by_a_sample(workspace)
     run, home = workspace.evaluate(**options, shuffle=False), Home(workspace.home)
     for shuffle, continued in [(False, run.run_id), (None, None)]:
         settings = experiment_from(None, options | {"shuffle": shuffle})
-        assert continued_run(home, settings, fetch_sources(home, settings), None)[0] == continued
+        assert continued_run(home, settings, fetch_sources(home, settings), None, {})[0] == continued

@@ -69,11 +69,9 @@ def is_users_code(scorer: str) -> bool:
     return ":" in scorer
 
 
-def require_trust(whose: str, effects: Iterable[Effect], or_else: str = "") -> None:
+def require_trust(whose: str, effects: Iterable[Effect], remedy: str = "") -> None:
     if listed := "".join(f"\n  {effect}" for effect in dict.fromkeys(effects)):
-        raise InputError(
-            f"{whose}, so nothing was run or sent. It{listed}\nIf you agree to that, add --trust{or_else}."
-        )
+        raise InputError(f"{whose}, so nothing was run or sent. It{listed}\nIf you agree to that, add --trust{remedy}.")
 
 
 def check_keys_in_file(file: Path, written: Sequence[Mapping[str, Any]], settings: RunSettings) -> None:

@@ -19,6 +19,7 @@ MAX_SAMPLES = 4096
 MAX_CORRECTIONS = 10
 
 _MODEL = "PROVIDER/NAME"
+_PROVIDERS = ", ".join(name for name, provider in PROVIDERS.items() if not provider.is_function)
 _SCORERS = "mathmark (default), exact, sympy, last-number, math-verify, model, model-if-undecided or file.py:function"
 _DATASETS = (
     "A named set (gsm8k, math500, aime26...), fresh, your own file, or hf:OWNER/NAME[:CONFIG[:SPLIT]][@REVISION]"
@@ -106,7 +107,7 @@ class Asking(RunSettings, Selection):
         tuple[Model, ...],
         one_or_many,
         Field(min_length=1),
-        Setting(SOURCE, "Run", _MODEL, f"Providers: {', '.join(PROVIDERS)}", flag="model", common=True),
+        Setting(SOURCE, "Run", _MODEL, f"Providers: {_PROVIDERS}", flag="model", common=True),
     ]
     datasets: Annotated[
         tuple[Annotated[Benchmark, _short_for("source")], ...],

@@ -86,7 +86,8 @@ def resumed_settings(record: Run, options: Mapping[str, Any]) -> RunSettings:
 def rebuilding_settings(record: Run, options: Mapping[str, Any]) -> RunSettings:
     """A rebuild calls no model and starts no sandbox."""
     settings = checked(SETTINGS_BY_KIND[record.kind], _stored(record))
-    _require_trust(record, options, scorer_effects(settings.scorers))
+    # By now the run is marked unfinished, and a second repair would not look at it.
+    _require_trust(record, options, scorer_effects(settings.scorers), f" to `mathmark resume {record.run_id}`")
     return settings
 
 
@@ -136,9 +137,9 @@ def _stored(record: Run) -> dict[str, Any]:
     return stored
 
 
-def _require_trust(record: Run, options: Mapping[str, Any], effects: Iterable[Effect]) -> None:
+def _require_trust(record: Run, options: Mapping[str, Any], effects: Iterable[Effect], remedy: str = "") -> None:
     if record.unpacked and not options.get("trust"):
-        require_trust(f"Run {record.run_id} came from a pack, with its sender's settings", effects)
+        require_trust(f"Run {record.run_id} came from a pack, with its sender's settings", effects, remedy)
 
 
 def _with_marking_options(record: Run, stored: Mapping[str, Any], options: Mapping[str, Any]) -> RunSettings:

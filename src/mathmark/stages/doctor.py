@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
+from mathmark.errors import InputError
 from mathmark.home import Home
 from mathmark.models.cache import upkeep
 from mathmark.models.registry import PROVIDERS
@@ -60,13 +61,17 @@ def check_warehouse(home: Home, checked: Checked, rebuild: Callable[[str], bool]
     for run_id in harmed:
         if rebuild is None:
             yield f"run {run_id}", False, f"Some of its files are missing. {remedy}"
-        elif rebuild(run_id):
-            yield f"run {run_id}", True, "Rebuilt from its source files and the cache."
         else:
-            yield (
-                f"run {run_id}",
-                False,
-                f"The cache lacks some of its replies. To ask for them: mathmark resume {run_id}",
-            )
+            yield f"run {run_id}", *_rebuilt(run_id, rebuild)
     if not damaged and not harmed:
         yield "warehouse", True, f"{home.warehouse} is intact"
+
+
+def _rebuilt(run_id: str, rebuild: Callable[[str], bool]) -> tuple[bool, str]:
+    """One run that cannot be rebuilt does not keep the others from it."""
+    try:
+        if rebuild(run_id):
+            return True, "Rebuilt from its source files and the cache."
+    except InputError as error:
+        return False, str(error)
+    return False, f"The cache lacks some of its replies. To ask for them: mathmark resume {run_id}"
