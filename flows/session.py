@@ -136,29 +136,35 @@ def _own_server() -> Iterator[None]:
 @contextmanager
 def configured_server() -> Iterator[None]:
     """Sign in to the server that Prefect's settings name, or say why that fails."""
-    from prefect import get_client
-    from prefect.exceptions import PrefectHTTPStatusError
     from prefect.settings import get_current_settings
 
     api = get_current_settings().api
     if not api.url:
         raise InputError("No Prefect server is set. Start `mathmark serve`, and set PREFECT_API_URL as it says.")
-    password = password_for(api.url) or (api.auth_string and api.auth_string.get_secret_value())
-    with talking_to(api.url, password or None):
-        with get_client(sync_client=True) as client:
-            if client.api_healthcheck() is not None:
-                raise MathmarkError(
-                    f"The Prefect server at {api.url} does not answer. Start it, or to run without one, "
-                    f"{_how_to_unset_address()}."
-                )
-            try:
-                client.hello()
-            except PrefectHTTPStatusError as error:
-                if error.response.status_code == 401:
-                    raise InputError(
-                        f"The Prefect server at {api.url} asks for a password. Put it in PREFECT_API_AUTH_STRING."
-                    ) from None
-        yield
+    # Either may be left over from an earlier `serve`.
+    for password in (api.auth_string.get_secret_value() if api.auth_string else None, password_for(api.url)):
+        with talking_to(api.url, password):
+            if _is_let_in(api.url):
+                yield
+                return
+    raise InputError(f"The Prefect server at {api.url} asks for a password. Put it in PREFECT_API_AUTH_STRING.")
+
+
+def _is_let_in(url: str) -> bool:
+    from prefect import get_client
+    from prefect.exceptions import PrefectHTTPStatusError
+
+    with get_client(sync_client=True) as client:
+        if client.api_healthcheck() is not None:
+            raise MathmarkError(
+                f"The Prefect server at {url} does not answer. Start it, or to run without one, "
+                f"{_how_to_unset_address()}."
+            )
+        try:
+            client.hello()
+        except PrefectHTTPStatusError as error:
+            return error.response.status_code != 401
+    return True
 
 
 def _how_to_unset_address() -> str:
