@@ -3,16 +3,20 @@
 Prefect is imported only once the settings are known to be usable, and after `warm_up` has started its server.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from copy import copy
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any
+
+from pydantic_core import to_jsonable_python
 
 from mathmark.errors import InputError
 from mathmark.experiment.preflight import check_keys, check_settings
 from mathmark.experiment.settings import RunSettings
 from mathmark.experiment.stored import judging_settings, rebuilding_settings, regrading_settings, resumed_settings
-from mathmark.flows.session import prefect_session, warm_up
+from mathmark.flows.hosting.session import prefect_session, warm_up
 from mathmark.home import Home
 from mathmark.models.apis import load_sdk
 from mathmark.models.providers import resolve
@@ -84,11 +88,14 @@ def _make_run(home: Home, settings: RunSettings, run_id: str | None, *, cache_on
     return _call(flows[settings.kind], settings, home, run_id, cache_only)
 
 
-def _call(flow: Callable[..., RunSummary], settings: RunSettings, *parameters: Any) -> RunSummary:
+def _call(flow: Any, settings: RunSettings, *parameters: Any) -> RunSummary:
     from mathmark.flows.records import Redacted
 
     for module in _LOADED_AHEAD:
         import_module(module)
+    # Prefect's own method would import FastAPI, which takes a twentieth of a short run.
+    flow = copy(flow)
+    flow.serialize_parameters = partial(to_jsonable_python, fallback=dict)
     with prefect_session():
         try:
             return flow(Redacted(settings), *parameters)

@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 import certifi
 import pytest
 
-from mathmark.flows.session import keep_analytics_off
+from mathmark.flows.hosting.session import keep_analytics_off
 from support.databases import CopiedViews, KeptOpen
 
 _OUTSIDE_SETTINGS = (

@@ -89,7 +89,7 @@ def test_a_proxy_is_not_asked_for_prefects_own_server(workspace):
 def test_the_death_of_prefects_server_is_one_message(workspace):
     def kill_the_server(request):
         for each in psutil.Process(process.pid).children():
-            if "mathmark.flows.server" in " ".join(each.cmdline()):
+            if "mathmark.flows.hosting.server" in " ".join(each.cmdline()):
                 each.kill()
         return doubler(request)
 

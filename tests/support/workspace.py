@@ -14,7 +14,7 @@ from click.testing import CliRunner
 
 import mathmark
 from mathmark.cli.app import cli
-from mathmark.flows.session import prefect_session
+from mathmark.flows.hosting.session import prefect_session
 from mathmark.schemas.vocabulary import DIMENSIONS
 from support.forks import Fork
 from support.loopback import Loopback

@@ -14,9 +14,9 @@ import pytest
 import yaml
 
 from mathmark.datasets.fresh import generate
-from mathmark.flows.nightly import Nightly
-from mathmark.flows.passwords import password_for
-from mathmark.flows.session import prefect_session, talking_to
+from mathmark.flows.hosting.nightly import Nightly
+from mathmark.flows.hosting.passwords import password_for
+from mathmark.flows.hosting.session import prefect_session, talking_to
 from support.loopback import Status
 from support.walkthrough import walkthrough
 from support.workspace import MODEL, REPOSITORY, doubler, is_running, prefect_api, wait_until

@@ -10,7 +10,7 @@ from prefect import flow, get_client, get_run_logger
 
 import mathmark
 from mathmark.flows import streaming
-from mathmark.flows.session import prefect_session, talking_to
+from mathmark.flows.hosting.session import prefect_session, talking_to
 from mathmark.stages import score, shards
 from support.walkthrough import walkthrough
 from support.workspace import MODEL, doubler, prefect_api, wait_until

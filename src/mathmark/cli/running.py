@@ -12,7 +12,7 @@ from mathmark.home import Home
 
 
 def _warm_up() -> None:
-    from mathmark.flows.session import warm_up
+    from mathmark.flows.hosting.session import warm_up
 
     warm_up()
 

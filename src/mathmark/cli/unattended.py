@@ -47,8 +47,8 @@ def serve(file: Path, now: bool, port: int, **nightly: Any) -> None:
       mathmark serve nightly.toml --cron "30 3 * * *" --baseline baseline.json --threshold 0.02
       mathmark serve prefect.yaml
     """
-    from mathmark.flows import serving
-    from mathmark.flows.nightly import Nightly
+    from mathmark.flows.hosting import serving
+    from mathmark.flows.hosting.nightly import Nightly
 
     is_experiment = file.suffix.lower() not in (".yaml", ".yml")
     if not is_experiment and not file.is_file():
@@ -72,7 +72,7 @@ def notify(model: str, base_url: str, dataset: str | None) -> None:
     Example:
       mathmark notify --model openai/gpt-6-luna
     """
-    from mathmark.flows.serving import ARRIVAL_EVENT, announce_arrival
+    from mathmark.flows.hosting.serving import ARRIVAL_EVENT, announce_arrival
     from mathmark.models.providers import check_model
     from mathmark.models.spec import ModelSpec
 

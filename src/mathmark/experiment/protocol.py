@@ -42,10 +42,10 @@ def scorer_version(name: str, settings: RunSettings) -> str:
     return by_model if name == "model" else f"{load_scorer('mathmark').version} + {by_model}"
 
 
-def fingerprint(settings: RunSettings, sources: Sources, occasion: str | None) -> str:
+def fingerprint(settings: RunSettings, sources: Sources, flow_run_id: str | None) -> str:
     """Limits, prices, budgets and versions are left out: changing them continues the same run."""
     identity = [getattr(settings, name) for name in settings.with_role(IDENTITY)]
-    return digest([settings.kind, *identity, occasion, _what_was_asked(settings, sources)], 16)
+    return digest([settings.kind, *identity, flow_run_id, _what_was_asked(settings, sources)], 16)
 
 
 def describe_protocol(settings: RunSettings, sources: Sources) -> dict[str, Any]:

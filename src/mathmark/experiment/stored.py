@@ -36,12 +36,12 @@ AnyRun = TypeVar("AnyRun", bound=RunSettings)
 
 
 def continued_run(
-    home: Home, settings: AnyRun, sources: Sources, occasion: str | None, now: ServedModels
+    home: Home, settings: AnyRun, sources: Sources, flow_run_id: str | None, now: ServedModels
 ) -> tuple[str | None, AnyRun]:
     """The unfinished run that repeating a command continues, if there is one, and the settings to go on with."""
     suits = partial(can_continue, settings=settings, now=now)
     for as_begun in _ways_to_have_begun(settings, now):
-        if not (run_id := unfinished_run(home, fingerprint(as_begun, sources, occasion), suits)):
+        if not (run_id := unfinished_run(home, fingerprint(as_begun, sources, flow_run_id), suits)):
             continue
         if isinstance(as_begun, Asking) and as_begun.shuffle == FIRST_ROWS:
             if _stored(find_run(home, run_id))["shuffle"] != FIRST_ROWS:

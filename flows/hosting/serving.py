@@ -17,14 +17,14 @@ from tenacity import RetryError, Retrying, stop_after_delay, wait_fixed
 
 from mathmark.analysis.formats import counted
 from mathmark.errors import InputError, MathmarkError
-from mathmark.flows.passwords import SignIn, saved_password
-from mathmark.flows.session import SERVER_COMMAND, configured_server, keep_analytics_off, talking_to
+from mathmark.flows.hosting.passwords import SignIn, saved_password
+from mathmark.flows.hosting.session import SERVER_COMMAND, configured_server, keep_analytics_off, talking_to
 from mathmark.home import Home
 from mathmark.processes import child_process
 from mathmark.warehouse.layout import require_writable
 
 if TYPE_CHECKING:
-    from mathmark.flows.nightly import Nightly
+    from mathmark.flows.hosting.nightly import Nightly
 
 logger = logging.getLogger(__name__)
 
@@ -65,7 +65,7 @@ def serve(home: Home, wanted: "Path | Nightly", port: int, *, now: bool = False)
     with saved_password(port) as sign_in:
         os.environ["PREFECT_API_AUTH_STRING"] = os.environ["PREFECT_SERVER_API_AUTH_STRING"] = sign_in.password
         with _running([*SERVER_COMMAND, str(port)], folder, log) as server:
-            from mathmark.flows.pool import WORK_POOL, open_pool
+            from mathmark.flows.hosting.pool import WORK_POOL, open_pool
 
             _wait_for(address, server, log)
             with talking_to(f"{address}/api", sign_in.password), open_pool() as pool:

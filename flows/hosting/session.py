@@ -13,9 +13,9 @@ from functools import cache, cached_property
 from urllib.parse import urlsplit
 
 from mathmark.errors import InputError, MathmarkError
-from mathmark.flows.passwords import new_password, password_for
+from mathmark.flows.hosting.passwords import new_password, password_for
 
-SERVER_COMMAND = [sys.executable, "-P", "-m", "mathmark.flows.server"]
+SERVER_COMMAND = [sys.executable, "-P", "-m", "mathmark.flows.hosting.server"]
 _RESUME = "Replies that have arrived are kept; continue with `mathmark resume`."
 _IN_OWN_FLOW = ContextVar("in_own_flow", default=False)
 
