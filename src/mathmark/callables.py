@@ -33,7 +33,7 @@ class Held:
     function: Callable[..., Any]
     # The caller's context variables, and the event loop on which to await what the function returns.
     context: Context
-    loop: Callable[[], asyncio.AbstractEventLoop]
+    loop: asyncio.AbstractEventLoop
 
     def call(self, *args: Any, **kwargs: Any) -> Any:
         result: Future[Any] = Future()
@@ -51,12 +51,10 @@ class Held:
             try:
                 value = self.function(*args, **kwargs)
             except BaseException as error:
-                if threading.current_thread() is threading.main_thread() and isinstance(error, KeyboardInterrupt):
-                    raise
                 return result.set_exception(Raised(error))
             if not inspect.isawaitable(value):
                 return result.set_result(value)
-            awaiting = asyncio.run_coroutine_threadsafe(_settle(result, value), self.loop())
+            awaiting = asyncio.run_coroutine_threadsafe(_settle(result, value), self.loop)
             result.add_done_callback(lambda _: result.cancelled() and awaiting.cancel())
 
 

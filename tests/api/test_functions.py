@@ -1,8 +1,10 @@
 """Functions as models and as scorers, in whole runs."""
 
 import asyncio
+import contextvars
 import json
 import re
+import signal
 import threading
 
 import pandas as pd
@@ -113,12 +115,38 @@ def test_a_coroutine_can_use_what_is_bound_to_the_callers_running_loop(workspace
         loop, server = asyncio.get_running_loop(), asyncio.create_task(serve())
         await asyncio.sleep(0)
         loop.call_soon(int)
+        # A kernel's queued cells share the context of the one that is running.
+        next_cell = loop.create_task(asyncio.sleep(0, "ran"), context=cells)
         run = mathmark.evaluate(model=lambda messages: ask(messages), dataset=ROWS, timeout=60)
         after = await ask([{"content": "Double 9."}])
         server.cancel()
-        return run.leaderboard[0]["correct"], after
+        return run.leaderboard[0]["correct"], after, await asyncio.wait_for(next_cell, 60)
 
-    assert asyncio.run(notebook()) == (4, r"\boxed{18}")
+    cells = contextvars.copy_context()
+    with asyncio.Runner() as runner:
+        assert runner.run(notebook(), context=cells) == (4, r"\boxed{18}", "ran")
+
+
+def test_ctrl_c_in_a_notebook_stops_the_calls_and_leaves_a_run_to_resume(workspace):
+    asked, cancelled = [], []
+
+    async def solve(messages):
+        asked.append(n := number(messages))
+        if len(asked) == 3:
+            signal.raise_signal(signal.SIGINT)
+            try:
+                await asyncio.sleep(600)
+            finally:
+                cancelled.append(n)
+        return rf"\boxed{{{2 * n}}}"
+
+    async def notebook():
+        with pytest.raises(KeyboardInterrupt):
+            mathmark.evaluate(model=solve, dataset=ROWS, concurrency=1)
+        assert len(asked) == 3 and cancelled == asked[2:]
+        return mathmark.resume()
+
+    assert asyncio.run(notebook()).leaderboard[0]["correct"] == 4 and len(asked) == 5
 
 
 def test_any_callable_scores_imported_rows_and_sees_their_columns(workspace):

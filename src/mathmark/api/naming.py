@@ -1,13 +1,13 @@
 """Swap the functions and tables among a call's options for names, which are all that settings and Prefect see."""
 
-import asyncio
 import inspect
 import logging
 import os
 from collections.abc import Callable, Mapping
 from contextvars import copy_context
-from typing import Any
+from typing import Any, Self
 
+from mathmark.api.loops import loop_for_coroutines, with_loop_turning
 from mathmark.callables import HELD, Held, code_digest, importable_name, plain_name, unique_name
 from mathmark.datasets.memory import DEFAULT_NAME
 from mathmark.datasets.sources import keep_table
@@ -18,6 +18,7 @@ from mathmark.grading.scorers.custom import OBJECT_PREFIX
 from mathmark.home import Home
 from mathmark.models.apis.function_client import takes_sample
 from mathmark.settings import Settings
+from mathmark.stages.summary import RunSummary
 from mathmark.warehouse.layout import require_writable
 
 logger = logging.getLogger(__name__)
@@ -32,12 +33,27 @@ _TIMEOUT_S = 86_400
 
 
 class Names:
-    """The names given in one call. `held` has those of its callables."""
+    """The names given in one call. As a context, it forgets the callables of a call that was refused."""
 
-    def __init__(self, home: Home, loop: Callable[[], asyncio.AbstractEventLoop]) -> None:
-        self._home, self._loop = home, loop
+    def __init__(self, home: Home) -> None:
+        self._home = home
         self._tables = 0
-        self.held: list[str] = []
+        self._held: set[str] = set()
+        self._held_before = set(HELD)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
+        if isinstance(error, InputError):
+            _release(self._held - self._held_before)
+
+    def make(self, run: Callable[[], RunSummary]) -> RunSummary:
+        """An unfinished run's callables are kept for resuming it."""
+        summary = with_loop_turning(run) if self._held else run()
+        if summary.complete:
+            _release(self._held)
+        return summary
 
     def in_options(self, options: Mapping[str, Any]) -> dict[str, Any]:
         named = dict(options)
@@ -54,8 +70,8 @@ class Names:
         return named
 
     def hold(self, name: str, function: Callable[..., Any]) -> str:
-        HELD[name] = Held(function, copy_context(), self._loop)
-        self.held.append(name)
+        HELD[name] = Held(function, copy_context(), loop_for_coroutines())
+        self._held.add(name)
         return name
 
     def source(self, table: Any) -> str:
@@ -90,6 +106,11 @@ class Names:
         if not callable(given):
             return given
         return self.hold(importable_name(given) or unique_name(f"{OBJECT_PREFIX}{plain_name(given)}", given), given)
+
+
+def _release(names: set[str]) -> None:
+    for name in names:
+        HELD.pop(name, None)
 
 
 def require_model(function: Callable[..., Any]) -> None:

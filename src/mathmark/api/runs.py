@@ -1,10 +1,8 @@
 """Make a run, finish one, or grade one again."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from mathmark.api.loops import loop_for_coroutines
 from mathmark.api.naming import MODEL_PREFIX, SCORER_OPTIONS, Names, require_model
 from mathmark.callables import HELD
 from mathmark.errors import InputError
@@ -17,6 +15,14 @@ from mathmark.stages.summary import RunSummary
 from mathmark.warehouse.runs import Run, find_run
 
 Folder = str | Path | None
+# By the key of stored settings.
+_OPTIONS_BY_ROLE = {
+    "models": ("model", "models"),
+    "judges": ("judge", "judges"),
+    "grader_model": ("grader_model",),
+    "labeller": ("labeller",),
+    "scorers": SCORER_OPTIONS,
+}
 
 
 def evaluate(experiment: str | Path | None = None, *, home: Folder = None, **options: Any) -> RunSummary:
@@ -29,7 +35,9 @@ def evaluate(experiment: str | Path | None = None, *, home: Folder = None, **opt
     An incomplete run is returned with `complete` false, and bad input raises `InputError`.
     """
     place = Home.at(home)
-    return _made(place, lambda names: launch.start(place, experiment_from(experiment, names.in_options(options))))
+    with Names(place) as names:
+        settings = experiment_from(experiment, names.in_options(options))
+        return names.make(lambda: launch.start(place, settings))
 
 
 def import_replies(rows: Any, *, model: str | None = None, home: Folder = None, **options: Any) -> RunSummary:
@@ -38,12 +46,9 @@ def import_replies(rows: Any, *, model: str | None = None, home: Folder = None, 
     `model` names who replied, unless the rows do. `options` are the flags of `mathmark import`.
     """
     place = Home.at(home)
-
-    def make(names: Names) -> RunSummary:
-        given = names.in_options(options) | {"file": names.source(rows), "model": model}
-        return launch.start(place, import_settings(given))
-
-    return _made(place, make)
+    with Names(place) as names:
+        settings = import_settings(names.in_options(options) | {"file": names.source(rows), "model": model})
+        return names.make(lambda: launch.start(place, settings))
 
 
 def regrade(
@@ -54,13 +59,11 @@ def regrade(
     With `main`, the first becomes the one that `results` and `leaderboard` use.
     """
     place, wanted = _located(run, home)
-
-    def make(names: Names) -> RunSummary:
+    with Names(place) as names:
         _hold_again(names, find_run(place, wanted), {})
-        given = names.in_options(options | {"scorer": scorer or options.pop("scorers", None)})
-        return launch.regrade(place, wanted, as_list(given.pop("scorer")), given, as_main=main)
-
-    return _made(place, make)
+        given = names.in_options(options | {"scorers": scorer or options.get("scorers")})
+        scorers = as_list(given.pop("scorers"))
+        return names.make(lambda: launch.regrade(place, wanted, scorers, given, as_main=main))
 
 
 def resume(run: RunSummary | str | None = None, *, home: Folder = None, **options: Any) -> RunSummary:
@@ -70,32 +73,10 @@ def resume(run: RunSummary | str | None = None, *, home: Folder = None, **option
     it again as `model=` or `scorer=`.
     """
     place, wanted = _located(run, home)
-
-    def make(names: Names) -> RunSummary:
-        record = find_run(place, wanted) if wanted else launch.newest_unfinished(place)
-        return launch.resume(record.run_id, home=place.root, **_hold_again(names, record, options))
-
-    return _made(place, make)
-
-
-def _made(home: Home, make: Callable[[Names], RunSummary]) -> RunSummary:
-    """An unfinished run's callables are kept for resuming it."""
-    held_before = set(HELD)
-    with loop_for_coroutines() as loop:
-        names = Names(home, loop)
-        try:
-            summary = make(names)
-        except InputError:
-            _release(set(names.held) - held_before)
-            raise
-    if summary.complete:
-        _release(set(names.held))
-    return summary
-
-
-def _release(names: set[str]) -> None:
-    for name in names:
-        HELD.pop(name, None)
+    record = find_run(place, wanted) if wanted else launch.newest_unfinished(place)
+    with Names(place) as names:
+        given = _hold_again(names, record, options)
+        return names.make(lambda: launch.resume(record.run_id, home=place.root, **given))
 
 
 def _located(run: RunSummary | str | None, home: Folder) -> tuple[Home, str | None]:
@@ -126,12 +107,3 @@ def _hold_again(names: Names, record: Run, options: dict[str, Any]) -> dict[str,
                 names.hold(name, function)
             rest = {key: value for key, value in rest.items() if key not in keys}
     return names.in_options(rest)
-
-
-_OPTIONS_BY_ROLE = {
-    "models": ("model", "models"),
-    "judges": ("judge", "judges"),
-    "grader_model": ("grader_model",),
-    "labeller": ("labeller",),
-    "scorers": SCORER_OPTIONS,
-}

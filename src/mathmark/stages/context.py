@@ -1,7 +1,8 @@
 """What a stage is handed, and what it hands back."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 
 from mathmark.experiment.plan import Sources
@@ -15,6 +16,9 @@ from mathmark.stages.workers import Workers
 from mathmark.warehouse.problem_index import ProblemIndex
 from mathmark.warehouse.runs import Run
 from mathmark.warehouse.store import Part, RunStore
+
+# Is given the run, for a caller that makes it on another thread and may have to abandon it.
+ON_OPEN: ContextVar[Callable[["RunContext"], object] | None] = ContextVar("on_open", default=None)
 
 
 class RunContext:
@@ -47,6 +51,8 @@ class RunContext:
         # Step checks may fall far behind, and only the shards that hold one of these are in memory.
         self.shards_being_checked = threading.Semaphore(workers.count)
         self._abandoned = False
+        if on_open := ON_OPEN.get():
+            on_open(self)
 
     def ask(self, calls: Sequence[Call], doing: str = "asking") -> list[Reply | Failure]:
         return ask_with_progress(self.gateway, self.progress, calls, doing)

@@ -5,6 +5,7 @@ import time
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from importlib.util import find_spec
 from typing import Self, TypeVar
 
 from rich import progress as bars
@@ -27,7 +28,7 @@ class Progress:
             bars.TimeRemainingColumn(elapsed_when_finished=True),
             bars.TextColumn("{task.fields[remark]}", markup=False),
             console=self._console,
-            disable=not (self._console.is_terminal or self._console.is_jupyter),
+            disable=not (self._console.is_terminal or (self._console.is_jupyter and find_spec("ipywidgets"))),
             refresh_per_second=2,
         )
         self._tokens = tokens
