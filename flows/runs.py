@@ -26,6 +26,7 @@ from mathmark.tasks.judge import judge_all
 from mathmark.tasks.prepare import prepare
 from mathmark.tasks.results import CallsFailed
 from mathmark.warehouse.catalog import current_catalog
+from mathmark.warehouse.store import Part
 
 # The settings were checked when they were made. Prefect stores a failed flow's error, by default as a pickle.
 _OPTIONS: dict[str, Any] = {"validate_parameters": False, "persist_result": False, "result_serializer": "json"}
@@ -43,7 +44,7 @@ def evaluation_flow(
     opening = open_run(home, settings.value, run_id, cache_only=cache_only, flow_run_id=flow_run_id)
     with _shown_in_prefect(opening) as run, ScoringQueue(run) as scoring:
         problems = prepare(run, ingest(run))
-        shards = []
+        shards: list[Part] = []
         for attempt in range(1 + settings.value.self_correct):
             verdicts, shards = scoring.verdicts(shards), []
             for shard in streamed(run, invoke(run, problems, attempt, verdicts)):

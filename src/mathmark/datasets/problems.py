@@ -10,9 +10,6 @@ from mathmark.datasets.specs import DatasetSpec
 from mathmark.datasets.tables.loading import load_table
 from mathmark.errors import InputError
 
-# Raise it whenever the same file would give other problems than before.
-PREPARE_VERSION = "4"
-
 
 def load_problems(raw: RawFile, spec: DatasetSpec) -> ProblemSet:
     bundle = open_bundle(raw, spec.solutions)
