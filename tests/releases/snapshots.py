@@ -20,6 +20,8 @@ def contents(home):
 def assert_whole(home, recorded):
     """The home gives every recorded row, and no other. It may have gained tables and columns."""
     now = contents(home)
+    # An entry with no reply yet has a row too, which the releases did not give it.
+    now["leaderboard"] = [row for row in now["leaderboard"] if row["graded"] or row["call_failed"]]
     for name in now.keys() & recorded.keys():
         columns = _COUNTS if name == "leaderboard" else [*recorded[name], {}][0]
         had, has = ([{column: row[column] for column in columns} for row in each[name]] for each in (recorded, now))

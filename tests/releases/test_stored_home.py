@@ -51,7 +51,12 @@ print(json.dumps({command: [result.exit_code, result.output] for command, result
 
 
 @pytest.mark.parametrize("stored_format", [2])
-def test_format_2_opens_whole_and_its_unfinished_runs_pay_only_for_what_they_lack(workspace, release, server):
+@pytest.mark.parametrize("by", ["resume", "the same command"])
+def test_format_2_opens_whole_and_its_unfinished_runs_pay_only_for_what_they_lack(workspace, release, server, by):
+    def go_on(name, *options, code=0):
+        again = [*shlex.split(release["commands"][name]), "--name", name]
+        workspace.cli(*(["resume", name] if by == "resume" else again), *options, code=code)
+
     def replies(name):
         sql = "SELECT response_id, response FROM responses JOIN runs USING (run_id) WHERE name = ? AND error IS NULL"
         return dict(workspace.rows(sql, name))
@@ -63,12 +68,12 @@ def test_format_2_opens_whole_and_its_unfinished_runs_pay_only_for_what_they_lac
     assert unpaid(workspace, repeated(release, "two-providers")) == [0, 0, 0]
 
     server.models = {"policy": None, "gpt-6-luna": None}
-    workspace.cli("resume", "budgeted", "--budget", "0.3", code=1)
+    go_on("budgeted", "--budget", "0.3", code=1)
     assert server.requests == []
     # The killed run's replies are in the cache alone.
     for name, expected, options in [("limited", 8, []), ("budgeted", 12, ["--budget", "5"]), ("killed", 12, [])]:
         before, sent = replies(name), len(server.requests)
-        workspace.cli("resume", name, *options)
+        go_on(name, *options)
         after = replies(name)
         assert len(server.requests) - sent == expected - release["answered"][name]
         assert len(after) == expected and before.items() <= after.items()
