@@ -19,15 +19,15 @@ from mathmark.models.cache.replies import ResponseCache
 from mathmark.models.cache.upkeep import ReplyFilter, check_cache, delete_replies, replies_by_run
 from mathmark.models.gateway import Gateway
 from mathmark.models.providers import resolve
-from mathmark.models.records import Call, Message, Reply
+from mathmark.models.records import Message, ModelCall, Reply
 from mathmark.models.spec import ModelSpec
 
 MODEL = ModelSpec(name="openai/any")
 TEXT = "x = 1 + 1\n" * 10_000
 
 
-def calls(count: int) -> Iterator[Call]:
-    return (Call(MODEL, (Message("user", f"Question {n}"),)) for n in range(count))
+def calls(count: int) -> Iterator[ModelCall]:
+    return (ModelCall(MODEL, (Message("user", f"Question {n}"),)) for n in range(count))
 
 
 def fill(path: Path, count: int) -> None:

@@ -4,7 +4,7 @@ from mathmark.experiment.options import experiment_from
 from mathmark.experiment.preflight import check_settings
 from mathmark.models.apis import build_request
 from mathmark.models.providers import resolve
-from mathmark.models.records import Call, Message
+from mathmark.models.records import Message, ModelCall
 from mathmark.prompts.labels import run_on_stops
 from mathmark.prompts.strategies import BUILT_IN
 
@@ -20,7 +20,7 @@ from mathmark.prompts.strategies import BUILT_IN
 )
 def test_seeded_samples_differ(model, options, group):
     [spec] = experiment_from(None, {"model": model, "dataset": "fresh", **options}).models
-    bodies = [build_request(Call(spec, (Message("user", "?"),), sample), resolve(spec)) for sample in range(3)]
+    bodies = [build_request(ModelCall(spec, (Message("user", "?"),), sample), resolve(spec)) for sample in range(3)]
     assert [body.get(group, body)["seed"] for body in bodies] == [42, 43, 44]
 
 

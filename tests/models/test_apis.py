@@ -12,7 +12,7 @@ from mathmark.models.apis import build_request
 from mathmark.models.cache.keys import Keys
 from mathmark.models.gateway import Gateway
 from mathmark.models.providers import check_model, resolve
-from mathmark.models.records import Call, Image, Message, Tool
+from mathmark.models.records import Image, Message, ModelCall, Tool
 from mathmark.models.spec import ModelSpec
 from support.loopback import Drop, Says, Status
 from support.loopback_calls import in_turn, outcomes, question, questions
@@ -38,7 +38,7 @@ def test_a_conversation_with_thinking_tools_and_a_schema(server, model, ask, nam
     )
     spec = model(name, api=api, stream=stream)
     opening = (Message("system", "Be brief."), Message("user", "6 × 7?"))
-    (first,) = ask([Call(spec, opening, tools=(CALCULATOR,))])
+    (first,) = ask([ModelCall(spec, opening, tools=(CALCULATOR,))])
     assert (first.text, first.reasoning, first.finish_reason) == (
         "Let me see.",
         "I should work this out.",
@@ -48,7 +48,7 @@ def test_a_conversation_with_thinking_tools_and_a_schema(server, model, ask, nam
     assert [(call.name, json.loads(call.arguments)) for call in first.tool_calls] == list(calls)
 
     results = [Message("tool", text, answers=call) for text, call in zip(("42", "1"), first.tool_calls, strict=True)]
-    (second,) = ask([Call(spec, (*opening, first.as_message(), *results), json_schema=SCHEMA)])
+    (second,) = ask([ModelCall(spec, (*opening, first.as_message(), *results), json_schema=SCHEMA)])
     asked, again = server.requests
     assert (asked.api, asked.stream, asked.has_tools, asked.wants_json, again.wants_json) == (
         wire,
@@ -86,7 +86,7 @@ def test_only_fields_that_the_sdks_know_are_sent(tmp_path):
 
     image = Image("0" * 64, "image/png", 9, 9, tmp_path)
     messages = (Message("system", "Be brief."), Message("user", "x?", images=(image,)))
-    call = Call(None, messages, json_schema=SCHEMA, tools=(CALCULATOR,), stop=("End",))
+    call = ModelCall(None, messages, json_schema=SCHEMA, tools=(CALCULATOR,), stop=("End",))
     for name, kind in (
         ("anthropic/claude-opus-5", MessageCreateParamsBase),
         ("openai/gpt-6", ResponseCreateParamsBase),
@@ -230,7 +230,7 @@ def test_a_base_model_gets_the_prompt_as_it_stands(server, model, ask, name, str
     spec = model(name, api="completions", stop="Problem:", stream=stream)
     shots = (Message("user", "Q: 1?"), Message("assistant", "A: 1"), Message("user", "Q: 2?"))
     plain, _, with_tools = ask(
-        [question(spec, "Q: 1 + 1?\nA:"), Call(spec, shots), question(spec, tools=(CALCULATOR,))]
+        [question(spec, "Q: 1 + 1?\nA:"), ModelCall(spec, shots), question(spec, tools=(CALCULATOR,))]
     )
     assert (plain.text, plain.input_tokens) == (" It is 2, as anyone can see.", 5)
     assert {request.prompt for request in server.requests} == {"Q: 1 + 1?\nA:", "Q: 1?\n\nA: 1\n\nQ: 2?\n\n"}

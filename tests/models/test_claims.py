@@ -18,7 +18,7 @@ import sys
 from pathlib import Path
 import mathmark.models.apis.openai_client
 from mathmark.models.gateway import Gateway
-from mathmark.models.records import Call, Message
+from mathmark.models.records import ModelCall, Message
 from mathmark.models.spec import ModelSpec
 
 path, run_id, spec, count = sys.argv[1:]
@@ -26,7 +26,7 @@ model = ModelSpec.model_validate_json(spec)
 print(flush=True)
 input()
 with Gateway(Path(path), run_id=run_id) as gateway:
-    replies = gateway.ask([Call(model, (Message("user", f"Question {n}"),)) for n in range(int(count))])
+    replies = gateway.ask([ModelCall(model, (Message("user", f"Question {n}"),)) for n in range(int(count))])
 assert [reply.text for reply in replies] == [f"Re: Question {n}" for n in range(int(count))]
 print(sum(not reply.cached for reply in replies))
 """

@@ -18,11 +18,11 @@ SCRIPT = """
 import sys
 from pathlib import Path
 from mathmark.models.gateway import Gateway
-from mathmark.models.records import Call, Message
+from mathmark.models.records import ModelCall, Message
 from mathmark.models.spec import ModelSpec
 
 model = ModelSpec.model_validate_json(sys.argv[2])
-calls = [Call(model, (Message("user", f"Question {n}"),)) for n in range(int(sys.argv[3]))]
+calls = [ModelCall(model, (Message("user", f"Question {n}"),)) for n in range(int(sys.argv[3]))]
 try:
     with Gateway(Path(sys.argv[1]), run_id="first") as gateway:
         gateway.ask(calls)

@@ -7,7 +7,7 @@ from google.oauth2.credentials import Credentials
 from mathmark.errors import InputError
 from mathmark.models.health import check_endpoint
 from mathmark.models.providers import check_model, endpoint_of, missing_key, resolve
-from mathmark.models.records import Call, Image, Message
+from mathmark.models.records import Image, Message, ModelCall
 from mathmark.models.spec import ModelSpec
 from support.loopback import NO_SUCH_MODEL, Hang, Loopback, Says, Status
 from support.loopback_calls import outcomes, question, questions
@@ -176,7 +176,7 @@ def test_behind_a_proxy_that_has_only_v1_ollama_is_asked_there_with_care(server,
 def test_ollama_is_not_left_to_drop_an_image(server, model, ask, tmp_path):
     (tmp_path / "x.png").write_bytes(b"")
     empty = "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855"
-    call = Call(
+    call = ModelCall(
         model("ollama/any"), (Message("user", "x?", images=(Image(empty, "image/png", 1, 1, tmp_path / "x.png"),)),)
     )
     server.capabilities = ["completion"]

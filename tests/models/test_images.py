@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 
 from mathmark.models.costs.sizes import likely_input, most_input
-from mathmark.models.records import Call, Image, Message
+from mathmark.models.records import Image, Message, ModelCall
 from support.loopback import Status
 from support.loopback_calls import outcomes, question, questions
 
@@ -19,7 +19,7 @@ def image(tmp_path):
 
 
 def showing(model, *images, text="Find x."):
-    return Call(model, (Message("user", text, images=images),))
+    return ModelCall(model, (Message("user", text, images=images),))
 
 
 @pytest.mark.parametrize("batch", [False, True])

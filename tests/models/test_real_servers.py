@@ -17,7 +17,7 @@ import pytest
 
 from mathmark.experiment.checkpoints import served_now
 from mathmark.models.health import check_endpoint
-from mathmark.models.records import Call, Image, Message
+from mathmark.models.records import Image, Message, ModelCall
 from mathmark.models.spec import ModelSpec
 from support.loopback_calls import outcomes, question, questions, wait_until
 
@@ -150,7 +150,7 @@ def test_a_plain_completion_ends_at_its_stop_string(smol, ask, way):
 def test_an_image_is_not_dropped_unseen(smol, ask, way, tmp_path):
     (tmp_path / "dot.png").write_bytes(PIXEL)
     image = Image(hashlib.sha256(PIXEL).hexdigest(), "image/png", 1, 1, tmp_path / "dot.png")
-    (failure,) = ask([Call(smol(*way, max_tokens=1), (Message("user", "What is this?", images=(image,)),))])
+    (failure,) = ask([ModelCall(smol(*way, max_tokens=1), (Message("user", "What is this?", images=(image,)),))])
     assert "--strip-diagrams" in failure.message
 
 

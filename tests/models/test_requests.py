@@ -7,9 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mathmark.models.apis import build_request, read_response
-from mathmark.models.faults import Fault
+from mathmark.models.faults import RequestFault
 from mathmark.models.providers import resolve
-from mathmark.models.records import Call, Message, Tool
+from mathmark.models.records import Message, ModelCall, Tool
 from mathmark.models.sending.notices import is_another_model
 from mathmark.models.spec import ModelSpec
 from support.loopback import Says, Status
@@ -77,7 +77,7 @@ def test_samples_do_not_share_a_seed(ask, server, model):
 
 def test_a_conversation_arrives_unchanged(ask, server, model, name):
     turns = [("system", "Be brief."), ("user", "√2 ≈ ?"), ("assistant", "1"), ("user", 'Again: "\\frac"\n')]
-    ask([Call(model(name), tuple(Message(*turn) for turn in turns))])
+    ask([ModelCall(model(name), tuple(Message(*turn) for turn in turns))])
     assert [(m["role"], m["content"]) for m in server.requests[0].messages] == turns
 
 
@@ -105,7 +105,7 @@ def use_tools(ask, server, spec):
     assert stored == live
     assert (live.finish_reason, [call.name for call in live.tool_calls]) == ("tool_calls", ["add", "add"])
     results = [Message("tool", f"result {n}", answers=call) for n, call in enumerate(stored.tool_calls)]
-    assert ask([Call(spec, (*opening.messages, stored.as_message(), *results), tools=(ADD,))])[0].text == "3"
+    assert ask([ModelCall(spec, (*opening.messages, stored.as_message(), *results), tools=(ADD,))])[0].text == "3"
     return server.requests[-1].body
 
 
@@ -129,7 +129,7 @@ def test_vllm_and_ollama_get_their_thinking_back_with_tool_results(ask, server, 
 
 def test_deepseek_gets_a_field_for_the_reasoning_before_a_correction_under_the_same_key(ask, server, model):
     turns = (Message("user", "1 + 1?"), Message("assistant", "3"), Message("user", "Check it."))
-    call = Call(model("deepseek/any"), turns, tools=(ADD,))
+    call = ModelCall(model("deepseek/any"), turns, tools=(ADD,))
     ask([call])
     assert [turn.get("reasoning_content") for turn in server.requests[0].body["messages"]] == [None, "", None]
     assert "reasoning_content" not in str(build_request(call, resolve(call.model).as_keyed))
@@ -277,7 +277,7 @@ def test_any_json_is_a_reply_or_a_fault(name, content, usage):
     }
     try:
         answer = read_response(payload, resolve(ModelSpec(name=name)))
-    except Fault:
+    except RequestFault:
         return
     assert isinstance(answer.text, str)
     assert answer.output_tokens is None or 0 <= answer.output_tokens < 2**63

@@ -12,7 +12,7 @@ from mathmark.experiment.options import with_options
 from mathmark.models.apis import build_request, gemini_format, open_client, openai_format, receiver, silence
 from mathmark.models.apis.base import Meter
 from mathmark.models.apis.receiver import Receiver
-from mathmark.models.faults import Cause, Fault
+from mathmark.models.faults import Cause, RequestFault
 from mathmark.models.providers import resolve
 from mathmark.models.spec import ModelSpec
 from support.loopback import Drop, Hang, Loopback, Request, Says, Status
@@ -33,7 +33,7 @@ def attempt(spec):
         client = open_client(target)
         try:
             return await client.answer(build_request(question(spec), target), meter), meter
-        except Fault as fault:
+        except RequestFault as fault:
             return fault, meter
         finally:
             await client.close()
@@ -140,7 +140,7 @@ def test_only_a_plain_refusal_is_free(server, model, name, fault, billed):
     ],
 )
 def test_an_unfinished_or_damaged_stream_is_a_fault(api, stream):
-    with pytest.raises(Fault):
+    with pytest.raises(RequestFault):
         received(stream, api=api)
 
 
@@ -325,7 +325,7 @@ def given_up_after(*requests):
                         watch.heard(output=False)
                     await asyncio.sleep(time - loop.time())
                     watch.heard(output=True)
-        except Fault:
+        except RequestFault:
             return round(loop.time())
 
     async def together():

@@ -3,11 +3,11 @@
 import time
 from collections import Counter
 
-from mathmark.models.records import Call, Failure, Message
+from mathmark.models.records import Failure, Message, ModelCall
 
 
 def question(model, text="1 + 1?", **options):
-    return Call(model, (Message("user", text),), **options)
+    return ModelCall(model, (Message("user", text),), **options)
 
 
 def questions(model, count):

@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from mathmark import grade
 from mathmark.models.cache.tool_results import ToolResults
 from mathmark.models.cache.upkeep import ReplyFilter, delete_replies
-from mathmark.models.records import Call, Failure, Message, Reply, ToolCall
+from mathmark.models.records import Failure, Message, ModelCall, Reply, ToolCall
 from mathmark.models.spec import ModelSpec
 from mathmark.reasoning.steps import CHECKER_VERSION
 from mathmark.stages.marking import check_responses
@@ -42,7 +42,9 @@ def reply(text, finish="stop", calls=()):
 
 
 def conversation(seed="seed", max_turns=8, tools=(), **limits):
-    return Conversation(Call(MODEL, (Message("user", "?"),), tools=tools), max_turns, Session(Sandbox(**limits), seed))
+    return Conversation(
+        ModelCall(MODEL, (Message("user", "?"),), tools=tools), max_turns, Session(Sandbox(**limits), seed)
+    )
 
 
 def begin(tools, talk, code):
@@ -65,9 +67,11 @@ def test_a_conversation_that_outgrows_the_context_is_cut_off(has_python):
     full = Failure("context_full", "The prompt is too long.")
     unbegun = conversation()
     assert (unbegun.hear(full), unbegun.failure) == (False, full)
-    correction = Conversation(Call(MODEL, (Message("user", "?"), Message("assistant", "7"), Message("user", "No."))), 1)
+    correction = Conversation(
+        ModelCall(MODEL, (Message("user", "?"), Message("assistant", "7"), Message("user", "No."))), 1
+    )
     assert (correction.hear(full), correction.failure, correction.reply.finish_reason) == (False, None, "length")
-    talk = conversation() if has_python else Conversation(Call(MODEL, (Message("user", "?"),), tools=TOOLS), 8)
+    talk = conversation() if has_python else Conversation(ModelCall(MODEL, (Message("user", "?"),), tools=TOOLS), 8)
     assert talk.hear(reply("Let me see.\n```python\n6 * 7\n```", calls=(ToolCall("a", "calculate", "{}"),)))
     talk.answer(["42"])
     assert not talk.hear(full)
@@ -143,7 +147,7 @@ def test_every_turns_prose_is_checked_but_neither_code_nor_output():
 def test_turns_of_different_conversations_run_at_once(cache, monkeypatch):
     together = threading.Barrier(3, timeout=120)
     monkeypatch.setattr(runner, "run_tool", lambda call: str(together.wait()))
-    talks = [Conversation(Call(MODEL, (), tools=TOOLS), 8) for _ in range(3)]
+    talks = [Conversation(ModelCall(MODEL, (), tools=TOOLS), 8) for _ in range(3)]
     with ToolRunner(cache) as tools:
         for talk in talks:
             talk.hear(reply("", "tool_calls", (ToolCall("1", "evaluate", "{}"),)))

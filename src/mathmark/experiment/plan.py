@@ -14,7 +14,7 @@ from mathmark.errors import InputError
 from mathmark.experiment.settings import Asking, Experiment, Import, Probe, RunSettings
 from mathmark.hashing import digest, file_digest
 from mathmark.home import Home
-from mathmark.models.records import Call
+from mathmark.models.records import ModelCall
 from mathmark.models.spec import ModelSpec
 from mathmark.prompts.labels import run_on_stops
 from mathmark.prompts.render import Prompter
@@ -99,14 +99,14 @@ class Question:
         parts = [self.key(0)._replace(problem_id=part.problem_id) for part in self.earlier]
         return [*parts, *map(self.key, range(attempt))]
 
-    def call(self, said: Sequence[str] = ()) -> Call:
+    def call(self, said: Sequence[str] = ()) -> ModelCall:
         """`said` has the text of each reply of `said_before`. An estimate has none, and leaves the parts' empty."""
         count, strategy = len(self.earlier), self.prompter.strategy
         earlier = list(zip(self.earlier, said[:count] or [""] * count, strict=True))
         messages = self.prompter.messages(self.problem, said[count:], earlier)
         run_on = run_on_stops(self.prompter.template_for(self.problem))[: MAX_STOPS - len(strategy.stop)]
         tools = strategy.offered_tools
-        return Call(self.model, messages, self.sample, tools=tools, stop=strategy.stop, run_on_stops=run_on)
+        return ModelCall(self.model, messages, self.sample, tools=tools, stop=strategy.stop, run_on_stops=run_on)
 
 
 def dataset_key(dataset: DatasetSpec) -> str:

@@ -101,7 +101,7 @@ _KIND_AND_REMEDY = {
 }
 
 
-class Fault(Exception):
+class RequestFault(Exception):
     def __init__(
         self, cause: Cause, detail: str, retry_after: float | None = None, *, refused: bool = False, error: str = ""
     ) -> None:
@@ -204,20 +204,20 @@ _NO_IMAGES = re.compile(
 )
 
 
-def for_images(fault: Fault) -> Fault:
+def for_images(fault: RequestFault) -> RequestFault:
     """The fault of a request that held images. Servers refuse those under 400, 404 and 500 alike."""
     if fault.refused and _NO_IMAGES.search(fault.error):
-        return Fault(Cause.NO_IMAGES, str(fault), refused=True)
+        return RequestFault(Cause.NO_IMAGES, str(fault), refused=True)
     return fault
 
 
-def stated_context(fault: Fault) -> int | None:
+def stated_context(fault: RequestFault) -> int | None:
     """The limit that a refusal names. vLLM and SGLang count the whole cap against it, beside the prompt."""
     stated = _CONTEXT_LENGTH.search(fault.error)
     return int(stated[1]) if stated and fault.refused else None
 
 
-def from_response(status: int, body: Any, headers: Mapping[str, str] | None = None) -> Fault:
+def from_response(status: int, body: Any, headers: Mapping[str, str] | None = None) -> RequestFault:
     """The fault that an error response stands for. `body` is its JSON, or else its text."""
     headers = {name.lower(): value for name, value in (headers or {}).items()}
     error = body.get("error", body) if isinstance(body, dict) else body
@@ -236,7 +236,7 @@ def from_response(status: int, body: Any, headers: Mapping[str, str] | None = No
     if cause is Cause.SERVER and headers.get("x-should-retry") == "false":
         cause = Cause.REJECTED
     detail = f"{label}{fields.get('message') or error or 'no details'}"
-    return Fault(cause, detail, delay, refused=refused, error=text)
+    return RequestFault(cause, detail, delay, refused=refused, error=text)
 
 
 def _ending(code: str, message: str) -> Cause | None:
@@ -282,15 +282,15 @@ def _retry_after(headers: Mapping[str, str], text: str) -> float | None:
         return None
 
 
-def from_transport(error: BaseException) -> Fault:
+def from_transport(error: BaseException) -> RequestFault:
     """The fault behind a broken connection. The SDKs' own classes call a dropped connection a timeout."""
     import aiohttp
 
     link: BaseException | None = error
     while link is not None:
-        if isinstance(link, Fault):
+        if isinstance(link, RequestFault):
             return link
         if isinstance(link, aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError):
-            return Fault(Cause.UNREACHABLE, str(link), refused=True)
+            return RequestFault(Cause.UNREACHABLE, str(link), refused=True)
         error, link = link, link.__cause__
-    return Fault(Cause.SERVER, f"the connection broke ({str(error) or type(error).__name__})")
+    return RequestFault(Cause.SERVER, f"the connection broke ({str(error) or type(error).__name__})")

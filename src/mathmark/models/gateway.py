@@ -10,15 +10,15 @@ from mathmark.models.costs.budget import Budget
 from mathmark.models.costs.estimate import Tally
 from mathmark.models.costs.ledger import Ledger
 from mathmark.models.providers import check_model
-from mathmark.models.records import Call, Estimate, Failure, Reply
+from mathmark.models.records import Estimate, Failure, ModelCall, Reply
 from mathmark.models.sending.hub import Hub, Routes
 from mathmark.models.sending.loop_thread import Cancelled
-from mathmark.models.sending.stream import Stream, Tag
+from mathmark.models.sending.stream import ReplyStream, Tag
 from mathmark.models.weights import Served
 
-__all__ = ["Cancelled", "Gateway", "Stream"]
+__all__ = ["Cancelled", "Gateway", "ReplyStream"]
 
-OnResult = Callable[[Call, Reply | Failure], None]
+OnResult = Callable[[ModelCall, Reply | Failure], None]
 
 
 class Gateway:
@@ -59,19 +59,19 @@ class Gateway:
         """The output tokens that have really come in, by model title, those of unfinished replies included."""
         return self._hub.traffic.tokens()
 
-    def stream(self, lanes: Sequence[Iterable[tuple[Tag, Call]]]) -> Stream[Tag]:
+    def stream(self, lanes: Sequence[Iterable[tuple[Tag, ModelCall]]]) -> ReplyStream[Tag]:
         """Results as they complete. Each lane, one for each model, is read only a window ahead of them."""
         return self._stream(lanes, self._cache_only)
 
-    def ask(self, calls: Sequence[Call], on_result: OnResult | None = None) -> list[Reply | Failure]:
+    def ask(self, calls: Sequence[ModelCall], on_result: OnResult | None = None) -> list[Reply | Failure]:
         """A reply or a failure for each call, in order. `on_result` sees each once, as it completes."""
         return self._collect(calls, on_result, self._cache_only)
 
-    def from_cache(self, calls: Sequence[Call]) -> list[Reply | None]:
+    def from_cache(self, calls: Sequence[ModelCall]) -> list[Reply | None]:
         """What `ask` would give without sending anything: each call's cached reply, or None."""
         return [result if isinstance(result, Reply) else None for result in self._collect(calls, None, True)]
 
-    def estimate(self, calls: Iterable[Call]) -> list[Estimate]:
+    def estimate(self, calls: Iterable[ModelCall]) -> list[Estimate]:
         """What `ask` would take, for each model and token cap. Sends nothing, needs no key and reads no reply."""
         hub, routes = self._hub, Routes(self._hub)
         tallies: dict[tuple[str, int | None], Tally] = {}
@@ -95,13 +95,15 @@ class Gateway:
     def close(self) -> None:
         self._hub.close()
 
-    def _stream(self, lanes: Sequence[Iterable[tuple[Tag, Call]]], cache_only: bool) -> Stream[Tag]:
+    def _stream(self, lanes: Sequence[Iterable[tuple[Tag, ModelCall]]], cache_only: bool) -> ReplyStream[Tag]:
         if self._hub.cancelled:
             raise Cancelled
-        return Stream(self._hub, lanes, cache_only=cache_only)
+        return ReplyStream(self._hub, lanes, cache_only=cache_only)
 
-    def _collect(self, calls: Sequence[Call], on_result: OnResult | None, cache_only: bool) -> list[Reply | Failure]:
-        lanes: dict[str, list[tuple[int, Call]]] = defaultdict(list)
+    def _collect(
+        self, calls: Sequence[ModelCall], on_result: OnResult | None, cache_only: bool
+    ) -> list[Reply | Failure]:
+        lanes: dict[str, list[tuple[int, ModelCall]]] = defaultdict(list)
         for position, call in enumerate(calls):
             lanes[call.model.title].append((position, call))
         results: dict[int, Reply | Failure] = {}

@@ -11,7 +11,7 @@ from mathmark.errors import InputError
 from mathmark.models.apis import open_client
 from mathmark.models.apis.base import HostedClient, Listed
 from mathmark.models.apis.local_worker import downloaded
-from mathmark.models.faults import Cause, Fault, scrub
+from mathmark.models.faults import Cause, RequestFault, scrub
 from mathmark.models.providers import Target, check_model, missing_key, resolve
 from mathmark.models.spec import ModelSpec
 
@@ -42,7 +42,7 @@ def _check_server(target: Target) -> tuple[bool, str]:
         # In a thread, since the caller's may have a running loop.
         with ThreadPoolExecutor(1) as thread:
             offered = thread.submit(asyncio.run, _list_models(target)).result()
-    except Fault as fault:
+    except RequestFault as fault:
         if fault.cause is Cause.NO_MODEL:
             return False, f"{spec.name}: {target.endpoint} lists no models. Most such addresses end in /v1."
         return False, fault.failure(target).message.replace(", then run `mathmark resume`", "")
@@ -55,7 +55,7 @@ async def _list_models(target: Target) -> dict[str, Listed]:
     try:
         return await asyncio.wait_for(client.models(), timeout)
     except TimeoutError:
-        raise Fault(Cause.UNREACHABLE, f"no response within {timeout:g} s") from None
+        raise RequestFault(Cause.UNREACHABLE, f"no response within {timeout:g} s") from None
     finally:
         await client.close()
 

@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 
 from mathmark.callables import HELD
 from mathmark.errors import InputError
-from mathmark.models.records import Call
+from mathmark.models.records import ModelCall
 from mathmark.models.registry import PROVIDERS, ApiTraits, Provider
 from mathmark.models.spec import ModelSpec
 
@@ -99,7 +99,7 @@ class Target:
         """One seed for every sample would make them copies of each other."""
         return None if self.spec.seed is None else self.spec.seed + sample
 
-    def stops(self, call: Call) -> list[str]:
+    def stops(self, call: ModelCall) -> list[str]:
         has_own = self.spec.stop or "stop" in self.spec.extra
         run_on = call.run_on_stops if self.api_traits.is_plain_text and not has_own else ()
         return list(dict.fromkeys((*self.spec.stop, *call.stop, *run_on)))

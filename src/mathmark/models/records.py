@@ -54,7 +54,7 @@ class Message:
 
 
 @dataclass(frozen=True, slots=True)
-class Call:
+class ModelCall:
     model: ModelSpec
     messages: tuple[Message, ...]
     # Calls that differ only here get independent replies.

@@ -13,7 +13,7 @@ from mathmark.models.spec import ModelSpec
 
 @dataclass(frozen=True)
 class ApiTraits:
-    # Its `base.Format` in the package `apis`.
+    # Its `base.ApiFormat` in the package `apis`.
     format: str
     # Another API that holds the same conversation. They share cache keys, so that a change pays for nothing again.
     keyed_as: str | None = None

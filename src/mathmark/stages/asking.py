@@ -10,7 +10,7 @@ from mathmark.home import Home
 from mathmark.models.cache.origin import ANY_WEIGHTS, SHARED
 from mathmark.models.costs.ledger import Ledger
 from mathmark.models.gateway import Gateway
-from mathmark.models.records import Call, Failure, Reply
+from mathmark.models.records import Failure, ModelCall, Reply
 from mathmark.stages.progress import Progress
 from mathmark.warehouse.queries import connect, fetch
 
@@ -42,12 +42,12 @@ def _ledger(home: Home, run_id: str) -> Ledger:
 
 
 def ask_with_progress(
-    gateway: Gateway, progress: Progress, calls: Sequence[Call], doing: str = "asking"
+    gateway: Gateway, progress: Progress, calls: Sequence[ModelCall], doing: str = "asking"
 ) -> list[Reply | Failure]:
     for title, count in Counter(call.model.title for call in calls).items():
         progress.expect(f"{doing} {title}", count)
 
-    def count_reply(call: Call, result: Reply | Failure) -> None:
+    def count_reply(call: ModelCall, result: Reply | Failure) -> None:
         if isinstance(result, Reply):
             progress.advance(f"{doing} {call.model.title}", cached=result.cached)
 

@@ -9,7 +9,7 @@ from mathmark.experiment.plan import Sources
 from mathmark.experiment.settings import RunSettings
 from mathmark.home import Home
 from mathmark.models.gateway import Cancelled, Gateway
-from mathmark.models.records import Call, Failure, Reply
+from mathmark.models.records import Failure, ModelCall, Reply
 from mathmark.stages.asking import Failures, ask_with_progress
 from mathmark.stages.progress import Progress
 from mathmark.stages.workers import Workers
@@ -54,7 +54,7 @@ class RunContext:
         if on_open := ON_OPEN.get():
             on_open(self)
 
-    def ask(self, calls: Sequence[Call], doing: str = "asking") -> list[Reply | Failure]:
+    def ask(self, calls: Sequence[ModelCall], doing: str = "asking") -> list[Reply | Failure]:
         return ask_with_progress(self.gateway, self.progress, calls, doing)
 
     def abandon(self) -> None:

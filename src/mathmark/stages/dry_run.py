@@ -17,7 +17,7 @@ from mathmark.experiment.settings import Experiment
 from mathmark.experiment.stored import continued_run
 from mathmark.home import Home
 from mathmark.models.gateway import Gateway
-from mathmark.models.records import Call
+from mathmark.models.records import ModelCall
 from mathmark.models.spec import ModelSpec
 from mathmark.prompts.images import images_of
 from mathmark.reasoning.judge import EarlierPart, judge_inquiry
@@ -51,7 +51,7 @@ def estimate_run(home: Home, experiment: Experiment) -> list[dict[str, Any]]:
         return (question for model in plan.models for question in plan.questions(model))
 
     with gateway_for(home, experiment, run_id or new_run_id(), last_served(home, experiment, run_id)) as gateway:
-        calls: dict[str, Iterable[Call]] = {"solver": (question.call() for question in asked())}
+        calls: dict[str, Iterable[ModelCall]] = {"solver": (question.call() for question in asked())}
         if experiment.judges:
             calls["judge"] = _judge_calls(home, gateway, experiment.judges, problems, _solved(gateway, asked()))
         if "model" in experiment.scorers and experiment.grader_model:
@@ -76,7 +76,7 @@ def _judge_calls(
     judges: Sequence[ModelSpec],
     problems: Mapping[str, Sequence[Problem]],
     solved: Iterable[_Solved],
-) -> Iterator[Call]:
+) -> Iterator[ModelCall]:
     before = {
         (dataset, part.problem_id): parts_before(parts, place)
         for dataset, chosen in problems.items()
@@ -95,13 +95,13 @@ def _judge_calls(
             yield _standing_in(call, number) if text is None else call
 
 
-def _scorer_calls(grader: ModelSpec, solved: Iterable[_Solved]) -> Iterator[Call]:
+def _scorer_calls(grader: ModelSpec, solved: Iterable[_Solved]) -> Iterator[ModelCall]:
     for number, (question, text) in enumerate(solved):
         if question.problem.reference:
             call = equivalence_inquiry(grader, case_of(question.problem, _USUAL_REPLY if text is None else text)).call
             yield _standing_in(call, number) if text is None else call
 
 
-def _standing_in(call: Call, number: int) -> Call:
+def _standing_in(call: ModelCall, number: int) -> ModelCall:
     """Stand-ins are numbered apart, or they would count as one request."""
     return replace(call, sample=call.sample + number)

@@ -6,8 +6,8 @@ from collections.abc import Generator, Iterable, Iterator, Sequence
 from mathmark.experiment.plan import Plan, Question, ReplyKey
 from mathmark.experiment.settings import Experiment
 from mathmark.hashing import digest
-from mathmark.models.gateway import Stream
-from mathmark.models.records import Call, Reply
+from mathmark.models.gateway import ReplyStream
+from mathmark.models.records import ModelCall, Reply
 from mathmark.models.spec import ModelSpec
 from mathmark.stages import marking
 from mathmark.stages.asking import Failures
@@ -27,7 +27,7 @@ _LOOK_AT_THE_TOOLS_S = 0.02
 # When this many conversations wait for their tools, no new one is begun.
 MAX_TOOL_BACKLOG = 256
 
-Turn = tuple[tuple[ReplyKey, Conversation], Call]
+Turn = tuple[tuple[ReplyKey, Conversation], ModelCall]
 Lanes = Sequence[Iterator[Turn]]
 
 
@@ -136,7 +136,7 @@ def _ask(run: RunContext, attempt: int, lanes: Lanes, failures: Failures) -> Ite
 
 
 def _ended(
-    stream: Stream[tuple[ReplyKey, Conversation]], tools: ToolRunner[ReplyKey], *, in_batches: bool
+    stream: ReplyStream[tuple[ReplyKey, Conversation]], tools: ToolRunner[ReplyKey], *, in_batches: bool
 ) -> Iterator[tuple[ReplyKey, Conversation]]:
     """Pass conversations between the models and the tools for a moment, and give those that are over."""
     for key, conversation in tools.take(_LOOK_AT_THE_CLOCK_S if stream.finished else 0):

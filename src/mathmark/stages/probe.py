@@ -7,7 +7,7 @@ from typing import Any
 from mathmark.errors import InputError
 from mathmark.experiment.plan import CONTROL
 from mathmark.experiment.settings import Probe
-from mathmark.models.records import Call, Failure, Message
+from mathmark.models.records import Failure, Message, ModelCall
 from mathmark.reasoning.contamination import MIN_WORDS, TEMPLATE, reproduction, split_problem
 from mathmark.stages.asking import Failures, auxiliary_rows
 from mathmark.stages.context import Output, RunContext
@@ -33,7 +33,7 @@ def probe(run: RunContext, problems: Sequence[Part]) -> Output:
             for problem_id, (given, withheld) in usable.items():
                 key = {"model": model.title, "dataset": dataset, "problem_id": problem_id}
                 rows.append(key | {"is_control": dataset == CONTROL.name, "given": given, "withheld": withheld})
-                calls.append(Call(model, (Message("user", TEMPLATE.replace("{problem}", given)),)))
+                calls.append(ModelCall(model, (Message("user", TEMPLATE.replace("{problem}", given)),)))
 
     answered, failed = [], []
     for row, result in zip(rows, run.ask(calls, "probing"), strict=True):

@@ -20,7 +20,7 @@ from mathmark.files.reading import require_file
 from mathmark.files.rows import Source
 from mathmark.home import Home
 from mathmark.maths.thinking import visible_text
-from mathmark.models.records import Call, Failure, Message, Reply
+from mathmark.models.records import Failure, Message, ModelCall, Reply
 from mathmark.prompts.images import image_at
 from mathmark.stages.asking import Failures, ask_with_progress, gateway_for
 from mathmark.stages.progress import Progress
@@ -100,7 +100,7 @@ def estimate_transcription(home: Home, pdf: Path, settings: Transcription) -> li
         return [{"role": "transcriber", **asdict(each)} for each in gateway.estimate(calls)]
 
 
-def _calls(home: Home, pdf: Path, settings: Transcription) -> list[Call]:
+def _calls(home: Home, pdf: Path, settings: Transcription) -> list[ModelCall]:
     check_settings(settings)
     require_writable(home)
     source = Source(pdf, str(pdf))
@@ -110,7 +110,9 @@ def _calls(home: Home, pdf: Path, settings: Transcription) -> list[Call]:
         pages = [keep_picture(*page, store_in(home.raw)) for page in page_pictures(pdf.read_bytes())]
     except UnreadablePdf as fault:
         raise InputError(f"{pdf} cannot be read as a PDF: {fault}. Save it again, or in parts.") from None
-    return [Call(settings.transcriber, (Message("user", INSTRUCTIONS, images=(image_at(page),)),)) for page in pages]
+    return [
+        ModelCall(settings.transcriber, (Message("user", INSTRUCTIONS, images=(image_at(page),)),)) for page in pages
+    ]
 
 
 def _whole(pdf: Path, settings: Transcription, results: list[Reply | Failure]) -> list[Reply]:

@@ -6,7 +6,7 @@ from typing import Any
 
 from mathmark.maths.thinking import visible_text
 from mathmark.models.faults import CONTEXT_FULL
-from mathmark.models.records import Call, Failure, FinishReason, Message, Reply, ToolCall
+from mathmark.models.records import Failure, FinishReason, Message, ModelCall, Reply, ToolCall
 from mathmark.tools import python
 from mathmark.tools.sandbox.sessions import Session
 
@@ -16,7 +16,7 @@ _SUMMED = ("input_tokens", "output_tokens", "reasoning_tokens", "latency_s", "co
 
 @dataclass(eq=False)
 class Conversation:
-    next_call: Call
+    next_call: ModelCall
     max_turns: int
     # Set if the model has Python. It asks for it in fenced blocks, unless the call offers a tool.
     session: Session | None = None

@@ -1,6 +1,6 @@
 """The APIs that providers speak. Only the SDKs that a run uses are imported.
 
-To add an API, write a module that is a `base.Format` and name it in the provider's entry in `registry`.
+To add an API, write a module that is a `base.ApiFormat` and name it in the provider's entry in `registry`.
 """
 
 from contextlib import suppress
@@ -9,11 +9,11 @@ from importlib import import_module
 from types import ModuleType
 from typing import cast
 
-from mathmark.models.apis.base import Client, Format, Json, read_reply
+from mathmark.models.apis.base import ApiFormat, Client, Json, read_reply
 from mathmark.models.apis.replicas import Replicas
-from mathmark.models.faults import Cause, Fault
+from mathmark.models.faults import Cause, RequestFault
 from mathmark.models.providers import Target
-from mathmark.models.records import Call, Reply
+from mathmark.models.records import ModelCall, Reply
 
 
 @cache
@@ -21,11 +21,11 @@ def _module(name: str) -> ModuleType:
     return import_module(f"{__name__}.{name}")
 
 
-def format_of(target: Target, api: str | None = None) -> Format:
-    return cast(Format, _module(target.provider.apis[api or target.api].format))
+def format_of(target: Target, api: str | None = None) -> ApiFormat:
+    return cast(ApiFormat, _module(target.provider.apis[api or target.api].format))
 
 
-def build_request(call: Call, target: Target, api: str | None = None) -> Json:
+def build_request(call: ModelCall, target: Target, api: str | None = None) -> Json:
     """The body as it is stored: without any field that asks for a stream, and with images named by checksum."""
     return format_of(target, api).build(call, target)
 
@@ -34,10 +34,10 @@ def read_response(response: str | bytes | Json, target: Target) -> Reply:
     """A batch job's line, which may be from before the model's API changed."""
     try:
         return read_reply(response, format_of(target).read)
-    except Fault as fault:
+    except RequestFault as fault:
         if fault.cause is Cause.MALFORMED:
             for api in target.provider.apis:
-                with suppress(Fault):
+                with suppress(RequestFault):
                     return read_reply(response, format_of(target, api).read)
         raise
 

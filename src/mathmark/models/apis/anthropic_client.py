@@ -9,9 +9,9 @@ import httpx2
 from anthropic.types.messages import MessageBatch
 
 from mathmark.models.apis import stainless
-from mathmark.models.apis.base import Format, JobMarks, JobState, Json, Listed
+from mathmark.models.apis.base import ApiFormat, JobMarks, JobState, Json, Listed
 from mathmark.models.apis.exchange import Exchange, OnHeaders, Receive
-from mathmark.models.faults import Fault, from_response
+from mathmark.models.faults import RequestFault, from_response
 from mathmark.models.providers import Target
 
 _BATCHES = "/v1/messages/batches"
@@ -22,7 +22,7 @@ _as_faults = partial(stainless.as_faults, anthropic)
 
 
 class ApiClient(Exchange):
-    def __init__(self, target: Target, format: Format) -> None:
+    def __init__(self, target: Target, format: ApiFormat) -> None:
         super().__init__(target, format)
         # With a key of its own, the SDK looks for no other credentials.
         key = target.api_key() or "none"
@@ -52,7 +52,7 @@ class ApiClient(Exchange):
     def job_line(self, key: str, body: Json) -> Json:
         return {"custom_id": key, "params": body}
 
-    def job_result(self, line: Json) -> tuple[str, Json | Fault]:
+    def job_result(self, line: Json) -> tuple[str, Json | RequestFault]:
         key, result = line["custom_id"], line["result"]
         if result["type"] == "succeeded":
             return key, result["message"]

@@ -18,9 +18,9 @@ from mathmark.models.apis.base import (
     to_json,
 )
 from mathmark.models.apis.images import ImageData
-from mathmark.models.faults import Cause, Fault
+from mathmark.models.faults import Cause, RequestFault
 from mathmark.models.providers import Target
-from mathmark.models.records import Call, Message, Reply, ToolCall
+from mathmark.models.records import Message, ModelCall, Reply, ToolCall
 from mathmark.models.registry import CLAUDE_WITH_BUDGET
 
 PATH = "/v1/messages"
@@ -36,7 +36,7 @@ _BOUNDS = frozenset(
 _DELTA_FIELDS = ("text", "thinking", "signature", "partial_json")
 
 
-def build(call: Call, target: Target) -> Json:
+def build(call: ModelCall, target: Target) -> Json:
     spec = target.spec
     body: Json = {"model": target.model, "max_tokens": target.max_tokens, "messages": _turns(call.messages)}
     # It refuses a stop string of white space alone. The gateway cuts the reply there itself.
@@ -113,7 +113,7 @@ def _blocks(message: Message) -> list[Json]:
 def read(payload: Json) -> Reply:
     blocks, word = payload["content"], payload.get("stop_reason")
     if not word:
-        raise Fault(Cause.SERVER, "the provider broke off the reply (no reason given)")
+        raise RequestFault(Cause.SERVER, "the provider broke off the reply (no reason given)")
     calls = tuple(
         ToolCall(storable(block["id"]), storable(block["name"]), to_json(block.get("input") or {}))
         for block in blocks

@@ -12,9 +12,9 @@ from typing import Any, BinaryIO, Protocol
 from pydantic_core import from_json
 
 from mathmark.finish_reasons import CUT_OFF_BY, ending_of
-from mathmark.models.faults import Cause, Fault, from_response
+from mathmark.models.faults import Cause, RequestFault, from_response
 from mathmark.models.providers import Target
-from mathmark.models.records import Call, FinishReason, Message, Reply
+from mathmark.models.records import FinishReason, Message, ModelCall, Reply
 from mathmark.models.spec import ModelSpec
 
 Json = dict[str, Any]
@@ -37,7 +37,7 @@ class Meter:
     may_be_billed: bool = False
     # Told of each response's headers as soon as they come.
     on_headers: Callable[[Mapping[str, str]], None] = lambda headers: None
-    # Told of `tokens` as they grow. It ends the reply by raising a Fault.
+    # Told of `tokens` as they grow. It ends the reply by raising a RequestFault.
     on_output: Callable[[int], None] = lambda tokens: None
 
 
@@ -89,7 +89,7 @@ class StreamAssembly(Protocol):
         """None if no finish reason has come."""
 
 
-class Format(Protocol):
+class ApiFormat(Protocol):
     """What a format module defines."""
 
     @property
@@ -102,13 +102,13 @@ class Format(Protocol):
 
     def Assembly(self) -> StreamAssembly: ...
 
-    def build(self, call: Call, target: Target) -> Json: ...
+    def build(self, call: ModelCall, target: Target) -> Json: ...
 
     def read(self, payload: Json) -> Reply: ...
 
 
 class Client(Protocol):
-    """Sends each request once. Every method raises Fault for what the network or the provider did."""
+    """Sends each request once. Every method raises RequestFault for what the network or the provider did."""
 
     @property
     def api(self) -> str:
@@ -128,7 +128,7 @@ class HostedClient(Client, Protocol):
 
     def job_line(self, key: str, body: Json) -> Json: ...
 
-    def job_result(self, line: Json) -> tuple[str, Json | Fault]:
+    def job_result(self, line: Json) -> tuple[str, Json | RequestFault]:
         """A result line's key and response."""
 
     async def upload(self, lines: bytes) -> str: ...
@@ -154,14 +154,14 @@ def read_reply(response: str | bytes | Json, read: Callable[[Json], Reply]) -> R
 
 
 def finish_for(word: str | None, *, has_calls: bool, has_text: bool) -> FinishReason:
-    """How a reply ended, by the API's word for it. One that was broken off, or that just says nothing, is a Fault."""
+    """How a reply ended, by the API's word for it. One that was broken off, or says nothing, is a RequestFault."""
     ending = ending_of(word) if word else None
     if ending == "interrupted":
-        raise Fault(Cause.SERVER, f"the provider broke off the reply ({word})")
+        raise RequestFault(Cause.SERVER, f"the provider broke off the reply ({word})")
     if ending in ("length", "refusal"):
         return ending
     if not (has_calls or has_text):
-        raise Fault(Cause.SERVER, "the reply is empty")
+        raise RequestFault(Cause.SERVER, "the reply is empty")
     return "tool_calls" if has_calls else "stop"
 
 
@@ -171,7 +171,7 @@ def echo_of(word: str | None, **state: object) -> str | None:
     return to_json(kept) if kept else None
 
 
-def reply_in(fault: Fault, received: int = 0) -> Reply | None:
+def reply_in(fault: RequestFault, received: int = 0) -> Reply | None:
     """The reply that an error stands for, if it tells of a refusal or a cut-off. `received` is in tokens."""
     if fault.cause is Cause.DECLINED:
         return Reply(text="", finish_reason="refusal", input_tokens=None if received else 0, output_tokens=received)
@@ -180,9 +180,9 @@ def reply_in(fault: Fault, received: int = 0) -> Reply | None:
     return None
 
 
-def no_reply(response: object) -> Fault:
+def no_reply(response: object) -> RequestFault:
     shown = response.decode(errors="replace") if isinstance(response, bytes) else str(response)
-    return Fault(Cause.MALFORMED, f"the response is no reply: {shown.strip() or 'it is empty'}")
+    return RequestFault(Cause.MALFORMED, f"the response is no reply: {shown.strip() or 'it is empty'}")
 
 
 def parse_json(data: str | bytes) -> Any:
@@ -214,7 +214,7 @@ def echoed(message: Message, api: str) -> Any:
     return json.loads(message.echo).get(api) if message.echo else None
 
 
-def system_text(call: Call) -> str | None:
+def system_text(call: ModelCall) -> str | None:
     return "\n\n".join(message.content for message in call.messages if message.role == "system") or None
 
 

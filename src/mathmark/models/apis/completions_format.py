@@ -3,7 +3,7 @@
 from mathmark.models.apis import openai_format
 from mathmark.models.apis.base import Json, chosen, merged
 from mathmark.models.providers import Target
-from mathmark.models.records import Call, Reply
+from mathmark.models.records import ModelCall, Reply
 
 PATH = "/completions"
 STREAMING = openai_format.STREAMING
@@ -11,7 +11,7 @@ STREAMING = openai_format.STREAMING
 _BETWEEN_TURNS = "\n\n"
 
 
-def build(call: Call, target: Target) -> Json:
+def build(call: ModelCall, target: Target) -> Json:
     body: Json = {"model": target.model_in_requests, **plain_prompt(call), "max_tokens": target.max_tokens}
     body |= openai_format.sampling(call, target)
     if call.json_schema is not None and target.provider.takes_json_schema_in_completions:
@@ -21,7 +21,7 @@ def build(call: Call, target: Target) -> Json:
     return merged(body, target.spec.extra)
 
 
-def plain_prompt(call: Call) -> Json:
+def plain_prompt(call: ModelCall) -> Json:
     """A call with tools or images is never sent. They are named so that it does not share a plain call's key."""
     turns = [message.content for message in call.messages]
     if call.json_schema is not None:

@@ -10,7 +10,7 @@ import httpx2
 from yarl import URL
 
 from mathmark.models.apis.tls import tls_context
-from mathmark.models.faults import Cause, Fault
+from mathmark.models.faults import Cause, RequestFault
 
 CONNECT_TIMEOUT_S = 5.0
 # No longer than servers keep an unused connection, or a request may be sent on one that is closing.
@@ -26,7 +26,7 @@ def open_session(endpoint: str, **options: Any) -> aiohttp.ClientSession:
 
     async def stay_at_home(request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType) -> aiohttp.ClientResponse:
         if (request.url.scheme, request.url.host, request.url.port) != (home.scheme, home.host, home.port):
-            raise Fault(Cause.REDIRECTED, f"it redirects to {request.url.origin()}", refused=True)
+            raise RequestFault(Cause.REDIRECTED, f"it redirects to {request.url.origin()}", refused=True)
         return await send(request)
 
     connector = aiohttp.TCPConnector(limit=0, ssl=tls_context(), keepalive_timeout=UNUSED_S, socket_factory=_socket)
@@ -41,7 +41,7 @@ def _proxy(url: URL) -> str | None:
         return None
     if proxy.startswith("socks"):
         remedy = f"give an HTTP proxy in {url.scheme.upper()}_PROXY, or add {url.host} to NO_PROXY"
-        raise Fault(Cause.UNREACHABLE, f"a SOCKS proxy cannot be used: {remedy}", refused=True)
+        raise RequestFault(Cause.UNREACHABLE, f"a SOCKS proxy cannot be used: {remedy}", refused=True)
     return proxy if "://" in proxy else f"http://{proxy}"
 
 

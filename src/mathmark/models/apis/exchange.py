@@ -7,10 +7,10 @@ from collections.abc import Callable, Mapping
 from functools import reduce
 
 from mathmark.models.apis.amendments import Amendment, amendment_for, with_reasoning_back
-from mathmark.models.apis.base import Format, Json, Meter, merged, reply_in
+from mathmark.models.apis.base import ApiFormat, Json, Meter, merged, reply_in
 from mathmark.models.apis.receiver import Receiver
 from mathmark.models.apis.silence import Watch
-from mathmark.models.faults import Cause, Fault, stated_context
+from mathmark.models.faults import Cause, RequestFault, stated_context
 from mathmark.models.providers import Target
 from mathmark.models.records import Reply
 from mathmark.models.spec import ModelSpec
@@ -32,13 +32,13 @@ _UNABLE = re.compile(r"unsupported|not (support|implement)", re.IGNORECASE)
 class Exchange(ABC):
     """A client but for the carrying of bytes, which each SDK does in its own way."""
 
-    def __init__(self, target: Target, format: Format) -> None:
+    def __init__(self, target: Target, format: ApiFormat) -> None:
         self._target = target
         self._speak(target.api, format)
         self._amendments: list[Amendment] = [with_reasoning_back] if target.provider.wants_reasoning_back else []
         self._warned: set[str] = set()
 
-    def _speak(self, api: str, format: Format) -> None:
+    def _speak(self, api: str, format: ApiFormat) -> None:
         self.api = api
         self._format = format
         # A way to ask is an index into the format's STREAMING; the one past its end asks for no stream.
@@ -52,7 +52,7 @@ class Exchange(ABC):
 
     @abstractmethod
     async def transmit(self, body: Json, stream: bool, receive: Receive, on_headers: OnHeaders) -> None:
-        """Send the body once, and hand on the response's bytes as they come. An error status is a Fault."""
+        """Send the body once, and hand on the response's bytes as they come. An error status is a RequestFault."""
 
     async def answer(self, body: Json, meter: Meter, spec: ModelSpec | None = None) -> Reply:
         needs_cap = self._target.provider.max_tokens or self._target.api_traits.max_tokens
@@ -60,7 +60,7 @@ class Exchange(ABC):
             body = reduce(lambda body, amend: amend(body), self._amendments, body)
             try:
                 return await self._answer_in_some_way(body, meter, spec or self._target.spec)
-            except Fault as fault:
+            except RequestFault as fault:
                 if answer := reply_in(fault, meter.tokens):
                     return answer
                 if fault.refused and (amend := amendment_for(fault.error, body)):
@@ -73,7 +73,7 @@ class Exchange(ABC):
         while True:
             try:
                 answer = await self._ask(body, way, meter, spec.timeout)
-            except Fault as fault:
+            except RequestFault as fault:
                 plainer = None if meter.tokens or amendment_for(fault.error, body) else self._plainer_way(way, fault)
                 if plainer is None:
                     if way != first and _is_rejection(fault):
@@ -86,7 +86,7 @@ class Exchange(ABC):
                     self._learn(way)
                 return answer
 
-    def _plainer_way(self, way: int, fault: Fault) -> int | None:
+    def _plainer_way(self, way: int, fault: RequestFault) -> int | None:
         if way == self._unstreamed:
             return None
         rejected = _is_rejection(fault)
@@ -128,12 +128,12 @@ class Exchange(ABC):
             try:
                 async with watch:
                     await self.transmit(sent, stream, receive, meter.on_headers)
-            except Fault:
+            except RequestFault:
                 # What broke after the reply's last word has spoilt nothing but the token counts.
                 if not receiver.has_whole_reply:
                     raise
             answer = receiver.answer()
-        except Fault as fault:
+        except RequestFault as fault:
             meter.may_be_billed = bool(meter.tokens) or not fault.refused
             raise
         meter.tokens = answer.output_tokens or meter.tokens
@@ -142,19 +142,19 @@ class Exchange(ABC):
         return answer
 
 
-def _fitted_to_context(body: Json, fault: Fault, *, may_omit_cap: bool) -> Json:
+def _fitted_to_context(body: Json, fault: RequestFault, *, may_omit_cap: bool) -> Json:
     """The body without a cap that left no room for its prompt. Any other fault is raised."""
     context, cap = stated_context(fault), next(filter(None, map(body.get, _CHAT_CAPS)), None)
     if not (context and isinstance(cap, int)):
         raise fault
     if cap >= context:
         detail = f"--max-tokens {cap} leaves no room for any prompt, as the server's limit is {context} tokens"
-        raise Fault(Cause.BAD_SETTING, detail, refused=True)
+        raise RequestFault(Cause.BAD_SETTING, detail, refused=True)
     if not may_omit_cap:
         raise fault
     # Less than the cap is left of the context, so that is now the tighter bound.
     return {name: value for name, value in body.items() if name not in _CHAT_CAPS}
 
 
-def _is_rejection(fault: Fault) -> bool:
+def _is_rejection(fault: RequestFault) -> bool:
     return fault.cause in (Cause.REJECTED, Cause.BAD_SETTING, Cause.NO_MODEL)

@@ -8,8 +8,8 @@ from typing import Any
 
 from mathmark.callables import HELD, Raised
 from mathmark.maths.thinking import split_thinking
-from mathmark.models.apis.base import Format, Json, Meter, storable
-from mathmark.models.faults import Cause, Fault
+from mathmark.models.apis.base import ApiFormat, Json, Meter, storable
+from mathmark.models.faults import Cause, RequestFault
 from mathmark.models.providers import Target
 from mathmark.models.records import Reply
 from mathmark.models.spec import ModelSpec
@@ -24,7 +24,7 @@ def takes_sample(function: Callable[..., Any]) -> bool:
 
 
 class ApiClient:
-    def __init__(self, target: Target, format: Format) -> None:
+    def __init__(self, target: Target, format: ApiFormat) -> None:
         self.api = target.api
         self._spec = target.spec
 
@@ -33,7 +33,9 @@ class ApiClient:
 
     async def answer(self, body: Json, meter: Meter, spec: ModelSpec | None = None) -> Reply:
         if "tools" in body:
-            raise Fault(Cause.BAD_SETTING, "a function is offered no tools; the strategy python-fenced needs none")
+            raise RequestFault(
+                Cause.BAD_SETTING, "a function is offered no tools; the strategy python-fenced needs none"
+            )
         held, seconds = HELD[self._spec.name], (spec or self._spec).timeout
         sample = {"sample": body["sample"]} if takes_sample(held.function) else {}
         try:
@@ -41,12 +43,14 @@ class ApiClient:
                 # An agent may add to its messages, and the request is stored as it was made.
                 text = await asyncio.wrap_future(held.start(deepcopy(body["messages"]), **sample))
         except Raised as error:
-            raise Fault(Cause.RAISED, f"the function {error}") from None
+            raise RequestFault(Cause.RAISED, f"the function {error}") from None
         except TimeoutError:
-            raise Fault(Cause.RAISED, f"the function gave no reply within the timeout of {seconds:g} s") from None
+            raise RequestFault(
+                Cause.RAISED, f"the function gave no reply within the timeout of {seconds:g} s"
+            ) from None
         if not isinstance(text, str) or not text.strip():
             what = "no text" if text is None or isinstance(text, str) else f"a {type(text).__name__}, and not text"
-            raise Fault(Cause.RAISED, f"the function returned {what}")
+            raise RequestFault(Cause.RAISED, f"the function returned {what}")
         for stop in body.get("stop", ()):
             text = text.partition(stop)[0]
         text, reasoning = split_thinking(storable(str(text)))

@@ -19,7 +19,7 @@ from mathmark.models.apis.base import JobMarks, JobState, Json, Listed, parse_js
 from mathmark.models.apis.connections import open_session
 from mathmark.models.apis.exchange import Exchange, OnHeaders, Receive
 from mathmark.models.apis.tls import tls_context
-from mathmark.models.faults import Cause, Fault, from_response, from_transport
+from mathmark.models.faults import Cause, RequestFault, from_response, from_transport
 from mathmark.models.providers import Target
 
 _FINISHED = ("SUCCEEDED", "PARTIALLY_SUCCEEDED", "FAILED", "CANCELLED", "EXPIRED")
@@ -60,11 +60,11 @@ def _as_faults() -> Iterator[None]:
         raise from_response(error.code, error.details, getattr(error.response, "headers", None)) from None
     except auth_errors.GoogleAuthError as error:
         is_passing = isinstance(error, auth_errors.TransportError) or error.retryable
-        raise Fault(Cause.UNREACHABLE if is_passing else Cause.AUTH, str(error), refused=True) from None
+        raise RequestFault(Cause.UNREACHABLE if is_passing else Cause.AUTH, str(error), refused=True) from None
     except (aiohttp.ClientError, ConnectionError) as error:
         raise from_transport(error) from None
     except (ValueError, KeyError, AttributeError, TypeError) as error:
-        raise Fault(Cause.MALFORMED, f"the response is not the API's ({error})") from None
+        raise RequestFault(Cause.MALFORMED, f"the response is not the API's ({error})") from None
 
 
 def _address(target: Target) -> tuple[str, str | None]:
@@ -142,7 +142,7 @@ class ApiClient(Exchange):
     def job_line(self, key: str, body: Json) -> Json:
         return {"key": key, "request": body}
 
-    def job_result(self, line: Json) -> tuple[str, Json | Fault]:
+    def job_result(self, line: Json) -> tuple[str, Json | RequestFault]:
         if "response" in line:
             return line["key"], line["response"]
         error = line.get("error") or line.get("status") or {}

@@ -14,9 +14,9 @@ from mathmark.models.apis.base import (
     to_json,
 )
 from mathmark.models.apis.images import ImageData
-from mathmark.models.faults import Cause, Fault
+from mathmark.models.faults import Cause, RequestFault
 from mathmark.models.providers import Target
-from mathmark.models.records import Call, Message, Reply, ToolCall
+from mathmark.models.records import Message, ModelCall, Reply, ToolCall
 
 # The SDK writes the path, and asks for a stream by another one.
 PATH = ""
@@ -29,7 +29,7 @@ _OWN_ID = "unnamed-"
 _PLAIN_TEXT = {"text", "thought"}
 
 
-def build(call: Call, target: Target) -> Json:
+def build(call: ModelCall, target: Target) -> Json:
     spec = target.spec
     body: Json = {"contents": _contents(call.messages)}
     if system := [{"text": m.content} for m in call.messages if m.role == "system"]:
@@ -101,7 +101,7 @@ def read(payload: Json) -> Reply:
     reason = candidate.get("finishReason")
     parts = (candidate.get("content") or {}).get("parts") or []
     if reason == "PUP_LIMITED_DISABLED":
-        raise Fault(Cause.AUTH, "the account is limited under Google's prohibited use policy")
+        raise RequestFault(Cause.AUTH, "the account is limited under Google's prohibited use policy")
     calls = tuple(
         ToolCall(storable(f.get("id") or f"{_OWN_ID}{n}"), storable(f["name"]), to_json(f.get("args") or {}))
         for n, part in enumerate(parts)

@@ -4,7 +4,7 @@ import base64
 import hashlib
 from typing import Any, Self
 
-from mathmark.models.faults import Cause, Fault
+from mathmark.models.faults import Cause, RequestFault
 from mathmark.models.records import Image
 
 
@@ -37,7 +37,7 @@ def _read(image: Image) -> bytes:
     try:
         data = image.path.read_bytes()
     except OSError as error:
-        raise Fault(Cause.IMAGE_FILE, f"the image {image.path} cannot be read ({error.strerror})") from None
+        raise RequestFault(Cause.IMAGE_FILE, f"the image {image.path} cannot be read ({error.strerror})") from None
     if hashlib.sha256(data).hexdigest() != image.checksum:
-        raise Fault(Cause.IMAGE_FILE, f"the image {image.path} has changed since its problem was read")
+        raise RequestFault(Cause.IMAGE_FILE, f"the image {image.path} has changed since its problem was read")
     return data

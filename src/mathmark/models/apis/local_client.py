@@ -8,9 +8,9 @@ from asyncio.subprocess import DEVNULL, PIPE, Process
 from contextlib import suppress
 
 from mathmark.models.apis import local_worker
-from mathmark.models.apis.base import Format, Json, to_json
+from mathmark.models.apis.base import ApiFormat, Json, to_json
 from mathmark.models.apis.exchange import Exchange, OnHeaders, Receive
-from mathmark.models.faults import Cause, Fault
+from mathmark.models.faults import Cause, RequestFault
 from mathmark.models.providers import Target
 
 log = logging.getLogger(__name__)
@@ -21,7 +21,7 @@ LONGEST_LINE = 1 << 26
 class ApiClient(Exchange):
     """Takes one request at a time, which the model's single slot ensures."""
 
-    def __init__(self, target: Target, format: Format) -> None:
+    def __init__(self, target: Target, format: ApiFormat) -> None:
         super().__init__(target, format)
         self._model = str(target.folder or target.model)
         self._process: Process | None = None
@@ -44,7 +44,7 @@ class ApiClient(Exchange):
             news = json.loads(await self._next_line(Cause.CANNOT_LOAD))
         if "error" in news:
             await self.close()
-            raise Fault(Cause.CANNOT_LOAD, f"it cannot be loaded: {news['error']}")
+            raise RequestFault(Cause.CANNOT_LOAD, f"it cannot be loaded: {news['error']}")
 
     async def transmit(self, body: Json, stream: bool, receive: Receive, on_headers: OnHeaders) -> None:
         assert self._process and self._process.stdin
@@ -52,7 +52,7 @@ class ApiClient(Exchange):
         try:
             while (line := await self._next_line(Cause.CRASHED)).startswith(b"data: {"):
                 receive(line)
-        except Fault:
+        except RequestFault:
             # The rest of this reply would be taken for the next.
             await self.close()
             raise
@@ -69,7 +69,7 @@ class ApiClient(Exchange):
             if not line:
                 await self.close()
         if not line:
-            raise Fault(cause_if_none, f"the embedded engine ended with exit code {process.returncode}")
+            raise RequestFault(cause_if_none, f"the embedded engine ended with exit code {process.returncode}")
         return line
 
     async def close(self) -> None:

@@ -7,9 +7,9 @@ from typing import Any
 import openai
 
 from mathmark.models.apis import openai_client, openai_format, stainless
-from mathmark.models.apis.base import Format, Json, Meter
+from mathmark.models.apis.base import ApiFormat, Json, Meter
 from mathmark.models.apis.exchange import OnHeaders, Receive
-from mathmark.models.faults import Cause, Fault
+from mathmark.models.faults import Cause, RequestFault
 from mathmark.models.providers import Target
 from mathmark.models.records import Reply
 from mathmark.models.spec import ModelSpec
@@ -19,7 +19,7 @@ _ABSENT = (Cause.NO_MODEL, Cause.MALFORMED, Cause.AUTH)
 
 
 class ApiClient(openai_client.ApiClient):
-    def __init__(self, target: Target, format: Format) -> None:
+    def __init__(self, target: Target, format: ApiFormat) -> None:
         self._root = target.endpoint.removesuffix("/v1")
         super().__init__(replace(target, endpoint=f"{self._root}/v1"), format)
         self._starting = asyncio.Lock()
@@ -32,7 +32,7 @@ class ApiClient(openai_client.ApiClient):
                 return
             try:
                 self._shown = await self._look_up("/api/show", {"model": self._target.model})
-            except Fault as fault:
+            except RequestFault as fault:
                 if fault.cause not in _ABSENT or "model" in fault.error or self.api == "completions":
                     raise
                 self._shown = {}
@@ -50,7 +50,7 @@ class ApiClient(openai_client.ApiClient):
                     asked = self._sdk.post(url, cast_to=kind, body=body) if body else self._sdk.get(url, cast_to=kind)
                     return dict(await asked)
         except TimeoutError:
-            raise Fault(Cause.UNREACHABLE, f"no response from {url}", refused=True) from None
+            raise RequestFault(Cause.UNREACHABLE, f"no response from {url}", refused=True) from None
 
     async def transmit(self, body: Json, stream: bool, receive: Receive, on_headers: OnHeaders) -> None:
         if self.api == "chat":
@@ -64,14 +64,14 @@ class ApiClient(openai_client.ApiClient):
         turns = body.get("messages", ())
         has_images = any(turn.get("images") or isinstance(turn["content"], list) for turn in turns)
         if has_images and abilities and "vision" not in abilities:
-            raise Fault(Cause.NO_IMAGES, "it cannot see, and Ollama would leave the images out", refused=True)
+            raise RequestFault(Cause.NO_IMAGES, "it cannot see, and Ollama would leave the images out", refused=True)
         answer = await super().answer(body, meter, spec)
         # On /v1, and in versions that ignore `truncate` and `shift`, only the counts show what happened.
         prompt, output = answer.input_tokens or 0, answer.output_tokens or 0
         chosen = body.get("options", {}).get("num_ctx") if self.api != "chat" else None
         if context := chosen or await self._loaded_context(prompt + output):
             if prompt >= context:
-                raise Fault(Cause.CONTEXT_FULL, f"the prompt was cut to the context of {context:,} tokens")
+                raise RequestFault(Cause.CONTEXT_FULL, f"the prompt was cut to the context of {context:,} tokens")
             if prompt + output > context + 1 and answer.finish_reason != "refusal":
                 # What it wrote after losing the start of the problem is no answer to it.
                 thinking = "\n\n".join(filter(None, (answer.reasoning, answer.text)))
@@ -83,7 +83,7 @@ class ApiClient(openai_client.ApiClient):
         if self._shown and (self._context is None or used >= self._context):
             try:
                 loaded = (await self._look_up("/api/ps")).get("models") or ()
-            except Fault:
+            except RequestFault:
                 return None
             names = (self._target.model, f"{self._target.model}:latest")
             self._context = next((each.get("context_length") for each in loaded if each.get("name") in names), None)

@@ -7,7 +7,7 @@ from mathmark.models.apis import openai_format
 from mathmark.models.apis.base import Json, chosen, echoed, merged
 from mathmark.models.apis.images import ImageData
 from mathmark.models.providers import Target
-from mathmark.models.records import Call, Message, Reply
+from mathmark.models.records import Message, ModelCall, Reply
 
 PATH = "/api/chat"
 STREAMING: tuple[Json, ...] = ({"stream": True},)
@@ -18,13 +18,13 @@ _OWN_FIELDS = frozenset({"options", "think", "format", "keep_alive", "tools", "t
 _V1_SAMPLING = {"temperature": 1, "top_p": 1}
 
 
-def build(call: Call, target: Target) -> Json:
+def build(call: ModelCall, target: Target) -> Json:
     body: Json = {"messages": list(map(_message, call.messages))}
     body |= chosen(tools=openai_format.tool_list(call) or None, think=_think(target.spec.reasoning_effort))
     return with_settings(body, call, target)
 
 
-def with_settings(body: Json, call: Call, target: Target) -> Json:
+def with_settings(body: Json, call: ModelCall, target: Target) -> Json:
     options = _V1_SAMPLING | openai_format.sampling(call, target) | chosen(num_predict=target.max_tokens)
     settings = chosen(truncate=False, shift=False, options=options, format=call.json_schema)
     return merged({"model": target.model} | body | settings, _in_own_words(target.spec.extra))

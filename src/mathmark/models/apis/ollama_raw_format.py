@@ -5,14 +5,14 @@ from mathmark.models.apis.base import Json
 from mathmark.models.apis.completions_format import plain_prompt
 from mathmark.models.apis.ollama_format import STREAMING, Assembly, with_settings
 from mathmark.models.providers import Target
-from mathmark.models.records import Call, Reply
+from mathmark.models.records import ModelCall, Reply
 
 __all__ = ["PATH", "STREAMING", "Assembly", "build", "read"]
 
 PATH = "/api/generate"
 
 
-def build(call: Call, target: Target) -> Json:
+def build(call: ModelCall, target: Target) -> Json:
     return with_settings(plain_prompt(call) | {"raw": True}, call, target)
 
 

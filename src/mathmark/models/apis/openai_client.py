@@ -6,9 +6,9 @@ from typing import Any, BinaryIO, cast
 import openai
 
 from mathmark.models.apis import stainless
-from mathmark.models.apis.base import Format, JobMarks, JobState, Json, Listed
+from mathmark.models.apis.base import ApiFormat, JobMarks, JobState, Json, Listed
 from mathmark.models.apis.exchange import Exchange, OnHeaders, Receive
-from mathmark.models.faults import Fault, from_response
+from mathmark.models.faults import RequestFault, from_response
 from mathmark.models.providers import Target
 
 _FINISHED = ("completed", "failed", "expired", "cancelled")
@@ -35,7 +35,7 @@ def _open(target: Target) -> tuple[openai.AsyncOpenAI, str]:
 
 
 class ApiClient(Exchange):
-    def __init__(self, target: Target, format: Format) -> None:
+    def __init__(self, target: Target, format: ApiFormat) -> None:
         super().__init__(target, format)
         self._sdk, self._base = _open(target)
 
@@ -53,7 +53,7 @@ class ApiClient(Exchange):
     def job_line(self, key: str, body: Json) -> Json:
         return {"custom_id": key, "method": "POST", "url": f"/v1{self._format.PATH}", "body": body}
 
-    def job_result(self, line: Json) -> tuple[str, Json | Fault]:
+    def job_result(self, line: Json) -> tuple[str, Json | RequestFault]:
         response = line.get("response")
         if not response:
             return line["custom_id"], from_response(200, line)

@@ -19,7 +19,7 @@ from mathmark.models.apis.base import (
 from mathmark.models.apis.images import data_url
 from mathmark.models.faults import from_response
 from mathmark.models.providers import Target
-from mathmark.models.records import Call, Message, Reply, ToolCall
+from mathmark.models.records import Message, ModelCall, Reply, ToolCall
 
 PATH = "/chat/completions"
 STREAMING: tuple[Json, ...] = ({"stream": True, "stream_options": {"include_usage": True}}, {"stream": True})
@@ -29,7 +29,7 @@ _TEXTS = frozenset({"content", "reasoning_content", "reasoning", "refusal"})
 _ECHOED = ("reasoning_content", "reasoning", "reasoning_details")
 
 
-def build(call: Call, target: Target) -> Json:
+def build(call: ModelCall, target: Target) -> Json:
     spec, provider = target.spec, target.provider
     body: Json = {"model": target.model_in_requests, "messages": [_message(message) for message in call.messages]}
     body |= sampling(call, target)
@@ -49,12 +49,12 @@ def build(call: Call, target: Target) -> Json:
     return merged(body, spec.extra)
 
 
-def sampling(call: Call, target: Target) -> Json:
+def sampling(call: ModelCall, target: Target) -> Json:
     spec, stops = target.spec, target.stops(call)
     return chosen(temperature=spec.temperature, top_p=spec.top_p, seed=target.seed(call.sample), stop=stops or None)
 
 
-def tool_list(call: Call) -> list[Json]:
+def tool_list(call: ModelCall) -> list[Json]:
     return [
         {"type": "function", "function": {"name": t.name, "description": t.description, "parameters": t.parameters}}
         for t in call.tools

@@ -4,8 +4,8 @@ from codecs import BOM_UTF8
 from contextlib import suppress
 from typing import Any
 
-from mathmark.models.apis.base import BYTES_PER_TOKEN, NOT_A_REPLY, Format, no_reply, parse_json, read_reply
-from mathmark.models.faults import Cause, Fault, from_response
+from mathmark.models.apis.base import BYTES_PER_TOKEN, NOT_A_REPLY, ApiFormat, no_reply, parse_json, read_reply
+from mathmark.models.faults import Cause, RequestFault, from_response
 from mathmark.models.records import Reply
 
 # No timeout stops a model that never stops writing. This is some nine million tokens.
@@ -17,7 +17,7 @@ _IGNORED_LINES = (b":", b"event:", b"id:", b"retry:")
 class Receiver:
     """Goes by the lines themselves, since a server may not answer in the form that was asked for or that it names."""
 
-    def __init__(self, format: Format) -> None:
+    def __init__(self, format: ApiFormat) -> None:
         self._read = format.read
         self._assembly = format.Assembly()
         self._unended_line = bytearray()
@@ -60,7 +60,7 @@ class Receiver:
             elif not line.startswith(_IGNORED_LINES):
                 self._plain += line + b"\n"
         if self._output_bytes + len(self._plain) + len(self._unended_line) + len(self._unended_event) > LONGEST_REPLY:
-            raise Fault(Cause.OUTPUT_LIMIT, f"the reply passed {LONGEST_REPLY >> 20} MB and was broken off")
+            raise RequestFault(Cause.OUTPUT_LIMIT, f"the reply passed {LONGEST_REPLY >> 20} MB and was broken off")
 
     def _take_data(self, data: bytes) -> None:
         self.streamed = True
@@ -87,7 +87,7 @@ class Receiver:
             raise no_reply(event) from None
 
     def answer(self) -> Reply:
-        """Call it when the response is over. A stream that stopped short is a Fault."""
+        """Call it when the response is over. A stream that stopped short is a RequestFault."""
         self.feed(b"\n")
         plain: Any = bytes(self._plain)
         with suppress(ValueError):
@@ -100,5 +100,5 @@ class Receiver:
                 self._take_event(event)
         payload = self._assembly.payload()
         if payload is None:
-            raise Fault(Cause.SERVER, "the stream ended before the reply did; if they all do, try --no-stream")
+            raise RequestFault(Cause.SERVER, "the stream ended before the reply did; if they all do, try --no-stream")
         return read_reply(payload, self._read)

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from mathmark.models.apis.base import Client, Json, Meter
-from mathmark.models.faults import FATAL, TRANSIENT, Cause, Fault, scrub
+from mathmark.models.faults import FATAL, TRANSIENT, Cause, RequestFault, scrub
 from mathmark.models.providers import Target
 from mathmark.models.records import Reply
 from mathmark.models.spec import ModelSpec
@@ -57,7 +57,7 @@ class Replicas:
             untried.remove(replica)
             try:
                 return await self._ask(replica, body, meter, spec)
-            except Fault as fault:
+            except RequestFault as fault:
                 if fault.cause not in _OF_THE_SERVER:
                     raise
                 self._rest(replica, fault)
@@ -73,14 +73,14 @@ class Replicas:
         try:
             await replica.client.start()
             if replica.client.api != self.api:
-                raise Fault(Cause.NO_MODEL, f"it has no {self.api} API; choose another with --api", refused=True)
+                raise RequestFault(Cause.NO_MODEL, f"it has no {self.api} API; choose another with --api", refused=True)
             answer = await replica.client.answer(body, meter, spec)
         finally:
             replica.in_flight -= 1
         replica.rest_s = 0.0
         return answer
 
-    def _rest(self, replica: _Replica, fault: Fault) -> None:
+    def _rest(self, replica: _Replica, fault: RequestFault) -> None:
         now = time.monotonic()
         # Requests that fail together are one piece of news.
         if now >= replica.rests_until or not replica.rest_s:

@@ -7,7 +7,7 @@ from mathmark.models.apis.images import data_url
 from mathmark.models.apis.openai_format import charged, named_schema
 from mathmark.models.faults import from_response
 from mathmark.models.providers import Target
-from mathmark.models.records import Call, Message, Reply, ToolCall
+from mathmark.models.records import Message, ModelCall, Reply, ToolCall
 
 PATH = "/responses"
 STREAMING: tuple[Json, ...] = ({"stream": True},)
@@ -15,7 +15,7 @@ STREAMING: tuple[Json, ...] = ({"stream": True},)
 _LAST_EVENTS = ("response.completed", "response.incomplete", "response.failed")
 
 
-def build(call: Call, target: Target) -> Json:
+def build(call: ModelCall, target: Target) -> Json:
     spec = target.spec
     items = [item for message in call.messages for item in _items(message)]
     body: Json = {"model": target.model_in_requests, "input": items, "store": False}

@@ -8,7 +8,7 @@ import asyncio
 from types import TracebackType
 from weakref import WeakValueDictionary
 
-from mathmark.models.faults import Cause, Fault
+from mathmark.models.faults import Cause, RequestFault
 
 # A gateway can send keep-alives for ever on behalf of a model that has died, so they buy only so many timeouts.
 KEEP_ALIVE_TIMEOUTS = 6
@@ -29,7 +29,7 @@ _servers: WeakValueDictionary[tuple[int, str], _Server] = WeakValueDictionary()
 
 
 class Watch:
-    """Ends the block that it guards with a Fault. Hearing costs no timer: the deadline is worked out when one fires."""
+    """Ends its block with a RequestFault. Hearing costs no timer: the deadline is worked out when one fires."""
 
     def __init__(self, endpoint: str, timeout: float) -> None:
         self._loop = asyncio.get_running_loop()
@@ -59,7 +59,7 @@ class Watch:
         try:
             await self._scope.__aexit__(kind, error, trace)
         except TimeoutError:
-            raise Fault(Cause.TIMEOUT, self._complaint()) from None
+            raise RequestFault(Cause.TIMEOUT, self._complaint()) from None
 
     def heard(self, *, output: bool) -> None:
         self._heard_at = self._loop.time()

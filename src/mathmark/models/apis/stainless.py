@@ -12,7 +12,7 @@ import httpx2
 from mathmark.models.apis.base import Json, to_json
 from mathmark.models.apis.connections import SessionTransport
 from mathmark.models.apis.exchange import OnHeaders, Receive
-from mathmark.models.faults import Cause, Fault, from_response, from_transport
+from mathmark.models.faults import Cause, RequestFault, from_response, from_transport
 from mathmark.models.providers import Target
 
 # They describe this machine to the SDK's makers, and each is copied and checked several times for every request.
@@ -31,7 +31,7 @@ def as_faults(sdk: ModuleType, on_headers: OnHeaders | None = None) -> Iterator[
         raise from_transport(error) from None
     except (ValueError, AttributeError, TypeError) as error:
         # The SDK does not check that a body under status 200 is what was asked for.
-        raise Fault(Cause.MALFORMED, f"the response is not the API's ({error})") from None
+        raise RequestFault(Cause.MALFORMED, f"the response is not the API's ({error})") from None
 
 
 def client_options(sdk: ModuleType, target: Target, authorization: str | None, *own_headers: str) -> dict[str, Any]:

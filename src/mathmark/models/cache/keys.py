@@ -5,7 +5,7 @@ from dataclasses import replace
 from mathmark.hashing import digest
 from mathmark.models.apis import build_request
 from mathmark.models.providers import Target
-from mathmark.models.records import Call
+from mathmark.models.records import ModelCall
 from mathmark.models.weights import folder_identity
 
 KEY_VERSION = 1
@@ -25,7 +25,7 @@ class Keys:
         # Where else a reply may be: it is stored under the address that came first when it was made.
         self.at_replicas = [Keys(replica) for replica in target.replicas[1:]] if target.other_endpoints else []
 
-    def of(self, call: Call) -> str:
+    def of(self, call: ModelCall) -> str:
         if call.run_on_stops and self._target.api_traits.is_plain_text:
             # A reply that was stored with its run-on is cut at the same place when it is read.
             call = replace(call, run_on_stops=())

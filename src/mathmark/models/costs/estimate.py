@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from mathmark.models.costs.prices import Tariff
 from mathmark.models.costs.sizes import USUAL_TOKENS_PER_SECOND, History, likely_input, most_input, output_cap
 from mathmark.models.providers import Target
-from mathmark.models.records import Call, Estimate, Usage
+from mathmark.models.records import Estimate, ModelCall, Usage
 
 LOCAL_TOKENS_PER_SECOND = 15
 # Providers promise a batch within a day, and say nothing about sooner.
@@ -22,7 +22,7 @@ class Tally:
         self._calls = self._sent = self._input_tokens = self._counted_tokens = 0
         self._cost = self._most = 0.0
 
-    def add(self, call: Call, *, is_sent: bool) -> None:
+    def add(self, call: ModelCall, *, is_sent: bool) -> None:
         self._calls += 1
         if not is_sent:
             return

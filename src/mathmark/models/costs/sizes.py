@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from mathmark.models.apis.base import BYTES_PER_TOKEN, to_json
 from mathmark.models.providers import Target
-from mathmark.models.records import Call, Image
+from mathmark.models.records import Image, ModelCall
 
 TOKENS_PER_MESSAGE = 4
 # Chat templates and tool preambles, which the request does not show.
@@ -30,7 +30,7 @@ FAST_TOKENS_PER_SECOND = 100
 _CAP_FIELDS = ("max_tokens", "max_completion_tokens", "max_output_tokens", "maxOutputTokens", "num_predict")
 
 
-def _input_bytes(call: Call) -> int:
+def _input_bytes(call: ModelCall) -> int:
     size = sum(len(m.content.encode(errors="replace")) + len(m.echo or "") for m in call.messages)
     size += sum(len(c.arguments) for message in call.messages for c in message.tool_calls)
     if call.json_schema or call.tools:
@@ -42,17 +42,17 @@ def _image_tokens(image: Image) -> int:
     return min(max(image.width * image.height // PIXELS_PER_TOKEN, FEWEST_IMAGE_TOKENS), MOST_IMAGE_TOKENS)
 
 
-def written_so_far(call: Call) -> int:
+def written_so_far(call: ModelCall) -> int:
     """A request that continues a reply reads all of it again, as input."""
     return (call.continues and call.continues.output_tokens) or 0
 
 
-def likely_input(call: Call) -> int:
+def likely_input(call: ModelCall) -> int:
     counted = sum(map(_image_tokens, call.images)) + written_so_far(call)
     return round(_input_bytes(call) / BYTES_PER_TOKEN) + counted + TOKENS_PER_MESSAGE * len(call.messages)
 
 
-def most_input(call: Call) -> int:
+def most_input(call: ModelCall) -> int:
     """No token is shorter than a byte."""
     images = sum(max(IMAGE_SPREAD * _image_tokens(image), FLAT_IMAGE_TOKENS) for image in call.images)
     return _input_bytes(call) + images + written_so_far(call) + TOKENS_PER_MESSAGE * len(call.messages) + HIDDEN_TOKENS

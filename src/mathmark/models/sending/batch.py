@@ -20,7 +20,7 @@ from mathmark.models.apis.images import written_out
 from mathmark.models.cache.replies import Job
 from mathmark.models.costs.prices import Tariff
 from mathmark.models.costs.sizes import output_cap
-from mathmark.models.faults import FATAL, TRANSIENT, Cause, Fault, for_images, scrub
+from mathmark.models.faults import FATAL, TRANSIENT, Cause, RequestFault, for_images, scrub
 from mathmark.models.pacing.breaker import LONGEST_BACKOFF_S, backoff
 from mathmark.models.records import Failure
 from mathmark.models.sending.route import Deliver, Later, Request, Route
@@ -134,7 +134,7 @@ class BatchSender:
             body, most = route.body(queue[0]), route.most_cost(queue[0])
             try:
                 size += len(to_json(written_out(body)).encode())
-            except Fault as fault:
+            except RequestFault as fault:
                 self._fail([queue.popleft().key], fault.failure(route.target))
                 if job.requests:
                     continue
@@ -158,7 +158,7 @@ class BatchSender:
                 route.cache.drop_job(job)
                 return None
             await self._collect(job)
-        except Fault as fault:
+        except RequestFault as fault:
             if fault.cause is Cause.NO_MODEL and job.job_id:
                 route.cache.drop_job(job)
                 self._fail(job.requests, self._unanswered(job, "is no longer at the provider"))
@@ -188,13 +188,13 @@ class BatchSender:
             self._route.cache.put_job(job)
             try:
                 job.job_id = await self._timed(self._client.create_job(file_id, job.tag))
-            except Fault as fault:
+            except RequestFault as fault:
                 if fault.cause not in TRANSIENT:
                     in_doubt = False
                     self._route.cache.drop_job(job)
                 raise
             if not job.job_id:
-                raise Fault(Cause.MALFORMED, "the response names no batch job")
+                raise RequestFault(Cause.MALFORMED, "the response names no batch job")
             self._route.cache.put_job(job)
 
         await self._retrying()(create)
@@ -222,7 +222,7 @@ class BatchSender:
             self._route.cache.drop_job(job)
             self._queue_limit = min(len(job.requests) // 2, self._queue_limit or MAX_REQUESTS)
             return
-        faults: dict[str, Fault] = {}
+        faults: dict[str, RequestFault] = {}
         stored: list[Request] = []
         try:
             for file_id in state.result_files:
@@ -238,7 +238,9 @@ class BatchSender:
             else:
                 self._after_fault(self._waiting[key], faults[key])
 
-    async def _keep_results(self, job: Job, file_id: str, stored: list[Request], faults: dict[str, Fault]) -> None:
+    async def _keep_results(
+        self, job: Job, file_id: str, stored: list[Request], faults: dict[str, RequestFault]
+    ) -> None:
         # Results can run to gigabytes. They go beside the cache, since a temporary folder may be in memory.
         with _on_disk(), tempfile.TemporaryFile(dir=self._route.cache.path.parent) as file:
             await self._download(file_id, file)
@@ -247,7 +249,7 @@ class BatchSender:
                 try:
                     key, response = self._client.job_result(parse_json(line))
                 except (ValueError, LookupError, TypeError, AttributeError):
-                    raise Fault(Cause.MALFORMED, f"the batch results {file_id} cannot be read") from None
+                    raise RequestFault(Cause.MALFORMED, f"the batch results {file_id} cannot be read") from None
                 if key not in job.requests:
                     continue
                 if fault := self._keep(job, key, response):
@@ -262,19 +264,19 @@ class BatchSender:
         try:
             while not download.done():
                 if size == (size := file.tell()):
-                    raise Fault(Cause.TIMEOUT, f"no data for {self._spec.timeout:g} s")
+                    raise RequestFault(Cause.TIMEOUT, f"no data for {self._spec.timeout:g} s")
                 await asyncio.wait([download], timeout=self._spec.timeout)
             download.result()
         finally:
             download.cancel()
 
-    def _keep(self, job: Job, key: str, response: Json | Fault) -> Fault | None:
+    def _keep(self, job: Job, key: str, response: Json | RequestFault) -> RequestFault | None:
         """Store a line's reply, which is paid for even if this run no longer asks for it."""
         try:
-            if isinstance(response, Fault):
+            if isinstance(response, RequestFault):
                 raise response
             reply = read_response(response, self._route.target)
-        except Fault as fault:
+        except RequestFault as fault:
             if not (ending := reply_in(fault)):
                 return fault
             reply = ending
@@ -288,7 +290,7 @@ class BatchSender:
         route.traffic.add(self._spec.title, reply.output_tokens or 0)
         return None
 
-    def _after_fault(self, request: Request, fault: Fault) -> None:
+    def _after_fault(self, request: Request, fault: RequestFault) -> None:
         request.faults += 1
         fault = for_images(fault) if request.call.images else fault
         if fault.cause in FATAL:
@@ -315,7 +317,7 @@ class BatchSender:
             async with asyncio.timeout(self._spec.timeout):
                 return await operation
         except TimeoutError:
-            raise Fault(Cause.TIMEOUT, f"no response within {self._spec.timeout:g} s") from None
+            raise RequestFault(Cause.TIMEOUT, f"no response within {self._spec.timeout:g} s") from None
 
     async def _retried(self, operation: Callable[[], Awaitable[T]]) -> T:
         async def attempt() -> T:
@@ -325,7 +327,7 @@ class BatchSender:
 
     def _retrying(self) -> AsyncRetrying:
         return AsyncRetrying(
-            retry=retry_if_exception(lambda error: isinstance(error, Fault) and error.cause in _RETRIED),
+            retry=retry_if_exception(lambda error: isinstance(error, RequestFault) and error.cause in _RETRIED),
             stop=stop_after_attempt(self._spec.retries + 1),
             wait=lambda state: _delay(state.attempt_number, state.outcome and state.outcome.exception()),
             reraise=True,

@@ -12,7 +12,7 @@ from mathmark.errors import MathmarkError
 from mathmark.models.apis.base import Meter, to_json
 from mathmark.models.apis.images import written_out
 from mathmark.models.costs.sizes import UNCAPPED_OUTPUT, USUAL_OUTPUT, likely_input, most_input, output_cap
-from mathmark.models.faults import FATAL, TRANSIENT, UNSUITED, Cause, Fault, for_images
+from mathmark.models.faults import FATAL, TRANSIENT, UNSUITED, Cause, RequestFault, for_images
 from mathmark.models.pacing.allowance import Load
 from mathmark.models.pacing.breaker import LONGEST_BACKOFF_S, backoff
 from mathmark.models.pacing.channel import Slot
@@ -156,7 +156,7 @@ class LiveSender:
                 return self._give_up(request, route.budget.refusal(reason))
             # The next attempt has twice the cap, if the money allows it.
             delay: float | None = 0.0
-        except Fault as error:
+        except RequestFault as error:
             fault = for_images(error) if request.call.images else error
             delay = self._retry_delay(request, slot, fault)
             if delay is None:
@@ -173,7 +173,7 @@ class LiveSender:
         """A server that refuses the budget's cap as too high writes less than that anyway, and is sent none."""
         try:
             return await self._send(request, slot)
-        except Fault as fault:
+        except RequestFault as fault:
             cap = request.budget_cap
             if not (cap and fault.refused and fault.cause in _MAY_BE_THE_CAP):
                 raise
@@ -206,9 +206,9 @@ class LiveSender:
                 ledger.in_flight(route.account, route.unanswered(request)),
             ):
                 reply = await route.client.answer(whole_body, meter, self._spec)
-        except (Fault, asyncio.CancelledError) as error:
+        except (RequestFault, asyncio.CancelledError) as error:
             if meter.may_be_billed:
-                timed_out = isinstance(error, Fault) and error.cause is Cause.TIMEOUT
+                timed_out = isinstance(error, RequestFault) and error.cause is Cause.TIMEOUT
                 charge = route.unanswered(request, meter.tokens, time.monotonic() - began, timed_out=timed_out)
                 ledger.add(route.account, charge, answered=False)
             else:
@@ -216,7 +216,7 @@ class LiveSender:
             raise
         return route.priced(reply, to_json(body), time.monotonic() - began, request)
 
-    def _retry_delay(self, request: Request, slot: Slot, fault: Fault) -> float | None:
+    def _retry_delay(self, request: Request, slot: Slot, fault: RequestFault) -> float | None:
         """Act on a fault. Gives the wait before the next attempt, or None if there is to be none."""
         if fault.cause is Cause.RATE_LIMIT:
             return self._after_refusal(request, slot, fault)
@@ -233,7 +233,7 @@ class LiveSender:
             self._channel.warn_once(self._stopped.message)
         return None
 
-    def _after_refusal(self, request: Request, slot: Slot, fault: Fault) -> float | None:
+    def _after_refusal(self, request: Request, slot: Slot, fault: RequestFault) -> float | None:
         channel, retries = self._channel, self._spec.retries
         patience = PATIENCE_PER_RETRY_S * retries
         lasted = channel.limiter.refused(slot.sent.ticket, time.monotonic(), fault.retry_after)
@@ -246,7 +246,7 @@ class LiveSender:
             return None
         return fault.retry_after or backoff(min(request.refusals, 4))
 
-    def _after_transient(self, request: Request, slot: Slot, fault: Fault) -> float | None:
+    def _after_transient(self, request: Request, slot: Slot, fault: RequestFault) -> float | None:
         channel, now = self._channel, time.monotonic()
         request.faults += 1
         request.timeouts += fault.cause is Cause.TIMEOUT

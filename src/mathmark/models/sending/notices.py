@@ -6,7 +6,7 @@ import re
 from mathmark.finish_reasons import CUT_OFF_BY
 from mathmark.models.apis.base import VIA
 from mathmark.models.costs.sizes import output_cap
-from mathmark.models.faults import Cause, Fault, scrub
+from mathmark.models.faults import Cause, RequestFault, scrub
 from mathmark.models.pacing.channel import Channel
 from mathmark.models.providers import Target
 from mathmark.models.records import Failure, Reply
@@ -80,7 +80,9 @@ def unless_cut(channel: Channel, target: Target, reply: Reply) -> Reply | Failur
         return reply
     prompt = reply.input_tokens or 0
     if prompt in contexts:
-        return Fault(Cause.CONTEXT_FULL, f"the prompt seems to have been cut to {prompt:,} tokens").failure(target)
+        return RequestFault(Cause.CONTEXT_FULL, f"the prompt seems to have been cut to {prompt:,} tokens").failure(
+            target
+        )
     if reply.finish_reason == "stop" and prompt + (reply.output_tokens or 0) > contexts[0]:
         channel.warn_once(
             f"{target.spec.title} has replies from Ollama's /v1 that are longer than its default context of "

@@ -22,10 +22,10 @@ from mathmark.models.costs.sizes import (
     tokens_in,
     written_so_far,
 )
-from mathmark.models.faults import Cause, Fault
+from mathmark.models.faults import Cause, RequestFault
 from mathmark.models.pacing.channel import Channel
 from mathmark.models.providers import Target
-from mathmark.models.records import Call, Failure, Reply, Usage
+from mathmark.models.records import Failure, ModelCall, Reply, Usage
 from mathmark.models.sending.traffic import Traffic
 
 
@@ -34,7 +34,7 @@ class Request:
     """A call to send once, for everyone in a stream who asks the same."""
 
     key: str
-    call: Call
+    call: ModelCall
     route: "Route"
     is_follow_up: bool = False
     # Out of its stream's window, since someone else was found to be fetching it.
@@ -56,8 +56,8 @@ class Later(Enum):
     ELSEWHERE = auto()
 
 
-Outcome = Reply | Failure | Later
-Deliver = Callable[[Sequence[Request], Outcome], None]
+Delivery = Reply | Failure | Later
+Deliver = Callable[[Sequence[Request], Delivery], None]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -89,12 +89,12 @@ class Route:
             target = replace(target, spec=target.spec.model_copy(update={"max_tokens": cap}))
         return build_request(request.call, target, self.client.api)
 
-    def obstacle(self, call: Call) -> Failure | None:
+    def obstacle(self, call: ModelCall) -> Failure | None:
         """Why the call cannot be sent at all, if that is plain beforehand."""
         if not self.target.api_traits.is_plain_text or not (call.tools or call.images):
             return None
         cause, what = (Cause.WRONG_API, "tools") if call.tools else (Cause.NO_IMAGES, "images")
-        failure = Fault(cause, f"a plain completion has no place for {what}").failure(self.target)
+        failure = RequestFault(cause, f"a plain completion has no place for {what}").failure(self.target)
         self.channel.warn_once(failure.message)
         return failure
 
@@ -147,7 +147,7 @@ class Route:
             request.reserved_output = received
             if not self.budget.raise_hold(request, more):
                 request.budget_cap = received
-                raise Fault(Cause.OUTPUT_LIMIT, "the budget is used up")
+                raise RequestFault(Cause.OUTPUT_LIMIT, "the budget is used up")
 
     def warn_if_budget_slows(self) -> None:
         if not output_cap(self.target):

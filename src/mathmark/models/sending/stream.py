@@ -8,13 +8,13 @@ from dataclasses import dataclass
 from queue import Empty, SimpleQueue
 from typing import Generic, Self, TypeVar
 
-from mathmark.models.records import Call, Failure, Reply
+from mathmark.models.records import Failure, ModelCall, Reply
 from mathmark.models.sending import batch
 from mathmark.models.sending.dispatch import Dispatcher
 from mathmark.models.sending.hub import Hub, Routes
 from mathmark.models.sending.loop_thread import Cancelled, Running
 from mathmark.models.sending.notices import unless_cut, warn_of_oddities
-from mathmark.models.sending.route import Later, Outcome, Request, Route
+from mathmark.models.sending.route import Delivery, Later, Request, Route
 from mathmark.models.sending.whole_replies import whole_or_next
 
 Tag = TypeVar("Tag")
@@ -39,22 +39,22 @@ NOT_CACHED = Failure("not_cached", "The reply is no longer in the cache.")
 
 @dataclass(slots=True)
 class _Lane(Generic[Tag]):
-    calls: Iterator[tuple[Tag, Call]]
+    calls: Iterator[tuple[Tag, ModelCall]]
     # That of its latest call.
     route: Route | None = None
 
 
-class Stream(Generic[Tag]):
+class ReplyStream(Generic[Tag]):
     """For one thread. Leaving the `with` block cancels what is in flight."""
 
-    def __init__(self, hub: Hub, lanes: Sequence[Iterable[tuple[Tag, Call]]], *, cache_only: bool) -> None:
+    def __init__(self, hub: Hub, lanes: Sequence[Iterable[tuple[Tag, ModelCall]]], *, cache_only: bool) -> None:
         # A caller that is behind with follow-up turns clears these, to begin no new calls or to send none yet.
         self.reads_lanes = self.sends = True
         self._hub = hub
         self._cache_only = cache_only
         self._routes = Routes(hub)
         self._lanes = [_Lane(iter(calls)) for calls in lanes]
-        self._added: deque[tuple[Tag, Call]] = deque()
+        self._added: deque[tuple[Tag, ModelCall]] = deque()
         # Who waits for each open request, by key, and how many calls of each model that makes.
         self._askers: dict[str, list[tuple[Tag, Route]]] = {}
         self._open: Counter[Route] = Counter()
@@ -65,7 +65,7 @@ class Stream(Generic[Tag]):
         self._elsewhere: list[Request] = []
         self._look_again_at = math.inf
         self._ready: list[tuple[Tag, Reply | Failure]] = []
-        self._inbox: SimpleQueue[tuple[Sequence[Request], Outcome] | BaseException] = SimpleQueue()
+        self._inbox: SimpleQueue[tuple[Sequence[Request], Delivery] | BaseException] = SimpleQueue()
         self._error: BaseException | None = None
         self._dispatcher = Dispatcher(lambda requests, outcome: self._inbox.put((requests, outcome)), batch=hub.batch)
         self._running: Running | None = None
@@ -82,7 +82,7 @@ class Stream(Generic[Tag]):
     def finished(self) -> bool:
         return not (self._lanes or self._added or self._askers or self._ready)
 
-    def add(self, tag: Tag, call: Call) -> None:
+    def add(self, tag: Tag, call: ModelCall) -> None:
         """A follow-up turn, which goes ahead of the lanes from the next `take` on."""
         self._added.append((tag, call))
 
@@ -183,7 +183,7 @@ class Stream(Generic[Tag]):
         self._lanes = [other for other in self._lanes if other is not lane]
         return pulled
 
-    def _enter(self, tag: Tag, call: Call, requests: list[Request], *, is_follow_up: bool) -> Route:
+    def _enter(self, tag: Tag, call: ModelCall, requests: list[Request], *, is_follow_up: bool) -> Route:
         """Identical calls share the first one's request."""
         route = self._routes[call.model]
         if route not in self._open:
@@ -201,7 +201,7 @@ class Stream(Generic[Tag]):
         if isinstance(result, Reply):
             channel, target = request.route.channel, request.route.target
             reply = whole_or_next(request.call, target, result)
-            if isinstance(reply, Call):
+            if isinstance(reply, ModelCall):
                 return self._continue(request, reply)
             warn_of_oddities(channel, target, reply)
             result = unless_cut(channel, target, reply)
@@ -211,7 +211,7 @@ class Stream(Generic[Tag]):
                 (tag, self._hub.charged_once(request.key, result) if isinstance(result, Reply) else result)
             )
 
-    def _continue(self, request: Request, call: Call) -> None:
+    def _continue(self, request: Request, call: ModelCall) -> None:
         """Those who waited for the request now wait for the next part of its reply."""
         askers, key = self._askers.pop(request.key), request.route.keys.of(call)
         if key not in self._askers:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from mathmark.models.apis.base import to_json
 from mathmark.models.costs.sizes import output_cap
 from mathmark.models.providers import Target
-from mathmark.models.records import Call, Reply
+from mathmark.models.records import ModelCall, Reply
 
 # Gemini's whole window, so that a server which always asks to continue is not followed for ever.
 LONGEST_CONTINUED = 1 << 20
@@ -14,7 +14,7 @@ LONGEST_CONTINUED = 1 << 20
 _SUMMED = ("input_tokens", "output_tokens", "reasoning_tokens", "latency_s", "cost_usd")
 
 
-def whole_or_next(call: Call, target: Target, part: Reply) -> Reply | Call:
+def whole_or_next(call: ModelCall, target: Target, part: Reply) -> Reply | ModelCall:
     """The finished reply, or the call that continues it. Each such call is cached and budgeted like any other."""
     reply = _joined(call.continues, part) if call.continues else part
     if ends := [reply.text.index(stop) for stop in target.stops(call) if stop in reply.text]:
