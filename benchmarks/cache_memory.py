@@ -13,7 +13,7 @@ from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from mathmark.models.cache.keys import Keys
+from mathmark.models.cache.keys import CacheKeys
 from mathmark.models.cache.origin import Origin
 from mathmark.models.cache.replies import ResponseCache
 from mathmark.models.cache.upkeep import ReplyFilter, check_cache, delete_replies, replies_by_run
@@ -31,7 +31,7 @@ def calls(count: int) -> Iterator[ModelCall]:
 
 
 def fill(path: Path, count: int) -> None:
-    keys = Keys(resolve(MODEL))
+    keys = CacheKeys(resolve(MODEL))
     with closing(ResponseCache(path)) as cache:
         for n, call in enumerate(calls(count)):
             reply = Reply(

@@ -9,7 +9,7 @@ import pytest
 
 from mathmark.errors import InputError
 from mathmark.models.apis import build_request
-from mathmark.models.cache.keys import Keys
+from mathmark.models.cache.keys import CacheKeys
 from mathmark.models.gateway import Gateway
 from mathmark.models.providers import check_model, resolve
 from mathmark.models.records import Image, Message, ModelCall, Tool
@@ -186,7 +186,7 @@ def test_which_api_is_the_default(name, settings, api):
 def test_a_model_whose_defaults_changed_has_the_keys_that_the_release_gave_it(name, key):
     spec = ModelSpec(name=name, max_tokens=None if "claude" in name else 900, reasoning_effort="low")
     assert resolve(spec).api != "chat"
-    assert Keys(resolve(spec)).of(question(spec, sample=1))[:24] == key
+    assert CacheKeys(resolve(spec)).of(question(spec, sample=1))[:24] == key
 
 
 def test_a_job_sent_as_chat_is_collected_by_responses(server, model, ask, cache_path):

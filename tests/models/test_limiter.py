@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mathmark.models.pacing.allowance import Load
-from mathmark.models.pacing.headers import Stated, stated_limits
+from mathmark.models.pacing.headers import StatedLimit, stated_limits
 from mathmark.models.pacing.limiter import Limiter
 from mathmark.models.spec import ModelSpec
 from support.loopback import Loopback
@@ -120,7 +120,7 @@ def test_the_lower_of_a_given_and_a_stated_limit_holds():
 )
 def test_resets_are_read_however_they_are_written(reset, seconds):
     headers = {"X-RateLimit-Limit-Requests": "500", "x-ratelimit-reset-requests": reset}
-    assert stated_limits(headers, 1.8e9) == {"requests": Stated(500, None, pytest.approx(seconds))}
+    assert stated_limits(headers, 1.8e9) == {"requests": StatedLimit(500, None, pytest.approx(seconds))}
 
 
 @pytest.mark.parametrize("limit", ["-1", "0", "", "nan", "1e999", "many"])
@@ -132,7 +132,7 @@ def test_anthropics_input_and_output_tokens_are_limited_apart():
     limiter = Limiter()
     sizes = {"input-tokens": "60000", "output-tokens": "6000", "tokens": "6000"}
     headers = {f"anthropic-ratelimit-{name}-limit": size for name, size in sizes.items()}
-    limiter.told(limiter.take(0, Load(5100, 5000, 100)), stated_limits(headers, 0))
+    limiter.update(limiter.take(0, Load(5100, 5000, 100)), stated_limits(headers, 0))
     assert limiter.ready_at(Load()) == pytest.approx(5, rel=0.02)
 
 

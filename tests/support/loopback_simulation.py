@@ -59,7 +59,7 @@ def simulate(
             continue
         request, wait, told, misjudged = details
         in_flight -= 1
-        limiter.told(request, stated_limits(told, EPOCH + request.at))
+        limiter.update(request, stated_limits(told, EPOCH + request.at))
         delay = -(-wait // 1) if advice and wait else None
         if kind == "refused":
             refused += 1

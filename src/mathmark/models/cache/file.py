@@ -182,9 +182,10 @@ class CacheFile:
         self._access.end_turn()
 
     def _unusable(self, error: Exception) -> MathmarkError:
-        if error_code(error) == sqlite3.SQLITE_BUSY:
-            remedy = "Close the other program that has it open"
-        elif self.is_writable:
+        # SQLite also calls it busy when the disk refuses a lock.
+        if error_code(error) == sqlite3.SQLITE_BUSY or getattr(error, "sqlite_errorname", "").endswith("LOCK"):
+            remedy = "Close any other program that has it open, or move the home to a disk that has file locks"
+        elif self.is_writable and not isinstance(error, PermissionError):
             remedy = "Free some disk space, for which `mathmark cache prune` can help"
         else:
             remedy = "Make it and its folder writable"

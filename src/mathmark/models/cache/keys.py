@@ -11,7 +11,7 @@ from mathmark.models.weights import folder_identity
 KEY_VERSION = 1
 
 
-class Keys:
+class CacheKeys:
     """The keys of calls to one model."""
 
     def __init__(self, target: Target) -> None:
@@ -23,7 +23,7 @@ class Keys:
         if target.spec.revision:
             self._source.append({"revision": target.spec.revision})
         # Where else a reply may be: it is stored under the address that came first when it was made.
-        self.at_replicas = [Keys(replica) for replica in target.replicas[1:]] if target.other_endpoints else []
+        self.at_replicas = [CacheKeys(replica) for replica in target.replicas[1:]] if target.other_endpoints else []
 
     def of(self, call: ModelCall) -> str:
         if call.run_on_stops and self._target.api_traits.is_plain_text:

@@ -13,13 +13,13 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from mathmark.files.locks import NoLocks, is_locked, locked
+from mathmark.files.locks import NoLocks, locked
 
 log = logging.getLogger(__name__)
 
 # Ending a turn waits for the disk, so turns are long unless others want one too.
 LONG_TURN_S = 0.5
-SHORT_TURN_S = 0.02
+SHORT_TURN_S = 0.05
 STAYS_CROWDED_S = 10.0
 QUIET_WAIT_S = 15.0
 # A living process would have ended its turn by then.
@@ -41,14 +41,21 @@ class Turns:
         with ExitStack() as turn:
             # Whoever waits holds the queue, or a busy process would take every turn.
             with locked(self._queue):
-                if is_locked(self._lock):
-                    if is_locked(self._lock, QUIET_WAIT_S):
+                if not self._lock_within(0, turn):
+                    if not self._lock_within(QUIET_WAIT_S, turn):
                         log.warning("Waiting for another mathmark process, busy or suspended, to close %s.", self._path)
+                        turn.enter_context(locked(self._lock))
                     self._crowded_until = time.monotonic() + STAYS_CROWDED_S
-                turn.enter_context(locked(self._lock))
             self._mark()
             turn.callback(self._marker.unlink, missing_ok=True)
             yield
+
+    def _lock_within(self, seconds: float, turn: ExitStack) -> bool:
+        try:
+            turn.enter_context(locked(self._lock, seconds))
+        except TimeoutError:
+            return False
+        return True
 
     def _mark(self) -> None:
         """Some disks grant each machine its own locks. Making a file is exclusive even there, and finds them out."""

@@ -8,7 +8,7 @@ import math
 from collections import deque
 from typing import NamedTuple
 
-from mathmark.models.pacing.headers import Stated
+from mathmark.models.pacing.headers import StatedLimit
 
 # Just under a limit, so that a request delayed on its way does not crowd the next window.
 HEADROOM = 0.99
@@ -22,7 +22,7 @@ ON_THE_WAY_S = 0.1
 # No provider counts over less.
 SHORTEST_PERIOD_S = 1.0
 # A request's size is only an estimate, which may be short by this share.
-DOUBT = 0.23
+ESTIMATE_ERROR = 0.23
 # In a minute's bucket, room for so many requests of the next one's size costs no time.
 ROOM = 3
 # What leaves a window is a little late in doing so, if it was delayed on its way.
@@ -60,14 +60,14 @@ class _Window:
         total, squares, moment = self._total + amount, self._squares + amount**2, -math.inf
         for sent_at, earlier in self._requests:
             # The estimates' errors partly cancel.
-            if total + DOUBT * math.sqrt(max(squares, 0)) <= limit:
+            if total + ESTIMATE_ERROR * math.sqrt(max(squares, 0)) <= limit:
                 break
             total, squares, moment = total - earlier, squares - earlier**2, sent_at + period + LATE_S
         return moment
 
 
 class Allowance:
-    """One kind of limit. It counts from the first request, though `ready_at` means nothing until it is `told`."""
+    """One kind of limit. It counts from the first request, though `ready_at` means nothing until its first `update`."""
 
     def __init__(self, *, may_burst: bool) -> None:
         # Providers enforce a minute's requests second by second, but let a bucket of tokens be emptied at once.
@@ -83,7 +83,7 @@ class Allowance:
         self._first_at = self._last_at = math.inf
         self._next_evenly = -math.inf
         # When the latest request that told of it was sent, and the value of `spent` at which nothing was left.
-        self._told_at = -math.inf
+        self._updated_at = -math.inf
         self._empty_at = math.inf
 
     @property
@@ -96,11 +96,11 @@ class Allowance:
         if self._minds_window:
             has_room_at = self._window.has_room_at(amount, self._limit, self._period)
             return max(has_room_at, self._refilled_at(0), self._next_evenly - amount / self._rate)
-        needed = min(amount * (1 + DOUBT * self._may_burst), self._limit)
+        needed = min(amount * (1 + ESTIMATE_ERROR * self._may_burst), self._limit)
         return max(self._refilled_at(needed), self._next_evenly)
 
     def _refilled_at(self, needed: float) -> float:
-        return self._told_at + (self.spent + needed - self._empty_at) / self._rate
+        return self._updated_at + (self.spent + needed - self._empty_at) / self._rate
 
     def refused(self, sent_at: float) -> None:
         self._minds_window |= self._may_burst and sent_at > self._stated_at
@@ -117,7 +117,7 @@ class Allowance:
         if not (self._may_burst and self._fits_minutes_bucket):
             self._next_evenly += amount / self._rate
 
-    def told(self, stated: Stated, sent_at: float, spent_then: float) -> None:
+    def update(self, stated: StatedLimit, sent_at: float, spent_then: float) -> None:
         earlier_rate = self._rate
         self._limit = stated.limit
         if reset := stated.reset_s:
@@ -133,10 +133,10 @@ class Allowance:
             self._next_evenly = self._first_at + min(self.spent, stated.limit) / self._rate
         elif (wait := self._next_evenly - self._last_at) > 0:
             self._next_evenly = self._last_at + wait * earlier_rate / self._rate
-        if stated.remaining is not None and sent_at >= self._told_at:
-            self._told_at, self._empty_at = sent_at, spent_then + stated.remaining
+        if stated.remaining is not None and sent_at >= self._updated_at:
+            self._updated_at, self._empty_at = sent_at, spent_then + stated.remaining
 
-    def _as_minutes_bucket(self, stated: Stated) -> bool:
+    def _as_minutes_bucket(self, stated: StatedLimit) -> bool:
         """Whether the reset is when a bucket that fills in a minute would be full again."""
         if stated.remaining is None or stated.reset_s is None:
             return False

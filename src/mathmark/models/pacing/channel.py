@@ -64,14 +64,14 @@ class Channel:
 
     def heard(self, slot: Slot, headers: Mapping[str, str]) -> None:
         limits = stated_limits(headers, time.time() - (time.monotonic() - slot.sent.at))
-        if limits or not self.limiter.has_heard:
-            self.limiter.told(slot.sent, limits)
+        if limits or not self.limiter.has_response:
+            self.limiter.update(slot.sent, limits)
             self._changed.set()
 
     def release(self) -> None:
         self.in_flight -= 1
         # Not every client hands on headers.
-        self.limiter.has_heard = True
+        self.limiter.has_response = True
         self._changed.set()
 
     async def rest(self, seconds: float) -> None:

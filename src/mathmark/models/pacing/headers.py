@@ -16,7 +16,7 @@ _NUMBER = r"\d{1,15}(?:\.\d+)?"
 _UNITS_S = {"h": 3600, "m": 60, "s": 1, "ms": 1e-3, "us": 1e-6, "µs": 1e-6, "ns": 1e-9}
 
 
-class Stated(NamedTuple):
+class StatedLimit(NamedTuple):
     limit: float
     remaining: float | None
     # From when the request was sent.
@@ -25,7 +25,7 @@ class Stated(NamedTuple):
     is_rounded: bool = False
 
 
-def stated_limits(headers: Mapping[str, str], sent_at: float) -> dict[str, Stated]:
+def stated_limits(headers: Mapping[str, str], sent_at: float) -> dict[str, StatedLimit]:
     """By the field of a Load that each limits. `sent_at` is in seconds since 1970."""
     given = {name.lower(): value.strip() for name, value in headers.items() if "ratelimit" in name.lower()}
     stated = {}
@@ -34,7 +34,7 @@ def stated_limits(headers: Mapping[str, str], sent_at: float) -> dict[str, State
             limit, remaining, reset = (given.get(name.format(part), "") for part in ("limit", "remaining", "reset"))
             if size := _number(limit):
                 is_rounded = bool(re.fullmatch(r"\d{10}|[\d-]+T[\d:]+(Z|[+-][\d:]+)", reset))
-                stated[field] = Stated(size, _number(remaining), _seconds(reset, sent_at), is_rounded)
+                stated[field] = StatedLimit(size, _number(remaining), _seconds(reset, sent_at), is_rounded)
                 break
     if "input_tokens" in stated and "output_tokens" in stated:
         # Anthropic's `tokens` then repeats whichever is the tighter, or their sum.

@@ -10,15 +10,15 @@ from itertools import islice
 from typing import NamedTuple
 
 from mathmark.models.pacing.allowance import CATCH_UP_S, HEADROOM, Allowance, Load
-from mathmark.models.pacing.headers import Stated
+from mathmark.models.pacing.headers import StatedLimit
 
 WINDOW_S = 60.0
 
 # Requests a second at the start; growth takes it past any real limit within a fraction of a second.
 FIRST_RATE = 200.0
 # Until the first response, since that may state a limit which a faster start would have passed many times over.
-UNHEARD_BURST = 8
-UNHEARD_RATE = 16.0
+OPENING_BURST = 8
+OPENING_RATE = 16.0
 TOP_RATE = 1e6
 CUT = 0.85
 # Growth with each request starts from nothing after a cut, and makes that good in about 25 requests.
@@ -35,7 +35,7 @@ LONGEST_PAUSE_S = 10.0
 # Long enough for a 429 to come back.
 PROBE_GAP_S = 1.0
 # Refusals for this long mean that a whole window's allowance was used.
-LONG_SPELL_S = 2.0
+LONG_REFUSAL_S = 2.0
 
 
 class Sent(NamedTuple):
@@ -54,8 +54,8 @@ class Limiter:
         self._allowances = {field: Allowance(may_burst=field != "requests") for field in Load._fields}
 
         self._rate = FIRST_RATE
-        self.has_heard = False
-        self._next_unheard = -math.inf
+        self.has_response = False
+        self._next_opening = -math.inf
         self._floor = 0.0
         self._growth = TOP_GROWTH
         self._steady_until = 0
@@ -68,7 +68,7 @@ class Limiter:
         self._cut_at = 0
         self._paused_at = 0
         self._pause = 0.0
-        self._spell_began = 0.0
+        self._refused_since = 0.0
 
     def restrict(self, rpm: float | None, tpm: float | None) -> None:
         self._rpm = min(self._rpm, rpm or math.inf)
@@ -76,7 +76,9 @@ class Limiter:
 
     def ready_at(self, load: Load) -> float:
         stated = (each.ready_at(getattr(load, field)) for field, each in self._allowances.items() if each.is_stated)
-        return max(self._next_request, self._next_tokens, -math.inf if self.has_heard else self._next_unheard, *stated)
+        return max(
+            self._next_request, self._next_tokens, -math.inf if self.has_response else self._next_opening, *stated
+        )
 
     @property
     def _pace(self) -> float:
@@ -91,8 +93,8 @@ class Limiter:
         else:
             self._forget(now - WINDOW_S)
         self._next_request = max(self._next_request, now - CATCH_UP_S) + gap
-        if not self.has_heard and self._rpm == math.inf and self._tickets >= UNHEARD_BURST:
-            self._next_unheard = now + FIRST_RATE / self._rate / UNHEARD_RATE
+        if not self.has_response and self._rpm == math.inf and self._tickets >= OPENING_BURST:
+            self._next_opening = now + FIRST_RATE / self._rate / OPENING_RATE
         self._next_tokens = max(self._next_tokens, now - CATCH_UP_S) + load.tokens * 60 / (self._tpm * HEADROOM)
         for allowance, amount in zip(self._allowances.values(), load, strict=True):
             allowance.take(now, amount)
@@ -109,11 +111,11 @@ class Limiter:
         for allowance, amount in zip(self._allowances.values(), more, strict=True):
             allowance.charge(amount)
 
-    def told(self, sent: Sent, limits: Mapping[str, Stated]) -> None:
+    def update(self, sent: Sent, limits: Mapping[str, StatedLimit]) -> None:
         """Take in what the response to a request said of the limits, if anything."""
-        self.has_heard = True
+        self.has_response = True
         for field, stated in limits.items():
-            self._allowances[field].told(stated, sent.at, getattr(sent.spent, field))
+            self._allowances[field].update(stated, sent.at, getattr(sent.spent, field))
 
     def refused(self, ticket: int, now: float, retry_after: float | None) -> float:
         """Slow down after a 429, and pause after two in a row. Gives how long refusals will have lasted."""
@@ -122,14 +124,14 @@ class Limiter:
             allowance.refused(sent_at)
         in_a_row = ticket - 1 in self._refused or ticket + 1 in self._refused
         self._refused.append(ticket)
-        same_spell = bool(self._pause) and ticket == self._paused_at + 1
-        if not same_spell:
+        is_still_refused = bool(self._pause) and ticket == self._paused_at + 1
+        if not is_still_refused:
             self._slow_down(ticket, now)
             if ticket > self._paused_at:
                 self._pause = 0.0
-        if same_spell or (in_a_row and ticket > self._paused_at):
-            self._hold_back(now, retry_after, same_spell)
-        return max(self._next_request - self._spell_began if self._pause else 0.0, retry_after or 0.0)
+        if is_still_refused or (in_a_row and ticket > self._paused_at):
+            self._hold_back(now, retry_after, is_still_refused)
+        return max(self._next_request - self._refused_since if self._pause else 0.0, retry_after or 0.0)
 
     def _slow_down(self, ticket: int, now: float) -> None:
         """Each refusal cuts the rate, so the further it overshot, the further it falls."""
@@ -141,15 +143,15 @@ class Limiter:
             # Dozens can be refused together, which must not bring the work to a crawl.
             self._rate = max(CUT * self._rate, min(self._floor, self._rate))
 
-    def _hold_back(self, now: float, retry_after: float | None, same_spell: bool) -> None:
-        if same_spell:
+    def _hold_back(self, now: float, retry_after: float | None, is_still_refused: bool) -> None:
+        if is_still_refused:
             self._pause = min(2 * self._pause, LONGEST_PAUSE_S)
         else:
-            self._pause, self._spell_began = FIRST_PAUSE_S, now
-        wait = max(self._pause, retry_after or 0) if same_spell else retry_after or self._pause
+            self._pause, self._refused_since = FIRST_PAUSE_S, now
+        wait = max(self._pause, retry_after or 0) if is_still_refused else retry_after or self._pause
         self._next_request = max(self._next_request, now + wait)
         self._growth, self._paused_at = 0.0, self._tickets
-        if self._accepted and now + wait - self._spell_began >= LONG_SPELL_S:
+        if self._accepted and now + wait - self._refused_since >= LONG_REFUSAL_S:
             # That measured the limit, so the rate stays put for as many requests again.
             self._rate = self._floor = self._accepted_rate(now + wait)
             self._steady_until = self._tickets + len(self._accepted)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from mathmark.models.apis import open_client
 from mathmark.models.cache.claims import Claims
-from mathmark.models.cache.keys import Keys
+from mathmark.models.cache.keys import CacheKeys
 from mathmark.models.cache.origin import Origin, Origins
 from mathmark.models.cache.replies import ResponseCache
 from mathmark.models.costs.budget import Budget, warn_of_unanswered
@@ -57,7 +57,7 @@ class Hub:
             self._channels.setdefault(identity, Channel(self.cache.history(origin)))
         return Route(
             target=target,
-            keys=Keys(target),
+            keys=CacheKeys(target),
             origin=origin,
             channel=self._channels[identity],
             tariff=Tariff(target, batch=self.batch),

@@ -8,7 +8,7 @@ from enum import Enum, auto
 from mathmark.models.apis import build_request
 from mathmark.models.apis.base import Client, Json
 from mathmark.models.cache.claims import Claims
-from mathmark.models.cache.keys import Keys
+from mathmark.models.cache.keys import CacheKeys
 from mathmark.models.cache.origin import Origin
 from mathmark.models.cache.replies import ResponseCache
 from mathmark.models.costs.budget import Budget
@@ -63,7 +63,7 @@ Deliver = Callable[[Sequence[Request], Delivery], None]
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Route:
     target: Target
-    keys: Keys
+    keys: CacheKeys
     origin: Origin
     channel: Channel
     tariff: Tariff
