@@ -272,4 +272,14 @@ def test_a_reply_that_became_a_date_in_a_workbook_still_counts(tmp_path):
 def test_a_gap_in_the_marks_stops_an_import(tmp_path):
     path = write_file(tmp_path / "a.csv", "question,answer,marks,response\nHalve 2.,1,,1\nHalve 4.,2,3,2\n")
     with pytest.raises(InputError, match="row 2: the marks are missing"):
-        list(read_replies(FileSpec(source=str(path)), for_judges=True))
+        list(read_replies(FileSpec(source=str(path)), for_run=True))
+
+
+def test_many_replies_set_aside_stop_an_import_unless_every_problem_has_one(tmp_path, squares):
+    def imported(numbers):
+        path = write_file(tmp_path / "a.jsonl", [{"question": question(n), "response": "1"} for n in numbers])
+        return list(read_replies(FileSpec(source=str(path)), squares, for_run=True))
+
+    assert len(reasons(imported(range(3 * SIZE)))) == 2 * SIZE
+    with pytest.raises(InputError, match="39 of 40 rows were set aside"):
+        imported(range(SIZE - 1, SIZE + 39))

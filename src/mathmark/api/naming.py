@@ -100,6 +100,12 @@ class Names:
         prefix = f"{MODEL_PREFIX}{label.strip()}"
         has_revision = spec.get("revision", options.get("revision")) is not None
         name = f"{prefix}@{code_digest(function)}" if has_revision else unique_name(prefix, function)
+        if name in self._held_before and not has_revision and spec.get("step", options.get("step")) is None:
+            logger.warning(
+                "%s has an unfinished run, which the same settings continue. If its weights have changed since, "
+                "give step= or revision=.",
+                label,
+            )
         return {"timeout": _TIMEOUT_S} | spec | {"name": self.hold(name, function), "label": label}
 
     def _scorer(self, given: Any) -> Any:

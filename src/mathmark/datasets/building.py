@@ -24,6 +24,8 @@ T = TypeVar("T")
 
 MAX_QUESTION_CHARACTERS = 100_000
 _ID_LENGTH = 16
+# Past this share of rows set aside, the rest no longer stand for the file.
+_MAX_LOST_SHARE = 0.2
 
 
 class UnusableRow(Exception):
@@ -256,6 +258,15 @@ def marks_of_unusable(record: Record) -> float | None:
     except InputError:
         return None
     return marks and max(marks, 0)
+
+
+def too_many_lost(file_name: str, lost: int, kept: int, first: RejectedRow) -> str | None:
+    if lost <= max(1, _MAX_LOST_SHARE * (lost + kept)):
+        return None
+    return (
+        f"{file_name}: {lost:,} of {lost + kept:,} rows were set aside, so a score would not be that of the file. "
+        f"Mend or remove them. The first is row {first.source_row}: {first.reason}."
+    )
 
 
 def total_unknown(file_name: str, unmarked_rows: Sequence[int]) -> str:

@@ -39,9 +39,7 @@ def _publish_replies(run: RunContext, sources: Sources) -> Iterator[Part]:
     assert isinstance(settings, Import)
     dataset = dataset_name(settings.dataset or DatasetSpec(source=settings.file.source))
     known = sources.problems(settings.dataset) if settings.dataset else None
-    replies = read_replies(
-        settings.file, known, join=settings.join, copy=sources.raw(REPLIES_KEY).path, for_judges=True
-    )
+    replies = read_replies(settings.file, known, join=settings.join, copy=sources.raw(REPLIES_KEY).path, for_run=True)
     parts = []
     seen: set[str] = set()
     named: set[str | None] = set()

@@ -15,6 +15,7 @@ from mathmark.datasets.building import (
     optional,
     rejection,
     source_label,
+    too_many_lost,
     total_unknown,
 )
 from mathmark.datasets.columns.contents import is_chat, message_text, turns
@@ -61,11 +62,11 @@ def read_replies(
     *,
     join: Join = "auto",
     copy: Path | None = None,
-    for_judges: bool = False,
+    for_run: bool = False,
 ) -> Iterator[ImportedReply | RejectedRow]:
     """Without `problems`, they are built from the file's own columns. A `copy` is read in the file's place.
 
-    `for_judges` says that the replies are to be stored, and so may be judged.
+    Replies `for_run` may be judged and have their marks added up, so more is asked of their file.
     """
     if problems is None and join != "auto":
         raise InputError(f"--join {join} needs a data set to join to. Name it with --dataset.")
@@ -74,7 +75,7 @@ def read_replies(
         _refuse_own_answers(table, *problems.answers_in)
     notices, unused = Notices(table.name), UnusedColumns(table)
     finder = _OwnProblems(table, unused, notices) if problems is None else Joiner(table, problems, join, notices)
-    if for_judges and problems is None and "question" not in table.columns:
+    if for_run and problems is None and "question" not in table.columns:
         logger.warning(
             "%s has no question text, so a judge would not see what was asked. --dataset supplies it.", table.name
         )
@@ -84,8 +85,8 @@ def read_replies(
             "%s: the pictures under %s are not read, so a judge will not see them.", table.name, listed(unused.pictures)
         )
     keep_only_problems_columns(table, unused)
-    replies = _stream(table, finder, notices)
-    return _with_whole_total(replies, table.name, problems) if for_judges else replies
+    replies = _stream(table, finder, notices, problems, for_run)
+    return _with_whole_total(replies, table.name, problems) if for_run else replies
 
 
 def _with_whole_total(
@@ -114,14 +115,19 @@ def _refuse_own_answers(table: Table, file: str, header: str) -> None:
         )
 
 
-def _stream(table: Table, finder: "_OwnProblems | Joiner", notices: Notices) -> Iterator[ImportedReply | RejectedRow]:
+def _stream(
+    table: Table, finder: "_OwnProblems | Joiner", notices: Notices, problems: ProblemSet | None, for_run: bool
+) -> Iterator[ImportedReply | RejectedRow]:
     maker = _ReplyMaker(table, notices)
     position, counted_row = -1, None
+    kept, lost, first_lost = 0, 0, None
+    unanswered = {problem.problem_id for problem in problems.problems} if problems else set()
     for record in table:
         # A reply that became a date stays in the denominator, with a verdict that is not sure.
         flaw = table.flaw(record, [field for field in _VITAL_FIELDS if field != "response" or not _is_date(record)])
         # A row with several models' replies comes once for each.
-        if (flaw is None or record.row.damaged or record.row.fault) and record.row.number != counted_row:
+        is_data = flaw is None or record.row.damaged or record.row.fault
+        if is_data and record.row.number != counted_row:
             position, counted_row = position + 1, record.row.number
         try:
             if flaw := flaw or object_flaw(table, record, _VITAL_FIELDS):
@@ -130,10 +136,24 @@ def _stream(table: Table, finder: "_OwnProblems | Joiner", notices: Notices) -> 
             # A row's replies are all made before any is handed on, so that it is kept or rejected whole.
             replies = [maker.reply(sample, problem) for sample in _samples(record)]
         except UnusableRow as reason:
-            yield rejection(record, reason)
+            yield (rejected := rejection(record, reason))
+            if is_data and (record.row.fault or any(map(record.text, ("response", "question", "reference")))):
+                lost, first_lost = lost + 1, first_lost or rejected
         else:
+            kept += 1
+            unanswered.discard(problem.problem_id)
             yield from replies
     notices.warn()
+    # A file may hold replies to more problems than the data set has.
+    is_enough = problems is not None and not unanswered
+    if (
+        for_run
+        and first_lost
+        and kept
+        and not is_enough
+        and (refusal := too_many_lost(table.name, lost, kept, first_lost))
+    ):
+        raise InputError(refusal)
 
 
 def _is_date(record: Record) -> bool:

@@ -12,6 +12,7 @@ from mathmark.datasets.building import (
     marks_of_unusable,
     object_flaw,
     rejection,
+    too_many_lost,
     total_unknown,
 )
 from mathmark.datasets.bundles import Bundle
@@ -33,8 +34,6 @@ from mathmark.grading.scorers.dates import looks_like_date
 logger = logging.getLogger(__name__)
 
 _VITAL_FIELDS = ("question", "stem", "reference", "solution", "tolerance")
-# Past this share of lost problems, the rest no longer stand for the file.
-_MAX_LOST_SHARE = 0.2
 
 
 def load_table(bundle: Bundle, spec: DatasetSpec) -> ProblemSet:
@@ -97,13 +96,8 @@ def load_table(bundle: Bundle, spec: DatasetSpec) -> ProblemSet:
 
 
 def _refusal(name: str, found: ProblemSet, lost: list[tuple[RejectedRow, float | None]]) -> str | None:
-    rows = len(found.problems) + len(lost)
-    if len(lost) > max(1, _MAX_LOST_SHARE * rows):
-        first = lost[0][0]
-        return (
-            f"{name}: {len(lost):,} of {rows:,} rows were set aside, so a score would not be that of the file. "
-            f"Row {first.source_row}: {first.reason}. Mend or remove them; `mathmark problems` lists them all."
-        )
+    if lost and (refusal := too_many_lost(name, len(lost), len(found.problems), lost[0][0])):
+        return refusal
     unmarked = [problem.source_row for problem in found.problems if problem.marks is None]
     unmarked += [row.source_row for row, marks in lost if marks is None]
     return total_unknown(name, unmarked) if unmarked and found.total_marks else None
