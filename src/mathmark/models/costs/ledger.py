@@ -89,11 +89,10 @@ class Ledger:
     def add(self, model: str, usage: Usage, *, answered: bool) -> None:
         with self._lock:
             self._accounts[model].add(usage, answered=answered)
-        self.save()
 
     @contextmanager
     def in_flight(self, model: str, if_killed: Usage) -> Iterator[None]:
-        """The file keeps the entry until the next `add` or `save`, which replaces it in one step."""
+        """The file keeps the entry until the next `save`, which replaces it in one step."""
 
         def enter(times: int) -> None:
             with self._lock:

@@ -287,6 +287,7 @@ class BatchSender:
         # Another run's ledger learns of its replies from the cache.
         if route.cache.put(key, job.origin, reply) and job.origin.run_id == route.origin.run_id:
             route.budget.ledger.add(route.account, billed, answered=True)
+            route.budget.ledger.save()
         route.traffic.add(self._spec.title, reply.output_tokens or 0)
         return None
 

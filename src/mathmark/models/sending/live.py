@@ -6,6 +6,7 @@ import re
 import sys
 import time
 from collections import deque
+from contextlib import suppress
 from functools import partial
 
 from mathmark.errors import MathmarkError
@@ -29,6 +30,8 @@ TIMEOUTS_TO_GIVE_UP = 2
 REPLY_BYTES = 256 << 10
 REPLY_BYTES_PER_TOKEN = 8
 SPACE_CHECK_S = 0.05
+# The ledger's file shows a reply as unanswered for at most this long, which spares a write for each.
+SAVE_S = 0.02
 # Providers' counts can fall a little short of the cap that ended a reply.
 NEARLY = 0.9
 
@@ -49,6 +52,7 @@ class LiveSender:
         self._changed = asyncio.Event()
         self._rejected: set[int] = set()
         self._answered = False
+        self._save_soon: asyncio.TimerHandle | None = None
         # Unlike the channel's, this stop holds only for calls with these settings.
         self._stopped: Failure | None = None
 
@@ -73,6 +77,15 @@ class LiveSender:
                     await asyncio.sleep(0)
         finally:
             self._route.claims.release(self._claimed)
+            self._save_ledger()
+
+    def _save_ledger(self) -> None:
+        if self._save_soon:
+            self._save_soon.cancel()
+            self._save_soon = None
+            # The next request reports it, and the cache has the replies' costs.
+            with suppress(MathmarkError):
+                self._route.budget.ledger.save()
 
     async def _next(self) -> Request:
         while not (self._ahead or self._queue):
@@ -146,6 +159,7 @@ class LiveSender:
                     self._deliver([request], reply)
             finally:
                 route.budget.ledger.add(route.account, billed, answered=True)
+                self._save_soon = self._save_soon or asyncio.get_running_loop().call_later(SAVE_S, self._save_ledger)
             self._answered = True
             channel.breaker.succeeded()
             channel.limiter.charge(self._load(request, reply).minus(load))
@@ -211,8 +225,7 @@ class LiveSender:
                 timed_out = isinstance(error, RequestFault) and error.cause is Cause.TIMEOUT
                 charge = route.unanswered(request, meter.tokens, time.monotonic() - began, timed_out=timed_out)
                 ledger.add(route.account, charge, answered=False)
-            else:
-                ledger.save()
+            ledger.save()
             raise
         return route.priced(reply, to_json(body), time.monotonic() - began, request)
 
