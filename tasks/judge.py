@@ -3,7 +3,7 @@ from typing import Any
 
 from prefect import task
 
-from mathmark.reasoning.judge import JUDGE_VERSION, PAPER_VERSION
+from mathmark.judging.judge import JUDGE_VERSION, PAPER_VERSION
 from mathmark.stages import judge as stage
 from mathmark.stages.context import RunContext
 from mathmark.stages.lifecycle import note_in_protocol

@@ -5,9 +5,9 @@ import pytest
 from mathmark.datasets.questions import questions_of
 from mathmark.datasets.records import Problem
 from mathmark.hashing import digest
+from mathmark.judging.judge import EarlierPart, judge_inquiry
+from mathmark.judging.schemes import criteria_of
 from mathmark.models.spec import ModelSpec
-from mathmark.reasoning.judge import EarlierPart, judge_inquiry
-from mathmark.reasoning.schemes import criteria_of
 from mathmark.schemas.vocabulary import DIMENSIONS
 
 JUDGE = ModelSpec(name="openai/judge")

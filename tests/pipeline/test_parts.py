@@ -11,13 +11,13 @@ from mathmark.datasets.records import Problem
 from mathmark.errors import MathmarkError
 from mathmark.experiment.options import with_options
 from mathmark.home import Home
+from mathmark.judging.judge import judge_inquiry
 from mathmark.models.records import ToolCall
 from mathmark.models.spec import ModelSpec
+from mathmark.prompts.contamination import reproduction
 from mathmark.prompts.render import Prompter
 from mathmark.prompts.strategies import Strategy
 from mathmark.reasoning.consistency import group_answers
-from mathmark.reasoning.contamination import reproduction
-from mathmark.reasoning.judge import judge_inquiry
 from mathmark.tools.calculator import run_tool
 from mathmark.warehouse.queries import connect, fetch, query
 from mathmark.warehouse.runs import Run, save_run, unfinished_run

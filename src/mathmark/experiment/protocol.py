@@ -12,12 +12,12 @@ from mathmark.experiment.plan import REPLIES_KEY, Sources, dataset_key, examples
 from mathmark.experiment.settings import MODEL_SCORERS, Asking, Experiment, Import, Probe, RunSettings
 from mathmark.grading.scorers import load_scorer
 from mathmark.hashing import digest
+from mathmark.judging.judge import JUDGE_VERSION
+from mathmark.judging.model_scorer import model_scorer_version
 from mathmark.models.providers import endpoint_of, resolve
 from mathmark.models.spec import CheckpointSpec, ModelSpec
+from mathmark.prompts import contamination
 from mathmark.prompts.strategies import CORRECTION, Strategy
-from mathmark.reasoning import contamination
-from mathmark.reasoning.judge import JUDGE_VERSION
-from mathmark.reasoning.model_scorer import model_scorer_version
 from mathmark.reasoning.steps import CHECKER_VERSION
 from mathmark.settings import IDENTITY
 

@@ -1,1 +1,1 @@
-"""Scoring of the working: the step checker, and what is asked of judges and other models."""
+"""The step checker. The manual shows `mathmark.reasoning.steps`, so it lives under that name."""

@@ -16,9 +16,9 @@ from mathmark.experiment.settings import RunSettings
 from mathmark.files.cells import read_number
 from mathmark.files.columns import Record, Table
 from mathmark.home import Home
+from mathmark.judging.judge import Judgement, judge_inquiry
+from mathmark.judging.structured import Inquiry, inquire
 from mathmark.models.spec import ModelSpec
-from mathmark.reasoning.judge import Judgement, judge_inquiry
-from mathmark.reasoning.structured import Inquiry, inquire
 from mathmark.stages.asking import Failures, ask_with_progress, gateway_for
 from mathmark.stages.progress import Progress
 from mathmark.warehouse.intervals import share_with_interval

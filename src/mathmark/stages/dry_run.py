@@ -16,13 +16,13 @@ from mathmark.experiment.plan import Plan, Question, fetch_sources
 from mathmark.experiment.settings import Experiment
 from mathmark.experiment.stored import continued_run
 from mathmark.home import Home
+from mathmark.judging.judge import EarlierPart, judge_inquiry
+from mathmark.judging.model_labels import label_inquiry, open_labels
+from mathmark.judging.model_scorer import equivalence_inquiry
 from mathmark.models.gateway import Gateway
 from mathmark.models.records import ModelCall
 from mathmark.models.spec import ModelSpec
 from mathmark.prompts.images import images_of
-from mathmark.reasoning.judge import EarlierPart, judge_inquiry
-from mathmark.reasoning.model_labels import label_inquiry, open_labels
-from mathmark.reasoning.model_scorer import equivalence_inquiry
 from mathmark.stages.asking import gateway_for
 from mathmark.stages.marking import case_of, steps_of
 from mathmark.warehouse.runs import new_run_id

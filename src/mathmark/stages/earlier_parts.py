@@ -8,7 +8,7 @@ from typing import Any
 from mathmark.datasets.questions import parts_before, questions_of
 from mathmark.datasets.records import Problem
 from mathmark.experiment.plan import ReplyKey
-from mathmark.reasoning.judge import EarlierPart
+from mathmark.judging.judge import EarlierPart
 from mathmark.stages.context import RunContext
 from mathmark.warehouse.store import Part
 from mathmark.warehouse.texts import reply_texts

@@ -7,10 +7,7 @@ from typing import Any
 
 from mathmark.datasets.records import Problem
 from mathmark.hashing import digest
-from mathmark.models.apis.base import VIA
-from mathmark.models.spec import ModelSpec
-from mathmark.prompts.images import images_of
-from mathmark.reasoning.judge import (
+from mathmark.judging.judge import (
     JUDGE_VERSION,
     PAPER_VERSION,
     EarlierPart,
@@ -19,7 +16,10 @@ from mathmark.reasoning.judge import (
     is_part,
     judge_inquiry,
 )
-from mathmark.reasoning.structured import MAX_TRIES, Inquiry, inquire
+from mathmark.judging.structured import MAX_TRIES, Inquiry, inquire
+from mathmark.models.apis.base import VIA
+from mathmark.models.spec import ModelSpec
+from mathmark.prompts.images import images_of
 from mathmark.schemas.vocabulary import DIMENSIONS
 from mathmark.stages.asking import Failures, auxiliary_rows
 from mathmark.stages.context import Output, RunContext

@@ -15,9 +15,9 @@ from mathmark.errors import MathmarkError
 from mathmark.experiment.plan import Sources, selections
 from mathmark.experiment.settings import Asking
 from mathmark.files.notices import recorded_warnings
+from mathmark.judging.model_labels import label_inquiry, open_labels
+from mathmark.judging.structured import inquire
 from mathmark.models.spec import ModelSpec
-from mathmark.reasoning.model_labels import label_inquiry, open_labels
-from mathmark.reasoning.structured import inquire
 from mathmark.stages.asking import Failures, auxiliary_rows
 from mathmark.stages.context import RunContext
 from mathmark.warehouse.problem_index import PROBLEM_COLUMNS

@@ -8,7 +8,7 @@ from mathmark.errors import InputError
 from mathmark.experiment.plan import CONTROL
 from mathmark.experiment.settings import Probe
 from mathmark.models.records import Failure, Message, ModelCall
-from mathmark.reasoning.contamination import MIN_WORDS, TEMPLATE, reproduction, split_problem
+from mathmark.prompts.contamination import MIN_WORDS, TEMPLATE, reproduction, split_problem
 from mathmark.stages.asking import Failures, auxiliary_rows
 from mathmark.stages.context import Output, RunContext
 from mathmark.stages.prepare import read_problems

@@ -10,7 +10,7 @@ from mathmark.experiment.settings import MODEL_SCORERS
 from mathmark.grading import Verdict
 from mathmark.grading.scorers import Case, Scorer, load_scorer
 from mathmark.hashing import digest
-from mathmark.reasoning.model_scorer import ask_grader, equivalence_inquiry, failure_of, verdict_of
+from mathmark.judging.model_scorer import ask_grader, equivalence_inquiry, failure_of, verdict_of
 from mathmark.reasoning.steps import CHECKER_VERSION
 from mathmark.stages.asking import Failures, auxiliary_rows
 from mathmark.stages.context import Output, RunContext

@@ -11,10 +11,10 @@ from mathmark.grading.question import Question
 from mathmark.grading.references import split_example
 from mathmark.grading.scorers import Case
 from mathmark.hashing import digest
+from mathmark.judging.structured import MAX_TRIES, Ask, Inquiry, inquire, json_call, object_schema
 from mathmark.maths.thinking import visible_text
 from mathmark.models.records import Failure
 from mathmark.models.spec import ModelSpec
-from mathmark.reasoning.structured import MAX_TRIES, Ask, Inquiry, inquire, json_call, object_schema
 
 # The final answer is at the end, and the working before it is not the grader's concern.
 MAX_REPLY_CHARACTERS = 6000

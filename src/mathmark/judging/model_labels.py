@@ -7,8 +7,8 @@ from pydantic import TypeAdapter
 
 from mathmark.datasets.labels import PROBLEM_TYPES, SUBJECTS, TIERS
 from mathmark.datasets.records import Problem
+from mathmark.judging.structured import Inquiry, json_call, object_schema
 from mathmark.models.spec import ModelSpec
-from mathmark.reasoning.structured import Inquiry, json_call, object_schema
 
 _CHOICES = {"subject": list(SUBJECTS), "problem_type": list(PROBLEM_TYPES), "tier": list(TIERS)}
 _SCHEMA = object_schema({label: {"type": "string", "enum": choices} for label, choices in _CHOICES.items()})

@@ -10,11 +10,11 @@ from pydantic import BaseModel, Field
 
 from mathmark.datasets.records import Problem
 from mathmark.hashing import digest
+from mathmark.judging.schemes import Criterion, criteria_of
+from mathmark.judging.structured import Inquiry, json_call, object_schema
 from mathmark.maths.thinking import visible_text
 from mathmark.models.records import Image
 from mathmark.models.spec import ModelSpec
-from mathmark.reasoning.schemes import Criterion, criteria_of
-from mathmark.reasoning.structured import Inquiry, json_call, object_schema
 from mathmark.schemas.vocabulary import DIMENSIONS, ERROR_TYPES
 
 MAX_STEPS = 100
