@@ -97,6 +97,7 @@ class ScoringQueue:
 
     def _collect(self, futures: Sequence[_Future], leaving: int = 0) -> list[Part]:
         """The results of these futures, once all but `leaving` have ended."""
+        self._run.stop_if_abandoned()
         while not self._ended.empty() or sum(each not in self._results for each in futures) > leaving:
             future = self._ended.get()
             try:

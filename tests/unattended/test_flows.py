@@ -11,7 +11,10 @@ from prefect import flow, get_client, get_run_logger
 import mathmark
 from mathmark.flows import streaming
 from mathmark.flows.hosting.session import prefect_session, talking_to
+from mathmark.flows.runs import finish, open_experiment
 from mathmark.stages import score, shards
+from mathmark.tasks.invoke import invoke
+from mathmark.tasks.prepare import prepare
 from support.walkthrough import walkthrough
 from support.workspace import MODEL, doubler, prefect_api, wait_until
 
@@ -30,6 +33,19 @@ def test_a_users_task_between_two_stages_stops_the_calls_and_the_run_goes_on_lat
         workspace.server.answer = doubler
         summary = checked_evaluation("openai/mended", bank)
     assert summary.complete and summary.leaderboard[0]["accuracy"] == 0.75 and summary.report.exists()
+
+
+def test_a_loop_that_is_left_early_cannot_finish_its_run(workspace):
+    @flow
+    def impatient():
+        with open_experiment(model=MODEL, dataset=workspace.bank(2)) as run, streaming.ScoringQueue(run) as scoring:
+            for _ in streaming.streamed(run, invoke(run, prepare(run, run.sources))):
+                break
+            return finish(run, scoring)
+
+    with prefect_session(), pytest.raises(mathmark.MathmarkError, match="mathmark resume"):
+        impatient()
+    assert workspace.value("SELECT status FROM runs") == "incomplete"
 
 
 def test_a_host_flow_keeps_its_log_and_gets_a_subflow_without_secrets(workspace, monkeypatch):
