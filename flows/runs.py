@@ -26,7 +26,7 @@ from mathmark.tasks.judge import judge_all
 from mathmark.tasks.prepare import prepare
 from mathmark.tasks.results import CallsFailed
 from mathmark.warehouse.catalog import current_catalog
-from mathmark.warehouse.store import Part
+from mathmark.warehouse.store import TableFile
 
 # The settings were checked when they were made. Prefect stores a failed flow's error, by default as a pickle.
 _OPTIONS: dict[str, Any] = {"validate_parameters": False, "persist_result": False, "result_serializer": "json"}
@@ -44,7 +44,7 @@ def evaluation_flow(
     opening = open_run(home, settings.value, run_id, cache_only=cache_only, flow_run_id=flow_run_id)
     with _shown_in_prefect(opening) as run, ScoringQueue(run) as scoring:
         problems = prepare(run, ingest(run))
-        shards: list[Part] = []
+        shards: list[TableFile] = []
         for attempt in range(1 + settings.value.self_correct):
             verdicts, shards = scoring.verdicts(shards), []
             for shard in streamed(run, invoke(run, problems, attempt, verdicts)):
@@ -101,7 +101,7 @@ def regrade_flow(
             note_correction(run, correction)
         gradings, groups = [grading_for(run, scorer, anew=True) for scorer in scorers], []
         with ScoringQueue(run, gradings) as scoring:
-            for shard in run.store.parts("responses"):
+            for shard in run.store.files("responses"):
                 scoring.submit(shard)
             for grading in gradings:
                 verdicts = scoring.verdicts(scorer=grading.scorer)
@@ -119,7 +119,7 @@ def judge_flow(settings: Redacted[RunSettings], home: Home, run_id: str, renew: 
     """Have a panel of models mark the reasoning of a stored run."""
     work = ["judging"]
     with _shown_in_prefect(reopen_run(home, settings.value, run_id, work)) as run:
-        return _complete(aggregate(run, judge_all(run, run.store.parts("responses"), renew=renew), work))
+        return _complete(aggregate(run, judge_all(run, run.store.files("responses"), renew=renew), work))
 
 
 def open_experiment(

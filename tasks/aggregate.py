@@ -9,17 +9,17 @@ from mathmark.stages.context import RunContext
 from mathmark.stages.summary import RunSummary, conclude
 from mathmark.tasks.results import INPUTS_WHILE_INTACT
 from mathmark.warehouse.runs import WHOLE_RUN
-from mathmark.warehouse.store import Part
+from mathmark.warehouse.store import TableFile
 
 
 @task(version=GRADER_VERSION, cache_policy=INPUTS_WHILE_INTACT, result_serializer="json")
-def group_answers(run: RunContext, verdicts: Sequence[Part]) -> list[Part]:
+def group_answers(run: RunContext, verdicts: Sequence[TableFile]) -> list[TableFile]:
     """Find the equal answers among each problem's samples, for voting. `verdicts` are all of the main scorer's."""
     return stage.group_answers(run)
 
 
 @task(persist_result=False)
-def aggregate(run: RunContext, results: Sequence[Part], work: Sequence[str] = (WHOLE_RUN,)) -> RunSummary:
+def aggregate(run: RunContext, results: Sequence[TableFile], work: Sequence[str] = (WHOLE_RUN,)) -> RunSummary:
     """Once all `results` are published, write the leaderboard and the report, and record the `work` as done."""
     run.stop_if_abandoned()
     summary = conclude(run, work)

@@ -4,7 +4,7 @@ from mathmark.reasoning.steps import CHECKER_VERSION
 from mathmark.stages import score as stage
 from mathmark.stages.context import RunContext
 from mathmark.tasks.results import INPUTS_WHILE_INTACT
-from mathmark.warehouse.store import Part
+from mathmark.warehouse.store import TableFile
 
 
 @task(
@@ -13,7 +13,7 @@ from mathmark.warehouse.store import Part
     cache_policy=INPUTS_WHILE_INTACT,
     result_serializer="json",
 )
-def check_steps(run: RunContext, shard: Part) -> list[Part]:
+def check_steps(run: RunContext, shard: TableFile) -> list[TableFile]:
     """Look for false working in one shard."""
     with run.shards_being_checked:
         return stage.check_steps(run, shard)

@@ -11,7 +11,7 @@ from mathmark.errors import MathmarkError
 from mathmark.hashing import digest
 from mathmark.stages.asking import Failures
 from mathmark.stages.context import Output, RunContext
-from mathmark.warehouse.store import Part
+from mathmark.warehouse.store import TableFile
 
 
 @dataclass
@@ -22,7 +22,7 @@ class _WhileIntact(CachePolicy):
         self, task_ctx: TaskRunContext, inputs: dict[str, Any], flow_parameters: dict[str, Any], **kwargs: Any
     ) -> str:
         run: RunContext = inputs["run"]
-        # A `Part` among the inputs carries its file's checksum.
+        # A `TableFile` among the inputs carries its file's checksum.
         of_inputs = (INPUTS - "run").compute_key(task_ctx, inputs, flow_parameters)
         key = f"{task_ctx.task.name}-{digest([task_ctx.task.version, of_inputs], 32)}"
         # In the run's folder whichever flow calls the task, so that `mathmark resume` finds it.
@@ -37,15 +37,15 @@ INPUTS_WHILE_INTACT = _WhileIntact()
 
 
 class CallsFailed(MathmarkError):
-    """Fails a task, so that a resume runs it again. The flow goes on with the `parts` that it did publish."""
+    """Fails a task, so that a resume runs it again. The flow goes on with the `files` that it did publish."""
 
-    def __init__(self, failures: Failures, parts: list[Part]) -> None:
+    def __init__(self, failures: Failures, files: list[TableFile]) -> None:
         super().__init__(" ".join(failures.lines()))
-        self.parts = parts
+        self.files = files
 
 
-def parts_unless_failed(run: RunContext, output: Output) -> list[Part]:
+def files_unless_failed(run: RunContext, output: Output) -> list[TableFile]:
     if output.failures:
         run.failures.append(output.failures)
-        raise CallsFailed(output.failures, output.parts)
-    return output.parts
+        raise CallsFailed(output.failures, output.files)
+    return output.files

@@ -41,16 +41,16 @@ def store(tmp_path):
 
 def test_long_replies_among_short_ones_are_written_read_and_dropped_in_bounded_pieces(store):
     rows = [reply(n, f"{n}" + "x" * (100_000 if n >= 2000 else 5)) for n in range(2120)]
-    part = store.publish("responses", "all", rows)
+    file = store.publish("responses", "all", rows)
     [path] = run_files(store.home, "responses", "run")
     groups = pq.read_metadata(path).to_dict()["row_groups"]
     assert 3 < len(groups) < 8 and max(group["total_byte_size"] for group in groups) < 1.1 * ROW_GROUP_BYTES
     # As format 1 wrote it.
-    pq.write_table(store.read(part), path)
-    batches = list(store.batches(part, ["response", "sample"], 1_000_000))
+    pq.write_table(store.read(file), path)
+    batches = list(store.batches(file, ["response", "sample"], 1_000_000))
     assert max(sum(len(row["response"]) for row in batch) for batch in batches) <= 1_000_000
     assert [row["response"] for batch in batches for row in batch] == [row["response"] for row in rows]
-    fewer = store.drop_rows(part, {"r0", "r2119", "absent"})
+    fewer = store.drop_rows(file, {"r0", "r2119", "absent"})
     assert [row["sample"] for row in store.rows([fewer], ["sample"])] == list(range(1, 2119))
     assert store.is_intact(fewer) and pq.read_metadata(path).num_row_groups > 3
 
@@ -59,8 +59,8 @@ def test_long_replies_among_short_ones_are_written_read_and_dropped_in_bounded_p
 @given(st.lists(st.integers(0, 3000), max_size=30), st.integers(1, 5000))
 def test_batches_hold_every_row_once_and_pass_the_bound_only_alone(tmp_path_factory, lengths, bound):
     store = RunStore(Home.at(tmp_path_factory.mktemp("home")), "run")
-    part = store.publish("responses", "all", [reply(n, "x" * length) for n, length in enumerate(lengths)])
-    batches = [[len(row["response"]) for row in batch] for batch in store.batches(part, ["response"], bound)]
+    file = store.publish("responses", "all", [reply(n, "x" * length) for n, length in enumerate(lengths)])
+    batches = [[len(row["response"]) for row in batch] for batch in store.batches(file, ["response"], bound)]
     assert [length for batch in batches for length in batch] == lengths
     assert all(len(batch) == 1 or (len(batch) > 0 and sum(batch) <= bound) for batch in batches)
 
@@ -84,13 +84,13 @@ def test_a_key_of_several_columns_is_still_checked(store):
 
 def test_threads_publish_together_and_a_file_removed_after_the_listing_is_passed_over(store, monkeypatch):
     with ThreadPoolExecutor(4) as pool:
-        parts = list(pool.map(lambda n: store.publish("responses", f"shard-{n}", [reply(n)]), range(8)))
-    assert store.parts("responses") == parts
+        files = list(pool.map(lambda n: store.publish("responses", f"shard-{n}", [reply(n)]), range(8)))
+    assert store.files("responses") == files
     listed = run_files(store.home, "responses", "run")
     store.remove("responses", "shard-0")
-    assert store.names("responses", "shard") == [part.name for part in parts[1:]]
+    assert store.names("responses", "shard") == [file.name for file in files[1:]]
     monkeypatch.setattr(store_module, "run_files", lambda *_: listed)
-    assert store.parts("responses") == parts[1:] and len(store.stored("responses")) == 7
+    assert store.files("responses") == files[1:] and len(store.stored("responses")) == 7
 
 
 def test_a_query_that_meets_a_removed_file_is_made_again(store):

@@ -7,7 +7,7 @@ from mathmark.stages.context import RunContext
 from mathmark.stages.shards import MAX_ROWS
 from mathmark.stages.workers import pieces
 from mathmark.warehouse.queries import connect
-from mathmark.warehouse.store import Part
+from mathmark.warehouse.store import TableFile
 
 _ANSWERS_A_PIECE = 5000
 _SAMPLED_ANSWERS = """
@@ -20,9 +20,9 @@ _SAMPLED_ANSWERS = """
 """
 
 
-def group_answers(run: RunContext) -> list[Part]:
+def group_answers(run: RunContext) -> list[TableFile]:
     """Number the mathematically equal answers among each problem's samples."""
-    parts: list[Part] = []
+    files: list[TableFile] = []
     with connect(run.home) as connection:
         cursor = connection.execute(_SAMPLED_ANSWERS, [run.run_id, run.settings.scorers[0]])
         while batch := cursor.fetchmany(MAX_ROWS):
@@ -34,9 +34,9 @@ def group_answers(run: RunContext) -> list[Part]:
                 for row, numbers in zip(batch, run.progress.tracked("grouping answers", len(batch), done), strict=True)
                 for key, group in zip(row[2], numbers, strict=True)
             )
-            parts.append(run.store.publish("answer_groups", f"groups-{len(parts):04}", rows))
-    run.store.keep_only("answer_groups", "", parts)
-    return parts
+            files.append(run.store.publish("answer_groups", f"groups-{len(files):04}", rows))
+    run.store.keep_only("answer_groups", "", files)
+    return files
 
 
 def _count(problem: tuple[Sequence[str], str]) -> int:

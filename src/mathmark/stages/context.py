@@ -15,7 +15,7 @@ from mathmark.stages.progress import Progress
 from mathmark.stages.workers import Workers
 from mathmark.warehouse.problem_index import ProblemIndex
 from mathmark.warehouse.runs import Run
-from mathmark.warehouse.store import Part, RunStore
+from mathmark.warehouse.store import RunStore, TableFile
 
 # Is given the run, for a caller that makes it on another thread and may have to abandon it.
 ON_OPEN: ContextVar[Callable[["RunContext"], object] | None] = ContextVar("on_open", default=None)
@@ -70,9 +70,9 @@ class RunContext:
 
 @dataclass(frozen=True)
 class Output:
-    parts: list[Part]
+    files: list[TableFile]
     # A stage with any is not finished, so it runs again on resume.
     failures: Failures = field(default_factory=Failures)
 
-    def of(self, table: str) -> list[Part]:
-        return [part for part in self.parts if part.table == table]
+    def of(self, table: str) -> list[TableFile]:
+        return [file for file in self.files if file.table == table]

@@ -10,13 +10,13 @@ from mathmark.datasets.records import Problem
 from mathmark.experiment.plan import ReplyKey
 from mathmark.judging.judge import EarlierPart
 from mathmark.stages.context import RunContext
-from mathmark.warehouse.store import Part
+from mathmark.warehouse.store import TableFile
 from mathmark.warehouse.texts import reply_texts
 
 _PLACE = ["dataset", "problem_id", "source_row", "stem_id", "source_id"]
 
 
-def earlier_parts(run: RunContext, shards: Sequence[Part]) -> dict[str, list[EarlierPart]]:
+def earlier_parts(run: RunContext, shards: Sequence[TableFile]) -> dict[str, list[EarlierPart]]:
     """By the id of each reply in these shards that has any: the first attempts of the same model and sample."""
     before = _parts_before(run)
     chains: dict[str, list[tuple[str, Problem]]] = {}
@@ -53,6 +53,6 @@ def _sharing_a_stem(run: RunContext) -> Iterable[dict[str, Any]]:
     import pyarrow as pa
     import pyarrow.compute as pc
 
-    places = pa.concat_tables(run.store.read(part, _PLACE) for part in run.store.parts("problems"))
+    places = pa.concat_tables(run.store.read(file, _PLACE) for file in run.store.files("problems"))
     stems = places["stem_id"].filter(pc.not_equal(places["stem_id"], places["problem_id"]))
     return list(places.filter(pc.is_in(places["stem_id"], stems.unique())).to_pylist())

@@ -18,7 +18,7 @@ from mathmark.stages.lifecycle import note_imported_steps
 from mathmark.stages.prepare import keep_corrected_references, paper_rows, problem_row
 from mathmark.stages.score import Grading, record_grading
 from mathmark.stages.shards import MAX_ROWS, ResponseRow, publish_shard, response_row
-from mathmark.warehouse.store import Part
+from mathmark.warehouse.store import TableFile
 
 # A file is always cut at the same places, so reading it again replaces each shard with its equal.
 SHARD_CHARACTERS = 50_000_000
@@ -26,7 +26,7 @@ SHARD_CHARACTERS = 50_000_000
 _OWN_VERDICTS = Grading("imported", "as in the file", "imported")
 
 
-def import_replies(run: RunContext, sources: Sources) -> Generator[Part, None, None]:
+def import_replies(run: RunContext, sources: Sources) -> Generator[TableFile, None, None]:
     """Yields each shard as soon as it is published."""
     with recorded_warnings() as messages:
         yield from _publish_replies(run, sources)
@@ -34,13 +34,13 @@ def import_replies(run: RunContext, sources: Sources) -> Generator[Part, None, N
         run.store.publish("input_warnings", "import", [{"message": text} for text in messages])
 
 
-def _publish_replies(run: RunContext, sources: Sources) -> Iterator[Part]:
+def _publish_replies(run: RunContext, sources: Sources) -> Iterator[TableFile]:
     settings = run.settings
     assert isinstance(settings, Import)
     dataset = dataset_name(settings.dataset or DatasetSpec(source=settings.file.source))
     known = sources.problems(settings.dataset) if settings.dataset else None
     replies = read_replies(settings.file, known, join=settings.join, copy=sources.raw(REPLIES_KEY).path, for_run=True)
-    parts = []
+    files = []
     seen: set[str] = set()
     named: set[str | None] = set()
     steps: dict[str, int | None] = {}
@@ -54,12 +54,12 @@ def _publish_replies(run: RunContext, sources: Sources) -> Iterator[Part]:
         name = f"import-{number:04}"
         stored, tables = _sorted_out(batch, settings, dataset, seen)
         keep_corrected_references(run, name, tables.get("problems", []))
-        parts += [run.store.publish(table, name, rows) for table, rows in tables.items()]
+        files += [run.store.publish(table, name, rows) for table, rows in tables.items()]
         run.progress.advance("reading", len(batch))
         if stored:
-            parts.append(publish_shard(run.store, name, stored))
-            yield parts[-1]
-    output = Output(parts)
+            files.append(publish_shard(run.store, name, stored))
+            yield files[-1]
+    output = Output(files)
     if not output.of("responses"):
         first = run.store.rows(output.of("rejected_rows")[:1])[:1]
         cause = "".join(f" Row {row['source_row']}: {row['reason']}" for row in first)

@@ -19,7 +19,7 @@ from mathmark.tools.conversation import Conversation
 from mathmark.tools.runner import ToolRunner
 from mathmark.tools.sandbox.check import check_sandbox
 from mathmark.tools.sandbox.sessions import Session
-from mathmark.warehouse.store import Part
+from mathmark.warehouse.store import TableFile
 
 _ASKED_AGAIN = ("wrong", "no_answer", "truncated")
 _LOOK_AT_THE_CLOCK_S = 0.25
@@ -31,7 +31,9 @@ Turn = tuple[tuple[ReplyKey, Conversation], ModelCall]
 Lanes = Sequence[Iterator[Turn]]
 
 
-def first_attempts(run: RunContext, problems: Sequence[Part], failures: Failures) -> Generator[Part, None, None]:
+def first_attempts(
+    run: RunContext, problems: Sequence[TableFile], failures: Failures
+) -> Generator[TableFile, None, None]:
     """Every shard of first attempts: those of an earlier pass, then the new ones."""
     plan = _plan(run, problems)
     _note_sandboxes(run)
@@ -54,8 +56,8 @@ def first_attempts(run: RunContext, problems: Sequence[Part], failures: Failures
 
 
 def corrections(
-    run: RunContext, problems: Sequence[Part], attempt: int, last_verdicts: Sequence[Part], failures: Failures
-) -> Generator[Part, None, None]:
+    run: RunContext, problems: Sequence[TableFile], attempt: int, last_verdicts: Sequence[TableFile], failures: Failures
+) -> Generator[TableFile, None, None]:
     """Ask again wherever the attempt before this one was not right."""
     plan = _plan(run, problems)
     verdicts = run.store.rows(last_verdicts, ["response_id", "outcome"])
@@ -73,7 +75,7 @@ def corrections(
     yield from _ask(run, attempt, lanes, failures)
 
 
-def _plan(run: RunContext, problems: Sequence[Part]) -> Plan:
+def _plan(run: RunContext, problems: Sequence[TableFile]) -> Plan:
     assert isinstance(run.settings, Experiment)
     return Plan(run.settings, run.sources, read_problems(run, problems))
 
@@ -99,22 +101,22 @@ def _turn(question: Question, attempt: int, said: Sequence[str]) -> Turn:
     return (question.key(attempt), Conversation(call, strategy.max_turns, session)), call
 
 
-def _stored(run: RunContext, attempt: int) -> tuple[list[Part], set[str]]:
+def _stored(run: RunContext, attempt: int) -> tuple[list[TableFile], set[str]]:
     """Replies that an earlier pass stored are kept, even if the cache has been pruned since."""
-    shards = (without_failed_calls(run.store, shard) for shard in run.store.parts("responses", _prefix(attempt)))
+    shards = (without_failed_calls(run.store, shard) for shard in run.store.files("responses", _prefix(attempt)))
     kept = [shard for shard in shards if shard]
     remove_orphans(run.store)
     return kept, {key for shard in kept for key in run.store.read(shard, ["response_id"])[0].to_pylist()}
 
 
-def _counted(run: RunContext, kept: Sequence[Part]) -> Iterator[Part]:
+def _counted(run: RunContext, kept: Sequence[TableFile]) -> Iterator[TableFile]:
     for shard in kept:
         for row in run.store.rows([shard], ["model", "cached"]):
             run.progress.advance(_label(row["model"]), cached=row["cached"])
         yield shard
 
 
-def _ask(run: RunContext, attempt: int, lanes: Lanes, failures: Failures) -> Iterator[Part]:
+def _ask(run: RunContext, attempt: int, lanes: Lanes, failures: Failures) -> Iterator[TableFile]:
     cutter = ShardCutter(run.store, _prefix(attempt))
     with run.gateway.stream(lanes) as stream, ToolRunner[ReplyKey](run.home.cache, cache_only=run.cache_only) as tools:
         while tools.backlog or not stream.finished:
@@ -162,7 +164,7 @@ class _EarlierReplies:
         self._shard_of = {
             row["response_id"]: shard
             for before in range(max(attempt, 1))
-            for shard in run.store.parts("responses", _prefix(before))
+            for shard in run.store.files("responses", _prefix(before))
             for row in run.store.rows([shard], ["response_id", "error"])
             if row["error"] is None
         }

@@ -26,7 +26,7 @@ from mathmark.stages.context import Output, RunContext
 from mathmark.stages.earlier_parts import earlier_parts
 from mathmark.stages.marking import steps_of
 from mathmark.warehouse.references import corrections, corrections_digest
-from mathmark.warehouse.store import Part
+from mathmark.warehouse.store import TableFile
 
 logger = logging.getLogger(__name__)
 
@@ -35,7 +35,7 @@ ROUND_ROWS = 10_000
 ROUND_BYTES = 32_000_000
 
 
-def rounds(run: RunContext, shards: Sequence[Part]) -> Iterator[list[Part]]:
+def rounds(run: RunContext, shards: Sequence[TableFile]) -> Iterator[list[TableFile]]:
     together, rows, size = [], 0, 0
     for shard in shards:
         together.append(shard)
@@ -48,12 +48,12 @@ def rounds(run: RunContext, shards: Sequence[Part]) -> Iterator[list[Part]]:
         yield together
 
 
-def cache_key(run: RunContext, shards: Sequence[Part]) -> str:
+def cache_key(run: RunContext, shards: Sequence[TableFile]) -> str:
     """Changes with what a judge may be shown from outside a round's own shards."""
     return digest([PAPER_VERSION, corrections_digest(run.store), sorted(shard.sha256 for shard in shards)], 16)
 
 
-def judge(run: RunContext, shards: Sequence[Part], panel: dict[str, Any], cache_key: str, renew: bool) -> Output:
+def judge(run: RunContext, shards: Sequence[TableFile], panel: dict[str, Any], cache_key: str, renew: bool) -> Output:
     """`panel` describes the judges. A change to it or to `cache_key` has the task look again for work.
 
     With `renew`, judgements by format 1's prompt give way wherever today's asks more.
@@ -80,7 +80,7 @@ def judge(run: RunContext, shards: Sequence[Part], panel: dict[str, Any], cache_
             f"{without_question:,}",
         )
     inquire(inquiries, partial(run.ask, doing="judging with"))
-    parts = [part for shard_judge in judges for part in shard_judge.publish()]
+    files = [file for shard_judge in judges for file in shard_judge.publish()]
     if outdated := sum(shard_judge.outdated for shard_judge in judges):
         logger.warning(
             "%s judgements were made by an earlier version's prompt, which marks no criteria and shows no earlier "
@@ -88,14 +88,14 @@ def judge(run: RunContext, shards: Sequence[Part], panel: dict[str, Any], cache_
             f"{outdated:,}",
             run.run_id,
         )
-    return Output(parts, Failures((each.call.model.title, each.failure) for each in inquiries))
+    return Output(files, Failures((each.call.model.title, each.failure) for each in inquiries))
 
 
 class _ShardJudge:
     """One judge's work on one shard. What it judged earlier is kept, even if the cache has been pruned since."""
 
     def __init__(
-        self, run: RunContext, model: ModelSpec, description: dict[str, Any], responses: Part, renew: bool
+        self, run: RunContext, model: ModelSpec, description: dict[str, Any], responses: TableFile, renew: bool
     ) -> None:
         self._store, self._model, self._raw_dir = run.store, model, run.home.raw
         self._renew = renew
@@ -125,7 +125,7 @@ class _ShardJudge:
         images = images_of(problem, self._raw_dir)
         self.inquiries[response_id] = judge_inquiry(self._model, problem, steps, images, earlier) if steps else None
 
-    def publish(self) -> list[Part]:
+    def publish(self) -> list[TableFile]:
         title, rows = self._model.title, dict(self._rows)
         calls = self._store.stored("auxiliary_calls", self._name)
         for key, inquiry in self.inquiries.items():
@@ -163,11 +163,11 @@ def _judgement_row(inquiry: Inquiry[Judgement] | None) -> dict[str, Any]:
     }
 
 
-def warn_of_self_judging(run: RunContext, responses: Sequence[Part]) -> None:
+def warn_of_self_judging(run: RunContext, responses: Sequence[TableFile]) -> None:
     solvers: list[ModelSpec] = list(getattr(run.settings, "models", []))
     names = {solver.name for solver in solvers}
-    for part in responses:
-        for column in run.store.read(part, ["model", "answered_by"]).columns:
+    for file in responses:
+        for column in run.store.read(file, ["model", "answered_by"]).columns:
             names.update(column.drop_null().unique().to_pylist())
     bare_names = {_bare(name) for name in names}
     for each in run.settings.judges:

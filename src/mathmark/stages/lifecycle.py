@@ -25,7 +25,7 @@ from mathmark.warehouse.locks import exclusive
 from mathmark.warehouse.references import record_correction, with_corrections
 from mathmark.warehouse.removal import remove_files
 from mathmark.warehouse.runs import FAILED_IN_FILE, REPORTING, WHOLE_RUN, Run, find_run, save_run
-from mathmark.warehouse.store import Part, RunStore
+from mathmark.warehouse.store import RunStore, TableFile
 
 logger = logging.getLogger(__name__)
 
@@ -127,7 +127,7 @@ def note_imported_steps(run: RunContext, steps: Mapping[str, int | None]) -> Non
         save_run(run.home, run.record)
 
 
-def note_imported_replies(run: RunContext, shards: Sequence[Part]) -> None:
+def note_imported_replies(run: RunContext, shards: Sequence[TableFile]) -> None:
     """How many there are is known only once the file is read to its end."""
     errors = [run.store.read(shard, ["error"])["error"] for shard in shards]
     note_expected_replies(run, sum(map(len, errors)))

@@ -22,16 +22,16 @@ from mathmark.stages.asking import Failures, auxiliary_rows
 from mathmark.stages.context import RunContext
 from mathmark.warehouse.problem_index import PROBLEM_COLUMNS
 from mathmark.warehouse.references import carry_corrections, with_corrections
-from mathmark.warehouse.store import Part
+from mathmark.warehouse.store import TableFile
 
 logger = logging.getLogger(__name__)
 
 
-def prepare(run: RunContext, sources: Sources) -> list[Part]:
+def prepare(run: RunContext, sources: Sources) -> list[TableFile]:
     """The run's problems. Once stored they stay as they are, since its replies belong to them."""
     assert isinstance(run.settings, Asking)
     repair = run.cache_only
-    if not repair and (stored := run.store.parts("problems")):
+    if not repair and (stored := run.store.files("problems")):
         return stored
     labeller = run.settings.labeller
     rows, rejected, calls, warnings, papers = [], [], [], [], []
@@ -65,7 +65,7 @@ def prepare(run: RunContext, sources: Sources) -> list[Part]:
     for table, content in tables.items():
         if content and not run.store.names(table, "prepare"):
             run.store.publish(table, "prepare", content)
-    return run.store.parts("problems")
+    return run.store.files("problems")
 
 
 def keep_corrected_references(run: RunContext, name: str, problems: Sequence[dict[str, Any]]) -> None:
@@ -86,9 +86,9 @@ def paper_rows(dataset: str, whole: ProblemSet, asked: Container[str]) -> list[d
     return [{"dataset": dataset, "marks_unasked": unasked, "marks_set_aside": sum(whole.marks_set_aside)}]
 
 
-def read_problems(run: RunContext, parts: Sequence[Part]) -> dict[str, list[Problem]]:
+def read_problems(run: RunContext, files: Sequence[TableFile]) -> dict[str, list[Problem]]:
     problems = defaultdict(list)
-    for row in run.store.rows(parts, ["dataset", *PROBLEM_COLUMNS]):
+    for row in run.store.rows(files, ["dataset", *PROBLEM_COLUMNS]):
         problems[row.pop("dataset")].append(Problem(**row))
     return problems
 

@@ -12,12 +12,12 @@ from mathmark.prompts.contamination import MIN_WORDS, TEMPLATE, reproduction, sp
 from mathmark.stages.asking import Failures, auxiliary_rows
 from mathmark.stages.context import Output, RunContext
 from mathmark.stages.prepare import read_problems
-from mathmark.warehouse.store import Part
+from mathmark.warehouse.store import TableFile
 
 logger = logging.getLogger(__name__)
 
 
-def probe(run: RunContext, problems: Sequence[Part]) -> Output:
+def probe(run: RunContext, problems: Sequence[TableFile]) -> Output:
     assert isinstance(run.settings, Probe)
     rows: list[dict[str, Any]] = []
     calls = []
@@ -43,8 +43,8 @@ def probe(run: RunContext, problems: Sequence[Part]) -> Output:
         answered += auxiliary_rows("probe", row["model"], row["problem_id"], [result])
         row["completion"] = result.text
         row["overlap"], row["verbatim"] = reproduction(row["given"], row["withheld"], result.text)
-    parts = [
+    files = [
         run.store.publish("auxiliary_calls", "probe", answered),
         run.store.publish("probes", "probe", rows),
     ]
-    return Output(parts, Failures(failed))
+    return Output(files, Failures(failed))

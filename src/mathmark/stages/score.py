@@ -18,7 +18,7 @@ from mathmark.stages.marking import PortableScorer, case_of, check_responses, gr
 from mathmark.stages.own_columns import with_own_columns
 from mathmark.stages.workers import PIECE_CHARACTERS, pieces
 from mathmark.warehouse.references import corrections_digest
-from mathmark.warehouse.store import Part
+from mathmark.warehouse.store import TableFile
 
 _REPLY_COLUMNS = ["response_id", "dataset", "problem_id", "response", "finish_reason", "error"]
 
@@ -44,8 +44,8 @@ def grading_for(run: RunContext, scorer: str, *, anew: bool = False) -> Grading:
     return Grading(scorer, version, "g" + digest([scorer, version, len(earlier)], 11))
 
 
-def record_grading(run: RunContext, grading: Grading) -> Part:
-    if recorded := run.store.parts("gradings", grading.grading_id):
+def record_grading(run: RunContext, grading: Grading) -> TableFile:
+    if recorded := run.store.files("gradings", grading.grading_id):
         return recorded[0]
     return run.store.publish("gradings", grading.grading_id, [asdict(grading) | {"graded_at": datetime.now(UTC)}])
 
@@ -58,7 +58,7 @@ def current_gradings(run: RunContext) -> list[Grading]:
     return gradings
 
 
-def score(run: RunContext, shard: Part, grading: Grading) -> Output:
+def score(run: RunContext, shard: TableFile, grading: Grading) -> Output:
     verdicts: dict[str, Verdict] = {}
     for_model: dict[str, Case] = {}
     by_model = grading.scorer in MODEL_SCORERS
@@ -94,10 +94,10 @@ def score(run: RunContext, shard: Part, grading: Grading) -> Output:
         }
         for key, verdict in verdicts.items()
     ]
-    return Output([run.store.publish("verdicts", name, rows), *output.parts], output.failures)
+    return Output([run.store.publish("verdicts", name, rows), *output.files], output.failures)
 
 
-def check_steps(run: RunContext, shard: Part) -> list[Part]:
+def check_steps(run: RunContext, shard: TableFile) -> list[TableFile]:
     checks, findings = [], []
     for batch in run.store.batches(shard, ["response_id", "dataset", "problem_id", "response"]):
         replies = [row for row in batch if row["response"] is not None]
@@ -121,8 +121,8 @@ def _by_rules(run: RunContext, scorer: Scorer, cases: Sequence[Case]) -> Iterato
     if scorer.in_process:
         return run.progress.tracked("grading", len(cases), run.workers.map_here(scorer, cases))
     # Grading reads little of a long reply.
-    parts = pieces(cases, lambda case: len(case.response), 8 * PIECE_CHARACTERS)
-    done = run.workers.map("grading", partial(grade_cases, PortableScorer.named(scorer.name)), parts)
+    batches = pieces(cases, lambda case: len(case.response), 8 * PIECE_CHARACTERS)
+    done = run.workers.map("grading", partial(grade_cases, PortableScorer.named(scorer.name)), batches)
     return run.progress.tracked("grading", len(cases), done)
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from mathmark.experiment.plan import ReplyKey
 from mathmark.models.records import Failure, Reply
-from mathmark.warehouse.store import Part, RunStore
+from mathmark.warehouse.store import RunStore, TableFile
 
 MAX_ROWS = 10_000
 MAX_CHARACTERS = 8_000_000
@@ -36,7 +36,7 @@ def response_row(key: ReplyKey, result: Reply | Failure, **columns: Any) -> Resp
     return {"response_id": key.response_id, **key._asdict(), **own, **columns}
 
 
-def publish_shard(store: RunStore, name: str, replies: Sequence[ResponseRow]) -> Part:
+def publish_shard(store: RunStore, name: str, replies: Sequence[ResponseRow]) -> TableFile:
     calls = [{"response_id": row["response_id"], **call} for row in replies for call in row.get("tool_calls", ())]
     if calls:
         store.publish("tool_calls", name, calls)
@@ -74,7 +74,7 @@ class ShardCutter:
             or self._characters >= MAX_CHARACTERS
         )
 
-    def cut(self) -> Part:
+    def cut(self) -> TableFile:
         shard = publish_shard(self._store, f"{self._prefix}{self._number:04}", self._replies)
         self._number, self._replies, self._characters = self._number + 1, [], 0
         return shard
@@ -90,7 +90,7 @@ def remove_orphans(store: RunStore) -> None:
                 store.remove(table, name)
 
 
-def without_failed_calls(store: RunStore, shard: Part) -> Part | None:
+def without_failed_calls(store: RunStore, shard: TableFile) -> TableFile | None:
     """Take failed calls out of a shard, so that they can be asked again. None if nothing else was in it."""
     rows = store.rows([shard], ["response_id", "error"])
     failed = {row["response_id"] for row in rows if row["error"] is not None}
@@ -100,7 +100,7 @@ def without_failed_calls(store: RunStore, shard: Part) -> Part | None:
     for table in ("verdicts", "tool_calls"):
         for name in store.names(table):
             if f"-{name}".endswith(f"-{shard.name}"):
-                store.drop_rows(Part(table, name, ""), failed)
+                store.drop_rows(TableFile(table, name, ""), failed)
     if len(failed) < len(rows):
         return store.drop_rows(shard, failed)
     store.remove("responses", shard.name)

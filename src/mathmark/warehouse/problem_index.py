@@ -8,7 +8,7 @@ from typing import Any
 
 from mathmark.datasets.records import Problem
 from mathmark.warehouse.references import corrections
-from mathmark.warehouse.store import Part, RunStore
+from mathmark.warehouse.store import RunStore, TableFile
 
 PROBLEM_COLUMNS = tuple(field.name for field in fields(Problem))
 # A place is one number, since a million tuples take 60 MB more.
@@ -55,7 +55,7 @@ class ProblemIndex:
         self._corrections = corrections(self._store)
         for name in self._store.names("problems"):
             if name not in self._tables:
-                table = self._store.read(Part("problems", name, ""), ["dataset", *PROBLEM_COLUMNS])
+                table = self._store.read(TableFile("problems", name, ""), ["dataset", *PROBLEM_COLUMNS])
                 keys = zip(table["dataset"].to_pylist(), table["problem_id"].to_pylist(), strict=True)
                 for place, (dataset, problem_id) in enumerate(keys, len(self._tables) * _ROWS_A_FILE):
                     self._places[dataset][problem_id] = place
