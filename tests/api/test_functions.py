@@ -6,11 +6,13 @@ import json
 import re
 import signal
 import threading
+from collections import Counter
 
 import pandas as pd
 import pytest
 
 import mathmark
+from mathmark import callables
 from mathmark.callables import HELD
 
 ROWS = [{"question": f"Double {n}.", "answer": 2 * n} for n in range(1, 5)]
@@ -179,3 +181,13 @@ def test_a_function_of_the_wrong_shape_is_refused_before_any_run(workspace):
     with pytest.raises(mathmark.InputError, match="reference, response, question"):
         mathmark.evaluate(model=Policy(), dataset=ROWS, scorer=lambda response: True)
     assert not list(workspace.home.glob("runs/*"))
+
+
+def test_a_script_started_again_names_its_objects_as_before(monkeypatch):
+    def names(*arguments):
+        monkeypatch.setattr(callables, "_objects_seen", Counter())
+        monkeypatch.setattr("sys.argv", ["sweep.py", *arguments])
+        return [callables.unique_name("python/policy", Policy(factor)) for factor in (2, 3)]
+
+    assert names("a") == names("a")
+    assert len({*names("a"), *names("b")}) == 4

@@ -222,7 +222,7 @@ def test_a_bank_without_problems_is_refused(bank, text, message):
 
 @pytest.mark.parametrize("cell", ["", "n/a", "two"])
 def test_a_gap_in_the_marks_stops_a_run(bank, cell):
-    text = f"question,answer,marks\nHalve 2.,1,3\nHalve 4.,2,{cell}\nHalve 6.,3,0\n"
+    text = f"question,answer,marks\nHalve 2.,1,3\nHalve 4.,2,{cell}\nHalve 6.,3,0\n,-,-\n"
     loaded = bank(text)
     with pytest.raises(InputError, match=r"row 3: the marks are missing.*--column marks="):
         require_fit("bank.csv", loaded, loaded.problems[:1])

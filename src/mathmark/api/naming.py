@@ -3,6 +3,7 @@
 import inspect
 import logging
 import os
+from collections import Counter
 from collections.abc import Callable, Mapping
 from contextvars import copy_context
 from typing import Any, Self
@@ -37,7 +38,7 @@ class Names:
 
     def __init__(self, home: Home) -> None:
         self._home = home
-        self._tables = 0
+        self._labels: Counter[str] = Counter()
         self._held: set[str] = set()
         self._held_before = set(HELD)
 
@@ -80,20 +81,23 @@ class Names:
         require_writable(self._home)
         return keep_table(table, self._home.raw)
 
+    def _numbered(self, label: str) -> str:
+        self._labels[label] += 1
+        return label if self._labels[label] == 1 else f"{label}-{self._labels[label]}"
+
     def _dataset(self, given: Any) -> Any:
         if isinstance(given, str | os.PathLike | Settings):
             return given
         spec = dict(given) if _is_spec(given) else {"source": given}
         if not isinstance(spec["source"], str | os.PathLike):
-            self._tables += 1
-            spec.setdefault("name", DEFAULT_NAME if self._tables == 1 else f"{DEFAULT_NAME}-{self._tables}")
+            spec["name"] = spec.get("name") or self._numbered(DEFAULT_NAME)
         return spec | {"source": self.source(spec["source"])}
 
     def _model(self, given: Any, options: Mapping[str, Any]) -> Any:
         spec = dict(given) if isinstance(given, Mapping) else {"name": given}
         if not callable(function := spec.get("name")):
             return given
-        label = spec.get("label") or plain_name(function)
+        label = spec.get("label") or self._numbered(plain_name(function))
         require_model(function)
         if unused := [name for name in _SAMPLING if spec.get(name, options.get(name)) is not None]:
             logger.warning("%s is a function, and is not told the %s. Set that inside it.", label, " or ".join(unused))

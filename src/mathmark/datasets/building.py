@@ -248,8 +248,8 @@ def loses_a_problem(table: Table, record: Record, reason: UnusableRow) -> bool:
     """False for a stem, a total or another line that asks nothing."""
     if record.row.fault:
         return True
-    asks = record.text("question") or record.text("reference")
-    return bool(asks) and not isinstance(reason, StemRow) and not table.flaw(record)
+    asks = not (is_blank(record.text("question")) and is_blank(record.text("reference")))
+    return asks and not isinstance(reason, StemRow) and not table.flaw(record)
 
 
 def marks_of_unusable(record: Record) -> float | None:
