@@ -7,14 +7,17 @@ import argparse
 import random
 import resource
 import time
+from importlib import reload
 
-from mathmark.analysis.selection import best_of_k, majority_vote, vote
+from mathmark.analysis import selection
 from mathmark.reasoning.consistency import group_answers
 
 SPELLINGS = {"integers": "{}", "surds": r"\sqrt{{{}}} + 1"}
 
 
 def measure(samples: int, spelling: str) -> str:
+    # Each problem is timed as the first of its run, with no draws in the cache.
+    reload(selection)
     rng = random.Random(0)
     numbers = [7 if rng.random() < 0.025 else rng.randrange(10**6) for _ in range(samples)]
     right, rewards = [number == 7 for number in numbers], [rng.random() for _ in numbers]
@@ -22,9 +25,9 @@ def measure(samples: int, spelling: str) -> str:
     started = time.process_time()
     groups = group_answers([spelling.format(number) for number in numbers], "Find the value.")
     grouped = time.process_time()
-    majority = majority_vote(right, groups, ks)
+    majority = selection.majority_vote(right, groups, ks)
     voted = time.process_time()
-    weighted, best = vote(right, groups, rewards, ks), best_of_k(right, rewards, ks)
+    weighted, best = selection.vote(right, groups, rewards, ks), selection.best_of_k(right, rewards, ks)
     ended = time.process_time()
     middle = len(ks) // 2
     return (

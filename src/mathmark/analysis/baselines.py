@@ -12,7 +12,7 @@ from mathmark.analysis.caveats import caveats
 from mathmark.analysis.entries import IS_ENTRY, Entry
 from mathmark.analysis.protocols import entry_protocol
 from mathmark.errors import InputError
-from mathmark.files.atomic import published
+from mathmark.files.atomic import output_file
 from mathmark.warehouse.queries import fetch
 from mathmark.warehouse.redaction import Redaction
 from mathmark.warehouse.runs import Run
@@ -60,11 +60,8 @@ def save_baseline(connection: DuckDBPyConnection, runs: Sequence[Run], entries: 
     if not saved:
         raise InputError("There is no graded reply to save as a baseline.")
     content = _File(mathmark_baseline=1, entries=saved).model_dump_json(indent=1, exclude_defaults=True) + "\n"
-    try:
-        with published(path) as temporary:
-            temporary.write_text(content, encoding="utf-8")
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}. Choose another path.") from error
+    with output_file(path) as temporary:
+        temporary.write_text(content, encoding="utf-8")
     return len(saved)
 
 

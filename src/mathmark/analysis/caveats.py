@@ -1,10 +1,10 @@
 """What must be said beside figures that are partial or unsure, rest on a doubtful input, or were changed by people."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 from duckdb import DuckDBPyConnection
 
-from mathmark.analysis.entries import Row
 from mathmark.analysis.formats import counted, percent
 from mathmark.warehouse.queries import fetch
 from mathmark.warehouse.runs import Run
@@ -72,8 +72,8 @@ def changes_caveat(connection: DuckDBPyConnection, run: Run) -> str:
 def unfinished_caveat(connection: DuckDBPyConnection, run: Run) -> str:
     if run.is_whole:
         return ""
-    if run.is_partial:
-        return partial_caveat(run, replies_in(connection, run))
+    if run.is_partial and (replies := replies_in(connection, run)) != run.expected_replies:
+        return partial_caveat(run, replies)
     return f"Run {run.run_id} is incomplete, so its figures may change."
 
 
@@ -96,7 +96,7 @@ def accuracy_bounds(correct: int, graded: int, unsure: int, unsure_correct: int)
     return (correct - unsure_correct) / graded, (correct - unsure_correct + unsure) / graded
 
 
-def open_range(row: Row) -> tuple[float, float]:
+def open_range(row: Mapping[str, Any]) -> tuple[float, float]:
     """Where a leaderboard row could end once its missing replies have come and its unsure verdicts are settled."""
     if row["missing"] is None:
         return 0.0, 1.0
@@ -109,7 +109,7 @@ def unsure_caveat(correct: int, graded: int, unsure: int, unsure_correct: int) -
     return _unsure(unsure, *accuracy_bounds(correct, graded, unsure, unsure_correct))
 
 
-def entry_unsure_caveat(row: Row) -> str:
+def entry_unsure_caveat(row: Mapping[str, Any]) -> str:
     return _unsure(row["unsure"], *open_range(row))
 
 

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import pyarrow as pa
 
@@ -17,7 +17,6 @@ from mathmark.home import Home
 
 logger = logging.getLogger(__name__)
 
-_Item = TypeVar("_Item")
 # For columns with no value to tell their type by. Any other such column is a figure.
 _TYPES = {"caveat": pa.string(), "revision": pa.string(), "step": pa.int64()}
 
@@ -95,8 +94,8 @@ def _home(given: str | Path | None, runs: Iterable[object]) -> Home:
     return own[0] if own and given is None else Home.at(given)
 
 
-def _listed(given: _Item | Sequence[_Item]) -> list[_Item]:
-    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]  # type: ignore[list-item]
+def _listed(given: object) -> list[Any]:
+    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
 
 
 def _arrow(rows: Sequence[Row], caveats: Sequence[str]) -> pa.Table:

@@ -64,7 +64,7 @@ def marks(wanted: str | None, pass_mark: float | None, out: Path | None, as_json
     else:
         print_papers(run, papers)
         _print_questions(run, papers, questions)
-    note("\n".join(["", *notes, *[f"Wrote {out}"] * bool(out)]))
+    note("\n".join(["", *notes, *([f"Wrote {out}"] if out else [])]))
 
 
 def print_papers(run: "Run", papers: Sequence[Row]) -> None:
@@ -84,7 +84,7 @@ def print_papers(run: "Run", papers: Sequence[Row]) -> None:
         return row
 
     basis = "the mean over samples" if sampled else "from one sample (--samples N shows how they vary)"
-    title = f"Run {run.run_id}: {'partial ' * run.is_partial}marks, {basis}"
+    title = f"Run {run.run_id}: {'partial ' if run.is_partial else ''}marks, {basis}"
     print_rows(list(map(cells, papers)), title=title)
 
 
@@ -98,7 +98,7 @@ def _print_questions(run: "Run", papers: Sequence[Row], questions: Mapping["Entr
         rows = [
             [
                 line_name(line[0], "  "),
-                *(mark_text(cell) + f" ({spread_text(cell)})" * bool(spread_text(cell)) for cell in line),
+                *(mark_text(cell) + (f" ({spread_text(cell)})" if spread_text(cell) else "") for cell in line),
             ]
             for line in zip(*(questions[entry] for entry in entries), strict=True)
         ]

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from mathmark.errors import InputError
+
 
 @contextmanager
 def published(path: Path) -> Iterator[Path]:
@@ -19,3 +21,13 @@ def published(path: Path) -> Iterator[Path]:
         temporary.replace(path)
     finally:
         temporary.unlink(missing_ok=True)
+
+
+@contextmanager
+def output_file(path: Path) -> Iterator[Path]:
+    """`published`, at a path that the user chose and can change."""
+    try:
+        with published(path) as temporary:
+            yield temporary
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}. Choose another path.") from error

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from mathmark.errors import InputError
-from mathmark.files.atomic import published
+from mathmark.files.atomic import output_file
 from mathmark.files.escapes import continuation_name, escape_xml, guard, looks_like_formula
 
 Rows = Iterable[Sequence[Any]]
@@ -28,16 +28,13 @@ def write_rows(path: Path | str, columns: Sequence[str], rows: Rows) -> None:
     path = Path(path).expanduser()
     require_format(path)
     suffix = path.suffix.lower()
-    try:
-        with published(path) as temporary:
-            if suffix == ".xlsx":
-                _write_workbook(temporary, columns, rows)
-            else:
-                write, encoding = _TEXT_WRITERS[suffix]
-                with temporary.open("w", encoding=encoding, errors="replace", newline="") as stream:
-                    write(stream, columns, rows)
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}. Choose another path.") from None
+    with output_file(path) as temporary:
+        if suffix == ".xlsx":
+            _write_workbook(temporary, columns, rows)
+        else:
+            write, encoding = _TEXT_WRITERS[suffix]
+            with temporary.open("w", encoding=encoding, errors="replace", newline="") as stream:
+                write(stream, columns, rows)
 
 
 def require_format(path: Path) -> None:

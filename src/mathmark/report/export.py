@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 from mathmark.analysis.caveats import caveats
 from mathmark.errors import InputError
-from mathmark.files.atomic import published
+from mathmark.files.atomic import output_file
 from mathmark.files.writing import write_csv, write_rows
 from mathmark.home import Home
 from mathmark.report.charts import DASHED, has_ranges
@@ -82,11 +82,8 @@ def write_item(item: Item, form: str, path: Path, *, titled: bool = True) -> Non
     if isinstance(item, Table) and form == "csv":
         return write_rows(path, *_records(item))
     content = table_text(item, form).encode() if isinstance(item, Table) else _drawn(item, form, titled)
-    try:
-        with published(path) as temporary:
-            temporary.write_bytes(content)
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}. Choose another path.") from error
+    with output_file(path) as temporary:
+        temporary.write_bytes(content)
 
 
 def _records(table: Table) -> tuple[list[str], list[list[Any]]]:

@@ -13,8 +13,7 @@ from typing import Any
 from jinja2 import ChoiceLoader, Environment, FileSystemBytecodeCache, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from mathmark.errors import InputError
-from mathmark.files.atomic import published
+from mathmark.files.atomic import output_file
 from mathmark.home import Home
 from mathmark.report.content import Section
 from mathmark.report.embedded import Embedded, embedded_replies, script_json
@@ -33,18 +32,15 @@ def write_report(home: Home, run_ids: Sequence[str], out: Path, pass_mark: float
         with opened(home, run_ids, pass_mark) as source:
             page = _page(source, build_sections(source), embedded_replies(source, spool))
             redacted = Redaction(source.runs, home.root)
-        try:
-            with published(out) as temporary, temporary.open("w", encoding="utf-8", newline="") as file:
-                file.writelines(map(redacted, page))
-        except OSError as error:
-            raise InputError(f"Cannot write {out}: {error.strerror}. Choose another path.") from error
+        with output_file(out) as temporary, temporary.open("w", encoding="utf-8", newline="") as file:
+            file.writelines(map(redacted, page))
     return out
 
 
 def _page(source: Source, sections: Sequence[Section], browser: Embedded | None) -> Iterator[str]:
     specs = figure_specs(sections)
     names = ["page.js", "charts.js", *(*BROWSER_SCRIPTS, "embedded.js") * bool(browser), "report.js"]
-    scripts = [library("vega")] * bool(specs) + [static_text(name) for name in names]
+    scripts = ([library("vega")] if specs else []) + [static_text(name) for name in names]
     typesetter = library("mathjax") if browser else ""
     return (
         templates()

@@ -116,14 +116,16 @@ class Source:
     @property
     def who(self) -> list[Column]:
         """The columns that say which entry a row is about."""
-        return [text("Data set", "dataset", "name")] * (len(self.datasets) > 1) + [text("Model", "label", "name")]
+        return ([text("Data set", "dataset", "name")] if len(self.datasets) > 1 else []) + [
+            text("Model", "label", "name")
+        ]
 
     def by_dataset(self, rows: Sequence[Row]) -> list[tuple[str, list[Row]]]:
         groups = [(dataset, [row for row in rows if row["dataset"] == dataset]) for dataset in self.datasets]
         return [(dataset, group) for dataset, group in groups if group]
 
     def name(self, what: str, dataset: str, *more: str) -> str:
-        return slug(what, *[dataset] * (len(self.datasets) > 1), *more)
+        return slug(what, *([dataset] if len(self.datasets) > 1 else []), *more)
 
     def series(self, rows: Sequence[Row]) -> dict[str, int]:
         """The labels to draw, each with its place in the palette, the same in every chart if it can be."""
