@@ -35,7 +35,7 @@ def test_the_list_follows_a_run_and_leads_to_its_charts_and_replies(page, viewer
     expect(going).to_contain_text("1 of 9 replies graded")
     store.publish("verdicts", "mathmark", verdicts)
     expect(going).to_contain_text("2 of 9 replies graded")
-    expect(going).to_contain_text("50.0%")
+    expect(going).to_contain_text("0.0% to 100.0% (partial)")
 
     page.locator(".run", has_text="filled").get_by_text("Results").click()
     cell = page.locator("[data-figure=heatmap-small] text", has_text="/").first
@@ -69,7 +69,7 @@ def test_open_pages_keep_up_with_a_run_from_before_its_first_verdict_to_its_end(
         store.publish("verdicts", "rest", verdicts[1:])
         expect(page.locator("#position")).to_have_text("1 of 3 · 3 left")
         page.click("nav >> text=Results")
-        expect(page.locator("#results .warning")).to_contain_text("3 of 3 expected")
+        expect(page.locator("#results .warning")).to_contain_text("is incomplete")
         save_run(home, replace(run, status="complete", pending=[]))
     expect(page.locator("#results .warning")).to_have_count(0)
 

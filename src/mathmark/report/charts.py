@@ -254,19 +254,15 @@ def _interval_layers(
 ) -> list[Spec]:
     colour = _colour(series, legend)
     shape = colour | {"scale": {"domain": list(series), "range": [_SHAPES[i % len(_SHAPES)] for i in series.values()]}}
-    ends = {axis: measure.channel("low"), f"{axis}2": {"field": "high"}, "color": colour}
+    ends = {axis: measure.channel("low"), f"{axis}2": {"field": "high"}, "color": colour, "tooltip": {"field": "tip"}}
+    # A partial figure has no point, only a dashed line over the range that it could end in.
+    styles = {"strokeDash": ([1, 0], [2, 5]), "strokeWidth": (1.6, 2.4), "opacity": (opacity, 1)}
+    style = {
+        name: {"condition": {"test": _IS_WHOLE, "value": whole}, "value": partial}
+        for name, (whole, partial) in styles.items()
+    }
     return [
-        {
-            "mark": {"type": "rule", "strokeWidth": 1.6, "opacity": opacity},
-            "encoding": ends,
-            "transform": [{"filter": _IS_WHOLE}],
-        },
-        # A partial figure has no point, only the range that it could end in.
-        {
-            "mark": {"type": "rule", "strokeWidth": 2.4, "strokeDash": [2, 5], "strokeCap": "square"},
-            "encoding": ends | {"tooltip": {"field": "tip"}},
-            "transform": [{"filter": f"!{_IS_WHOLE}"}],
-        },
+        {"mark": {"type": "rule", "strokeCap": "square"}, "encoding": ends | style},
         {
             "mark": {"type": "point", "filled": True, "size": 70, "opacity": 1},
             "encoding": {
