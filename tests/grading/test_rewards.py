@@ -117,6 +117,7 @@ def test_hedges_and_denials_earn_nothing(reference, reply, strict):
         ("41", r"It is \boxed{41}, not \boxed{42}."),
         ("5", "<think>\\boxed{4}? No.</think>So \\boxed{5}.\n\n**Final answer**: \\boxed{5.0}"),
         ("2, 3", r"The roots are \boxed{2} and \boxed{3}."),
+        ("391", r"\boxed{390}. Wait, that is wrong. \boxed{391}"),
         ("5", "<answer>5</answer>"),
         ("5", "2 + 3 = 5\n#### 5"),
         ("5", "5"),
@@ -141,8 +142,6 @@ def test_one_stated_answer_passes_strictly(reference, reply):
         r"\boxed{390 + 1}",
         r"\boxed{782/2}",
         r"\boxed{\sqrt{152881}}",
-        r"\boxed{390}. Wait, that is wrong. \boxed{391}",
-        "The answer is 390.\nThe answer is 391.",
         r"\boxed{391} <think>but",
     ],
 )

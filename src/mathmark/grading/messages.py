@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from mathmark.maths.thinking import ends_on_opening_tag
+
 Chat = str | Mapping[str, Any] | Sequence[Mapping[str, Any]] | None
 
 
@@ -25,11 +27,25 @@ def has_thinking_apart(chat: Chat) -> bool:
     return any(message.get(field) for field in ("reasoning_content", "reasoning", "thinking"))
 
 
+def opens_thinking(prompt: Chat) -> bool:
+    """Whether the prompt ends on a tag that opens a thinking block, as some chat templates and prefills do."""
+    messages = _messages(prompt)
+    if messages and messages[-1].get("role") != "assistant":
+        return False
+    return ends_on_opening_tag(text_of(prompt, "assistant"))
+
+
 def _last_message(chat: Chat, role: str) -> Mapping[str, Any] | None:
+    messages = _messages(chat)
+    if messages is None:
+        return None
+    return next((message for message in reversed(messages) if message.get("role", role) == role), {})
+
+
+def _messages(chat: Chat) -> Sequence[Mapping[str, Any]] | None:
     # A column read from Parquet holds arrays.
     messages = [chat] if isinstance(chat, Mapping) else getattr(chat, "tolist", lambda: chat)()
     if not isinstance(messages, list | tuple):
         return None
-    if not all(isinstance(message, Mapping) and ("role" in message or "content" in message) for message in messages):
-        return None
-    return next((message for message in reversed(messages) if message.get("role", role) == role), {})
+    is_chat = all(isinstance(each, Mapping) and ("role" in each or "content" in each) for each in messages)
+    return messages if is_chat else None

@@ -54,6 +54,12 @@ def ends_in_thinking(text: str) -> bool:
     return any(not _closes(tag) for tag in last)
 
 
+def ends_on_opening_tag(text: str) -> bool:
+    """An instruction that only names the tags, as in "reason in <think> and </think>", opens nothing."""
+    tail = text.rstrip()[-40:]
+    return any(tag.end() == len(tail) and not _closes(tag) for tag in _TAG.finditer(tail))
+
+
 def _may_have_tags(text: str) -> bool:
     return text.startswith("analysis") or any(sign in text for sign in _SIGNS_OF_A_TAG)
 

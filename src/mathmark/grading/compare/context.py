@@ -8,7 +8,7 @@ from mathmark.grading.tolerance import Tolerance
 
 @dataclass
 class Context:
-    """`rounding` lets a decimal stand for a nearby value, and `strict` wants the answer worked out.
+    """`rounding` lets a decimal stand for a nearby value.
 
     `remark` is for the verdict's reason. A doubt counts only if the verdict comes out on its side, since a comparison
     tries many readings.
@@ -17,7 +17,6 @@ class Context:
     question: Question
     tolerance: Tolerance | None = None
     rounding: bool = True
-    strict: bool = False
     # The reference itself says that its letters are arbitrary constants.
     declares_constants: bool = False
     remark: str = ""

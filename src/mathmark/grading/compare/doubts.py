@@ -3,7 +3,6 @@
 import re
 
 from mathmark.grading.compare.relations import is_equality, stated_values
-from mathmark.grading.find.found import Found
 from mathmark.grading.question import Question
 from mathmark.maths.special import SPECIAL_CONSTANTS
 from mathmark.maths.tree import Call, Node, Relation, Symbol, holds, variables, walk
@@ -12,10 +11,6 @@ from mathmark.maths.units import is_unit
 _CONDITION = re.compile(
     r"\b(?:for|where|when|if|with|provided)\b.*?\b(odd|even|prime|composite|square|divisible|divides)\b"
 )
-_PLAIN_NUMBER = re.compile(r"\$?-?(\d{1,30}(?:\.\d{1,30})?)\$?\.?")
-_SENTENCE = re.compile(r"[^\d\\]{30,}")
-_WORKED_REPLY = 300
-_ENDING = 600
 _FAMILIAR = frozenset({"x", "y", "z", "Reals", "Integers"})
 _CONSTANT = re.compile(r"[ABCKck](?:_\d)?")
 _PLAIN_DENIAL = re.compile(r"not [^a-z]+$")
@@ -75,21 +70,9 @@ def doubt_of_match(reference: str, answer: str) -> str:
     )
 
 
-def doubt_of_finding(matches: bool, found: Found, references: int, question: Question) -> str:
-    if found.is_guess:
-        return "the final answer was picked out of a sentence with other values"
+def doubt_of_finding(matches: bool, references: int, question: Question) -> str:
     if references > 1:
         return "the reference has several boxes"
     if not matches and question.may_have_many_answers:
         return "the question may have other right answers"
     return ""
-
-
-def is_nowhere(reference: str, found: Found, reply: str) -> bool:
-    """Whether a worked reply is wrong however its prose is read, as no number near its end is the reference."""
-    number = _PLAIN_NUMBER.fullmatch(reference)
-    if number is None or len(reply) < _WORKED_REPLY or not (found.is_guess or _SENTENCE.fullmatch(found.text)):
-        return False
-    wanted = float(number[1])
-    written = re.findall(r"\d{1,30}(?:\.\d{1,30})?", re.sub(r"(?<=\d)[, ](?=\d{3})", "", reply[-_ENDING:]))
-    return not any(abs(float(each) - wanted) <= wanted / 100 for each in written)

@@ -69,7 +69,7 @@ def leaves_an_operator(reference: Node, answer: Node, context: Context) -> bool:
     given, question = _stated(answer, context), context.question
     is_left = any(holds(given, name) and not holds(_stated(reference, context), name) for name in OPERATORS)
     is_expansion = holds(reference, "big_o", "little_o") or Symbol("...") in walk(reference)
-    is_asked = context.strict or question.mentions(_SETS_AN_OPERATOR)
+    is_asked = question.mentions(_SETS_AN_OPERATOR)
     return is_left and is_asked and not is_expansion and not question.mentions(_MAY_STAND)
 
 
@@ -84,7 +84,7 @@ def form_fault(reference: Node, answer: Node, context: Context) -> str | None:
         return "it only repeats the question"
     wanted, given = _stated(reference, context), _stated(answer, context)
     if left := work_left(given) - work_left(wanted) - OPERATORS:
-        is_asked = context.strict or (left != {"power"} and asks_for_value_of(wanted, context))
+        is_asked = left != {"power"} and asks_for_value_of(wanted, context)
         if is_asked and not question.mentions(_MAY_STAND):
             return NOT_WORKED_OUT
     if not question.is_known:

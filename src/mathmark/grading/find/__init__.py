@@ -1,15 +1,17 @@
 """Find a reply's final answer. Nothing here ever sees the reference."""
 
 import re
+from typing import NamedTuple
 
-from mathmark.grading.find.box_groups import asserted_boxes, final_boxes
+from mathmark.grading.find.box_groups import final_boxes
 from mathmark.grading.find.closing import breaks_off, closing_answer
 from mathmark.grading.find.fields import field_answer
 from mathmark.grading.find.found import Found
-from mathmark.grading.find.statements import announced_values, correction, last_statement
+from mathmark.grading.find.statements import correction, last_statement
+from mathmark.grading.messages import Chat, has_thinking_apart, opens_thinking, text_of
 from mathmark.grading.question import Question
-from mathmark.maths.languages import in_english
-from mathmark.maths.thinking import visible_text
+from mathmark.maths.languages import in_english, language_of
+from mathmark.maths.thinking import ends_in_thinking, visible_text
 
 MAX_REPLY_CHARACTERS = 1_000_000
 
@@ -22,6 +24,21 @@ _EMPTY_BOX_LINE = re.compile(r"^[ $]{0,9}(?:\\\[\s{0,3})?\\boxed\{ ?\}(?:\s{0,3}
 _END_OF_TEXT = re.compile(r"(?:<[|｜]end.?of.?(?:text|sentence)[|｜]>|</s>|<eos>)(?=\s*[^\s<])")
 _SPECIAL_TOKEN = re.compile(r"<[|｜][\w▁]{1,40}[|｜]>|</?s>|<(?:eo[a-z]|pad|(?:end|start)_of_turn)>|<turn\|>")
 _NEXT_PROBLEM = re.compile(r"\n[#* ]{0,6}(?:Question|Problem|Q|Human|User)(?: \d+)?\**:|\f")
+
+
+class Reply(NamedTuple):
+    found: Found | None
+    language: str | None
+    ends_in_thinking: bool
+
+
+def read_reply(response: Chat, prompt: Chat, question: Question, *, cut_off: bool, starts_in_thinking: bool) -> Reply:
+    text = text_of(response, "assistant")
+    if (starts_in_thinking or opens_thinking(prompt)) and not has_thinking_apart(response):
+        text = f"<think>{text}"
+    language = language_of(text) or question.language
+    found = find_answer(readable_text(text, language), question, cut_off=cut_off)
+    return Reply(found, language, ends_in_thinking(text))
 
 
 def readable_text(response: str, language: str | None) -> str:
@@ -55,12 +72,6 @@ def stated_answer(text: str, question: Question) -> Found | None:
         inside = _in_free_text(field.text, question) or closing_answer(field.text, question) or field
         return inside._replace(is_stated=True)
     return _in_free_text(text, question)
-
-
-def every_stated_value(text: str, question: Question) -> list[str]:
-    """All that a readable text boxes or announces, without repeats."""
-    boxed = [box.content for box in asserted_boxes(text)]
-    return list(dict.fromkeys([*boxed, *announced_values(text, question)]))
 
 
 def _in_free_text(text: str, question: Question) -> Found | None:

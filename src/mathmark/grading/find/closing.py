@@ -60,11 +60,23 @@ def closing_answer(text: str, question: Question) -> Found | None:
     if is_bare_value(statement):
         # A last line of working may be no more than that.
         is_working = "=" in statement and len(kept) > 1 and not _ENDS_IN_A_NUMBER.search(statement)
-        return Found(without_markup(statement), statement, is_stated=False, is_guess=is_working)
+        return Found(
+            without_markup(statement),
+            statement,
+            is_stated=False,
+            doubt="the final answer was picked out of a sentence with other values" if is_working else "",
+        )
     for sentence in (statement, *kept[-2:-1]):
         value, is_guess = pick_value(sentence, question)
         if value:
-            return Found(value, statement, is_stated=False, is_guess=is_guess or sentence != statement)
+            return Found(
+                value,
+                statement,
+                is_stated=False,
+                doubt="the final answer was picked out of a sentence with other values"
+                if is_guess or sentence != statement
+                else "",
+            )
         if opens_with_verdict or _SAYS_SOMETHING.search(sentence):
             break
     if len(text) > _LONG_REPLY and statement[-1].isalpha() and len(statement.split()) > 4:

@@ -48,7 +48,12 @@ def last_statement(text: str, question: Question, after: Found | None) -> Found 
         if not statement or (not is_label and _ABOUT_THE_ANSWER.match(statement) and not _names_a_kind(statement)):
             continue
         value, is_guess = pick_value(statement, question, announced=True)
-        found = Found(value or statement.strip("*_. "), statement, announcement.end(), is_guess=is_guess)
+        found = Found(
+            value or statement.strip("*_. "),
+            statement,
+            announcement.end(),
+            doubt="the final answer was picked out of a sentence with other values" if is_guess else "",
+        )
         is_plain = opens_with_value(statement)
         if announcement[0].startswith("#") and not _is_hash_answer(text, found, is_plain):
             continue
@@ -60,16 +65,6 @@ def last_statement(text: str, question: Question, after: Found | None) -> Found 
         if is_plain or is_label or is_last_word or len(statement.split()) <= 2:
             return found
     return None
-
-
-def announced_values(text: str, question: Question) -> Iterator[str]:
-    """Each plain value that is announced outside a box."""
-    for announcement, _ in _announcements(text, 0):
-        statement = _statement(text, announcement.end())
-        is_heading = announcement[0].startswith("#") and re.match(r"\**\d+[.):] +\S", statement)
-        is_plain = "boxed" not in statement and not is_heading and opens_with_value(statement)
-        if is_plain and (value := value_in(statement, question, announced=True)):
-            yield value
 
 
 def correction(text: str, question: Question, earlier: Found) -> Found | None:
