@@ -83,14 +83,14 @@ def test_search_opens_the_models_side_by_side(page):
     page.fill("[name=search]", "ODD NUMBER")
     expect(page.locator("#matches")).to_have_text("3 replies to 1 problem")
     assert len({card.bounding_box()["y"] for card in page.locator(".card").all()}) == 1
-    assert page.locator(".card h4 > :first-child").all_text_contents() == ["large", "medium", "small"]
+    assert page.locator(".card h4 > :first-child").all_text_contents() == ["large", "small", "medium"]
     page.fill("[name=search]", "no such words")
     expect(page.locator("#problem")).to_have_text("No reply matches these filters.")
 
 
 def test_the_model_filtered_for_keeps_its_place_and_is_outlined(page):
     page.select_option("select[name=model]", "small")
-    assert page.locator(".card h4 > :first-child").all_text_contents() == ["large", "medium", "small"]
+    assert page.locator(".card h4 > :first-child").all_text_contents() == ["large", "small", "medium"]
     expect(page.locator(".card.matching h4 > :first-child")).to_have_text("small")
 
 
