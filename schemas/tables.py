@@ -232,6 +232,9 @@ class Judgements(Table):
     criteria_comments: Texts = Field(nullable=True)
     # The reference that the judge saw, if it was not the file's.
     corrected_reference: str = Field(nullable=True)
+    # What the user's own template gave, in place of the five marks.
+    score: float = Field(nullable=True, ge=0, le=1)
+    saw_reference: bool = Field(default=True)
 
     class Config:
         name = "judgements"
@@ -240,7 +243,8 @@ class Judgements(Table):
     @dataframe_check
     @classmethod
     def only_judged_rows_have_marks(cls, data: PyArrowData) -> pa.ChunkedArray:
-        return pc.equal(pc.equal(data.table["status"], "judged"), pc.is_valid(data.table["step_validity"]))
+        has_marks = pc.or_(pc.is_valid(data.table["step_validity"]), pc.is_valid(data.table["score"]))
+        return pc.equal(pc.equal(data.table["status"], "judged"), has_marks)
 
 
 class AuxiliaryCalls(Table):
@@ -276,6 +280,8 @@ class Reviews(Table):
     carried_from: str = Field(nullable=True)
     # The marks that the reply had when the review agreed with its verdict.
     agreed_marks: float = Field(nullable=True, ge=0)
+    # The review is of an audit's random sample, which this seed drew.
+    audit_seed: int = Field(nullable=True)
 
     class Config:
         name = "reviews"
@@ -326,6 +332,10 @@ class Metrics(Table):
     missing: int = Field(nullable=True, ge=0)
     could_end_low: float = Field(nullable=True, ge=0, le=1)
     could_end_high: float = Field(nullable=True, ge=0, le=1)
+    # The sum of the replies' scores. The next two are null unless `accuracy` holds a mean mark.
+    points: float = Field(nullable=True, ge=0)
+    marked: int = Field(nullable=True)
+    unmarked: int = Field(nullable=True)
 
     class Config:
         name = "metrics"

@@ -14,7 +14,13 @@ clusters AS (
     SELECT
         run_id, model, dataset, strategy, stem_id,
         count(DISTINCT problem_id) AS problems,
-        coalesce(sum(missing) FILTER (marked_by = 'rules'), 0) AS missing,
+        coalesce(sum(missing) FILTER (scored), 0) AS missing,
+        count(score) FILTER (scored) AS tries,
+        coalesce(sum(score) FILTER (scored), 0) AS hits,
+        count(*) FILTER (by_marks AND scorer_outcome = 'ungradable' AND judges IS NULL AND NOT overridden) AS unseen,
+        -- Null where the figure is an accuracy.
+        sum((score IS NOT NULL)::INT) FILTER (by_marks) AS marked,
+        sum(coalesce(score IS NULL AND outcome <> 'call_failed', false)::INT) FILTER (by_marks) AS unmarked,
         count(*) FILTER (counted) AS graded,
         count(*) FILTER (counted AND correct) AS correct,
         count(*) FILTER (counted AND outcome = 'wrong') AS wrong,
@@ -41,11 +47,17 @@ clusters AS (
 entries AS (
     SELECT
         run_id, model, dataset, strategy,
-        sum(COLUMNS(* EXCLUDE (run_id, model, dataset, strategy, stem_id, missing, priced, cost_usd)))::BIGINT,
-        sum(missing) AS lacking,
-        if_whole(lacking, share(clusters.correct, clusters.graded)) AS accuracy,
-        if_whole(lacking, share_low(clusters.correct, clusters.graded)) AS ci_low,
-        if_whole(lacking, share_high(clusters.correct, clusters.graded)) AS ci_high,
+        sum(COLUMNS(* EXCLUDE (
+            run_id, model, dataset, strategy, stem_id, missing, tries, hits, unseen, priced, cost_usd
+        )))::BIGINT,
+        -- Proofs have no figure, not even a range, until a judge or a person has looked at each.
+        sum(unseen) > 0 OR sum(clusters.marked) IS NOT DISTINCT FROM 0 AS is_open,
+        CASE WHEN is_open THEN 0 ELSE sum(missing) END AS lacking,
+        sum(tries) AS replies,
+        round(sum(hits), 9) AS points,
+        if_whole(lacking + is_open::INT, share(hits, tries)) AS accuracy,
+        if_whole(lacking + is_open::INT, share_low(hits, tries)) AS ci_low,
+        if_whole(lacking + is_open::INT, share_high(hits, tries)) AS ci_high,
         -- One unpriced reply makes the total unknown rather than too low.
         CASE WHEN sum(priced) = sum(clusters.graded + clusters.ungradable) THEN sum(cost_usd) END AS cost_usd
     FROM clusters
@@ -54,9 +66,9 @@ entries AS (
 FROM metrics ANTI JOIN live_runs USING (run_id)
 UNION ALL BY NAME
 SELECT
-    * EXCLUDE (lacking),
+    * EXCLUDE (lacking, is_open, replies),
     lacking > 0 AS partial,
     TRY_CAST(lacking AS BIGINT) AS missing,
-    could_end(0, correct, graded, lacking) AS could_end_low,
-    could_end(1, correct, graded, lacking) AS could_end_high
+    could_end(0, points, replies, lacking) AS could_end_low,
+    could_end(1, points, replies, lacking) AS could_end_high
 FROM entries;

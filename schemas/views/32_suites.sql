@@ -52,7 +52,9 @@ WITH gradable AS (
     SELECT
         run_id, list(DISTINCT dataset ORDER BY dataset) AS names,
         count(DISTINCT problem_id) < count(*) AS share_problems
-    FROM current_problems WHERE marked_by = 'rules' GROUP BY run_id
+    FROM current_problems
+    WHERE marked_by = 'rules' OR (run_id, dataset) IN (SELECT (run_id, dataset) FROM leaderboard WHERE marked > 0)
+    GROUP BY run_id
 ),
 suite_entries AS (
     SELECT *, {'run_id': run_id, 'model': model, 'strategy': strategy} AS suite

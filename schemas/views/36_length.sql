@@ -1,9 +1,9 @@
 -- Both views leave out replies whose output tokens are not known. `band` is the power of two that a reply fits in.
 CREATE MACRO measured_replies() AS TABLE
 SELECT
-    run_id, model, dataset, strategy, stem_id, correct, output_tokens,
+    run_id, model, dataset, strategy, stem_id, score, output_tokens,
     ceil(log2(greatest(output_tokens, 1)))::BIGINT AS band
-FROM results WHERE attempt = 0 AND counted AND output_tokens IS NOT NULL;
+FROM results WHERE attempt = 0 AND scored AND output_tokens IS NOT NULL;
 
 CREATE VIEW accuracy_by_length AS
 WITH figures AS (
@@ -12,14 +12,15 @@ WITH figures AS (
         (1::BIGINT << band) AS up_to_tokens,
         sum(tokens) / sum(tries) AS output_tokens,
         sum(tries)::BIGINT AS graded,
-        sum(hits)::BIGINT AS correct,
+        sum(full_marks)::BIGINT AS correct,
         share(hits, tries) AS accuracy,
         share_low(hits, tries) AS ci_low,
         share_high(hits, tries) AS ci_high
     FROM (
         SELECT
             run_id, model, dataset, strategy, stem_id, band,
-            count(*) AS tries, count(*) FILTER (correct) AS hits, sum(output_tokens) AS tokens
+            count(*) AS tries, sum(score) AS hits, count(*) FILTER (score = 1) AS full_marks,
+            sum(output_tokens) AS tokens
         FROM measured_replies() GROUP BY ALL
     )
     GROUP BY run_id, model, dataset, strategy, band
@@ -41,7 +42,7 @@ clusters AS (
     SELECT
         run_id, model, dataset, strategy, stem_id, least(1::BIGINT << power, longest) AS cap,
         count(*) AS tries,
-        count(*) FILTER (correct AND band <= power) AS hits,
+        sum(score * (band <= power)::INT) AS hits,
         count(*) FILTER (band > power) AS cut,
         sum(least(output_tokens, 1::BIGINT << power)) AS tokens
     FROM spanned GROUP BY ALL

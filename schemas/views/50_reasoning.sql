@@ -7,12 +7,13 @@ SELECT
     avg(step_validity) AS step_validity,
     avg(calculation_accuracy) AS calculation_accuracy,
     avg(comprehension) AS comprehension,
-    avg(rubric_marks) AS rubric_marks,
+    by_panel(settings ->> 'panel', rubric_marks) AS rubric_marks,
     min(first_wrong_step) AS first_wrong_step,
     list_sort(list_distinct(flatten(list(error_types)))) AS error_types,
     arg_min(comment, judge) AS comment,
-    bool_or(first_wrong_step IS NOT NULL OR coalesce(list_contains(step_verdicts, 'wrong'), false)) AS has_wrong_step
-FROM current_judgements
+    bool_or(first_wrong_step IS NOT NULL OR coalesce(list_contains(step_verdicts, 'wrong'), false)) AS has_wrong_step,
+    by_panel(settings ->> 'panel', score) AS judged_score
+FROM current_judgements JOIN (SELECT run_id, settings FROM runs) USING (run_id)
 WHERE status = 'judged'
 GROUP BY run_id, response_id;
 
@@ -22,7 +23,7 @@ SELECT
     words, steps, false_calculations,
     correct AND (coalesce(false_claims, false_calculations) > 0 OR coalesce(has_wrong_step, false))
         AS right_answer_false_working,
-    coalesce(judges, 0) AS judges,
+    coalesce(results.judges, 0) AS judges,
     -- The grader's or a reviewer's verdict stands wherever there is one.
     CASE
         WHEN outcome = 'correct' THEN 5
@@ -30,16 +31,16 @@ SELECT
         ELSE 1
     END::DOUBLE AS final_answer,
     step_completeness, step_validity, calculation_accuracy, comprehension,
-    coalesce(correct, panel.final_answer >= 4 AND step_validity >= 4) AS accepted,
+    coalesce(correct, machine_correct) AS accepted,
     coalesce(
         reviewers_marks(
-            correct_by_review, marks_by_review, all_or_none, agreed_marks, coalesce(marks, bonus_marks),
-            verdict_before_review(scorer_outcome, panel.final_answer, step_validity)
+            correct_by_review, marks_by_review, all_or_none, agreed_marks, coalesce(marks, bonus_marks), machine_correct
         ),
         rubric_marks
     ) AS rubric_marks,
     marks, first_wrong_step, error_types, comment,
-    coalesce(false_claims, false_calculations) AS false_claims, partly_checked, has_wrong_step AS judged_wrong_step
+    coalesce(false_claims, false_calculations) AS false_claims, partly_checked, has_wrong_step AS judged_wrong_step,
+    score
 FROM results
 LEFT JOIN step_checks USING (run_id, response_id)
 LEFT JOIN panel_marks AS panel USING (run_id, response_id)
@@ -141,7 +142,7 @@ WITH clusters AS (
         run_id, model, dataset, strategy, stem_id,
         count(DISTINCT problem_id) AS problems,
         count(*) AS replies,
-        count(final_answer) AS tries,
+        count(accepted) AS tries,
         count(*) FILTER (accepted) AS hits,
         sum(rubric_marks) AS marks_awarded,
         sum(marks) FILTER (rubric_marks IS NOT NULL) AS marks_available

@@ -16,12 +16,12 @@ WITH sources AS (
         coalesce(results.marks, bonus_marks) AS marks_available,
         results.marks IS NULL AS bonus,
         reviewers_marks(
-            review.correct, review.marks, review.all_or_none, review.agreed_marks, marks_available,
-            verdict_before_review(scorer_outcome, panel.final_answer, panel.step_validity)
+            review.correct, review.marks, review.all_or_none, review.agreed_marks, marks_available, machine_correct
         ) AS by_reviewer,
         panel.rubric_marks AS by_judge,
         CASE
             WHEN scorer_outcome = 'correct' THEN marks_available
+            WHEN is_blank THEN 0
             WHEN scorer_outcome IN ('undecided', 'ungradable', 'call_failed') THEN NULL
             -- Where there is a judge, the working of a wrong answer may still earn marks.
             WHEN scorer_outcome = 'refused' OR steps = 0 OR has_judges IS NOT true THEN 0
@@ -31,7 +31,7 @@ WITH sources AS (
     LEFT JOIN overrides AS review USING (run_id, response_id)
     LEFT JOIN (SELECT run_id, response_id, steps FROM step_checks WHERE steps = 0) USING (run_id, response_id)
     LEFT JOIN (SELECT run_id, json_array_length(settings, 'judges') > 0 AS has_judges FROM runs) USING (run_id)
-    LEFT JOIN panel_marks AS panel USING (run_id, response_id)
+    LEFT JOIN panel_outcomes AS panel USING (run_id, response_id)
     WHERE results.marks IS NOT NULL OR bonus_marks > 0
 )
 SELECT
@@ -135,11 +135,11 @@ WITH verdicts_by_run AS (
         run_id,
         count(*) AS reviewed,
         count(*) FILTER (
-            outcome = 'undecided' OR correct IS DISTINCT FROM verdict_before_review(outcome, final_answer, step_validity)
+            correct IS DISTINCT FROM verdict_before_review(outcome, sure, answer_passed, proof_passed)
         ) AS changed
     FROM current_verdicts
     JOIN overrides USING (run_id, response_id)
-    LEFT JOIN panel_marks USING (run_id, response_id)
+    LEFT JOIN panel_outcomes USING (run_id, response_id)
     WHERE is_main
     GROUP BY run_id
 ), marks_by_run AS (

@@ -16,7 +16,7 @@ WITH doubts AS (
     FROM current_judgements
     WHERE status = 'judged'
     GROUP BY ALL
-    HAVING count(DISTINCT first_wrong_step IS NULL) > 1 OR greatest(
+    HAVING count(DISTINCT first_wrong_step IS NULL) > 1 OR max(score) - min(score) >= 0.5 OR greatest(
         max(final_answer) - min(final_answer),
         max(step_completeness) - min(step_completeness),
         max(step_validity) - min(step_validity),
@@ -38,7 +38,7 @@ WITH doubts AS (
     UNION
     SELECT run_id, response_id, 'no mark for a proof or open question'
     FROM reasoning_scores
-    WHERE marked_by = 'judge' AND final_answer IS NULL
+    WHERE marked_by = 'judge' AND accepted IS NULL
 )
 SELECT run_id, response_id, string_agg(doubt, '; ' ORDER BY doubt) AS doubts
 FROM doubts ANTI JOIN overrides USING (run_id, response_id)

@@ -65,8 +65,8 @@ def leaderboard_of(connection: DuckDBPyConnection, run: Run) -> list[Row]:
 
 
 def has_accuracy(row: Row) -> bool:
-    """Whole or partial. An entry of proofs alone has none."""
-    return bool(row["graded"] or row["partial"])
+    """Or a mean mark; whole or partial. An entry of proofs that are still open has none."""
+    return row["accuracy"] is not None or bool(row["partial"])
 
 
 def planned_replies(row: Row) -> int:

@@ -19,14 +19,19 @@ from mathmark.warehouse.runs import Run
 
 SUFFIX = ".json"
 MAX_BYTES = 100_000_000
+_SCORE = r"^[0-9]{1,6}(\.[0-9]{1,12})?/[1-9][0-9]{0,5}$"
 _REMEDY = "Write one with `mathmark compare RUN --save-baseline FILE.json`."
 
 
 def _possible(score: str) -> str:
-    hits, tries = map(int, score.split("/"))
+    hits, tries = map(float, score.split("/"))
     if hits > tries:
         raise ValueError("more replies are right than were graded")
     return score
+
+
+def _written(points: float, tries: int) -> str:
+    return f"{points:.12f}".rstrip("0").rstrip(".") + f"/{tries}"
 
 
 class SavedEntry(BaseModel):
@@ -37,8 +42,8 @@ class SavedEntry(BaseModel):
     protocol: dict[str, Any]
     # What people had changed in the run, and whether it lacked replies.
     caveat: str = ""
-    # By problem id: "right/graded".
-    scores: dict[str, Annotated[str, Field(pattern=r"^[0-9]{1,6}/[1-9][0-9]{0,5}$"), AfterValidator(_possible)]]
+    # By problem id: "right/graded", where a proof is right by its share of the marks.
+    scores: dict[str, Annotated[str, Field(pattern=_SCORE), AfterValidator(_possible)]]
 
 
 class _File(BaseModel):
@@ -50,9 +55,11 @@ def save_baseline(connection: DuckDBPyConnection, runs: Sequence[Run], entries: 
     """A line for each problem, in a fixed order, so that a new baseline makes a readable diff. Gives the entries."""
     by_id, saved = {run.run_id: run for run in runs}, []
     said = Redaction(runs)(caveats(connection, [by_id[run_id] for run_id in {entry.run_id for entry in entries}]))
-    sql = f"SELECT problem_id, hits, tries FROM problem_scores WHERE {IS_ENTRY} ORDER BY problem_id"
+    sql = f"SELECT problem_id, points, tries FROM problem_scores WHERE {IS_ENTRY} ORDER BY problem_id"
     for entry in sorted(entries, key=lambda entry: entry[1:]):
-        if scores := {row["problem_id"]: "{hits}/{tries}".format_map(row) for row in fetch(connection, sql, entry)}:
+        if scores := {
+            row["problem_id"]: _written(row["points"], row["tries"]) for row in fetch(connection, sql, entry)
+        }:
             protocol = entry_protocol(by_id[entry.run_id], entry)
             saved.append(
                 SavedEntry(**entry._asdict(), protocol=protocol, caveat=said.get(entry.run_id, ""), scores=scores)

@@ -5,7 +5,7 @@ from typing import Any
 
 from duckdb import DuckDBPyConnection
 
-from mathmark.analysis.formats import counted, percent
+from mathmark.analysis.formats import counted, percent, span
 from mathmark.warehouse.queries import fetch
 from mathmark.warehouse.runs import Run
 
@@ -91,7 +91,7 @@ def caveats(connection: DuckDBPyConnection, runs: Iterable[Run], *, of_input: bo
     return {run_id: text for run_id, text in said.items() if text}
 
 
-def accuracy_bounds(correct: int, graded: int, unsure: int, unsure_correct: int) -> tuple[float, float]:
+def accuracy_bounds(correct: float, graded: int, unsure: int, unsure_correct: int) -> tuple[float, float]:
     """Accuracy if every unsure reply turned out wrong, and if every one turned out right."""
     return (correct - unsure_correct) / graded, (correct - unsure_correct + unsure) / graded
 
@@ -101,6 +101,9 @@ def open_range(row: Mapping[str, Any]) -> tuple[float, float]:
     if row["missing"] is None:
         return 0.0, 1.0
     missing = row["missing"]
+    if row.get("marked"):
+        undecided = row["unmarked"] + missing
+        return accuracy_bounds(row["points"], row["marked"] + undecided, undecided, 0)
     unsure, unsure_correct = row["unsure"] or 0, row["unsure_correct"] or 0
     return accuracy_bounds(row["correct"], row["graded"] + missing, unsure + missing, unsure_correct)
 
@@ -111,6 +114,20 @@ def unsure_caveat(correct: int, graded: int, unsure: int, unsure_correct: int) -
 
 def entry_unsure_caveat(row: Mapping[str, Any]) -> str:
     return _unsure(row["unsure"], *open_range(row))
+
+
+def marks_caveat(row: Mapping[str, Any]) -> str:
+    """What must be said of a leaderboard row's proofs that have no mark."""
+    if not row["unmarked"]:
+        return ""
+    these = f"{counted(row['unmarked'], 'reply', 'replies')} of {row['model']} on {row['dataset']}"
+    if row["accuracy"] is None and not row["partial"]:
+        remedy = f"mathmark judge {row['run_id']} --judge PROVIDER/NAME"
+        return f"There is no mean mark while {these} are open. To mark them: {remedy}"
+    return (
+        f"The judge gave no usable mark to {these}. The mean mark leaves them out, and a review could move it "
+        f"within {span(*open_range(row))}."
+    )
 
 
 def _unsure(verdicts: int, low: float, high: float) -> str:

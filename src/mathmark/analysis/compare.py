@@ -176,17 +176,20 @@ def compare_pairs(
 
 
 def _with_kind(flip: Row) -> Row:
-    is_clear = is_clear_change((flip["baseline_correct"], flip["baseline_graded"]), (flip["correct"], flip["graded"]))
+    before, after = ((round(flip[f"{side}correct"]), flip[f"{side}graded"]) for side in ("baseline_", ""))
+    is_clear = is_clear_change(before, after)
+    # Only marks leave a fraction.
+    flip |= {key: round(flip[key], 2 if flip[key] % 1 else None) for key in ("baseline_correct", "correct")}
     return flip | {"kind": ("gained" if flip["change"] > 0 else "lost") if is_clear else "within noise"}
 
 
 def _load_scores(connection: DuckDBPyConnection, entries: Sequence[Entry], saved: Mapping[Entry, SavedEntry]) -> None:
     """Read each entry's scores once, however many pairs it is in."""
-    columns = "problem_id, stem_id, source_row, subject, level, hits, tries, missing"
+    columns = "problem_id, stem_id, source_row, subject, level, points, tries, missing"
     connection.execute(
         """CREATE OR REPLACE TEMP TABLE compared (
             side INT, problem_id TEXT, stem_id TEXT, source_row BIGINT,
-            subject TEXT, level BIGINT, hits INT, tries INT, missing DOUBLE DEFAULT 0
+            subject TEXT, level BIGINT, hits DOUBLE, tries INT, missing DOUBLE DEFAULT 0
         )"""
     )
     for side, entry in enumerate(entries):

@@ -42,9 +42,9 @@ _SOURCES = """
     FROM reply_marks
     LEFT JOIN (
         SELECT response_id, all_or_none AND marks IS NULL AS all_or_none,
-            correct = verdict_before_review(outcome, final_answer, step_validity) AS agrees
+            correct = verdict_before_review(outcome, sure, answer_passed, proof_passed) AS agrees
         FROM (FROM current_verdicts WHERE run_id = $1 AND is_main)
-        JOIN overrides USING (run_id, response_id) JOIN panel_marks USING (run_id, response_id)
+        JOIN overrides USING (run_id, response_id) JOIN panel_outcomes USING (run_id, response_id)
     ) USING (response_id)
     WHERE run_id = $1 AND attempt = 0
 """

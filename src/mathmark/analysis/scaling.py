@@ -22,9 +22,12 @@ from mathmark.warehouse.queries import connect, execute, fetch, stream
 _SAMPLES = f"""
     CREATE OR REPLACE TEMP TABLE samples AS
     SELECT
-        response_id, stem_id, problem_id, sample, outcome = 'correct' AS is_right, answer_group,
+        response_id, stem_id, problem_id, sample, score AS is_right, answer_group,
         if(isfinite(reward), reward, NULL) AS reward,
-        (final_answer + step_completeness + step_validity + calculation_accuracy + comprehension) / 5 AS mark,
+        coalesce(
+            (final_answer + step_completeness + step_validity + calculation_accuracy + comprehension) / 5,
+            1 + 4 * judged_score
+        ) AS mark,
         list_min(step_scores) AS step_minimum,
         step_scores,
         (coalesce(false_claims, false_calculations) = 0)::INT AS clean, judged_product, judged_minimum
@@ -42,10 +45,10 @@ _SAMPLES = f"""
         )
         GROUP BY ALL
     ) USING (run_id, response_id)
-    WHERE {IS_ENTRY} AND attempt = 0 AND is_counted(outcome, marked_by)
+    WHERE {IS_ENTRY} AND attempt = 0 AND scored
 """
 _OTHER_SCORER = """
-    SELECT * FROM responses
+    SELECT *, (outcome = 'correct')::DOUBLE AS score, is_counted(outcome, marked_by) AS scored FROM responses
     JOIN current_problems USING (run_id, dataset, problem_id)
     JOIN current_verdicts USING (run_id, response_id)
     WHERE scorer = $5
@@ -77,7 +80,7 @@ _OWN_SCORES = """
 """
 _MISSING = f"""
     CREATE OR REPLACE TEMP TABLE missing_samples AS
-    SELECT stem_id, problem_id, missing FROM missing_replies WHERE {IS_ENTRY} AND marked_by = 'rules'
+    SELECT stem_id, problem_id, missing FROM missing_replies WHERE {IS_ENTRY} AND scored
 """
 _SIZES = """
     SELECT quantile_disc(n, 0.5), max(n) FROM (
@@ -91,7 +94,7 @@ _PROBLEMS = """
         SELECT min(reward) < 0 AS signed_reward, min(step_minimum) < 0 AS signed_steps FROM samples
     ), graded AS (
         SELECT
-            stem_id, problem_id, count(*) AS samples, count(*) FILTER (is_right) AS hits,
+            stem_id, problem_id, count(*) AS samples, sum(is_right) AS hits,
             CASE WHEN hits NOT IN (0, count(*)) THEN list(row({fields})) END AS mixed
         FROM samples, signs
         GROUP BY stem_id, problem_id
@@ -120,7 +123,7 @@ _BOUNDS = """
 
 class _Problem(NamedTuple):
     samples: int
-    hits: int
+    hits: float
     missing: float
     # Each sample's fields; none if all are right or all wrong, when no rule has anything to choose.
     mixed: tuple[tuple[Any, ...], ...]
@@ -176,7 +179,7 @@ def _check_found(rows: Sequence[Row], ks: Sequence[int], methods: Sequence[str])
             "rewards or step scores (imported, or from --reward), or marks from --judge."
         )
     if faults or not rows:
-        raise InputError(" ".join(faults) or "No reply here was graded by rule.")
+        raise InputError(" ".join(faults) or "No reply here has a verdict or a mark.")
 
 
 def scaling_curves(
@@ -302,7 +305,11 @@ def _chances(method: Method, samples: Sequence[dict[str, Any]], ks: Sequence[int
     """A sample that lacks its score ranks last and weighs nothing."""
     right = [sample["right"] for sample in samples]
     answers = [sample["answer"] for sample in samples]
+    if method.score is None and not set(right) <= {0, 1}:
+        # With marks, the best of k takes the place of "any of k is right".
+        return best_of_k(right, right, ks)
     if method.score is None:
+        right = list(map(bool, right))
         return majority_vote(right, answers, ks) if method.rule == "vote" else pass_at_k(right, ks)
     if method.rule == "vote":
         return vote(right, answers, [sample[f"{method.score}_weight"] or 0.0 for sample in samples], ks)

@@ -9,7 +9,7 @@ from typing import TypeVar
 from duckdb import DuckDBPyConnection
 
 from mathmark.analysis.accuracy import has_accuracy, leaderboard_of
-from mathmark.analysis.caveats import caveats, open_range
+from mathmark.analysis.caveats import caveats, marks_caveat, open_range
 from mathmark.analysis.checkpoints import Checkpoint, checkpoint_of, checkpoints_of
 from mathmark.analysis.entries import Entry, Row, RunName, find_runs, run_labels, runs_tagged
 from mathmark.analysis.formats import ACCURACY_KEYS, span
@@ -157,6 +157,9 @@ def suite_table(connection: DuckDBPyConnection, runs: Sequence[Run], leaderboard
         for place, suite in enumerate(suites)
     ]
     warnings = [*_gaps(rows, datasets), *_unlike_cells(rows, datasets, runs), *overlaps, *_unsure(rows)]
+    if by_marks := [name for name in datasets if any(row["marked"] for row in leaderboard if row["dataset"] == name)]:
+        warnings.append(f"On {', '.join(by_marks)} the figure is the mean share of each problem's marks.")
+    warnings += filter(None, map(marks_caveat, leaderboard))
     warnings += steps_with_same_weights((run, e.model) for run in runs for e in graded if e.run_id == run.run_id)
     return SuiteTable(datasets, rows, warnings)
 
@@ -169,11 +172,12 @@ def table_of_runs(home: Home, wanted: Sequence[RunName], datasets: Sequence[str]
             row
             for run in runs
             for row in leaderboard_of(connection, run)
-            if has_accuracy(row) and (not tags or set(tags) & set(checkpoint_of(run, row["model"]).tags))
+            if not tags or set(tags) & set(checkpoint_of(run, row["model"]).tags)
         ]
-        if not rows:
+        if not any(map(has_accuracy, rows)):
             whose = " of a model with that tag" if tags else ""
-            raise InputError(f"There is no graded reply{whose} in {', '.join(run.run_id for run in runs)}.")
+            nothing = f"There is no graded reply{whose} in {', '.join(run.run_id for run in runs)}."
+            raise InputError(next(filter(None, map(marks_caveat, rows)), nothing))
         known = sorted({row["dataset"] for row in rows})
         if unknown := [name for name in datasets if name not in known]:
             raise InputError(f"These runs have no results on {unknown[0]!r}. They have {', '.join(known)}.")

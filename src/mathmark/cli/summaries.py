@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
-from mathmark.analysis.caveats import changes_caveat, entry_unsure_caveat, unfinished_caveat
+from mathmark.analysis.caveats import changes_caveat, entry_unsure_caveat, marks_caveat, unfinished_caveat
 from mathmark.analysis.formats import accuracy_text, counted, dollars, estimate, flagged
 from mathmark.analysis.listings import reply_sources, reviewed_twins
 from mathmark.analysis.marks import run_marks
@@ -134,11 +134,14 @@ def _print_entries(rows: Sequence[Row], title: str, cells: Callable[[Row], dict[
 def _print_leaderboard(run: Run, rows: Sequence[Row]) -> None:
     def cells(row: Row) -> dict[str, Any]:
         others = [f"{row[outcome]:,} {outcome}" for outcome in OUTCOMES[1:] if row[outcome]]
+        if row["marked"] is not None:
+            lacks = {"open": row["unmarked"], "call_failed": row["call_failed"]}
+            others = [f"{count:,} {what}" for what, count in lacks.items() if count]
         if (to_come := (row["missing"] or 0) - row["call_failed"]) > 0:
             others.append(f"{to_come:,} to come")
         return {
             "accuracy": accuracy_text(row),
-            "correct": f"{row['correct']}/{row['graded']}",
+            "correct": f"mean mark of {row['marked']:,}" if row["marked"] else f"{row['correct']}/{row['graded']}",
             "the rest": ", ".join(others),
         } | ({} if run.kind == "import" else {"cost": dollars(row["cost_usd"])})
 
@@ -151,7 +154,13 @@ def _print_unsure(run: Run, rows: Sequence[Row]) -> None:
         entry = f"{row['model']} on {row['dataset']} ({row['strategy']}): " * (len(rows) > 1)
         note(entry + entry_unsure_caveat(row))
     if unsure:
-        note(f"To settle them: mathmark view {run.run_id}, under Review; or regrade with --scorer model-if-undecided.")
+        by_model = f"mathmark regrade {run.run_id} --scorer model-if-undecided --main --grader-model PROVIDER/NAME"
+        note(
+            f"To settle them: {f'mathmark view {run.run_id}, under Review' if run.settings.get('judges') else by_model}"
+        )
+    for row in rows:
+        if row["marked"] and row["unmarked"]:
+            note(marks_caveat(row))
 
 
 def _print_probe(run: Run, rows: Sequence[Row]) -> None:

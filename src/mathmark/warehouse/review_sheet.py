@@ -43,10 +43,8 @@ _SHEET = """
     SELECT
         NULL AS verdict, NULL AS marks, NULL AS reviewer, NULL AS note,
         coalesce(doubts, if(marks_from = 'open', 'its marks are open', NULL)) AS doubts,
-        CASE
-            if(overridden, correct, verdict_before_review(outcome, panel.final_answer, panel.step_validity))
-            WHEN true THEN 'correct' WHEN false THEN 'wrong'
-        END AS verdict_so_far,
+        CASE if(overridden, correct, machine_correct) WHEN true THEN 'correct' WHEN false THEN 'wrong' END
+            AS verdict_so_far,
         if(marks_from = 'open', NULL, marks_awarded) AS marks_so_far, marks_available AS out_of, marks_from,
         outcome, reference, extracted, reason, source_id, stem, question, scheme, NULL AS response,
         panel.comment AS judge_comment, judge_criteria,

@@ -18,13 +18,13 @@ _STANDING = """
     SELECT
         response_id, coalesce(problems.marks, nullif(bonus_marks, 0)) AS available, review.marks, review.all_or_none,
         review.agreed_marks, review.correct IS NOT NULL AS overridden, outcome,
-        verdict_before_review(outcome, final_answer, step_validity) AS before_review,
+        verdict_before_review(outcome, sure, answer_passed, proof_passed) AS before_review,
         coalesce(review.correct, before_review) AS correct
     FROM (FROM responses WHERE run_id = $run AND response_id IN (SELECT unnest($ids)) AND error IS NULL)
     LEFT JOIN (FROM problems WHERE run_id = $run) AS problems USING (dataset, problem_id)
     LEFT JOIN (FROM current_verdicts WHERE run_id = $run AND is_main AND response_id IN (SELECT unnest($ids)))
         USING (response_id)
-    LEFT JOIN (FROM panel_marks WHERE run_id = $run) USING (response_id)
+    LEFT JOIN (FROM panel_outcomes WHERE run_id = $run) USING (response_id)
     LEFT JOIN (FROM overrides WHERE run_id = $run) AS review USING (response_id)
 """
 _MARKS = """
