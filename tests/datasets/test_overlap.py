@@ -96,7 +96,7 @@ def test_what_cannot_be_checked_is_said(tmp_path):
     train = tmp_path / "a.jsonl"
     train.write_text('{"input_ids": [1, 2]}\n')
     assert "1 rows hold no text" in overlap(tmp_path, train).stderr
-    assert "itself" in overlap(tmp_path, train, "--out", train, code=2).stderr
+    assert "an input" in overlap(tmp_path, train, "--out", train, code=2).stderr
     train.write_text('{"problem": "a"}\n{"problem": \n')
     assert "row 2" in overlap(tmp_path, train, "--out", tmp_path / "b.jsonl", code=2).stderr
     assert not (tmp_path / "b.jsonl").exists()

@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain, islice
+from typing import Any
 
 from mathmark.files.escapes import unguard
 from mathmark.files.headless import first_data_row, is_data, numbered_names
@@ -91,12 +92,14 @@ def read_delimited(source: Source) -> Iterator[Row]:
     notices.warn()
 
 
-def header_and_separator(source: Source) -> tuple[int, str]:
+def header_and_dialect(source: Source) -> tuple[int, dict[str, Any]]:
     """For a reader that passes records on as they are. Without a header, the index is that before the first row."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARACTERS + 1))
     with source.text() as stream:
         layout = _layout(stream.read(_TOP_CHARACTERS), source)
-    return (layout.header_index - layout.headless, layout.separator) if layout else (-1, ",")
+    if layout is None:
+        return -1, {}
+    return layout.header_index - layout.headless, {"delimiter": layout.separator, "skipinitialspace": layout.spaced}
 
 
 def _layout(top: str, source: Source) -> _Layout | None:

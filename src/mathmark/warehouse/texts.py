@@ -37,21 +37,28 @@ def reply_texts(
 
 
 def with_responses(home: Home, connection: DuckDBPyConnection, run_id: str, sql: str, parameters: Parameters) -> Found:
-    """Run a query on one run that selects `response_id` and `NULL AS response`, and fill the responses in."""
+    """Run a query on one run that selects `response_id` and `NULL AS response`, and fill the responses in.
+
+    A column `reasoning` is filled in too.
+    """
     [(total,)] = execute(connection, f"CREATE OR REPLACE TEMP TABLE textless AS {sql}", parameters).fetchall()
     columns = connection.table("textless").columns
-    rows = _filled(home, connection, run_id, columns.index("response_id"), columns.index("response"))
-    return Found(columns, total, rows)
+    return Found(columns, total, _filled(home, connection, run_id, columns))
 
 
-def _filled(home: Home, connection: DuckDBPyConnection, run_id: str, key: int, text: int) -> Iterator[Sequence[Any]]:
+def _filled(home: Home, connection: DuckDBPyConnection, run_id: str, columns: list[str]) -> Iterator[Sequence[Any]]:
     wanted = {row[0] for row in stream(connection.execute("SELECT response_id FROM textless"))}
+    key, texts = columns.index("response_id"), [name for name in ("response", "reasoning") if name in columns]
     # The rows' order is not the files', so the texts wait in a temporary database on disk.
     with closing(sqlite3.connect("")) as spool:
-        spool.execute("CREATE TABLE texts (response_id TEXT PRIMARY KEY, response TEXT)")
-        spool.executemany("REPLACE INTO texts VALUES (?, ?)", reply_texts(home, run_id, wanted, ["response"]))
-        for row in stream(connection.execute("FROM textless")):
-            found = spool.execute("SELECT response FROM texts WHERE response_id = ?", [row[key]]).fetchone()
+        spool.execute(f"CREATE TABLE texts (response_id TEXT PRIMARY KEY, {', '.join(texts)})")
+        spool.executemany(
+            f"REPLACE INTO texts VALUES (?{', ?' * len(texts)})", reply_texts(home, run_id, wanted, texts)
+        )
+        for row in map(list, stream(connection.execute("FROM textless"))):
+            found = spool.execute("SELECT * FROM texts WHERE response_id = ?", [row[key]]).fetchone()
             if found is None:
                 raise MathmarkError(f"Run {run_id} changed while it was being read. Give the command again.")
-            yield *row[:text], found[0], *row[text + 1 :]
+            for name, text in zip(texts, found[1:], strict=True):
+                row[columns.index(name)] = text
+            yield row

@@ -6,10 +6,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from mathmark.datasets.overlap.matching import Matcher
-from mathmark.datasets.overlap.training import question_text, sift
+from mathmark.datasets.overlap.training import QUESTION_NAMES, question_text
 from mathmark.datasets.records import Problem
 from mathmark.datasets.sources import dataset_name, load_unkept
 from mathmark.datasets.specs import DatasetSpec, Selection
+from mathmark.files.rows import Source
+from mathmark.files.sifting import sift
 
 # Beyond this, pairs are counted and their rows are removed, but they are not listed.
 MAX_PAIRS_KEPT = 100_000
@@ -60,7 +62,7 @@ class Search:
             self.removed += removed
             return not removed
 
-        sift(train, out, keeps)
+        sift(Source(train, str(train), QUESTION_NAMES), out, keeps)
 
     def totals(self) -> list[dict[str, Any]]:
         counts = Counter((name, "copy" in kinds) for (name, _), kinds in self._found.items())
