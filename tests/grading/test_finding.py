@@ -211,6 +211,128 @@ C ¦ The answer is B, not C. ¦ How many? (A) 10 (B) 12 (C) 14
 C ¦ Option C is wrong. ¦ How many? (A) 10 (B) 12 (C) 14
 """
 
+# The answer ¦ a value that the reply only mentions ¦ the reply.
+OUTRANKED = r"""
+31 ¦ 17 ¦ The tool gave {"result": 17}. Adding 14, we get \boxed{31}.
+31 ¦ 17 ¦ {"result": 17}⏎Adding the other 14 gives 31.
+31 ¦ 17 ¦ {"answer": 17}⏎That counts only the red ones, so the total is \boxed{31}.
+31 ¦ 17 ¦ So the total is \boxed{31}.⏎{"result": 17}
+31 ¦ 17 ¦ {"result": 31}
+31 ¦ 17 ¦ <tool_call>{"name": "count", "arguments": {"answer": 17}}</tool_call>⏎<tool_response>{"answer": 17}</tool_response>⏎So there are 31.
+31 ¦ 17 ¦ The answer is \boxed{31}.⏎```python⏎print("\\boxed{17}")⏎```⏎```output⏎\boxed{17}⏎```
+31 ¦ 17 ¦ ```python⏎print(f(3))⏎```⏎```⏎Answer: 17⏎```⏎Adding 14, the total is 31.
+31 ¦ 17 ¦ Action: calculator⏎Observation: the answer is 17⏎Thus there are 31 in all.
+31 ¦ 17 ¦ Final answer: 31⏎```cpp⏎// answer: 17⏎```
+31 ¦ 17 ¦ The answer is \boxed{31}. You can print it with `print(r"\boxed{17}")`.
+31 ¦ 84 ¦ \boxed{31}⏎⏎(If order mattered, the answer would be 84.)
+31 ¦ 84 ¦ \boxed{31}⏎⏎If order mattered, the answer would be $\boxed{84}$.
+31 ¦ 84 ¦ \boxed{31}⏎⏎The answer would be 84 if order mattered.
+31 ¦ 84 ¦ \boxed{31}⏎⏎It would be \boxed{84} if order mattered.
+31 ¦ 84 ¦ **Answer: 31**⏎⏎*Note: if repeats are allowed, the answer is 84.*
+31 ¦ 84 ¦ **Answer: 31**⏎⏎If repeats are allowed, the answer is 84.
+31 ¦ 84 ¦ The answer is 31. Had the cups been different, the answer would be \boxed{84}.
+31 ¦ 84 ¦ The answer is 31. Without the last condition the answer would have been 84.
+31 ¦ 84 ¦ So there are 31 ways. (If order mattered, the answer would be 84.)
+31 ¦ 84 ¦ So there are 31 ways. If order mattered, there would be 84.
+31 ¦ 84 ¦ So there are **31** ways.⏎⏎If you meant ordered choices, the answer is 84.
+31 ¦ 84 ¦ \[ \boxed{31} \]⏎For comparison, with 5 cups the answer is 84.
+31 ¦ 84 ¦ \[ \boxed{31} \]⏎A common wrong answer is 84.
+31 ¦ 84 ¦ \[ \boxed{31} \]⏎A common mistake is to ignore symmetry and get \boxed{84}.
+31 ¦ 84 ¦ Final answer: \boxed{31}⏎⏎**Check:** $31 + 53 = \boxed{84}$, as required.
+31 ¦ 84 ¦ Final answer: \boxed{31}⏎⏎### Verification⏎We add 53 and get 84.⏎So the total is 84, as given.
+31 ¦ 84 ¦ \boxed{31}⏎⏎Would you like to see the case of **84** cups?
+31 ¦ 84 ¦ <answer>31</answer>⏎(With order, the answer would be 84.)
+84 ¦ 31 ¦ Now there are \boxed{31}. If order mattered, there would be \boxed{84}. ¦ How many would there be if order mattered?
+18 ¦ 9 ¦ She has 9 eggs. If she sold them all, she would make \boxed{18} dollars.
+18 ¦ 9 ¦ She has \boxed{9} eggs. If each costs 2 dollars, she makes \boxed{18} dollars.
+31 ¦ 5 ¦ **Lemma 1.** $\boxed{f(n) \le 5}$⏎⏎Proof. Induct.⏎⏎Therefore the maximum is **31**.
+31 ¦ 5 ¦ **Step 1.** The side is \boxed{5}.⏎⏎**Step 2.** Add the rest.⏎⏎Hence the perimeter is 31.
+Ben ¦ Ana ¦ Claim: \boxed{n \text{ is losing} \iff 3 \mid n}⏎⏎### Final answer⏎Ben wins. ¦ Ana and Ben play. Who wins?
+31 ¦ 12 ¦ There are \boxed{12} red ones.⏎⏎**Final answer:** There are 31 in all.
+31 ¦ 12 ¦ The answer is $m+n$. As $m = 12$ and $n = 19$, we get \boxed{31}.
+31 ¦ m+n ¦ So $m + n = \boxed{31}$, since the answer is $m+n$.
+31 ¦ 4 ¦ So the area is $\boxed{31}$.⏎⏎Thus the 4 tiles cover 31 square units.
+\frac34 ¦ 3 ¦ So $p = \boxed{\frac34}$.⏎⏎Thus the chance is 75%.
+Kt\cos t ¦ \cos t ¦ So the answer is $$Kt \cos t$$
+Kt\cos t ¦ \cos t ¦ Answer: Kt cos t
+Kt\cos t ¦ \cos t ¦ Thus $y = Kt \cos t$.
+Ce^{x} ¦ e^x ¦ The answer is \(Ce^{x}\).
+2mgh ¦ 3 ¦ Answer: $2 mgh$
+2mgh ¦ 3 ¦ Answer: 2 mgh
+\frac32 NkT ¦ \frac32 ¦ Answer: (3/2) NkT
+3abc ¦ 3 ¦ The answer is 3 abc.
+2\pi rh ¦ 2\pi ¦ The answer is 2π rh.
+x^2+3x+1 ¦ x^2 ¦ **Final answer**⏎$$⏎x^2⏎+ 3x⏎+ 1⏎$$
+x^2+3x+1 ¦ x^2 ¦ Final answer:⏎x^2⏎+ 3x + 1
+x^2+3x+1 ¦ x^2 ¦ Final answer:⏎\[⏎\begin{aligned}⏎y &= x^2 \\⏎&\quad + 3x + 1⏎\end{aligned}⏎\]
+x=2, y=5 ¦ x=2 ¦ Final answer:⏎\[⏎\begin{aligned}⏎x &= 2 \\⏎y &= 5⏎\end{aligned}⏎\]
+x=2, y=5 ¦ x=2 ¦ **Final Answer:**⏎$$x = 2$$⏎$$y = 5$$
+x=2, y=5 ¦ x=2 ¦ Answer:⏎x = 2⏎y = 5
+4, 9 ¦ 4 ¦ **Answers:**⏎(a) 4⏎(b) 9
+4, 9 ¦ 4 ¦ Final answer:⏎1. 4⏎2. 9
+4, 9 ¦ 9 ¦ (a) Answer: 4⏎⏎(b) We square the side.⏎Answer: 9 ¦ (a) Find the side. (b) Find the area.
+2x+1 ¦ x ¦ ### Final Answer⏎The derivative in $x$ takes the form⏎\[⏎2x + 1⏎\]
+31 ¦ 2 ¦ ### ✅ Final Answer:⏎⏎> **31**⏎⏎Let me know if you want 2 more!
+31 ¦ 2 ¦ **Final Answer**⏎⏎---⏎⏎**31**
+31 ¦ 2 ¦ ## Final answer⏎We looked at 2 cases. The total is 31.
+31 ¦ 2 ¦ Final result: 31⏎⏎It took 2 steps.
+31 ¦ 2 ¦ **Answer:** 31 ✅
+31 ¦ 2 ¦ Answer → 31
+31 ¦ 2 ¦ Therefore x = 31. ∎
+31 ¦ 2 ¦ The total is 31. This completes part 2.
+31 ¦ 2 ¦ **The answer is 31.**⏎⏎**Why it works:** each of the **2** halves is counted once.
+31 ¦ 2 ¦ \boxed{%⏎31%⏎}
+\frac{\sqrt3}{2} ¦ 3 ¦ **Answer: √3⁄2 ≈ 0.866**
+-5 ¦ 5 ¦ **Answer:** −5
+-5 ¦ 5 ¦ Answer: – 5
+1250 ¦ 250 ¦ The answer is **$1,250**.
+12.5\% ¦ 12 ¦ Therefore, the answer is **≈ 12.5 %**.
+C ¦ A ¦ **Correct option: (C) 14**⏎⏎Option A is too small, and option B is 12. ¦ How many? (A) 10 (B) 12 (C) 14
+C ¦ B ¦ The correct answer is **C. 14**.⏎⏎B would be right if one were lost. ¦ How many? (A) 10 (B) 12 (C) 14
+C ¦ B ¦ The answer is (C).⏎⏎Why not the others?⏎- (A) is 10.⏎- (B) is 12. ¦ How many? (A) 10 (B) 12 (C) 14
+C ¦ B ¦ The answer is (C).⏎(B) is too small. ¦ How many? (A) 10 (B) 12 (C) 14
+C ¦ B ¦ We get \boxed{14}.⏎⏎So the answer is (C). ¦ How many? (A) 10 (B) 12 (C) 14
+C ¦ B ¦ We get 13.9, and the closest option is (C). ¦ How many? (A) 10 (B) 12 (C) 14
+C ¦ B ¦ **C**⏎⏎There are 12 and then 2 more. ¦ How many? (A) 10 (B) 12 (C) 14
+C ¦ B ¦ C. 14⏎⏎There are 12 and then 2 more. ¦ How many? (A) 10 (B) 12 (C) 14
+C ¦ B ¦ The best answer is C ¦ How many? (A) 10 (B) 12 (C) 14
+I ¦ B ¦ The answer is (I). ¦ How many? (A) 1 (B) 2 (C) 3 (D) 4 (E) 5 (F) 6 (G) 7 (H) 8 (I) 9
+A ¦ B ¦ Answer: A⏎Explanation: B is 12, so it is too large. ¦ How many? (A) 10 (B) 12 (C) 14
+Alice ¦ 3 ¦ Take $n = 3$. Alice always wins. ¦ Who wins, Alice or Bob?
+Alice ¦ 3 ¦ Answer: Alice wins for every $n \ge 3$. ¦ Who wins, Alice or Bob?
+Yes ¦ 7 ¦ **Answer:** Yes, for example $n = 7$. ¦ Is there such a prime?
+2^{10} ¦ 2 ¦ The answer is 2**10
+"""
+
+IN_WORDS = r"""
+Answer: no such $n$ exists.
+Hence no such \(n\) exists.
+We tried n = 3. Thus there is no such n.
+The answer is all odd $n > 1$.
+The answer is all primes greater than 3.
+Answer: $n$ is a power of 2.
+Answer: $n$ must be even.
+Final answer: 2 and all odd numbers.
+Answer: every multiple of 3.
+The answer is any integer except 0.
+We reach 12 at most. Alice always wins.
+Answer: the second player wins when $n = 2024$.
+Answer: the limit does not exist at $x = 0$.
+Answer: there are infinitely many such $n$.
+Answer: it is impossible with 7 coins.
+"""
+
+# Two readings ¦ the reply.
+IN_DOUBT = r"""
+3 ¦ 3 \times 10^8 ¦ $c = \boxed{3} \times 10^8$
+5 ¦ -5 ¦ So $x = -\boxed{5}$.
+x^2 ¦ x^2 + C ¦ \[ \boxed{x^2} + C \]
+9 ¦ 36 ¦ The length is \boxed{9}. So the area is 36.
+31 ¦ 30 ¦ ```python⏎print(f(5))⏎```⏎```output⏎31⏎```
+31 ¦ 30 ¦ We count the 5 cases by program.⏎```python⏎print(f(5))⏎```⏎```output⏎31⏎```
+5 ¦ 6 ¦ <answer>5</answer> Actually the answer is \boxed{6}.
+"""
+
 
 def mark(row):
     return grade(*row.replace("⏎", "\n").split(" ¦ "))
@@ -219,6 +341,32 @@ def mark(row):
 @pytest.mark.parametrize("row", FOUND.strip().splitlines())
 def test_the_final_answer_is_found(row):
     assert mark(row).outcome == "correct"
+
+
+@pytest.mark.parametrize("row", OUTRANKED.strip().splitlines())
+def test_the_answer_is_what_the_reply_ends_by_asserting(row):
+    answer, mentioned, reply = row.split(" ¦ ", 2)
+    verdict = mark(f"{answer} ¦ {reply}")
+    assert verdict.correct and verdict.sure, verdict.reason
+    assert not mark(f"{mentioned} ¦ {reply}")
+
+
+@pytest.mark.parametrize("reply", IN_WORDS.strip().splitlines())
+def test_an_answer_in_words_is_kept_whole(reply):
+    extracted = grade("1", reply).extracted
+    assert len(extracted.split()) > 2 and reply.rstrip(".").endswith(extracted)
+
+
+@pytest.mark.parametrize("row", IN_DOUBT.strip().splitlines())
+def test_a_reply_with_two_readings_is_surely_right_by_neither(row):
+    first, second, reply = row.split(" ¦ ", 2)
+    verdicts = mark(f"{first} ¦ {reply}"), mark(f"{second} ¦ {reply}")
+    assert any(verdicts) and not any(verdict.sure for verdict in verdicts)
+
+
+def test_a_refusal_is_sure_unless_a_rival_is_the_reference():
+    reply = "There are 12 cows with 31 calves."
+    assert [grade(reference, reply).sure for reference in ("31", "40")] == [False, True]
 
 
 @pytest.mark.parametrize("row", NOT_CREDITED.strip().splitlines())

@@ -51,7 +51,12 @@ def _closed_boxes(text: str, start: int) -> tuple[list[Box], int]:
                 break
         elif mark[0].endswith("{") and mark[0] != r"\{":
             open_braces.append(mark)
-    return [Box(first, last, text[left:right].strip()) for first, last, left, right in spans], position
+    return [Box(first, last, _without_comments(text[left:right])) for first, last, left, right in spans], position
+
+
+def _without_comments(content: str) -> str:
+    """A bare % that ends a line joins it to the next, unless it can only be a percent sign."""
+    return (re.sub(r"(?<!\\)%\n", "", content) if re.search(r"(?<![\\\d ])%\n", content) else content).strip()
 
 
 def _merged(

@@ -1,80 +1,93 @@
 """Decide which of a reply's boxes make up its final answer."""
 
 import re
-from itertools import pairwise
 
 from mathmark.grading.find.found import Found
-from mathmark.grading.find.hedges import is_denied, rival_after, rival_before
-from mathmark.grading.find.wording import RETRACTION
+from mathmark.grading.find.stance import alternative, is_denied, is_remark, lead_in, sentence_around
+from mathmark.grading.find.wording import CONCLUSION, HEDGE, PART_LABEL, PLACEHOLDER, RETRACTION, any_of, plain
 from mathmark.grading.question import Question
 from mathmark.maths.boxes import Box, find_boxes
 
 _MAX_PARTS = 100
-_MAX_DENIED = 6
 _MAX_GAP = 1_500
 _MAX_SENTENCE = 160
 
-_MARKUP = re.compile(r"\\(?:text\w*|q?quad|begin\{\w+\*?\}|end\{\w+\*?\})|\\[\[\](),;\\ ]|[$*{}&]")
-_PLACEHOLDER = re.compile(r"(?:\\text\{)?[<\[{]*(?:(?:your |final )*answer(?: here)?|\.\.\.|\?)?[>\]}]*", re.I)
-_RESTATING = re.compile(r"\b(?:final|in (?:summary|conclusion)|to summari[sz]e|answers? (?:is|are)|answer:)")
-_CONCLUDING = re.compile(r"\b(?:so|thus|therefore|hence|then|giv\w+|gets?|means|yields|total|sum|product)\b|=>")
-_HEDGING = re.compile(r"\b(?:or|alternatively|possibly|perhaps|maybe|otherwise|(?:could|might|may)(?: also)? be)\b")
+_RESTATING = re.compile(any_of("final, in summary, in conclusion, to summari*, answer* is, answers are, answer:"))
+_DERIVING = re.compile(CONCLUSION + "|=>|" + any_of("then, giv*, get*, means, yields, total, sum, product"))
+_HEDGING = re.compile(rf"{HEDGE}|\b(?:could|might|may)(?: also)? be\b")
 _EQUALS = re.compile(r"=|≈|\\approx|,? ?(?:or |which is |that is,? |i\.e\.,? )?(?:approximately|about|equivalently),?")
-_PART_LABEL = re.compile(r"(?:^|\s)(?:\(?[b-h]\)|\((?:[2-9]|ii+|iv)\)|part \(?[b-h2-9]\b)")
 _NAME = re.compile(r"(?<![\w\\^+*/-])(\\?[A-Za-z]+(?:_\{?\w+\}?)?) ?= ?\$?$")
+_TERM = r"(?:[-+/^\d{}. ]|\\(?:times|cdot|sqrt|pi|d?frac)|\b[A-Za-z]\b)"
+_OPERAND_BEFORE = re.compile(rf"(?:\$|=|\\[(\[]) *({_TERM}*(?:[-+/\d]|\\times|\\cdot)) *$")
+_OPERAND_AFTER = re.compile(rf" *((?:[-+/]|\^\{{?\d|\\times|\\cdot|\\sqrt|\\pi){_TERM}*+)(?=\s*(?:\$|\\[)\]]|$))")
 
 
 def asserted_boxes(text: str) -> list[Box]:
-    return [box for box in _filled_boxes(text) if not is_denied(text, box)]
+    return [box for box in _filled_boxes(text) if not is_denied(text, box.start, box.end)]
 
 
 def _filled_boxes(text: str) -> list[Box]:
-    return [box for box in find_boxes(text, _MAX_PARTS) if not _PLACEHOLDER.fullmatch(box.content)]
+    return [box for box in find_boxes(text, _MAX_PARTS) if not PLACEHOLDER.fullmatch(box.content)]
 
 
 def final_boxes(text: str, question: Question) -> Found | None:
-    """The last box, with the ones before it that are other parts of the same answer or rival guesses."""
-    filled = _filled_boxes(text)
-    if not filled:
-        return None
-    denied = [box for box in filled[-_MAX_DENIED:] if is_denied(text, box)]
-    boxes = [box for box in filled if not any(box.content == other.content and box <= other for other in denied)]
-    if not boxes:
-        denial = f"not {denied[-1].content}"
-        return Found(denial, denial, denied[-1].end)
-    last = boxes[-1]
-    group = [last]
-    for later, earlier in pairwise(reversed(boxes)):
-        if earlier.end + _MAX_GAP < later.start:
+    """The last box that is asserted, with the ones before it that are other parts of the answer or rival guesses."""
+    boxes, remarks = _filled_boxes(text), []
+    while boxes:
+        last = boxes[-1]
+        if is_denied(text, last.start, last.end):
+            if not (boxes := [box for box in boxes if box.content != last.content]):
+                return Found(f"not {last.content}", f"not {last.content}", last.start, last.end)
+        elif len(boxes) > 1 and is_remark(
+            sentence_around(text, last.start, last.end),
+            question,
+            after_answer="answer" in lead_in(text, boxes[-2].start),
+        ):
+            remarks.append(boxes.pop().content)
+        else:
+            return _ending_on_last(text, boxes, question).beside(*remarks)
+    return None
+
+
+def _ending_on_last(text: str, boxes: list[Box], question: Question) -> Found:
+    last = boxes.pop()
+    group, unexplained = [last], []
+    while boxes and boxes[-1].end + _MAX_GAP > group[0].start:
+        earlier = boxes.pop()
+        gap = plain(text[earlier.end : group[0].start])
+        if RETRACTION.search(gap) or is_denied(text, earlier.start, earlier.end):
             break
-        gap = " ".join(_MARKUP.sub(" ", text[earlier.end : later.start]).lower().split())
         if _EQUALS.fullmatch(gap):
             group[0] = earlier
         elif _belong_together(gap, question, is_listed="," in last.content):
             group.insert(0, earlier)
         else:
+            is_superseded = _RESTATING.search(gap) or _DERIVING.search(gap)
+            unexplained = [] if is_superseded else [earlier.content, f"{earlier.content}, {last.content}"]
             break
-    parts = _parts(text, group)
-    if rival := rival_after(text, last, question) or rival_before(text, group[0]):
-        parts[-1] += f" or {rival}"
-    answer = ", ".join(parts)
-    return Found(answer, answer, last.end)
+    answer = ", ".join(_parts(text, group))
+    if other := alternative(text, group[0].start, last.end, question):
+        answer += f" or {other}"
+    found = Found(answer, answer, group[0].start, last.end).beside(*unexplained)
+    before = _OPERAND_BEFORE.search(text[max(0, last.start - 40) : last.start])
+    after = _OPERAND_AFTER.match(text[last.end : last.end + 60])
+    if len(group) > 1 or not (after or (before and not re.match(r"[^$\n]*=", text[last.end : last.end + 60]))):
+        return found
+    whole = f"{before[1] if before else ''}({answer}){after[1] if after else ''}".strip(" .")
+    return found._replace(text=whole, statement=whole).beside(answer, doubt="the box holds only a part of its formula")
 
 
 def _belong_together(gap: str, question: Question, is_listed: bool) -> bool:
-    if RETRACTION.search(gap):
-        return False
-    if len(gap) <= _MAX_SENTENCE and _HEDGING.search(gap) and not _CONCLUDING.search(gap):
+    is_beside = len(gap) <= _MAX_SENTENCE and not _DERIVING.search(gap)
+    is_next_part = PART_LABEL.search(gap) and (question.asks_for_several or not question.is_known)
+    if is_next_part or (is_beside and _HEDGING.search(gap)):
         return "final" not in gap
-    if _PART_LABEL.search(gap) and (question.asks_for_several or not question.is_known) and "final" not in gap:
-        return True
     if _RESTATING.search(gap):
         return False
-    if len(gap) <= _MAX_SENTENCE and not _CONCLUDING.search(gap):
-        one_sentence = re.search(r"[.!?] \w", gap) is None
-        if not re.search(r"[a-z]{3}", gap) or (one_sentence and re.search(r"\band\b|^\W*[,;]", gap)):
-            return True
-    return question.asks_for_several and not is_listed
+    is_joined = re.search(r"\band\b|^\W*[,;]", gap) and not re.search(r"[.!?] \w", gap)
+    return bool(is_beside and (is_joined or not re.search("[a-z]{3}", gap))) or (
+        question.asks_for_several and not is_listed
+    )
 
 
 def _parts(text: str, group: list[Box]) -> list[str]:

@@ -1,11 +1,12 @@
-"""The answer of a reply that neither boxes nor announces one."""
+"""The answer that a reply's closing sentences give, with no box and no answer line."""
 
 import re
 
 from mathmark.grading.find.found import Found
 from mathmark.grading.find.prose import is_bare_value, without_markup
-from mathmark.grading.find.spans import pick_value
-from mathmark.grading.find.wording import RETRACTION, sentences
+from mathmark.grading.find.spans import in_words, stated_value, wants_words
+from mathmark.grading.find.stance import alternative, is_aside, is_remark
+from mathmark.grading.find.wording import CONCLUSION, RETRACTION, VERDICT, any_of, plain, sentences
 from mathmark.grading.question import Question
 from mathmark.maths.tokens import MAX_CHARACTERS
 
@@ -16,105 +17,94 @@ _SHORT_REPLY = 200
 _LONG_REPLY = 800
 
 _DELIMITERS = (("\n\\[", "\\]"), ("\\(", "\\)"), ("\\begin{", "\\end{"))
-
-_ASIDE = re.compile(
-    r"\W*(?:(?:to |we can |you can |let(?:'s| me| us) |as a |quick |sanity |double[- ])*(?:check|verif|confirm)"
-    r"|this (?:result|answer|solution|matches|agrees|confirms|makes sense|is (?:because|consistent))"
-    r"|(?:note|indeed|(?:i )?hope|let me know|feel free|if you|for more|for further|see|confidence"
-    r"|that is because|would you)\b)",
-    re.IGNORECASE,
+_CHECKS = any_of("to, we can, you can, let's, let me, let us, as a, quick, sanity, double")
+_COURTESIES = any_of(
+    "note, indeed, hope, i hope, let me know, feel free, if you, for more, for further, see, confidence, would you, "
+    "do you want, happy to, that is because, this is because, this result, this answer, this solution, this matches, "
+    "this agrees, this confirms, this makes sense, this is consistent, this completes, this proves"
 )
-_STILL_WORKING = re.compile(
-    r"\W*(?:(?:now|next|first|then|so|but),? )?(?:let(?:'s| me| us)?\b|suppose|assume|consider|try\b"
-    r"|(?:we|i) (?:need|must|want|will|should)\b)",
-    re.IGNORECASE,
-)
+_AFTERWORD = re.compile(rf"\W*(?:(?:{_CHECKS}[- ])*(?:check|verif|confirm)|{_COURTESIES})")
+_PLANS = any_of("let, let's, suppose, assume, consider, try, we need, we must, we want, we will, i need, i will")
+_STILL_WORKING = re.compile(rf"\W*(?:(?:now|next|first|then|so|but),? )?{_PLANS}(?!.*(?:\d ?= ?\d|\b(?:so|get)\b))")
+_UNABLE = any_of("cannot, can't, can not, don't, do not, am not able to, am unable to, are unable to")
 _GIVING_UP = re.compile(
-    r"\b(?:I|we) (?:cannot|can't|can not|don't|do not|am (?:not able|unable)|are unable) "
-    r"(?:to )?(?:know|solve|determine|work|answer|find|tell|help)|\bI(?:'m| am) not sure",
-    re.IGNORECASE,
+    rf"\b(?:i|we) {_UNABLE} (?:\w+ly )?(?:know|solve|determine|work|answer|find|tell|help)|m not sure"
 )
-_BREAKS_OFF = re.compile(r"(?:[-+=/^_({\[,:\\]|\b(?:the|of|is|and|to|we|that|by|with)|[a-z\s]\.\.\.)$")
-_OPENING_VERDICT = re.compile(r"\W*(?:yes|no|true|false)\**(?:[,.!:;]| [-–—]|\s*\n)", re.IGNORECASE)
-_OPENING_NUMBER = re.compile(r"[*$]*(-?\d+(?:[.,/]\d+)*)[*$]*\n+\W*[A-Z][a-z]+")
+_BREAKS_OFF = re.compile(r"(?:[-+=/^_({\[,:\\]|\b(?:the|of|is|and|to|we|that|by|with|[Ss]o)|[a-z\s]\.\.\.)$")
+_CONCLUDES = re.compile(rf"\W*{CONCLUSION}|.*\*\*[^*:]+\*\*(?!:)", re.IGNORECASE)
+_OPENING_VALUE = re.compile(r"[*$]*(?:-?\d+(?:[.,/]\d+)*|\(?[A-J](?:[.)] .{1,40}|\))?)[*$]*\n+\W*[A-Z][a-z]+")
+_OPTION = re.compile(r"[*(]*[A-J][.)]\** ")
 _ASSIGNMENT = re.compile(r"(?:\w+ )?\W*([a-z](?:_?\d)?) ?= ?[^=]{1,20}(?:, [a-z] ?= ?[^=]{1,20})*")
-_SAYS_SOMETHING = re.compile(r"\b(?:is|are)\b(?! (?:the|our|it|all|correct))")
-_ENDS_IN_A_NUMBER = re.compile(r"= ?[-$\d.,/]+\W*$")
-_ALTERNATIVE = re.compile(r"(?:Or|Alternatively|It (?:could|might|may) also)\b")
+_SAYS_SOMETHING = re.compile(r"\b(?:is|are)\b(?! (?:the|our|it|all|correct))|\b(?:no|never|always|every|all|wins?)\b")
 
 
 def closing_answer(text: str, question: Question) -> Found | None:
     if len(text) <= MAX_CHARACTERS and is_bare_value(text):
-        bare = without_markup(text)
-        return Found(bare, bare)
+        return Found(without_markup(text), without_markup(text))
     closing = sentences(text[-_TAIL:])
     if not closing or breaks_off(closing[-1]) or _loops(text) or _stops_in_a_formula(text):
         return None
-    if (opening := _OPENING_NUMBER.match(text)) and len(text) < _TAIL and not RETRACTION.search(text):
-        return Found(opening[1], opening[1], is_stated=False)
-    kept = _without_asides(closing, question)
-    if not kept or _GIVING_UP.search(kept[-1]) or _is_still_working(kept[-1]) or kept[-1].endswith("?"):
+    kept = _without_afterword(closing[-_MAX_SENTENCES:], question)
+    if (VERDICT.match(text) or _OPENING_VALUE.match(text)) and not RETRACTION.search(text, 4):
+        # The answer comes first, and its reasons follow.
+        kept = [*kept[-1:], closing[0]] if len(text) < _TAIL else kept
+    last = plain(kept[-1]) if kept else "?"
+    if last.endswith("?") or _GIVING_UP.search(last) or _STILL_WORKING.match(last):
         return None
-    opens_with_verdict = _OPENING_VERDICT.match(text) and not RETRACTION.search(text, 4)
-    statement = sentences(text[:_SHORT_REPLY])[0] if opens_with_verdict else kept[-1]
-    if is_bare_value(statement):
-        # A last line of working may be no more than that.
-        is_working = "=" in statement and len(kept) > 1 and not _ENDS_IN_A_NUMBER.search(statement)
-        return Found(
-            without_markup(statement),
-            statement,
-            is_stated=False,
-            doubt="the final answer was picked out of a sentence with other values" if is_working else "",
-        )
-    for sentence in (statement, *kept[-2:-1]):
-        value, is_guess = pick_value(sentence, question)
-        if value:
-            return Found(
-                value,
-                statement,
-                is_stated=False,
-                doubt="the final answer was picked out of a sentence with other values"
-                if is_guess or sentence != statement
-                else "",
-            )
-        if opens_with_verdict or _SAYS_SOMETHING.search(sentence):
-            break
-    if len(text) > _LONG_REPLY and statement[-1].isalpha() and len(statement.split()) > 4:
+    if len(text) > _LONG_REPLY and text[-1].isalpha() and len(last.split()) > 4 and not re.search(r"[\d=]", last):
         return None
-    return Found(statement.strip("*_. "), statement, is_stated=False)
+    found = _last_assertion(kept, question)
+    is_whole_reply = found.text == text.strip("*$") and len(text.split()) <= 5
+    return found._replace(is_stated=is_whole_reply)
 
 
-def _without_asides(closing: list[str], question: Question) -> list[str]:
-    """The last sentences that matter, joined where they offer an alternative or name another unknown."""
-    kept: list[str] = []
-    for sentence in closing[-_MAX_SENTENCES:]:
-        names = [_ASSIGNMENT.fullmatch(line) for line in (*kept[-1:], sentence)]
-        if kept and _ALTERNATIVE.match(sentence):
-            kept[-1] = f"{kept[-1].rstrip('.')} or {sentence}"
-        elif kept and names[0] and names[1] and names[0][1] != names[1][1] and question.asks_for_several:
-            kept[-1] = f"{kept[-1].rstrip('.')}, {sentence}"
-        elif not _ASIDE.match(sentence):
-            kept.append(sentence)
-    return kept
-
-
-def _is_still_working(sentence: str) -> bool:
-    return bool(_STILL_WORKING.match(sentence)) and not re.search(r"\d ?= ?\$?\d|\b(?:so|get)\b", sentence[4:])
+def concludes(sentence: str) -> bool:
+    """Whether it opens with "thus" or the like, or sets something in bold."""
+    return _CONCLUDES.match(sentence) is not None
 
 
 def breaks_off(sentence: str) -> bool:
     return bool(_BREAKS_OFF.search(sentence[-12:])) or sentence.count("{") > sentence.count("}")
 
 
+def _last_assertion(kept: list[str], question: Question) -> Found:
+    statement = kept[-1]
+    earlier = [found for sentence in kept[-2:-4:-1] if (found := stated_value(sentence, question))]
+    rivals = [found.text for found in earlier]
+    if is_bare_value(statement) or _OPTION.match(statement):
+        is_working = "=" in statement and not re.search(r"= ?[-$\d.,/]+\W*$", statement)
+        doubt = "the last line may be only working" if is_working else ""
+        return Found(without_markup(statement), statement).beside(*rivals, doubt=doubt)
+    if found := stated_value(statement, question):
+        doubt = "its sentence only supposes" if is_remark(plain(statement), question) else ""
+        return found.beside(*rivals, doubt=doubt) if found.doubt or not concludes(statement) else found
+    is_answer = concludes(statement) or VERDICT.match(statement) or _SAYS_SOMETHING.search(statement.lower())
+    if is_answer or not earlier or wants_words(question):
+        return in_words(statement).beside(*rivals)
+    return earlier[0].beside(statement, *rivals, doubt="the reply goes on after this value")
+
+
+def _without_afterword(closing: list[str], question: Question) -> list[str]:
+    """The last sentences that matter, joined where they offer an alternative or name another unknown."""
+    kept: list[str] = []
+    for sentence in closing:
+        words, names = plain(sentence), [_ASSIGNMENT.fullmatch(line) for line in (*kept[-1:], sentence)]
+        if kept and (other := alternative(sentence, 0, 0, question)):
+            kept[-1] = f"{kept[-1].rstrip('.')} or {other}"
+        elif kept and names[0] and names[1] and names[0][1] != names[1][1] and question.asks_for_several:
+            kept[-1] = f"{kept[-1].rstrip('.')}, {sentence}"
+        elif kept and (is_aside(words) or ((concludes(kept[-1]) or "answer" in words) and is_remark(words, question))):
+            continue
+        elif not _AFTERWORD.match(words):
+            kept.append(sentence)
+    return kept
+
+
 def _stops_in_a_formula(text: str) -> bool:
     line = text[-_TAIL:].rpartition("\n")[2]
     opens = line.count("$$") == 1 and line.lstrip().startswith("$$") and not line.endswith("$$")
-    opens |= (
-        len(text) > _SHORT_REPLY and re.search(r"\$[A-Za-z\\(=|][^$]*$", line) is not None and line.count("$") % 2 == 1
-    )
-    return opens or any(
-        text.rfind(opener) > max(text.rfind(closer), len(text) - _TAIL, -1) for opener, closer in _DELIMITERS
-    )
+    opens |= len(text) > _SHORT_REPLY and line.count("$") % 2 == 1 and bool(re.search(r"\$[A-Za-z\\(=|][^$]*$", line))
+    return opens or any(text.rfind(left) > max(text.rfind(right), len(text) - _TAIL, -1) for left, right in _DELIMITERS)
 
 
 def _loops(text: str) -> bool:

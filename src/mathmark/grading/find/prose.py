@@ -12,14 +12,17 @@ _PHRASES = "|".join(sorted((" ".join(phrase) for phrase in OPERATOR_PHRASES), ke
 _ACCENTED = "ß-öù-ɏÀÄÇÉÖÜ\u1e00-\u1eff"
 _OTHER_SCRIPTS = "\u0400-\u1cff\u3040-\u9fff\uac00-\ud7af"
 _FOREIGN_WORD = f"(?<![A-Za-z])[A-Za-z]*+[{_ACCENTED}][A-Za-z{_ACCENTED}]*|[{_OTHER_SCRIPTS}]+"
+# A dollar sign opens a formula only if its partner closes one, since it is also money.
+_FORMULA = r"\$\$[^$]+\$\$|\\\[.+?\\\]|\\\(.+?\\\)|(?<![\w\\$})\]])\$(?![\s,.])[^$]*[^\s$(*]\$(?!\d)"
 _CHUNK = re.compile(
-    rf"\\[A-Za-z]+|\\.|[{{}}]|(?P<foreign>{_FOREIGN_WORD})|(?<![A-Za-z])(?:(?P<operator>(?i:{_PHRASES}|between"
+    rf"{_FORMULA}|\\[A-Za-z]+|\\.|[{{}}]|(?P<foreign>{_FOREIGN_WORD})|(?<![A-Za-z])(?:(?P<operator>(?i:{_PHRASES}|between"
     r"|and a(?= half)))(?= )"
     r"|(?P<word>[A-Za-z]{2,}(?:['’][a-z]+)?|[aAI](?= (?!and |or |is )[a-z]{2})))"
 )
 _NUMBER_WORD = "|".join((*NUMBER_WORDS, "half", "pi"))
 _VALUE_AHEAD = re.compile(rf" (?:[-−\d$\\(√π]|[a-z]\b(?! [a-z]{{2}})|(?:{_NUMBER_WORD})\b)")
 _NOTATION = {*spellings.FUNCTIONS, *spellings.GREEK_NAMES, "mod", "infinity", "inf", "oo", "choose", "lim"}
+_FUNCTION = re.compile(r" ?(?:\\[a-z]|(?:sin|cos|tan|ln|log|exp|sqrt)\b|e\^|[√π])")
 _MARKUP = re.compile(r"\*\*(?![\d(a-z -])|(?<![\w) ])\*\*|(?<!\\)\\[\[\]()]|(?<!\\)\$(?!\d[\d,.]*$)")
 # As in "35** metres", whose opening marks lie before the value. A power has a space on both sides or neither.
 _CLOSING_EMPHASIS = re.compile(r"(?<=[^\s*_])\*\*(?= |%|°)|(?<=\d)[*_](?= [A-Za-z]{2})")
@@ -67,12 +70,14 @@ def _is_prose(chunk: re.Match[str], before: str, after: str) -> bool:
         return False
     if lower in spellings.SHORT_WORDS or len(word) == 1:
         return not is_factor(chunk)
+    if re.search("[a-z][A-Z]", word[:4]) or after.startswith(("^", "_")) or (len(word) == 2 and _FUNCTION.match(after)):
+        return False
     if len(word) <= 3:
+        if follows_value and re.fullmatch(r"[b-df-hj-np-tv-xz]+(?<!s)|[abcxyz]+(?<!ay)", word):
+            return False
         in_formula = re.search(r"(?:[\w$(*]|[-+/^=<>] *)$", before) or re.match(r"[(_]| *[-+*/^=<>]", after)
-        is_noun = len(word) == 3 and re.search(r"\d $", before) and set(lower) - set("abcxyz")
-        return not after.startswith(("^", "_")) and bool(
-            word.istitle() or is_noun or not (in_formula or word.isupper())
-        )
+        is_noun = len(word) == 3 and re.search(r"\d $", before)
+        return bool((word.istitle() and len(word) == 3) or is_noun or not (in_formula or word.isupper()))
     return lower == "cost" or not re.fullmatch(r"[a-z]?(?:sqrt|sin|cos|tan|log)[a-z]?|[^aeiouA-Z]+|abc\w", word)
 
 

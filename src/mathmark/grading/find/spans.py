@@ -4,11 +4,12 @@ import re
 from dataclasses import dataclass
 from itertools import pairwise
 
+from mathmark.grading.find.found import Found
 from mathmark.grading.find.prose import EDGES, MAX_SENTENCE, prose_words, without_markup
-from mathmark.grading.find.wording import REJECTION
+from mathmark.grading.find.wording import REJECTION, VERDICT, any_of
 from mathmark.grading.question import Question
 from mathmark.grading.read.verbal import NUMBER_WORDS
-from mathmark.maths.spellings import words
+from mathmark.maths.spellings import GREEK_NAMES, words
 
 _COPULAS = words(
     "is are was were be equals equal get gets got gives giving obtain yields becomes it's that's comes "
@@ -28,9 +29,14 @@ _RESUMPTIONS = words("so therefore thus hence then or otherwise implies means gi
 _CONDITIONS = words("if since because when after")
 _CLAUSE_END = re.compile(r"(?:[^(),]|\([^()]*\)|,(?!\$? ))*+,\$? ")
 _CALCULATION = re.compile(r"[^=]*\d[^=]*[-+*/x×–÷\\][^=]*\d[^=]*=")
-
-_REJECTED = re.compile(rf"[\s$*]*{REJECTION}")
-_ABOUT_FACTORIALS = r"factorial|!|arrange|\bways\b|permut|\borders?\b"
+_QUANTIFIERS = words("all every any no none")
+_RESTRICTIONS = words("odd even prime primes no multiples")
+_OUTCOMES = words("wins loses impossible exist diverges")
+_FACTORIALS = re.compile(r"factorial|!|arrange|\bways\b|permut|\borders?\b")
+_ASKS_IN_WORDS = re.compile(
+    rf"(?:^|[.,] ){any_of('who, whose, is, are, does, do, can, must, will')}[^.?]*\?\W*$"
+    rf"|{any_of('determine whether, which player, which direction, what direction, what day, true or false')}"
+)
 
 
 @dataclass
@@ -48,20 +54,29 @@ def opens_with_value(sentence: str) -> bool:
     return bool(spans) and _FILLERS.issuperset(spans[0].lead)
 
 
-def value_in(sentence: str, question: Question, *, announced: bool = False) -> str | None:
-    """The stated value, with any rivals beside it. An `announced` sentence follows "the answer is"."""
-    return pick_value(sentence, question, announced=announced)[0]
+def value_in(sentence: str, question: Question) -> str | None:
+    found = stated_value(sentence, question)
+    return found and found.text
 
 
-def pick_value(sentence: str, question: Question, *, announced: bool = False) -> tuple[str | None, bool]:
-    """The same, and whether another value in the sentence has as good a claim."""
+def in_words(sentence: str) -> Found:
+    return Found(sentence.replace("**", "").strip("*_. "), sentence)
+
+
+def wants_words(question: Question) -> bool:
+    """Whether it asks who, which way or whether, and for no value."""
+    return bool(_ASKS_IN_WORDS.search(question.lower[-400:])) and not re.search(r"\b(?:how m|find\b)", question.lower)
+
+
+def stated_value(sentence: str, question: Question, *, announced: bool = False) -> Found | None:
+    """What a sentence asserts, with its other values as rivals. An `announced` sentence follows "the answer is"."""
     if len(sentence) > MAX_SENTENCE:
-        return sentence if announced else None, False
-    spans = _spans(sentence, skip_opening_clause=True) or _spans(sentence)
-    if spans and announced and _FILLERS.issuperset(spans[0].lead):
-        spans[0].is_stated = True
-    spans = [span for span in spans if _is_asserted(span) and not _REJECTED.match(sentence, span.end)]
-    spans = _joined(sentence, _main_clause(sentence, spans), question, announced)
+        return Found(sentence, sentence) if announced else None
+    every = _spans(sentence, skip_opening_clause=True) or _spans(sentence)
+    if every and announced and _FILLERS.issuperset(every[0].lead):
+        every[0].is_stated = True
+    every = [span for span in every if _is_asserted(span) and not REJECTION.match(sentence, span.end)]
+    spans = _joined(sentence, _main_clause(sentence, every), question, announced)
     bold = [span for span in spans if "**" in sentence[max(0, span.start - 4) : span.start + 1]]
     stated = [span for span in spans if span.is_stated]
     numerical = [span for span in spans if re.search(r"[\d\\π]", sentence[span.start : span.end])]
@@ -70,13 +85,43 @@ def pick_value(sentence: str, question: Question, *, announced: bool = False) ->
     spelled = [span for span in spans if NUMBER_WORDS.keys() & sentence[span.start : span.end].lower().split()]
     candidates = bold or stated or new or numerical or spelled
     if not candidates:
-        return None, False
-    value = sentence[candidates[-1].start : candidates[-1].end]
-    is_exclamation = re.fullmatch(r"[\d,.]+\**!", value) and sentence.endswith("!")
-    value = value[:-1] if is_exclamation and not question.mentions(_ABOUT_FACTORIALS) else value
-    is_conclusion = candidates[-1].is_stated and not _RESUMPTIONS.isdisjoint(candidates[-1].lead)
-    has_later = not bold and any(span.start > candidates[-1].start for span in new)
-    return without_markup(value), has_later or (len(candidates) > 1 and not is_conclusion)
+        return None
+    chosen = candidates[-1]
+    value = without_markup(sentence[chosen.start : chosen.end])
+    if _is_only_mentioned(value, chosen, sentence, question):
+        return in_words(sentence).beside(value)
+    if re.fullmatch(r"[\d,.]+\**!", value) and sentence.endswith("!") and not _FACTORIALS.search(question.lower):
+        value = value.rstrip("*!")
+    is_conclusion = chosen.is_stated and not (_RESUMPTIONS | {"option", "choice"}).isdisjoint(chosen.lead)
+    has_later = not bold and any(span.start > chosen.start for span in new)
+    doubt = "its sentence has other values" if has_later or (len(candidates) > 1 and not is_conclusion) else ""
+    others = (
+        without_markup(sentence[span.start : span.end]) for span in every if not chosen.start <= span.start < chosen.end
+    )
+    return Found(value, sentence).beside(*others, doubt=doubt)
+
+
+def _is_only_mentioned(value: str, span: _Span, sentence: str, question: Question) -> bool:
+    """Whether the words are the answer, as in "no such n exists", "all odd n > 1" and "Ben wins in 3 moves"."""
+    after = re.findall(r"[a-z]+", sentence[span.end : span.end + 40].lower())
+    if after[:1] in (["and"], ["or"]) and not (_QUANTIFIERS | _RESTRICTIONS).isdisjoint(after[1:2]):
+        return True
+    is_complement = _last_of(span.lead) in _COPULAS | _RESUMPTIONS or (_FILLERS - {"by"}).issuperset(span.lead)
+    if re.fullmatch(r"[a-z]", value) or value[1:] in GREEK_NAMES - {"pi"}:
+        return not is_complement or not (_COPULAS | _RESTRICTIONS | {"must"}).isdisjoint(after[:1])
+    if is_complement:
+        return False
+    is_restricted = not _RESTRICTIONS.isdisjoint(span.lead[-4:]) and re.search(r"\b[a-z]\b|[<>≤≥]|than", value)
+    is_quantified = _last_of(span.lead[::-1]) in _QUANTIFIERS and "=" not in value and len(span.lead) > 1
+    is_circumstance = span.lead[-1] in _CONDITIONS | _PREPOSITIONS and not _OUTCOMES.isdisjoint(span.lead)
+    is_verdict = VERDICT.match(sentence) and not question.is_known
+    return bool(
+        is_restricted
+        or is_circumstance
+        or (is_quantified and not span.is_stated)
+        or is_verdict
+        or wants_words(question)
+    )
 
 
 def _spans(sentence: str, *, skip_opening_clause: bool = False) -> list[_Span]:

@@ -2,69 +2,61 @@
 
 import re
 from collections import deque
-from collections.abc import Iterator
 
 from mathmark.grading.find.found import Found
-from mathmark.grading.find.spans import opens_with_value, pick_value, value_in
-from mathmark.grading.find.wording import RETRACTION, sentences
+from mathmark.grading.find.prose import is_bare_value
+from mathmark.grading.find.spans import in_words, opens_with_value, stated_value
+from mathmark.grading.find.stance import alternative, is_remark, lead_in, sentence_around
+from mathmark.grading.find.wording import PART_LABEL, PLACEHOLDER, RETRACTION, VERDICT, any_of, sentences
 from mathmark.grading.question import Question
 
 _MAX_STATEMENTS = 12
 _MAX_AFTERWORD = 60
 _MAX_LENGTH = 2_500
 
-_CUE = re.compile(r"nswer|NSWER|####|\nA:|\nAns\b")
+_CUE = re.compile(r"nswer|NSWER|####|\nA:|\nAns\b|orrect (?:[Oo]ption|[Cc]hoice)|inal [Rr]esult")
 _ANNOUNCEMENT = re.compile(
-    r"nswers?(?: (?:to|for) (?:the|this|your|our) (?:\w+ )?(?:question|problem))?(?: \([^()\n]{1,30}\))?"
-    r"[*_} ]{0,6}(?:(?P<label>[:：=]|[-–—] |(?=\n))"
-    r"|(?:, \w+, )?(?:is|are|(?:would|will|should|must|has to) be|remains)\b)"
-    r"|(?P<mark>####+|\nA:(?=[^\n]*\Z)|\nAns\b\.?)",
-    re.IGNORECASE,
+    r"""(?P<mark> \#{4,} | \nA:(?=[^\n]*\Z) | \nAns\b\.? )
+    | (?:nswers?|orrect[ ]\w+|inal[ ]\w+)
+      (?:[ ](?:to|for)[ ](?:the|this|your|our)[ ](?:\w+[ ])?(?:question|problem))? (?:[ ]\([^()\n]{1,30}\))?
+      [*_} ]{0,6} (?: (?P<label>[:=→]|[-–—][ ]|(?=\n)) | (?:,[ ]\w+,[ ])? (?:is|are|\w+(?:[ ]to)?[ ]be|remains)\b )""",
+    re.IGNORECASE | re.VERBOSE,
 )
-_HEADING = re.compile(r"(?:^|\n|[.!] )[\W\d]*(?:\\text\w*\{)?(?:(?:the|my|final|correct|short) )*a$", re.IGNORECASE)
+_HEADING = re.compile(r"(?:^|[.:!] )[\W\d]*(?:(?:the|my|final|correct|short|exact) )*[acf]$")
 _UNCOMMITTED = re.compile(
-    r"\b(?:if|whether|suppose|assum\w+|unless|not|check|verify|ensure|this|that|wrong|incorrect|previous"
-    r"|earlier|first|your)(?: that)?(?: the| our| my)?(?: final)? a$",
-    re.IGNORECASE,
+    any_of("if, whether, suppose, assum*, unless, not, check, verify, ensure, this, that, wrong, incorrect, previous")
+    + r"(?: that)?(?: the| our| my)?(?: final)? [acf]$|\b(?:earlier|first|your) a$"
 )
-_LEAD_IN = re.compile(r"(?:[\s:：]|[*_}]+(?=[\s:])|(?:therefore|thus|indeed|then|simply|just|still)\b,?)*", re.I)
+_FILLERS = re.compile(r"(?:[\s:：]|[*_}]+(?=[\s:])|(?:therefore|thus|indeed|then|simply|just|still)\b,?)*", re.I)
 _ABOUT_THE_ANSWER = re.compile(
-    r"(?:not|in|an?|correct(?=\W*$)|right(?=\W*$)|consistent|reasonable|valid|unique|given|expressed|rounded"
-    r"|based|verified|confirmed|as|the same|independent|obtained|supposed|expected|wrong|incorrect) ?\b",
+    any_of("not, in, consistent, reasonable, valid, unique, given, expressed, rounded, based, verified, confirmed, as")
+    + r"|(?:the same|independent|obtained|supposed|expected|wrong|incorrect|an? \w+ \w+ \w+)\b|(?:correct|right)\W*$"
 )
-_APPROXIMATION = re.compile(r"\b(?:approximately|about|roughly)\b|≈|\\approx")
+_NEXT_PART = re.compile(r"\W*(?:(?:part )?\(?(?:[b-h]|ii+|iv)\)|part \w\b|[2-9][.)] )", re.IGNORECASE)
 _NEW_VALUE = re.compile(
-    r"\b(?:(?:it|that|this|result|total) (?:should|must) (?:be|have been)"
-    r"|(?:is|it's|that's) (?:actually|really)|actually,? it(?:'s| is)|(?:correct|right) \w+ is"
-    r"|I meant?|make that|correction:)",
+    r"\b(?:(?:it|that|this|result|total) (?:should|must) (?:be|have been)|(?:is|it's|that's) (?:actually|really)"
+    r"|actually,? it(?:'s| is)|(?:correct|right) \w+ is|I meant?|make that|correction:)",
     re.IGNORECASE,
 )
 
 
-def last_statement(text: str, question: Question, after: Found | None) -> Found | None:
-    """The last announced answer. To overrule a box that it comes `after`, it must be a plain value."""
-    for announcement, is_label in _announcements(text, after.end if after else 0):
-        statement = _statement(text, announcement.end())
-        if not statement or (not is_label and _ABOUT_THE_ANSWER.match(statement) and not _names_a_kind(statement)):
-            continue
-        value, is_guess = pick_value(statement, question, announced=True)
-        found = Found(
-            value or statement.strip("*_. "),
-            statement,
-            announcement.end(),
-            doubt="the final answer was picked out of a sentence with other values" if is_guess else "",
-        )
-        is_plain = opens_with_value(statement)
-        if announcement[0].startswith("#") and not _is_hash_answer(text, found, is_plain):
-            continue
-        if after and (_APPROXIMATION.search(statement) or not (is_plain or _is_short_label(statement, is_label))):
-            continue
-        if announcement.groupdict()["label"] is not None and _opens_the_working(text, found, is_plain):
-            continue
-        is_last_word = len(text) - found.end < len(statement) + _MAX_AFTERWORD
-        if is_plain or is_label or is_last_word or len(statement.split()) <= 2:
-            return found
-    return None
+def last_statement(text: str, question: Question, start: int = 0) -> Found | None:
+    """The last answer that is announced after `start` and is no remark on an earlier one, with its other parts."""
+    cues = reversed(deque(_CUE.finditer(text, start), _MAX_STATEMENTS))
+    announcements = filter(None, (_ANNOUNCEMENT.match(text, cue.start()) for cue in cues))
+    statements = filter(None, (_announced(text, announcement, question) for announcement in announcements))
+    found = next(statements, None)
+    while found:
+        is_conditional = is_remark(sentence_around(text, found.start, found.start), question, after_answer=True)
+        earlier = next(statements, None) if is_conditional or question.asks_for_several else None
+        if earlier and PART_LABEL.search(gap := text[earlier.end : found.start]) and "inal" not in gap:
+            both = f"{earlier.text}, {found.text}"
+            found = found._replace(text=both, statement=both, start=earlier.start).beside(found.text)
+        elif earlier and is_conditional:
+            found = earlier.beside(found.text)
+        else:
+            break
+    return found
 
 
 def correction(text: str, question: Question, earlier: Found) -> Found | None:
@@ -72,58 +64,48 @@ def correction(text: str, question: Question, earlier: Found) -> Found | None:
     rest = text[earlier.end :][-_MAX_LENGTH:]
     retraction = RETRACTION.search(rest)
     cues = list(_NEW_VALUE.finditer(rest, retraction.start())) if retraction else []
-    statement = _statement(rest, cues[-1].end()) if cues else ""
-    if opens_with_value(statement) and (value := value_in(statement, question, announced=True)):
-        return Found(value, statement, len(text))
-    return None
+    statement = next(iter(_sentences_from(rest, cues[-1].end())), "") if cues else ""
+    found = stated_value(statement, question, announced=True) if opens_with_value(statement) else None
+    return found and found._replace(start=len(text), end=len(text))
 
 
-def _announcements(text: str, start: int) -> Iterator[tuple[re.Match[str], bool]]:
-    """From the last backwards, each with whether it is a label rather than part of a sentence."""
-    for cue in reversed(deque(_CUE.finditer(text, start), _MAX_STATEMENTS)):
-        announcement = _ANNOUNCEMENT.match(text, cue.start())
-        if announcement is None:
-            continue
-        before = text[max(0, cue.start() - 40) : cue.start()]
-        if announcement["mark"] or (announcement["label"] is not None and _HEADING.search(before)):
-            yield announcement, True
-        elif announcement["label"] != "" and not _UNCOMMITTED.search(before):
-            yield announcement, False
+def _announced(text: str, announcement: re.Match[str], question: Question) -> Found | None:
+    start, lead = announcement.end(), lead_in(text, announcement.start())
+    is_label = bool(announcement["mark"] or (announcement["label"] is not None and _HEADING.search(lead)))
+    if not is_label and (announcement["label"] == "" or _UNCOMMITTED.search(lead)):
+        return None
+    statement, *rest = _sentences_from(text, start) or [""]
+    is_plain = opens_with_value(statement)
+    if PLACEHOLDER.fullmatch(statement) or (not is_label and _ABOUT_THE_ANSWER.match(statement) and not is_plain):
+        return None
+    # Four hashes also make a Markdown heading, and some replies put "Answer:" at the head of their whole solution.
+    is_heading = re.match(r"\**\d+[.):]", statement) or not is_plain or len(re.findall(r"[A-Za-z]{3,}", statement)) > 2
+    goes_on = sum(map(len, rest))
+    heads_working = (start < 20 and len(statement.split()) > 4) or sum(later.count("=") for later in rest) > 3
+    is_passing = heads_working if is_label else len(statement.split()) > 2 and goes_on > _MAX_AFTERWORD
+    if goes_on and (
+        is_heading if "#" in announcement[0] else is_passing and not (is_plain or VERDICT.match(statement))
+    ):
+        return None
+    has_parts = re.match(r"\W*(?:(?i:part )?\(?[ai1]\)|1\. )", statement)
+    while rest and (
+        _NEXT_PART.match(rest[0]) if has_parts else ("=" in statement and "=" in rest[0] and is_bare_value(rest[0]))
+    ):
+        statement = statement.rstrip(".") + (" " if rest[0].startswith("=") else ", ") + rest.pop(0)
+    statement = re.sub(r"(^|, )\d\. ", r"\1", statement) if statement.startswith("1. ") else statement
+    found = stated_value(statement, question, announced=True) or in_words(statement)
+    if rest and (other := alternative(rest[0], 0, 0, question)):
+        found = found._replace(text=f"{found.text} or {other}", statement=f"{statement.rstrip('.')} or {other}")
+    later = [] if is_plain else [stated_value(sentence, question) for sentence in rest[-2:]]
+    end = min(len(text), start + len(statement))
+    return found._replace(start=start, end=end).beside(*(each.text for each in later if each))
 
 
-def _statement(text: str, start: int) -> str:
-    """The sentence that begins here, with the next if that offers an alternative."""
-    lead_in = _LEAD_IN.match(text, start)
-    start = lead_in.end() if lead_in else start
+def _sentences_from(text: str, start: int) -> list[str]:
+    fillers = _FILLERS.match(text, start)
+    start = fillers.end() if fillers else start
     rest = text[start : start + _MAX_LENGTH]
     if "\n" not in rest and start + _MAX_LENGTH < len(text) and not re.search(r"[a-z]{3} [a-z]{2}", rest):
-        return text[start:].partition("\n")[0]
-    found = sentences(f":\n{rest}" if re.match(r"[-*•] .*\n\s*[-*•] ", rest) else rest)
-    if len(found) > 1 and re.match(r"(?:Or|Alternatively|Maybe|Perhaps|Possibly|It (?:could|might|may))\b", found[1]):
-        return f"{found[0].rstrip('.')} or {found[1]}"
-    return found[0].removeprefix(": ") if found else ""
-
-
-def _names_a_kind(statement: str) -> bool:
-    """Whether it is "a circle" or "a + b" rather than "a whole number less than ten"."""
-    return statement.startswith("a") and (opens_with_value(statement) or len(statement.split()) <= 3)
-
-
-def _is_short_label(statement: str, is_label: bool) -> bool:
-    return is_label and len(statement.split()) == 1
-
-
-def _is_hash_answer(text: str, found: Found, is_plain: bool) -> bool:
-    """Four hashes also make a Markdown heading."""
-    line = text[found.end : found.end + _MAX_LENGTH].lstrip(" ").partition("\n")
-    if re.match(r"\**\d+[.):] +\S", line[0]):
-        return False
-    return not line[2].strip() or (is_plain and len(re.findall(r"[A-Za-z]{3,}", line[0])) <= 2)
-
-
-def _opens_the_working(text: str, found: Found, is_plain: bool) -> bool:
-    """Some replies put "Answer:" at the head of their whole solution."""
-    is_sentence = not is_plain and len(found.statement.split()) > 4
-    goes_on = len(text) - found.end > len(found.statement) + 30
-    heads_working = found.end < 20 or text.count("=", found.end + len(found.statement) + 2) > 3
-    return is_sentence and goes_on and heads_working and not re.match(r"\W*(?:yes|no)\b", found.statement, re.I)
+        return [text[start:].partition("\n")[0]]
+    is_list = re.match(r"[-*•] .*\n\s*[-*•] ", rest)
+    return [sentence.removeprefix(": ") for sentence in sentences(f":\n{rest}" if is_list else rest)]

@@ -1,41 +1,63 @@
-"""Turns of phrase that more than one way of finding an answer depends on."""
+"""The turns of phrase that tell an answer from the words around it, and the sentences that they stand in."""
 
 import re
+from itertools import pairwise
 
+
+def any_of(phrases: str) -> str:
+    """A pattern for the phrases between commas, as whole words. A closing * stands for any ending."""
+    choices = sorted(map(re.escape, phrases.split(", ")), key=len, reverse=True)
+    return r"\b(?:{})(?!\w)".format("|".join(choices).replace(r"\*", r"\w*").replace("'", "['’]"))
+
+
+CONCLUSION = any_of("so, thus, therefore, hence, consequently, finally, conclusion, conclude, in summary, altogether")
+HEDGE = any_of("or, maybe, perhaps, possibly, probably, alternatively, else, otherwise, if not")
 RETRACTION = re.compile(
-    r"\b(?:wait|actually|hold on|oops|sorry|mistakes?|error|wrong|incorrect|correction|corrected|instead"
-    r"|scratch that|withdraw|second thoughts?|re-?(?:check|comput|calculat|consider|do|examin|evaluat)\w*"
-    r"|not (?:right|correct)|too hasty|forgot|overlooked|miscounted|no[,:!])",
+    any_of(
+        "wait, actually, hold on, oops, sorry, mistake*, error, wrong, incorrect, correction, corrected, scratch that, "
+        "withdraw, second thought*, recheck*, re-check*, recomput*, recalculat*, reconsider*, redo*, re-examin*, "
+        "re-evaluat*, not right, not correct, too hasty, forgot, overlooked, miscounted"
+    )
+    + r"|\bno[,:!]",
     re.IGNORECASE,
 )
 # What follows a value that is being ruled out.
-REJECTION = (
-    r"(?:is|are|would be) (?:(?:clearly|definitely|certainly|obviously) )?"
-    r"(?:wrong|incorrect|not (?:right|correct|it\b|(?:the|my) (?:\w+ )?answer))"
-    r"|(?:isn['’]t|can(?:no|['’])t be) (?:right|correct|(?:the|my) (?:\w+ )?answer)"
-).join(("(?:", ")"))
-_FULL_STOP = r"(?<!\b[A-Za-z]\.[A-Za-z])(?<!\.\.)(?<!\bsq)(?<!\bapprox)(?<!\\right)(?<!^[A-J])\."
+REJECTION = re.compile(
+    r"[\s$*}\\)\]]*(?:(?:is|are|would be) (?:\w+ly )?(?:wrong|incorrect)"
+    r"|(?:(?:is|are) (?:\w+ly )?not|isn['’]t|can(?:no|['’])t be) (?:right|correct|it\b|(?:the|my) (?:\w+ )?answer))"
+)
+VERDICT = re.compile(r"\W*(?:yes|no|true|false)\**(?:[,.!:;]| [-–—]|\s*\n)", re.IGNORECASE)
+PART_LABEL = re.compile(r"(?:^|[\s*])(?:\(?[b-h]\)|\((?:[2-9]|ii+|iv)\)|[Pp]art \(?[b-hB-H2-9]\b)")
+# As in a prompt's "put it in \boxed{answer}", which replies copy.
+PLACEHOLDER = re.compile(r"(?:\\\w+\{)?[<\[{\s]*(?:(?:your |final )*answer(?: here)?|\.\.\.|\?)?[>\]}\s\".]*", re.I)
+
+_MARKUP = re.compile(r"\\(?:text\w*|q?quad|displaystyle|(?:begin|end)\{\w+\*?\})|\\[\[\](),;\\ ]|[$*{}&#]")
+_FULL_STOP = r"(?<!\b[A-Za-z]\.[A-Za-z])(?<!\.\.)(?<!\bsq)(?<!\bapprox)(?<!\\right)(?<!^[A-J])(?<![:*] [A-J])\."
 _SENTENCE_END = re.compile(
-    rf"""(?:{_FULL_STOP}|\?|(?<=[a-z]{{3}})!)(?:[*"'”$]|\s?\\[\])])*+"""
+    rf"""(?:(?=\.){_FULL_STOP}|\?|!(?<=[a-z]{{3}}!))(?:[*"'”$)]|\s?\\[\])])*+"""
     r"(?:[ \t]+(?=[^\d\s]|\d+ [a-z]{2}|\d+ ?[-+*/x×] ?\d)|\s*\n|(?<=[\]$])(?=[A-Z]))|\n"
 )
 _ALIGNED = re.compile(r"\\begin\{(align\*?|aligned|eqnarray\*?)\}(.{0,2000}?)\\end\{\1\}", re.DOTALL)
 _DISPLAY = re.compile(r"\\\[.{0,2000}?\\\]|\$\$[^$]{1,2000}\$\$|\\begin\{(\w+\*?)\}.{0,2000}?\\end\{\1\}", re.DOTALL)
-_LEADS_ON = re.compile(r"(:\**|\bis|\bare|\bbe|=|,|\band|\bor)[ \t]*\n\s*|\n(?=and |or )")
-_BULLET = re.compile(r"\n[ \t]*[-*•] +(?=\S)")
+_LIST = re.compile(r":\**\s*\n((?:[ \t]*[-*•] .{1,80}(?:\n|$)){2,})")
+_BULLET = re.compile(r"\n[ \t]*[-*•>] +(?=\S)")
+_RUNS_ON = re.compile(
+    r"(:\**|\b(?:is|are|be|by|and|or)|[=,+])[ \t]*\n\s*"
+    r"|([a-z]{2}) *\n\s*(?=\\\[|\$\$)|\n\s*(?=(?:and|or|where|\+) )"
+)
+
+
+def plain(text: str) -> str:
+    """In lower case and on one line, without delimiters or emphasis."""
+    return " ".join(_MARKUP.sub(" ", text).lower().split())
 
 
 def sentences(text: str) -> list[str]:
     """Split at full stops and line ends, keeping a display or list with the words that lead to it."""
-    text = _ALIGNED.sub(_as_lines, text)
-    text = _DISPLAY.sub(lambda display: " ".join(display[0].split()), text)
-    text = re.sub(r":\**\s*\n((?:[ \t]*[-*•] .{1,80}(?:\n|$)){2,})", _inline_list, text)
-    text = _LEADS_ON.sub(lambda lead: f"{lead[1] or ''} ", _BULLET.sub("\n", text))
-    pieces, start = [], 0
-    for end in _SENTENCE_END.finditer(text):
-        pieces.append(text[start : end.end()].strip())
-        start = end.end()
-    pieces.append(text[start:].strip())
+    text = _DISPLAY.sub(lambda display: " ".join(display[0].split()), _ALIGNED.sub(_as_lines, text))
+    text = _RUNS_ON.sub(r"\1\2 ", _BULLET.sub("\n", _LIST.sub(_inline_list, text)))
+    ends = [0, *(end.end() for end in _SENTENCE_END.finditer(text)), len(text)]
+    pieces = (text[start:end].strip() for start, end in pairwise(ends))
     return [piece for piece in pieces if any(map(str.isalnum, piece)) or "∞" in piece or "∅" in piece]
 
 
@@ -49,5 +71,4 @@ def _as_lines(aligned: re.Match[str]) -> str:
     rows = " ".join(aligned[2].replace("&", "").split())
     if "matrix" in rows or "cases" in rows:
         return f" {rows} "
-    ending = "\n" if aligned.string[aligned.end() : aligned.end() + 3].strip()[:1].isupper() else " "
-    return " " + re.sub(r"\\\\ ?(?=[-+=]|\\approx)", "", rows).replace("\\\\", ".\n") + ending
+    return " " + re.sub(r"\\\\ ?(?:\\q?quad ?)?(?=[-+=]|\\approx)", "", rows).replace("\\\\", ".\n") + " "
