@@ -218,7 +218,7 @@ OUTRANKED = r"""
 31 ¦ 17 ¦ {"answer": 17}⏎That counts only the red ones, so the total is \boxed{31}.
 31 ¦ 17 ¦ So the total is \boxed{31}.⏎{"result": 17}
 31 ¦ 17 ¦ {"result": 31}
-31 ¦ 17 ¦ <tool_call>{"name": "count", "arguments": {"answer": 17}}</tool_call>⏎<tool_response>{"answer": 17}</tool_response>⏎So there are 31.
+31 ¦ 17 ¦ <tool_call>{"answer": 17}</tool_call>⏎<tool_response>{"answer": 17}</tool_response>⏎So there are 31.
 31 ¦ 17 ¦ The answer is \boxed{31}.⏎```python⏎print("\\boxed{17}")⏎```⏎```output⏎\boxed{17}⏎```
 31 ¦ 17 ¦ ```python⏎print(f(3))⏎```⏎```⏎Answer: 17⏎```⏎Adding 14, the total is 31.
 31 ¦ 17 ¦ Action: calculator⏎Observation: the answer is 17⏎Thus there are 31 in all.
@@ -242,7 +242,7 @@ OUTRANKED = r"""
 31 ¦ 84 ¦ Final answer: \boxed{31}⏎⏎### Verification⏎We add 53 and get 84.⏎So the total is 84, as given.
 31 ¦ 84 ¦ \boxed{31}⏎⏎Would you like to see the case of **84** cups?
 31 ¦ 84 ¦ <answer>31</answer>⏎(With order, the answer would be 84.)
-84 ¦ 31 ¦ Now there are \boxed{31}. If order mattered, there would be \boxed{84}. ¦ How many would there be if order mattered?
+84 ¦ 31 ¦ Now it is \boxed{31}. If order mattered, it would be \boxed{84}. ¦ What would it be if order mattered?
 18 ¦ 9 ¦ She has 9 eggs. If she sold them all, she would make \boxed{18} dollars.
 18 ¦ 9 ¦ She has \boxed{9} eggs. If each costs 2 dollars, she makes \boxed{18} dollars.
 31 ¦ 5 ¦ **Lemma 1.** $\boxed{f(n) \le 5}$⏎⏎Proof. Induct.⏎⏎Therefore the maximum is **31**.

@@ -1,5 +1,7 @@
 """What a reward asks of a reply beyond a match: a stated, worked-out answer that the grader is sure of."""
 
+import re
+from collections import Counter
 from dataclasses import replace
 
 from mathmark.grading.compare.evaluated import work_left
@@ -8,7 +10,19 @@ from mathmark.grading.find import Reply
 from mathmark.grading.question import Question
 from mathmark.grading.read.answers import answer_tokens, read_answer
 from mathmark.grading.verdict import Verdict, quoted
-from mathmark.maths.tree import Group, LimitError, Node, Number, Relation, arguments
+from mathmark.maths.tree import (
+    Call,
+    Group,
+    LimitError,
+    Node,
+    Number,
+    Relation,
+    Symbol,
+    arguments,
+    holds,
+    variables,
+    walk,
+)
 from mathmark.maths.work import limited
 
 _MAX_STEPS = 150_000
@@ -16,6 +30,13 @@ _MAY_STAND = (
     r"\b(?:as|in terms of|using|set up|write down|leave) (?:\w+ ){0,4}(?:integral|sum|summation|series|limit"
     r"|product)|(?:not|n't) evaluate"
 )
+_NO_VALUE = re.compile(r"[$(]*(?:\\text\w*\W+)?(?:[A-K]|[A-Za-z]{2}[A-Za-z ]+|No)\W*")
+_TASKS = {
+    **dict.fromkeys(("sin", "cos", "tan", "sec", "csc", "cot"), "trigonometry"),
+    **dict.fromkeys(("arcsin", "arccos", "arctan"), "angle"),
+    **dict.fromkeys(("log", "ln"), "logarithm"),
+    **dict.fromkeys(("pow", "root", "exp"), "power"),
+}
 
 
 def strict_verdict(verdict: Verdict, reply: Reply, reference: str, question: Question) -> Verdict:
@@ -33,19 +54,57 @@ def strict_verdict(verdict: Verdict, reply: Reply, reference: str, question: Que
 
 
 def _leaves_work(reference: str, answer: str, question: Question) -> bool:
-    if reference == answer or question.mentions(_MAY_STAND):
+    """Whether the reference has done work that the answer has not."""
+    if reference == answer or _NO_VALUE.fullmatch(reference) or re.search(_MAY_STAND, question.lower):
         return False
     try:
         with limited(_MAX_STEPS):
-            wanted, given = (_work_in(read_answer(answer_tokens(text), question)) for text in (reference, answer))
+            wanted, given = (_result(read_answer(answer_tokens(text), question)) for text in (reference, answer))
+            if work_left(given) - work_left(wanted):
+                return True
+            # Only the question can tell another form of the answer from the task itself, handed back.
+            return not (question.is_known or holds(wanted, "text")) and _is_rawer(given, wanted)
     except (LimitError, RecursionError):
         return any(sign in answer for sign in "+*/^\\")
-    return bool(given - wanted)
 
 
-def _work_in(node: Node) -> set[str]:
-    """Of 391 = 17 × 23 and 17 × 23 = 391, only the result counts."""
+def _result(node: Node) -> Node:
+    """Of x = 17 × 23 = 391, and of 391 = 17 × 23, only the 391."""
     if isinstance(node, Relation) and is_equality(node):
-        return set() if isinstance(node.sides[0], Number) else work_left(stated_values(node)[0])
+        return node.sides[0] if isinstance(node.sides[0], Number) else stated_values(node)[0]
     items = node.items if isinstance(node, Group) and not node.brackets else arguments(node, "or")
-    return set().union(*map(_work_in, items)) if items else work_left(node)
+    return Group("", tuple(map(_result, items))) if items else node
+
+
+def _is_rawer(given: Node, wanted: Node) -> bool:
+    """Whether it has like terms to collect, brackets to multiply out, or a function or root to evaluate."""
+    parts = [part for part in walk(wanted) if isinstance(part, Call)]
+    done = {_TASKS.get(part.name) for part in parts} | set(map(_task_in, parts)) | {None}
+    tasks = {_task_in(part) for part in walk(given) if isinstance(part, Call)}
+    if not arguments(wanted, "add"):
+        tasks.discard("expand")
+    is_one_value = not any(isinstance(part, Relation | Group) for node in (given, wanted) for part in walk(node))
+    return bool(tasks - done) or (is_one_value and bool(_letters(given) - _letters(wanted)))
+
+
+def _task_in(part: Call) -> str | None:
+    match part:
+        case Call("root", (Number(value), Number(index))) if value.denominator == index.denominator == 1 and index < 9:
+            if any(value % factor**index == 0 for factor in range(2, 100)):
+                return "simplify the root"
+        case Call("mod", (Number(value), Number(modulus))) if value >= modulus:
+            return "reduce"
+        case Call("pow", (Number(base), _)) if base == 10:
+            return None
+        case Call("pow", (Call("add"), Number())):
+            return "expand"
+        case Call("mul", factors) if sum(bool(arguments(factor, "add")) for factor in factors) > 1:
+            return "expand"
+    return None if variables(part) else _TASKS.get(part.name)
+
+
+def _letters(node: Node) -> Counter[str]:
+    """How often each letter is written, units aside; one that is written only once is left out."""
+    value = (arguments(node, "quantity") or (node,))[0]
+    counts = Counter(part.name for part in walk(value) if isinstance(part, Symbol) and part.name not in ("pi", "e"))
+    return counts - Counter(set(counts))

@@ -39,8 +39,8 @@ _SENTENCE_END = re.compile(
 )
 _ALIGNED = re.compile(r"\\begin\{(align\*?|aligned|eqnarray\*?)\}(.{0,2000}?)\\end\{\1\}", re.DOTALL)
 _DISPLAY = re.compile(r"\\\[.{0,2000}?\\\]|\$\$[^$]{1,2000}\$\$|\\begin\{(\w+\*?)\}.{0,2000}?\\end\{\1\}", re.DOTALL)
-_LIST = re.compile(r":\**\s*\n((?:[ \t]*[-*•] .{1,80}(?:\n|$)){2,})")
-_BULLET = re.compile(r"\n[ \t]*[-*•>] +(?=\S)")
+_LIST = re.compile(r":\**\s*\n((?:[^\S\n]*[-*•] .{1,80}(?:\n|$)){2,})")
+_BULLET = re.compile(r"\n[^\S\n]*[-*•] +(?=\S)")
 _RUNS_ON = re.compile(
     r"(:\**|\b(?:is|are|be|by|and|or)|[=,+])[ \t]*\n\s*"
     r"|([a-z]{2}) *\n\s*(?=\\\[|\$\$)|\n\s*(?=(?:and|or|where|\+) )"
