@@ -2,11 +2,11 @@
 
 import re
 from dataclasses import replace
-from typing import NamedTuple
 
-from mathmark.grading.compare.context import Context
-from mathmark.grading.compare.doubts import doubt_of_finding
-from mathmark.grading.compare.texts import answers_match
+from mathmark.grading.compare.choices import options_in
+from mathmark.grading.compare.context import Context, Result
+from mathmark.grading.compare.texts import Texts, answers_match
+from mathmark.grading.compare.values import same_value
 from mathmark.grading.find import Reply, read_reply
 from mathmark.grading.find.found import Found
 from mathmark.grading.messages import Chat, text_of
@@ -15,25 +15,20 @@ from mathmark.grading.references import Reference, final_answers, reference_text
 from mathmark.grading.strict import strict_verdict
 from mathmark.grading.tolerance import parse_tolerance
 from mathmark.grading.verdict import Verdict, missing_answer, missing_reference, quoted
+from mathmark.grading.wanted import Freedom
 from mathmark.maths.languages import has_decimal_comma, in_english, language_of, with_decimal_points
 from mathmark.maths.sandbox import run_sandboxed
 from mathmark.maths.tree import DepthError, LimitError
 from mathmark.maths.work import limited
 
 # Raise this whenever a change can alter a verdict: stored scores are keyed by it.
-GRADER_VERSION = "2"
+GRADER_VERSION = "3"
 
 _DECLARES_CONSTANTS = re.compile(r"\b(?:is an?|are) (?:arbitrary )?(?:real )?constants?\b|\barbitrary constant")
 
 MAX_STEPS = 150_000
 # Only for work that escapes the count.
 _LAST_GUARD_SECONDS = 10.0
-
-
-class _Result(NamedTuple):
-    matches: bool
-    remark: str
-    doubt: str
 
 
 def grade(
@@ -53,18 +48,20 @@ def grade(
     and a sure match. `starts_in_thinking` says that the chat template opened a thinking block.
     """
     allowed = None if tolerance in (None, "") else parse_tolerance(tolerance or 0)
-    context = Context(Question(text_of(question, "user")), allowed)
+    context = Context(Question(text_of(question, "user")), same_value, allowed)
     try:
         reply = read_reply(response, question, context.question, cut_off=cut_off, starts_in_thinking=starts_in_thinking)
         return _verdict(reference_text(reference), reply, context, cut_off, strict)
     except Exception as error:
         # One strange reply must not end a run or a training job, and an undecided row is shown to a person.
-        return Verdict("undecided", None, f"The reply could not be marked: {type(error).__name__}: {error}"[:300])
+        return Verdict(
+            "undecided", None, f"The reply could not be marked: {type(error).__name__}: {error}"[:300], rule="fault"
+        )
 
 
 def same_answer(first: str, second: str, question: str | None = None) -> bool:
     """Whether two extracted answers are the same, as for a vote: symmetric, and with no rounding."""
-    context = Context(Question(question), rounding=False)
+    context = Context(Question(question), same_value, rounding=False)
     try:
         return all(
             _compare(one, Found(other, other), context).matches for one, other in ((first, second), (second, first))
@@ -79,29 +76,37 @@ def _verdict(reference: str | None, reply: Reply, context: Context, cut_off: boo
         return missing_reference(found and found.text)
     if found is None:
         return missing_answer(cut_off)
-    context.declares_constants = bool(_DECLARES_CONSTANTS.search(reference))
+    if _DECLARES_CONSTANTS.search(reference):
+        context = replace(context, declares_constants=True)
     reference, is_example = split_example(in_english(reference, language_of(reference) or reply.language))
     readings = final_answers(reference, question)
     is_local = has_decimal_comma(reply.language)
     try:
         wanted, result = _best(readings, found, is_local, context)
-        doubt = result.doubt or found.doubt_of(
-            result.matches, lambda rival: _best(readings, Found(rival, rival), is_local, context)[1].matches
-        )
+        if not result.doubt:
+            doubt = found.doubt_of(
+                result.matches, lambda rival: _best(readings, Found(rival, rival), is_local, context)[1].matches
+            )
+            result = result._replace(doubt=doubt, rule="finding") if doubt else result
     except LimitError as limit:
-        return Verdict("undecided", found.text, f"The answer {quoted(found.text)} could not be marked: {limit}.")
+        reason = f"The answer {quoted(found.text)} could not be marked: {limit}."
+        return Verdict("undecided", found.text, reason, rule="limit")
     relation = "matches" if result.matches else "does not match"
     reason = f"The answer {quoted(found.text)} {relation} the reference {quoted(wanted)}"
-    if not result.matches and (is_example or question.asks_for_example):
-        return Verdict("undecided", found.text, f"{reason}, but the question has many right answers.")
-    doubt = doubt or doubt_of_finding(result.matches, len(readings), question)
+    is_open = not result and question.wants(Freedom.EXAMPLE, Freedom.ANY_ONE) and not options_in(question.text)
+    if not result and (is_example or (is_open and question.wants(Freedom.EXAMPLE))):
+        return Verdict("undecided", found.text, f"{reason}, but the question has many right answers.", rule="example")
+    if is_open and not result.doubt:
+        result = result._replace(doubt="the question may have other right answers", rule="example")
+    elif len(readings) > 1 and not result.doubt:
+        result = result._replace(doubt="the reference has several boxes", rule="several-boxes")
     reason += f": {result.remark}." if result.remark else "."
-    reason += f" This is not sure: {doubt}." if doubt else ""
-    verdict = Verdict("correct" if result.matches else "wrong", found.text, reason, sure=not doubt)
+    reason += f" This is not sure: {result.doubt}." if result.doubt else ""
+    verdict = Verdict("correct" if result else "wrong", found.text, reason, not result.doubt, result.rule)
     return strict_verdict(verdict, reply, wanted, question) if strict else verdict
 
 
-def _best(references: list[str], found: Found, is_local: bool, context: Context) -> tuple[str, _Result]:
+def _best(references: list[str], found: Found, is_local: bool, context: Context) -> tuple[str, Result]:
     """The first reading that matches, or else the first. Where commas mark decimals, 24.500 has two."""
     pairs = [(reference, found) for reference in references]
     if is_local:
@@ -118,7 +123,7 @@ def _best(references: list[str], found: Found, is_local: bool, context: Context)
     return results[0]
 
 
-def _compare(reference: str, found: Found, context: Context) -> _Result:
+def _compare(reference: str, found: Found, context: Context) -> Result:
     try:
         return compare_here(reference, found, context)
     except (DepthError, RecursionError):
@@ -126,8 +131,6 @@ def _compare(reference: str, found: Found, context: Context) -> _Result:
         return run_sandboxed(f"{__name__}:compare_here", reference, found, context, seconds=_LAST_GUARD_SECONDS)
 
 
-def compare_here(reference: str, found: Found, context: Context) -> _Result:
-    context = replace(context)
+def compare_here(reference: str, found: Found, context: Context) -> Result:
     with limited(MAX_STEPS, _LAST_GUARD_SECONDS):
-        matches = answers_match(reference, found.text, found.statement, context)
-    return _Result(matches, context.remark, context.doubt_if_right if matches else context.doubt_if_wrong)
+        return answers_match(Texts(reference, found.text, found.statement), context)

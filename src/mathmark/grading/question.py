@@ -1,47 +1,16 @@
-"""What the wording of a question says about the answer that it wants."""
+"""A question, read into a typed statement of the answer that it wants."""
 
 import re
 from functools import cached_property
+from typing import NamedTuple
 
+from mathmark.grading.wanted import Form, Freedom, Kind, phrases
 from mathmark.maths.languages import has_decimal_comma, in_english, language_of, with_decimal_points
 from mathmark.maths.spellings import GREEK_NAMES, LETTERS
 from mathmark.maths.units import Unit, read_unit
 
 _MAX_LENGTH = 6_000
 
-_SEVERAL = re.compile(
-    r"\b(?:find|list|determine|give|enter|compute|state|name) (?:all|every|both|each)\b|\bwhat are\b"
-    r"|\b(?:find|list|determine|give) the (?:\w+ ){0,2}(?:roots|solutions|values|zeros|eigenvalues)\b"
-    r"|\(a\).{3,600}\(b\)|\(1\).{3,600}\(2\)|\(i\).{3,600}\(ii\)|\brespectively\b|\bsolve\b"
-    r"|\b(?:find|determine|compute|calculate|what is) (?:(?:the|its) [a-z ]{3,30}|\$?[a-z]\$?) "
-    r"and (?:the |its |\$?[a-z]\b|area|perimeter|width|height|volume|median|variance)",
-    re.DOTALL,
-)
-_SOLUTIONS = re.compile(r"\b(?:solve|solutions|roots|zeros|all (?:\w+ ){0,2}(?:values|integers|numbers))\b")
-_EXAMPLE = re.compile(
-    r"(?:^|[.:;,?)$] *|\n|\b(?:and|then|please) )(?:give|find|provide|construct|exhibit|write(?: down)?|name"
-    r"|state|show)"
-    r"(?: me| us)? (?:an?|one|two|three|some) (?:\w+ ){0,2}?(?:counter-?)?examples?\b|\bgive an example\b"
-    r"|\b(?:give|find|name|write(?: down)?|state) (?:any|one possible|a possible) (?!and\b|\w+s\b)"
-    r"|\banswers (?:may|will) vary|\bmore than one (?:possible|correct|right) answer|\bwhat is an example\b"
-)
-_EXTREME = re.compile(
-    r"\b(?:largest|greatest|smallest|(?<!at )least|how many|(?:maxim|minim)\w+ (?:possible|number))\b"
-)
-_ANY_OBJECT = re.compile(
-    r"\b(?:give|find|construct|exhibit|write(?: down)?|name|determine) (?:an?|one) (?:[^\s.]+ ){0,4}?"
-    r"(?:function|matrix|matrices|sequence|set|pair|triple|vector|point|group|graph|(?:number|integer"
-    r"|fraction) (?:such|that|with|between)"
-    r"|parametri[sz]ation|particular solution)\b"
-)
-_RANKING = re.compile(
-    r"\b(?:in|de|a)s?c(?:reas|end)ing order|\bfrom (?:the )?(?:least|smallest|greatest|largest|low|high)"
-    r"|\b(?:rank|arrange|sort|order) (?:the|these|them)\b|\bin (?:that|this) order|\brespectively\b"
-    r"|\bordered (?:pair|triple|list)|\bin order\b(?! to| for)|\b(?:first|next) \w+ terms\b|\bcoordinates\b"
-)
-_MONOTONIC = re.compile(r"\b(?:increas(?:ing|es?)|decreas(?:ing|es?)|monotonic\w*)\b")
-_PARAMETER_RANGE = re.compile(r"\b(?:range|values?) (?:of|for)\b|\binequality\b")
-_APPROXIMATE = re.compile(r"\b(?:round(?:ed)?|nearest|approximate\w*|estimate|significant|decimal places?)\b")
 _PLACES = re.compile(
     r"\b(\d|one|two|three|four|five|six) (?:decimal|d\.?p\b|(?:digits?|places?) after)"
     r"|nearest (tenth|hundredth|thousandth|cent|penny|integer|whole)\b"
@@ -57,16 +26,41 @@ _ASKED_UNIT = re.compile(
 _LETTER_RUN = re.compile(r"\\?[A-Za-z]+|[α-ωΑ-Ω]")
 _MATHS = re.compile(r"\$[^$]+\$|\\\(.+?\\\)|\\\[.+?\\\]", re.DOTALL)
 _NOT_A_VARIABLE = re.compile(r"(?<=\d) [mgshLNJWKVA]\b(?:/s)?|'s\b|\b[aAI] (?=[a-z]{2})|\\(?:text|mathrm) ?\{[^{}]*\}")
+_SUBSCRIPTED = re.compile(r"(\\[A-Za-z]+|[A-Za-zα-ω])(?:_\{?(?:\\\w+\{)?(\w+)|(?<![A-Za-z]{2})(\d)\b)")
+_FUNCTION = re.compile(r"functions? \W{0,3}([A-Za-z]+)\b|(?<![A-Za-z])([A-Za-z]+)(?:\\left)?\((?:[a-z]|\d)\)")
+_BASE = re.compile(r"(?:base\W*|_\W*)(\w+)|\b(binary|ternary|octal|duodecimal|hex|same base)")
+_VERB = re.compile(
+    r"""(?:^|[.:;,!?)\]$\n]|\b(?:and|then|hence|now|please|fully|completely|to|you)\b)[\s*]*
+    (simplify|factor(?=i[sz]e|\b)|expand|multiply\ out|rationali[sz]e|reduce|convert|(?:re)?write|express|evaluate
+        |compute|calculate|find|determine|what|how|solve(?!\ the\ following\ (?:\w+\ )?(?:problem|question)))
+    (?!\w*\ (?:your|the|only\ the)\ (?:final\ )?(?:answer|result|response|solution|steps))  # only how to reply
+    |\b(simplify|factor|expand|calculate)\ this""",
+    re.VERBOSE,
+)
+_FORM_VERBS = ("simplify", "factor", "expand", "multiply out", "rationalise", "rationalize", "reduce")
+_NOTATION = re.compile(
+    r"\b(?:as|in|to|into) (?:an? )?(?:\w+ )??(decimal|fraction|mixed|scientific|percent|degrees|radians)"
+)
+_SCALE = re.compile(r"\b(?:in|many) (dozen|thousand|myriad|million|billion)")
+_AMOUNT = re.compile(r"(\d{1,9}(?:\.\d{1,9})?)\W{0,3}(?:(?:text|mathrm)\W+)?([A-Za-z]+)")
+
+
+class Rounding(NamedTuple):
+    """The decimal places or significant figures that are asked for, and whether any rounding is."""
+
+    places: int | None
+    figures: int | None
+    is_asked: bool
 
 
 class Question:
-    """Each property is worked out on first use, since most comparisons need none."""
+    """Each fact is read once, on first use, since most comparisons need none."""
 
     def __init__(self, text: str | None) -> None:
         text = text or ""
         half = _MAX_LENGTH // 2
         self.text = text if len(text) <= _MAX_LENGTH else f"{text[:half]} {text[-half:]}"
-        self._mentioned: dict[str, bool] = {}
+        self._wanted: dict[Kind | Freedom | Form, bool] = {}
         self.is_known = bool(self.text.strip())
 
     @cached_property
@@ -89,26 +83,20 @@ class Question:
         )
         return bool(shows) and has_decimal_comma(self.language) and not re.search(r"\d\.\d\d?(?!\d)", self.text)
 
-    @cached_property
-    def asks_for_example(self) -> bool:
-        # "Find the largest n, and give an example" has one final answer.
-        has_one = _EXTREME.search(self.lower)
-        return _EXAMPLE.search(self.lower) is not None and not has_one
-
-    @cached_property
-    def asks_for_eigenpairs(self) -> bool:
-        return self.mentions(
-            r"eigenvalues? and (?:\w+ ){0,3}eigenvectors?|eigenvectors and (?:\w+ ){0,2}eigenvalues|eigenpairs"
-        )
-
-    @cached_property
-    def may_have_many_answers(self) -> bool:
-        return _ANY_OBJECT.search(self.lower) is not None
+    def wants(self, *facts: Kind | Freedom | Form) -> bool:
+        """Whether any of these holds."""
+        for fact in facts:
+            if fact not in self._wanted:
+                says, unless, in_request = fact.value
+                text = self.request if in_request else self.lower
+                holds = self.is_known and phrases(says).search(text) and not (unless and phrases(unless).search(text))
+                self._wanted[fact] = bool(holds)
+            if self._wanted[fact]:
+                return True
+        return False
 
     def mentions(self, pattern: str) -> bool:
-        if pattern not in self._mentioned:
-            self._mentioned[pattern] = re.search(pattern, self.lower) is not None
-        return self._mentioned[pattern]
+        return re.search(pattern, self.lower) is not None
 
     @cached_property
     def request(self) -> str:
@@ -130,36 +118,67 @@ class Question:
         return frozenset(name for name in names if len(name) == 1 or name in GREEK_NAMES)
 
     @cached_property
-    def asks_for_several(self) -> bool:
-        asks_for_total = self.mentions(r"\b(?:sum|product|number) of (?:all|the)\b|\bhow many\b")
-        return self.text.count("?") > 1 or (not asks_for_total and _SEVERAL.search(self.lower) is not None)
+    def subscripted(self) -> frozenset[str]:
+        """Its names such as v_0, spelled as the parser does."""
+        found = _SUBSCRIPTED.findall(self.text)
+        return frozenset(f"{LETTERS.get(letter, letter)}_{script or digit}" for letter, script, digit in found)
 
     @cached_property
-    def asks_for_solutions(self) -> bool:
-        return _SOLUTIONS.search(self.lower) is not None
+    def functions(self) -> frozenset[str]:
+        return frozenset(named or called for named, called in _FUNCTION.findall(self.text))
+
+    @cached_property
+    def numbers(self) -> frozenset[str]:
+        return frozenset(re.findall(r"\d+(?:\.\d+)?", self.text))
+
+    @cached_property
+    def asks_for_several(self) -> bool:
+        return self.text.count("?") > 1 or self.wants(Kind.SEVERAL)
 
     @cached_property
     def asks_for_order(self) -> bool:
-        in_parts = self.mentions(r"(?s)(?<!\w)\(a\).{9,600}\s\(b\)") and not self.asks_for_solutions
-        return bool(_RANKING.search(self.request)) or in_parts or self.mentions(r"^\W*(?:rank|arrange|sort|order)\b")
+        return self.wants(Kind.RANKING, Kind.PARTS_IN_ORDER, Kind.BLANKS)
 
     @cached_property
-    def asks_where_monotonic(self) -> bool:
-        return bool(_MONOTONIC.search(self.request)) and not _PARAMETER_RANGE.search(self.request)
+    def tasks(self) -> frozenset[str]:
+        """The verbs of its task. "Expand and simplify" has two, and "Factor it. What is the sum?" only the last."""
+        verbs = [found[1] or found[2] for found in _VERB.finditer(self.lower)]
+        return frozenset(verbs if verbs and verbs[-1] in _FORM_VERBS else verbs[-1:])
 
     @cached_property
-    def asks_for_approximation(self) -> bool:
-        return _APPROXIMATE.search(self.lower) is not None or self.places is not None
+    def notation(self) -> str | None:
+        """What it asks to convert a number to: `decimal`, `fraction`, `percent` and so on."""
+        return found[1] if self.asks_to_convert and (found := _NOTATION.search(self.lower)) else None
+
+    @property
+    def asks_to_convert(self) -> bool:
+        return not self.tasks.isdisjoint(("convert", "write", "rewrite", "express"))
 
     @cached_property
-    def places(self) -> int | None:
-        """The number of decimal places asked for."""
-        return _count(_PLACES.search(self.lower))
+    def rounding(self) -> Rounding:
+        places, figures = _count(_PLACES.search(self.lower)), _count(_FIGURES.search(self.lower))
+        return Rounding(places, figures, places is not None or self.wants(Form.APPROXIMATE))
 
     @cached_property
-    def figures(self) -> int | None:
-        """The number of significant figures asked for."""
-        return _count(_FIGURES.search(self.lower))
+    def bases(self) -> frozenset[str]:
+        """The number bases that it names, as digits or words."""
+        return frozenset(number or name for number, name in _BASE.findall(self.lower))
+
+    @cached_property
+    def scales(self) -> frozenset[str]:
+        """The `million` of "in millions"."""
+        return frozenset(_SCALE.findall(self.lower))
+
+    @cached_property
+    def amounts(self) -> frozenset[tuple[str, Unit]]:
+        """The quantities that it gives."""
+        return frozenset((amount, unit) for amount, name in _AMOUNT.findall(self.text) if (unit := read_unit(name)))
+
+    @cached_property
+    def units(self) -> frozenset[Unit]:
+        """Every unit that it names."""
+        named = (read_unit(word) for word in self.words if len(word) > 2)
+        return frozenset(filter(None, named)) | {unit for _, unit in self.amounts}
 
     def asked_unit(self, like: Unit) -> Unit | None:
         """The one unit of this kind that is asked for, as in "how many minutes" or "in metres"."""

@@ -7,13 +7,15 @@ from dataclasses import dataclass
 class Verdict:
     """`outcome` is one of SCORER_OUTCOMES; `extracted` is the final answer as the reply wrote it.
 
-    `sure` is False where a person or a model should look. A verdict is true when it is `correct`.
+    `sure` is False where a person or a model should look, and `rule` names the rule that decided. A verdict is true
+    when it is `correct`.
     """
 
     outcome: str
     extracted: str | None = None
     reason: str = ""
     sure: bool = True
+    rule: str = ""
 
     def __post_init__(self) -> None:
         if self.outcome == "undecided":
@@ -35,9 +37,9 @@ def quoted(text: str, limit: int = 80) -> str:
 
 def missing_answer(cut_off: bool) -> Verdict:
     if cut_off:
-        return Verdict("truncated", None, "The reply was cut off before it stated a final answer.")
-    return Verdict("no_answer", None, "The reply states no final answer.")
+        return Verdict("truncated", None, "The reply was cut off before it stated a final answer.", rule="no-answer")
+    return Verdict("no_answer", None, "The reply states no final answer.", rule="no-answer")
 
 
 def missing_reference(extracted: str | None) -> Verdict:
-    return Verdict("ungradable", extracted, "There is no usable reference answer to mark against.")
+    return Verdict("ungradable", extracted, "There is no usable reference answer to mark against.", rule="no-reference")

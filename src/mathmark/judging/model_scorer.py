@@ -10,6 +10,7 @@ from mathmark.grading import Verdict
 from mathmark.grading.question import Question
 from mathmark.grading.references import split_example
 from mathmark.grading.scorers import Case
+from mathmark.grading.wanted import Freedom
 from mathmark.hashing import digest
 from mathmark.judging.structured import MAX_TRIES, Ask, Inquiry, inquire, json_call, object_schema
 from mathmark.maths.thinking import visible_text
@@ -57,7 +58,7 @@ def equivalence_inquiry(grader: ModelSpec, case: Case) -> Inquiry[Equivalence]:
         "allowed_difference": case.tolerance,
         "reply": visible_text(case.response)[-MAX_REPLY_CHARACTERS:],
     }
-    has_many = Question(case.question).asks_for_example or split_example(str(case.reference))[1]
+    has_many = Question(case.question).wants(Freedom.EXAMPLE) or split_example(str(case.reference))[1]
     return Inquiry(
         json_call(grader, INSTRUCTIONS + _MANY_ANSWERS * has_many, material, _SCHEMA), Equivalence.model_validate_json
     )

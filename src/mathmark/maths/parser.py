@@ -58,6 +58,8 @@ _SETTLED = _BINDING | dict.fromkeys((*CLOSERS, ",", END.text), 0) | dict.fromkey
 _AFTER_ATOM = frozenset({*CLOSERS, *RELATION_SIGNS, "+", "-", "*", ",", END.text})
 _VARIADIC = ("gcd", "lcm", "min", "max", "span")
 _ATOMS: dict[str, Callable[[str], Node]] = {"number": read_number, "letter": lru_cache(maxsize=256)(Symbol)}
+# Between a letter and a bracket, this settles that the letter is a function.
+APPLIED_TO = Token("sign", "applied to")
 
 
 def parse(text: str) -> Node:
@@ -274,6 +276,9 @@ class _Parser(OperatorReader):
         while self.at("_", "'") or self.skip("^", "{", "'", "}"):
             name += f"_{self.script()}" if self.skip("_") else "'"
             self.skip("'")
+        if self.at(APPLIED_TO.text):
+            self.take()
+            return call("apply", Symbol(name), *self.parenthesised())
         if not self.at("(") or name in CONSTANTS:
             return Symbol(name)
         if name in ORDERS:

@@ -125,6 +125,7 @@ LETTERS = _by_spelling({name: rf"\{name} \var{name} {letter}" for name, letter i
         "i": r"\imath",
         "d": r"\partial ∂",
         "odot": r"\odot",
+        "nabla": r"\nabla ∇",
         "Reals": r"\R \Reals ℝ",
         "Integers": r"\Z ℤ",
         "Naturals": r"\N ℕ",

@@ -62,6 +62,27 @@ FAMILIES: dict[str, tuple[str, dict[str, str]]] = {
 }  # fmt: skip
 _POWER_BEFORE = {"square": 2, "sq": 2, "cubic": 3, "cu": 3}
 
+# Units of science, each as a size times others. Those in the first table take a prefix.
+_PREFIXED = {
+    "N newton": "1 kg m s^-2", "J joule": "1 N m", "W watt": "1 J s^-1", "Pa pascal": "1 N m^-2",
+    "C coulomb": "1 A s", "V volt": "1 W A^-1", "ohm Omega": "1 V A^-1", "F farad": "1 C V^-1", "Wb weber": "1 V s",
+    "T tesla": "1 Wb m^-2", "H": "1 Wb A^-1", "eV electronvolt": "1.602176634e-19 J", "cal calorie": "4.184 J",
+    "Wh": "3600 J", "bar": "1e5 Pa", "pc parsec": "3.0856775814913673e16 m", "barn": "1e-28 m^2",
+}  # fmt: skip
+_UNPREFIXED = {
+    "erg": "1e-7 J", "dyne dyn": "1e-5 N", "atm": "101325 Pa", "torr mmHg": "133.322368 Pa", "psi": "6894.757293 Pa",
+    "gauss": "1e-4 T", "angstrom": "1e-10 m", "AU": "149597870700 m", "amu": "1.6605390666e-27 kg",
+    "hp HP horsepower": "745.69987 W",
+}  # fmt: skip
+_TAKES_A_PREFIX = "m s g A K L Hz mol rad yr meter metre second gram amp ampere hertz " + " ".join(_PREFIXED)
+_PREFIXES = {
+    "f femto": -15, "p pico": -12, "n nano": -9, "micro": -6, "m milli": -3, "k kilo": 3, "M mega": 6, "G giga": 9,
+    "T tera": 12,
+}  # fmt: skip
+_NO_UNITS = frozenset({"pm", "Ms", "famp", "Tamp", "Mamp"})
+_DEGREES = {"C": "celsius", "F": "fahrenheit"}
+_UNIT_WORD = re.compile(r"([^\s^{}*.()\d-]+)(?:[ ^{]*(- ?\d|\d))?")
+
 
 def _dimension(text: str) -> frozenset[tuple[str, int]]:
     factors = (factor.partition("^") for factor in text.split())
@@ -79,6 +100,7 @@ _UNITS = {
 def _named(word: str) -> Unit | None:
     if word in _UNITS or len(word) < 3:
         return _UNITS.get(word)
+    # MW and mW differ, but Miles and miles do not.
     return _UNITS.get(word.lower()) or _UNITS.get(word.lower().removesuffix("s"))
 
 
@@ -88,20 +110,44 @@ def is_unit(word: str) -> bool:
 
 def read_unit(text: str) -> Unit | None:
     """The unit that the text starts with, as in `km / h` or `square feet of tiles`; None for other nouns."""
-    size, powers = Fraction(1), dict[str, int]()
+    return split_unit(text)[0]
+
+
+def split_unit(text: str) -> tuple[Unit | None, str]:
+    """The unit that the text starts with, and the words after it."""
+    size, powers, rest = Fraction(1), dict[str, int](), ""
     sign = scale = 1
-    for word, exponent in re.findall(r"([^\s^{}*.()\d-]+)(?:[ ^{]*(- ?\d|\d))?", text)[:12]:
+    is_degree = False
+    for match in list(_UNIT_WORD.finditer(text))[:16]:
+        word, exponent = match[1], match[2] or "1"
         if word in ("/", "per"):
             sign = -1
         elif word in _POWER_BEFORE:
             scale = _POWER_BEFORE[word]
-        elif word == "micro":
+        elif word in ("micro", "mu"):
             size /= Fraction(10**6) ** sign
-        elif unit := _named(word):
-            power = sign * scale * int(exponent.replace(" ", "") or 1)
+        elif unit := _named(_DEGREES.get(word, word) if is_degree else word):
+            power = sign * scale * int(exponent.replace(" ", ""))
             size, scale = size * unit.size**power, 1
             for base, own_power in unit.dimension:
                 powers[base] = powers.get(base, 0) + own_power * power
-        else:
+        elif word != "°":
+            rest = text[match.start() :]
             break
-    return Unit(size, frozenset(powers.items())) if powers else None
+        is_degree = word == "°"
+    return (Unit(size, frozenset(item for item in powers.items() if item[1])), rest) if powers else (None, text)
+
+
+def _add_units_of_science() -> None:
+    for names, definition in (_PREFIXED | _UNPREFIXED).items():
+        size, _, others = definition.partition(" ")
+        unit = read_unit(others)
+        assert unit is not None
+        _UNITS.update(dict.fromkeys(names.split(), Unit(unit.size * Fraction(size), unit.dimension)))
+    for name in _TAKES_A_PREFIX.split():
+        for prefixes, power in _PREFIXES.items():
+            for spelling in {prefix + name for prefix in prefixes.split()} - _NO_UNITS:
+                _UNITS[spelling] = _UNITS[name]._replace(size=_UNITS[name].size * Fraction(10) ** power)
+
+
+_add_units_of_science()

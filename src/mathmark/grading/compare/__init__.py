@@ -1,1 +1,1 @@
-"""Decide whether two answers say the same thing. `texts.answers_match` is the way in."""
+"""Compare an answer with a reference, by tables of named rules. `tables.py` lists them in the order they apply."""

@@ -4,10 +4,11 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from mathmark.grading.compare.context import Context
+from mathmark.grading.compare.context import DIFFERENT, SAME, Context, Result, accept, doubted, refuse, some
+from mathmark.grading.wanted import Kind
 from mathmark.maths.units import is_unit
 
-Match = Callable[[str, str, Context], bool]
+Match = Callable[[str, str, Context], Result]
 
 _STYLING = re.compile(r"\\(?:text\w*|math(?:rm|bf|sf)|boxed|mbox)\s*\{([^{}]*)\}")
 _MARKERS = tuple(
@@ -35,6 +36,7 @@ _WITH_CONTENT = re.compile(
 _CONTENT_FIRST = re.compile(
     rf"(.+?)(?:,? \({_LEAD}?([A-K])\)|,? (?:which is |so )?\(?{_LEAD}\(?([A-K])\)?|, ([A-K]))", re.DOTALL
 )
+_NUMBER = re.compile(r"\d+(?:\.\d+)?")
 _OPTION_WORD = re.compile(r"(?<![\\a-z])[a-z]{3,}")
 _OPENS_WITH_WORDS = re.compile(r"(?!(?i:about|approx|exactly))[^\d\\$]*[a-z]{3} [^\d]*\d")
 _MAX_LENGTH = 600
@@ -88,7 +90,7 @@ def read_choice(text: str) -> Choice | None:
     return None
 
 
-def same_choice(reference: str, answer: str, statement: str, context: Context, match: Match) -> bool | None:
+def same_choice(reference: str, answer: str, statement: str, context: Context, match: Match) -> Result | None:
     """None when this is not a matter of lettered options."""
     wanted, given = read_choice(reference), read_choice(statement) or read_choice(answer)
     runs = [re.fullmatch(r"[A-F]{2,5}", unstyled(text[:40]).strip("$ ")) for text in (reference, answer)]
@@ -96,35 +98,40 @@ def same_choice(reference: str, answer: str, statement: str, context: Context, m
         return None
     question = context.question
     options = options_in(question.text)
-    if options and not question.asks_for_order:
+    if options and not question.wants(Kind.RANKING, Kind.PARTS_IN_ORDER):
         wanted = Choice(frozenset(runs[0][0]), "") if runs[0] else wanted
         given = Choice(frozenset(runs[1][0]), "") if runs[1] else given
     if wanted is None:
         return _option_is(reference, given, options, context, match) if given else None
     is_lower_case = min(wanted.letters) not in reference
-    if (len(wanted.letters) > 1 and (question.asks_for_order or not options)) or (is_lower_case and not options):
+    if (len(wanted.letters) > 1 and (question.wants(Kind.RANKING, Kind.PARTS_IN_ORDER) or not options)) or (
+        is_lower_case and not options
+    ):
         return None
     if given:
-        return wanted.letters == given.letters and _content_agrees(given, options, context, match)
+        return _content_agrees(given, options, context, match) if wanted.letters == given.letters else DIFFERENT
     return _names_option(wanted, answer, statement, options, context, match)
 
 
-def _option_is(reference: str, given: Choice, options: dict[str, str], context: Context, match: Match) -> bool | None:
+def _option_is(reference: str, given: Choice, options: dict[str, str], context: Context, match: Match) -> Result | None:
     """The answer gives a letter where the reference gives content."""
     letter = min(given.letters)
     content = options.get(letter) or given.content
     if len(given.letters) > 1 or not content or not _content_agrees(given, options, context, match):
         return None
-    return context.accept(f"that is option {letter}") if match(reference, content, context) else None
+    result = match(reference, content, context)
+    return accept(f"that is option {letter}", result.doubt) if result else None
 
 
-def _content_agrees(choice: Choice, options: dict[str, str], context: Context, match: Match) -> bool:
+def _content_agrees(choice: Choice, options: dict[str, str], context: Context, match: Match) -> Result:
     own = options.get(min(choice.letters))
     if not choice.content or own is None or match(own, choice.content, context):
-        return True
+        return SAME
     if any(match(option, choice.content, context) for option in options.values()):
-        return context.refuse("its letter and its content are those of different options")
-    return True
+        return refuse("its letter and its content are those of different options")
+    numbers = [set(_NUMBER.findall(text.replace(",", ""))) for text in (own, choice.content)]
+    disagree = all(numbers) and numbers[0].isdisjoint(numbers[1])
+    return doubted(SAME, "what it says after the letter is not that option" if disagree else "")
 
 
 def _nouns(text: str) -> set[str]:
@@ -133,22 +140,23 @@ def _nouns(text: str) -> set[str]:
 
 def _names_option(
     wanted: Choice, answer: str, statement: str, options: dict[str, str], context: Context, match: Match
-) -> bool | None:
+) -> Result | None:
     letter = min(wanted.letters)
     content = wanted.content or options.get(letter)
     if len(wanted.letters) > 1 or not content:
         return None
-    if not (match(content, answer, context) or (statement != answer and match(content, statement, context))):
-        return context.refuse(f"option {letter} is {content[:60]}")
     squeezed = "".join(answer.split())
     if any(squeezed == "".join(option.split()) != "".join(content.split()) for option in options.values()):
-        return context.refuse("it is another of the options")
+        return refuse("it is another of the options")
+    result = some(match(content, text, context) for text in dict.fromkeys((answer, statement)))
+    if not result:
+        return refuse(f"option {letter} is {content[:60]}", result.doubt)
     others = [option for other, option in options.items() if other != letter and option != content]
     unsaid = _nouns(content) - _nouns(statement)
     # "5 red balls" and "5 blue balls" have one value, so the words must choose.
     if unsaid and any(match(option, answer, context) for option in others):
-        return context.refuse("it fits more than one option")
+        return refuse("it fits more than one option")
     own_words = unsaid - _nouns(context.question.text.replace(content, ""))
     if own_words and not _nouns(statement) and _OPENS_WITH_WORDS.match(content):
-        return context.refuse(f"it is only a piece of option {letter}")
-    return context.accept(f"it is the content of option {letter}")
+        return refuse(f"it is only a piece of option {letter}")
+    return accept(f"it is the content of option {letter}", result.doubt)

@@ -13,6 +13,7 @@ from mathmark.grading.compare.relations import is_equality, name_of, stated_valu
 from mathmark.grading.compare.shapes import Shapes, shape_of
 from mathmark.grading.question import Question
 from mathmark.grading.read.verbal import in_symbols
+from mathmark.grading.wanted import Kind
 from mathmark.maths.cursor import depth_change
 from mathmark.maths.parser import parse_tokens
 from mathmark.maths.spellings import words
@@ -37,7 +38,6 @@ _REWRITING = words(
 )
 _TASKS = _REWRITING | words("evaluate compute calculate find determine what work multiply add subtract divide")
 _TASK_REACH = 9
-_ASKS_TO_CHOOSE = r"\bwhich (?:is|of|one|number|expression|fraction|value)\b"
 _FORMULA_EDGE = re.compile(r"(?<!\\)\$+|\\[()\[\]]|\n|\\(?:begin|end)\{(?:align|equation|gather)\w*\*?\}")
 _PART_LABEL = re.compile(r"(?:^|(?<=\s))\(?(?:[a-h]|i{1,3}|iv)\)(?=\s)|^\W*\d+[.)](?=\s)")
 _OPERAND = r"\$?(\d[\d.,]*\d|\d)\$?"
@@ -64,7 +64,7 @@ class Formula(NamedTuple):
 def repeats_question(reference: Node, answer: Node, context: Context) -> bool:
     """Whether a part of the answer is one of the question's formulas, reordered, bracketed or padded."""
     question = context.question
-    if not question.is_known or question.mentions(_ASKS_TO_CHOOSE):
+    if not question.is_known or question.wants(Kind.CHOICE):
         return False
     if isinstance(answer, Number) and (reference == answer or _REWRITING.isdisjoint(question.words)):
         return False
@@ -76,7 +76,7 @@ def repeats_question(reference: Node, answer: Node, context: Context) -> bool:
         for formula in formulas_in(question)
         if (_is_task(formula, reference) or isinstance(formula.node, Relation)) and not wanted.hold(formula.node)
     ]
-    return any(_repeats(item, formula.node, context) for item in members(answer)[:20] for formula in formulas)
+    return any(_repeats(item, formula.node) for item in members(answer)[:20] for formula in formulas)
 
 
 def _values(answer: Node) -> list[Node]:
@@ -86,7 +86,7 @@ def _values(answer: Node) -> list[Node]:
 def asks_for_value_of(reference: Node, context: Context) -> bool:
     """Whether the whole task is to work out a formula that the question gives."""
     formulas = (each.node for each in formulas_in(context.question) if each.verbs and size(each.node) > size(reference))
-    return any(not variables(node) and equal_values(reference, node, context) for node in formulas)
+    return any(not variables(node) and equal_values(reference, node) for node in formulas)
 
 
 def size(node: Node) -> int:
@@ -102,7 +102,7 @@ def _is_task(formula: Formula, reference: Node) -> bool:
     return bool(formula.verbs) or size(formula.node) > size(reference) + 2
 
 
-def _repeats(item: Node, formula: Node, context: Context) -> bool:
+def _repeats(item: Node, formula: Node) -> bool:
     if isinstance(formula, Relation):
         is_solved = isinstance(item, Relation) and any(map(_is_subject, item.sides))
         sides = Counter(map(shape_of, item.sides)) if isinstance(item, Relation) else None
@@ -110,18 +110,18 @@ def _repeats(item: Node, formula: Node, context: Context) -> bool:
     sides_given = item.sides if isinstance(item, Relation) and is_equality(item) else (item,)
     sides_given = sides_given[::-1] if _is_subject(sides_given[-1]) else sides_given
     values = [(arguments(side, "quantity") or (side,))[0] for side in sides_given]
-    if not Shapes(values[-1]).hold(formula) or not _has_value_of(values[-1], formula, context):
+    if not Shapes(values[-1]).hold(formula) or not _has_value_of(values[-1], formula):
         return False
     # In 391 = 17 × 23 the work has been done.
-    return all(Shapes(value).hold(formula) for value in values[:-1] if equal_values(value, values[-1], context))
+    return all(Shapes(value).hold(formula) for value in values[:-1] if equal_values(value, values[-1]))
 
 
 def _is_subject(side: Node) -> bool:
     return bool(variables(side) and isinstance(side, Symbol)) or bool(arguments(side, "apply"))
 
 
-def _has_value_of(value: Node, formula: Node, context: Context) -> bool:
-    return shape_of(value) == shape_of(formula) or (not entries_of(value) and equal_values(value, formula, context))
+def _has_value_of(value: Node, formula: Node) -> bool:
+    return shape_of(value) == shape_of(formula) or (not entries_of(value) and equal_values(value, formula))
 
 
 def formulas_in(question: Question) -> list[Formula]:

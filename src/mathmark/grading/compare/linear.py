@@ -14,6 +14,7 @@ Vector = list[complex]
 NOISE = 1e-10
 MAX_PARAMETERS = 8
 _SAMPLES = 10
+_MAX_IMBALANCE = 1e4
 _COUNTERS = frozenset("nk")
 
 
@@ -96,7 +97,9 @@ def orthonormal(vectors: Sequence[Vector], noise: float = NOISE) -> list[Vector]
 
 def lies_in(vector: Vector, flat: Flat, noise: float = NOISE) -> bool:
     rest = _beyond(minus(vector, flat.offset), orthonormal(flat.directions, noise))
-    return norm(rest) <= noise * max(norm(vector), norm(flat.offset))
+    smaller, larger = sorted((norm(vector), norm(flat.offset)))
+    # A huge constant on one side must not pass the whole of the other off as noise.
+    return norm(rest) <= noise * min(larger, _MAX_IMBALANCE * max(smaller, 1))
 
 
 def same_flat(first: Flat, second: Flat, noise: float = NOISE) -> bool:

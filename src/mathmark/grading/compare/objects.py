@@ -1,13 +1,16 @@
 """Compare the object that the question asks for, where two answers with different values may both describe it."""
 
+from collections.abc import Callable
+
 from mathmark.grading.compare.collections import members
-from mathmark.grading.compare.context import Context
+from mathmark.grading.compare.context import Context, Result, Rule, accept, decide
 from mathmark.grading.compare.periodic import same_periodic_set
-from mathmark.grading.compare.relations import is_equality, name_of, stated_values
+from mathmark.grading.compare.relations import is_equality, name_of, same_as_bound, same_earlier_side, stated_values
 from mathmark.grading.compare.series import same_expansion
-from mathmark.grading.compare.solutions import same_general_solution
+from mathmark.grading.compare.solutions import same_general_solution, same_particular_solution
 from mathmark.grading.compare.spaces import same_direction, same_space
-from mathmark.grading.compare.values import same_value
+from mathmark.grading.read.asides import Reading
+from mathmark.grading.wanted import Kind
 from mathmark.maths.tree import Call, Group, Node, Number, Relation, Symbol, arguments, call, walk
 
 _ARITHMETIC = ("add", "neg", "mul", "div", "pow", "root", "percent", "degrees", "ln", "log")
@@ -18,21 +21,15 @@ _MODULUS, _ARGUMENT = (
 )
 
 
-def same_object(reference: Node, answer: Node, written: tuple[str, str], context: Context) -> bool:
-    """`written` are the texts that the two were read from."""
-    if same_value(reference, answer, context):
-        return True
-    if _is_one_number(reference) and _is_one_number(answer):
-        return False
-    return (
-        _same_interval(reference, answer, context)
-        or _same_polar_number(reference, answer, context)
-        or same_expansion(reference, answer, context)
-        or same_periodic_set(reference, answer, written, context)
-        or same_general_solution(reference, answer, context)
-        or same_direction(reference, answer, context)
-        or same_space(reference, answer, context)
-    )
+ReadingRule = Callable[[Reading, Reading, Context], Result | None]
+
+
+def same_object(wanted: Reading, given: Reading, context: Context) -> Result:
+    result = context.same(wanted.node, given.node)
+    if (result and not result.doubt) or (_is_one_number(wanted.node) and _is_one_number(given.node)):
+        return result
+    other = decide(OBJECT_RULES, wanted, given, context)
+    return result if other is None or (result and (not other or other.doubt)) else other
 
 
 def _is_one_number(node: Node) -> bool:
@@ -42,15 +39,16 @@ def _is_one_number(node: Node) -> bool:
     )
 
 
-def _same_interval(reference: Node, answer: Node, context: Context) -> bool:
+def _same_interval(reference: Node, answer: Node, context: Context) -> Result | None:
     """10 ± 0.98 for the interval from 9.02 to 10.98."""
     margins = [_ends_by_margin(node) for node in (reference, answer)]
     question = context.question
-    if any(margins) and (question.mentions(r"interval|confidence|margin|\bci\b") or not question.is_known):
+    if any(margins) and (question.wants(Kind.CONFIDENCE_INTERVAL) or not question.is_known):
         wanted, given = (ends or _ends(node) for ends, node in zip(margins, (reference, answer), strict=True))
-        if wanted and given and all(same_value(*pair, context) for pair in zip(wanted, given, strict=True)):
-            return context.accept("it is the same interval")
-    return False
+        if wanted and given:
+            result = context.in_order(wanted, given)
+            return accept("it is the same interval", result.doubt) if result else result
+    return None
 
 
 def _ends_by_margin(node: Node) -> tuple[Node, ...]:
@@ -70,15 +68,15 @@ def _ends(node: Node) -> tuple[Node, ...]:
     return ()
 
 
-def _same_polar_number(reference: Node, answer: Node, context: Context) -> bool:
+def _same_polar_number(reference: Node, answer: Node, context: Context) -> Result | None:
     """r = 2, θ = π/3 for 2e^(iπ/3)."""
     wanted, given = (_from_polar_parts(node, context) for node in (reference, answer))
     is_mixed = (wanted is None) != (given is None) and _I in walk(answer if wanted else reference)
-    return is_mixed and same_value(wanted or reference, given or answer, context)
+    return context.same(wanted or reference, given or answer) if is_mixed else None
 
 
 def _from_polar_parts(node: Node, context: Context) -> Node | None:
-    if isinstance(node, Group) and len(node.items) == 2 and context.question.mentions(r"polar|modulus"):
+    if isinstance(node, Group) and len(node.items) == 2 and context.question.wants(Kind.POLAR_PARTS):
         parts = {_part_name(item): stated_values(item)[0] for item in members(node) if is_equality(item)}
         modulus, argument = (next((parts[n] for n in names if n in parts), None) for names in (_MODULUS, _ARGUMENT))
         if node.brackets == "()" and not parts:
@@ -90,3 +88,21 @@ def _from_polar_parts(node: Node, context: Context) -> Node | None:
 
 def _part_name(item: Node) -> str | None:
     return "r" if isinstance(item, Relation) and arguments(item.sides[0], "abs") else name_of(item)
+
+
+def _on_trees(rule: Rule) -> ReadingRule:
+    return lambda wanted, given, context: rule(wanted.node, given.node, context)
+
+
+OBJECT_RULES: dict[str, ReadingRule] = {
+    "margin": _on_trees(_same_interval),
+    "polar": _on_trees(_same_polar_number),
+    "expansion": _on_trees(same_expansion),
+    "periodic": same_periodic_set,
+    "general-solution": _on_trees(same_general_solution),
+    "particular-solution": _on_trees(same_particular_solution),
+    "direction": _on_trees(same_direction),
+    "space": _on_trees(same_space),
+    "bound": _on_trees(same_as_bound),
+    "earlier-side": _on_trees(same_earlier_side),
+}

@@ -6,10 +6,11 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from mathmark.grading.compare.collections import members
-from mathmark.grading.compare.context import Context
+from mathmark.grading.compare.context import Context, Result, accept
 from mathmark.grading.compare.probes import real_value
 from mathmark.grading.compare.relations import is_equality, name_of, stated_values
-from mathmark.grading.compare.values import same_value
+from mathmark.grading.read.asides import Reading
+from mathmark.grading.wanted import Freedom, Kind
 from mathmark.maths.tree import Node, Relation, Symbol, arguments, call, holds, integer, substitute, variables, walk
 from mathmark.maths.work import spend
 
@@ -28,18 +29,19 @@ class _Progression(NamedTuple):
     step: Fraction
 
 
-def same_periodic_set(reference: Node, answer: Node, written: tuple[str, str], context: Context) -> bool:
-    """`written` are the two texts, whose remarks say what the index runs through."""
+def same_periodic_set(wanted_reading: Reading, given_reading: Reading, context: Context) -> Result | None:
+    """The two texts' remarks say what the index runs through."""
+    reference, answer, written = wanted_reading.node, given_reading.node, (wanted_reading.text, given_reading.text)
     if any(map(_SOME_INTEGERS.search, written)):
-        return False
+        return None
     both = call("add", reference, answer)
     is_declared = any(map(_ANY_INTEGER.search, written))
     is_angle = Symbol("pi") in walk(both) or holds(both, "degrees")
-    if not (is_declared or is_angle or holds(both, "mod") or context.question.mentions(r"integer solutions|\\pmod")):
-        return False
+    if not (is_declared or is_angle or holds(both, "mod") or context.question.wants(Kind.RESIDUES)):
+        return None
     wanted, given = (_progressions(node, is_declared, context) for node in (reference, answer))
     if wanted and given:
-        return _same_union(wanted, given) and context.accept("it is the same set of values")
+        return accept("it is the same set of values") if _same_union(wanted, given) else None
     return _same_when_shifted(reference, answer, is_declared, context)
 
 
@@ -47,7 +49,7 @@ def _index(node: Node, is_declared: bool, context: Context) -> str | None:
     named = {name_of(item) for item in members(node)}
     names = [name for name in variables(node) - named if _INDEX.fullmatch(name)]
     free = [name for name in names if name not in context.question.variables]
-    found = free or (names if is_declared and context.question.mentions(r"\\in ?\\mathbb|∈|general solution") else [])
+    found = free or (names if is_declared and context.question.wants(Freedom.ANY_INTEGER) else [])
     return found[0] if len(found) == 1 else None
 
 
@@ -118,13 +120,13 @@ def _covers(whole: list[_Progression], part: list[_Progression], period: Fractio
     return True
 
 
-def _same_when_shifted(reference: Node, answer: Node, is_declared: bool, context: Context) -> bool:
+def _same_when_shifted(reference: Node, answer: Node, is_declared: bool, context: Context) -> Result | None:
     """Families of intervals or of tuples, such as (2 + 3k, 1 - 2k)."""
     wanted, given = (_index(node, is_declared, context) for node in (reference, answer))
     if not wanted or not given or not variables(reference) - {wanted} >= variables(answer) - {given, "x", "y"}:
-        return False
+        return None
     for shift in _SHIFTS:
         for index in (Symbol(wanted), call("neg", Symbol(wanted))):
-            if same_value(reference, substitute(answer, {given: call("add", index, integer(shift))}), context):
-                return context.accept("it is the same family counted from another place")
-    return False
+            if context.same(reference, substitute(answer, {given: call("add", index, integer(shift))})):
+                return accept("it is the same family counted from another place")
+    return None

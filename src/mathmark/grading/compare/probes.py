@@ -3,7 +3,6 @@
 import zlib
 from fractions import Fraction
 
-from mathmark.grading.compare.context import Context
 from mathmark.grading.compare.giants import equal_giants
 from mathmark.maths.calculus import GOOD_BITS
 from mathmark.maths.exact import exact_value
@@ -50,26 +49,20 @@ _DISCRETE = frozenset(
 _CONTINUOUS_NAMES = frozenset({"x", "y", "z", "t", "theta"})
 
 
-def identical(first: Node, second: Node, context: Context) -> bool:
+def identical(first: Node, second: Node) -> bool:
     """Raises LimitError if that cannot be settled, and NoValueError if they have no value anywhere."""
     spend(10)
     if first == second:
         return True
     both = call("add", first, second)
     spend(3 * sum(1 for _ in walk(both)))
-    has_bare_log = any(len(arguments(part, "log")) == 1 for part in walk(both))
-    return any(_agree(first, second, context, base) for base in ((None, 10) if has_bare_log else (None,)))
-
-
-def _agree(first: Node, second: Node, context: Context, log_base: int | None) -> bool:
-    both = call("add", first, second)
     all_points, needs_all = points(both)
     is_real = bool(all_points[0]) and Symbol("i") not in walk(both)
     agreed, limit = 0, None
     for point in all_points:
         spend(10)
         try:
-            if not _equal_at(first, second, point, log_base, is_real):
+            if not _equal_at(first, second, point, is_real):
                 return False
             agreed += 1
         except NoValueError:
@@ -83,16 +76,16 @@ def _agree(first: Node, second: Node, context: Context, log_base: int | None) ->
     if agreed:
         return True
     if limit:
-        return _same_high_power(first, second, context) or _as_giants(first, second, limit)
+        return _same_high_power(first, second) or _as_giants(first, second, limit)
     raise NoValueError("it has no numerical value")
 
 
-def _same_high_power(first: Node, second: Node, context: Context) -> bool:
+def _same_high_power(first: Node, second: Node) -> bool:
     """(x - a)^6000 and (a - x)^6000."""
     match first, second:
         case Call("pow", (base, Number(power))), Call("pow", (other, Number(same))) if power == same:
             is_even = power % 2 == 0
-            return identical(base, other, context) or (is_even and identical(base, call("neg", other), context))
+            return identical(base, other) or (is_even and identical(base, call("neg", other)))
     return False
 
 
@@ -137,7 +130,7 @@ def _whole(name: str, index: int, names: frozenset[str]) -> Fraction:
     return Fraction(_WHOLE_VALUES[(index * (rank + 1) + 4 * rank) % len(_WHOLE_VALUES)])
 
 
-def _equal_at(first: Node, second: Node, point: Point, log_base: int | None, is_real: bool) -> bool:
+def _equal_at(first: Node, second: Node, point: Point, is_real: bool) -> bool:
     try:
         if (left := exact_value(first, point)) is not None and (right := exact_value(second, point)) is not None:
             return left == right
@@ -146,14 +139,14 @@ def _equal_at(first: Node, second: Node, point: Point, log_base: int | None, is_
     except LimitError:
         if not point:
             raise
-    evaluator = Evaluator(point, log_base=log_base, unknown_functions=True)
+    evaluator = Evaluator(point, unknown_functions=True)
     close = _close(first, second, evaluator, PRECISION // 2)
     if is_real and evaluator.left_the_reals:
         raise NoValueError("the point lies outside the real domain")
     if not close or evaluator.is_approximate or evaluator.span < PRECISION // 8:
         return close
     # Very large or small values on the way could have hidden a difference, so look again more finely.
-    finer = Evaluator(point, PRECISION + 3 * evaluator.span, log_base=log_base, unknown_functions=True)
+    finer = Evaluator(point, PRECISION + 3 * evaluator.span, unknown_functions=True)
     return _close(first, second, finer, PRECISION // 2 + 2 * evaluator.span)
 
 
@@ -186,10 +179,10 @@ def real_value(node: Node, point: Point | None = None) -> Fraction | None:
     return Fraction(int(evaluator.mp.ldexp(mantissa, PRECISION))) * Fraction(2) ** (exponent - PRECISION)
 
 
-def complex_value(node: Node, point: Point) -> complex | None:
+def complex_value(node: Node, point: Point, *, unknown_functions: bool = False) -> complex | None:
     """The value in floating point, for linear algebra and root finding; None unless it is finite."""
     try:
-        value = complex(Evaluator(point).evaluate(node))
+        value = complex(Evaluator(point, unknown_functions=unknown_functions).evaluate(node))
     except DepthError:
         raise
     except (NoValueError, LimitError, OverflowError):
@@ -197,10 +190,10 @@ def complex_value(node: Node, point: Point) -> complex | None:
     return value if abs(value.real) + abs(value.imag) < 1e100 else None
 
 
-def equal_values(first: Node, second: Node, context: Context) -> bool:
+def equal_values(first: Node, second: Node) -> bool:
     """Like `identical`, but False where that raises."""
     try:
-        return identical(first, second, context)
+        return identical(first, second)
     except DepthError:
         raise
     except (NoValueError, LimitError):

@@ -4,10 +4,10 @@ from fractions import Fraction
 from functools import reduce
 from typing import NamedTuple
 
-from mathmark.grading.compare.context import Context
+from mathmark.grading.compare.context import DIFFERENT, Context, Result, accept, refuse
 from mathmark.grading.compare.probes import Point, points, real_value
-from mathmark.grading.compare.scalars import same_scalar
 from mathmark.grading.read.parts import UNNAMED
+from mathmark.grading.wanted import Freedom, Kind
 from mathmark.maths.spellings import GREEK_NAMES
 from mathmark.maths.tree import (
     INFINITY,
@@ -56,10 +56,10 @@ def describes_region(node: Node) -> bool:
     return node == _REALS or bool(arguments(node, "union", "intersection", "without", "set_builder"))
 
 
-def same_region(reference: Node, answer: Node, context: Context) -> bool | None:
+def same_region(reference: Node, answer: Node, context: Context) -> Result | None:
     """None when either is not a set of real numbers."""
     point = points(call("add", reference, answer))[0][0]
-    readers = _Reader(point, context), _Reader(point, context)
+    readers = _Reader(point), _Reader(point)
     try:
         wanted, given = readers[0].region(reference), readers[1].region(answer)
     except _NotARegionError:
@@ -71,17 +71,18 @@ def same_region(reference: Node, answer: Node, context: Context) -> bool | None:
         # The same two letters with the other as subject, as in a < b and b > a.
         return None
     if len(names) > 1 and not _may_be_renamed(names, context):
-        return context.refuse("it is about another variable")
+        return refuse("it is about another variable")
     if len(wanted) != len(given):
-        return False
+        return DIFFERENT
     ends = [pair for first, second in zip(wanted, given, strict=True) for pair in zip(first, second, strict=True)]
-    if not all(same_scalar(first.node, second.node, context) for first, second in ends):
-        return False
-    if all(first.closed == second.closed for first, second in ends):
-        return True
-    if context.question.asks_where_monotonic:
-        return context.accept("an interval of monotonicity may include its ends or not")
-    return context.refuse("it differs in whether an end is included")
+    result = context.in_order((first.node for first, _ in ends), (second.node for _, second in ends))
+    if not result or all(first.closed == second.closed for first, second in ends):
+        return result
+    if context.question.wants(Freedom.ENDS):
+        return accept("an interval of monotonicity may include its ends or not", result.doubt)
+    if context.question.wants(Kind.ESTIMATED_INTERVAL):
+        return accept("a confidence interval may include its ends or not", result.doubt)
+    return refuse("it differs in whether an end is included")
 
 
 def _may_be_renamed(names: set[str], context: Context) -> bool:
@@ -124,9 +125,8 @@ def _intersection(first: Region, second: Region) -> Region:
 class _Reader:
     """Ends with parameters are ordered at one probe `point`. `subjects` are the variables described."""
 
-    def __init__(self, point: Point, context: Context) -> None:
+    def __init__(self, point: Point) -> None:
         self.point = point
-        self.context = context
         self.subjects: set[str] = set()
 
     def region(self, node: Node) -> Region:

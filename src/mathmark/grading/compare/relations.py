@@ -1,12 +1,13 @@
 """Compare equations and inequalities with each other, and with a value whose left side was left off."""
 
-from collections.abc import Callable
 from fractions import Fraction
 from itertools import pairwise
 
-from mathmark.grading.compare.context import Context
+from mathmark.grading.compare.context import DIFFERENT, SAME, Context, Result, accept, doubted, every, refuse, some
+from mathmark.grading.compare.numbers import stem_of
 from mathmark.grading.compare.probes import Point, constant_value, points, real_value
 from mathmark.grading.compare.rounding import is_rounding_of, written_decimal
+from mathmark.grading.wanted import Kind
 from mathmark.maths.tree import (
     Call,
     Group,
@@ -24,8 +25,6 @@ from mathmark.maths.tree import (
 )
 from mathmark.maths.units import read_unit
 from mathmark.maths.work import spend
-
-Same = Callable[[Node, Node, Context], bool]
 
 _REVERSED = {">": "<", ">=": "<="}
 _AXES = frozenset("xyz")
@@ -69,29 +68,56 @@ def stated_values(node: Node) -> list[Node]:
     return [last]
 
 
-def same_relation(reference: Node, answer: Node, context: Context, same: Same) -> bool:
-    """At least one of the two is a Relation."""
-    if _congruence(reference) or _congruence(answer):
-        return _same_congruence(reference, answer, context, same)
-    if any(isinstance(node, Relation) and not is_equality(node) for node in (reference, answer)):
-        return _same_inequality(reference, answer, context, same)
+def same_equation(reference: Node, answer: Node, context: Context) -> Result | None:
+    """Two equations, or one and a value whose left side was left off."""
     if isinstance(reference, Relation) and isinstance(answer, Relation):
-        return _same_equation(reference, answer, context, same)
+        return _same_equations(reference, answer, context)
     equation, value = (reference, answer) if isinstance(reference, Relation) else (answer, reference)
-    assert isinstance(equation, Relation)
-    if not name_of(equation) and _solves(equation, value, context):
-        return True
-    is_whole_answer = equation is reference and not _only_names_a_value(equation, context)
-    return not is_whole_answer and _same_values(reference, answer, context, same)
+    if not isinstance(equation, Relation):
+        return None
+    if not name_of(equation) and (solved := _solves(equation, value)):
+        return solved
+    result = _same_values(reference, answer, context)
+    if equation is reference and not _only_names_a_value(equation, context):
+        is_formula = result and variables(value)
+        return refuse("", "it is only the right side of the reference") if is_formula else DIFFERENT
+    return result
 
 
-def _same_values(reference: Node, answer: Node, context: Context, same: Same) -> bool:
+def _same_values(reference: Node, answer: Node, context: Context) -> Result:
     wanted, given = stated_values(reference), stated_values(answer)
     if len(wanted) > 1 and len(given) > 1:
-        return same(wanted[0], given[0], context)
+        return context.same(wanted[0], given[0])
     if _contradicts_itself(reference):
-        return context.refuse("the two sides of the reference disagree")
-    return any(same(wanted[0], value, context) for value in given) or wanted[-1] == given[0]
+        return refuse("the two sides of the reference disagree")
+    match reference, wanted:
+        case Relation(_, (*_, "~")), [Number(value, None) | Call("percent", (Number(value, None),)) as whole]:
+            # What follows ≈ is rounded, though it has no decimal point.
+            rounded = Number(value, 0) if value >= 10 and value.denominator == 1 else Number(value)
+            wanted = [rounded if isinstance(whole, Number) else call("percent", rounded)]
+    return SAME if wanted[-1] == given[0] else some(context.same(wanted[0], value) for value in given)
+
+
+def same_earlier_side(reference: Node, answer: Node, context: Context) -> Result | None:
+    """One side goes on from the other's formula to a number, as in v = √(2gh) ≈ 4.4 m/s."""
+    wanted, given = (_steps(node) for node in (reference, answer))
+    if len(wanted) + len(given) < 3 or not (wanted and given):
+        return None
+    if not some(context.same(first, second) for first in wanted for second in given):
+        return None
+    ends = [bool(variables((arguments(steps[-1], "quantity") or steps[-1:])[0])) for steps in (wanted, given)]
+    goes_on = len(given) == 1 or (len(wanted) == 1 and ends == [True, False])
+    return Result(goes_on, "one side of its equation matches", "its other sides could not be checked")
+
+
+def _steps(node: Node) -> tuple[Node, ...]:
+    if not isinstance(node, Relation):
+        return (node,)
+    return (
+        node.sides[bool(name_of(node)) :]
+        if is_equality(node) and len(node.sides) > 2
+        else node.sides[1:] * bool(name_of(node))
+    )
 
 
 def _contradicts_itself(node: Node) -> bool:
@@ -121,51 +147,69 @@ def _only_names_a_value(equation: Relation, context: Context) -> bool:
     left, right = equation.sides[0], equation.sides[-1]
     if name_of(equation) or not variables(left) or isinstance(left, Group) or len(equation.sides) > 2:
         return True
-    is_curve = len(variables(left) & _AXES) > 0 and (
-        not context.question.is_known or context.question.mentions(r"equation (?:of|for)|\ban equation|locus")
-    )
-    is_derivative = isinstance(_with_primes(left), Symbol)
-    return is_derivative or not (is_curve or variables(right) or real_value(right) == 0)
+    question, names = context.question, variables(left)
+    is_curve = bool(names & _AXES) and (not question.is_known or question.wants(Kind.EQUATION))
+    if variables(right):
+        is_ratio = bool(arguments(left, "div", "ratio")) and not is_curve and not question.wants(Kind.EQUATION)
+        return isinstance(_with_primes(left), Symbol) or (is_ratio and names.isdisjoint(variables(right)))
+    return isinstance(_with_primes(left), Symbol) or not (is_curve or real_value(right) == 0)
 
 
-def _solves(equation: Relation, value: Node, context: Context) -> bool:
+def _solves(equation: Relation, value: Node) -> Result:
     """Whether the equation says that its one other variable has this value."""
     missing = variables(equation) - variables(value)
     if len(missing) != 1 or not variables(value):
-        return False
-    return _equivalent(equation, Relation((Symbol(min(missing)), value), ("=",)), context)
+        return DIFFERENT
+    return _equivalent(equation, Relation((Symbol(min(missing)), value), ("=",)))
 
 
-def _same_equation(reference: Relation, answer: Relation, context: Context, same: Same) -> bool:
-    if (
-        len(reference.sides) > 2
-        and all(variables(side) & _AXES for side in reference.sides[1:])
-        and not name_of(reference)
-    ):
+def _same_equations(reference: Relation, answer: Relation, context: Context) -> Result:
+    is_line = len(reference.sides) > 2 and all(variables(side) & _AXES for side in reference.sides[1:])
+    if is_line and not name_of(reference):
         links = [[Relation(pair, ("=",)) for pair in pairwise(node.sides)] for node in (reference, answer)]
-        return len(links[0]) == len(links[1]) and all(_equivalent(a, b, context) for a, b in zip(*links, strict=True))
+        return every(map(_equivalent, *links)) if len(links[0]) == len(links[1]) else DIFFERENT
     names = name_of(reference), name_of(answer)
     inputs = [arguments(node.sides[0], "apply")[1:] for node in (reference, answer)]
     if len(inputs[0]) == len(inputs[1]):
         renaming = {own.name: other for other, own in zip(*inputs, strict=True) if isinstance(own, Symbol)}
         answer = Relation(tuple(substitute(side, renaming) for side in answer.sides), answer.signs)
     if names[0] != names[1] and _AXES.issuperset(names):
-        return _equivalent(reference, answer, context)
-    if _name_different_unknowns(reference, answer, context):
-        return context.refuse("it gives the value of another unknown", "the two may be names for one thing")
-    both_name_values = _only_names_a_value(reference, context) and _only_names_a_value(answer, context)
-    same_subject = any(names) or not variables(reference.sides[0]) or same(reference.sides[0], answer.sides[0], context)
-    is_rearranged = not all(names) and bool(variables(reference.sides[0]) & variables(answer.sides[0]))
-    by_value = both_name_values and same_subject and not (is_rearranged and any(names))
-    return (by_value and _same_values(reference, answer, context, same)) or _equivalent(reference, answer, context)
+        return _equivalent(reference, answer)
+    left, other = reference.sides[0], answer.sides[0]
+    result = _same_values(reference, answer, context)
+    if result and not (is_same := not variables(left) or left == other or context.same(left, other)):
+        is_rearranged = not all(names) and variables(_with_primes(left)) & variables(_with_primes(other))
+        name_values = _only_names_a_value(reference, context) and _only_names_a_value(answer, context)
+        if name_values and any(names) and not (is_rearranged and _with_primes(left) != _with_primes(other)):
+            return _as_named(result, left, other, context)
+        result = refuse("its left side is another", "" if is_rearranged else "its right side is the same")
+    elif result:
+        return doubted(result, is_same.doubt if isinstance(is_same, Result) else "")
+    elif not (any(names) or left == other):
+        result = DIFFERENT
+    return _equivalent(reference, answer) or result
 
 
-def _name_different_unknowns(reference: Relation, answer: Relation, context: Context) -> bool:
-    """As a = 3 and b = 3 do, where the question has both letters."""
-    names = {node.sides[0].name for node in (reference, answer) if isinstance(node.sides[0], Symbol)}
-    are_letters = len(names) == 2 and all(len(name) == 1 and name.islower() for name in names)
-    are_numbers = not variables(reference.sides[-1]) and len(reference.sides) == len(answer.sides) == 2
-    return are_letters and are_numbers and names <= context.question.variables
+def _as_named(result: Result, left: Node, other: Node, context: Context) -> Result:
+    """A value may go by another name, unless the question uses both names, or one is the other's derivative."""
+    question = context.question
+    names = [(arguments(node, "apply") or (node,))[0] for node in map(_with_primes, (left, other))]
+    doubt = "the two left sides may name different things"
+    if not (isinstance(names[0], Symbol) and isinstance(names[1], Symbol)):
+        is_given = all(stem_of(name) in question.variables for node in names for name in variables(node))
+        return doubted(result, doubt if is_given else "")
+    first, second = names[0].name, names[1].name
+    if stem_of(first) == stem_of(second) and first.count("'") != second.count("'"):
+        return refuse("it gives another derivative", doubt)
+    points_differ = all(
+        isinstance(part, Number) for node in (left, other) for part in arguments(node, "apply")[1:] or [node]
+    )
+    are_given = first != second and {first, second} <= question.variables | question.subscripted
+    are_unread = first != second and all(set(name) & set("\\(^") for name in (first, second))
+    are_letters = isinstance(left, Symbol) and isinstance(other, Symbol)
+    if are_given and are_letters and len(first + second) == 2 and (first + second).islower():
+        return refuse("it gives the value of another unknown", doubt)
+    return doubted(result, doubt if (are_given and are_letters) or are_unread or points_differ else "")
 
 
 def _with_primes(node: Node) -> Node:
@@ -183,20 +227,20 @@ def _difference(relation: Relation) -> Node:
     return _with_primes(call("add", relation.sides[0], call("neg", relation.sides[-1])))
 
 
-def _equivalent(first: Relation, second: Relation, context: Context) -> bool:
+def _equivalent(first: Relation, second: Relation) -> Result:
     """One equation is a multiple of the other, or both give the same formula for some variable."""
     left, right = _difference(first), _difference(second)
     names = variables(left)
     if not names or names != variables(right):
-        return False
+        return DIFFERENT
     if constant_value(call("div", left, right)) and constant_value(left) is None:
-        return context.accept("it is the same equation rearranged")
+        return accept("it is the same equation rearranged")
     for name in sorted(names) if len(names) > 1 else ():
         spend(5)
         roots = [(_linear_root(left, name, point), _linear_root(right, name, point)) for point in points(left)[0][:3]]
         if all(a and b and abs(a - b) * 10**25 <= abs(a) for a, b in roots) and roots[0][0] != roots[1][0]:
-            return context.accept("it is the same equation rearranged")
-    return False
+            return accept("it is the same equation rearranged")
+    return DIFFERENT
 
 
 def _linear_root(expression: Node, name: str, point: Point) -> Fraction | None:
@@ -213,20 +257,46 @@ def _ascending(relation: Relation) -> Relation:
     return Relation(relation.sides[::-1], tuple(_REVERSED.get(sign, sign) for sign in relation.signs[::-1]))
 
 
-def _same_inequality(reference: Node, answer: Node, context: Context, same: Same) -> bool:
+def same_inequality(reference: Node, answer: Node, context: Context) -> Result | None:
+    if all(is_equality(node) or not isinstance(node, Relation) for node in (reference, answer)):
+        return None
     if isinstance(reference, Relation) and isinstance(answer, Relation):
         reference, answer = _ascending(reference), _ascending(answer)
         if reference.signs != answer.signs:
-            return False
+            return DIFFERENT
         if len(reference.signs) == 1 and variables(reference):
             factor = constant_value(call("div", _difference(reference), _difference(answer)))
             if factor and (factor > 0 or reference.signs == ("!=",)):
-                return True
+                return SAME
     elif not all(isinstance(node, Relation | Group) and len(children(node)) > 2 for node in (reference, answer)):
         # Only a ranking may be given as a list.
-        return False
-    wanted, given = children(reference), children(answer)
-    return len(wanted) == len(given) and all(same(a, b, context) for a, b in zip(wanted, given, strict=True))
+        return DIFFERENT
+    return context.in_order(children(reference), children(answer))
+
+
+def same_ranking(reference: Node, answer: Node, context: Context) -> Result | None:
+    signs = (node.signs for node in (reference, answer) if isinstance(node, Relation))
+    is_ranking = any(len(each) > 1 and set(each) in ({"<"}, {">"}) for each in signs)
+    return same_inequality(reference, answer, context) if is_ranking else None
+
+
+def same_as_bound(reference: Node, answer: Node, context: Context) -> Result | None:
+    """v ≥ 3 for 3, where the least speed is asked for."""
+    for bound, value in ((reference, answer), (answer, reference)):
+        if not isinstance(bound, Relation) or len(bound.signs) > 1 or bound.signs[0][0] not in "<>":
+            continue
+        subject, limit = bound.sides
+        is_lower = bound.signs[0][0] == ">"
+        if isinstance(subject, Symbol) and (is_equality(value) or not isinstance(value, Relation)):
+            pair = (limit, stated_values(value)[0])
+            if result := context.same(*(pair if bound is reference else pair[::-1])):
+                if context.question.wants(Kind.LOWER_BOUND if is_lower else Kind.UPPER_BOUND):
+                    is_reached = "=" in bound.signs[0] or bound is reference
+                    return Result(
+                        is_reached, "the question asks for that bound", result.doubt if is_reached else "it is strict"
+                    )
+                return refuse("one is a bound and the other a value", "the value is the same")
+    return None
 
 
 def _congruence(node: Node) -> tuple[Node, ...]:
@@ -235,10 +305,12 @@ def _congruence(node: Node) -> tuple[Node, ...]:
     return arguments(node.sides[-1], "mod") if isinstance(node, Relation) and is_congruence else ()
 
 
-def _same_congruence(reference: Node, answer: Node, context: Context, same: Same) -> bool:
+def same_congruence(reference: Node, answer: Node, context: Context) -> Result | None:
+    if not (_congruence(reference) or _congruence(answer)):
+        return None
     wanted, given = (
         _congruence(node) or arguments(node, "mod") or stated_values(node)[:1] for node in (reference, answer)
     )
     if len(wanted) == len(given) == 2:
-        return same(wanted[1], given[1], context) and same(call("mod", *wanted), call("mod", *given), context)
-    return same(wanted[0], given[0], context)
+        return context.in_order((wanted[1], call("mod", *wanted)), (given[1], call("mod", *given)))
+    return context.same(wanted[0], given[0])

@@ -1,17 +1,21 @@
 """When a decimal may stand for a value that it does not equal."""
 
+from collections.abc import Iterator
 from fractions import Fraction
 from typing import NamedTuple
 
-from mathmark.grading.compare.context import Context
-from mathmark.grading.compare.probes import constant_value, identical, real_value
-from mathmark.maths.exact import exact_value
-from mathmark.maths.tree import Call, Node, Number, Symbol, arguments, call, variables, walk
+from mathmark.grading.compare.context import Context, Result, accept, refuse
+from mathmark.grading.compare.probes import complex_value, points, real_value
+from mathmark.grading.wanted import Form, Kind
+from mathmark.maths.tree import Call, Node, Number, call, children, map_children
 
 MIN_FIGURES = 3
 _FLOAT_FIGURES = 15
 _SURE_FLOAT_FIGURES = 13
-_I = Symbol("i")
+_FLOAT_NOISE = 1e-13
+_MAX_DECIMALS = 12
+# How many times its rounding a formula may be out, and still be a near miss.
+_NEARLY = 3
 
 
 class Written(NamedTuple):
@@ -48,99 +52,187 @@ def written_decimal(node: Node) -> Written | None:
     return None
 
 
-def near_enough(reference: Node, answer: Node, context: Context) -> bool:
-    if not context.rounding:
-        return False
-    wanted, given = real_value(reference), real_value(answer)
-    if wanted is None or given is None:
-        return (_rounded_coefficient if variables(reference) else _rounded_complex)(reference, answer, context)
-    if context.tolerance:
-        if context.tolerance.allows(wanted, given):
-            return context.accept(f"it is within the tolerance of {context.tolerance}")
-        return context.refuse(f"it is outside the tolerance of {context.tolerance}")
-    rounded = written_decimal(reference)
-    if rounded and _is_float(rounded) and abs(given - wanted) * 10**_SURE_FLOAT_FIGURES <= abs(wanted):
-        return context.accept("it is the reference without its floating-point noise")
-    if rounded and rounded.is_scientific and rounded.figures == 1 and not context.question.asks_for_approximation:
+def as_measured(node: Node) -> Node:
+    """A whole number of three digits or more that measures something, as in 461 MeV, may have been rounded."""
+    is_whole = isinstance(node, Number) and node.places is None and node.value.denominator == 1 and node.value >= 100
+    return Number(node.value, 0) if is_whole and isinstance(node, Number) else node
+
+
+def _values(reference: Node, answer: Node, context: Context) -> tuple[Fraction, Fraction] | None:
+    wanted = real_value(reference) if context.rounding else None
+    given = None if wanted is None else real_value(answer)
+    return None if wanted is None or given is None else (wanted, given)
+
+
+def within_tolerance(reference: Node, answer: Node, context: Context) -> Result | None:
+    if not context.tolerance or not (values := _values(reference, answer, context)):
+        return None
+    is_within = context.tolerance.allows(*values)
+    return Result(is_within, f"it is {'within' if is_within else 'outside'} the tolerance of {context.tolerance}")
+
+
+def same_but_for_noise(reference: Node, answer: Node, context: Context) -> Result | None:
+    """A program printed one of them, as with 0.30000000000000004."""
+    wanted, given = written_decimal(reference), written_decimal(answer)
+    if wanted and _FLOAT_FIGURES <= wanted.figures <= _FLOAT_FIGURES + 2 and wanted.places > 5:
+        figures = _SURE_FLOAT_FIGURES
+    elif given and given.figures >= _FLOAT_FIGURES:
+        figures = _FLOAT_FIGURES
+    else:
+        return None
+    values = _values(reference, answer, context)
+    if values and abs(values[0] - values[1]) * 10**figures <= abs(values[0]):
+        return accept(f"it agrees with the reference to {figures} significant figures")
+    return None
+
+
+def rounds_to_reference(reference: Node, answer: Node, context: Context) -> Result | None:
+    rounded, values = _as_written(reference), _values(reference, answer, context)
+    if not rounded or not values or not rounded.rounds(values[1]):
+        return None
+    asked = context.question.rounding
+    if not written_decimal(reference) and asked.places != 0:
+        return None
+    if rounded.is_scientific and rounded.figures == 1 and not asked.is_asked:
         # 3e8 is read as 3.0e8, so that it admits 2.998e8 but not 3.4e8.
         rounded = rounded._replace(step=rounded.step / 10)
-    if rounded and _looks_rounded(rounded, context) and rounded.rounds(given):
-        return context.accept("it rounds to the reference")
-    if wanted.denominator == 1 and not rounded:
-        return False
-    return _is_fair_rounding(wanted, answer, context)
-
-
-def _is_float(written: Written) -> bool:
-    """Whether a program printed it, as with 0.30000000000000004."""
-    return _FLOAT_FIGURES <= written.figures <= _FLOAT_FIGURES + 2 and written.places > 5
+    if not (rounded.rounds(values[1]) and _looks_rounded(rounded, context)):
+        return None
+    is_whole = rounded.places == 0 and not rounded.is_scientific
+    return accept("it rounds to the reference", "the reference may be exact" if is_whole and not asked.is_asked else "")
 
 
 def _looks_rounded(reference: Written, context: Context) -> bool:
     """A short decimal such as 0.5, 0.3 or 2.5 is taken as exact unless the question asks for rounding."""
-    question = context.question
-    if reference.is_scientific:
+    if reference.is_scientific or reference.places == 0:
         return True
-    if reference.figures >= MIN_FIGURES:
-        return reference.value.denominator != 1 or question.asks_for_approximation
-    if question.places is not None or question.figures is not None:
-        return reference.places == question.places or reference.figures == question.figures
-    is_quarters = (4 * reference.value).denominator == 1
-    return question.asks_for_approximation or (reference.figures == 2 and not is_quarters)
+    if reference.figures >= MIN_FIGURES and reference.value.denominator != 1:
+        return True
+    places, figures, is_asked = context.question.rounding
+    if reference.figures < MIN_FIGURES and (places is not None or figures is not None):
+        return reference.places == places or reference.figures == figures
+    return is_asked or (reference.figures == 2 and (4 * reference.value).denominator != 1)
 
 
-def _is_fair_rounding(wanted: Fraction, answer: Node, context: Context) -> bool:
+def is_rounded_reference(reference: Node, answer: Node, context: Context) -> Result | None:
+    values = _values(reference, answer, context)
+    if not values or (values[0].denominator == 1 and not written_decimal(reference)):
+        return None
+    written = _as_written(answer)
+    if written is None or not written.rounds(values[0]):
+        return None
     question = context.question
-    written = written_decimal(answer)
-    if written is None:
-        whole = exact_value(answer) if isinstance(answer, Number) else None
-        is_asked = whole is not None and abs(whole - wanted) * 2 <= 1 and question.places == 0
-        return is_asked and context.accept("it is the reference rounded as the question asks")
-    if written.figures >= _FLOAT_FIGURES and abs(written.value - wanted) * 10**_FLOAT_FIGURES <= abs(wanted):
-        return context.accept("it agrees with the reference to 15 significant figures")
-    if not written.rounds(wanted):
-        return False
-    if written.places == question.places or written.figures == question.figures:
-        return context.accept("it is the reference rounded as the question asks")
-    if question.mentions(r"\bexact (?:value|form|answer)"):
-        return context.refuse("the question asks for an exact value")
-    if written.figures < MIN_FIGURES or written.places < (question.places or 0):
-        return context.refuse("it is rounded too coarsely")
-    return context.accept("it is the reference correctly rounded")
+    if written.places == question.rounding.places or written.figures == question.rounding.figures:
+        return accept("it is the reference rounded as the question asks")
+    if not written_decimal(answer):
+        return None
+    if question.wants(Form.EXACT):
+        return refuse("the question asks for an exact value")
+    if written.figures < MIN_FIGURES or written.places < (question.rounding.places or 0):
+        return refuse("it is rounded too coarsely", "it is the reference to fewer digits")
+    return accept("it is the reference correctly rounded")
 
 
-def _rounded_coefficient(reference: Node, answer: Node, context: Context) -> bool:
-    """2.2t for 2t ln 3, or 0.333x for x/3."""
-    for product, other in ((reference, answer), (answer, reference)):
-        coefficient, *rest = arguments(product, "mul") or (product,)
-        value = constant_value(call("div", other, call("mul", *rest))) if written_decimal(coefficient) else None
-        if value:
-            implied = Number(value) if value > 0 else call("neg", Number(-value))
-            wanted, given = (coefficient, implied) if product is reference else (implied, coefficient)
-            if near_enough(wanted, given, context):
+def _as_written(node: Node) -> Written | None:
+    """Whole numbers too."""
+    match node:
+        case Number(value, None) if value.denominator == 1:
+            return Written(value, Fraction(1), int(value), 0)
+        case Call("neg", (Number() as inner,)) if written := _as_written(inner):
+            return written._replace(value=-written.value)
+    return written_decimal(node)
+
+
+def are_close(first: Node, like_first: Fraction, second: Node, like_second: Fraction, figures: int) -> bool:
+    """Whether either is written to this many figures, and the value set beside it is within one of its last digit."""
+    for node, other in ((first, like_first), (second, like_second)):
+        written = _as_written(node)
+        if written and written.figures >= figures:
+            gap = abs(other - written.value)
+            if written.places == 0 and not written.is_scientific:
+                gap *= 2
+            if gap < written.step or (gap == written.step and written.places and written.figures >= MIN_FIGURES):
                 return True
     return False
 
 
-def _rounded_complex(reference: Node, answer: Node, context: Context) -> bool:
-    if _I not in walk(reference) or _I not in walk(answer) or variables(answer):
-        return False
-    for wanted, given in zip(_complex_parts(reference), _complex_parts(answer), strict=True):
-        if real_value(wanted) is None or real_value(given) is None:
-            return False
-        if not (identical(wanted, given, context) or near_enough(wanted, given, context)):
-            return False
-    return True
+def nearly_rounds(reference: Node, answer: Node, context: Context) -> Result | None:
+    values, question = _values(reference, answer, context), context.question
+    if values is None:
+        is_near = _rounding_explains(reference, answer, context, _NEARLY) is not None
+    elif all(
+        (written := _as_written(node)) and written.places == question.rounding.places for node in (reference, answer)
+    ):
+        is_near = False
+    else:
+        wanted, given = values
+        is_near = are_close(reference, given, answer, wanted, 2)
+        is_near = is_near or any(is_rounding_of(*pair) for pair in ((reference, answer), (answer, reference)))
+        if not is_near and abs(wanted - given) * 100 <= abs(wanted):
+            # 5,800 for 5,778.
+            is_round = any(
+                value % 100 == 0 and value < 10**30 and len(str(abs(value)).strip("0")) < 4 for value in values
+            )
+            is_near = is_round and (question.rounding.is_asked or not question.wants(Kind.COUNT))
+    return refuse("", "the two differ only as rounding might make them") if is_near else None
 
 
-def _complex_parts(node: Node) -> tuple[Node, Node]:
-    """The real and imaginary parts, as they were written if the form is a + bi."""
-    match node:
-        case Call("add", (real, Call("mul", (Number() as imaginary, Symbol("i"))))):
-            return real, imaginary
-        case Call("add", (real, Call("neg", (Call("mul", (Number() as imaginary, Symbol("i"))),)))):
-            return real, call("neg", imaginary)
-    return call("re", node), call("im", node)
+def same_with_rounded_numbers(reference: Node, answer: Node, context: Context) -> Result | None:
+    """2.2t for 2t ln 3, or 0.5 + 0.866i."""
+    if not context.rounding or (rounded := _rounding_explains(reference, answer, context)) is None:
+        return None
+    is_rough = len(rounded) > 1 and any(written.figures < MIN_FIGURES for written in rounded)
+    return accept("it is the same but for rounded numbers", "several numbers are rounded coarsely" if is_rough else "")
+
+
+def _rounding_explains(reference: Node, answer: Node, context: Context, leeway: int = 0) -> list[Written] | None:
+    """The decimals of one side, if rounding them could make all the difference between two formulas.
+
+    With `leeway`, any decimal counts, and may be out by that many times as much.
+    """
+    wanted, given = dict(_decimals(reference)), dict(_decimals(answer))
+    if wanted.keys() == given.keys() or len(wanted | given) > _MAX_DECIMALS or _values(reference, answer, context):
+        return None
+    for node, other, own, shared in ((reference, answer, wanted, given), (answer, reference, given, wanted)):
+        loose = {
+            part: written
+            for part, written in own.items()
+            if part not in shared
+            and (leeway or (_looks_rounded(written, context) if node is reference else written.figures >= MIN_FIGURES))
+            and written.figures > 1
+        }
+        if loose and _within_rounding(node, other, loose, context, leeway or 1):
+            return list(loose.values())
+    return None
+
+
+def _decimals(node: Node) -> Iterator[tuple[Node, Written]]:
+    if isinstance(node, Number) and (written := written_decimal(node)):
+        yield node, written
+    for child in children(node):
+        yield from _decimals(child)
+
+
+def _within_rounding(node: Node, other: Node, loose: dict[Node, Written], context: Context, leeway: int) -> bool:
+    def moved(part: Node, decimal: Node) -> Node:
+        if part == decimal:
+            return Number(loose[decimal].value + loose[decimal].step / 2)
+        return map_children(part, lambda child: moved(child, decimal))
+
+    agreed, nodes = 0, (node, other, *(moved(node, decimal) for decimal in loose))
+    for point in points(call("add", node, other))[0][:5]:
+        found = [value for each in nodes if (value := complex_value(each, point, unknown_functions=True)) is not None]
+        if len(found) < len(nodes):
+            continue
+        value, target, *shifted = found
+        for part in (lambda z: z.real, lambda z: z.imag):
+            room = sum(abs(part(each - value)) for each in shifted) * leeway * 1.01 + abs(value) * _FLOAT_NOISE
+            if context.tolerance:
+                room = float(context.tolerance.amount) * (abs(value) if context.tolerance.relative else 1)
+            if abs(part(target - value)) > room:
+                return False
+        agreed += 1
+    return agreed > 0
 
 
 def is_rounding_of(short: Node, exact: Node) -> bool:

@@ -1,68 +1,36 @@
-"""Compare single values: numbers, expressions, quantities, angles, percentages, times and numerals."""
+"""The rules for a value with a mark on it: a unit, a percent or degree sign, a time of day or a base."""
 
-import re
-from itertools import permutations
+from collections.abc import Iterator
+from fractions import Fraction
 
-from mathmark.grading.compare.context import Context
-from mathmark.grading.compare.probes import constant_value, identical
-from mathmark.grading.compare.rounding import near_enough
+from mathmark.grading.compare.context import DIFFERENT, Context, Result, accept, doubted, refuse, some
+from mathmark.grading.compare.numbers import same_number
+from mathmark.grading.compare.probes import real_value
+from mathmark.grading.compare.rounding import as_measured
+from mathmark.grading.compare.words import word_list
 from mathmark.grading.read.verbal import NUMBER_WORDS
-from mathmark.maths.tree import (
-    Call,
-    Node,
-    NoValueError,
-    Number,
-    Numeral,
-    Symbol,
-    arguments,
-    call,
-    holds,
-    integer,
-    map_children,
-    substitute,
-    variables,
-    walk,
-)
-from mathmark.maths.units import Unit, read_unit
+from mathmark.grading.wanted import Kind
+from mathmark.maths.tree import Call, Node, Number, Numeral, Symbol, arguments, call, holds, integer, map_children, walk
+from mathmark.maths.units import Unit, read_unit, split_unit
 
-_MAX_RENAMED = 3
-
-_ARBITRARY_CONSTANT = re.compile(r"[cCkK](?:_\d)?")
-_BASE_NAMES = {2: ["binary"], 3: ["ternary"], 8: ["octal"], 12: ["duodecimal"], 16: ["hex"]}
+_BASE_NAMES = {2: "binary", 3: "ternary", 8: "octal", 12: "duodecimal", 16: "hex"}
+_FREEZING = Number(Fraction(27315, 100))
+_KELVIN, _CELSIUS = read_unit("K"), read_unit("celsius")
 
 
-def same_scalar(reference: Node, answer: Node, context: Context) -> bool:
-    if arguments(reference, "quantity") or arguments(answer, "quantity"):
-        return _same_quantity(reference, answer, context)
-    if arguments(reference, "time") or arguments(answer, "time"):
-        return _same_time(reference, answer, context)
-    if isinstance(reference, Numeral) or isinstance(answer, Numeral):
-        return _same_numeral(reference, answer, context)
-    if len(terms := arguments(reference, "ratio")) > 2:
-        given = arguments(answer, "ratio")
-        return len(given) == len(terms) and all(
-            same_number(call("div", wanted, terms[0]), call("div", term, given[0]), context)
-            for wanted, term in zip(terms, given, strict=True)
-        )
-    for sign in ("percent", "degrees"):
-        if holds(reference, sign) or holds(answer, sign):
-            return _same_marked(reference, answer, sign, context)
-    return same_number(reference, answer, context) or _same_up_to_constants(reference, answer, context)
+def same_ratio(reference: Node, answer: Node, context: Context) -> Result | None:
+    wanted, given = arguments(reference, "ratio"), arguments(answer, "ratio")
+    if len(wanted) < 3:
+        return None
+    return context.in_order(*([call("div", term, terms[0]) for term in terms] for terms in (wanted, given)))
 
 
-def same_number(reference: Node, answer: Node, context: Context) -> bool:
-    try:
-        return identical(reference, answer, context) or near_enough(reference, answer, context)
-    except NoValueError:
-        return _same_without_value(reference, answer, context)
+def same_percentage(reference: Node, answer: Node, context: Context) -> Result | None:
+    return _same_marked(reference, answer, "percent", context)
 
 
-def _same_without_value(reference: Node, answer: Node, context: Context) -> bool:
-    """Where probes fail, the two are compared piece by piece."""
-    if isinstance(reference, Call) and isinstance(answer, Call) and reference.name == answer.name != "text":
-        pairs = zip(reference.args, answer.args, strict=False)
-        return len(reference.args) == len(answer.args) and all(same_number(*pair, context) for pair in pairs)
-    return False
+def same_angle(reference: Node, answer: Node, context: Context) -> Result | None:
+    return _same_marked(reference, answer, "degrees", context)
 
 
 def _without(node: Node, sign: str) -> Node:
@@ -70,32 +38,38 @@ def _without(node: Node, sign: str) -> Node:
     return inside[0] if inside else map_children(node, lambda child: _without(child, sign))
 
 
-def _same_marked(reference: Node, answer: Node, sign: str, context: Context) -> bool:
+def _same_marked(reference: Node, answer: Node, sign: str, context: Context) -> Result | None:
     """A percent or degree sign either scales its number or, where the question fixes it, may be left off."""
-    if any(holds(side, "sin", "cos", "tan", "cot") for side in (reference, answer)):
-        return same_number(reference, answer, context)
-    bare_reference, bare_answer = _without(reference, sign), _without(answer, sign)
-    in_reference, in_answer = bare_reference != reference, bare_answer != answer
-    # Rounding is judged in the unit of whichever side is a decimal, and a tolerance in the reference's.
-    one = call(sign, integer(1))
-    if in_reference and same_number(bare_reference, bare_answer if in_answer else call("div", answer, one), context):
-        return True
-    if not (in_reference and context.tolerance) and same_number(reference, answer, context):
-        return True
-    if in_reference == in_answer:
-        return False
-    if in_answer and not context.tolerance and near_enough(call("div", reference, one), bare_answer, context):
-        return True
+    both = call("add", reference, answer)
+    if not holds(both, sign) or holds(both, "sin", "cos", "tan", "cot"):
+        return None
+    wanted, given, one = _without(reference, sign), _without(answer, sign), call(sign, integer(1))
+    in_reference, in_answer = wanted != reference, given != answer
     question = context.question
-    if sign == "percent":
-        is_fixed = in_reference or not question.is_known or question.mentions(r"per ?cent|%|\brate\b")
-    else:
-        is_fixed = Symbol("pi") not in walk(answer if in_reference else reference) and not question.mentions(
-            "in radians"
-        )
-    if is_fixed and same_number(bare_reference, bare_answer, context):
-        return context.accept(f"the {sign.removesuffix('s')} sign may be left off")
-    return False
+
+    def readings() -> Iterator[Result]:
+        # Rounding is judged in the unit of whichever side is a decimal, and a tolerance in the reference's.
+        if in_reference:
+            yield same_number(wanted, given if in_answer else call("div", answer, one), context)
+        if not (in_reference and context.tolerance):
+            yield same_number(reference, answer, context)
+        if in_reference == in_answer:
+            return
+        if in_answer and not context.tolerance:
+            yield same_number(call("div", reference, one), given, context)
+        if sign == "percent":
+            is_fixed = in_reference or not question.is_known or question.wants(Kind.PERCENT)
+        else:
+            is_fixed = Symbol("pi") not in walk(answer if in_reference else reference) and not question.wants(
+                Kind.RADIANS
+            )
+        result = same_number(wanted, given, context)
+        if result and is_fixed:
+            yield accept(f"the {sign.removesuffix('s')} sign may be left off", result.doubt)
+        else:
+            yield refuse("", "only one of the two has its sign") if result else result
+
+    return some(readings())
 
 
 def _split_unit(node: Node) -> tuple[Node, str]:
@@ -105,25 +79,51 @@ def _split_unit(node: Node) -> tuple[Node, str]:
     return node, ""
 
 
-def _same_quantity(reference: Node, answer: Node, context: Context) -> bool:
+def same_quantity(reference: Node, answer: Node, context: Context) -> Result | None:
     (wanted, wanted_text), (given, given_text) = _split_unit(reference), _split_unit(answer)
-    wanted_unit, given_unit = read_unit(wanted_text), read_unit(given_text)
-    if given_unit and not wanted_text:
-        wanted_unit = context.question.asked_unit(given_unit)
+    if not (wanted_text or given_text):
+        return None
     if given_text.startswith("rad") and arguments(wanted, "degrees"):
         return same_number(wanted, given, context)
+    (wanted_unit, wanted_rest), (given_unit, given_rest) = map(split_unit, _with_degrees(reference, answer))
+    if given_unit and not wanted_text:
+        wanted_unit = context.question.asked_unit(given_unit)
+    wanted = as_measured(wanted) if wanted_unit and wanted_text and "$" not in wanted_text else wanted
+    # Words after a unit, or in place of one, must not disagree.
+    nouns = [
+        {word.removesuffix("s") for word in word_list(text) if word.isalpha()} for text in (wanted_rest, given_rest)
+    ]
+    is_half_read = bool(wanted_text and given_text and (wanted_unit is None) != (given_unit is None))
+    disagree = is_half_read or (all(nouns) and nouns[0].isdisjoint(nouns[1]))
+    doubt = "the units or words after the two values differ" if disagree else ""
     if not (wanted_unit and given_unit) or wanted_unit == given_unit or {wanted_text, given_text} == {"£", "pounds"}:
-        return same_scalar(wanted, given, context)
-    if wanted_unit.dimension == given_unit.dimension and _same_converted(
-        wanted, wanted_unit, given, given_unit, context
-    ):
-        return context.accept("it is the same quantity in another unit")
-    return context.refuse("the units differ")
+        result = context.same(wanted, given)
+        return doubted(result, doubt) if result else result
+    if result := _same_converted(wanted, wanted_unit, given, given_unit, context):
+        return accept("it is the same quantity in another unit", result.doubt or doubt)
+    is_unread = (wanted_rest or given_rest) and wanted_unit.dimension != given_unit.dimension
+    return refuse("the units differ", "a unit was not understood" if is_unread else result.doubt)
 
 
-def _same_converted(wanted: Node, wanted_unit: Unit, given: Node, given_unit: Unit, context: Context) -> bool:
+def _with_degrees(*quantities: Node) -> Iterator[str]:
+    """Their units, with the sign that makes a C no coulomb."""
+    texts = [_split_unit(node)[1] for node in quantities]
+    is_temperature = any(holds(node, "degrees") for node in quantities) or {"K", "celsius", "Celsius"} & set(texts)
+    return (f"° {text}" if text and is_temperature else text for text in texts)
+
+
+def _same_converted(wanted: Node, wanted_unit: Unit, given: Node, given_unit: Unit, context: Context) -> Result:
+    if {wanted_unit, given_unit} == {_KELVIN, _CELSIUS}:
+        shift = _FREEZING if wanted_unit == _KELVIN else call("neg", _FREEZING)
+        return same_number(_without(wanted, "degrees"), call("add", _without(given, "degrees"), shift), context)
+    if wanted_unit.dimension != given_unit.dimension:
+        return DIFFERENT
     factor = Number(given_unit.size / wanted_unit.size)
-    return same_number(wanted, call("mul", given, factor), context)
+    result = same_number(wanted, call("mul", given, factor), context)
+    if not result and not context.tolerance and real_value(given):
+        # The answer's rounding shows only in its own unit.
+        result = same_number(call("div", wanted, factor), given, context) or result
+    return DIFFERENT if result.rule == "near-scale" else result
 
 
 def _clock(node: Node) -> tuple[Node, ...]:
@@ -136,17 +136,19 @@ def _clock(node: Node) -> tuple[Node, ...]:
     return arguments(node, "time")
 
 
-def _same_time(reference: Node, answer: Node, context: Context) -> bool:
+def same_time(reference: Node, answer: Node, context: Context) -> Result | None:
+    if not (arguments(reference, "time") or arguments(answer, "time")):
+        return None
     wanted, given = _clock(reference), _clock(answer)
     if not (wanted and given) or wanted[0] != given[0]:
-        return False
-    return wanted[1] == given[1] or Symbol("?") in (wanted[1], given[1]) or context.refuse("a.m. and p.m. differ")
+        return DIFFERENT
+    return accept() if wanted[1] == given[1] or Symbol("?") in (wanted[1], given[1]) else refuse("a.m. and p.m. differ")
 
 
 def _digits(node: Node) -> str:
     match node:
         case Numeral(digits, _) | Symbol(digits) | Call("text", (Symbol(digits),)):
-            return digits.replace(" ", "").upper()
+            return digits.replace(" ", "").replace("_", "").upper()
         case Number(value, None) if value < 10**300:
             return str(value)
         case Call("mul", factors):
@@ -154,49 +156,18 @@ def _digits(node: Node) -> str:
     return ""
 
 
-def _same_numeral(reference: Node, answer: Node, context: Context) -> bool:
-    if isinstance(reference, Numeral) and isinstance(answer, Numeral):
-        return reference == answer
-    numeral = reference if isinstance(reference, Numeral) else answer
-    assert isinstance(numeral, Numeral)
-    if _digits(reference) != _digits(answer):
-        return False
-    base, question = numeral.base, context.question
-    names = [word for word, value in NUMBER_WORDS.items() if value == base] + _BASE_NAMES.get(base, [])
-    is_fixed = question.mentions(rf"(?:base\W*|_\W*){base}\b|\b(?:{'|'.join([*names, 'same base'])})")
-    if base == 10 or is_fixed or not question.is_known:
-        return context.accept("the base may be left off")
-    return context.refuse("the question does not fix the base")
-
-
-def _same_up_to_constants(reference: Node, answer: Node, context: Context) -> bool:
-    """Letters that the question never mentions are the solver's own choice."""
-    wanted, given = variables(reference), variables(answer)
-    if not given or isinstance(reference, Symbol):
-        return False
-    if given == {"j"} and not wanted:
-        return same_number(reference, substitute(answer, {"j": Symbol("i")}), context)
-    question = context.question
-    if any(map(_ARBITRARY_CONSTANT.fullmatch, given)) and question.mentions(r"antiderivative|integra|\\int|∫"):
-        bare = [_without_added_constant(side) for side in (reference, answer)]
-        if bare[1] != answer and constant_value(call("add", bare[0], call("neg", bare[1]))) is not None:
-            return context.accept("it differs only in the constant of integration")
-    own, others = sorted(given - wanted), sorted(wanted - given)
-    if not 0 < len(own) == len(others) <= _MAX_RENAMED:
-        return False
-    for name in own + others:
-        is_free = question.is_known and name.partition("_")[0].rstrip("'") not in question.variables
-        is_free &= name not in ("x", "y", "z", "t", "...")
-        if not (is_free or _ARBITRARY_CONSTANT.fullmatch(name) or (name == "n" and Symbol("pi") in walk(reference))):
-            return False
-    for order in permutations(others):
-        renamed = substitute(answer, dict(zip(own, map(Symbol, order), strict=True)))
-        if same_number(reference, renamed, context):
-            return context.accept("only an arbitrary constant has another name")
-    return False
-
-
-def _without_added_constant(node: Node) -> Node:
-    terms = arguments(node, "add")
-    kept = [term for term in terms if not (isinstance(term, Symbol) and _ARBITRARY_CONSTANT.fullmatch(term.name))]
-    return call("add", *kept) if len(kept) < len(terms) else node
+def same_numeral(reference: Node, answer: Node, context: Context) -> Result | None:
+    bases = [node.base for node in (reference, answer) if isinstance(node, Numeral)]
+    if not bases:
+        return None
+    if len(bases) == 2 or _digits(reference) != _digits(answer):
+        return Result(reference == answer)
+    base, question = bases[0], context.question
+    names = {word for word, value in NUMBER_WORDS.items() if value == base} | {
+        str(base),
+        _BASE_NAMES.get(base),
+        "same base",
+    }
+    if base == 10 or names & question.bases or not question.is_known:
+        return accept("the base may be left off")
+    return refuse("the question does not fix the base", "the digits are the same")

@@ -4,16 +4,15 @@ import math
 from fractions import Fraction
 from typing import NamedTuple
 
-from mathmark.grading.compare.context import Context
+from mathmark.grading.compare.context import Context, Result, accept, refuse
 from mathmark.grading.compare.probes import equal_values, real_value
 from mathmark.grading.compare.relations import is_equality, stated_values
+from mathmark.grading.wanted import Kind
 from mathmark.maths.tree import INFINITY, ORDERS, Call, Node, Symbol, arguments, call, integer, substitute, variables
 
 _DOTS = Symbol("...")
 _MIN_PATTERN = 3
 _MAX_TERMS = 30
-_ABOUT_EXPANSIONS = r"taylor|maclaurin|laurent|series|expan|approximat|asymptotic|terms"
-_COUNTS_TERMS = r"\bterms?\b|\border\b|\bdegree\b|\bup to\b"
 
 
 class _Expansion(NamedTuple):
@@ -23,37 +22,31 @@ class _Expansion(NamedTuple):
     tail: Node | None
 
 
-def same_expansion(reference: Node, answer: Node, context: Context) -> bool:
+def same_expansion(reference: Node, answer: Node, context: Context) -> Result | None:
     nodes = [stated_values(node)[0] if is_equality(node) else node for node in (reference, answer)]
     wanted, given = map(_expansion, nodes)
     if wanted.tail is None and given.tail is None:
-        return False
+        return None
     for series, listed in ((nodes[0], given), (nodes[1], wanted)):
         if (first := _first_terms(series, len(listed.terms))) and listed.tail:
-            is_same = len(first) >= _MIN_PATTERN and _same_sum(first, listed.terms, context)
-            return is_same and context.accept("the terms that are written out are those of the series")
-    if (
-        None in (wanted.tail, given.tail)
-        and context.question.is_known
-        and not context.question.mentions(_ABOUT_EXPANSIONS)
-    ):
-        return False
-    if _same_sum(wanted.terms, given.terms, context):
-        return _tails_agree(wanted, given, context)
+            is_same = len(first) >= _MIN_PATTERN and _same_sum(first, listed.terms)
+            return accept("the terms that are written out are those of the series") if is_same else None
+    if None in (wanted.tail, given.tail) and context.question.is_known and not context.question.wants(Kind.EXPANSION):
+        return None
+    if _same_sum(wanted.terms, given.terms):
+        return _tails_agree(wanted, given)
     shared = min(len(wanted.terms), len(given.terms))
-    if not wanted.tail or shared < 2 or not _same_sum(wanted.terms[:shared], given.terms[:shared], context):
-        return False
+    if not wanted.tail or shared < 2 or not _same_sum(wanted.terms[:shared], given.terms[:shared]):
+        return None
     if shared == len(given.terms):
-        is_pattern = shared >= _MIN_PATTERN and given.tail == _DOTS and not context.question.mentions(_COUNTS_TERMS)
-        return (
-            context.accept("it lists fewer terms of the series") if is_pattern else context.refuse("it stops too soon")
-        )
+        is_pattern = shared >= _MIN_PATTERN and given.tail == _DOTS and not context.question.wants(Kind.NUMBER_OF_TERMS)
+        return accept("it lists fewer terms of the series") if is_pattern else refuse("it stops too soon")
     least = _degree(wanted.tail) if wanted.tail != _DOTS else None
     if least is not None and any(
         (degree := _degree(term)) is not None and degree < least for term in given.terms[shared:]
     ):
-        return False
-    return context.accept("it goes further than the reference", "its further terms could not be checked")
+        return None
+    return accept("it goes further than the reference", "its further terms could not be checked")
 
 
 def _expansion(node: Node) -> _Expansion:
@@ -83,23 +76,23 @@ def _first_terms(node: Node, count: int) -> list[Node]:
     return []
 
 
-def _same_sum(wanted: list[Node], given: list[Node], context: Context) -> bool:
-    return equal_values(call("add", *wanted), call("add", *given), context)
+def _same_sum(wanted: list[Node], given: list[Node]) -> bool:
+    return equal_values(call("add", *wanted), call("add", *given))
 
 
-def _tails_agree(wanted: _Expansion, given: _Expansion, context: Context) -> bool:
+def _tails_agree(wanted: _Expansion, given: _Expansion) -> Result:
     if given.tail in (None, _DOTS):
-        return context.accept("it has the same terms")
+        return accept("it has the same terms")
     assert given.tail is not None
     claimed, degrees = _degree(given.tail), [degree for term in given.terms if (degree := _degree(term)) is not None]
     known = _degree(wanted.tail) if wanted.tail and wanted.tail != _DOTS else None
     if claimed is None or not degrees:
-        return context.accept("it has the same terms", "its remainder could not be checked")
+        return accept("it has the same terms", "its remainder could not be checked")
     if claimed <= max(degrees):
-        return context.refuse("its remainder is as large as its last term")
+        return refuse("its remainder is as large as its last term")
     if known is not None and claimed > math.ceil(known):
-        return context.refuse("it claims a smaller remainder than the reference", "the next terms may be zero")
-    return context.accept("it has the same terms")
+        return refuse("it claims a smaller remainder than the reference", "the next terms may be zero")
+    return accept("it has the same terms")
 
 
 def _degree(node: Node) -> float | None:

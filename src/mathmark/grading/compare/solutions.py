@@ -5,7 +5,7 @@ from collections.abc import Callable
 from fractions import Fraction
 
 from mathmark.grading.compare.collections import entries_of
-from mathmark.grading.compare.context import Context
+from mathmark.grading.compare.context import Context, Result, accept
 from mathmark.grading.compare.linear import (
     MAX_PARAMETERS,
     Flat,
@@ -20,6 +20,7 @@ from mathmark.grading.compare.linear import (
 )
 from mathmark.grading.compare.probes import Point, complex_value
 from mathmark.grading.compare.relations import is_equality, name_of, stated_values
+from mathmark.grading.wanted import Freedom
 from mathmark.maths.tree import (
     Call,
     Group,
@@ -34,11 +35,6 @@ from mathmark.maths.tree import (
     walk,
 )
 
-_ASKED = (
-    r"general (?:real )?solution|differential equation|\bodes?\b|[xy]['′]|\\d?dot|\bd[xy] ?/ ?d|frac\{d|recurrence"
-    r"|antiderivative|integra|\\int|∫|all (?:\S+ ){0,3}(?:functions|polynomials)|trajectories|potential"
-    r"|arbitrary constant"
-)
 _CONSTANT = re.compile(r"(?:[A-DKRabcdk]|phi|delta|alpha|beta|lambda|mu)(?:_\w)?'?|(?:theta|[xyt])_0|theta")
 _PLAINLY_A_CONSTANT = re.compile(r"[CK](?:_\d)?|[ck]_\d|c")
 _PLACES = ((7, 13), (12, 6), (4, 23), (17, 9), (6, -8), (14, -15), (3, 4))
@@ -47,20 +43,35 @@ _STEP = 1e-5
 _ENOUGH_PLACES = 3
 
 
-def same_general_solution(reference: Node, answer: Node, context: Context) -> bool:
+def same_general_solution(reference: Node, answer: Node, context: Context) -> Result | None:
     if not all(is_equality(node) or isinstance(node, Call | Symbol) for node in (reference, answer)):
-        return False
+        return None
     nodes = [_without_inputs(node) for node in (reference, answer)]
     constants = [_constants(node, context) for node in nodes]
     if not 0 < len(constants[0]) == len(constants[1]) <= MAX_PARAMETERS:
-        return False
-    subjects = [name_of(node) for node in nodes]
-    if all(subject or not isinstance(node, Relation) for subject, node in zip(subjects, nodes, strict=True)):
-        formulas = [stated_values(node)[0] for node in nodes]
-        verdict = _same_formulas(formulas, constants)
+        return None
+    if all(name_of(node) or not isinstance(node, Relation) for node in nodes):
+        verdict = _same_formulas([stated_values(node)[0] for node in nodes], constants)
         if verdict is not None:
-            return verdict and context.accept("it is the same family with its constants arranged in another way")
-    return len(constants[0]) == 1 and _same_curves(nodes, [names[0] for names in constants], context)
+            return accept("it is the same family with its constants arranged in another way") if verdict else None
+    return _same_curves(nodes, [names[0] for names in constants], context) if len(constants[0]) == 1 else None
+
+
+def same_particular_solution(reference: Node, answer: Node, context: Context) -> Result | None:
+    """One side is a general solution, and the other one of its members."""
+    formulas = [stated_values(_without_inputs(node))[0] for node in (reference, answer)]
+    if not context.question.wants(Freedom.PARTICULAR_SOLUTION) or any(map(entries_of, formulas)):
+        return None
+    constants = [_constants(formula, context) for formula in formulas]
+    if bool(constants[0]) == bool(constants[1]):
+        return None
+    family, member = formulas if constants[0] else formulas[::-1]
+    names = constants[0] or constants[1]
+    points = sample_points(variables(family) - set(names))
+    flat, values = flat_of([family], names, points), sampled([member], points)
+    if not (flat and values and lies_in(values, flat)):
+        return None
+    return accept("it is one of the solutions", "" if constants[0] else "it gives more than one solution")
 
 
 def _without_inputs(node: Node) -> Node:
@@ -89,10 +100,10 @@ def _constants(node: Node, context: Context) -> list[str]:
         return [
             name for name in names if _PLAINLY_A_CONSTANT.fullmatch(name) or (is_like_a_solution and name.isupper())
         ]
-    if not (context.declares_constants or question.mentions(_ASKED)):
+    if not (context.declares_constants or question.wants(Freedom.ARBITRARY_CONSTANTS)):
         return []
     own = [name for name in names if name.partition("_")[0] not in question.variables or name.endswith("_0")]
-    return own or (names if question.mentions(r"arbitrary|constants? of integration") else [])
+    return own or (names if question.wants(Freedom.NAMED_CONSTANTS) else [])
 
 
 def _same_formulas(formulas: list[Node], constants: list[list[str]]) -> bool | None:
@@ -124,7 +135,7 @@ def _fills(entries: tuple[Node, ...], constants: list[str], flat: Flat, points: 
     return len(orthonormal(moves, 1e-7)) == len(orthonormal(flat.directions))
 
 
-def _same_curves(nodes: list[Node], constants: list[str], context: Context) -> bool:
+def _same_curves(nodes: list[Node], constants: list[str], context: Context) -> Result | None:
     """Families with one constant, explicit or not, are the same if their curves have the same slope everywhere."""
     subject = next(filter(None, map(name_of, nodes)), "y")
     sides = [
@@ -133,18 +144,18 @@ def _same_curves(nodes: list[Node], constants: list[str], context: Context) -> b
     equations = [call("add", left, call("neg", right)) for left, right in sides]
     names, others = (variables(equation) - {name} for equation, name in zip(equations, constants, strict=True))
     if names != others or len(names) < 2:
-        return False
+        return None
     across, up = sorted(sorted(names, key=lambda name: (name != subject, name not in "xyt", name))[:2])
     agreed = lone = 0
     for x, y in _PLACES:
         point = generic(sorted(names)) | {across: Fraction(x, 10), up: Fraction(y, 10)}
         wanted, given = (_slopes(*pair, point, across, up) for pair in zip(equations, constants, strict=True))
         if wanted and given and not any(abs(a - b) <= 1e-6 * abs(a) for a in wanted for b in given):
-            return False
+            return None
         agreed += bool(wanted and given)
         lone += bool(wanted) != bool(given)
     doubt = "one family may lack some curves of the other" if lone else ""
-    return agreed >= _ENOUGH_PLACES and context.accept("it is the same family of curves", doubt)
+    return accept("it is the same family of curves", doubt) if agreed >= _ENOUGH_PLACES else None
 
 
 def _slopes(equation: Node, constant: str, point: Point, across: str, up: str) -> list[float]:

@@ -4,7 +4,7 @@ import re
 from itertools import combinations
 
 from mathmark.grading.compare.collections import components, entries_of, members
-from mathmark.grading.compare.context import Context
+from mathmark.grading.compare.context import Context, Result, accept, refuse
 from mathmark.grading.compare.linear import (
     NOISE,
     Flat,
@@ -20,6 +20,7 @@ from mathmark.grading.compare.linear import (
 )
 from mathmark.grading.compare.probes import Point
 from mathmark.grading.compare.relations import is_equality, name_of, stated_values
+from mathmark.grading.wanted import Form, Freedom, Kind
 from mathmark.maths.tree import (
     Call,
     Group,
@@ -34,108 +35,76 @@ from mathmark.maths.tree import (
     walk,
 )
 
-_DIRECTION = (
-    r"eigen-?vector|characteristic vector|\b(?:normal|direction|null) vector|\b(?:a|the|unit) normal (?:to|of|for)\b"
-    r"|\bvector (?:\S+ ){0,5}?(?:perpendicular|orthogonal|normal|parallel) to|direction ratios"
-    r"|\bnon-?(?:zero|trivial) (?:vector|solution)"
-)
-# Such words single out one multiple.
-_PINNED = (
-    r"\b(?:first|second|third|last|[xyz])\W{0,2}(?:non-?zero )?(?:entry|component|coordinate|element)|of the form"
-    r"|\bsum(?:s|ming)? (?:up )?to\b|steady.state|stationary|probability|cross product|\\times *\\(?:mathbf|vec)"
-    r"|\b(?:out|in|up|down)ward|pointing|principal|same direction|in the direction|opposite|projection|component of"
-    r"|generali[sz]ed|(?<!-)\bpositive|closest|nearest to"
-)
-_UNIT = r"\bunit\b|normali[sz]ed|orthonormal|\b(?:length|norm|magnitude) (?:of |is |equal to )?\$?(?:1|one)\b"
-_SIZED = r"\b(?:length|norm|magnitude)\b|\b(?:smallest|coprime|relatively prime)\b|gcd"
-_BASIS = (
-    r"\b(?:an?|find|give|determine|compute) (?:the )?(?:\w+ ){0,2}(?:basis|bases)\b|spanning set"
-    r"|fundamental (?:set|system)"
-)
-_OTHER_USE_OF_BASIS = (
-    r"(?:respect|relative) to (?:\w+ ){0,3}bas[ie]s|change.of.basis|\bcoordinates?\b|dual basis|gram.{1,3}schmidt"
-)
-_EIGENBASIS = r"(?:basis|consisting) of (?:\w+ )?eigen-?vectors|eigenbasis"
-_SUBSPACE = r"kernel|\bker\b|null ?space|(?:column|row|solution|eigen|sub)[ -]?space|\bimage\b|\bspan|complement"
-_PARAMETRIC = (
-    r"general solution|solution set|all (?:the )?solutions|parametri|vector (?:equation|form)|\bsolve\b"
-    r"|\bline\b|\bplane\b"
-)
 _PARAMETER = re.compile(r"(?:[a-dkprstuvCK]|lambda|mu|alpha|beta|gamma)(?:_\w)?")
 _FUNCTION_VARIABLES = frozenset("xt")
-_WHOLE_SOLUTIONS = r"integer|diophantine|\\mathbb\W?z"
 
 
-def same_direction(reference: Node, answer: Node, context: Context) -> bool:
+def same_direction(reference: Node, answer: Node, context: Context) -> Result | None:
     """Whether one vector is a multiple of the other that the question allows."""
     question = context.question
     if not any(entries_of(node) or components(node, 3) for node in (reference, answer)):
-        return False
-    if not question.mentions(_DIRECTION) or question.mentions(_PINNED):
-        return False
+        return None
+    if not question.wants(Freedom.SCALE):
+        return None
     wanted, given = _vector(reference, answer), _vector(answer, reference)
     noise = _noise(reference, answer)
     if not wanted or not given or len(wanted) != len(given) or not _is_thin(reference) or not _is_thin(answer):
-        return False
+        return None
     if not norm(given):
-        return context.refuse("the zero vector has no direction")
+        return refuse("the zero vector has no direction")
     if not norm(wanted) or len(orthonormal([wanted, given], noise)) != 1:
-        return False
-    size = 1 if question.mentions(_UNIT) else norm(wanted) if question.mentions(_SIZED) else norm(given)
+        return None
+    size = 1 if question.wants(Form.UNIT_LENGTH) else norm(wanted) if question.wants(Form.GIVEN_LENGTH) else norm(given)
     if abs(norm(given) - size) > noise * size:
-        return context.refuse("it has the right direction, but not the length asked for")
-    return context.accept("it is a multiple of the reference, and the question leaves the scale free")
+        return refuse("it has the right direction, but not the length asked for")
+    return accept("it is a multiple of the reference, and the question leaves the scale free")
 
 
-def same_space(reference: Node, answer: Node, context: Context) -> bool:
+def same_space(reference: Node, answer: Node, context: Context) -> Result | None:
     """Bases, spans, and sets of vectors given with parameters."""
     question = context.question
-    wants_basis = any(word in question.lower for word in ("basis", "bases", "spanning", "fundamental"))
-    wants_basis = wants_basis and question.mentions(_BASIS) and not question.mentions(_OTHER_USE_OF_BASIS)
+    wants_basis = question.wants(Freedom.BASIS)
     shapes = [_generators(_with_multiples(node)) for node in (reference, answer)]
     is_about_vectors = any(map(entries_of, shapes[0][0]))
     if not (wants_basis or is_about_vectors or shapes[0][1]):
-        return False
+        return None
     names = frozenset().union(*(variables(item) for items, _ in shapes for item in items))
     # Polynomials and functions are vectors too, but then x is no parameter.
     inputs = names & _FUNCTION_VARIABLES if not is_about_vectors else frozenset()
     wanted, given = (_flat(items, sample_points(inputs), context) for items, _ in shapes)
     if wanted is None or given is None:
-        return False
+        return None
     are_lists = [not is_span and not any(variables(item) - inputs for item in items) for items, is_span in shapes]
     noise = _noise(reference, answer)
-    if question.mentions(_EIGENBASIS) or not same_flat(wanted, given, noise):
-        return False
-    if wants_basis or (all(are_lists) and question.mentions(r"eigenspace")):
+    if question.wants(Form.EIGENBASIS) or not same_flat(wanted, given, noise):
+        return None
+    if wants_basis or (all(are_lists) and question.wants(Kind.EIGENSPACE)):
         return _is_basis(given, noise, context)
     if not any(are_lists):
-        return context.accept("it is the same set of vectors")
-    if are_lists[0] and not are_lists[1] and question.mentions(_SUBSPACE):
-        return context.accept("it is the span of the reference")
-    if (
-        len(given.directions) == 1
-        and question.mentions(_DIRECTION)
-        and not question.mentions(f"{_PINNED}|{_UNIT}|{_SIZED}")
-    ):
-        is_one_asked = are_lists[0] or not question.mentions(r"\ball\b")
-        return is_one_asked and context.accept("it has the direction of the reference")
+        return accept("it is the same set of vectors")
+    if are_lists[0] and not are_lists[1] and question.wants(Kind.SUBSPACE):
+        return accept("it is the span of the reference")
+    is_scale_free = question.wants(Freedom.SCALE) and not question.wants(Form.UNIT_LENGTH, Form.GIVEN_LENGTH)
+    if len(given.directions) == 1 and is_scale_free:
+        is_one_asked = are_lists[0] or not question.wants(Form.ALL)
+        return accept("it has the direction of the reference") if is_one_asked else None
     if are_lists[1] and not are_lists[0]:
-        return context.refuse("it lists vectors where their span is asked for", "those vectors span the reference")
-    return False
+        return refuse("it lists vectors where their span is asked for", "those vectors span the reference")
+    return None
 
 
-def _is_basis(given: Flat, noise: float, context: Context) -> bool:
+def _is_basis(given: Flat, noise: float, context: Context) -> Result | None:
     vectors, question = given.directions, context.question
     if len(orthonormal(vectors, noise)) < len(vectors):
-        return context.refuse("its vectors are not independent")
-    if question.mentions(r"ortho(?:gonal|normal) bas[ie]s"):
-        if question.mentions(r"inner product|\\int|\\langle"):
-            return context.refuse("it is another basis", "it may be orthogonal in the question's inner product")
+        return refuse("its vectors are not independent")
+    if question.wants(Form.ORTHOGONAL):
+        if question.wants(Form.OWN_INNER_PRODUCT):
+            return refuse("it is another basis", "it may be orthogonal in the question's inner product")
         if any(abs(dot(a, b)) > noise * norm(a) * norm(b) for a, b in combinations(vectors, 2)):
-            return context.refuse("its vectors are not orthogonal")
-    if question.mentions(_UNIT) and any(abs(norm(vector) - 1) > noise for vector in vectors):
-        return context.refuse("its vectors are not of unit length")
-    return context.accept("it is another basis of the same space")
+            return refuse("its vectors are not orthogonal")
+    if question.wants(Form.UNIT_LENGTH) and any(abs(norm(vector) - 1) > noise for vector in vectors):
+        return refuse("its vectors are not of unit length")
+    return accept("it is another basis of the same space")
 
 
 def _generators(node: Node) -> tuple[list[Node], bool]:
@@ -163,10 +132,10 @@ def _flat(items: list[Node], points: list[Point], context: Context) -> Flat | No
         return None
     if parameters:
         question = context.question
-        is_asked = question.mentions(f"{_SUBSPACE}|{_PARAMETRIC}|{_DIRECTION}")
+        is_asked = question.wants(Kind.SUBSPACE, Kind.PARAMETRIC, Freedom.SCALE)
         own = [name for name in parameters if name.partition("_")[0] not in question.variables or name[0] in "txyz"]
         are_free = own == parameters and (is_asked or (not question.is_known and all(map(_PARAMETER.fullmatch, own))))
-        is_free = are_free and len(rows) == 1 and not question.mentions(_WHOLE_SOLUTIONS)
+        is_free = are_free and len(rows) == 1 and not question.wants(Kind.WHOLE_NUMBERS)
         return flat_of(rows[0], parameters, points) if is_free else None
     vectors = [vector for row in rows if (vector := sampled(row, points))]
     return Flat(minus(vectors[0], vectors[0]), vectors) if len(vectors) == len(rows) else None

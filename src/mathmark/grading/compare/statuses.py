@@ -2,7 +2,8 @@
 
 import re
 
-from mathmark.grading.compare.context import Context
+from mathmark.grading.compare.context import DIFFERENT, SAME, Context, Result, accept, refuse
+from mathmark.grading.wanted import Kind
 
 _NOT = r"(?:(?:does|do|is|are|can|will) ?not|(?:does|do|is|ca)n['’]t|not|fails? to|never)"
 # In order: the first that a text holds is its meaning.
@@ -16,7 +17,12 @@ _WORDINGS = {
     "converges": r"converge[sn]?t?|convergence",
     "does not exist": (
         rf"{_NOT} exists?|\bd\.?n\.?e\b|\\nexists|∄|undefined|{_NOT} defined|non-?existent|no limit(?: exists)?"
-        r"|no such (?:\w+ ){1,2}exists?|there (?:is|are|exists?) no such (?:\w+ ?){1,2}$"
+        r"|no such (?:\w+ ){1,2}exists?|(?:there (?:is|are|exists?) |^)no such (?:\w+ ?){1,2}$"
+        r"|^no (?:\w+ ){1,3}(?:works?|exists?)$"
+    ),
+    "cannot be determined": (
+        rf"{_NOT} (?:be )?(?:determined|answered|calculated)|unanswerable"
+        r"|(?:insufficient|not enough) (?:information|data)"
     ),
     "has no solution": (
         r"no (?:real )?(?:solutions?|roots?)(?: exists?)?|inconsistent|^none$|^\\(?:emptyset|varnothing)$|^∅$"
@@ -24,8 +30,9 @@ _WORDINGS = {
 }
 _PATTERNS = {status: re.compile(rf"(?<![a-z])(?:{wording})(?![a-z])") for status, wording in _WORDINGS.items()}
 _CUE = re.compile(
-    r"(?i)verg|exist|d\.?n\.?e|∄|defined|no limit|no such|conditionally|absolutely|no (?:real )?(?:sol|root)"
-    r"|inconsis|none|emptyset|varnothing|∅"
+    r"(?i)verg|exist|d\.?n\.?e|∄|defined|no limit|no such|no .* works?"
+    r"|conditionally|absolutely|no (?:real )?(?:sol|root)"
+    r"|inconsis|determined|answer|calculated|insufficient|not enough|none|emptyset|varnothing|∅"
 )
 _MARKUP = re.compile(r"\\(?:text\w*|math\w+|mbox|boxed)\b|\\[ ,;()\[\]]|[${}*.!]")
 _REASON = re.compile(r"[,;( ]+(?:because|since|as|by|due to|according to)\b.*| ?\((?!or\b|but\b)[a-z -]{8,}\)$")
@@ -53,16 +60,16 @@ def status_of(text: str) -> str | None:
     return None
 
 
-def same_status(wanted: str, given: str, context: Context) -> bool:
+def same_status(wanted: str, given: str, context: Context) -> Result:
     if wanted == given:
-        return True
+        return SAME
     if wanted == "converges" and given.startswith(wanted):
-        return context.accept("it says how the series converges", "the reference does not say how")
+        return accept("it says how the series converges", "the reference does not say how")
     if given == "converges" and wanted.startswith(given):
-        is_asked = context.question.mentions("absolute|conditional")
-        return context.refuse("it does not say how", "" if is_asked else "the question may not ask how")
+        is_asked = context.question.wants(Kind.MANNER_OF_CONVERGENCE)
+        return refuse("it does not say how", "" if is_asked else "the question may not ask how")
     if frozenset((wanted, given)) in _NEAR:
-        return context.accept(
+        return accept(
             "both say that there is no value", "" if "diverges" not in (wanted, given) else "they may differ on why"
         )
-    return False
+    return DIFFERENT

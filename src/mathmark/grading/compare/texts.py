@@ -1,125 +1,138 @@
-"""Compare two answers as they were written, choosing between choices, words and mathematics."""
+"""Compare two answers as they were written: as options, as words, or else as mathematics."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable
+from typing import NamedTuple
 
+from mathmark.grading.compare.accounts import MATCH_CHECKS, REFUSAL_CHECKS
 from mathmark.grading.compare.choices import same_choice, unstyled
-from mathmark.grading.compare.context import Context
-from mathmark.grading.compare.doubts import doubt_of_difference, doubt_of_match
-from mathmark.grading.compare.form import NOT_WORKED_OUT, form_fault, leaves_an_operator
+from mathmark.grading.compare.context import SAME, Context, Result, accept, decide, refuse
+from mathmark.grading.compare.form import FORM_RULES, leaves_an_operator
 from mathmark.grading.compare.objects import same_object
+from mathmark.grading.compare.readings import OTHER_READINGS, RIVAL_READINGS
 from mathmark.grading.compare.statuses import same_status, status_of
-from mathmark.grading.compare.words import are_rivals, contradicts, implied_polarity, polarity, same_words
-from mathmark.grading.find.spans import value_in
-from mathmark.grading.question import Question
-from mathmark.grading.read.answers import answer_tokens, read_answer
-from mathmark.grading.read.notations import second_reading
-from mathmark.maths.special import SPECIAL_CONSTANTS, with_special_letters
+from mathmark.grading.compare.words import implied_polarity, names_only, polarity, same_words
+from mathmark.grading.read.answers import answer_tokens, read
+from mathmark.grading.read.asides import Reading
+from mathmark.grading.wanted import Kind
 from mathmark.maths.tokens import Token
-from mathmark.maths.tree import INFINITY, Group, Node, arguments, call, holds, substitute, walk
+from mathmark.maths.tree import holds
 from mathmark.maths.work import spend
 
 _NAME = re.compile(r"\$?(?:\\text\w*\{)?(?:[A-Z][a-z]{2,}|[A-Z]{3,}|[a-z]{4,})\}?\.?\$?")
-_WORD = re.compile(r"(?i)yes|no|true|false|correct")
-_INTEGER = re.compile(r"-?[0-9]{1,99}")
-_COMMA_IN_DIGITS = re.compile(r"\d,\d{3}")
+_YES_OR_NO = re.compile(r"(?i)yes|no|true|false|correct")
 _RANGE = re.compile(r"^\$?(\d+(?:\.\d+)?) *(?:[-–—]|--|to) *(\d+(?:\.\d+)?)\$?(?=$| [a-z]{3})")
-_SPECIAL_LETTER = re.compile(
-    r"(?<![A-Za-z])(?:[JYIKLPHT]\}?_|[KEWB]\}?[^\w,]{0,9}(?:left|[bB]ig+l?)?\(|G\b)|[pP]hi|psi|gamma|beta|[φΦψγβ]"
-)
 _FROM_A_SENTENCE = "its yes or no was inferred from a sentence"
 
 
-def answers_match(reference: str, answer: str, statement: str, context: Context) -> bool:
-    """`statement` is the sentence that gave the answer; it counts when the reference is in words."""
-    if reference == answer:
-        return True
-    verdict = same_choice(reference, answer, statement, context, _same_as_option)
-    return _same_content(reference, answer, context, statement) if verdict is None else verdict
+class Texts(NamedTuple):
+    """`statement` is the sentence that gave the answer. Where the reference `is_option`, no piece stands for it."""
+
+    reference: str
+    answer: str
+    statement: str
+    is_option: bool = False
 
 
-def _same_as_option(option: str, answer: str, context: Context) -> bool:
-    """An option is matched whole: 10 - 20 is a range there, and no piece of a phrase stands for it."""
-    ranges = [_RANGE.match(unstyled(text)) for text in (option, answer)]
-    if ranges[0] or ranges[1]:
-        return bool(ranges[0] and ranges[1] and ranges[0].groups() == ranges[1].groups())
-    return _same_content(option, answer, context, whole=True)
+def answers_match(texts: Texts, context: Context) -> Result:
+    if texts.reference == texts.answer:
+        return SAME._replace(rule="value")
+    spend((len(texts.reference) + len(texts.answer)) // 2)
+    result = decide(TEXT_RULES, texts, context)
+    if result is not None:
+        return result
+    wanted, given = (read(text, answer_tokens(text), context.question) for text in texts[:2])
+    if wanted.tokens and _spelling(wanted.tokens) == _spelling(given.tokens):
+        return SAME._replace(rule="value")
+    result = decide(READ_RULES, wanted, given, texts, context)
+    return _same_mathematics(wanted, given, context) if result is None else result
 
 
-def _same_content(reference: str, answer: str, context: Context, statement: str = "", *, whole: bool = False) -> bool:
-    if not context.tolerance and _INTEGER.fullmatch(reference) and _INTEGER.fullmatch(answer):
-        return int(reference) == int(answer)
-    spend((len(reference) + len(answer)) // 2)
+def _same_mathematics(wanted: Reading, given: Reading, context: Context) -> Result:
+    result = same_object(wanted, given, context)
+    if not result and (other := decide(OTHER_READINGS, wanted, given, context)) is not None:
+        if not other:
+            return other
+        result = other
+    elif result and wanted.node != given.node:
+        result = _overruled(result, decide(RIVAL_READINGS, wanted, given, context))
+    if not result and (not result.doubt or holds(wanted.node, "text") or holds(given.node, "text")):
+        other = decide(REFUSAL_CHECKS, wanted, given, context)
+        return result if other is None else other._replace(remark=other.remark or ("" if other else result.remark))
+    if result and wanted.node != given.node:
+        result = _overruled(result, decide(FORM_RULES, wanted.node, given.node, context))
+    if result and result.rule != "definition":
+        result = _overruled(result, decide(MATCH_CHECKS, wanted, given, context))
+    return result
+
+
+def _overruled(result: Result, other: Result | None) -> Result:
+    return result if other is None else other
+
+
+def _option(texts: Texts, context: Context) -> Result | None:
+    if not texts.is_option:
+        return same_choice(texts.reference, texts.answer, texts.statement, context, _same_as_option)
+    # In an option, 10 - 20 is a range.
+    ranges = [_RANGE.match(unstyled(text)) for text in texts[:2]]
+    return Result(len({found and found.groups() for found in ranges}) == 1) if any(ranges) else None
+
+
+def _same_as_option(option: str, answer: str, context: Context) -> Result:
+    return answers_match(Texts(option, answer, answer, is_option=True), context)
+
+
+def _yes_or_no(texts: Texts, context: Context) -> Result | None:
+    reference, answer, statement, _ = texts
     question = context.question
-    statement = statement or answer
-    if (verdict := _same_verdict(reference, answer, statement, context)) is not None:
-        return verdict
-    wanted_tokens, given_tokens = answer_tokens(reference), answer_tokens(answer)
-    if wanted_tokens and _spelling(wanted_tokens) == _spelling(given_tokens):
-        return True
-    is_name = _NAME.fullmatch(reference) is not None
-    if is_name and all(token.kind == "letter" for token in wanted_tokens + given_tokens) and len(wanted_tokens) > 2:
-        # Multiplied out, Amy would equal May.
-        return same_words(reference, statement, question)
-    first = read_answer(wanted_tokens, question), read_answer(given_tokens, question)
-    if leaves_an_operator(*first, context):
-        return context.refuse(NOT_WORKED_OUT)
-    tried = []
-    for wanted, given in _readings(reference, answer, first, question, whole):
-        if same_object(wanted, given, (reference, answer), context):
-            return _survives(reference, answer, wanted, given, context)
-        tried.append((wanted, given))
-    is_in_words = is_name or holds(first[0], "text") or _is_prose(wanted_tokens) or _is_prose(given_tokens)
-    if is_in_words and any(same_words(reference, text, question, whole=whole) for text in (statement, answer)):
-        return True
-    doubts = [doubt_of_difference(*reading, question) for reading in tried]
-    if (
-        doubts[0]
-        and (all(doubts) or holds(first[0], "text"))
-        and not _plainly_differ(reference, answer, *first, question)
-    ):
-        context.doubt_if_wrong = context.doubt_if_wrong or doubts[0]
-    return False
-
-
-def _same_verdict(reference: str, answer: str, statement: str, context: Context) -> bool | None:
-    """For a yes or no, and for "diverges" and the like; None for other answers."""
-    question = context.question
-    if _WORD.search(reference) and (wanted := polarity(reference)) is not None:
+    if _YES_OR_NO.search(reference) and (wanted := polarity(reference)) is not None:
         if (given := polarity(statement)) is not None:
-            return wanted == given
-        given = implied_polarity(statement, question)
-        return context.accept("") if wanted == given else context.refuse("", _FROM_A_SENTENCE)
-    wanted_status = status_of(reference)
-    if wanted_status and (given_status := status_of(statement) or status_of(answer)):
-        return same_status(wanted_status, given_status, context)
-    if (
-        _WORD.search(answer)
-        and (wanted_status or len(reference.split()) > 2)
-        and (given := polarity(answer)) is not None
+            return Result(wanted == given)
+        if answer in ("0", "1") and "true" in question.words:
+            return Result(wanted == (answer == "1"), "", "" if answer in question.numbers else "it gives a number")
+        if wanted is False and status_of(answer) == "does not exist" and question.wants(Kind.YES_NO):
+            return accept("", _FROM_A_SENTENCE)
+        return SAME if wanted == implied_polarity(statement, question) else refuse("", _FROM_A_SENTENCE)
+    if not _YES_OR_NO.search(answer) or (given := polarity(answer)) is None:
+        return None
+    status = status_of(reference)
+    if status and status_of(answer):
+        return None
+    wanted = False if status == "does not exist" else None
+    if wanted is None and (status or len(reference.split()) > 2) and question.wants(Kind.YES_NO):
+        wanted = implied_polarity(reference, question)
+    return None if wanted is None else Result(wanted == given, "", _FROM_A_SENTENCE)
+
+
+def _status(texts: Texts, context: Context) -> Result | None:
+    wanted = status_of(texts.reference)
+    given = wanted and (status_of(texts.statement) or status_of(texts.answer))
+    if given == "cannot be determined" and texts.reference.strip(".").lower() == "none":
+        # That is how some banks mark a problem that lacks a fact.
+        return SAME
+    return same_status(wanted, given, context) if wanted and given else None
+
+
+def _words(wanted: Reading, given: Reading, texts: Texts, context: Context) -> Result | None:
+    is_name, question = _NAME.fullmatch(texts.reference) is not None, context.question
+    if not (is_name or holds(wanted.node, "text") or _is_prose(wanted.tokens) or _is_prose(given.tokens)):
+        return None
+    if any(
+        same_words(texts.reference, text, question, whole=texts.is_option) for text in {texts.statement, texts.answer}
     ):
-        wanted = False if wanted_status == "does not exist" else implied_polarity(reference, question)
-        if wanted is not None:
-            return context.accept("", _FROM_A_SENTENCE) if wanted == given else context.refuse("", _FROM_A_SENTENCE)
-    return None
+        return SAME
+    if is_name and names_only(texts.reference, texts.statement, question):
+        return accept("", "the name was picked out of a sentence")
+    # Multiplied out, Amy would equal May.
+    are_letters = all(token.kind == "letter" for token in wanted.tokens + given.tokens) and len(wanted.tokens) > 2
+    if not (is_name and are_letters):
+        return None
+    is_reordered = sorted(_spelling(wanted.tokens)) == sorted(_spelling(given.tokens))
+    return refuse("", "the letters may be factors" if is_reordered and texts.reference.isalpha() else "")
 
 
-def _survives(reference: str, answer: str, wanted: Node, given: Node, context: Context) -> bool:
-    """The values are the same; what else could be wrong?"""
-    if len(reference) > 4 and contradicts(reference, answer):
-        return context.refuse("the words beside the number differ")
-    if fault := form_fault(wanted, given, context):
-        return context.refuse(fault)
-    context.doubt_if_right = context.doubt_if_right or doubt_of_match(reference, answer)
-    return True
-
-
-def _plainly_differ(reference: str, answer: str, wanted: Node, given: Node, question: Question) -> bool:
-    """As a finite value and "does not exist" do, or two of the words that the question offers."""
-    for text, other in ((reference, given), (answer, wanted)):
-        if status_of(text) and not holds(other, "text") and INFINITY not in walk(other):
-            return True
-    return are_rivals(reference, answer, question)
+def _operator_left(wanted: Reading, given: Reading, texts: Texts, context: Context) -> Result | None:
+    return refuse("it is not worked out") if leaves_an_operator(wanted.node, given.node, context.question) else None
 
 
 def _spelling(tokens: list[Token]) -> list[str]:
@@ -138,42 +151,12 @@ def _is_prose(tokens: list[Token]) -> bool:
     return "word" in kinds and "number" not in kinds
 
 
-def _readings(
-    reference: str, answer: str, first: tuple[Node, Node], question: Question, whole: bool
-) -> Iterator[tuple[Node, Node]]:
-    """Where a spelling is ambiguous, the other side shows which is meant: 100,200 may be two numbers."""
-
-    def read(text: str, *, thousands: bool = True) -> Node:
-        return read_answer(answer_tokens(text, thousands=thousands), question)
-
-    yield first
-    wanted, given = first
-    if isinstance(wanted, Group) and _COMMA_IN_DIGITS.search(answer):
-        yield wanted, read(answer, thousands=False)
-    elif isinstance(given, Group) and _COMMA_IN_DIGITS.search(reference) and not question.mentions("how m"):
-        yield read(reference, thousands=False), given
-    elif arguments(wanted, "text") and not holds(given, "text") and not whole:
-        if stated := value_in(reference, question):
-            yield read(stated), given
-    elif other := second_reading(answer, question):
-        yield wanted, read(other)
-    if _SPECIAL_LETTER.search(reference) or _SPECIAL_LETTER.search(answer):
-        yield from _special_readings(reference, answer, first, question)
-
-
-def _special_readings(
-    reference: str, answer: str, first: tuple[Node, Node], question: Question
-) -> Iterator[tuple[Node, Node]]:
-    """With J_0 as a Bessel function, G as Catalan's constant and so on."""
-    constants: dict[str, Node] = {
-        letter: call(name) for letter, name in SPECIAL_CONSTANTS.items() if letter not in question.variables
-    }
-    tokens = answer_tokens(reference), answer_tokens(answer)
-    seen = [first]
-    for usual in (True, False):
-        nodes = (read_answer(with_special_letters(side, usual=usual), question) for side in tokens)
-        wanted, given = (substitute(node, constants) for node in nodes)
-        if (wanted, given) in seen:
-            return
-        seen.append((wanted, given))
-        yield wanted, given
+TEXT_RULES: dict[str, Callable[[Texts, Context], Result | None]] = {
+    "option": _option,
+    "yes-or-no": _yes_or_no,
+    "status": _status,
+}
+READ_RULES: dict[str, Callable[[Reading, Reading, Texts, Context], Result | None]] = {
+    "words": _words,
+    "operator-left": _operator_left,
+}

@@ -1,78 +1,93 @@
-"""Compare two answers that have been read into trees, by the rule for their kind."""
+"""The rules for two answers that have been read into trees, in the order in which they apply."""
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from fractions import Fraction
 
+from mathmark.grading.compare import relations, scalars
 from mathmark.grading.compare.collections import as_tuples, components, is_collection, members, rows_of
-from mathmark.grading.compare.context import Context
+from mathmark.grading.compare.context import (
+    DIFFERENT,
+    SAME,
+    Context,
+    Result,
+    Rule,
+    decide,
+    doubted,
+    every,
+    refuse,
+    some,
+)
+from mathmark.grading.compare.numbers import same_number
 from mathmark.grading.compare.probes import real_value
 from mathmark.grading.compare.regions import describes_region, same_region
-from mathmark.grading.compare.relations import name_of, same_relation, stated_values
-from mathmark.grading.compare.rounding import is_rounding_of, near_enough, written_decimal
-from mathmark.grading.compare.scalars import same_scalar
+from mathmark.grading.compare.relations import name_of, stated_values
+from mathmark.grading.compare.rounding import is_rounding_of, written_decimal
 from mathmark.grading.compare.spaces import same_direction
 from mathmark.grading.compare.words import same_words
-from mathmark.maths.tree import Call, Group, Matrix, Node, Number, Relation, Symbol, arguments
+from mathmark.grading.wanted import Kind
+from mathmark.maths.tree import Call, Group, Matrix, Node, Number, Symbol, arguments, holds
 from mathmark.maths.work import spend
 
 _SHORT_LIST = 8
-_ABOUT_INTERVALS = r"\b(?:range|interval|domain|inequality)\b"
-_ABOUT_PAIRS = r"vector|\bpoint\b|ordered pair|coordinates|confidence"
 
 
-def same_value(reference: Node, answer: Node, context: Context) -> bool:
+def same_value(reference: Node, answer: Node, context: Context) -> Result:
     spend(8)
     if reference == answer:
-        return True
-    if isinstance(reference, Number) and isinstance(answer, Number):
-        return near_enough(reference, answer, context)
-    if describes_region(reference) or describes_region(answer):
-        verdict = same_region(reference, answer, context)
-        if verdict is not None:
-            return verdict
-        if arguments(reference, "union") and arguments(answer, "union"):
-            return pair_off(arguments(reference, "union"), arguments(answer, "union"), context)
-    if _is_ranking(reference) or _is_ranking(answer):
-        return same_relation(reference, answer, context, same_value)
-    if is_collection(reference) or is_collection(answer):
-        return _same_collection(reference, answer, context)
-    if isinstance(reference, Relation) or isinstance(answer, Relation):
-        return same_relation(reference, answer, context, same_value)
-    if rows_of(reference) or rows_of(answer):
-        return _same_array(reference, answer, context) or same_direction(reference, answer, context)
+        return Result(True, rule="value")
+    are_numbers = isinstance(reference, Number) and isinstance(answer, Number)
+    result = None if are_numbers else decide(VALUE_RULES, reference, answer, context)
+    return same_number(reference, answer, context) if result is None else result
+
+
+def _same_region(reference: Node, answer: Node, context: Context) -> Result | None:
+    if not (describes_region(reference) or describes_region(answer)):
+        return None
+    result = same_region(reference, answer, context)
+    wanted, given = arguments(reference, "union"), arguments(answer, "union")
+    return pair_off(wanted, given, context) if result is None and wanted and given else result
+
+
+def _same_cases(reference: Node, answer: Node, context: Context) -> Result | None:
+    wanted, given = arguments(reference, "cases"), arguments(answer, "cases")
+    return pair_off(wanted, given, context) if wanted and given else None
+
+
+def _same_phrase(reference: Node, answer: Node, context: Context) -> Result | None:
     match reference, answer:
-        case Call("cases", wanted_cases), Call("cases", given_cases):
-            return pair_off(wanted_cases, given_cases, context)
         case Call("text", (Symbol(wanted),)), Call("text", (Symbol(given),)):
-            return same_words(wanted, given, context.question)
-    return same_scalar(reference, answer, context)
+            return Result(same_words(wanted, given, context.question))
+    return None
 
 
-def _is_ranking(node: Node) -> bool:
-    return isinstance(node, Relation) and len(node.signs) > 1 and set(node.signs) in ({"<"}, {">"})
-
-
-def _in_order(wanted: Sequence[Node], given: Sequence[Node], context: Context) -> bool:
-    return len(wanted) == len(given) and all(same_value(*pair, context) for pair in zip(wanted, given, strict=True))
-
-
-def pair_off(wanted: Sequence[Node], given: Sequence[Node], context: Context) -> bool:
+def pair_off(wanted: Sequence[Node], given: Sequence[Node], context: Context) -> Result:
     """Whether each item has its own partner, in any order."""
     if len(wanted) != len(given):
-        return False
+        return DIFFERENT
     left, rough = list(given), _rough_values([*wanted, *given])
-    for item in wanted:
-        if item in rough and item not in left:
+
+    def take_partner(item: Node) -> Result:
+        if item in left:
+            left.remove(item)
+            return SAME
+        if item in rough:
             # The partner is nearly always the nearest, which keeps a long list from costing its square.
             spend(len(left) // 2)
             distances = {other: abs(rough.get(other, math.inf) - rough[item]) for other in left}
             left.sort(key=distances.__getitem__)
-        partner = item if item in left else next((other for other in left if same_value(item, other, context)), None)
-        if partner is None:
-            return False
-        left.remove(partner)
-    return True
+        results: list[Result] = []
+        for other in left[: _SHORT_LIST if item in rough else None]:
+            results.append(same_value(item, other, context))
+            if results[-1]:
+                break
+        best = some(results)
+        if best or best.doubt:
+            del left[results.index(best)]
+        return best
+
+    return every(map(take_partner, sorted(wanted, key=lambda item: item not in given)))
 
 
 def _rough_values(items: Sequence[Node]) -> dict[Node, float]:
@@ -82,7 +97,7 @@ def _rough_values(items: Sequence[Node]) -> dict[Node, float]:
 
 def _distinct(items: list[Node], context: Context) -> list[Node]:
     """Without repeats, even in another spelling or as a rounded decimal."""
-    exact, rough = Context(context.question, rounding=False), _rough_values(items)
+    exact, rough = replace(context, rounding=False, tolerance=None), _rough_values(items)
     kept: list[Node] = []
     for item in dict.fromkeys(items):
         spend(len(kept) // 10)
@@ -99,37 +114,55 @@ def _distinct(items: list[Node], context: Context) -> list[Node]:
     return kept
 
 
-def _same_collection(reference: Node, answer: Node, context: Context) -> bool:
+def _same_collection(reference: Node, answer: Node, context: Context) -> Result | None:
+    if not (is_collection(reference) or is_collection(answer)):
+        return None
     wanted, given = members(reference), members(answer)
     question = context.question
-    if question.asks_for_eigenpairs and (pairs := _eigenpairs(wanted)):
+    if question.wants(Kind.EIGENPAIRS) and (pairs := _eigenpairs(wanted)):
         return pair_off(pairs, _eigenpairs(given), context)
     if len(wanted) != len(given):
         wanted, given = members(reference, linked_signs=True), members(answer, linked_signs=True)
     if len(wanted) != len(given) and (regrouped := _same_as_tuples(reference, answer, context)) is not None:
         return regrouped
-    names = [[name_of(item) for item in items] for items in (wanted, given)]
-    if len(wanted) == len(given) > 1 and _are_different_names(names[0]) and set(names[0]) == set(names[1]):
-        return _in_order(wanted, [given[names[1].index(name)] for name in names[0]], context)
-    if len(wanted) > 1 and isinstance(reference, Group) and not reference.brackets and not all(names[1]):
-        is_sequence = _are_different_names(names[0]) or (question.asks_for_order and not rows_of(wanted[0]))
-        if is_sequence and pair_off(wanted, given, context) and not _in_order(wanted, given, context):
-            return context.refuse("the values are in another order")
     if len(wanted) == len(given):
-        return pair_off(wanted, given, context)
+        return _same_list(
+            wanted,
+            given,
+            isinstance(reference, Group) and not reference.brackets and not holds(reference, "plus_minus"),
+            context,
+        )
     shorter = _distinct(wanted, context)
-    if len(shorter) == 1 or question.asks_for_solutions:
+    if len(shorter) == 1 or question.wants(Kind.SOLUTIONS):
         wanted = shorter
     given = _distinct(given, context)
-    if len(wanted) != len(given):
-        # Beside the one value asked for, a reply may name another that it found on the way.
-        is_beside = len(wanted) == 1 < len(given) <= _SHORT_LIST and not arguments(answer, "or")
-        is_beside = (
-            is_beside and any(map(name_of, given)) and any(same_value(wanted[0], item, context) for item in given)
-        )
-        doubt = "one of its values is the reference" if is_beside and not question.asks_for_solutions else ""
-        return context.refuse(f"it gives {len(given)} value(s) where the reference has {len(wanted)}", doubt)
-    return pair_off(wanted, given, context)
+    if len(wanted) == len(given):
+        return pair_off(wanted, given, context)
+    # Beside the values asked for, either side may name others that it found on the way.
+    fewer, more = sorted((wanted, given), key=len)
+    is_set = question.wants(Kind.SOLUTIONS) or arguments(answer, "or") or arguments(reference, "or")
+    is_beside = not is_set and 0 < len(fewer) < len(more) <= _SHORT_LIST
+    is_beside = is_beside and (any(map(name_of, more)) or any(arguments(item, "quantity") for item in more))
+    is_beside = is_beside and all(any(same_value(item, other, context) for other in more) for item in fewer)
+    doubt = "the values that both give are the same" if is_beside else ""
+    return refuse(f"it gives {len(given)} value(s) where the reference has {len(wanted)}", doubt)
+
+
+def _same_list(wanted: list[Node], given: list[Node], is_bare: bool, context: Context) -> Result:
+    """Names fix which value is which. Without them the order counts, unless the values are a set."""
+    names, question = [[name_of(item) for item in items] for items in (wanted, given)], context.question
+    if len(wanted) > 1 and _are_different_names(names[0]) and set(names[0]) == set(names[1]):
+        return context.in_order(wanted, [given[names[1].index(name)] for name in names[0]])
+    result = pair_off(wanted, given, context)
+    if not result or len(wanted) < 2 or not is_bare or all(names[1]) or rows_of(wanted[0]):
+        return result
+    is_sequence = _are_different_names(names[0]) or question.asks_for_order
+    is_free = not is_sequence and (not question.is_known or question.wants(Kind.UNORDERED))
+    if is_free or context.in_order(wanted, given):
+        return result
+    return (
+        refuse("the values are in another order") if is_sequence else doubted(result, "the values are in another order")
+    )
 
 
 def _eigenpairs(items: list[Node]) -> list[Node]:
@@ -145,7 +178,7 @@ def _are_different_names(names: list[str | None]) -> bool:
     return all(names) and len(set(names)) == len(names) and stems != {"x"} and (len(stems) > 1 or stems <= set("abcS"))
 
 
-def _same_as_tuples(reference: Node, answer: Node, context: Context) -> bool | None:
+def _same_as_tuples(reference: Node, answer: Node, context: Context) -> Result | None:
     """One side has tuples where the other has their values listed or named; None if not."""
     for tupled, listed in ((reference, answer), (answer, reference)):
         tuples = [stated_values(item)[0] for item in members(tupled)]
@@ -157,30 +190,60 @@ def _same_as_tuples(reference: Node, answer: Node, context: Context) -> bool | N
         if named := as_tuples(items, len(entries), context.question):
             return pair_off(*((tuples, named) if tupled is reference else (named, tuples)), context)
         is_plain_list = isinstance(listed, Group) and not listed.brackets
-        is_interval = len(entries) == 2 and context.question.mentions(_ABOUT_INTERVALS)
+        is_interval = len(entries) == 2 and context.question.wants(Kind.INTERVAL)
         if len(tuples) > 1 or is_interval:
-            return False
+            return DIFFERENT
         if tupled is reference:
-            return is_plain_list and _in_order(entries, items, context)
+            return context.in_order(entries, items) if is_plain_list else DIFFERENT
         if isinstance(tuples[0], Group) and tuples[0].brackets == "[]":
             return _same_collection(reference, Group("", tuple(entries)), context)
-        is_solution_pair = len(entries) == 2 and context.question.asks_for_solutions
-        return is_plain_list and not is_solution_pair and _in_order(items, entries, context)
+        is_solution_pair = len(entries) == 2 and context.question.wants(Kind.SOLUTIONS)
+        return context.in_order(items, entries) if is_plain_list and not is_solution_pair else DIFFERENT
     return None
 
 
-def _same_array(reference: Node, answer: Node, context: Context) -> bool:
+def _same_array(reference: Node, answer: Node, context: Context) -> Result | None:
+    wanted, given = rows_of(reference), rows_of(answer)
+    if wanted is None and given is None:
+        return None
+    result = _same_entries(reference, answer, context)
+    scaled = None if result else same_direction(reference, answer, context)
+    return result if scaled is None else scaled._replace(rule="direction")
+
+
+def _same_entries(reference: Node, answer: Node, context: Context) -> Result:
     wanted, given = rows_of(reference), rows_of(answer)
     if wanted is None or given is None:
         known = [entry for row in wanted or given or () for entry in row]
         other = answer if given is None else reference
         found = components(other, len(known)) or (other,)
-        return _in_order(known, found, context) if given is None else _in_order(found, known, context)
+        return context.in_order(known, found) if given is None else context.in_order(found, known)
     brackets = {node.brackets for node in (reference, answer) if isinstance(node, Group)}
-    may_be_intervals = brackets == {"()", "[]"} and not context.question.mentions(_ABOUT_PAIRS)
-    if may_be_intervals and (verdict := same_region(reference, answer, context)) is not None:
-        return verdict
+    may_be_intervals = brackets == {"()", "[]"} and not context.question.wants(Kind.POINT)
+    if may_be_intervals and (result := same_region(reference, answer, context)) is not None:
+        return result
     both_matrices = isinstance(reference, Matrix) and isinstance(answer, Matrix)
-    if not both_matrices and all(len(rows) == 1 or len(rows[0]) == 1 for rows in (wanted, given)):
-        wanted, given = ((tuple(entry for row in rows for entry in row),) for rows in (wanted, given))
-    return len(wanted) == len(given) and all(_in_order(*rows, context) for rows in zip(wanted, given, strict=True))
+    are_vectors = all(len(rows) == 1 or len(rows[0]) == 1 for rows in (wanted, given))
+    if are_vectors and (not both_matrices or len(wanted) != len(given)):
+        result = context.in_order(*((entry for row in rows for entry in row) for rows in (wanted, given)))
+        return refuse("", "one is a row and the other a column") if result and both_matrices else result
+    return every(map(context.in_order, wanted, given)) if len(wanted) == len(given) else DIFFERENT
+
+
+VALUE_RULES: dict[str, Rule] = {
+    "region": _same_region,
+    "ranking": relations.same_ranking,
+    "list": _same_collection,
+    "congruence": relations.same_congruence,
+    "inequality": relations.same_inequality,
+    "equation": relations.same_equation,
+    "array": _same_array,
+    "cases": _same_cases,
+    "phrase": _same_phrase,
+    "quantity": scalars.same_quantity,
+    "time": scalars.same_time,
+    "base": scalars.same_numeral,
+    "ratio": scalars.same_ratio,
+    "percent": scalars.same_percentage,
+    "angle": scalars.same_angle,
+}

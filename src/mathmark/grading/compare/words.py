@@ -4,10 +4,14 @@ import re
 
 from mathmark.grading.question import Question
 from mathmark.grading.read.verbal import NUMBER_WORDS, ORDINALS
+from mathmark.grading.wanted import Kind
 from mathmark.maths.spellings import words
 
-_WORD = re.compile(r"\\[A-Za-z]+|[^\W\d_]+(?:['’]t)?|\d+(?:\.\d+)?|[-+<>=/^](?![A-Za-z]{2})|[,;\[\]|≤≥≠]")
-_MARKUP = re.compile(r"\\(?:text\w*|math\w+|mbox|boxed|left|right|q?quad)\b|['’]s\b")
+# Every sign counts, except punctuation, a hyphen between words, and the brackets and dollars around mathematics.
+_WORD = re.compile(
+    r"\\[A-Za-z]+|[^\W\d_]+(?:['’]t)?|\d+(?:\.\d+)?|(?<![a-z])-|-(?! ?[a-z]{2})|[^-\w\s.:!?'’\"“”*$~&\\()–—。]"
+)
+_MARKUP = re.compile(r"\\(?:text\w*|math\w+|mbox|boxed|left|right|q?quad|displaystyle)\b|\\[,;!]|['’]s\b")
 _SAME_MEANING = {
     word: meaning
     for meaning, spellings in {
@@ -35,9 +39,9 @@ _PHRASES = {
     "infinitely many": "infinite",
 }
 _QUADRANTS = {"i": "1", "ii": "2", "iii": "3", "iv": "4"}
-_EMPTY = words("a an the it its they so thus therefore hence answer st nd rd th on in at of indeed")
+_EMPTY = words("a an the it its they so thus therefore hence answer st nd rd th on in at of indeed always")
 _COPULAS = words("is are was were be")
-_VERBS = _COPULAS | words("has have had will would can must does did won ran got gets came took made")
+_VERBS = _COPULAS | words("has have had will would can must does did won wins ran got gets came took made")
 _ASIDES = words("because since than while whereas as which")
 _NEGATIONS = words("not no never cannot neither nor none")
 _DOUBTS = words("or maybe perhaps possibly either unsure unknown depends determined unclear whether if might")
@@ -56,6 +60,7 @@ _OPPOSITES = {
     "increasing": "decreasing",
 }
 _PLAIN_NO = re.compile(r"\bno[}*]*\s*[,.;:!(–—-]|\bno (?:it|the|there|because)\b", re.IGNORECASE)
+_DEFEATS = words("lose loses lost loser and")
 _CONCLUSIONS = words("so thus therefore hence")
 _ALTERNATIVES = tuple(
     words(group)
@@ -209,4 +214,15 @@ def _only_echoes(rest: list[str], question: Question) -> bool:
 
 def _is_asked_about(complement: list[str], question: Question) -> bool:
     """The subject of "Mia is fastest" is its answer only if the question asks who or which."""
-    return question.mentions(r"\b(?:who|whose|which|what day|name)\b") or _only_echoes(complement, question)
+    return question.wants(Kind.PERSON) or _only_echoes(complement, question)
+
+
+def names_only(reference: str, answer: str, question: Question) -> bool:
+    """Whether a sentence holds the reference's one word, and nothing that denies it or could be chosen instead."""
+    wanted, clause = _core(word_list(reference)), _conclusion(word_list(answer))
+    if len(wanted) != 1 or wanted[0] not in _core(clause) or not _VERBS.intersection(clause):
+        return False
+    rivals = {word for group in _ALTERNATIVES if wanted[0] in group for word in group}
+    rivals |= {name.lower() for name in re.findall(r"(?<=[a-z,] )[A-Z][a-z]+", answer)}
+    spoilers = rivals - set(wanted) | _NEGATIONS | _DOUBTS | _DEFEATS
+    return spoilers.isdisjoint(clause) and "than" not in word_list(answer) and question.is_known

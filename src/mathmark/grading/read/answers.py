@@ -3,24 +3,29 @@
 import re
 
 from mathmark.grading.question import Question
+from mathmark.grading.read.asides import Aside, Reading, Role
 from mathmark.grading.read.indexed import split_index
+from mathmark.grading.read.letters import as_products, with_implied_subscripts, with_named_functions
 from mathmark.grading.read.notations import in_usual_notation
-from mathmark.grading.read.parts import outside_brackets, read_part
+from mathmark.grading.read.parts import PartReader, outside_brackets
 from mathmark.grading.read.remarks import (
     QUALIFIERS,
+    has_repeated_condition,
     is_condition,
     without_declaration,
     without_quantifier,
     without_remarks,
 )
 from mathmark.grading.read.verbal import in_symbols
+from mathmark.grading.wanted import Kind
 from mathmark.maths.tokens import Token, tokenize
-from mathmark.maths.tree import Group, Node, Relation, Symbol, call, substitute
+from mathmark.maths.tree import Call, Group, Node, Relation, Symbol, arguments, call, map_children, substitute
 
 _SEPARATORS = frozenset({",", ";", "and", "or", "\\\\"})
 _EIGENPAIR_LINKS = ("with", "for", ":", "->", "=>")
-_LAYOUT = re.compile(r"begin (?:aligned|align\*?|gathered|cases|split|equation\*?)")
-
+_LAYOUT = re.compile(r"begin (?:aligned|align\*?|gather(?:ed)?|cases|split|equation\*?)")
+_LETTER_AND_DIGIT = re.compile(r"[^\W\d_]\d")
+_CONTINUES_A_LINE = ("=", "~", "+", "*")
 
 _UNENDING = re.compile(r"[-+*,]|\d*\.\d+")
 
@@ -28,56 +33,92 @@ _UNENDING = re.compile(r"[-+*,]|\d*\.\d+")
 def answer_tokens(text: str, *, thousands: bool = True) -> list[Token]:
     """The answer's tokens, in symbols, without the punctuation and braces around it."""
     tokens = tokenize(in_usual_notation(text.strip()), thousands=thousands)
-    if any(token.kind == "word" or token.text in ("t", "d") for token in tokens):
-        tokens = in_symbols(tokens)
-    return _trimmed(tokens)
+    if any(token.kind == "word" or token.text in ("t", "d", "sec", "min") for token in tokens):
+        tokens = with_named_functions(in_symbols(tokens))
+    return trimmed(with_implied_subscripts(tokens) if _LETTER_AND_DIGIT.search(text) else tokens)
+
+
+def read(text: str, tokens: list[Token], question: Question, *, unit_letters: bool = True) -> Reading:
+    """Without `unit_letters`, the m of "5 m" is a variable."""
+    asides: list[Aside] = []
+    if any(token.kind == "word" and not token.upright for token in tokens):
+        tokens = as_products(tokens, question.variables if unit_letters else None)
+    node = _answer(tokens, PartReader(question, asides, unit_letters))
+    return Reading(text, tokens, _braces_as_brackets(node) if r"\{" in text else node, asides)
 
 
 def read_answer(tokens: list[Token], question: Question) -> Node:
+    return read("", tokens, question).node
+
+
+def _answer(tokens: list[Token], reader: PartReader) -> Node:
     """One node, or a bare Group of them; parts joined by "and" or "or" are only listed."""
-    if piecewise := _piecewise(tokens, question):
+    question, asides = reader.question, reader.asides
+    if piecewise := _piecewise(tokens, reader):
         return piecewise
     tokens = _without_layout(tokens)
-    if len(tokens) > 8 and question.asks_for_eigenpairs:
+    if len(tokens) > 8 and question.wants(Kind.EIGENPAIRS):
         tokens = [Token("sign", ",") if token.text in _EIGENPAIR_LINKS else token for token in tokens]
-    tokens = without_quantifier(tokens)
+    tokens = without_quantifier(tokens, asides)
     if indexed := split_index(tokens):
         formula, index, values = indexed
-        node = read_answer(_trimmed(formula), question)
+        node = _answer(trimmed(formula), reader)
         items = node.items if isinstance(node, Group) and not node.brackets else (node,)
         return Group("", tuple(dict.fromkeys(substitute(item, {index: value}) for value in values for item in items)))
-    tokens = without_remarks(without_declaration(tokens))
-    parts = [_trimmed(part) for part in _split(tokens, *_SEPARATORS)]
-    parts = [
-        part for index, part in enumerate(parts) if part and not (index and is_condition(part, parts[0], question))
-    ]
-    nodes = tuple(read_part(part, question) for part in parts)
+    tokens = without_declaration(tokens, asides)
+    # Each line, and each of several alternatives, may have a remark of its own.
+    lines = split(tokens, "\\\\", "or") if has_repeated_condition(tokens) else split(tokens, "\\\\")
+    lines = [without_remarks(trimmed(line), asides) for line in lines]
+    parts: list[list[Token]] = []
+    for part in filter(None, (trimmed(part) for line in lines for part in split(line, *_SEPARATORS))):
+        if parts and is_condition(part, parts[0], question):
+            asides.append(Aside(Role.CONDITION, part))
+        else:
+            parts.append(part)
+    nodes = tuple(map(reader.read, parts))
     if len(nodes) == 1:
         return nodes[0]
     if not nodes:
         return call("text", Symbol(""))
-    has_or = any(tokens[index].text == "or" for index in outside_brackets(tokens))
+    has_or = any(tokens[index].text == "or" for index in outside_brackets(tokens)) or any(
+        token.text == "or" for token in lines[-1]
+    )
     return call("or", *nodes) if has_or else Group("", nodes)
 
 
-def _piecewise(tokens: list[Token], question: Question) -> Node | None:
+def _braces_as_brackets(node: Node) -> Node:
+    """Braces around a sum that is multiplied, or is a function's argument, make no set."""
+    node = map_children(node, _braces_as_brackets)
+    if not arguments(node, "mul", "div", "pow", "exp", "ln", "sin", "cos"):
+        return node
+    return map_children(node, _unbraced)
+
+
+def _unbraced(node: Node) -> Node:
+    match node:
+        case Group("{}", (Call() as inside,)):
+            return inside
+    return node
+
+
+def _piecewise(tokens: list[Token], reader: PartReader) -> Node | None:
     """A definition by cases, as the call `cases` on pairs of value and condition."""
     texts = [token.text for token in tokens]
     if "begin cases" not in texts or texts[-1] != "end":
         return None
     start = texts.index("begin cases")
     cases = []
-    for row in filter(None, _split(tokens[start + 1 : -1], "\\\\")):
-        cells = [[token for token in cell if token.text not in QUALIFIERS] for cell in _split(row, "&")]
+    for row in filter(None, split(tokens[start + 1 : -1], "\\\\")):
+        cells = [[token for token in cell if token.text not in QUALIFIERS] for cell in split(row, "&")]
         if len(cells) != 2 or not all(cells) or cells[1][0].text == "=":
             return None
-        cases.append(Group("()", tuple(read_answer(_trimmed(cell), question) for cell in cells)))
+        cases.append(Group("()", tuple(_answer(trimmed(cell), reader) for cell in cells)))
     if start and texts[start - 1] == "=":
-        return Relation((read_part(tokens[: start - 1], question), call("cases", *cases)), ("=",))
+        return Relation((reader.read(tokens[: start - 1]), call("cases", *cases)), ("=",))
     return None if start else call("cases", *cases)
 
 
-def _split(tokens: list[Token], *separators: str) -> list[list[Token]]:
+def split(tokens: list[Token], *separators: str) -> list[list[Token]]:
     parts, start = [], 0
     for index in outside_brackets(tokens):
         if tokens[index].text.lower() in separators and not _joins_units(tokens, index):
@@ -86,7 +127,7 @@ def _split(tokens: list[Token], *separators: str) -> list[list[Token]]:
     return [*parts, tokens[start:]]
 
 
-def _trimmed(tokens: list[Token]) -> list[Token]:
+def trimmed(tokens: list[Token]) -> list[Token]:
     start, end = 0, len(tokens)
     while start < end and tokens[end - 1].text in (".", ",", ";", "\\\\", "\\"):
         end -= 1
@@ -105,9 +146,20 @@ def _without_layout(tokens: list[Token]) -> list[Token]:
     """Lines of equations set in an environment are a list like any other."""
     if len(tokens) > 1 and tokens[0].text == r"\{" and tokens[1].text == "begin array":
         tokens = [Token("sign", "begin cases"), *tokens[2:]]
-    if tokens and _LAYOUT.fullmatch(tokens[0].text) and tokens[-1].text == "end":
-        return [token for token in tokens[1:-1] if token.text != "&"]
-    return tokens
+    if not tokens or tokens[-1].text != "end":
+        return tokens
+    is_table = tokens[0].text == "begin array" and any(token.kind == "word" or token.text == "=" for token in tokens)
+    if not (is_table or _LAYOUT.fullmatch(tokens[0].text)):
+        return tokens
+    inside = tokens[1:-1]
+    top = set(outside_brackets(inside))
+    inside = [token for index, token in enumerate(inside) if token.text != "&" or index not in top]
+    following = [token.text for token in inside[1:]] + [""]
+    return [
+        token
+        for token, after in zip(inside, following, strict=False)
+        if token.text != "\\\\" or after not in _CONTINUES_A_LINE
+    ]
 
 
 def _joins_units(tokens: list[Token], index: int) -> bool:

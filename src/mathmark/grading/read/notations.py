@@ -4,20 +4,27 @@ import re
 from collections.abc import Callable
 
 from mathmark.grading.question import Question
+from mathmark.grading.wanted import Kind
 
 _BASES = {"b": 2, "o": 8, "x": 16}
-_PART_LABEL = re.compile(r"(?:^|(?<=[\s,;{]))(?:[Pp]art )?(?:\((?:[a-e]|i{1,3})\)|[a-e]\))(?:[:.]|\}? |\})")
+_PART_LABEL = re.compile(
+    r"(?:^|(?<=[\s,;{]))(?:[Pp]art )?(?:\((?:[a-e]|i{1,3})\)|[a-e]\)|^\(1\)|(?<=[ ,;])\([2-6]\))(?:[:.]|\}? |\})"
+)
 _SCALE = re.compile("dozen|thousand|myriad|million|billion")
-_BOUND = re.compile(r"at (least|most) ", re.IGNORECASE)
-_ASKS_FOR_BOUND = {"least": r"least|minimum|smallest|fewest", "most": r"\bmost|maximum|largest|greatest"}
 _ENDS = re.compile(r"(?:from )?(-?[\d.]+) ?(?:\\text\{ ?to ?\}|to) ?(-?[\d.]+)")
+_PLAIN_NUMBER = re.compile(r"-?\d+(?:\.\d+)?|-?\\d?frac\{\d+\}\{\d+\}")
 _TRUTH = re.compile(r"(?i)\b(?:true|false)\b")
+_LETTER = r"\\[A-Za-z]+|[^\W\d_]"
+_ACCENTS = {"hat": "_{hat}", "bar": "_{bar}", "overline": "_{bar}", "tilde": "_{tilde}", "dot": "'", "ddot": "''"}
+_COMBINING = {"\u0302": "hat", "\u0304": "bar", "\u0305": "bar", "\u0303": "tilde", "\u0307": "dot", "\u0308": "ddot"}
+_SHORT_SCALES = {"k": "thousand", "m": "million", "mn": "million", "mm": "million", "b": "billion", "bn": "billion"}
 _MAX_LENGTH = 2_000
 
 _Replacement = str | Callable[[re.Match[str]], str]
 
 # Applied in this order: wrappers come off first, since most of the rest match a whole answer.
 _REWRITES: dict[str, tuple[str, _Replacement]] = {
+    "a comment": (r"(?:^|(?<=[{}$]))%[ \t]*\n|(?<=[^\\\s])%\s*$(?<!\d%)", " "),
     "emphasis around it all": (r"^(\*\*|__)(.+)\1\.?$", r"\2"),
     "emphasis around the number": (r"^\*\*([^*]+)\*\*(?= )", r"\1"),
     "a sign in brackets after the number": (r"(?<=\d) \((?:\\?[$€£]|(\\?%|°))\)$", r"\1"),
@@ -43,7 +50,8 @@ _REWRITES: dict[str, tuple[str, _Replacement]] = {
     "a count with its size in front": (r"^(?:\{\})?[_^]\{?(\d+)\}? ?([CP])_\{?(\d+)\}?$", r"\1\2\3"),
     "a range with a dash": (r"^(\d+)[-–](\d+)$", r"\1 to \2"),
     "a range in words": (r"^between (\S+) and (\S+)$", r"(\1, \2)"),
-    "the letter U for a union": (r"(?<=[)\]]) ?[Uu] ?(?=[(\[{])", r"\\cup "),
+    "the letter U for a union": (r"(?<=[)\]}]) ?U ?(?=[(\[{]|\\\{)|(?<=[)\]]) ?u ?(?=[(\[][^()]*,)", r"\\cup "),
+    "a point in a union": (r"(?<=\\cup )\{([^{}]+)\}|^\{([^{}]+)\}(?=\\cup)", r"\\{\1\2\\}"),
     "an open interval in reversed brackets": (r"^\]([^\[\]]+)\[$", r"(\1)"),
     "the same, open on the left": (r"^\]([^\[\]]+\])$", r"(\1"),
     "the same, open on the right": (r"^(\[[^\[\]]+)\[$", r"\1)"),
@@ -54,14 +62,43 @@ _REWRITES: dict[str, tuple[str, _Replacement]] = {
         lambda match: re.sub(r"(?<=[\d\]])\s+(?=-?\d|\[)", ", ", match[0]),
     ),
     "a vector between two points": (r"\\(?:overrightarrow|vec) ?\{([A-Z]{2})\}", r"v_{\1}"),
+    "a cross product, which is no product of numbers": (
+        r"(?:\\times|×)(?= ?\(?\\(?:vec|mathbf|boldsymbol|hat)\b ?\{?\\?[A-Za-z])|(?<=∇) ?×|(?<=\\nabla) ?\\times",
+        r"\\cross ",
+    ),
+    "a combining accent": (
+        rf"([^\W\d_])([{''.join(_COMBINING)}])",
+        lambda match: rf"\{_COMBINING[match[2]]}{{{match[1]}}}",
+    ),
+    "an accent, which makes another letter": (
+        rf"\\(?:wide)?({'|'.join(_ACCENTS)})"
+        rf"(?: ?\{{ ?(?:\\math\w\w\{{({_LETTER})\}}|({_LETTER})) ?\}}| ?(\\[a-z]+)| ([A-Za-z]))",
+        lambda match: _accented(match[1], match[match.lastindex or 0]),
+    ),
+    "a star": (rf"({_LETTER}|\}}|_\d)\^(?:\{{ ?(?:\*|\\ast|\\star) ?\}}|\*|\\ast|\\star)", r"\1_{star}"),
+    "a doubled letter that is no set": (r"\\mathbb ?\{?([EPV])\}?|\\(P)r\b", r"\1\2"),
+    "DNE": (r"\bDNE\b", r"\\text{DNE}"),
+    "equations side by side": (r"(?<=[\d})a-z])\s*(?:\\q?quad|\n)\s*(?=\\?[A-Za-z]+(?:_\{?\w+\}?)? ?=)", ", "),
+    "money with a short scale": (
+        r"([$€£] ?[\d.,]+)(?:\\[, ]| )?(?:\\text\{ ?)?((?i:k|m[mn]?|bn?))\b\}?$",
+        lambda match: f"{match[1]} {_SHORT_SCALES[match[2].lower()]}",
+    ),
     "a transpose": (r"\\(?:top|intercal)\b", " T"),
     "a plain letter for a set of numbers": (r"(?:\\in|∈) ?\{?([RZNQ])\}?(?![\w(])", r"\\in\\mathbb{\1}"),
     "the reals without some points": (r"(?:ℝ|\bR) ?(?:\\|-|∖) ?\{([^{}]+)\}$", r"ℝ∖\\{\1\\}"),
     "none, for the empty set": (r"^(?i:(?:\\text\{)?none\}?\.?)$", "∅"),
-    "the prefix micro": (r"\\mu ?(?=\\(?:text|mathrm) ?\{)|[μµ](?=[mgs]\b)", r"\\text{micro}"),
-    "ohms": (r"(?<=\d)(?:\\[,; ]| )?(?:\\Omega|Ω)$", r"\\text{ ohm}"),
+    "the prefix micro": (
+        r"\\mu ?(?:\\[,!])?(?=\\(?:text|mathrm) ?\{ ?[A-Za-z]{1,2}\b)|(?<=[\d{] )[μµ](?=[A-Zmgs]\b)"
+        r"|(?<=\d)[μµ](?=[mgs]\b)|(?<=\\mathrm\{)\\mu ?(?=[A-Za-z])",
+        r"\\text{ micro }",
+    ),
+    "ohms": (
+        r"(?:(?<=\d)|(?<=[)}i])(?=\\[,; ]))(?:\\[,; ]| )*(?:\\(?:text|mathrm)\{ ?([kM])\} ?|([kM]))?(?:\\Omega|Ω)$",
+        r"\\text{ \1\2ohm}",
+    ),
+    "angstroms": (r"(?<=[\d}])(?:\\[,; ]|[ ~])*(?:\\AA|Å|\\text\{ ?Å\})$", r"\\text{ angstrom}"),
     "a unit that is no word": (
-        r"(?<=[\d}])(?:(?:\\[,; ]|[ ~])*(?:\\AA|Å|(?:\\mathrm\{)?[MLR]\}?_\{?\\odot\}?)|\^\{\\prime ?\\prime\})$",
+        r"(?<=[\d}])(?:(?:\\[,; ]|[ ~])*(?:\\mathrm\{)?[MLR]\}?_\{?\\odot\}?|\^\{\\prime ?\\prime\})$",
         r"\\text{ units}",
     ),
     "units in a fraction": (
@@ -83,8 +120,13 @@ _SECOND_READINGS = (
 )
 
 
+def _accented(accent: str, letter: str) -> str:
+    is_unit_vector = accent == "hat" and letter in ("i", "j", "k", r"\imath", r"\jmath")
+    return f" {letter.lstrip(chr(92))[0]}" if is_unit_vector else f" {letter}{_ACCENTS[accent]}"
+
+
 def in_usual_notation(text: str) -> str:
-    if text.isdigit() or len(text) > _MAX_LENGTH:
+    if _PLAIN_NUMBER.fullmatch(text) or len(text) > _MAX_LENGTH:
         return text
     for pattern, replacement in _COMPILED:
         if pattern.search(text):
@@ -95,14 +137,12 @@ def in_usual_notation(text: str) -> str:
 
 
 def second_reading(text: str, question: Question) -> str | None:
-    if (scale := _SCALE.search(text)) and question.mentions(rf"\b(?:in|many) {scale[0]}"):
+    if (scale := _SCALE.search(text)) and scale[0] in question.scales:
         return text.replace(scale[0], "")
-    if (bound := _BOUND.match(text)) and question.mentions(_ASKS_FOR_BOUND[bound[1].lower()]):
-        return text[bound.end() :]
-    if (ends := _ENDS.fullmatch(text)) and question.mentions(r"interval|\brange\b"):
+    if (ends := _ENDS.fullmatch(text)) and question.wants(Kind.INTERVAL):
         return f"({ends[1]}, {ends[2]})"
     if len(_TRUTH.findall(text)) > 1:
         return _TRUTH.sub(lambda truth: str(int(truth[0].lower() == "true")), text)
-    if question.asks_for_solutions and not question.mentions("how many"):
+    if question.wants(Kind.SOLUTIONS) and not question.wants(Kind.COUNT):
         return None
     return next((pattern.sub(form, text) for pattern, form in _SECOND_READINGS if pattern.match(text)), None)

@@ -1,8 +1,12 @@
 """Read one part of an answer: a value with, perhaps, a label before it and a unit after it."""
 
 import re
+from itertools import pairwise
+from typing import NamedTuple
 
 from mathmark.grading.question import Question
+from mathmark.grading.read.asides import CHANGES_MEANING, DENIALS, Aside, Role
+from mathmark.grading.wanted import Kind
 from mathmark.maths.cursor import depth_change
 from mathmark.maths.parser import parse_tokens
 from mathmark.maths.spellings import CURRENCIES, words
@@ -12,14 +16,9 @@ from mathmark.maths.units import is_unit, read_unit
 
 # The subject of a bound that names none, as in "> 3".
 UNNAMED = "_"
-# A value next to one of these words is not being given as the answer.
-_CHANGES_MEANING = words(
-    "not no never than more less fewer least most above below under over between twice double half thirds "
-    "multiple multiples divisible factors power powers all any every odd even non infinitely up from "
-    "square root reciprocal approaches unless otherwise"
+_SAFE_AFTER_A_VALUE = words(
+    "square all more less fewer over from up every even odd multiples factors root powers times"
 )
-_SAFE_AFTER_A_VALUE = words("square all more less fewer over from up every even odd multiples factors root powers")
-_DENIALS = words("not cannot never isn")
 _COPULAS = words("is are equals be was")
 _TIME = re.compile(
     r"(\d\d?)(?:[:.](\d\d))?(?::00)?(?:o'?clock)?(?:([ap])\.?m\.?|(inthemorning|intheafternoon|intheevening))?"
@@ -42,38 +41,106 @@ def outside_brackets(tokens: list[Token]) -> list[int]:
     return positions
 
 
-def read_part(tokens: list[Token], question: Question) -> Node:
-    """Besides the parser's nodes this gives the calls `quantity` (value, unit), `time` and `text`."""
-    try:
-        return _labelled(tokens, question)
-    except ParseError:
-        return call("text", Symbol(joined(tokens, " ")))
+class PartReader(NamedTuple):
+    """It adds to `asides` whatever it keeps out of the tree."""
 
+    question: Question
+    asides: list[Aside]
+    unit_letters: bool
 
-def _labelled(tokens: list[Token], question: Question) -> Node:
-    top = outside_brackets(tokens)
-    dividers = [index for index in top if _ends_label(tokens, index)]
-    if not dividers:
-        return _value(tokens, question)
-    last = dividers[-1]
-    if last == 0:
-        return _value(tokens[1:], question)
-    if tokens[last].kind == "sign" and not any(token.kind == "word" for token in tokens[:last]):
+    def read(self, tokens: list[Token]) -> Node:
+        """Besides the parser's nodes this gives the calls `quantity` (value, unit), `time` and `text`."""
+        earlier = len(self.asides)
         try:
-            return _value(tokens, question)
+            return self._labelled(tokens)
         except ParseError:
-            pass
-    if any(token.text.lower() in _DENIALS for token in tokens[:last]):
-        raise ParseError("the value is being denied")
-    name = [token for token in tokens[: dividers[0]] if token.text.lower() != "the"]
-    label = joined(name)
-    return Relation(
-        (
-            Symbol(label if len(name) == 1 == len(label) else label.lower()),
-            _value(tokens[last + 1 :], question),
-        ),
-        ("=",),
-    )
+            del self.asides[earlier:]
+            return call("text", Symbol(joined(tokens, " ")))
+
+    def _labelled(self, tokens: list[Token]) -> Node:
+        dividers = [index for index in outside_brackets(tokens) if _ends_label(tokens, index)]
+        if not dividers:
+            return self._value(tokens)
+        last = dividers[-1]
+        if last == 0:
+            return self._value(tokens[1:])
+        if tokens[last].kind == "sign" and not any(
+            tokens[index].kind == "word" for index in outside_brackets(tokens[:last])
+        ):
+            try:
+                return self._value(tokens)
+            except ParseError:
+                pass
+        if any(token.text.lower() in DENIALS for token in tokens[:last]):
+            raise ParseError("the value is being denied")
+        name = [token for token in tokens[: dividers[0]] if token.text.lower() != "the"]
+        label = joined(name)
+        self.asides.extend((Aside(Role.LABEL, name), Aside(Role.REMARK, tokens[dividers[0] + 1 : last])))
+        sides = Symbol(label if len(name) == 1 == len(label) else label.lower()), self._value(tokens[last + 1 :])
+        return Relation(sides, ("~" if tokens[last].text == "~" else "=",))
+
+    def _value(self, tokens: list[Token]) -> Node:
+        start = 0
+        while start < len(tokens) and _is_leading_word(tokens, start):
+            start += 1
+        if time := _time(tokens[max(0, start - (start == len(tokens))) :], self.question):
+            return time
+        if CHANGES_MEANING.intersection(token.text.lower() for token in tokens[:start]):
+            raise ParseError("the words before the value change its meaning")
+        lead, tokens = tokens[:start], tokens[start:]
+        if tokens and tokens[0].text in ("<", "<=", ">", ">=", "!="):
+            tokens = [Token("letter", UNNAMED), *tokens]
+        end = self._unit_start(tokens)
+        value = self._with_unit(parse_tokens(tokens[:end]), tokens[:end], tokens[end:])
+        if lead:
+            self.asides.append(Aside(Role.REMARK, lead))
+        return value
+
+    def _with_unit(self, value: Node, written: list[Token], tail: list[Token]) -> Node:
+        currency = next((token.text for token in written if token.text in CURRENCIES), "")
+        if not (tail or currency):
+            return value
+        unit = joined(tail, " ")
+        if any(token.kind == "number" and before.text not in "^{-" for before, token in pairwise(written[-1:] + tail)):
+            return _compound(value, tail)
+        if (CHANGES_MEANING - _SAFE_AFTER_A_VALUE).intersection(unit.lower().split()[:2]):
+            raise ParseError("the words after the value change its meaning")
+        if currency or not all(map(_may_be_in_a_unit, tail)) or re.search(r"[^{^] - [\d{]", unit):
+            self.asides.append(Aside(Role.REMARK, tail))
+        elif not tail[0].upright and len(tail[0].text) < 3 and tail[0].text.isalpha() and written[-1].text != "°":
+            self.asides.append(Aside(Role.UNIT_LETTERS, tail))
+        if isinstance(value, Relation) and value.signs[-1] not in "=~":
+            self.asides.append(Aside(Role.UNIT, tail))
+            return value
+        if isinstance(value, Relation):
+            return Relation(
+                (*value.sides[:-1], call("quantity", value.sides[-1], Symbol(currency or unit))), value.signs
+            )
+        if unit and isinstance(value, Symbol) and len(value.name) == 1 and not read_unit(unit):
+            raise ParseError("a letter followed by words is prose")
+        return call("quantity", value, Symbol(currency or unit))
+
+    def _unit_start(self, tokens: list[Token]) -> int:
+        for index in outside_brackets(tokens)[1:]:
+            token, previous = tokens[index], tokens[index - 1]
+            if previous.text in ("_", "^"):
+                continue
+            is_last = index + 1 == len(tokens)
+            if token.kind == "word" or token.text == "¢" or (is_last and token.text in ("₽", *CURRENCIES)):
+                return index
+            opens_unit = token.text == "/" or (token.text in ("(", "{") and previous.kind == "number")
+            if opens_unit and not is_last and tokens[index + 1].kind == "word":
+                return index
+            may_be_unit = token.kind == "letter" and is_unit(token.text) and (self.unit_letters or token.upright)
+            if may_be_unit and _is_unit_letter(tokens, index, self.question):
+                return index
+        return len(tokens)
+
+
+def _may_be_in_a_unit(token: Token) -> bool:
+    if token.kind == "letter":
+        return token.upright or is_unit(token.text) or token.text == "a"
+    return token.kind in ("word", "number") or token.text in _UNIT_SIGNS or token.text in ("¢", "₽", *CURRENCIES)
 
 
 def _ends_label(tokens: list[Token], index: int) -> bool:
@@ -81,40 +148,6 @@ def _ends_label(tokens: list[Token], index: int) -> bool:
     if token.text == ":":
         return index > 0 and tokens[index - 1].kind in ("word", "function")
     return token.text in ("=", "~") or token.text in _COPULAS
-
-
-def _value(tokens: list[Token], question: Question) -> Node:
-    start = 0
-    while start < len(tokens) and _is_leading_word(tokens, start):
-        start += 1
-    if time := _time(tokens[max(0, start - (start == len(tokens))) :], question):
-        return time
-    if _CHANGES_MEANING.intersection(token.text.lower() for token in tokens[:start]):
-        raise ParseError("the words before the value change its meaning")
-    tokens = tokens[start:]
-    if tokens and tokens[0].text in ("<", "<=", ">", ">=", "!="):
-        tokens = [Token("letter", UNNAMED), *tokens]
-    end = _unit_start(tokens, question)
-    value = parse_tokens(tokens[:end])
-    unit = joined(tokens[end:], " ")
-    currency = next((token.text for token in tokens[:end] if token.text in CURRENCIES), "")
-    if any(
-        token.kind == "number" and tokens[index - 1].text not in "^{-" for index, token in enumerate(tokens[end:], end)
-    ):
-        return _compound(value, tokens[end:])
-    if (_CHANGES_MEANING - _SAFE_AFTER_A_VALUE).intersection(unit.lower().split()[:2]):
-        raise ParseError("the words after the value change its meaning")
-    if not (unit or currency):
-        return value
-    if isinstance(value, Relation):
-        return (
-            Relation((*value.sides[:-1], call("quantity", value.sides[-1], Symbol(currency or unit))), value.signs)
-            if value.signs[-1] in "=~"
-            else value
-        )
-    if unit and isinstance(value, Symbol) and len(value.name) == 1 and not read_unit(unit):
-        raise ParseError("a letter followed by words is prose")
-    return call("quantity", value, Symbol(currency or unit))
 
 
 def _is_leading_word(tokens: list[Token], index: int) -> bool:
@@ -133,39 +166,18 @@ def _time(tokens: list[Token], question: Question) -> Node | None:
         return None
     hour, half = int(match[1]), match[3] or (match[4] and ("a" if "morning" in match[4] else "p"))
     if not half and "clock" not in text:
-        is_time = (
-            hour > 12 or match[1][0] == "0" or ":0" in text or question.mentions(r"\btime\b|\bwhen\b|clock|[ap]\.?m\b")
-        )
-        if not is_time or ":" not in text or question.mentions(r"\bratio\b|\bodds\b|\bscale\b"):
+        is_clock = hour > 12 or match[1][0] == "0" or ":0" in text
+        if ":" not in text or not (question.wants(Kind.TIME_OF_DAY) or (is_clock and not question.wants(Kind.RATIO))):
             return None
     if not half and (hour > 12 or hour == 0):
         half = "p" if 12 < hour < 24 else "a"
     return call("time", integer(hour % 12 * 60 + int(match[2] or 0)), Symbol(half or "?"))
 
 
-def _unit_start(tokens: list[Token], question: Question) -> int:
-    for index in outside_brackets(tokens)[1:]:
-        token, previous = tokens[index], tokens[index - 1]
-        if previous.text in ("_", "^"):
-            continue
-        if (
-            token.kind == "word"
-            or token.text == "¢"
-            or (token.text in ("min", "sec", "₽", *CURRENCIES) and index + 1 == len(tokens))
-        ):
-            return index
-        if (
-            token.text in ("(", "{")
-            and index + 1 < len(tokens)
-            and tokens[index + 1].kind == "word"
-            and previous.kind == "number"
-        ):
-            return index
-        if token.text == "/" and index + 1 < len(tokens) and tokens[index + 1].kind == "word":
-            return index
-        if token.kind == "letter" and is_unit(token.text) and _is_unit_letter(tokens, index, question):
-            return index
-    return len(tokens)
+def is_named(unit: str, question: Question) -> bool:
+    """Whether the question has a unit of the same kind."""
+    kinds = {named.dimension for named in question.units}
+    return any(found and found.dimension in kinds for found in (read_unit(unit), read_unit(unit.split()[0])))
 
 
 def _is_unit_letter(tokens: list[Token], index: int, question: Question) -> bool:
@@ -184,7 +196,7 @@ def _is_unit_letter(tokens: list[Token], index: int, question: Question) -> bool
         return False
     if "°" in joined(before[-2:]):
         return True
-    is_apart = token.spaced or question.mentions(r"\d ?m\b|met(?:er|re)|\bgrams|lit(?:er|re)|seconds|hours")
+    is_apart = token.spaced or is_named(token.text, question)
     if not is_apart or token.text in question.variables:
         return False
     start = max((place + 1 for place, part in enumerate(before) if part.text in ("=", "~")), default=0)

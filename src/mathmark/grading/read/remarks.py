@@ -3,7 +3,9 @@
 import re
 
 from mathmark.grading.question import Question
+from mathmark.grading.read.asides import HEDGES, Aside, Role
 from mathmark.grading.read.parts import joined, outside_brackets
+from mathmark.grading.wanted import Kind
 from mathmark.maths.cursor import depth_change
 from mathmark.maths.spellings import words
 from mathmark.maths.tokens import Token
@@ -13,8 +15,7 @@ QUALIFIERS = words("for where when if with since because which provided assuming
 _CONDITION_SIGNS = ("<", ">", "<=", ">=", "!=", "in")
 _PARAMETER = re.compile(r"[a-zA-Z](?:_\d)?(?:,[a-zA-Z](?:_\d)?)*in(?:Integers|Naturals|Reals)\S{0,6}")
 _BOUND = re.compile(r"([A-Za-z]\w*) (?:[<>]=?|!=|in) |\| ([a-z]) \| <=? |(?:- )?[\d.]+ <=? ([a-z]) <=? ")
-_ASKS_FOR_CONDITION = r"(?:radius|interval) of convergence|\b(?:its|the) domain|\bis (?:it )?valid"
-_HEDGES = words("or maybe perhaps possibly probably alternatively could might")
+_REASONS = words("since because which")
 _LETTERS = r"(?:\S+(?: _ (?:\{ \w+ \}|\w+))? (?:, |and )){0,5}\S+(?: _ (?:\{ \w+ \}|\w+))?"
 _DECLARATION = re.compile(
     rf"(?:[,;] (?:and )?)(?P<letters>{_LETTERS}) (?:in (?:Integers|Naturals|Reals|Complexes|Rationals)(?: \S+){{0,6}}"
@@ -24,7 +25,7 @@ _DECLARATION = re.compile(
 _MAX_DECLARATION = 45
 
 
-def without_quantifier(tokens: list[Token]) -> list[Token]:
+def without_quantifier(tokens: list[Token], asides: list[Aside]) -> list[Token]:
     """Without the opening of "for all x > 0, f(x) = x"."""
     if len(tokens) < 5 or tokens[0].text.lower() != "for":
         return tokens
@@ -41,10 +42,13 @@ def without_quantifier(tokens: list[Token]) -> list[Token]:
             for index in top
             if 2 < index < formula and tokens[index].spaced and tokens[index].kind == "letter"
         ]
-    return tokens[breaks[-1] + 1 :] if breaks and (formula < len(tokens) or len(breaks) == 1) else tokens
+    if not breaks or (formula == len(tokens) and len(breaks) > 1):
+        return tokens
+    asides.append(Aside(Role.CONDITION, tokens[: breaks[-1] + 1]))
+    return tokens[breaks[-1] + 1 :]
 
 
-def without_declaration(tokens: list[Token]) -> list[Token]:
+def without_declaration(tokens: list[Token], asides: list[Aside]) -> list[Token]:
     """Without a closing ", A, B ∈ ℝ" or "; C an arbitrary constant" about letters of the formula."""
     if not any(token.kind == "word" or token.text == "in" for token in tokens[-12:]):
         return tokens
@@ -53,28 +57,47 @@ def without_declaration(tokens: list[Token]) -> list[Token]:
             declared = _DECLARATION.fullmatch(joined(tokens[index:], " "))
             earlier = {token.text for token in tokens[:index]} | {",", "and"}
             if declared and tokens[index + 1].kind == "letter" and earlier.issuperset(declared["letters"].split()):
+                asides.append(Aside(Role.CONDITION, tokens[index:]))
                 return tokens[:index]
     return tokens
 
 
-def without_remarks(tokens: list[Token]) -> list[Token]:
-    """Drop "for all x", "(to 2 d.p.)" and the like, but keep an alternative such as "(or 6)"."""
+def has_repeated_condition(tokens: list[Token]) -> bool:
+    """As in "f(x) = 0 for all x or f(x) = x for all x"."""
+    texts = [token.text for token in tokens]
+    return "or" in texts and "for" in texts and texts.count("=") > 1 and texts.index("for") < texts.index("or")
+
+
+def without_remarks(tokens: list[Token], asides: list[Aside]) -> list[Token]:
+    """Set aside "for all x", "(to 2 d.p.)" and the like, but keep an alternative such as "(or 6)"."""
     top = outside_brackets(tokens)
     for place, index in enumerate(top[1:], 1):
         token = tokens[index]
         if token.text == "=>":
-            return without_remarks(tokens[index + 1 :]) if place > len(top) - 40 else tokens
+            if place <= len(top) - 40:
+                return tokens
+            asides.append(Aside(Role.REMARK, tokens[:index]))
+            return without_remarks(tokens[index + 1 :], asides)
         end = top[place + 1] if place + 1 < len(top) else len(tokens)
-        if token.text == "(" and end == len(tokens) and (remark := _remark(tokens[index + 1 : end - 1])) is not None:
-            return tokens[:index] + remark
         if token.text == "(" and end == len(tokens) and token.spaced and _is_unit_after_number(tokens, index):
             return tokens[:index] + [part._replace(upright=True) for part in tokens[index + 1 : end - 1]]
+        if token.text == "(" and end == len(tokens) and (remark := _remark(tokens[index + 1 : end - 1])) is not None:
+            if not remark:
+                inside = tokens[index + 1 : end - 1]
+                is_condition = any(
+                    part.text in _CONDITION_SIGNS or part.text in QUALIFIERS - _REASONS for part in inside
+                )
+                asides.append(Aside(Role.CONDITION if is_condition else Role.REMARK, inside))
+            return tokens[:index] + remark
         if token.kind == "word" and token.text.lower() in QUALIFIERS and _follows_value(tokens, index):
             rest = [later.text.lower() for later in tokens[index + 1 :]]
             has_cases = any(word in rest for word in (token.text, "otherwise", "else", "or"))
-            has_cases |= not _HEDGES.isdisjoint(rest) or "but" in rest
+            has_cases |= not HEDGES.isdisjoint(rest) or "but" in rest
             has_cases |= token.text == "if" and rest[-2:-1] == ["and"]
-            return tokens if has_cases else tokens[:index]
+            if has_cases:
+                return tokens
+            asides.append(Aside(Role.REMARK if token.text in _REASONS else Role.CONDITION, tokens[index:]))
+            return tokens[:index]
     return tokens
 
 
@@ -97,7 +120,7 @@ def _remark(inside: list[Token]) -> list[Token] | None:
         return None
     if inside[0].text in ("or", "_"):
         return inside
-    if _HEDGES.intersection(token.text for token in inside[:3]) and inside[-1].kind == "number":
+    if HEDGES.intersection(token.text for token in inside[:3]) and inside[-1].kind == "number":
         return [Token("word", "or"), *(token for token in inside if token.kind != "word")]
     if inside[0].text == "base":
         return [Token("sign", "_"), *inside[1:]]
@@ -117,9 +140,7 @@ def is_condition(part: list[Token], first: list[Token], question: Question) -> b
     bound = _BOUND.match(joined(part[:12], " "))
     letter = bound and bound[bound.lastindex or 0]
     is_formula = len(formula) > 1 and not set(_CONDITION_SIGNS).intersection(texts)
-    return (
-        is_formula and letter in formula and texts[:2] != [letter, "="] and not question.mentions(_ASKS_FOR_CONDITION)
-    )
+    return is_formula and letter in formula and texts[:2] != [letter, "="] and not question.wants(Kind.WITH_DOMAIN)
 
 
 def _is_parameter(tokens: list[Token]) -> bool:

@@ -3,9 +3,7 @@
 import re
 from collections.abc import Callable
 
-from mathmark.grading.compare.context import Context
 from mathmark.grading.compare.probes import identical
-from mathmark.grading.question import Question
 from mathmark.grading.references import reference_text
 from mathmark.grading.scorers.case import Case
 from mathmark.grading.scorers.normal_forms import hendrycks_form, minerva_form
@@ -89,7 +87,7 @@ def _same_minerva(reference: str, answer: str) -> bool:
     if wanted == given:
         return bool(wanted)
     try:
-        return identical(_as_sympy_reads(wanted), _as_sympy_reads(given), Context(Question(None)))
+        return identical(_as_sympy_reads(wanted), _as_sympy_reads(given))
     except (ParseError, NoValueError):
         return False
 
