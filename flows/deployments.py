@@ -16,6 +16,7 @@ from mathmark.analysis.gate import Floors, Gate, parse_floors
 from mathmark.errors import MathmarkError
 from mathmark.experiment.options import experiment_from
 from mathmark.experiment.preflight import check_settings
+from mathmark.experiment.series import as_one_run
 from mathmark.flows.records import Redacted
 from mathmark.flows.runs import evaluation_flow
 from mathmark.home import Home
@@ -157,7 +158,7 @@ def evaluate_arrival(experiment: str, model: str = "", dataset: str = "", base_u
 
 
 def _evaluate(file: str | None, options: dict[str, Any]) -> str:
-    experiment = experiment_from(file, options)
+    experiment = as_one_run(experiment_from(file, options))
     check_settings(experiment)
     # A retry keeps its flow run's id, so it resumes its own run and no other night's.
     # `fn` runs the stages in this flow run, with no subflow.

@@ -3,7 +3,8 @@
 Prefect is imported only once the settings are known to be usable, and after `warm_up` has started its server.
 """
 
-from collections.abc import Sequence
+import logging
+from collections.abc import Iterator, Sequence
 from copy import copy
 from functools import partial
 from importlib import import_module
@@ -14,16 +15,20 @@ from pydantic_core import to_jsonable_python
 
 from mathmark.errors import InputError
 from mathmark.experiment.preflight import check_keys, check_settings
-from mathmark.experiment.settings import RunSettings
+from mathmark.experiment.series import each_checkpoint
+from mathmark.experiment.settings import Experiment, RunSettings
 from mathmark.experiment.stored import judging_settings, rebuilding_settings, regrading_settings, resumed_settings
 from mathmark.flows.hosting.session import prefect_session, warm_up
 from mathmark.home import Home
 from mathmark.models.apis import load_sdk
 from mathmark.models.providers import resolve
-from mathmark.stages.summary import RunIncomplete, RunSummary
+from mathmark.stages.servers import finished_run
+from mathmark.stages.summary import RunIncomplete, RunSummary, summarise
 from mathmark.warehouse.layout import run_files
 from mathmark.warehouse.queries import query
 from mathmark.warehouse.runs import Run, find_run, list_runs
+
+logger = logging.getLogger(__name__)
 
 # What every run comes to need. It is loaded while the private server starts, when there is nothing else to do.
 _LOADED_AHEAD = ("mathmark.schemas.tables", "mathmark.report.html", "prefect.flow_engine", "prefect.task_engine")
@@ -43,6 +48,16 @@ def start(home: Home, settings: RunSettings, run_id: str | None = None) -> RunSu
     for model in settings.all_models():
         load_sdk(resolve(model))
     return _make_run(home, settings, run_id)
+
+
+def start_each(home: Home, experiment: Experiment) -> Iterator[RunSummary]:
+    """A run for each checkpoint, in turn. One that is done is not made again, and one that fails stops no other."""
+    for settings in each_checkpoint(experiment):
+        if done := finished_run(home, settings):
+            logger.info("%s is done: run %s", settings.name, done.run_id)
+            yield summarise(home, done)
+        else:
+            yield start(home, settings)
 
 
 def regrade(

@@ -11,6 +11,7 @@ from prefect import flow
 from mathmark.experiment.options import experiment_from
 from mathmark.experiment.preflight import check_settings
 from mathmark.experiment.protocol import scoring_versions
+from mathmark.experiment.series import as_one_run
 from mathmark.experiment.settings import Experiment, Import, Probe, RunSettings
 from mathmark.flows.records import Redacted, logged_in_flow_run, name_flow_run, progress_in_flow_run
 from mathmark.flows.streaming import ScoringQueue, streamed
@@ -126,7 +127,7 @@ def open_experiment(
     experiment: str | Path | None = None, *, home: str | Path | None = None, **options: Any
 ) -> AbstractContextManager[RunContext]:
     """For a flow of your own: open the run that `mathmark.evaluate` would start or continue with these arguments."""
-    settings = experiment_from(experiment, options)
+    settings = as_one_run(experiment_from(experiment, options))
     check_settings(settings)
     return _shown_in_prefect(open_run(Home.at(home), settings, None), rename=False)
 

@@ -10,10 +10,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache, cached_property
-from urllib.parse import urlsplit
 
 from mathmark.errors import InputError, MathmarkError
 from mathmark.flows.hosting.passwords import new_password, password_for
+from mathmark.processes import bypass_proxy
 
 SERVER_COMMAND = [sys.executable, "-P", "-m", "mathmark.flows.hosting.server"]
 _RESUME = "Replies that have arrived are kept; continue with `mathmark resume`."
@@ -191,14 +191,3 @@ def talking_to(url: str, password: str | None, **client_settings: int) -> Iterat
     settings = context.settings.model_copy(update={"api": api, "client": client})
     with SettingsContext(profile=context.profile, settings=settings):
         yield
-
-
-def bypass_proxy(url: str) -> None:
-    """A proxy cannot reach a Prefect server on this machine. Only that port is exempted; models still use the proxy."""
-    from urllib.request import getproxies
-
-    address = urlsplit(url)
-    proxies = getproxies()
-    exempt = proxies.pop("no", "").split(",")
-    if proxies and address.hostname in ("127.0.0.1", "localhost") and not {address.netloc, "*"} & set(exempt):
-        os.environ["no_proxy"] = os.environ["NO_PROXY"] = ",".join(filter(None, [*exempt, address.netloc]))

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from mathmark.api.figures import compare, scaling, table
-    from mathmark.api.runs import evaluate, import_replies, regrade, resume
+    from mathmark.api.runs import evaluate, evaluate_checkpoints, import_replies, regrade, resume
     from mathmark.errors import InputError, MathmarkError
     from mathmark.grading import Verdict, grade
     from mathmark.reasoning.steps import check_steps
@@ -18,6 +18,7 @@ __all__ = [
     "check_steps",
     "compare",
     "evaluate",
+    "evaluate_checkpoints",
     "grade",
     "import_replies",
     "query",
@@ -33,6 +34,7 @@ _HOMES = {
     "grade": "mathmark.grading",
     "check_steps": "mathmark.reasoning.steps",
     "evaluate": "mathmark.api.runs",
+    "evaluate_checkpoints": "mathmark.api.runs",
     "import_replies": "mathmark.api.runs",
     "regrade": "mathmark.api.runs",
     "resume": "mathmark.api.runs",

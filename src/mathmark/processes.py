@@ -10,6 +10,7 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
+from urllib.parse import urlsplit
 
 _GRACE_S = 5
 # `kill 0` signals the shell's whole process group.
@@ -46,3 +47,14 @@ def child_process(command: Sequence[str], **options: Any) -> Iterator[subprocess
                 with suppress(ProcessLookupError, PermissionError, subprocess.TimeoutExpired):
                     os.killpg(watcher.pid, stop)
                     process.wait(_GRACE_S)
+
+
+def bypass_proxy(url: str) -> None:
+    """A proxy cannot reach a child's server. Only that port is exempted; other addresses still use the proxy."""
+    from urllib.request import getproxies
+
+    address = urlsplit(url)
+    proxies = getproxies()
+    exempt = proxies.pop("no", "").split(",")
+    if proxies and address.hostname in ("127.0.0.1", "localhost") and not {address.netloc, "*"} & set(exempt):
+        os.environ["no_proxy"] = os.environ["NO_PROXY"] = ",".join(filter(None, [*exempt, address.netloc]))

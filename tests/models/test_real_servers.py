@@ -13,8 +13,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from urllib.request import ProxyHandler, build_opener
 
+import psutil
 import pytest
 
+import mathmark
 from mathmark.experiment.checkpoints import served_now
 from mathmark.models.health import check_endpoint
 from mathmark.models.records import Image, Message, ModelCall
@@ -167,3 +169,20 @@ def test_a_server_says_what_it_holds_under_any_provider(smol, way):
     (served,) = served_now([smol(*way)]).values()
     assert served.weights and not served.refusal
     assert (bool(served.digest), served.context) == ((True, None) if way[0] == "ollama" else (False, 256))
+
+
+def test_llama_cpp_is_started_for_each_checkpoint_and_stopped(workspace):
+    weights, _ = needed("llama-server")
+    for step in (100, 20):
+        Path(f"smol-step-{step}.gguf").symlink_to(weights)
+    Path("smol-step-30.gguf").write_text("half written")
+    command = "llama-server -m {checkpoint} --port {port} -t 1 -c 512 -ctk f32 -ctv f32 -fa off --offline"
+    runs = mathmark.evaluate_checkpoints(
+        model="vllm/smol", dataset=workspace.bank(2), start_server=command, checkpoint="*.gguf", max_tokens=8
+    )
+    assert [run.complete for run in runs] == [True, False, True]
+    assert "its server ended with exit code 1" in runs[1].note
+    # Step 100 has the weights of step 20, and so its replies.
+    sql = "SELECT bool_and(response <> ''), bool_or(cached) FROM responses WHERE run_id = ?"
+    assert [workspace.rows(sql, run.run_id) for run in runs[::2]] == [[(True, False)], [(True, True)]]
+    assert [each for each in psutil.Process().children(recursive=True) if each.name() == "llama-server"] == []

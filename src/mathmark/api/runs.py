@@ -8,6 +8,7 @@ from mathmark.callables import HELD
 from mathmark.errors import InputError
 from mathmark.experiment.files import as_list
 from mathmark.experiment.options import experiment_from, import_settings
+from mathmark.experiment.series import as_one_run
 from mathmark.flows import launch
 from mathmark.grading.scorers.custom import OBJECT_PREFIX
 from mathmark.home import Home
@@ -36,8 +37,17 @@ def evaluate(experiment: str | Path | None = None, *, home: Folder = None, **opt
     """
     place = Home.at(home)
     with Names(place) as names:
-        settings = experiment_from(experiment, names.in_options(options))
+        settings = as_one_run(experiment_from(experiment, names.in_options(options)))
         return names.make(lambda: launch.start(place, settings))
+
+
+def evaluate_checkpoints(
+    experiment: str | Path | None = None, *, home: Folder = None, **options: Any
+) -> list[RunSummary]:
+    """As `evaluate`, with a run for each `checkpoint` of a list or a glob. A checkpoint that is done keeps its run."""
+    place = Home.at(home)
+    with Names(place) as names:
+        return list(launch.start_each(place, experiment_from(experiment, names.in_options(options))))
 
 
 def import_replies(rows: Any, *, model: str | None = None, home: Folder = None, **options: Any) -> RunSummary:

@@ -48,10 +48,11 @@ def run(experiment: Path | None, template: Path | None, dry_run: bool, as_json: 
         return transcribe_for_run(options, dry_run, as_json)
     if not dry_run:
         _warm_up()
-    from mathmark.cli.summaries import finish
+    from mathmark.cli.summaries import finish_series
     from mathmark.experiment.files import read_text
     from mathmark.experiment.options import experiment_from
-    from mathmark.flows.launch import start
+    from mathmark.experiment.series import each_checkpoint
+    from mathmark.flows.launch import start_each
 
     options |= {"template": template and read_text(template), "trust": dry_run or options["trust"]}
     settings = experiment_from(experiment, options)
@@ -62,10 +63,10 @@ def run(experiment: Path | None, template: Path | None, dry_run: bool, as_json: 
 
         check_settings(settings, run_code=False)
         print_effects(settings, as_note=as_json)
-        rows = estimate_run(Home.at(), settings)
+        rows = [row for each in each_checkpoint(settings) for row in estimate_run(Home.at(), each)]
         print_json(rows) if as_json else print_estimate(rows, settings)
     else:
-        finish(start(Home.at(), settings), as_json)
+        finish_series(list(start_each(Home.at(), settings)), as_json)
 
 
 @shared.settings_command(shared.MAY_CHANGE)

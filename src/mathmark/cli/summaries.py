@@ -11,6 +11,7 @@ from mathmark.analysis.listings import reply_sources, reviewed_twins
 from mathmark.analysis.marks import run_marks
 from mathmark.cli.marks import print_papers
 from mathmark.cli.output import note, print_json, print_rows
+from mathmark.errors import MathmarkError
 from mathmark.home import Home
 from mathmark.schemas.vocabulary import DIMENSIONS, OUTCOMES
 from mathmark.stages.summary import RunIncomplete, RunSummary
@@ -49,6 +50,22 @@ def finish(summary: RunSummary, as_json: bool) -> None:
     note(f"Report: {summary.report}")
     if not summary.complete:
         raise RunIncomplete(summary)
+
+
+def finish_series(summaries: Sequence[RunSummary], as_json: bool) -> None:
+    """One table for the runs of several checkpoints."""
+    if len(summaries) == 1:
+        return finish(summaries[0], as_json)
+    home = Home.at()
+    rows = [{"run": find_run(home, each.run_id).name, **row} for each in summaries for row in each.leaderboard]
+    if as_json:
+        print_json(rows)
+    else:
+        shown = [{"run": row["run"], **_entry_cells(row), "accuracy": accuracy_text(row)} for row in rows]
+        print_rows(shown, title="Accuracy, with 95% intervals")
+    note(f"\nFor their curves: mathmark report {' '.join(each.run_id for each in summaries)}")
+    if unfinished := [str(RunIncomplete(each)) for each in summaries if not each.complete]:
+        raise MathmarkError("\n".join(unfinished))
 
 
 def _spending(home: Home, run: Run) -> str | None:

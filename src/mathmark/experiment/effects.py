@@ -52,6 +52,10 @@ def input_effects(experiment: Experiment) -> list[Effect]:
 def model_effects(models: Iterable[ModelSpec]) -> Iterator[Effect]:
     for model in models:
         for target in resolve(model).replicas:
+            if model.start_server:
+                yield Effect("runs", model.start_server, f"the server of {model.title}, with all your rights")
+                yield from (Effect("reads", path, "weights") for path in model.checkpoint)
+                continue
             if target.is_embedded:
                 yield Effect("reads" if target.folder else "downloads", str(target.folder or target.model), "weights")
                 continue

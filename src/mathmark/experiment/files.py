@@ -52,6 +52,9 @@ def read_experiment_file(path: Path) -> dict[str, Any]:
     folder = path.resolve().parent
     if "datasets" in given:
         given["datasets"] = [_anchored(dataset, folder) for dataset in as_list(given["datasets"])]
+    for model in as_list(given.get("models")):
+        if isinstance(model, dict) and "checkpoint" in model:
+            model["checkpoint"] = [str(folder / Path(str(path)).expanduser()) for path in as_list(model["checkpoint"])]
     if "scorers" in given:
         given["scorers"] = [anchored_scorer(str(scorer), folder) for scorer in as_list(given["scorers"])]
     own = [

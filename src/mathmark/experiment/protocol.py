@@ -62,7 +62,7 @@ def settings_to_store(settings: RunSettings) -> dict[str, Any]:
     for key in settings.model_keys():
         for model in as_list(stored[key]):
             target = resolve(ModelSpec(**model))
-            if target.provider.url_env and not target.other_endpoints:
+            if target.provider.url_env and not (target.other_endpoints or target.spec.start_server):
                 model["base_url"] = target.endpoint
     return stored
 

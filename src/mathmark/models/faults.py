@@ -23,6 +23,7 @@ class Cause(Enum):
     NO_CREDIT = auto()
     DAILY_QUOTA = auto()
     CANNOT_LOAD = auto()
+    SERVER_ENDED = auto()
     REDIRECTED = auto()
     RATE_LIMIT = auto()
     SERVER = auto()
@@ -49,7 +50,17 @@ class Cause(Enum):
 
 
 # No call to this model can succeed.
-FATAL = frozenset({Cause.AUTH, Cause.NO_MODEL, Cause.NO_CREDIT, Cause.DAILY_QUOTA, Cause.CANNOT_LOAD, Cause.REDIRECTED})
+FATAL = frozenset(
+    {
+        Cause.AUTH,
+        Cause.NO_MODEL,
+        Cause.NO_CREDIT,
+        Cause.DAILY_QUOTA,
+        Cause.CANNOT_LOAD,
+        Cause.SERVER_ENDED,
+        Cause.REDIRECTED,
+    }
+)
 # No call with these settings can.
 UNSUITED = frozenset({Cause.BAD_SETTING, Cause.ALWAYS_THINKS, Cause.NO_IMAGES, Cause.WRONG_API, Cause.NO_ROUTE})
 TRANSIENT = frozenset({Cause.SERVER, Cause.UNREACHABLE, Cause.MALFORMED, Cause.TIMEOUT, Cause.CRASHED})
@@ -69,6 +80,7 @@ _KIND_AND_REMEDY = {
         "Give the Hugging Face id or the folder of a chat model with safetensors weights that fits in "
         "memory. A download needs the network, and a gated model HF_TOKEN.",
     ),
+    Cause.SERVER_ENDED: ("unavailable", "Mend what its log shows, and repeat the command."),
     Cause.REDIRECTED: (
         "model_not_found",
         "Nothing is sent to another origin than that of {endpoint}. If you trust the new one, make it the --base-url.",
@@ -128,6 +140,8 @@ class RequestFault(Exception):
 
 def _how_to_be_let_in(target: Target) -> str:
     provider = target.provider
+    if target.spec.start_server:
+        return "Have the server's command take its key as {key}."
     if target.key_envs:
         return f"Check the key in {' or '.join(target.key_envs)} and what it has access to, {_RESUME}"
     if provider.login and target.is_own_endpoint:

@@ -28,6 +28,8 @@ def check_endpoint(spec: ModelSpec) -> tuple[bool, str]:
     target = resolve(spec)
     if target.is_embedded:
         return True, _describe_local(target)
+    if spec.start_server:
+        return True, f"{spec.title} has its server started by a run, so it was not tried."
     if target.provider.is_function:
         return True, f"{spec.title} is a function in this process."
     if remedy := missing_key(spec):

@@ -3,14 +3,16 @@
 import json
 import os
 import re
+import shlex
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from importlib.util import find_spec
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from mathmark.callables import HELD
 from mathmark.errors import InputError
+from mathmark.hashing import digest
 from mathmark.models.records import ModelCall
 from mathmark.models.registry import PROVIDERS, ApiTraits, Provider
 from mathmark.models.spec import ModelSpec
@@ -31,6 +33,8 @@ class Target:
     endpoint: str
     api: str
     other_endpoints: tuple[str, ...] = ()
+    # Made up for a server that mathmark has started.
+    key: str | None = field(default=None, repr=False)
 
     @property
     def is_embedded(self) -> bool:
@@ -86,7 +90,7 @@ class Target:
         return path.resolve() if self.is_embedded and path.is_dir() else None
 
     def api_key(self) -> str | None:
-        return next(filter(None, (os.environ.get(name, "").strip() for name in self.key_envs)), None)
+        return self.key or next(filter(None, (os.environ.get(name, "").strip() for name in self.key_envs)), None)
 
     def counted_tokens(self, input_tokens: int, output_tokens: int) -> int:
         """What a request counts for against a tokens-per-minute limit."""
@@ -157,6 +161,9 @@ def _in_cloud(spec: ModelSpec, provider: Provider) -> Provider:
 
 
 def _endpoints(spec: ModelSpec, provider: Provider) -> list[str]:
+    if spec.start_server:
+        # The command decides what answers, and its port changes from run to run.
+        return [f"started-server-{digest(spec.start_server, 12)}"]
     given = spec.base_url or os.environ.get(provider.url_env or "") or provider.url
     if not given:
         raise InputError(
@@ -218,11 +225,31 @@ def check_model(spec: ModelSpec, *, batch: bool = False) -> None:
         )
     if target.is_embedded:
         _check_local(target)
+    if spec.start_server or spec.checkpoint:
+        _check_server_command(target, batch)
     if batch and (spec.deployment or spec.project or target.other_endpoints):
         raise InputError(f"{spec.name}: --batch does not work on Azure, on Vertex AI or with several addresses.")
     if batch and not target.provider.has_batches:
         *able, last = (name for name, provider in PROVIDERS.items() if provider.has_batches)
         raise InputError(f"{spec.name}: --batch works with {', '.join(able)} and {last} only. Run it without.")
+
+
+def _check_server_command(target: Target, batch: bool) -> None:
+    spec, command = target.spec, target.spec.start_server or ""
+    try:
+        shlex.split(command)
+    except ValueError as error:
+        raise InputError(f"{spec.name}: the command of --start-server cannot be read. {error}.") from None
+    if "{port}" not in command and spec.start_server:
+        raise InputError(f"{spec.name}: --start-server needs {{port}}, as in 'vllm serve FOLDER --port {{port}}'.")
+    if ("{checkpoint}" in command) != bool(spec.checkpoint):
+        raise InputError(f"{spec.name}: --checkpoint and {{checkpoint}} in --start-server go together.")
+    if re.search(r"(?i)api[-_]key[ =]+(?![\"']?[{$])", command):
+        raise InputError(f"{spec.name}: the command of --start-server is stored, so write {{key}} for its key.")
+    if target.provider.client != "openai_client":
+        raise InputError(f"{spec.name}: a model with --start-server is written vllm/NAME, whatever its engine.")
+    if spec.base_url or spec.deployment or batch:
+        raise InputError(f"{spec.name}: --start-server does not go with --base-url, --deployment or --batch.")
 
 
 def _check_local(target: Target) -> None:

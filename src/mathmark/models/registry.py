@@ -59,6 +59,8 @@ class Provider:
     is_function: bool = False
     # Its weights can change under one name, so other runs get its replies only with a revision or a digest.
     self_hosted: bool = False
+    # Its server takes minutes to load, and is often started just before the run.
+    is_waited_for: bool = False
     # A pattern for the end of a pasted address that the client adds by itself.
     url_suffix: str = ""
 
@@ -244,6 +246,7 @@ PROVIDERS = {
             name="vllm",
             url="http://localhost:8000/v1",
             self_hosted=True,
+            is_waited_for=True,
             key_envs=("VLLM_API_KEY",),
             needs_key=False,
             takes_json_schema_in_completions=True,

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import (
@@ -16,7 +17,7 @@ from pydantic import (
     model_validator,
 )
 
-from mathmark.settings import ACCOUNT, ADDRESS, IDENTITY, LIMIT, RESULT, Setting, Settings, one_or_many
+from mathmark.settings import ACCOUNT, ADDRESS, IDENTITY, LIMIT, RESULT, SOURCE, Setting, Settings, one_or_many
 
 # These become parts of an address.
 _CloudName = Annotated[str, Field(pattern=r"^\w[\w.:-]*$")]
@@ -90,6 +91,15 @@ class ModelSpec(CheckpointSpec):
         str | tuple[str, ...] | None,
         Setting(ADDRESS, "Endpoint", "URL", "The model's address; several are replicas", for_judges=True),
     ] = None
+    start_server: Annotated[
+        _Word | None,
+        Setting(RESULT, "Checkpoint", "COMMAND", "Run this server while it is needed; {port} is filled in"),
+    ] = None
+    checkpoint: Annotated[
+        tuple[Annotated[_Word, BeforeValidator(lambda given: str(given) if isinstance(given, Path) else given)], ...],
+        one_or_many,
+        Setting(SOURCE, "Checkpoint", "PATH|GLOB", "Weights for {checkpoint} in --start-server; each gets a run"),
+    ] = ()
     api_key_env: Annotated[
         str | None, Setting(ACCOUNT, "Endpoint", "VARIABLE", "The environment variable with the key", for_judges=True)
     ] = None

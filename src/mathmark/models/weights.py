@@ -4,19 +4,18 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Any
 
 from mathmark.errors import InputError
-from mathmark.hashing import digest, file_digest
+from mathmark.hashing import digest
+from mathmark.models.apis.base import Json
+from mathmark.models.apis.lookup import entries, get_json
 from mathmark.models.providers import Target
+from mathmark.models.weight_files import contents_digest, stamp_of, weight_files
 
-_WAIT_S = 5
 _LONGEST_TEXT = 500
 _NAMES_SHOWN = 5
 # What engines put in `owned_by` when they list their models. Ollama puts the namespace of its registry.
 _ENGINES = ("vllm", "sglang", "llamacpp", "library")
-
-Json = dict[str, Any]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,6 +25,8 @@ class Served:
     is_self_hosted: bool
     # Of the weights themselves, so it shows them to be the same.
     digest: str | None = None
+    # Of the files that a started server loads: while it is the same, they need not be read again.
+    stamp: str | None = None
     # What each replica that answered calls its weights, by its address. A path can show only that they differ.
     weights: Mapping[str, str] = field(default_factory=dict)
     # The most tokens that a prompt and its reply can have together.
@@ -47,6 +48,8 @@ def identify(target: Target, *, ask: bool = True) -> Served:
     """Without `ask`, no server is contacted."""
     if target.is_embedded:
         return _on_disk(target)
+    if target.spec.start_server:
+        return _to_be_loaded(target)
     # Engines speak these APIs, and so can be reached under any provider that has one.
     is_elsewhere = not (target.is_at_provider or target.provider.apis.keys().isdisjoint(("chat", "messages")))
     # A training step gives away a checkpoint behind a proxy that does not say what it serves.
@@ -75,11 +78,20 @@ def _on_disk(target: Target) -> Served:
 
     if folder := target.folder:
         # Sizes and times survive a copy of other weights, so the bytes are read.
-        found = digest([file_digest(path) for path in _model_files(folder)], 32)
+        found = contents_digest(tuple(_model_files(folder)))
         return Served(is_self_hosted=True, digest=found, weights={target.endpoint: folder_identity(folder)[:16]})
     if snapshot := downloaded(target.model):
         return Served(is_self_hosted=True, digest=snapshot.name, weights={target.endpoint: snapshot.name})
     return Served(is_self_hosted=True)
+
+
+def _to_be_loaded(target: Target) -> Served:
+    if missing := [path for path in target.spec.checkpoint if not Path(path).exists()]:
+        return Served(is_self_hosted=True, refusal=f"{target.spec.title}: its checkpoint {missing[0]} is gone.")
+    if not (files := weight_files(target.spec)):
+        return Served(is_self_hosted=True)
+    stamp, found = stamp_of(files), contents_digest(files)
+    return Served(is_self_hosted=True, digest=found, stamp=stamp, weights={target.endpoint: found[:16]})
 
 
 def _ask(target: Target) -> Served:
@@ -87,7 +99,7 @@ def _ask(target: Target) -> Served:
     if "native" in target.provider.apis:
         return _ask_ollama(target, root)
     listing = f"{target.endpoint}/models" if "chat" in target.provider.apis else f"{root}/v1/models"
-    listed = _entries(_get(target, listing), "data")
+    listed = entries(get_json(target, listing), "data")
     engine = next((each["owned_by"] for each in listed if each.get("owned_by") in _ENGINES), None)
     if engine == "library":
         return _ask_ollama(target, root)
@@ -103,7 +115,7 @@ def _ask(target: Target) -> Served:
         return Served(is_self_hosted=True, refusal=refusal)
     if engine == "sglang":
         # Its `root` only repeats the served name. A trainer that swaps weights in place can number them.
-        info = _get(target, f"{root}/model_info")
+        info = get_json(target, f"{root}/model_info")
         path, version = _text(info.get("model_path")), _text(info.get("weight_version"))
         name = f"{path}@{version}" if path and version not in (None, "default") else path
     else:
@@ -119,7 +131,7 @@ def _ask(target: Target) -> Served:
 
 def _ask_ollama(target: Target, root: str) -> Served:
     names = (target.model.lower(), f"{target.model.lower()}:latest")
-    listed = _entries(_get(target, f"{root}/api/tags"), "models")
+    listed = entries(get_json(target, f"{root}/api/tags"), "models")
     found = next((_text(each.get("digest")) for each in listed if str(each.get("name")).lower() in names), None)
     return Served(is_self_hosted=True, digest=found, weights={target.endpoint: found} if found else {})
 
@@ -141,24 +153,3 @@ def _is_file(entry: Json) -> bool:
 
 def _text(value: object) -> str | None:
     return value if isinstance(value, str) and len(value) <= _LONGEST_TEXT else None
-
-
-def _entries(body: Json, key: str) -> list[Json]:
-    found = body.get(key)
-    return [each for each in found if isinstance(each, dict)] if isinstance(found, list) else []
-
-
-def _get(target: Target, url: str) -> Json:
-    """Empty if the server does not say."""
-    import httpx2
-
-    from mathmark.models.apis.tls import tls_context
-
-    headers = {"Authorization": f"Bearer {secret}"} if (secret := target.api_key()) else {}
-    try:
-        # A redirect is not followed, since it could lead away from the user's endpoint.
-        reply = httpx2.get(url, headers=headers, timeout=_WAIT_S, verify=tls_context(), follow_redirects=False)
-        body = reply.raise_for_status().json()
-    except (httpx2.HTTPError, ValueError, RecursionError):
-        return {}
-    return body if isinstance(body, dict) else {}

@@ -19,6 +19,7 @@ from mathmark.stages.asking import Failures, gateway_for
 from mathmark.stages.cluster import Cluster
 from mathmark.stages.context import RunContext
 from mathmark.stages.progress import Progress
+from mathmark.stages.servers import wait_for_servers
 from mathmark.stages.workers import LocalWorkers
 from mathmark.warehouse.layout import run_folder
 from mathmark.warehouse.locks import exclusive
@@ -43,6 +44,8 @@ def open_run(
 
     A run with a `flow_run_id` is continued only by that flow run. With `cache_only`, no model is called.
     """
+    if not cache_only:
+        wait_for_servers(home, settings)
     now = {} if cache_only else checkpoints.served_now(settings.all_models())
     with ExitStack() as stack:
         if run_id is None:

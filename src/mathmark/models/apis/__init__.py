@@ -47,5 +47,11 @@ def load_sdk(target: Target) -> ModuleType:
 
 
 def open_client(target: Target) -> Client:
+    if target.spec.start_server:
+        return cast(Client, _module("started_server").StartedServer(target, _at_its_addresses))
+    return _at_its_addresses(target)
+
+
+def _at_its_addresses(target: Target) -> Client:
     clients = {each.endpoint: load_sdk(each).ApiClient(each, format_of(each)) for each in target.replicas}
     return Replicas(target, clients) if target.other_endpoints else clients[target.endpoint]

@@ -62,7 +62,9 @@ class Origins:
             scope = REVISION
         elif scope != ANY_WEIGHTS and not target.spec.revision:
             scope = BY_RUN + self._run_id
-        return Origin(self._run_id, scope, model, target.endpoint, target.max_tokens, served.context)
+        # A started server's limits are in its command, which is in the key.
+        cap = 0 if target.spec.start_server else target.max_tokens
+        return Origin(self._run_id, scope, model, target.endpoint, cap, served.context)
 
     def require_served(self, target: Target) -> None:
         """Before anything is sent: the replies must not be another model's than they will be stored as."""

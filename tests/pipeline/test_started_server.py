@@ -1,0 +1,172 @@
+import json
+import shlex
+import socket
+import subprocess
+import sys
+import threading
+import urllib.error
+import urllib.request
+from pathlib import Path
+
+import psutil
+import pytest
+
+import mathmark
+from mathmark.experiment.series import step_in
+from mathmark.models.providers import check_model
+from mathmark.models.spec import ModelSpec
+from mathmark.models.weight_files import weight_files
+from support.workspace import REPOSITORY, is_running, wait_until
+
+ENGINE = [sys.executable, "-S", str(REPOSITORY / "tests/support/engine.py")]
+COMMAND = f"{shlex.join(ENGINE)} {{port}} {{checkpoint}}"
+
+
+@pytest.fixture
+def run(workspace):
+    return ["run", "--model", "vllm/policy", "--dataset", workspace.bank(2), "--start-server", COMMAND]
+
+
+def save(workspace, folder, **weights):
+    return Path(workspace.write(f"{folder}/weights.bin", json.dumps(weights))).parent
+
+
+def starts():
+    path = Path("starts.txt")
+    return [list(map(int, line.split())) for line in path.read_text().splitlines()] if path.exists() else []
+
+
+def have_all_ended():
+    ids = [each for *processes, _ in starts() for each in processes]
+    return not any(is_running(process) for process in psutil.process_iter() if process.pid in ids)
+
+
+def test_a_glob_of_checkpoints_is_evaluated_in_turn_and_once(workspace, run, caplog, monkeypatch):
+    monkeypatch.setenv("http_proxy", "http://127.0.0.1:1")
+    monkeypatch.setenv("no_proxy", "")
+    monkeypatch.setenv("NO_PROXY", "")
+    out = "out $(touch pwned)"
+    save(workspace, f"{out}/checkpoint-1000", says=2, loads_for=0.5)
+    save(workspace, f"{out}/checkpoint-200", dies="loading")
+    series = [*run, "--checkpoint", f"{out}/checkpoint-*"]
+
+    assert [row["requests"] for row in workspace.json(*series, "--dry-run")] == [2, 2]
+    assert starts() == []
+
+    failed = workspace.cli(*series, code=1)
+    assert "ended with exit code 1: CUDA out of memory" in failed.stderr
+    assert "Loading with the key [key]\n  CUDA out of memory" in caplog.text
+    assert len(starts()) == 2
+
+    save(workspace, f"{out}/checkpoint-200", says=0)
+    rows = workspace.json(*series)
+    assert [(row["run"], row["accuracy"]) for row in rows] == [("checkpoint-200", 0), ("checkpoint-1000", 0.5)]
+    assert len(starts()) == 3
+    assert workspace.rows("SELECT step, accuracy FROM checkpoint_scores WHERE accuracy > 0") == [(1000, 0.5)]
+
+    # The same bytes, written again, are the same weights.
+    save(workspace, f"{out}/checkpoint-200", says=0)
+    assert workspace.json(*series) == rows
+
+    options = {"model": "vllm/policy", "dataset": "doubles.jsonl", "start_server": COMMAND}
+    cached = mathmark.evaluate(**options, checkpoint=Path(out, "checkpoint-1000"), scorer="exact")
+    assert cached.results["cached"].to_pylist() == [True, True]
+    assert len(starts()) == 3
+    with pytest.raises(mathmark.InputError, match="evaluate_checkpoints"):
+        mathmark.evaluate(**options, checkpoint=f"{out}/*")
+
+    save(workspace, f"{out}/checkpoint-200", says=4)
+    again = mathmark.evaluate_checkpoints(**options, checkpoint=f"{out}/*")
+    assert [each.leaderboard[0]["accuracy"] for each in again] == [0.5, 0.5]
+    assert len(starts()) == 4
+    wait_until(have_all_ended, 20)
+    assert not Path("pwned").exists()
+
+
+def test_a_server_that_dies_while_answering_shows_its_log(workspace, run):
+    failed = workspace.cli(*run, "--checkpoint", save(workspace, "step_5", dies="answering"), code=1)
+    assert "ended with exit code 139: Segmentation fault" in failed.stderr
+    wait_until(have_all_ended, 20)
+
+
+def test_the_server_wants_its_key_and_ends_with_a_killed_run(workspace, run):
+    process = workspace.fork(*run, "--checkpoint", save(workspace, "step_5", says=2, answers_in=600))
+    [[*_, port]] = wait_until(starts)
+
+    def status():
+        try:
+            return urllib.request.urlopen(f"http://127.0.0.1:{port}/v1/models").status
+        except urllib.error.URLError as error:
+            return getattr(error, "code", None)
+
+    assert wait_until(status) == 401
+    process.kill()
+    wait_until(have_all_ended, 20)
+
+    save(workspace, "step_5", says=4)
+    assert "began with other weights" in workspace.cli("resume", code=2).stderr
+
+
+def test_a_server_that_the_user_started_is_waited_for_unless_all_is_cached(workspace):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    save(workspace, "policy", says=2, loads_for=1)
+    options = {"model": "vllm/policy", "base_url": f"http://127.0.0.1:{port}/v1", "revision": "1", "retries": 1}
+    late = threading.Timer(1, subprocess.run, [[*ENGINE, str(port), "policy"]])
+    late.start()
+    try:
+        first = workspace.evaluate(2, **options)
+    finally:
+        for process in wait_until(starts)[0][:2]:
+            psutil.Process(process).kill()
+        late.join()
+    assert first.complete
+    assert workspace.value("SELECT protocol->>'$.weights.\"vllm/policy\"' FROM runs") == "policy"
+    assert workspace.evaluate(2, **options).results["cached"].to_pylist() == [True, True]
+
+
+@pytest.mark.parametrize(
+    ("path", "step"),
+    [
+        ("out/checkpoint-500", 500),
+        ("seed-1/global_step_200/actor/huggingface", 200),
+        ("Qwen2.5-7B-step20k.gguf", 20_000),
+        ("iter_0001500", 1500),
+        ("out/300", 300),
+        ("Qwen2.5-7B", None),
+        ("seed-1/checkpoint-last", None),
+        ("ckpt-7b", None),
+    ],
+)
+def test_the_step_is_read_from_the_name(path, step):
+    assert step_in(Path(path))[0] == step
+
+
+def test_weights_are_the_files_that_a_server_loads(workspace):
+    names = ["hf/model.safetensors", "hf/config.json", "hf/optimizer.pt", "hf/eval.log", "serve.py", "code/serve.py"]
+    for name in [*names, "m-00001-of-00002.gguf", "m-00002-of-00002.gguf", "other-00002-of-00002.gguf"]:
+        workspace.write(name, "x")
+
+    def files(command):
+        return list(map(str, weight_files(ModelSpec(name="vllm/m", start_server=command))))
+
+    assert files("python serve.py code --model=hf --port {port}") == ["hf/config.json", "hf/model.safetensors"]
+    assert files("llama-server -m m-00001-of-00002.gguf") == ["m-00001-of-00002.gguf", "m-00002-of-00002.gguf"]
+    assert files("vllm serve Qwen/Qwen3-8B --port {port} " + "x" * 5000) == []
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"start_server": "serve"}, "needs {port}"),
+        ({"start_server": "serve '{port}"}, "No closing quotation"),
+        ({"start_server": "serve {port} {checkpoint}"}, "go together"),
+        ({"checkpoint": "out"}, "go together"),
+        ({"start_server": "serve {port} --api-key hunter2"}, "write {key}"),
+        ({"start_server": "serve {port}", "base_url": "http://127.0.0.1:1"}, "--base-url"),
+        ({"start_server": "serve {port}", "name": "gemini/m"}, "vllm/NAME"),
+    ],
+)
+def test_a_command_that_cannot_work_is_refused(settings, message):
+    with pytest.raises(mathmark.InputError, match=message):
+        check_model(ModelSpec(**{"name": "vllm/m"} | settings))
