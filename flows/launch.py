@@ -15,14 +15,13 @@ from pydantic_core import to_jsonable_python
 
 from mathmark.errors import InputError
 from mathmark.experiment.preflight import check_keys, check_settings
-from mathmark.experiment.series import each_checkpoint
+from mathmark.experiment.series import each_checkpoint, finished_run
 from mathmark.experiment.settings import Experiment, RunSettings
 from mathmark.experiment.stored import judging_settings, rebuilding_settings, regrading_settings, resumed_settings
 from mathmark.flows.hosting.session import prefect_session, warm_up
 from mathmark.home import Home
 from mathmark.models.apis import load_sdk
 from mathmark.models.providers import resolve
-from mathmark.stages.servers import finished_run
 from mathmark.stages.summary import RunIncomplete, RunSummary, summarise
 from mathmark.warehouse.layout import run_files
 from mathmark.warehouse.queries import query

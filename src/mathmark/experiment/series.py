@@ -5,8 +5,16 @@ import re
 from pathlib import Path
 
 from mathmark.errors import InputError
+from mathmark.experiment.plan import fetch_sources
+from mathmark.experiment.protocol import fingerprint
 from mathmark.experiment.settings import Experiment
+from mathmark.home import Home
+from mathmark.models.providers import resolve
 from mathmark.models.spec import ModelSpec
+from mathmark.models.weight_files import contents_digest, stamp_of, weight_files
+from mathmark.models.weights import served_name
+from mathmark.warehouse.layout import table_files
+from mathmark.warehouse.runs import Run, list_runs
 
 _STEP = re.compile(r"(?:^(?=\d+$)|(?:step|checkpoint|ckpt|iter|iteration)s?[-_=.]?)(\d{1,15})(k?)(?![a-z\d])", re.I)
 # verl saves a model in global_step_200/actor/huggingface.
@@ -31,6 +39,20 @@ def as_one_run(experiment: Experiment) -> Experiment:
     if others:
         raise InputError("Each checkpoint is a run of its own. For several, use mathmark.evaluate_checkpoints.")
     return first
+
+
+def finished_run(home: Home, experiment: Experiment) -> Run | None:
+    """A complete run that asked the same of the same checkpoint's files."""
+    model = experiment.models[0]
+    if not model.checkpoint or experiment.new_replies or not table_files(home, "runs"):
+        return None
+    wanted, files = fingerprint(experiment, fetch_sources(home, experiment), None), weight_files(model)
+    for run in list_runs(home):
+        if run.fingerprint == wanted and run.status == "complete" and not run.unpacked:
+            served = run.protocol["served"][served_name(resolve(model))]
+            if served["stamp"] == stamp_of(files) or served["digest"] == contents_digest(files):
+                return run
+    return None
 
 
 def step_in(path: Path) -> tuple[int | None, str]:

@@ -1,5 +1,6 @@
 """The weights on disk that a started server loads, and what tells them from others."""
 
+import glob
 import os
 import shlex
 from functools import lru_cache
@@ -14,8 +15,8 @@ _WEIGHTS = (".safetensors", ".gguf", ".bin", ".pt", ".pth")
 def weight_files(spec: ModelSpec) -> tuple[Path, ...]:
     """Those of its checkpoint, and of any weights that its command names by their path."""
     words = shlex.split(os.path.expandvars(spec.start_server or ""))
-    named = [Path(word.rpartition("=")[2]) for word in words if word.rpartition("=")[2]]
-    paths = [*map(Path, spec.checkpoint), *filter(_holds_weights, map(os.path.expanduser, named))]
+    named = [os.path.expanduser(word.rpartition("=")[2]) for word in words]  # noqa: PTH111  (Path's own can raise)
+    paths = [*spec.checkpoint, *filter(_holds_weights, named)]
     return tuple(file for path in paths for file in _files_in(Path(path)))
 
 
@@ -43,11 +44,7 @@ def _files_in(path: Path) -> list[Path]:
     if not path.is_dir():
         # llama.cpp is given the first of several files that make one model.
         stem, _, count = path.name.rpartition("-00001-of-")
-        return (
-            [file for file in sorted(path.parent.glob(f"*-of-{count}")) if file.name.startswith(stem)]
-            if stem
-            else [path]
-        )
+        return sorted(path.parent.glob(f"{glob.escape(stem)}-?????-of-{glob.escape(count)}")) if stem else [path]
     # The optimiser's state is larger than the weights, and answers nothing.
     return sorted(
         file
