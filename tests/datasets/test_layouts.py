@@ -195,10 +195,87 @@ def test_what_benchmarks_say_beside_an_answer(bank):
     assert (worked.reference, worked.solution) == ("8", "So 2*4=8")
 
 
-def test_a_chats_system_message_is_not_dropped_in_silence(bank, caplog):
-    chat = [("system", "Work in base 7."), ("human", "Add 4 and 4."), ("gpt", r"It is \boxed{11}.")]
-    assert read(bank([{"conversations": [{"from": a, "value": b} for a, b in chat]}])) == [("Add 4 and 4.", "11")]
-    assert "without the system message" in caplog.text
+def test_a_chats_earlier_turns_are_asked_too_and_leave_the_id_alone(bank):
+    def chat(*said):
+        return [{"conversations": [{"from": a, "value": b} for a, b in said]}]
+
+    last = [("human", "Add 4 and 4."), ("gpt", r"It is \boxed{11}.")]
+    found = bank(chat(("system", "Work in base 7."), *last))
+    assert read(found) == [("Work in base 7.\n\nAdd 4 and 4.", "11")]
+    assert found.problems[0].problem_id == bank(chat(*last)).problems[0].problem_id
+    longer = chat(("human", "Work in base 7."), ("gpt", "I will."), *last)
+    assert "User: Work in base 7.\n\nAssistant: I will." in bank(longer).problems[0].stem
+    assert read(bank(longer, columns={"stem": ""})) == [("Add 4 and 4.", "11")]
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        lambda ask, n: {"informal_statement": ask, "problem_name": "One half", "numeric_answer": n},
+        lambda ask, n: {"QuestionBody": ask, "solution_1": rf"So $\boxed{{{n}}}$.", "solution_2": "Draw it."},
+        lambda ask, n: {"enonce": ask, "label": "Algebra", "final_ans": n},
+        lambda ask, n: {f"task {n}": {"question": ask, "answer": n}},
+    ],
+)
+def test_names_that_no_table_lists(bank, cells):
+    asks = {n: f"What is half of {2 * n}?" for n in (1, 2)}
+    assert read(bank([cells(ask, n) for n, ask in asks.items()])) == [(ask, str(n)) for n, ask in asks.items()]
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        {"question_en": "Halve the number 8.", "question_de": "Halbiere die 8.", "answer": 4},
+        {"question": "Halve 1.", "Answer (exact)": "1/2", "Answer (decimal)": "0.5"},
+    ],
+)
+def test_two_columns_that_fit_equally_stop_the_read(bank, cells):
+    with pytest.raises(InputError, match="several columns that may hold the"):
+        bank([cells])
+
+
+def test_the_answers_unit_is_asked_for_but_a_courses_is_not(bank, caplog):
+    rows = [{"question": f"How long is {n * 12} months?", "answer": n} for n in (1, 2)]
+    found = bank([rows[0] | {"unit": " years"}, rows[1] | {"unit": None}])
+    assert [text for text, _ in read(found)] == [
+        "How long is 12 months?\n\nGive the answer in this unit: years",
+        "How long is 24 months?",
+    ]
+    assert [each.problem_id for each in found.problems] == [each.problem_id for each in bank(rows).problems]
+    for unit in ("Unit 3", "3", "Algebra", "Fractions"):
+        assert read(bank([row | {"unit": unit} for row in rows])) == read(bank(rows))
+    assert caplog.text.count("--column unit=unit") == 1
+
+
+@pytest.mark.parametrize(
+    ("cells", "reference", "marked_by"),
+    [
+        ({"solution": r"The roots are $\boxed{1}$ and $\boxed{5}$."}, "1, 5", "rules"),
+        ({"answer": r"$x = \boxed{2}$, $y = \boxed{2}$"}, "x = 2, y = 2", "rules"),
+        ({"solution": r"The least is $\boxed{1}$. The greatest is $\boxed{5}$."}, "1, 5", "judge"),
+        ({"solution": r"So $\boxed{0.5}$. Written another way, it is $\boxed{\frac12}$."}, r"\frac12", "rules"),
+        ({"solution": r"So $\boxed{\textbf{(C)}\ 25}$. By a second method, $\boxed{25}$."}, "25", "rules"),
+        ({"solution": r"First $\boxed{1}$. Then $\boxed{5}$.", "answer": 5}, "5", "rules"),
+        ({"solution": "None."}, None, "judge"),
+        ({"answer": "None"}, "None", "rules"),
+        ({"answer": "None", "solution": r"So $\boxed{4}$."}, "4", "rules"),
+        ({"answer": "None", "question": "Prove that 8 is even."}, None, "judge"),
+    ],
+)
+def test_several_boxes_and_the_word_none(bank, cells, reference, marked_by):
+    (problem,) = bank([{"question": "Find them.", **cells}]).problems
+    assert (problem.reference, problem.marked_by) == (reference, marked_by)
+
+
+@pytest.mark.parametrize("writer", [pa.ipc.new_stream, pa.ipc.new_file])
+def test_an_arrow_file(tmp_path, writer):
+    table = pa.table({"question": ["Halve 8."], "answer": [4]})
+    with writer(str(path := tmp_path / "a.arrow"), table.schema) as file:
+        file.write_table(table)
+    assert read(load_bank(path)) == [("Halve 8.", "4")]
+    path.write_bytes(path.read_bytes()[:100])
+    with pytest.raises(InputError, match="not a readable Arrow file"):
+        load_bank(path)
 
 
 @pytest.mark.parametrize(

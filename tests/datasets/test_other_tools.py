@@ -95,6 +95,9 @@ def halves(tmp_path):
         ([{"prompt": QUESTION, "response": REPLY, "label": REFERENCE, "answer": None}], None),
         ([{"question": QUESTION, "correct": [REFERENCE, None], "solution": REPLY, "pred": "x < 5"}], None),
         ([{"question": QUESTION, "standard_answer": [REFERENCE], "model_answer": ["5"], "model_output": REPLY}], None),
+        ([ASKED | {"model_prediction": REPLY, "pred": "", "result": False}], False),
+        ([ASKED | {"code": [REPLY], "extracted_answer": ["x < 5"]}], None),
+        ([{"problem": QUESTION, "gtruth_answer": REFERENCE, "answer": "x < 5", "message_content": REPLY}], None),
         ([ASKED | {"small": {"solution": REPLY, "is_correct": False}}], False),
         ([ASKED | {"response": CHAT[1]}], None),
         ([ASKED | {"outputs": [{"text": REPLY}]}], None),
@@ -103,7 +106,7 @@ def halves(tmp_path):
 )
 def test_each_tools_layout_gives_the_question_the_reference_and_the_reply(replies, content, verdict):
     (reply,) = replies(content)
-    assert (reply.problem.full_text, reply.problem.reference) == (QUESTION, REFERENCE)
+    assert (reply.problem.question, reply.problem.reference) == (QUESTION, REFERENCE)
     assert (reply.text, reply.correct) == (REPLY, verdict)
 
 
@@ -186,13 +189,42 @@ def test_answers_that_may_be_copied_from_the_replies_are_doubted(replies, caplog
     assert "graded against themselves" in caplog.text
 
 
-def test_checkpoints_are_not_pooled_in_silence(replies, caplog):
+@pytest.mark.parametrize(
+    ("column", "value", "titles"),
+    [
+        ("temperature", lambda turn, n: turn / 2, {"m (temperature 0)", "m (temperature 0.5)"}),
+        ("ckpt", lambda turn, n: turn, {"m (step 0)", "m (step 1)"}),
+        ("arm", lambda turn, n: "ab"[turn], {"m (arm a)", "m (arm b)"}),
+        ("arm", lambda turn, n: "ab"[turn and n % 2], {"m (arm a)", "m (arm b)"}),
+        ("seed", lambda turn, n: turn, {"m"}),
+        ("seconds", lambda turn, n: turn + n, {"m"}),
+        ("status", lambda turn, n: "slow" if n % 4 == turn else "ok", {"m"}),
+    ],
+)
+def test_replies_under_different_settings_are_not_pooled(replies, column, value, titles):
+    # The second setting begins below the rows that a first look sees.
     rows = [
-        {"input": f"Halve {n}.", "output": "1", "gts": n, "ckpt": step, "year": n} for step in (5, 9) for n in (2, 4)
+        {"id": n, "response": "1", "gt": n, column: value(turn, n), "year": n} for turn in (0, 1) for n in range(1010)
     ]
-    assert replies(rows)[0].problem.other_columns == '{"year": "2"}'
-    assert "--column model=ckpt" in caplog.text
-    assert [reply.answered_by for reply in replies(rows, model="ckpt")] == ["5", "5", "9", "9"]
+    found = replies(rows)
+    assert {reply.title("m") for reply in found} == titles
+    assert found[0].problem.other_columns == '{"year": "0"}'
+    assert [reply.sample for reply in replies(rows[::1010], variant="", step="")] == [0, 1]
+
+
+def test_two_columns_of_replies_stop_the_read(replies):
+    with pytest.raises(InputError, match="may hold the response: 'a_response', 'b_response'"):
+        replies([ASKED | {"a_response": REPLY, "b_response": "I think that it is x < 4."}])
+
+
+@pytest.mark.parametrize("content", [[{"q0": "0"}, {"q1": "1"}, {"q2": "2"}], {"q0": "0", "q1": "1", "q2": "2"}])
+def test_replies_under_their_ids(replies, halves, content):
+    assert [(reply.problem.reference, reply.text) for reply in replies(content, halves)] == [(n, n) for n in "012"]
+
+
+def test_a_reply_meets_a_problem_that_asks_for_a_unit(replies, tmp_path):
+    bank = load_bank(write_file(tmp_path / "b.jsonl", [{"question": "How far is it?", "answer": 4, "unit": "km"}]))
+    assert replies([{"question": "How far is it?", "response": "4"}], bank)[0].problem.reference == "4"
 
 
 @pytest.mark.parametrize(

@@ -31,9 +31,9 @@ def bank(tmp_path):
         ({"answer": ["1", 2]}, "1, 2", None),
         ({"answer": "Twice 600 is <<2*600=1200>>1200\n#### 1,200"}, "1,200", "Twice 600 is 1200"),
         (
-            {"solution": r"\boxed{1}, so \boxed{\frac{1}{2}}"},
+            {"solution": r"\boxed{0.5}, so \boxed{\frac{1}{2}}"},
             r"\frac{1}{2}",
-            r"\boxed{1}, so \boxed{\frac{1}{2}}",
+            r"\boxed{0.5}, so \boxed{\frac{1}{2}}",
         ),
         ({"answer": "3", "solution": r"\boxed{4}"}, "3", r"\boxed{4}"),
         ({"solution": "Halve it.\n**Answer:** 21."}, "21", "Halve it.\n**Answer:** 21."),

@@ -4,13 +4,18 @@ REPLIES = """id,reference,response,year,remark
 """
 
 
-def test_kept_columns_and_warnings_reach_the_figures_and_the_report(workspace, caplog):
-    workspace.cli("import", workspace.write("replies.csv", REPLIES), "--model", "m", "--judge", "openai/judge")
+def test_kept_columns_and_warnings_reach_the_figures_and_the_report(workspace):
+    workspace.cli("import", workspace.write("replies.csv", REPLIES), "--model", "m")
     rows = workspace.json("accuracy", "--by", "year")
     assert [(row["year"], row["accuracy"]) for row in rows] == [("2023", 1), ("2024", 0)]
-    no_question, unused = (message for (message,) in workspace.rows("SELECT message FROM input_warnings ORDER BY 1"))
-    assert "has no question text" in no_question
+    [(unused,)] = workspace.rows("SELECT message FROM input_warnings")
     assert "the text under 'remark' is not used" in unused
-    assert "the judge will not see what was asked" in caplog.text
     [report] = workspace.home.glob("runs/*/report.html")
-    assert "has no question text, so a judge would not see" in report.read_text()
+    assert "remark&#39; is not used" in report.read_text()
+
+
+def test_no_judge_is_asked_about_a_reply_without_its_question(workspace):
+    path = workspace.write("replies.csv", REPLIES)
+    workspace.cli("import", path, "--model", "m")
+    assert "no judge can mark them" in workspace.cli("judge", "--judge", "openai/judge", code=2).output
+    assert not workspace.server.requests

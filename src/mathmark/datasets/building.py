@@ -7,10 +7,10 @@ from typing import Any, TypeVar
 from mathmark.datasets import labels
 from mathmark.datasets.columns.choices import label_of, shown_options
 from mathmark.datasets.columns.contents import message_text, object_in
-from mathmark.datasets.columns.unused import UnusedColumns
+from mathmark.datasets.columns.leftovers import Leftovers
 from mathmark.datasets.pictures import Pictures, Shown, may_show_pictures, without_pictures
 from mathmark.datasets.records import Problem, RejectedRow, with_stem
-from mathmark.datasets.references import reference_and_solution
+from mathmark.datasets.references import has_scattered_boxes, reference_and_solution, says_none
 from mathmark.datasets.text import has_diagram, squeezed, standardise, without_diagrams
 from mathmark.errors import InputError
 from mathmark.files.cells import is_blank, read_number, read_text
@@ -23,9 +23,14 @@ from mathmark.hashing import digest
 T = TypeVar("T")
 
 MAX_QUESTION_CHARACTERS = 100_000
+UNIT_REQUEST = "\n\nGive the answer in this unit: "
 _ID_LENGTH = 16
 # Past this share of rows set aside, the rest no longer stand for the file.
 _MAX_LOST_SHARE = 0.2
+_SCATTERED_BOXES = (
+    "the solution has several boxes that are not one list, so all are its answer and a judge marks it. "
+    "For rules to mark it, give the answer a column of its own."
+)
 
 
 class UnusableRow(Exception):
@@ -120,14 +125,14 @@ class ProblemBuilder:
     def __init__(
         self,
         notices: Notices,
-        unused: UnusedColumns | None,
+        leftovers: Leftovers | None,
         *,
         tolerance: str | None = None,
         strip_diagrams: bool = False,
         pictures: Pictures | None = None,
     ) -> None:
         self._notices = notices
-        self._unused = unused
+        self._leftovers = leftovers
         self._pictures = pictures
         self._tolerance = checked_tolerance(tolerance) if tolerance else None
         self._strip_diagrams = strip_diagrams
@@ -147,10 +152,10 @@ class ProblemBuilder:
         if not (question or stand_in) or (not stand_in and is_blank(question)):
             raise UnusableRow("has no question")
         reference, solution = given_answers(record)
-        text = with_stem(stem, question)
+        text, turns = with_stem(stem, question), standardise(record.text("earlier turns"))
         if question:
             identity = " ".join([text, *shown.names, apart]) if shown.names or apart else text
-            problem_id = self._identify(identity, (reference or solution, context + shown.missing), record)
+            problem_id = self._identify(identity, (reference or solution, turns + context + shown.missing), record)
         else:
             problem_id = digest([stand_in, reference or solution], _ID_LENGTH)
         diagram = bool(shown.names or shown.faults) or has_diagram(text)
@@ -168,23 +173,29 @@ class ProblemBuilder:
         asked = labels.Wording(without_diagrams(question) if stem else prose)
         whole = labels.Wording(f"{context}\n{prose}") if stem or context or diagram else asked
         found = self._labels(record, whole if question else None, asked)
+        if reference and says_none(reference) and found.get("problem_type") == "proof":
+            reference = None
+        marked_by = _marker(record, reference, found, asked)
+        if marked_by == "rules" and not record.text("marked_by") and has_scattered_boxes(solution, reference):
+            marked_by = "judge"
+            self._notices.add(_SCATTERED_BOXES, record.row.number)
         return Problem(
             problem_id=problem_id,
             source_row=record.row.number,
             source_id=source_label(record),
-            question=question or stand_in,
+            question=question + _unit_request(record) if question else stand_in,
             original_question=original if original.strip() else record.text("stem") or stand_in,
-            stem=stem or context or None,
+            stem="\n\n".join(filter(None, [turns, stem or context])) or None,
             stem_id=stem_id,
             reference=reference,
             solution=solution,
             rubric=standardise(record.text("rubric")) or None,
             marks=marks_of(record, self._notices),
             tolerance=self._own_tolerance(record) or self._tolerance,
-            marked_by=_marker(record, reference, found, asked),
+            marked_by=marked_by,
             has_diagram=diagram,
             length_level=labels.length_level(prose),
-            other_columns=self._unused.of(record) if self._unused else None,
+            other_columns=self._leftovers.of(record) if self._leftovers else None,
             images=None if self._strip_diagrams else shown.names or None,
             **found,
         )
@@ -230,6 +241,12 @@ class ProblemBuilder:
             tier = labels.guess_tier(found["subject"], found.get("level"), found["problem_type"])
             found.update(tier=tier, tier_source="rule")
         return found
+
+
+def _unit_request(record: Record) -> str:
+    unit = squeezed(standardise(record.text("unit")))
+    is_needless = is_blank(unit) or says_none(unit) or (not unit.strip("$ ") and unit != "$") or record.text("choices")
+    return "" if is_needless else UNIT_REQUEST + unit
 
 
 def _marker(record: Record, reference: str | None, found: dict[str, Any], asked: labels.Wording) -> str:

@@ -60,7 +60,7 @@ class Problem:
     @property
     def has_question(self) -> bool:
         """False where a file of replies gave only a number or an id, which then stands in for the text."""
-        return self.question != self.source_id and not self.question.isdecimal()
+        return bool(self.stem) or (self.question != self.source_id and not self.question.isdecimal())
 
     @property
     def full_text(self) -> str:
@@ -119,10 +119,12 @@ class ImportedReply(Reply):
     # Of the model's training.
     step: int | None = None
     in_file_of_several_steps: bool = False
+    # The settings that tell it from the same model's other replies in its file, such as "temperature 0.6".
+    variant: str = ""
 
     def title(self, model: str | None = None) -> str | None:
-        """What the tables call its model, which the user may name. Each step of a file is a model of its own."""
+        """What the tables call its model, which the user may name. Each step or variant is a model of its own."""
         name = model or self.answered_by
-        if self.step is None or not self.in_file_of_several_steps:
-            return name
-        return f"{name} (step {self.step})" if name else f"step {self.step}"
+        step = f"step {self.step}" if self.step is not None and self.in_file_of_several_steps else ""
+        detail = ", ".join(filter(None, [self.variant, step]))
+        return f"{name} ({detail})" if name and detail else name or detail or None

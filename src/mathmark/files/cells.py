@@ -12,7 +12,7 @@ from mathmark.files.structured import as_cell
 _MISSING = frozenset({"", "-", "–", "—", "?", "n/a", "#n/a", "na", "nan", "null", "<na>"})
 _YES = "true t 1 1.0 yes y correct c right pass passed ok wahr ja richtig vrai oui verdadero sí si vero ✓ ✔ ✅"
 _NO = "false f 0 0.0 no n incorrect i wrong fail failed falsch nein faux non falso onwaar ✗ ✘ ❌"
-_VERDICTS = dict.fromkeys([*_YES.split(), "waar"], True) | dict.fromkeys(_NO.split(), False)
+VERDICTS = dict.fromkeys([*_YES.split(), "waar"], True) | dict.fromkeys(_NO.split(), False)
 _COUNT = re.compile(r"(\d{1,15})(?:[.,]0{1,2})?|\d{1,3}(?:[,. \xa0\u202f']\d{3}){1,4}")
 
 
@@ -53,7 +53,7 @@ def read_count(cell: Any) -> int | None:
 
 def read_verdict(cell: Any) -> bool | None:
     text = cell if type(cell) is str else read_text(cell)
-    verdict = _VERDICTS.get(text.strip().casefold())
+    verdict = VERDICTS.get(text.strip().casefold())
     return _blank_or_refuse(text, "a yes or a no") if verdict is None else verdict
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from mathmark.errors import InputError
 from mathmark.files.cells import read_text
-from mathmark.files.nesting import cell_at, common_paths, last_name
+from mathmark.files.nesting import cell_at, common_paths
 from mathmark.files.reading import read_rows
 from mathmark.files.rows import Cell, Row, header_keys, listed, name_key
 
@@ -150,19 +150,6 @@ class Table:
                 f"{self.name} has no {field} column. It has: {listed([*self.headers, *self.paths])}. "
                 f"Say which one it is with --column {field}=HEADER."
             )
-
-    def spare_header(self, *names: str) -> str | None:
-        """The first of these headers that the file has and no field uses."""
-        spare = {name_key(header): header for header in self.headers if not self.uses(header)}
-        return next((spare[key] for key in map(name_key, names) if key in spare), None)
-
-    def spare_path(self, *names: str, under: str = "") -> str | None:
-        """The path to the first of these names that an object holds, with a value, and that no field uses."""
-        spare = [path for path in self.paths if path.startswith(under) and (under or not self.uses(path))]
-        keyed = [(name_key(last_name(path)), path) for path in sorted(spare, key=lambda path: path.count("."))]
-        return next(
-            (path for key in map(name_key, names) for own, path in keyed if own == key and self.filled(path)), None
-        )
 
     def uses(self, path: str) -> bool:
         used = [*self.columns.values(), *self._derived_from]

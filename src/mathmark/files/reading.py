@@ -6,7 +6,7 @@ from pathlib import Path
 from mathmark.errors import InputError
 from mathmark.files.delimited import read_delimited
 from mathmark.files.rows import MAX_FILE_BYTES, Row, Source, name_key
-from mathmark.files.structured import opens_as_json, read_json, read_parquet
+from mathmark.files.structured import opens_as_json, read_arrow, read_json, read_parquet
 
 
 def _read_workbook(source: Source) -> Iterator[Row]:
@@ -27,6 +27,8 @@ _READERS = {
     ".ndjson": read_json,
     ".json": read_json,
     ".parquet": read_parquet,
+    ".arrow": read_arrow,
+    ".feather": read_arrow,
     **_SPREADSHEET_READERS,
 }
 SPREADSHEET_SUFFIXES = frozenset(_SPREADSHEET_READERS)

@@ -1,4 +1,4 @@
-"""JSONL, JSON and Parquet: formats whose rows name their own columns."""
+"""JSONL, JSON, Parquet and Arrow: formats whose rows name their own columns."""
 
 import json
 import re
@@ -24,8 +24,9 @@ DECODER = json.JSONDecoder(
 )
 _JSON_OPENING = re.compile(rb'(?:\xef\xbb\xbf)?\s*(?:\[\s*)?\{\s*"[^"\n]*"\s*:')
 _PICTURE_OPENINGS = (b"\x89PNG", b"\xff\xd8\xff", b"GIF8", b"RIFF")
-_PARQUET_BATCH_ROWS = 1024
+_BATCH_ROWS = 1024
 _TABLE_SEARCH_DEPTH = 3
+_KEYS_COMPARED = 2000
 
 
 def read_json(source: Source) -> Iterator[Row]:
@@ -37,8 +38,23 @@ def read_json(source: Source) -> Iterator[Row]:
     first, second = top[0].strip(), "".join(top[1:]).strip()
     named_lines = source.path.suffix.lower() != ".json" and first != "{"
     if first.startswith("{") and (named_lines or (first.endswith("}") and second.startswith("{"))):
-        return _read_lines(source)
-    return _read_document(source)
+        return _out_of_their_ids(_read_lines(source), source)
+    return _out_of_their_ids(_read_document(source), source)
+
+
+def _out_of_their_ids(rows: Iterator[Row], source: Source) -> Iterator[Row]:
+    """Rows such as {"p1": {...}} and {"p2": "a reply"}, whose only key differs and so is no column."""
+    top = []
+    for row in islice(rows, _KEYS_COMPARED):
+        top.append(row)
+        if len(row.cells) != 1 or source.likeness(row.cells) or not source.expected:
+            break
+    else:
+        if len({key for row in top for key in row.cells}) > 1:
+            for row in chain(top, rows):
+                yield from (as_row(_keyed_row(key, cell), row.number, source) for key, cell in row.cells.items())
+            return
+    yield from chain(top, rows)
 
 
 def opens_as_json(source: Source) -> bool:
@@ -119,6 +135,9 @@ def _records(document: dict[str, Any], source: Source) -> list[Any]:
     if tables and (source.sheet is not None or max(likeness.values()) >= own_likeness):
         return tables[choose_table(likeness, "key", source)]
     values = list(document.values())
+    # Replies under their ids, which unlike the names of columns all hold a number.
+    if not own_likeness and all(re.search(r"\d", key) and not isinstance(document[key], dict) for key in document):
+        return [_keyed_row(key, value) for key, value in document.items()]
     if all(isinstance(value, list) for value in values) and len({len(value) for value in values}) == 1:
         return [dict(zip(document, cells, strict=True)) for cells in zip(*values, strict=True)]
     if values and all(isinstance(value, dict) for value in values):
@@ -135,7 +154,11 @@ def _is_by_column(document: dict[str, Any]) -> bool:
 
 
 def _keyed_rows(records: dict[str, Any]) -> list[Any]:
-    return [{"id": key, **record} for key, record in records.items() if isinstance(record, dict)]
+    return [_keyed_row(key, record) for key, record in records.items() if isinstance(record, dict)]
+
+
+def _keyed_row(key: str, record: Any) -> dict[str, Any]:
+    return {"id": key, **(record if isinstance(record, dict) else {"value": record})}
 
 
 def _is_numbered(records: dict[str, Any]) -> bool:
@@ -156,23 +179,50 @@ def _tables(document: dict[str, Any], depth: int, prefix: str = "") -> Iterator[
 
 
 def read_parquet(source: Source) -> Iterator[Row]:
-    import pyarrow as pa
     import pyarrow.parquet as pq
+
+    def batches() -> Iterator[Any]:
+        with pq.ParquetFile(source.path, buffer_size=2**20, pre_buffer=False) as file:
+            yield from file.iter_batches(_BATCH_ROWS, use_threads=False)
+
+    return _batch_rows(batches(), "Parquet", source)
+
+
+def read_arrow(source: Source) -> Iterator[Row]:
+    """A stream, as the `datasets` library saves it, or a file, which Feather is too."""
+    import pyarrow as pa
+
+    def batches() -> Iterator[Any]:
+        with pa.OSFile(str(source.path)) as stream:
+            if stream.read_at(6, 0) == b"ARROW1":
+                file = pa.ipc.open_file(stream)
+                whole = map(file.get_batch, range(file.num_record_batches))
+            else:
+                stream.seek(0)
+                whole = pa.ipc.open_stream(stream)
+            for batch in whole:
+                batch.validate(full=True)
+                yield from (batch.slice(start, _BATCH_ROWS) for start in range(0, len(batch), _BATCH_ROWS))
+
+    return _batch_rows(batches(), "Arrow", source)
+
+
+def _batch_rows(batches: Iterator[Any], kind: str, source: Source) -> Iterator[Row]:
+    import pyarrow as pa
 
     number = 0
     try:
-        with pq.ParquetFile(source.path, buffer_size=2**20, pre_buffer=False) as file:
-            for batch in file.iter_batches(_PARQUET_BATCH_ROWS, use_threads=False):
-                # Arrow spells a 32-bit 0.1 as 0.1; Python would widen it to 0.10000000149.
-                columns = [
-                    (column.cast(pa.string()).cast(pa.float64()) if column.type == pa.float32() else column)
-                    for column in batch.columns
-                ]
-                names = batch.schema.names
-                for values in zip(*(column.to_pylist() for column in columns), strict=True):
-                    number += 1
-                    yield as_row(dict(zip(names, values, strict=True)), number, source)
+        for batch in batches:
+            # Arrow spells a 32-bit 0.1 as 0.1; Python would widen it to 0.10000000149.
+            columns = [
+                (column.cast(pa.string()).cast(pa.float64()) if column.type == pa.float32() else column)
+                for column in batch.columns
+            ]
+            names = batch.schema.names
+            for values in zip(*(column.to_pylist() for column in columns), strict=True):
+                number += 1
+                yield as_row(dict(zip(names, values, strict=True)), number, source)
     except (pa.ArrowException, OSError) as error:
         raise InputError(
-            f"{source.name} is not a readable Parquet file ({error}). Export or download it again."
+            f"{source.name} is not a readable {kind} file ({error}). Export or download it again."
         ) from None

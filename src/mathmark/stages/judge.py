@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 from mathmark.datasets.records import Problem
+from mathmark.errors import InputError
 from mathmark.hashing import digest
 from mathmark.judging.judge import (
     JUDGE_VERSION,
@@ -60,25 +61,30 @@ def judge(run: RunContext, shards: Sequence[TableFile], panel: dict[str, Any], c
     """
     earlier, corrected = earlier_parts(run, shards), corrections(run.store)
     judges = []
-    without_question = 0
+    without_question, with_question = 0, 0
     for shard in shards:
         own = [_ShardJudge(run, each, panel[each.title], shard, renew) for each in run.settings.judges]
         for batch in run.store.batches(shard, ["response_id", "dataset", "problem_id", "response"]):
             replies = [reply for reply in batch if reply["response"] is not None]
             for reply, problem in zip(replies, run.problems.problems_of(replies), strict=True):
+                if not problem.has_question:
+                    without_question += 1
+                    continue
+                with_question += 1
                 steps = steps_of(reply["response"])
-                without_question += not problem.has_question
                 key, is_corrected = reply["response_id"], (reply["dataset"], reply["problem_id"]) in corrected
                 for shard_judge in own:
                     shard_judge.consider(key, problem, steps, earlier.get(key, []), is_corrected=is_corrected)
         judges += own
     inquiries = [inquiry for shard_judge in judges for inquiry in shard_judge.inquiries.values() if inquiry]
-    if without_question and inquiries:
-        logger.warning(
-            "%s replies were imported without their question's text, so the judge will not see what was asked. "
-            "To give it that, stop now and import the file again with --dataset.",
-            f"{without_question:,}",
+    if without_question:
+        message = (
+            f"{without_question:,} replies were imported without their question's text, so no judge can mark them. "
+            "Import the file again with --dataset, or with --column question=HEADER."
         )
+        if not with_question and not run.store.files("judgements"):
+            raise InputError(message)
+        logger.warning("%s", message)
     inquire(inquiries, partial(run.ask, doing="judging with"))
     files = [file for shard_judge in judges for file in shard_judge.publish()]
     if outdated := sum(shard_judge.outdated for shard_judge in judges):

@@ -6,8 +6,8 @@ from dataclasses import replace
 from typing import Any
 
 from mathmark.datasets.bundles import open_bundle
+from mathmark.datasets.columns.names import REPLY_COLUMNS
 from mathmark.datasets.exams.formats import is_paper
-from mathmark.datasets.imports.columns import REPLY_COLUMNS
 from mathmark.datasets.imports.tables import open_replies
 from mathmark.datasets.records import Problem
 from mathmark.datasets.sources import dataset_name

@@ -7,7 +7,7 @@ from functools import partial
 from string import ascii_uppercase
 from typing import Any
 
-from mathmark.datasets.columns.fields import most
+from mathmark.datasets.columns.contents import most
 from mathmark.errors import InputError
 from mathmark.files.cells import read_text
 from mathmark.files.columns import Record, Table
@@ -23,7 +23,7 @@ _OPTION_HEADER = re.compile(r"(|options?|choices?|opt|op|alternative|candidate|e
 _DISTRACTOR_HEADER = re.compile(r"(?:distractor|(?:incorrect|wrong)(?:answer|option|choice)?)s?[a-j\d]?")
 _WHOLE_NUMBER = re.compile(r"(\d{1,2})(?:\.0)?")
 _NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
-_STATED = {"option_from_0": 0, "option_from_1": 1, "option_text": None}
+STATED = {"option_from_0": 0, "option_from_1": 1, "option_text": None}
 _SURE_SHARE = 0.8
 
 
@@ -48,10 +48,10 @@ def lettered_count(text: str) -> int:
     return count
 
 
-def settle_choices(table: Table, *, read_numbers: bool = True) -> None:
+def read_options(table: Table, *, read_numbers: bool = True) -> None:
     """Find the options, and turn an answer that is an option's position into its letter."""
     columns = table.columns
-    stated = [field for field in _STATED if field in columns]
+    stated = [field for field in STATED if field in columns]
     if stated:
         columns["reference"] = columns.pop(stated[0])
     if "choices" not in table.chosen and not ("choices" in columns and table.filled(columns["choices"])):
@@ -61,7 +61,7 @@ def settle_choices(table: Table, *, read_numbers: bool = True) -> None:
             f"--column {stated[0]}=... needs options, and {table.name} has none. Add --column choices=HEADER."
         )
     if "choices" in columns and "reference" in columns and (stated or read_numbers):
-        first = _STATED[stated[0]] if stated else _first_position(table)
+        first = STATED[stated[0]] if stated else _first_position(table)
         if first is not None:
             table.derive("reference", partial(_as_letters, first=first))
 
@@ -93,9 +93,7 @@ def _option_text(option: Any) -> Any:
 
 def _find_options(table: Table) -> None:
     spare = {name_key(header): header for header in table.headers if not table.uses(header)}
-    if path := table.spare_path("choices", "options"):
-        table.columns["choices"] = path
-    elif headers := _option_headers(table, spare):
+    if headers := _option_headers(table, spare):
         use_as_options(table, headers)
     elif "reference" in table.columns:
         wrong = [header for key, header in spare.items() if _DISTRACTOR_HEADER.fullmatch(key)]

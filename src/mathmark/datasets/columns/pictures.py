@@ -2,51 +2,29 @@
 
 import re
 from collections.abc import Iterator
-from functools import partial
 from typing import Any
 
+from mathmark.datasets.columns.contents import Column
 from mathmark.datasets.pictures import decoded
-from mathmark.files.columns import Record, Table
+from mathmark.files.columns import Record
 from mathmark.files.nesting import unpacked
 from mathmark.files.rows import Cell
-
-FIELD = "images"
 
 _FILE_NAME = re.compile(r"[^\n{}<>|$]{1,300}\.(?:png|jpe?g|gif|webp|bmp|tiff?|svg|eps|emf|wmf)(?:\?\S*)?", re.I)
 _OTHER_NAME = re.compile(r"https?://\S+|\S+\.pdf")
 _FOR_PICTURES = re.compile(r"image|img|picture|figure|diagram|photo", re.IGNORECASE)
-_FOR_ANSWERS = re.compile(r"solution|answer|explanation|rationale|response|output", re.IGNORECASE)
 
 
-def settle_pictures(table: Table) -> None:
-    """The field `images` becomes the list of a row's pictures. A solution's pictures are no part of the problem."""
-    named = table.columns.pop(FIELD, None)
-    if FIELD in table.chosen:
-        headers = [named] if named else []
-    else:
-        spare = (path.removesuffix(".bytes").removesuffix(".path") for path in table.unused())
-        headers = [
-            header
-            for header in dict.fromkeys([*spare, table.columns["question"]])
-            if not _FOR_ANSWERS.search(header) and _holds_pictures(table, header)
-        ]
-    table.derive(FIELD, partial(_pictures_of, headers=headers, question=table.columns["question"]), *headers)
-
-
-def _holds_pictures(table: Table, header: str) -> bool:
-    cells = table.filled(header)
-    if header == table.columns["question"]:
-        return any(any(_in_chat(cell)) for cell in cells)
-    found = [any(_in_cell(cell, is_sure=bool(_FOR_PICTURES.search(header)))) for cell in cells]
+def holds_pictures(column: Column) -> bool:
+    is_named = bool(_FOR_PICTURES.search(column.path))
+    found = [any(_in_cell(cell, is_sure=is_named)) for cell in column.filled]
     # A column for pictures can be empty for its first thousand rows.
-    return any(found) or not cells if _FOR_PICTURES.search(header) else bool(found) and all(found)
+    return any(found) or not found if is_named else bool(found) and all(found)
 
 
-def _pictures_of(record: Record, headers: list[str], question: str) -> Cell:
-    found: list[bytes | str] = []
-    for header in headers:
-        cell = record.cell(header)
-        found += _in_chat(cell) if header == question else _in_cell(cell, is_sure=True)
+def pictures_of(record: Record, headers: list[str], chat: str | None) -> Cell:
+    found = [picture for header in headers for picture in _in_cell(record.cell(header), is_sure=True)]
+    found += _in_chat(record.cell(chat)) if chat else ()
     # Beside the pictures themselves, names are only what they were once called.
     return [each for each in found if isinstance(each, bytes)] or found
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from itertools import takewhile
 
-from mathmark.datasets.columns.fields import PROBLEM_COLUMNS
+from mathmark.datasets.columns.names import PROBLEM_COLUMNS
 from mathmark.datasets.exams.marks import without_marks
 from mathmark.datasets.exams.outline import ExamError, Item, Paper
 from mathmark.datasets.records import RawFile

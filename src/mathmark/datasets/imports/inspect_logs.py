@@ -6,8 +6,8 @@ import zlib
 from collections.abc import Iterator
 from typing import Any
 
-from mathmark.datasets.columns.contents import message_text
-from mathmark.datasets.columns.fields import PROBLEM_COLUMNS
+from mathmark.datasets.columns.contents import message_text, turns
+from mathmark.datasets.columns.names import PROBLEM_COLUMNS
 from mathmark.datasets.imports.api_responses import token_total
 from mathmark.errors import InputError
 from mathmark.files.cells import read_text
@@ -111,11 +111,12 @@ def _cells(sample: dict[str, Any]) -> dict[str, Any]:
     )
     metadata = sample.get("metadata") or {}
     details = match_columns(metadata, PROBLEM_COLUMNS, {}, "")
+    chat = [{"role": role, "content": text(said, role)} for role, said in turns(sample["input"])]
     target = sample.get("target", "")
     return {
         **{field: metadata[details[field]] for field in ("subject", "level", "problem_type") if field in details},
         "id": sample["id"],
-        "question": text(sample["input"], "user"),
+        "question": chat or text(sample["input"], "user"),
         "choices": sample.get("choices"),
         # Several targets are spellings of one answer.
         "reference": next(iter(target), "") if isinstance(target, list) else target,

@@ -7,8 +7,9 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from mathmark.datasets.building import UnusableRow, given_answers, question_text, source_label
-from mathmark.datasets.imports.lookup import Lookup, id_key, same_reference
+from mathmark.datasets.imports.lookup import Lookup, id_key
 from mathmark.datasets.records import Problem, ProblemSet, with_stem
+from mathmark.datasets.references import same_reference
 from mathmark.errors import InputError
 from mathmark.files.cells import is_blank
 from mathmark.files.columns import Record, Table

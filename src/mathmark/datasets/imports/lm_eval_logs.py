@@ -7,9 +7,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
-from mathmark.datasets.columns.contents import message_text
-from mathmark.datasets.columns.fields import PROBLEM_COLUMNS
-from mathmark.datasets.imports.columns import COLUMNS
+from mathmark.datasets.columns.contents import message_text, turns
+from mathmark.datasets.columns.names import IMPORT_COLUMNS, PROBLEM_COLUMNS
 from mathmark.datasets.specs import FileSpec
 from mathmark.files.cells import read_text
 from mathmark.files.columns import expected_headers, match_columns
@@ -19,7 +18,7 @@ from mathmark.maths.boxes import boxed_contents
 
 logger = logging.getLogger(__name__)
 
-_KNOWN_NAMES = frozenset(map(name_key, expected_headers(COLUMNS, {})))
+_KNOWN_NAMES = frozenset(map(name_key, expected_headers(IMPORT_COLUMNS, {})))
 _MATH_KEYS = frozenset({"problem", "solution", "level"})
 
 
@@ -75,10 +74,10 @@ def _answer_before_normalising(doc: dict[str, Any], answer: str) -> str | None:
     return boxes[-1] if is_cut_from_box or doc.keys() >= _MATH_KEYS else None
 
 
-def _prompt(arguments: Any) -> str:
+def _prompt(arguments: Any) -> Any:
     prompt = arguments["gen_args_0"]["arg_0"] if isinstance(arguments, dict) else arguments[0][0]
     if isinstance(prompt, list) and isinstance(prompt[0], str):
         # A chat is logged as a list that holds its JSON.
         with suppress(json.JSONDecodeError):
             prompt = json.loads(prompt[0])
-    return message_text(prompt, "user")
+    return prompt if turns(prompt) else message_text(prompt, "user")

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
 
+from mathmark.datasets.building import UNIT_REQUEST
 from mathmark.datasets.records import Problem, ProblemSet
 from mathmark.datasets.text import standardise, without_diagrams
 
@@ -11,21 +12,10 @@ _PREFIX_LENGTH = 8
 # Where a question can start and end inside a prompt.
 _BOUNDARY = re.compile(r"\n|(?<=[.?!:$\]>])\s|(?<=>)|(?=<\|)")
 _BRACKETED_PART = re.compile(r"\(([a-z]{1,4})\)")
-_SPELLING = re.compile(r"\\[A-Za-z]+|\.0+(?!\d)|(?<![\d.,])0+(?=\d)|[\W_]")
 
 
 def bare(text: str) -> str:
     return "".join(text.split())
-
-
-def same_reference(first: str, second: str) -> bool:
-    """Loosely: exporters respell answers, and this only has to tell one problem's from the next one's."""
-    return first == second or _skeleton(first) == _skeleton(second)
-
-
-@lru_cache(maxsize=4096)
-def _skeleton(reference: str) -> str:
-    return _SPELLING.sub("", reference).lower()
 
 
 def id_key(label: str) -> str:
@@ -93,6 +83,8 @@ class Lookup:
 def _forms(problem: Problem) -> Iterator[str]:
     """The texts under which another tool may have recorded a problem."""
     yield from (problem.full_text, problem.question)
+    if UNIT_REQUEST in problem.question:
+        yield from (text.rpartition(UNIT_REQUEST)[0] for text in (problem.full_text, problem.question))
     # Each tool sets out the options in its own way.
     if (options := problem.question.rfind("\n\n(A) ")) > 0:
         yield from (problem.question[:options], problem.full_text[: options - len(problem.question)])

@@ -2,18 +2,20 @@
 
 from collections.abc import Iterator, Sequence
 
-from mathmark.datasets.imports.columns import REPLY_COLUMNS, REPLY_NAMES, VERDICT_NAMES
+from mathmark.datasets.columns.names import REPLY_COLUMNS
 from mathmark.datasets.specs import FileSpec
 from mathmark.files.columns import match_columns
 from mathmark.files.rows import Cell, Row, name_key
 from mathmark.files.structured import as_cell
 
+_REPLY_NAMES = frozenset(map(name_key, REPLY_COLUMNS["response"]))
+_VERDICT_NAMES = frozenset(map(name_key, ("correct", *REPLY_COLUMNS["correct"], *REPLY_COLUMNS["reward"])))
 _INNER_COLUMNS = REPLY_COLUMNS | {"response": (*REPLY_COLUMNS["response"], "solution", "text", "content", "answer")}
 _OWN_OBJECTS = frozenset({"doc", "meta", "metadata", "other", "extra", "extrainfo", "info", "problem", "question"})
 
 
 def recognises(top: Sequence[Row]) -> bool:
-    return REPLY_NAMES.isdisjoint(map(name_key, top[0].cells)) and bool(_models(top[0]))
+    return _REPLY_NAMES.isdisjoint(map(name_key, top[0].cells)) and bool(_models(top[0]))
 
 
 def convert(rows: Iterator[Row], top: Sequence[Row], spec: FileSpec) -> Iterator[Row]:
@@ -45,5 +47,5 @@ def _models(row: Row) -> list[str]:
         if isinstance(cell, dict)
         and name_key(name) not in _OWN_OBJECTS
         and "response" in _fields(cell)
-        and not (REPLY_NAMES | VERDICT_NAMES).isdisjoint(map(name_key, cell))
+        and not (_REPLY_NAMES | _VERDICT_NAMES).isdisjoint(map(name_key, cell))
     ]

@@ -1,38 +1,96 @@
-"""An unused column of a file of replies describes either the problem or the reply. Only the first kind is kept."""
+"""A column that differs among one model's replies to one problem is a setting, or else a fact about each reply."""
 
 import logging
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
+from functools import partial
+from itertools import groupby
 
 from mathmark.datasets.building import source_label
-from mathmark.datasets.columns.contents import message_text
-from mathmark.datasets.columns.unused import UnusedColumns
+from mathmark.datasets.columns.contents import message_text, name_words
+from mathmark.datasets.columns.leftovers import Leftovers
 from mathmark.files.cells import read_text
 from mathmark.files.columns import Record, Table
+from mathmark.files.notices import unheard
+from mathmark.files.rows import listed
+from mathmark.hashing import digest
 
 logger = logging.getLogger(__name__)
 
-POOLED_NOTICE = (
-    "the replies to one problem differ in {0!r}, and are pooled. If it tells models, checkpoints or settings "
-    "apart, add --column model={0}."
-)
+_SETTING_WORDS = {"temperature", "temp", "checkpoint", "ckpt", "version", "effort", "shot", "shots", "variant"}
+_COUNTER_WORDS = {"seed", "sample", "run", "rollout", "attempt", "trial", "repeat", "repetition", "rep", "try", "idx"}
+_COUNTER_WORDS |= {"index", "id", "n", "k", "i", "no", "number", "generation", "completion", "response", "rank"}
+_PROBLEMS_FOLLOWED = 200
+_MAX_CELLS_HELD = 1_000_000
+_MAX_VALUE_CHARACTERS = 40
+_ALIKE_SHARE = 0.7
+_MANY = 10
+
+_Values = dict[str, str]
 
 
-def keep_only_problems_columns(table: Table, unused: UnusedColumns) -> None:
-    by_problem: dict[object, list[Record]] = defaultdict(list)
-    for row in table.top() if unused.kept else ():
-        asked = row.text("stem") + message_text(row.fields.get("question", ""), "user")
-        by_problem[asked or source_label(row) or row.row.number, row.text("choices"), row.text("reference")].append(row)
-    repeated = [rows for rows in by_problem.values() if len(rows) > 1]
-    for path in list(unused.kept):
-        values = [_values(rows, path) for rows in repeated]
-        if any(len(each) > 1 for each in values):
-            unused.kept.remove(path)
-            # A setting takes the same values for every problem, and not just one for each model.
-            models = {row.text("model") for rows in repeated for row in rows}
-            if all(each == values[0] for each in values) and len(values[0]) > len(models):
-                logger.warning("%s: %s", table.name, POOLED_NOTICE.format(path))
+def keep_settings_apart(table: Table, leftovers: Leftovers) -> None:
+    """The field `variant` tells apart replies that were made under different settings."""
+    paths = [path for path in table.unused() if path not in leftovers.pictures]
+    groups = _replies_by_problem(table, paths) if paths else []
+    varying = [path for path in paths if any(len({reply[path] for reply in group}) > 1 for group in groups)]
+    leftovers.kept = [path for path in leftovers.kept if path not in varying]
+    settings = [table.columns["variant"]] if "variant" in table.columns else []
+    for path in sorted(varying, key=lambda path: _SETTING_WORDS.isdisjoint(name_words(path))):
+        if "variant" not in table.chosen and _is_setting(path, groups, settings):
+            settings.append(path)
+    if settings:
+        table.derive("variant", partial(_described, paths=settings), *settings)
+    if settings and "variant" not in table.chosen:
+        logger.warning(
+            "%s: the replies to one problem differ in %s, so each value is scored as a model of its own. "
+            "--column variant= pools them as samples.",
+            table.name,
+            listed(settings),
+        )
 
 
-def _values(rows: Sequence[Record], path: str) -> set[str]:
-    return {read_text(row.cell(path)) for row in rows}
+def _replies_by_problem(table: Table, paths: Sequence[str]) -> list[list[_Values]]:
+    """The first problems are followed through the whole file, since it may hold one setting after another."""
+    groups: dict[tuple[str, ...], list[_Values]] = defaultdict(list)
+    held = 0
+    with unheard():
+        for row in table:
+            asked = row.text("stem") + message_text(row.fields.get("question", ""), "user") or source_label(row)
+            key = (asked or "", *map(row.text, ("earlier turns", "choices", "reference", "model", "step")))
+            if asked and (key in groups or len(groups) < _PROBLEMS_FOLLOWED) and not table.flaw(row):
+                groups[key].append({path: _value(row, path) for path in paths})
+                if (held := held + len(paths)) >= _MAX_CELLS_HELD:
+                    break
+    return [group for group in groups.values() if len(group) > 1]
+
+
+def _is_setting(path: str, groups: Sequence[Sequence[_Values]], known: Sequence[str]) -> bool:
+    """A setting takes the same values, as often, for every problem. So does a sample's number, which is none."""
+    alike: dict[tuple[object, ...], list[str]] = defaultdict(list)
+    for number, group in enumerate(groups):
+        for reply in group:
+            alike[number, *map(reply.get, known)].append(reply[path])
+    mixed = [values for values in alike.values() if len(set(values)) > 1]
+    if not mixed or not _SETTING_WORDS.isdisjoint(name_words(path)):
+        return bool(mixed)
+    ((pattern, count),) = Counter(tuple(sorted(values)) for values in mixed).most_common(1)
+    if all(map(str.isdecimal, pattern)) and not _COUNTER_WORDS.isdisjoint(name_words(path)):
+        return False
+    # On a few problems, a yes or no about each reply falls evenly by chance.
+    is_yes_or_no = {value.lower() for value in pattern} <= {"true", "false", "0", "1"}
+    if count >= (_MANY if is_yes_or_no else 2) and count > _ALIKE_SHARE * len(alike):
+        return True
+    # Where only some problems were asked under each setting, its values still come in one order.
+    ((order, count),) = Counter(tuple(value for value, _ in groupby(values)) for values in mixed).most_common(1)
+    return count >= max(_MANY, 0.9 * len(mixed)) and len(order) == len(set(order)) and not is_yes_or_no
+
+
+def _value(record: Record, path: str) -> str:
+    text = " ".join(read_text(record.cell(path)).split())
+    text = text.removesuffix(".0") if text[:-2].isdecimal() else text
+    return text if len(text) <= _MAX_VALUE_CHARACTERS else f"{text[:20]}... {digest(text, 6)}"
+
+
+def _described(record: Record, paths: Sequence[str]) -> str:
+    return ", ".join(f"{path} {value}" for path in paths if (value := _value(record, path)))

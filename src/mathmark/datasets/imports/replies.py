@@ -1,6 +1,5 @@
 """Stream a file of replies, each with its problem and whatever else the file says about it."""
 
-import logging
 import re
 import unicodedata
 from collections.abc import Iterator
@@ -11,6 +10,7 @@ from typing import Any
 from mathmark.datasets.building import (
     ProblemBuilder,
     UnusableRow,
+    field_text,
     object_flaw,
     optional,
     rejection,
@@ -19,11 +19,10 @@ from mathmark.datasets.building import (
     total_unknown,
 )
 from mathmark.datasets.columns.contents import is_chat, message_text, turns
-from mathmark.datasets.columns.unused import UnusedColumns
+from mathmark.datasets.columns.leftovers import Leftovers
 from mathmark.datasets.imports import clipping
-from mathmark.datasets.imports.columns import reply_text
 from mathmark.datasets.imports.joining import Join, Joiner
-from mathmark.datasets.imports.pooling import POOLED_NOTICE, keep_only_problems_columns
+from mathmark.datasets.imports.pooling import keep_settings_apart
 from mathmark.datasets.imports.tables import open_replies, require_references
 from mathmark.datasets.records import ImportedReply, Problem, ProblemSet, RejectedRow
 from mathmark.datasets.references import DATE_NOTICE
@@ -33,26 +32,16 @@ from mathmark.files.cells import is_blank, read_count, read_number, read_text, r
 from mathmark.files.columns import Record, Table
 from mathmark.files.notices import Notices
 from mathmark.files.reading import SPREADSHEET_SUFFIXES
-from mathmark.files.rows import MAX_CELL_CHARACTERS, Cell, listed
+from mathmark.files.rows import MAX_CELL_CHARACTERS
 from mathmark.finish_reasons import Ending, ending_of
 from mathmark.grading.scorers.dates import looks_like_date
 
-logger = logging.getLogger(__name__)
-
 _CACHED_PROBLEMS = 20_000
-_IDENTIFYING_FIELDS = ("question", "stem", "choices", "reference", "solution")
+_IDENTIFYING_FIELDS = ("question", "stem", "earlier turns", "choices", "unit", "reference", "solution")
 _VITAL_FIELDS = ("response", "reference", "question", "tolerance")
 _PER_SAMPLE_FIELDS = (
-    *(
-        "response",
-        "reasoning",
-        "finish_reason",
-        "correct",
-        "reward",
-        "step_scores",
-        "output_tokens",
-        "sample",
-    ),
+    *("response", "reasoning", "finish_reason", "correct"),
+    *("reward", "step_scores", "output_tokens", "sample"),
 )
 
 
@@ -73,18 +62,13 @@ def read_replies(
     table = open_replies(spec, copy or Path(spec.source).expanduser(), has_dataset=problems is not None)
     if problems and problems.answers_in:
         _refuse_own_answers(table, *problems.answers_in)
-    notices, unused = Notices(table.name), UnusedColumns(table)
-    finder = _OwnProblems(table, unused, notices) if problems is None else Joiner(table, problems, join, notices)
-    if for_run and problems is None and "question" not in table.columns:
-        logger.warning(
-            "%s has no question text, so a judge would not see what was asked. --dataset supplies it.", table.name
-        )
-    unused.warn("If it is the reply or a part of the problem, name it with --column response=HEADER or stem=HEADER.")
-    if unused.pictures:
-        logger.warning(
-            "%s: the pictures under %s are not read, so a judge will not see them.", table.name, listed(unused.pictures)
-        )
-    keep_only_problems_columns(table, unused)
+    notices, leftovers = Notices(table.name), Leftovers(table)
+    finder = _OwnProblems(table, leftovers, notices) if problems is None else Joiner(table, problems, join, notices)
+    keep_settings_apart(table, leftovers)
+    leftovers.report(
+        "If it is the reply or a part of the problem, name it with --column response=HEADER or stem=HEADER.",
+        "A judge sees only those of a --dataset.",
+    )
     replies = _stream(table, finder, notices, problems, for_run)
     return _with_whole_total(replies, table.name, problems) if for_run else replies
 
@@ -161,12 +145,10 @@ def _is_date(record: Record) -> bool:
 
 
 class _OwnProblems:
-    def __init__(self, table: Table, unused: UnusedColumns, notices: Notices) -> None:
+    def __init__(self, table: Table, leftovers: Leftovers, notices: Notices) -> None:
         require_references(table)
-        self._unused = unused
-        self._notices = notices
-        self._builder = ProblemBuilder(notices, unused)
-        self._recent: dict[tuple[str, ...], tuple[Problem, list[Cell]]] = {}
+        self._builder = ProblemBuilder(notices, leftovers)
+        self._recent: dict[tuple[str, ...], Problem] = {}
 
     def problem(self, record: Record, position: int) -> Problem:
         # A conversation's question is its user's message; the reply beside it must stay out of the key.
@@ -177,17 +159,11 @@ class _OwnProblems:
             raise UnusableRow("has no question, reference or response")
         stand_in = "" if asked else source_label(record) or str(position + 1)
         key = (stand_in, *[record.text(field) for field in _IDENTIFYING_FIELDS if field in record.fields])
-        kept = list(map(record.cell, self._unused.kept))
         if key not in self._recent:
             if len(self._recent) >= _CACHED_PROBLEMS:
                 self._recent.clear()
-            self._recent[key] = self._builder.build(record, stand_in=stand_in), kept
-        problem, first_kept = self._recent[key]
-        if kept != first_kept:
-            for path, own, first in zip(self._unused.kept, kept, first_kept, strict=True):
-                if own != first:
-                    self._notices.add(POOLED_NOTICE.format(path), record.row.number)
-        return problem
+            self._recent[key] = self._builder.build(record, stand_in=stand_in)
+        return self._recent[key]
 
 
 def _samples(record: Record) -> list[Record]:
@@ -226,7 +202,7 @@ def _is_one_reply(items: list[Any]) -> bool:
 class _ReplyMaker:
     def __init__(self, table: Table, notices: Notices) -> None:
         self._notices = notices
-        self._clipped = clipping.is_clipped_export([reply_text(record) for record in table.top()])
+        self._clipped = clipping.is_clipped_export([field_text(record, "response") for record in table.top()])
         self._from_spreadsheet = table.name.lower().endswith(tuple(SPREADSHEET_SUFFIXES))
         self._has_several_steps = "step" in table.columns and _has_several_steps(table)
         self._models: dict[str, str] = {}
@@ -236,7 +212,7 @@ class _ReplyMaker:
 
     def reply(self, record: Record, problem: Problem) -> ImportedReply:
         notices, number = self._notices, record.row.number
-        response = reply_text(record)
+        response = message_text(record.fields.get("response", ""), "assistant")
         if len(response) > MAX_CELL_CHARACTERS:
             raise UnusableRow(f"its response is over the limit of {MAX_CELL_CHARACTERS:,} characters")
         finish_reason = optional(record, "finish_reason", _read_finish_reason, notices)
@@ -248,6 +224,7 @@ class _ReplyMaker:
         if self._from_spreadsheet and len(response) < 20:
             self._check_dates(response.strip(), record)
         model, step = self._model(record.text("model")), optional(record, "step", _read_step, notices)
+        variant = record.text("variant")
         error = "" if response else record.text("error")
         if finish_reason == "interrupted":
             error = f"The provider broke off the reply ({record.text('finish_reason')})."
@@ -255,7 +232,7 @@ class _ReplyMaker:
         return ImportedReply(
             problem=problem,
             text=response,
-            sample=self._sample(record, hash((model, step if self._has_several_steps else None, problem.problem_id))),
+            sample=self._sample(record, hash((model, variant, self._has_several_steps and step, problem.problem_id))),
             answered_by=model,
             reasoning=record.text("reasoning") or None,
             finish_reason=finish_reason,
@@ -266,6 +243,7 @@ class _ReplyMaker:
             input_tokens=optional(record, "input_tokens", read_count, notices),
             output_tokens=optional(record, "output_tokens", read_count, notices),
             step=step,
+            variant=variant,
             in_file_of_several_steps=self._has_several_steps,
         )
 

@@ -6,6 +6,10 @@ from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 
+from mathmark.datasets.building import field_text, given_answers
+from mathmark.datasets.columns.contents import ends_on
+from mathmark.datasets.columns.names import ANSWERS, IMPORT_COLUMNS
+from mathmark.datasets.columns.resolver import resolve_replies
 from mathmark.datasets.imports import (
     api_responses,
     inspect_logs,
@@ -15,16 +19,16 @@ from mathmark.datasets.imports import (
     simple_evals,
     verl_rollouts,
 )
-from mathmark.datasets.imports.columns import COLUMNS, settle_reply_columns
 from mathmark.datasets.specs import FileSpec
 from mathmark.errors import InputError
 from mathmark.files.columns import Table, expected_headers
 from mathmark.files.reading import read_rows
-from mathmark.files.rows import Row, Source, listed
+from mathmark.files.rows import Row, Source, listed, name_key
 
 logger = logging.getLogger(__name__)
 
 _ROWS_INSPECTED = 200
+_MIN_ROWS_TO_DOUBT = 20
 # By what each of its rows must be, a module with `recognises(top)`, and `convert(rows, top, spec)`, which gives rows
 # with ordinary columns. The first that recognises a file reads it.
 _LAYOUTS = {
@@ -38,9 +42,36 @@ _LAYOUTS = {
 
 
 def open_replies(spec: FileSpec, path: Path, *, has_dataset: bool) -> Table:
-    table = Table(_row_reader(spec, path), COLUMNS, spec.columns, spec.source)
-    settle_reply_columns(table, has_dataset=has_dataset)
+    table = Table(_row_reader(spec, path), IMPORT_COLUMNS, spec.columns, spec.source)
+    resolve_replies(table, has_dataset=has_dataset)
+    for field in ("reference", "solution"):
+        if table.columns.get(field) == (reply := table.columns["response"]):
+            raise InputError(f"{table.name}: {reply!r} cannot be both the reply and the {field} that it is graded by.")
+    if not has_dataset and table.chosen.isdisjoint({"reference", "solution"}):
+        _doubt_copied_answers(table)
     return table
+
+
+def _doubt_copied_answers(table: Table) -> None:
+    """Under a name such as "solution" or "final answer", the references may be the model's own."""
+    reply, source = table.columns["response"], table.columns.get("reference") or table.columns.get("solution") or ""
+    if name_key(source) not in map(name_key, (*ANSWERS, "solution", "solutions")):
+        return
+    rows = [(row, text) for row in table.top() if (text := field_text(row, "response"))]
+    if "reference" not in table.columns and reply == table.columns.get("extract"):
+        if rows and all(ends_on(row.text("solution"), text) for row, text in rows):
+            raise InputError(
+                f"{table.name}: every answer under {reply!r} is the one that {source!r} ends on, so the replies would "
+                f"be graded against themselves. If {source!r} is the model's, add --column response={source} and "
+                f"--dataset; if it is the true solution, add --column solution={source}."
+            )
+    elif len(rows) >= _MIN_ROWS_TO_DOUBT and all(ends_on(text, given_answers(row)[0] or "\0") for row, text in rows):
+        logger.warning(
+            "%s: every reply ends on the answer under %r. If that was copied from the replies, they are being "
+            "graded against themselves: name the true answers with --dataset or --column reference=HEADER.",
+            table.name,
+            source,
+        )
 
 
 def require_references(table: Table) -> None:
@@ -60,7 +91,7 @@ def _row_reader(spec: FileSpec, path: Path) -> Callable[[], Iterator[Row]]:
     source = Source(path, spec.source, encoding=spec.encoding)
     if inspect_logs.is_log(source):
         return partial(inspect_logs.read_log, source)
-    expected = expected_headers(COLUMNS, spec.columns)
+    expected = expected_headers(IMPORT_COLUMNS, spec.columns)
 
     def rows() -> Iterator[Row]:
         table = read_rows(path, expected=expected, encoding=spec.encoding, sheet=spec.sheet, shown_as=spec.source)

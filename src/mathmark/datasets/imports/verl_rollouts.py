@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from mathmark.datasets.specs import FileSpec
 from mathmark.files.rows import Row
 
-_USER_OPENING = re.compile(r"(?:^|<\|im_start\|>|(?<=\n))user\n+")
+_TURN = re.compile(r"(?:<\|im_end\|>\s*)?(?:^|<\|im_start\|>|(?<=\n))(system|user|assistant|model)\n+")
 _REPLY_OPENING = re.compile(
     r"(?:<\|im_end\|>)?\s*(?:<\|im_start\|>)?(?:assistant|model)\n\s*(?:<think>\s*(?:</think>\s*)?)?\Z"
 )
@@ -21,6 +21,7 @@ def convert(rows: Iterator[Row], top: Sequence[Row], spec: FileSpec) -> Iterator
     for row in rows:
         prompt = row.cells.get("input")
         if isinstance(prompt, str) and (opening := _REPLY_OPENING.search(prompt, max(0, len(prompt) - 100))):
-            *earlier, question = _USER_OPENING.split(prompt[: opening.start()])
-            row.cells["input"] = question if earlier else prompt
+            _, *pieces = _TURN.split(prompt[: opening.start()])
+            chat = [{"role": role, "content": said} for role, said in zip(pieces[::2], pieces[1::2], strict=True)]
+            row.cells["input"] = chat if "user" in pieces[::2] else prompt
         yield row

@@ -16,14 +16,14 @@ from mathmark.datasets.building import (
     total_unknown,
 )
 from mathmark.datasets.bundles import Bundle
-from mathmark.datasets.columns.unused import UnusedColumns
+from mathmark.datasets.columns.leftovers import Leftovers
+from mathmark.datasets.columns.names import BANK_COLUMNS
+from mathmark.datasets.columns.resolver import resolve_bank
 from mathmark.datasets.pictures import Pictures
 from mathmark.datasets.records import ProblemSet, RawFile, RejectedRow
 from mathmark.datasets.references import DATE_NOTICE
 from mathmark.datasets.specs import DatasetSpec
-from mathmark.datasets.tables.layouts import COLUMNS, settle_layout
 from mathmark.datasets.tables.marks import MarksAround
-from mathmark.datasets.tables.omissions import check_omissions
 from mathmark.datasets.tables.parts import Parts
 from mathmark.files.columns import Record, Table
 from mathmark.files.notices import Notices
@@ -39,10 +39,13 @@ _VITAL_FIELDS = ("question", "stem", "reference", "solution", "tolerance")
 def load_table(bundle: Bundle, spec: DatasetSpec) -> ProblemSet:
     raw = bundle.source
     table = open_table(raw, spec)
-    unused = UnusedColumns(table)
-    check_omissions(table, unused)
-    if unused.kept and not spec.is_fresh:
-        logger.info("%s: not shown to the model, and kept for `accuracy --by`: %s.", table.name, listed(unused.kept))
+    leftovers = Leftovers(table)
+    leftovers.refuse_if_needed()
+    if not spec.is_fresh:
+        leftovers.report(
+            "If it belongs to the problem, add --column stem=HEADER; if it is the working, --column solution=HEADER.",
+            "--column images=HEADER sends them.",
+        )
     notices = Notices(table.name)
     has_answers = bool(table.columns.keys() & {"reference", "solution", "rubric"})
     if not has_answers:
@@ -54,7 +57,7 @@ def load_table(bundle: Bundle, spec: DatasetSpec) -> ProblemSet:
         )
     pictures = Pictures(bundle.store, bundle.folder, notices)
     builder = ProblemBuilder(
-        notices, unused, tolerance=spec.tolerance, strip_diagrams=spec.strip_diagrams, pictures=pictures
+        notices, leftovers, tolerance=spec.tolerance, strip_diagrams=spec.strip_diagrams, pictures=pictures
     )
     parts = Parts(builder, notices)
     from_spreadsheet = raw.path.suffix.lower() in SPREADSHEET_SUFFIXES
@@ -105,9 +108,9 @@ def _refusal(name: str, found: ProblemSet, lost: list[tuple[RejectedRow, float |
 
 def open_table(raw: RawFile, spec: DatasetSpec) -> Table:
     table = Table.read(
-        raw.path, COLUMNS, columns=spec.columns, encoding=spec.encoding, sheet=spec.sheet, shown_as=raw.origin
+        raw.path, BANK_COLUMNS, columns=spec.columns, encoding=spec.encoding, sheet=spec.sheet, shown_as=raw.origin
     )
-    settle_layout(table)
+    resolve_bank(table)
     return table
 
 
