@@ -129,6 +129,6 @@ def test_a_query_that_cannot_spill_gets_more_memory(tmp_path):
 
 def test_a_warehouse_of_a_later_format_is_refused(tmp_path):
     assert query("FROM warehouse_format", home=tmp_path) == [{"version": 3}]
-    (tmp_path / "warehouse" / "FORMAT").write_text("3\n")
+    (tmp_path / "warehouse" / "FORMAT").write_text("4\n")
     with pytest.raises(MathmarkError, match="Upgrade"):
         query("FROM runs", home=tmp_path)
