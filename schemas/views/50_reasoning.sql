@@ -197,5 +197,6 @@ SELECT
         / nullif(var_pop(a.mark) + var_pop(b.mark) + pow(avg(a.mark) - avg(b.mark), 2), 0) AS kappa,
     avg((a.first_wrong_step IS NOT DISTINCT FROM b.first_wrong_step)::INT) AS same_first_wrong_step
 FROM marks AS a JOIN marks AS b USING (run_id, response_id, dimension)
-WHERE a.judge < b.judge
+-- A judge's further samples are named "NAME #2" and so on.
+WHERE a.judge < b.judge AND NOT contains(a.judge || b.judge, ' #')
 GROUP BY ALL;

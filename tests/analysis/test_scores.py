@@ -96,3 +96,10 @@ def test_a_judge_settles_only_what_the_grader_is_unsure_of(home):
         rows = connection.execute("SELECT outcome, decided_by, sure FROM results ORDER BY source_row").fetchall()
         assert rows == [case[3] for case in cases]
         assert connection.execute("SELECT accuracy, unsure FROM leaderboard").fetchall() == [(3 / 8, 3)]
+
+
+def test_a_paper_can_be_taken_by_its_marks(home):
+    slip = {"problem": 1, "correct": False, "marks": 4.0, "judgements": [{"mark": 2, "rubric_marks": 3}]}
+    add_run(home, [proof(0, 7), slip, {"problem": 2, "correct": True}], run_id="a")
+    tables = [table_of_runs(home, ["a"], [], [], marks=marks) for marks in (False, True)]
+    assert [table.rows[0].cells["sums"]["accuracy"] for table in tables] == pytest.approx([1 / 2, 2.75 / 3])

@@ -42,6 +42,8 @@ class SavedEntry(BaseModel):
     protocol: dict[str, Any]
     # What people had changed in the run, and whether it lacked replies.
     caveat: str = ""
+    # It was saved with --marks.
+    marks: bool = False
     # By problem id: "right/graded", where a proof is right by its share of the marks.
     scores: dict[str, Annotated[str, Field(pattern=_SCORE), AfterValidator(_possible)]]
 
@@ -51,7 +53,9 @@ class _File(BaseModel):
     entries: list[SavedEntry] = Field(min_length=1)
 
 
-def save_baseline(connection: DuckDBPyConnection, runs: Sequence[Run], entries: Sequence[Entry], path: Path) -> int:
+def save_baseline(
+    connection: DuckDBPyConnection, runs: Sequence[Run], entries: Sequence[Entry], path: Path, *, marks: bool = False
+) -> int:
     """A line for each problem, in a fixed order, so that a new baseline makes a readable diff. Gives the entries."""
     by_id, saved = {run.run_id: run for run in runs}, []
     said = Redaction(runs)(caveats(connection, [by_id[run_id] for run_id in {entry.run_id for entry in entries}]))
@@ -62,7 +66,9 @@ def save_baseline(connection: DuckDBPyConnection, runs: Sequence[Run], entries: 
         }:
             protocol = entry_protocol(by_id[entry.run_id], entry)
             saved.append(
-                SavedEntry(**entry._asdict(), protocol=protocol, caveat=said.get(entry.run_id, ""), scores=scores)
+                SavedEntry(
+                    **entry._asdict(), protocol=protocol, caveat=said.get(entry.run_id, ""), marks=marks, scores=scores
+                )
             )
     if not saved:
         raise InputError("There is no graded reply to save as a baseline.")

@@ -1,6 +1,6 @@
 """What must be said beside figures that are partial or unsure, rest on a doubtful input, or were changed by people."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from duckdb import DuckDBPyConnection
@@ -128,6 +128,13 @@ def marks_caveat(row: Mapping[str, Any]) -> str:
         f"The judge gave no usable mark to {these}. The mean mark leaves them out, and a review could move it "
         f"within {span(*open_range(row))}."
     )
+
+
+def marks_caveats(leaderboard: Sequence[Mapping[str, Any]]) -> list[str]:
+    """Which of the rows' figures are mean marks, and what they leave out."""
+    names = ", ".join(dict.fromkeys(row["dataset"] for row in leaderboard if row["marked"]))
+    measure = names and f"On {names} the figure is the mean share of each problem's marks."
+    return list(filter(None, [measure, *map(marks_caveat, leaderboard)]))
 
 
 def _unsure(verdicts: int, low: float, high: float) -> str:

@@ -8,12 +8,14 @@ from typing import NamedTuple
 from duckdb import DuckDBPyConnection
 
 from mathmark.analysis import baselines
+from mathmark.analysis.accuracy import has_accuracy, leaderboard_of
 from mathmark.analysis.averages import AverageComparison, compare_averages
-from mathmark.analysis.caveats import caveats
+from mathmark.analysis.caveats import caveats, marks_caveat, marks_caveats
 from mathmark.analysis.compare import Comparison, compare_pairs
 from mathmark.analysis.entries import Entry, Row, find_runs
 from mathmark.analysis.gate import Floors, Gate, check_floors, untested
 from mathmark.analysis.pairing import pairs_between, wanted_sides
+from mathmark.analysis.session import use_marks
 from mathmark.errors import InputError
 from mathmark.home import Home
 from mathmark.warehouse.queries import connect
@@ -33,6 +35,8 @@ class Asked(NamedTuple):
     names: Sequence[str]
     runs: Sequence[str] = ()
     datasets: Sequence[str] = ()
+    # By every problem's marks, in place of accuracy.
+    marks: bool = False
 
     def covers(self, entry: Entry) -> bool:
         return not self.datasets or entry.dataset in self.datasets
@@ -59,7 +63,7 @@ def save_as_baseline(home: Home, asked: Asked, path: Path) -> int:
         entries = list(filter(asked.covers, _sides(home, connection, asked, runs, saved)[0]))
         if unfinished := _unfinished(runs, entries):
             raise InputError(f"A partial run makes no baseline. First: mathmark resume {unfinished[0]}")
-        return baselines.save_baseline(connection, runs, entries, path)
+        return baselines.save_baseline(connection, runs, entries, path, marks=asked.marks)
 
 
 def compare_asked(
@@ -88,7 +92,10 @@ def compare_asked(
         compared = {entry for each in comparisons for entry in (each.baseline, each.entry)}
         tested = [entry for side in chosen[len(chosen) > 1 :] for entry in side] if floors else []
         used = [run for run in runs if any(entry.run_id == run.run_id for entry in (*compared, *tested))]
-        for caveat in caveats(connection, used).values():
+        named = {entry for side in chosen for entry in side}
+        boards = (leaderboard_of(connection, run) for run in runs if any(e.run_id == run.run_id for e in named))
+        figures = [row for board in boards for row in board if Entry.of(row) in named]
+        for caveat in [*caveats(connection, used).values(), *marks_caveats(figures)]:
             warn(caveat)
         for caveat in dict.fromkeys(each.caveat for entry, each in saved.items() if each.caveat and entry in compared):
             warn(f"Of the baseline: {caveat}")
@@ -102,6 +109,7 @@ def compare_asked(
     averages = compare_averages(comparisons, runs)
     gaps = [*comparisons, *averages] if threshold is not None else []
     missing = untested({entry: saved[entry] for entry in chosen[0]}, comparisons) if saved and gaps else []
+    missing += [marks_caveat(row) for row in figures if row["unmarked"] and row["marked"] and not has_accuracy(row)]
     gate = Gate(gaps, breaches, _unfinished(used, [*compared, *tested]), [*doubts, *missing])
     return Compared(
         comparisons,
@@ -120,6 +128,10 @@ def _sources(home: Home, asked: Asked) -> tuple[list[Run], dict[Entry, baselines
     saved = baselines.read_baseline(Path(names[0]))
     if len(names) != 2:
         raise InputError(f"Name one run or model to set against the file, as in `mathmark compare {names[0]} latest`.")
+    if any(each.marks != asked.marks for each in saved.values()):
+        raise InputError(
+            f"{names[0]} was saved {'without' if asked.marks else 'with'} --marks, so compare it likewise."
+        )
     return runs, saved
 
 
@@ -131,7 +143,10 @@ def _sides(
     saved: Mapping[Entry, baselines.SavedEntry],
 ) -> list[list[Entry]]:
     from_file = [list(saved)] if saved else []
-    return from_file + wanted_sides(home, connection, runs, asked.names[len(from_file) :])
+    sides = wanted_sides(home, connection, runs, asked.names[len(from_file) :])
+    if asked.marks:
+        use_marks(connection, list({entry.run_id for side in sides for entry in side}))
+    return from_file + sides
 
 
 def _unfinished(runs: Sequence[Run], entries: Sequence[Entry]) -> list[str]:

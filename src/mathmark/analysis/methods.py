@@ -1,6 +1,9 @@
 """The ways of choosing one answer from k samples."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+
+from mathmark.warehouse.runs import Run
 
 
 @dataclass(frozen=True)
@@ -26,4 +29,9 @@ METHODS = (
     Method("step-product-judge", "Best product of the judge's step scores", "best", "judged_product"),
     Method("step-minimum-judge", "Best minimum of the judge's step scores", "best", "judged_minimum"),
 )
-JUDGE_CAVEAT = "The judge sees the reference when there is one, so choosing by its mark is guided by the reference."
+
+
+def judge_caveat(runs: Iterable[Run]) -> str:
+    if any(run.settings.get("judge_reference", True) for run in runs):
+        return "The judge sees the reference when there is one, so choosing by its mark is guided by the reference."
+    return "The judge saw no reference, so choosing by its mark is fair, except where that mark also scores a proof."

@@ -13,7 +13,7 @@ from duckdb import DuckDBPyConnection
 
 from mathmark.analysis.caveats import caveats
 from mathmark.analysis.entries import IS_ENTRY, Entry, Row, RunName, find_runs, list_entries
-from mathmark.analysis.methods import JUDGE_CAVEAT, METHODS, Method
+from mathmark.analysis.methods import METHODS, Method, judge_caveat
 from mathmark.analysis.selection import best_of_k, majority_vote, pass_at_k, vote
 from mathmark.errors import InputError
 from mathmark.home import Home
@@ -165,7 +165,7 @@ def scaling_of_runs(
                 rows += scaling_curves(connection, entry, ks=ks, methods=methods, scorer=scorer, scores=scores)
     _check_found(rows, ks, methods)
     if any(row["method"].endswith("-judge") for row in rows):
-        warn(JUDGE_CAVEAT)
+        warn(judge_caveat(runs))
     return rows
 
 

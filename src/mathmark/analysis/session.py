@@ -34,6 +34,17 @@ def analysis_session(home: Home, run_ids: Sequence[str], *, growing: bool = Fals
         yield connection
 
 
+def use_marks(connection: DuckDBPyConnection, run_ids: Sequence[str]) -> None:
+    """From now on, these runs' figures are mean marks over all their problems, as those of proofs always are."""
+    execute(
+        connection, "CREATE TEMP TABLE runs_without_metrics AS SELECT unnest($1::TEXT[]) AS run_id", [list(run_ids)]
+    )
+    connection.execute(
+        "CREATE TEMP TABLE marked_sets AS SELECT DISTINCT run_id, dataset FROM problems "
+        "SEMI JOIN runs_without_metrics USING (run_id)"
+    )
+
+
 def _keep(
     connection: DuckDBPyConnection, view: str, texts: Sequence[str], run_ids: Sequence[str], folder: Path
 ) -> None:

@@ -9,12 +9,13 @@ from typing import TypeVar
 from duckdb import DuckDBPyConnection
 
 from mathmark.analysis.accuracy import has_accuracy, leaderboard_of
-from mathmark.analysis.caveats import caveats, marks_caveat, open_range
+from mathmark.analysis.caveats import caveats, marks_caveat, marks_caveats, open_range
 from mathmark.analysis.checkpoints import Checkpoint, checkpoint_of, checkpoints_of
 from mathmark.analysis.entries import Entry, Row, RunName, find_runs, run_labels, runs_tagged
 from mathmark.analysis.formats import ACCURACY_KEYS, span
 from mathmark.analysis.protocols import entry_protocol
 from mathmark.analysis.same_weights import steps_with_same_weights
+from mathmark.analysis.session import use_marks
 from mathmark.errors import InputError
 from mathmark.home import Home
 from mathmark.warehouse.queries import connect, fetch
@@ -157,17 +158,19 @@ def suite_table(connection: DuckDBPyConnection, runs: Sequence[Run], leaderboard
         for place, suite in enumerate(suites)
     ]
     warnings = [*_gaps(rows, datasets), *_unlike_cells(rows, datasets, runs), *overlaps, *_unsure(rows)]
-    if by_marks := [name for name in datasets if any(row["marked"] for row in leaderboard if row["dataset"] == name)]:
-        warnings.append(f"On {', '.join(by_marks)} the figure is the mean share of each problem's marks.")
-    warnings += filter(None, map(marks_caveat, leaderboard))
+    warnings += marks_caveats(leaderboard)
     warnings += steps_with_same_weights((run, e.model) for run in runs for e in graded if e.run_id == run.run_id)
     return SuiteTable(datasets, rows, warnings)
 
 
-def table_of_runs(home: Home, wanted: Sequence[RunName], datasets: Sequence[str], tags: Sequence[str]) -> SuiteTable:
+def table_of_runs(
+    home: Home, wanted: Sequence[RunName], datasets: Sequence[str], tags: Sequence[str], *, marks: bool = False
+) -> SuiteTable:
     """Of only these data sets, and the models with any of these tags, where some are named."""
     runs = runs_tagged(home, tags) if tags and not wanted else find_runs(home, wanted)
     with connect(home) as connection:
+        if marks:
+            use_marks(connection, [run.run_id for run in runs])
         rows = [
             row
             for run in runs

@@ -27,6 +27,7 @@ def compare(
     dataset: str | Sequence[str] = (),
     threshold: float | None = None,
     floor: float | Mapping[str, float] | None = None,
+    marks: bool = False,
     home: str | Path | None = None,
 ) -> pa.Table:
     """Paired differences from the first of `names`: a row for each pair and benchmark, and one for their average.
@@ -37,7 +38,7 @@ def compare(
     given = floor.items() if isinstance(floor, Mapping) else [] if floor is None else [("", floor)]
     floors = parse_floors(f"{name}={share}" for name, share in given)
     sides = [str(name) if isinstance(name, Path) else name_of(name) for name in names]
-    asked = Asked(sides, list(map(name_of, _listed(run))), _listed(dataset))
+    asked = Asked(sides, list(map(name_of, _listed(run))), _listed(dataset), marks)
     said: list[str] = []
     found = compare_asked(_home(home, names), asked, said.append, threshold=threshold, floors=floors, with_flips=True)
     rows = [
@@ -57,10 +58,11 @@ def table(
     *runs: RunName,
     dataset: str | Sequence[str] = (),
     model_tag: str | Sequence[str] = (),
+    marks: bool = False,
     home: str | Path | None = None,
 ) -> pa.Table:
     """A row for each model, with its accuracy and interval on each benchmark and on their average."""
-    results = table_of_runs(_home(home, runs), runs, _listed(dataset), _listed(model_tag))
+    results = table_of_runs(_home(home, runs), runs, _listed(dataset), _listed(model_tag), marks=marks)
     return _arrow(results.records(), results.warnings)
 
 

@@ -12,6 +12,7 @@ from typing import Any
 import click
 
 from mathmark.cli import (
+    calibrate,
     compare,
     demo,
     files,
@@ -37,7 +38,7 @@ from mathmark.errors import MathmarkError
 
 _SECTIONS: dict[str, list[click.Command]] = {
     "Evaluate": [demo.demo, running.run, running.resume, running.import_, running.probe, transcribing.transcribe],
-    "Mark": [marking.regrade, marking.judge, marking.calibrate, review.review, files.grade],
+    "Mark": [marking.regrade, marking.judge, calibrate.calibrate, review.review, files.grade],
     "Look": [
         reading.runs,
         reading.leaderboard,

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from mathmark.analysis.formats import PARTIAL, counted, percent, points, probability
-from mathmark.cli.options import FILE
+from mathmark.cli.options import FILE, marks_option
 from mathmark.cli.output import clipped, json_option, note, print_json, print_table, printable
 from mathmark.errors import InputError
 from mathmark.home import Home
@@ -54,6 +54,7 @@ _TEXT_WIDTH = 60
     metavar="N",
     help="List this many flipped problems each way. Default: 5 for a single pair. --json has them all.",
 )
+@marks_option
 @json_option
 def compare(
     names: tuple[str, ...],
@@ -63,6 +64,7 @@ def compare(
     floors: tuple[str, ...],
     save_baseline: Path | None,
     flips: int | None,
+    marks: bool,
     as_json: bool,
 ) -> None:
     """Is the gap between two models, strategies or runs more than noise?
@@ -83,7 +85,7 @@ def compare(
     from mathmark.analysis.gate import parse_floors
 
     least = parse_floors(floors)
-    asked = comparing.Asked(names, wanted, datasets)
+    asked = comparing.Asked(names, wanted, datasets, marks)
     if save_baseline:
         if len(names) > 1 or least or threshold is not None or save_baseline.suffix.lower() != ".json":
             raise InputError(

@@ -116,6 +116,7 @@ def _percentage(text: str) -> float:
 pass_mark_option = click.option(
     "--pass-mark", type=_percentage, metavar="PERCENT", help="Say whether each model passes a paper with marks."
 )
+marks_option = click.option("--marks", is_flag=True, help="Take the mean share of each problem's marks, not accuracy.")
 run_argument = click.argument("wanted", metavar="[RUN]", required=False)
 runs_argument = click.argument("wanted", metavar="[RUN]...", nargs=-1)
 dry_run_option = click.option("--dry-run", is_flag=True, help="Show what it would do and cost; run and send nothing.")

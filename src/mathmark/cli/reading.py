@@ -120,8 +120,11 @@ def results(wanted: str | None, form: str, out: Path | None, as_json: bool) -> N
 
     def outline(row: dict[str, Any]) -> dict[str, Any]:
         outcome = row["outcome"]
-        if outcome == "ungradable" and row["step_validity"] is not None:
-            outcome = f"judged {row['final_answer']:.1f}/5"
+        if outcome == "ungradable" and row["score"] is not None:
+            outcome = f"judged {row['score'] * row['marks']:.3g}/{row['marks']:g}" if row["marks"] else "judged"
+            outcome += ", accepted" if row["machine_correct"] else ", not accepted"
+        elif row["decided_by"] not in (None, "grader"):
+            outcome += f" (by the {row['decided_by']})"
         faults = [row["findings"], row["comment"] if row["error_types"] else None]
         return _identify(row) | {
             "outcome": outcome,

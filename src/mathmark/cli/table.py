@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from mathmark.cli.options import FILE, runs_argument
+from mathmark.cli.options import FILE, marks_option, runs_argument
 from mathmark.cli.output import SafeOutput, json_option, note, print_json, print_table
 from mathmark.errors import InputError
 from mathmark.home import Home
@@ -29,6 +29,7 @@ from mathmark.report.formats import TABLE_FORMATS
 )
 @click.option("--out", type=FILE, help="Write a .csv, .md or .tex file.")
 @click.option("--intervals/--no-intervals", default=True, help="Each benchmark's interval; the average keeps its own.")
+@marks_option
 @json_option
 def table(
     wanted: tuple[str, ...],
@@ -37,6 +38,7 @@ def table(
     form: str | None,
     out: Path | None,
     intervals: bool,
+    marks: bool,
     as_json: bool,
 ) -> None:
     """Models as rows, benchmarks as columns, and their average.
@@ -59,7 +61,7 @@ def table(
         form = form or next((name for name, suffix in TABLE_FORMATS.items() if suffix == out.suffix.lower()), "text")
         if form == "text" or as_json:
             raise InputError("--out writes CSV, Markdown or LaTeX. End its name in .csv, .md or .tex.")
-    results = table_of_runs(Home.at(), wanted, datasets, tags)
+    results = table_of_runs(Home.at(), wanted, datasets, tags, marks=marks)
     content = results_table(results, intervals=intervals)
     if form not in (None, "text"):
         content = redacted(content, Redaction(list_runs(Home.at())))

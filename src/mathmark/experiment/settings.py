@@ -8,10 +8,11 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 from pydantic import BeforeValidator, Field, NonNegativeFloat, PositiveInt, model_validator
 
 from mathmark.datasets.specs import TOLERANCE, DatasetSpec, FileSpec, Selection
+from mathmark.judging.settings import JudgeSettings
 from mathmark.models.registry import PROVIDERS
 from mathmark.models.spec import CheckpointSpec, ModelSpec
 from mathmark.prompts.strategies import BUILT_IN, Strategy
-from mathmark.settings import IDENTITY, LIMIT, RESULT, SOURCE, Setting, Settings, always, one_or_many
+from mathmark.settings import IDENTITY, LIMIT, RESULT, SOURCE, Setting, always, one_or_many
 from mathmark.tools.sandbox.commands import Sandbox
 
 MODEL_SCORERS = ("model", "model-if-undecided")
@@ -55,7 +56,7 @@ class Benchmark(DatasetSpec):
         return given
 
 
-class RunSettings(Settings):
+class RunSettings(JudgeSettings):
     """What every kind of run can set."""
 
     kind: ClassVar[str]

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import BaseModel, Field
 
+from mathmark.datasets.labels.proofs import OLYMPIAD_SCALE, has_answer_to_prove, has_olympiad_scale
 from mathmark.datasets.records import Problem
 from mathmark.hashing import digest
 from mathmark.judging.schemes import Criterion, criteria_of
@@ -53,7 +54,7 @@ harmful rounding. notation: symbols are misused or undefined. broken_logic: a co
 rubric_marks: only when marks_available is given, the marks earned out of that, by the rubric if there is one.
 comment: one or two sentences on the main strength or fault."""
 
-# Each of the next two is added only where it applies, so that other problems keep their cached judgements.
+# Each of the next four is added only where it applies, so that other problems keep their cached judgements.
 BY_CRITERION = """\
 Mark by the rubric, one criterion at a time, in one more field.
 
@@ -73,6 +74,14 @@ mark those. The solution may use their results without deriving them again. If i
 wrong there, that error has been paid for once: steps that follow rightly from it are "right", and they earn their \
 marks unless the rubric demands the correct value or the error made this part easier. final_answer still says \
 whether this part's answer is truly right."""
+
+ARGUMENT = """\
+This problem asks for a proof. Its reference answer is only one criterion: a right answer with no valid argument for \
+it has not established the claim, and earns no marks but those that the rubric gives for the answer itself."""
+
+BY_GRADE = """\
+rubric_marks must be 0, 1, 6 or 7. Give 7 for a complete and rigorous proof, 6 for one that is so but for minor slips \
+or what the rubric lists under (Almost), 1 for progress that the rubric lists under (Partial), and otherwise 0."""
 
 JUDGE_VERSION = digest(INSTRUCTIONS, 8)
 PAPER_VERSION = digest([BY_CRITERION, FOLLOW_THROUGH], 8)
@@ -142,7 +151,8 @@ def judge_inquiry(
 ) -> Inquiry[Judgement]:
     """`images` are the problem's pictures."""
     marks = problem.bonus_marks or problem.marks
-    scheme = criteria_of(problem.rubric or "", marks or 0) if has_scheme(problem) else None
+    by_grade = marks == max(OLYMPIAD_SCALE) and has_olympiad_scale(problem.rubric)
+    scheme = criteria_of(problem.rubric or "", marks or 0) if has_scheme(problem) and not by_grade else None
     if len(steps) > MAX_STEPS:
         steps = [*steps[: MAX_STEPS - 1], "\n".join(steps[MAX_STEPS - 1 :])]
     material = {
@@ -157,18 +167,23 @@ def judge_inquiry(
         "earlier_parts": [part._asdict() for part in earlier] or None,
         "steps": [{"number": number, "text": step} for number, step in enumerate(steps, 1)],
     }
-    instructions = [INSTRUCTIONS, BY_CRITERION if scheme is not None else "", FOLLOW_THROUGH if earlier else ""]
-    call = json_call(
-        judge, "\n\n".join(filter(None, instructions)), material, _schema(len(steps), marks, scheme), images
-    )
+    applies = {
+        INSTRUCTIONS: True,
+        BY_CRITERION: scheme is not None,
+        FOLLOW_THROUGH: bool(earlier),
+        ARGUMENT: has_answer_to_prove(problem),
+        BY_GRADE: by_grade,
+    }
+    instructions = "\n\n".join(text for text in applies if applies[text])
+    call = json_call(judge, instructions, material, _schema(len(steps), marks, scheme), images)
     if is_part(problem):
         # The judgements of parts are cached under this sample.
         call = replace(call, sample=1)
-    return Inquiry(call, partial(read_judgement, steps=len(steps), marks=marks, scheme=scheme))
+    return Inquiry(call, partial(read_judgement, steps=len(steps), marks=marks, scheme=scheme, by_grade=by_grade))
 
 
 def read_judgement(
-    text: str, *, steps: int, marks: float | None, scheme: Sequence[Criterion] | None = None
+    text: str, *, steps: int, marks: float | None, scheme: Sequence[Criterion] | None = None, by_grade: bool = False
 ) -> Judgement:
     """`scheme` is None where there is none, and empty where the judge had to divide it."""
     judgement = Judgement.model_validate_json(text)
@@ -183,6 +198,8 @@ def read_judgement(
         judgement.rubric_marks = None
     elif judgement.rubric_marks is None or judgement.rubric_marks > marks:
         raise ValueError(f"rubric_marks must be a number from 0 to {marks:g}")
+    elif by_grade and judgement.rubric_marks not in OLYMPIAD_SCALE:
+        raise ValueError("rubric_marks must be 0, 1, 6 or 7")
     if scheme is None:
         judgement.criteria = []
     elif judgement.criteria:

@@ -1,4 +1,4 @@
-"""Ask a model for JSON, check it, and ask again when it is unusable."""
+"""Ask a model for JSON or a mark, check its reply, and ask again when that is unusable."""
 
 import json
 from collections.abc import Callable, Mapping, Sequence
@@ -12,6 +12,8 @@ from mathmark.models.records import Failure, Image, Message, ModelCall, Reply
 from mathmark.models.spec import ModelSpec
 
 MAX_TRIES = 3
+# Independent samples are this far apart, which leaves each one numbers for its further tries.
+SAMPLE_STRIDE = MAX_TRIES + 1
 
 Ask = Callable[[Sequence[ModelCall]], list[Reply | Failure]]
 Value = TypeVar("Value")
@@ -19,10 +21,10 @@ Value = TypeVar("Value")
 
 @dataclass
 class Inquiry(Generic[Value]):
-    """A request for JSON. In the end it has a `value`, a `failure`, or only the `fault` of its last reply."""
+    """A request. In the end it has a `value`, a `failure`, or only the `fault` of its last reply."""
 
     call: ModelCall
-    # Raises ValueError, saying what is wrong, for unusable JSON text.
+    # Raises ValueError, saying what is wrong, for an unusable reply.
     read: Callable[[str], Value]
     replies: list[Reply] = field(default_factory=list)
     value: Value | None = None
@@ -79,15 +81,21 @@ def _take_in(inquiry: Inquiry[Value], result: Reply | Failure, tries: int) -> No
         return
     inquiry.replies.append(result)
     text = visible_text(result.text).strip().removeprefix("```json").strip("`")
+    is_json, is_cut_off = inquiry.call.json_schema is not None, result.finish_reason == "length"
     try:
+        if is_cut_off and not is_json:
+            raise ValueError("its last mark may not be its final one")
         inquiry.value, inquiry.fault = inquiry.read(text), None
     except ValueError as error:
-        inquiry.fault = "it was cut off at the token limit" if result.finish_reason == "length" else _describe(error)
+        inquiry.fault = "it was cut off at the token limit" if is_cut_off else _describe(error)
         retry = (
             Message("assistant", text or "..."),
             Message("user", f"That reply cannot be used: {inquiry.fault}. Send the whole JSON object again."),
         )
-        inquiry.call = replace(inquiry.call, messages=inquiry.call.messages[:2] + retry, sample=tries)
+        call = inquiry.call
+        # The user's own prompt is sent again as it stands.
+        messages = call.messages[:2] + retry if is_json else call.messages
+        inquiry.call = replace(call, messages=messages, sample=call.sample - call.sample % SAMPLE_STRIDE + tries)
 
 
 def _describe(error: ValueError) -> str:

@@ -6,14 +6,16 @@ from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
 
+from mathmark.datasets.labels.proofs import asks_to_prove, has_answer_to_prove
 from mathmark.datasets.records import Problem, with_stem
 from mathmark.errors import InputError
 from mathmark.maths.thinking import visible_text
 from mathmark.models.records import Message
 from mathmark.prompts.images import images_of
 from mathmark.prompts.labels import EXAMPLE_LABEL
-from mathmark.prompts.strategies import CORRECTION, PLACEHOLDER, Strategy
+from mathmark.prompts.strategies import BUILT_IN, CORRECTION, PLACEHOLDER, Strategy
 
+_PROVE = "State your answer, and prove it in full. The proof is what is marked."
 _GSM8K_MARKUP = re.compile(r"<<[^<>]*>>|\n?####.*")
 
 
@@ -53,7 +55,11 @@ class Prompter:
             "examples": self._examples(problem) if "{examples}" in template else "",
         }
         # One pass, so that braces in LaTeX and placeholders inside a problem stay as they are.
-        return PLACEHOLDER.sub(lambda match: values[match[1]], template)
+        prompt = PLACEHOLDER.sub(lambda match: values[match[1]], template)
+        # Only the scheme says that "find all n" is marked as a proof. A user's own template is sent as it stands.
+        is_built_in = template == BUILT_IN.get(self.strategy.name, {}).get("open_template")
+        is_unsaid = is_built_in and has_answer_to_prove(problem) and not asks_to_prove(problem.question)
+        return f"{prompt}\n\n{_PROVE}" if is_unsaid else prompt
 
     def _examples(self, problem: Problem) -> str:
         others = (

@@ -51,7 +51,7 @@ _SCORES = f"""
 # What else is known about a reply, by the table that it comes from.
 _DETAILS = {
     "step_findings": "step, claim, true_value, kind, witness",
-    "judgements": "judge, status, comment, step_verdicts, step_comments, first_wrong_step, error_types, "
+    "judgements": "judge, status, score, comment, step_verdicts, step_comments, first_wrong_step, error_types, "
     + "criteria, criteria_awarded, criteria_available, criteria_comments, "
     + ", ".join(DIMENSIONS),
     "tool_calls": "turn, position, tool, arguments, result",
@@ -193,7 +193,8 @@ def _reply(row: Row, problem: Row, limits: Limits) -> Row:
         "judges": [
             {
                 "name": judgement["judge"],
-                "comment": judgement["comment"],
+                "comment": without_middle(judgement["comment"], limits.aside),
+                **({} if judgement["score"] is None else {"score": judgement["score"]}),
                 "marks": [judgement[key] for key in DIMENSIONS],
                 **({"criteria": _criteria(judgement)} if judgement["criteria"] else {}),
             }

@@ -92,6 +92,14 @@ NAMED_SETS = {
         test_sha256="275877a9d988d85278fad3a5f8a41d7f83393a60bf259531ec0a5161e6b21cf9",
         on_github=True,
     ),
+    "imo-proofbench": NamedSet(
+        "60 olympiad proofs, which a judge marks 0, 1, 6 or 7; version 2",
+        "google-deepmind/superhuman",
+        "9b620a92886b3a7655b30ddcfe36e725e9596509",
+        test_file="imobench/proofbench_v2.csv",
+        test_sha256="aa8b813dbd4068137e3d165e5da228f6e0e1cc85a91c37883e1791b954e43af0",
+        on_github=True,
+    ),
     **{
         f"mgsm-{language}": NamedSet(
             "250 of GSM8K's problems, in one language",

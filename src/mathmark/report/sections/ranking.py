@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from mathmark.analysis.accuracy import has_accuracy
-from mathmark.analysis.caveats import open_range
+from mathmark.analysis.caveats import marks_caveats, open_range
 from mathmark.analysis.compare import Comparison, compare_pairs
 from mathmark.analysis.entries import Entry, Row
 from mathmark.analysis.formats import PARTIAL, percent_range, points, probability
@@ -43,8 +43,8 @@ def leaderboard(source: Source) -> Section | None:
     columns = [
         *source.who,
         *([text("Strategy", "strategy", "name")] if len({row["strategy"] for row in rows}) > 1 else []),
-        share("Accuracy", "accuracy", bar=True),
-        fraction("Correct", "correct", "graded"),
+        share("Mean mark" if all(row["marked"] for row in rows) else "Accuracy", "accuracy", bar=True),
+        *([fraction("Correct", "correct", "graded")] if not all(row["marked"] for row in rows) else []),
         number("Problems", "problems"),
         *(number(heading, key) for key, heading in besides.items() if any(row[key] for row in rows)),
     ]
@@ -60,7 +60,7 @@ def leaderboard(source: Source) -> Section | None:
         for dataset, group in source.by_dataset(list(filter(has_accuracy, rows)))
     ]
     method = _CLUSTERED_INTERVAL if source.is_clustered else "The intervals are Wilson's."
-    notes = [method]
+    notes = [method, *marks_caveats(rows)]
     if has_unsure:
         notes.append(
             "An unsure verdict rests on a guess, or on text that the grader did not understand. “Could move to” runs "
@@ -70,7 +70,7 @@ def leaderboard(source: Source) -> Section | None:
         notes.append("A reply that was cut off before it stated an answer counts as not right.")
     if any(row["partial"] for row in rows):
         notes.append("Missing replies failed, or are not asked or graded yet. Their entry is listed last, unranked.")
-    if any(row["ungradable"] for row in rows):
+    if any(row["ungradable"] and not row["marked"] for row in rows):
         notes.append("Replies to problems that no rule can grade are outside the accuracy.")
     return Section(
         "leaderboard",
@@ -89,7 +89,7 @@ def _could_move_to(row: Row) -> Cell:
 
 
 def pairwise(source: Source) -> Section | None:
-    graded = [row for row in source.leaderboard if row["graded"]]
+    graded = [row for row in source.leaderboard if row["graded"] or (row["marked"] and has_accuracy(row))]
     leaders = [Entry.of(row) for _, group in source.by_dataset(graded) for row in group[:MAX_SERIES]]
     runs = {run.run_id: run for run in source.runs}
     files = {entry: entry_protocol(runs[entry.run_id], entry).get("dataset.sha256") for entry in leaders}

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from mathmark.analysis.entries import Entry, Row
-from mathmark.analysis.methods import JUDGE_CAVEAT, METHODS
+from mathmark.analysis.methods import METHODS, judge_caveat
 from mathmark.report import charts
 from mathmark.report.content import (
     Cell,
@@ -96,7 +96,7 @@ def scaling(source: Source) -> Section | None:
         return None
     everything = [row for rows in curves.values() for row in rows]
     notes = ["pass@k needs the reference to tell which sample is right, so it is a ceiling for the other rules."]
-    notes += [JUDGE_CAVEAT] if any(row["method"].endswith("-judge") for row in everything) else []
+    notes += [judge_caveat(source.runs)] if any(row["method"].endswith("-judge") for row in everything) else []
     if len(source.repeated) > MAX_CURVES:
         notes.append(f"Only the first {MAX_CURVES} models are drawn; `mathmark scaling` gives the rest.")
     drawn = [_curves(source, entry, rows, everything) for entry, rows in curves.items()]

@@ -81,12 +81,13 @@ function jumpToFault(within, step) {
 
 function judgeNote(view, judge) {
   const marks = judge.marks.map((mark, place) => `${spoken(view.dimensions[place])} ${mark ?? "–"}`);
+  const about = judge.score === undefined ? `Out of 5: ${marks.join(" · ")}` : `${Math.round(100 * judge.score)}% of the marks`;
   const comment = element("div", "", element("strong", "", `Judge ${judge.name}`), ": ", ...remark(view, judge.comment));
   const criteria = (judge.criteria ?? []).map(([name, awarded, available, why]) => {
     const badge = element("span", `badge ${awarded === available ? "correct" : awarded ? "" : "wrong"}`, `${awarded}/${available}`);
     return element("div", "field criterion", badge, element("span", "", ...remark(view, why ? `${name}: ${why}` : name)));
   });
-  return element("div", "judge", comment, ...criteria, element("div", "about", `Out of 5: ${marks.join(" · ")}`));
+  return element("div", "judge", comment, ...criteria, element("div", "about", about));
 }
 
 function replyTabs(replies, shown, choose) {
