@@ -72,6 +72,10 @@ class Problems(Table):
     other_columns: str = Field(nullable=True)
     images: Texts = Field(nullable=True)
     bonus_marks: float = Field(nullable=True, ge=0)
+    question_label: str = Field(nullable=True)
+    choice_group: str = Field(nullable=True)
+    choice_count: int = Field(nullable=True, ge=1)
+    cluster: str = Field(nullable=True)
 
     class Config:
         name = "problems"
@@ -87,6 +91,19 @@ class Papers(Table):
 
     class Config:
         name = "papers"
+
+
+class UnaskedChoices(Table):
+    """The problems under a rule such as "best 3 of 5" that the run did not ask. They are not in `marks_unasked`."""
+
+    dataset: str
+    choice_group: str
+    choice_count: int = Field(ge=1)
+    question_label: str
+    marks: float = Field(ge=0)
+
+    class Config:
+        name = "unasked_choices"
 
 
 class RejectedRows(Table):

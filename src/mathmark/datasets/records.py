@@ -1,6 +1,8 @@
 """What the readers of problems and of imported replies hand to the pipeline."""
 
+from collections import defaultdict
 from dataclasses import dataclass, field
+from heapq import nlargest
 from pathlib import Path
 from typing import Self
 
@@ -56,6 +58,12 @@ class Problem:
     images: list[str] | None = None
     # A bonus question has these in place of `marks`, which therefore add up to the paper's total; 0 if none are stated.
     bonus_marks: float | None = None
+    # The top-level question that it belongs to. Of the questions in one `choice_group`, the best `choice_count` count.
+    question_label: str | None = None
+    choice_group: str | None = None
+    choice_count: int | None = None
+    # What the user says that variants share, such as their template. Intervals do not take them for independent.
+    cluster: str | None = None
 
     @property
     def has_question(self) -> bool:
@@ -93,8 +101,15 @@ class ProblemSet:
 
     @property
     def total_marks(self) -> float:
-        """The paper's total: with the questions that were set aside, and without bonus marks."""
-        return round(sum(problem.marks or 0 for problem in self.problems) + sum(self.marks_set_aside), 6)
+        """What a student can earn: with the questions that were set aside, and without bonus marks."""
+        compulsory = sum(self.marks_set_aside)
+        groups: dict[tuple[str, int], dict[str | None, float]] = defaultdict(lambda: defaultdict(float))
+        for each in self.problems:
+            if each.choice_group and each.choice_count:
+                groups[each.choice_group, each.choice_count][each.question_label] += each.marks or 0
+            else:
+                compulsory += each.marks or 0
+        return round(compulsory + sum(sum(nlargest(count, own.values())) for (_, count), own in groups.items()), 6)
 
     def require_some(self, file_name: str) -> Self:
         if not self.problems:

@@ -15,11 +15,10 @@ from mathmark.analysis.caveats import caveats
 from mathmark.analysis.entries import list_entries
 from mathmark.analysis.formats import counted
 from mathmark.datasets.bundles import open_bundle
-from mathmark.datasets.imports.columns import COLUMNS as REPLY_FILE_COLUMNS
+from mathmark.datasets.columns.names import BANK_COLUMNS, IMPORT_COLUMNS
 from mathmark.datasets.problems import load_problems
 from mathmark.datasets.records import with_stem
 from mathmark.datasets.specs import DatasetSpec
-from mathmark.datasets.tables.layouts import COLUMNS
 from mathmark.errors import InputError
 from mathmark.experiment.plan import REPLIES_KEY, Sources
 from mathmark.files.columns import expected_headers
@@ -115,7 +114,7 @@ def write_problems(home: Home, run: Run, wanted: Wanted, out: Path) -> str:
     spec = DatasetSpec(
         source=raw.origin, **{name: recorded[name] for name in recorded.keys() & {"columns", "encoding"}}
     )
-    headers = frozenset(map(name_key, expected_headers(REPLY_FILE_COLUMNS if is_replies else COLUMNS, spec.columns)))
+    headers = frozenset(map(name_key, expected_headers(IMPORT_COLUMNS if is_replies else BANK_COLUMNS, spec.columns)))
     seen: Counter[str] = Counter()
 
     def keeps(number: int, _row: Any) -> bool:
