@@ -302,6 +302,105 @@ Alice ¦ 3 ¦ Take $n = 3$. Alice always wins. ¦ Who wins, Alice or Bob?
 Alice ¦ 3 ¦ Answer: Alice wins for every $n \ge 3$. ¦ Who wins, Alice or Bob?
 Yes ¦ 7 ¦ **Answer:** Yes, for example $n = 7$. ¦ Is there such a prime?
 2^{10} ¦ 2 ¦ The answer is 2**10
+x=2, y=5 ¦ 5 ¦ First \boxed{x = 2}. Substituting gives \boxed{y = 5}. ¦ Solve the system.
+31 ¦ 2 ¦ **Final Answer:** \(\boxed{31}\)⏎⏎So, in **2** steps we are done.
+31 ¦ 2 ¦ \[ \boxed{31} \]⏎⏎Thus, there are thirty-one ways.
+31 ¦ 2 ¦ \[ \boxed{31} \]⏎⏎So the minimum is attained at $x = 2$.
+31 ¦ 2 ¦ Hence the minimum is⏎\[ \boxed{31}. \]⏎This is attained at **x = 2**.
+31 ¦ 2 ¦ The minimum is \boxed{31}, attained when $x = 2$, so equality holds for 2 points.
+31 ¦ 2 ¦ \[ \boxed{31} \]⏎⏎**Explanation:** there are 2 cases, so we add them.
+31 ¦ 2 ¦ **Answer: 31**⏎⏎**Solution.** Let x be the count. Then 2x = 62.⏎So x = 31.
+31 ¦ 2 ¦ **Answer: 31**⏎⏎Proof. We show two bounds.⏎Thus at most 2 are left, which proves the upper bound.
+31 ¦ 2 ¦ **Step 4.** Add them up.⏎\[ \boxed{31} \]⏎⏎Thus 2 boxes hold them all.
+31 ¦ 2 ¦ Answer: 31⏎⏎Confidence: 95%
+31 ¦ 2 ¦ Explanation: 2 cases.⏎Exact Answer: 31⏎Confidence: 95%
+31 ¦ 2 ¦ The answer is **31** (assuming the 2 ends are excluded).
+31 ¦ 2 ¦ If we add them, the answer is 31.
+31 ¦ 2 ¦ We first guess the answer is 2. If we count carefully, though, the answer is actually 31.
+31 ¦ 2 ¦ (So the answer is \boxed{31}.)
+31 ¦ 2 ¦ Note: 2 is prime. Thus the answer is 31.
+31 ¦ 2 ¦ Check: 29 + 2 = 31, so the answer is \boxed{31}.
+31 ¦ 2 ¦ There are \boxed{2} cases. Without loss of generality they agree, and the total would then be \boxed{31}.
+31 ¦ 2 ¦ - Case 1: 29⏎- Case 2: 2⏎⏎**Total: 31**
+31 ¦ 2 ¦ Therefore, the answer is 31.⏎⏎---⏎*Tip: try 2 more examples.*
+31 ¦ 2 ¦ $$\text{Answer} = 31$$
+31 ¦ 2 ¦ \[ \textbf{Answer: } 31 \]
+31 ¦ 2 ¦ \[ \text{Answer: } \mathbf{31} \]
+31 ¦ 2 ¦ \boxed{\text{Answer: } 31}
+31 ¦ 2 ¦ \boxed{\text{The answer is } 31}
+31 ¦ 2 ¦ \boxed{\text{The total is } 31.}
+31 ¦ 2 ¦ \boxed{\displaystyle 31}
+31 ¦ 2 ¦ \boxed {31}
+31 ¦ 2 ¦ \\boxed{31}
+31 ¦ 2 ¦ boxed{31}
+31 ¦ 2 ¦ The answer is [31].
+31 ¦ 2 ¦ Final answer: [[31]]
+31 ¦ 2 ¦ The answer is "31".
+31 ¦ 2 ¦ ANSWER: $31$
+31 ¦ 2 ¦ **Answer**: 31 (that is, 29 + 2)
+31 ¦ 2 ¦ **Answer.** 31.
+31 ¦ 2 ¦ **Answer.** 31.⏎⏎We use 2 lemmas.
+31 ¦ 2 ¦ Answer⏎------⏎31
+31 ¦ 2 ¦ Final Answer⏎============⏎x = 31
+31 ¦ 2 ¦ **Final answer:**⏎```⏎31⏎```
+31 ¦ 2 ¦ **Final answer:**⏎```text⏎31⏎```
+31 ¦ 2 ¦ ```python⏎print(29 + 2)⏎```⏎Output:⏎```⏎2⏎```⏎So the total is 31.
+31 ¦ 2 ¦ So the total is 31.⏎```⏎for n in range(2):⏎    answer = 2⏎```
+31 ¦ 2 ¦ So the total is \boxed{31}.⏎```⏎answer = 2⏎print(answer)⏎```
+31 ¦ 2 ¦ ```python⏎answer = 2⏎```⏎```⏎\boxed{31}⏎```⏎The answer is \boxed{31}.
+31 ¦ 2 ¦ <code>print(2)</code><output>2</output> So it is <b>31</b>.
+31 ¦ 2 ¦ The answer is <code>31</code>.
+31 ¦ 2 ¦ <output>\boxed{31}</output>
+31 ¦ 2 ¦ <reasoning>2 cases</reasoning><result>31</result>
+31 ¦ 2 ¦ Observation: there are 2 cases, so the answer is 31.
+31 ¦ 2 ¦ We count.⏎**Observation:** there are 2 cases, so the answer is \boxed{31}.
+31 ¦ 2 ¦ So, x = 31 (x = 2 is rejected).
+31 ¦ 2 ¦ Thus x = 31, since x = 2 is extraneous.
+31 ¦ 2 ¦ **Problem:** Add 29 and 2. Put the answer in \boxed{}.⏎⏎**Solution:** \boxed{31}
+31 ¦ 2 ¦ The optimal cost is **$31**, with x = 2 and y = 5.
+31 ¦ 2 ¦ **Optimal solution:** x = 2, y = 5⏎**Minimum cost:** 31
+31 ¦ 2 ¦ We have $a = \boxed{2}$ and $b = \boxed{29}$.⏎⏎Final answer: \boxed{31}
+31 ¦ 2 ¦ We have $a = \boxed{2}$ and $b = \boxed{29}$, so $a + b = \boxed{31}$. ¦ Find all a and b, and give a + b.
+31 ¦ 2 ¦ First \boxed{x = 2}.⏎Then we substitute, so⏎\[ \boxed{31} \] ¦ Solve for y.
+y=2e^{3t} ¦ 3 ¦ \boxed{y = Ce^{3t}}⏎Using y(0) = 2 gives C = 2. Hence⏎\boxed{y = 2e^{3t}} ¦ Solve y' = 3y, y(0) = 2.
+y=2e^{3t} ¦ 3 ¦ Thus⏎⏎y(t) = 2e^{3t},⏎⏎valid for all t.
+y=2e^{3t} ¦ 3 ¦ Answer:  y(t) = 2 e^(3t).⏎⏎You can check that y(0) = 2.
+y=2e^{3t} ¦ 3 ¦ Hence the solution is⏎⏎  y = 2 e^{3 t}⏎⏎which satisfies y(0) = 2.
+C_1e^x+C_2xe^x ¦ 3 ¦ So y = C₁eˣ + C₂xeˣ.
+2te^{-t} ¦ 2 ¦ Answer: 2 te^(-t)
+2ab ¦ 2 ¦ Answer: 2 ab
+\frac{mv^2}{2} ¦ 2 ¦ Answer: ½ mv²
+2\pi R ¦ 2 ¦ Answer: 2 pi R
+n(n+1)/2 ¦ 2 ¦ Thus the sum is n(n+1)/2 for all n ≥ 1.
+n ¦ 2 ¦ The answer is $n$.
+n ¦ 2 ¦ The answer is $n$ for every odd prime.
+x>3 ¦ 3 ¦ So the inequality holds for all x > 3.
+5 ¦ 3 ¦ All 3 friends get 5 sweets. ¦ How many sweets do the 3 friends each get?
+5 ¦ 3 ¦ Thus, every child gets 5 sweets.
+5 ¦ 3 ¦ Thus, every child eats 5 sweets.
+5 ¦ 3 ¦ So the team wins in 5 games. ¦ In how many games does it win?
+\frac12 ¦ 3 ¦ \[ \boxed{\frac12} \quad \text{or} \quad \boxed{0.5} \]
+\frac12 ¦ 3 ¦ \[ \boxed{\tfrac12} \]⏎or equivalently⏎\[ \boxed{2^{-1}} \]
+\frac{\pi}{4} ¦ 3 ¦ Exact: \boxed{\pi/4}⏎Numerically: \boxed{0.785}
+5 ¦ 3 ¦ $3 + \boxed{5} = 8$
+5 ¦ 3 ¦ - \boxed{5}
+5 ¦ 3 ¦ It costs $\boxed{5}/day$.
+30 ¦ 3 ¦ $\boxed{30}^\circ$
+5 ¦ 3 ¦ The answer is 5.⏎Alternatively, we can count pairs, which also gives 5.
+5 ¦ 3 ¦ \boxed{5}⏎⏎Alternatively, 3 + 2 = 5.
+5 ¦ 3 ¦ \boxed{5}⏎⏎Otherwise 3 of them are lost.
+5 ¦ 3 ¦ \boxed{5}⏎⏎Sorry for the earlier mistake, where the result should be 5.
+C ¦ B ¦ Thus, the answer is **(C)**, not (B). ¦ How many? (A) 10 (B) 12 (C) 14
+C ¦ B ¦ The answer is \boxed{\text{C}}.⏎⏎So **B** is a trap. ¦ How many? (A) 10 (B) 12 (C) 14
+C ¦ B ¦ The answer is (C) 14, because (B) is too small. ¦ How many? (A) 10 (B) 12 (C) 14
+C ¦ B ¦ Answer choice B is 12, too small. Answer choice C is correct. ¦ How many? (A) 10 (B) 12 (C) 14
+C ¦ B ¦ This matches option (C). ¦ How many? (A) 10 (B) 12 (C) 14
+C ¦ B ¦ We get 14.⏎This matches option (C). ¦ How many? (A) 10 (B) 12 (C) 14
+C ¦ B ¦ The correct option is:⏎⏎**C. 14** ¦ How many? (A) 10 (B) 12 (C) 14
+C ¦ B ¦ If I had to choose, the answer would be (C). ¦ How many? (A) 10 (B) 12 (C) 14
+C ¦ B ¦ The answer is 13.9, which is closest to (C). ¦ How many? (A) 10 (B) 12 (C) 14
+C ¦ B ¦ Answer: Option C ¦ How many? (A) 10 (B) 12 (C) 14
+A ¦ B ¦ **Answer:** A. All odd n are prime. ¦ Which holds? A. All odd n are prime. B. No n is prime. C. Neither.
 """
 
 IN_WORDS = r"""

@@ -1,12 +1,15 @@
 import functools
 import importlib.util
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import mathmark
 from mathmark import InputError, grade
@@ -118,6 +121,10 @@ def test_hedges_and_denials_earn_nothing(reference, reply, strict):
         ("5", "<think>\\boxed{4}? No.</think>So \\boxed{5}.\n\n**Final answer**: \\boxed{5.0}"),
         ("2, 3", r"The roots are \boxed{2} and \boxed{3}."),
         ("391", r"\boxed{390}. Wait, that is wrong. \boxed{391}"),
+        ("36", r"The length is \boxed{l = 9}, so the area is \boxed{36}."),
+        ("17", r"The answer is $m+n$, and $m + n = \boxed{17}$."),
+        ("4", r"We must fill in $2x + \boxed{\phantom{2}}$. The answer is \boxed{4}."),
+        ("Mia", "Mia"),
         ("5", "<answer>5</answer>"),
         ("5", "2 + 3 = 5\n#### 5"),
         ("5", "5"),
@@ -147,6 +154,82 @@ def test_one_stated_answer_passes_strictly(reference, reply):
 )
 def test_strictness_refuses_what_a_marker_would_allow(reply):
     assert grade("391", reply) and not grade("391", reply, strict=True)
+
+
+@pytest.mark.parametrize(("question", "reference", "answer"), rows(ECHOES))
+def test_without_the_question_only_a_change_of_notation_is_paid(question, reference, answer):
+    is_notation = question.startswith(("Solve", "Round", "Express", "How many minutes", "Convert"))
+    assert is_notation or compute_score("", rf"\boxed{{{answer}}}", reference) == 0
+    assert compute_score("", rf"\boxed{{{reference}}}", reference) == 1
+
+
+# Pieces of a reply; each # is a value of its own.
+PIECES = r"""
+\boxed{#} ¦ $\boxed{#}$. ¦ \boxed{x = #} ¦ \boxed{# = #} ¦ \boxed{#, #} ¦ \boxed{# \approx #} ¦ \boxed{# \text{ (#)}}
+\boxed{#\text{ or }#} ¦ \boxed{\boxed{#}\ #} ¦ \boxed{# \pm #} ¦ \boxed{# \Rightarrow #} ¦ \boxed{\text{# if not #}}
+The answer is #. ¦ Answer: # ¦ The answer is # (#). ¦ Answer: # apples, # pears ¦ #### # ¦ So it is **#**. ¦ or # ¦ #
+<answer>#</answer> ¦ {"answer": #} ¦ {"result": #} ¦ Wait, it should be #. ¦ (Otherwise the answer would be #.)
+Lemma. ¦ (b) ¦ not ¦ and ¦ Yes, ¦ <think> ¦ </think> ¦ Question: ¦ \boxed{(B)\ #} ¦ The answer is (C).
+"""
+VALUES = ["17", "24", "38", "59"]
+
+
+@settings(derandomize=True, deadline=None, max_examples=400, database=None)
+@given(
+    st.lists(st.sampled_from(PIECES.strip().replace("\n", " ¦ ").split(" ¦ ")), min_size=1, max_size=5),
+    st.sampled_from([" ", "\n", "\n\n"]),
+    st.sampled_from([None, "How many?", "Find all n.", "Which? (A) 17 (B) 24 (C) 38 (D) 59"]),
+    st.randoms(use_true_random=False),
+)
+def test_one_reply_is_paid_for_one_value_only(pieces, gap, question, random):
+    reply = re.sub(r"(?<!#)#(?!#)", lambda _: random.choice(VALUES), gap.join(pieces))
+    for strict in (True, False):
+        for references in (VALUES, list("ABCD"), ["Yes", "No"]):
+            paid = [compute_score("", reply, each, {"question": question}, strict=strict) for each in references]
+            assert sum(paid) <= 1, reply
+
+
+@settings(derandomize=True, deadline=None, max_examples=150, database=None)
+@given(*[st.integers(2, 9)] * 3, st.sampled_from(["#", r"\left(#\right)", r"1 \cdot (#) + 0", "y = #"]), st.data())
+def test_knowing_nothing_earns_nothing(a, b, c, dress, data):
+    task, formula, reference = data.draw(
+        st.sampled_from(
+            [
+                ("Compute", rf"{a} \times {b} + {c}", a * b + c),
+                ("Evaluate", rf"\log_{a} {a**b}", b),
+                ("Evaluate", rf"\arctan({a} - {a - 1})", r"\pi/4"),
+                ("Evaluate", f"({a} + {b}i){c} - i", f"{a * c} + {b * c - 1}i"),
+                ("Simplify", rf"\sqrt{{{a * a * 11}}}", rf"{a}\sqrt{{11}}"),
+                ("Simplify", f"({a}x + {b}) + {c}x", f"{a + c}x + {b}"),
+                ("Expand", f"(x + {a})(x + {b})", f"x^2 + {a + b}x + {a * b}"),
+                ("Factor", f"xy + {a}y + {b}x + {a * b}", f"(x + {a})(y + {b})"),
+            ]
+        )
+    )
+    for extra in ({"question": f"{task} ${formula}$."}, None):
+        assert compute_score("", rf"\boxed{{{dress.replace('#', formula)}}}", reference, extra) == 0
+        assert compute_score("", rf"We need ${formula}$, which is \boxed{{{reference}}}.", reference, extra) == 1
+
+
+@pytest.mark.parametrize("strict", [False, True])
+def test_an_unsure_match_is_not_paid(strict):
+    reply = r"So the area is \boxed{36}. Thus the length is 9."
+    assert grade("36", reply) and compute_score("", reply, "36", strict=strict) == 0
+
+
+def test_the_prompt_shows_whether_thinking_was_opened():
+    replies = [r"Perhaps \boxed{5}", r"Perhaps \boxed{4}</think>\boxed{5}"]
+    asked = said("Add 2 and 3. Reason between <think> and </think>, after <think>", "user")
+    for prompt, unclosed in [
+        ("User: Add 2 and 3.\nAssistant: <think>\n", 0),
+        ([asked, said("<think>")], 0),
+        ([asked], 1),
+        ("User: Add 2 and 3.\nAssistant: <think>\n\n</think>\n\n", 1),
+    ]:
+        assert accuracy_reward(replies, ["5", "5"], [prompt] * 2, problem=["Add 2 and 3."] * 2) == [unclosed, 1]
+        assert (
+            compute_score("", replies[0], "5", {"prompt": prompt}) == unclosed == grade("5", replies[0], prompt).correct
+        )
 
 
 def test_a_prefilled_thinking_tag_must_be_closed():

@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import replace
 
 from mathmark.grading.compare.evaluated import work_left
-from mathmark.grading.compare.relations import is_equality, stated_values
+from mathmark.grading.compare.relations import is_equality, name_of, stated_values
 from mathmark.grading.find import Reply
 from mathmark.grading.question import Question
 from mathmark.grading.read.answers import answer_tokens, read_answer
@@ -31,9 +31,9 @@ _MAY_STAND = (
     r"|product)|(?:not|n't) evaluate"
 )
 _NO_VALUE = re.compile(r"[$(]*(?:\\text\w*\W+)?(?:[A-K]|[A-Za-z]{2}[A-Za-z ]+|No)\W*")
-_TASKS = {
+_FUNCTIONS = {
     **dict.fromkeys(("sin", "cos", "tan", "sec", "csc", "cot"), "trigonometry"),
-    **dict.fromkeys(("arcsin", "arccos", "arctan"), "angle"),
+    **dict.fromkeys(("asin", "acos", "atan"), "angle"),
     **dict.fromkeys(("log", "ln"), "logarithm"),
     **dict.fromkeys(("pow", "root", "exp"), "power"),
 }
@@ -70,28 +70,30 @@ def _leaves_work(reference: str, answer: str, question: Question) -> bool:
 
 def _result(node: Node) -> Node:
     """Of x = 17 × 23 = 391, and of 391 = 17 × 23, only the 391."""
-    if isinstance(node, Relation) and is_equality(node):
+    if isinstance(node, Relation) and is_equality(node) and (name_of(node) or not variables(node.sides[-1])):
         return node.sides[0] if isinstance(node.sides[0], Number) else stated_values(node)[0]
     items = node.items if isinstance(node, Group) and not node.brackets else arguments(node, "or")
     return Group("", tuple(map(_result, items))) if items else node
 
 
 def _is_rawer(given: Node, wanted: Node) -> bool:
-    """Whether it has like terms to collect, brackets to multiply out, or a function or root to evaluate."""
-    parts = [part for part in walk(wanted) if isinstance(part, Call)]
-    done = {_TASKS.get(part.name) for part in parts} | set(map(_task_in, parts)) | {None}
-    tasks = {_task_in(part) for part in walk(given) if isinstance(part, Call)}
+    """Whether it has like terms to collect, brackets to expand or make, or a function or root to evaluate."""
+    left = set(map(_task_in, walk(given))) - set(map(_task_in, walk(wanted)))
+    left -= {_FUNCTIONS.get(part.name) for part in walk(wanted) if isinstance(part, Call)} | {None}
     if not arguments(wanted, "add"):
-        tasks.discard("expand")
+        left.discard("expand")
+    is_unfactored = _task_in(wanted) == "expand" and "expand" not in map(_task_in, walk(given))
     is_one_value = not any(isinstance(part, Relation | Group) for node in (given, wanted) for part in walk(node))
-    return bool(tasks - done) or (is_one_value and bool(_letters(given) - _letters(wanted)))
+    return bool(left or is_unfactored or (is_one_value and _letters(given) - _letters(wanted)))
 
 
-def _task_in(part: Call) -> str | None:
+def _task_in(part: Node) -> str | None:
     match part:
-        case Call("root", (Number(value), Number(index))) if value.denominator == index.denominator == 1 and index < 9:
-            if any(value % factor**index == 0 for factor in range(2, 100)):
-                return "simplify the root"
+        case Call("root", (Number(value), Number(index))) | Call(
+            "pow", (Number(value), Call("div", (_, Number(index))))
+        ):
+            is_reducible = index in (2, 3) and any(value % factor**index == 0 for factor in range(2, 100))
+            return "simplify the root" if is_reducible else "power"
         case Call("mod", (Number(value), Number(modulus))) if value >= modulus:
             return "reduce"
         case Call("pow", (Number(base), _)) if base == 10:
@@ -100,7 +102,7 @@ def _task_in(part: Call) -> str | None:
             return "expand"
         case Call("mul", factors) if sum(bool(arguments(factor, "add")) for factor in factors) > 1:
             return "expand"
-    return None if variables(part) else _TASKS.get(part.name)
+    return _FUNCTIONS.get(part.name) if isinstance(part, Call) and not variables(part) else None
 
 
 def _letters(node: Node) -> Counter[str]:

@@ -8,7 +8,7 @@ from mathmark.grading.find.closing import breaks_off, closing_answer, concludes
 from mathmark.grading.find.fields import json_field, tagged
 from mathmark.grading.find.found import Found
 from mathmark.grading.find.own_words import own_words
-from mathmark.grading.find.spans import in_words, opens_with_value, wants_words
+from mathmark.grading.find.spans import opens_with_value, wants_words
 from mathmark.grading.find.stance import is_remark, lead_in, sentence_around
 from mathmark.grading.find.statements import correction, last_statement
 from mathmark.grading.find.wording import CONCLUSION, RETRACTION, any_of
@@ -24,6 +24,7 @@ _LEMMA = re.compile(
     any_of("Lemma, Claim, Proposition, Theorem, Fact, Step") + r"[ \d]*(?:[.:*(]|\n)(?:(?!\n#).)*$", re.S
 )
 _APPROXIMATION = re.compile(any_of("approximately, about, roughly") + r"|≈|\\approx")
+_ASSERTS = re.compile(any_of("is, are, be, equals") + r"[ ,:$\\(\[]*$|\*\*\W*$", re.I)
 _TWO_ENDINGS = "the reply also asserts another answer"
 
 
@@ -51,13 +52,14 @@ def _final_answer(text: str, question: Question, cut_off: bool) -> Found | None:
     """A cut-off reply must have stated its answer outright."""
     # A base model may answer, then invent a further problem and answer that too.
     if (further := _NEXT_PROBLEM.search(text)) and (found := stated_answer(text[: further.start()], question)):
-        return found
+        last = None if further[0] == "\f" else stated_answer(text[further.end() :], question)
+        return found.beside(last.text) if last else found
     found = stated_answer(text, question)
     if cut_off:
         return None if found and text.endswith(found.statement) and breaks_off(found.statement) else found
     if found is None and (result := json_field(text, "result")) and not re.search(r"\w", text[result.end :]):
         # Tools answer in this form too, so it yields to the reply's own conclusion.
-        before = closing_answer(text[: result.start].rstrip("`json\n "), question)
+        before = closing_answer(text[: result.start].rstrip(), question)
         found = before.beside(result.text) if before and concludes(before.statement) else result
     elif found is None:
         found = closing_answer(text, question)
@@ -113,7 +115,8 @@ def _outranking(text: str, earlier: Found, later: Found, question: Question) -> 
         return earlier.beside(later.text)
     if later.is_stated and RETRACTION.search(text[earlier.end : later.start][-600:]):
         return later
-    has_number = re.search(r"\d", later.text) and later.text != in_words(later.statement).text
+    before = later.statement.partition(later.text)[0]
+    has_number = re.search(r"\d", later.text) and (later.is_stated or _ASSERTS.search(before[-20:]))
     is_answer = has_number or wants_words(question) or (later.is_stated and len(later.text.split()) == 1)
     is_lemma = not is_concluded and _LEMMA.search(text[max(0, earlier.start - 300) : earlier.start])
     if is_plain or (is_lemma and (is_answer or later.is_stated or "**" in later.statement)):

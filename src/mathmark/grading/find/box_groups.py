@@ -17,6 +17,7 @@ _DERIVING = re.compile(CONCLUSION + "|=>|" + any_of("then, giv*, get*, means, yi
 _HEDGING = re.compile(rf"{HEDGE}|\b(?:could|might|may)(?: also)? be\b")
 _EQUALS = re.compile(r"=|≈|\\approx|,? ?(?:or |which is |that is,? |i\.e\.,? )?(?:approximately|about|equivalently),?")
 _NAME = re.compile(r"(?<![\w\\^+*/-])(\\?[A-Za-z]+(?:_\{?\w+\}?)?) ?= ?\$?$")
+_SUBJECT = re.compile(r"([^=(]{1,24}?) ?(?:[=(]|\\approx|\\propto)")
 _TERM = r"(?:[-+/^\d{}. ]|\\(?:times|cdot|sqrt|pi|d?frac)|\b[A-Za-z]\b)"
 _OPERAND_BEFORE = re.compile(rf"(?:\$|=|\\[(\[]) *({_TERM}*(?:[-+/\d]|\\times|\\cdot)) *$")
 _OPERAND_AFTER = re.compile(rf" *((?:[-+/]|\^\{{?\d|\\times|\\cdot|\\sqrt|\\pi){_TERM}*+)(?=\s*(?:\$|\\[)\]]|$))")
@@ -51,24 +52,30 @@ def final_boxes(text: str, question: Question) -> Found | None:
 
 def _ending_on_last(text: str, boxes: list[Box], question: Question) -> Found:
     last = boxes.pop()
-    group, unexplained = [last], []
+    group, rivals = [last], []
     while boxes and boxes[-1].end + _MAX_GAP > group[0].start:
         earlier = boxes.pop()
         gap = plain(text[earlier.end : group[0].start])
         if RETRACTION.search(gap) or is_denied(text, earlier.start, earlier.end):
             break
+        subjects = {name[1] for box in (earlier, *group) if (name := _SUBJECT.match(box.content))}
+        is_restated = _RESTATING.search(gap)
+        is_derived = _DERIVING.search(gap) and "case" not in gap and len(subjects) <= len(group)
         if _EQUALS.fullmatch(gap):
             group[0] = earlier
-        elif _belong_together(gap, question, is_listed="," in last.content):
+        elif _are_listed(gap, question):
+            group.insert(0, earlier)
+        elif question.asks_for_several and not (is_restated or is_derived or "," in last.content):
+            rivals.append(", ".join(_parts(text, group)))
             group.insert(0, earlier)
         else:
-            is_superseded = _RESTATING.search(gap) or _DERIVING.search(gap)
-            unexplained = [] if is_superseded else [earlier.content, f"{earlier.content}, {last.content}"]
+            rivals += [] if is_restated else [", ".join(_parts(text, [earlier, *group]))]
+            rivals += [] if is_restated or is_derived else [earlier.content]
             break
     answer = ", ".join(_parts(text, group))
     if other := alternative(text, group[0].start, last.end, question):
         answer += f" or {other}"
-    found = Found(answer, answer, group[0].start, last.end).beside(*unexplained)
+    found = Found(answer, answer, group[0].start, last.end).beside(*rivals)
     before = _OPERAND_BEFORE.search(text[max(0, last.start - 40) : last.start])
     after = _OPERAND_AFTER.match(text[last.end : last.end + 60])
     if len(group) > 1 or not (after or (before and not re.match(r"[^$\n]*=", text[last.end : last.end + 60]))):
@@ -77,17 +84,14 @@ def _ending_on_last(text: str, boxes: list[Box], question: Question) -> Found:
     return found._replace(text=whole, statement=whole).beside(answer, doubt="the box holds only a part of its formula")
 
 
-def _belong_together(gap: str, question: Question, is_listed: bool) -> bool:
+def _are_listed(gap: str, question: Question) -> bool:
+    """Whether the words between two boxes make them parts of one answer, or alternatives."""
     is_beside = len(gap) <= _MAX_SENTENCE and not _DERIVING.search(gap)
     is_next_part = PART_LABEL.search(gap) and (question.asks_for_several or not question.is_known)
     if is_next_part or (is_beside and _HEDGING.search(gap)):
         return "final" not in gap
-    if _RESTATING.search(gap):
-        return False
     is_joined = re.search(r"\band\b|^\W*[,;]", gap) and not re.search(r"[.!?] \w", gap)
-    return bool(is_beside and (is_joined or not re.search("[a-z]{3}", gap))) or (
-        question.asks_for_several and not is_listed
-    )
+    return is_beside and not _RESTATING.search(gap) and bool(is_joined or not re.search("[a-z]{3}", gap))
 
 
 def _parts(text: str, group: list[Box]) -> list[str]:

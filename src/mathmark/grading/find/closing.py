@@ -23,7 +23,7 @@ _COURTESIES = any_of(
     "do you want, happy to, that is because, this is because, this result, this answer, this solution, this matches, "
     "this agrees, this confirms, this makes sense, this is consistent, this completes, this proves"
 )
-_AFTERWORD = re.compile(rf"\W*(?:(?:{_CHECKS}[- ])*(?:check|verif|confirm)|{_COURTESIES})")
+_AFTERWORD = re.compile(rf"\W*(?:(?:{_CHECKS}[- ])*(?:check|verif|confirm)|{_COURTESIES})(?!.*\b(?:option|choice) )")
 _PLANS = any_of("let, let's, suppose, assume, consider, try, we need, we must, we want, we will, i need, i will")
 _STILL_WORKING = re.compile(rf"\W*(?:(?:now|next|first|then|so|but),? )?{_PLANS}(?!.*(?:\d ?= ?\d|\b(?:so|get)\b))")
 _UNABLE = any_of("cannot, can't, can not, don't, do not, am not able to, am unable to, are unable to")
@@ -35,7 +35,9 @@ _CONCLUDES = re.compile(rf"\W*{CONCLUSION}|.*\*\*[^*:]+\*\*(?!:)", re.IGNORECASE
 _OPENING_VALUE = re.compile(r"[*$]*(?:-?\d+(?:[.,/]\d+)*|\(?[A-J](?:[.)] .{1,40}|\))?)[*$]*\n+\W*[A-Z][a-z]+")
 _OPTION = re.compile(r"[*(]*[A-J][.)]\** ")
 _ASSIGNMENT = re.compile(r"(?:\w+ )?\W*([a-z](?:_?\d)?) ?= ?[^=]{1,20}(?:, [a-z] ?= ?[^=]{1,20})*")
-_SAYS_SOMETHING = re.compile(r"\b(?:is|are)\b(?! (?:the|our|it|all|correct))|\b(?:no|never|always|every|all|wins?)\b")
+_SAYS_SOMETHING = re.compile(
+    r"\b(?:is|are)\b(?! (?:the|our|it|all|correct))|\b(?:no|never|always|every|all|wins?|option|choice)\b"
+)
 
 
 def closing_answer(text: str, question: Question) -> Found | None:

@@ -1,29 +1,41 @@
 """Set apart what a reply only quotes: code, a tool's output and a chat template's tokens."""
 
 import re
+from collections import deque
 
-_TOOL_TAGS = "tool_call|tool_response|tool_result|tool_output|function_calls|function_results|code|interpreter|output"
-_OUTPUT_FENCES = "output|stdout|console|result|tool_outputs?"
-_CODE_FENCES = "python3?|py|sympy|sage|mathematica|wolfram|matlab|r|julia|c|cpp|java|javascript|js|bash|sh|tool_code"
+_TOOL_TAGS = "tool_call|tool_response|tool_result|tool_output|function_calls|function_results|interpreter|python"
+_LANGUAGES = "python3?|py|sympy|sage|mathematica|wolfram|matlab|r|julia|c|cpp|java|javascript|js|bash|sh|tool_code"
+_OUTPUTS = "output|stdout|console|tool_outputs?"
+_CODE = rf"""
+    ```(?:{_LANGUAGES})\n .*? (?:```|\Z)
+    | ```\n (?=[^`]{{0,2000}}?(?:print\(|import[ ]|[ ]in[ ]range\()) [^`]* ```
+    | \[asy\] .*? (?:\[/asy\]|\Z)
+    | <(?P<tag>{_TOOL_TAGS}|code(?=>[^<]{{0,200}}[(\n]))> (?:(?!<(?P=tag)>).){{0,20000}}? </(?P=tag)>
+    | (?:\A|\n)Action[^\n:]{{0,9}}: [^\n]*
+"""
+_OUTPUT = rf"""
+    (?:\**output\**:\**\s*)? ```(?:{_OUTPUTS}|text)?\n (?P<fenced>.*?) (?:```|\Z)
+    | <(?:output|result)> (?P<tagged>[^<]*) </\w+>
+    | \**(?:observation|output|tool[ ]\w+)\**: (?P<labelled>[^\n]*)
+"""
+# Most forms of output could be the reply's own words, unless code comes just before them.
 _QUOTED = re.compile(
-    rf"""
-    (?: ```(?:{_CODE_FENCES})\n .*? (?:```|\Z) | \[asy\] .*? (?:\[/asy\]|\Z) ) (?: \s*```(?:text)?\n (.*?) ``` )?
-    | ```(?:{_OUTPUT_FENCES})\n (.*?) (?:```|\Z)
-    | <(?P<tag>{_TOOL_TAGS})> (?: (?!<(?P=tag)>) . ){{0,5000}}? </(?P=tag)>
-    | \n\**(?:tool[ ](?:output|result|response)|observation|stdout)\**:\** \s* (?: ```.*?``` | ([^\n]*) )
-    """,
+    rf"(?: {_CODE} | (?=```(?:{_OUTPUTS})\n|\n\**Tool[ ](?:output|result|response)\**:) ) (?:\s*(?:{_OUTPUT}))?",
     re.DOTALL | re.VERBOSE | re.IGNORECASE,
 )
-_SIGNS_OF_A_QUOTATION = ("```", "</", "[asy]", "\nTool", "*Tool", "Observation", "stdout")
+_SIGNS_OF_A_QUOTATION = ("```", "</", "[asy]", "\nTool", "*Tool", "Action")
 _BOX_TOKENS = re.compile(r"<\|begin_of_box\|>((?:(?!<\|).){1,2000})<\|end_of_box\|>", re.DOTALL)
 _END_OF_TEXT = re.compile(r"(?:<[|｜]end.?of.?(?:text|sentence)[|｜]>|</s>|<eos>)(?=\s*[^\s<])")
 _SPECIAL_TOKEN = re.compile(
-    r"<[|｜][\w▁]{1,40}[|｜]>|</?s>|<(?:eo[a-z]|pad|(?:end|start)_of_turn)>|<turn\|>|<<[^<>\n]{1,200}>>"
+    r"<[|｜][\w▁]{1,40}[|｜]>|</?s>|<(?:eo[a-z]|pad|(?:end|start)_of_turn)>|<turn\|>|<<[^<>\n=]{1,200}=[^<>\n]*>>"
 )
 # Small models copy the prompt's empty box below their answer.
 _EMPTY_BOX_LINE = re.compile(r"^[ $]{0,9}(?:\\\[\s{0,3})?\\boxed\{ ?\}(?:\s{0,3}\\\])?[ $.]{0,9}$", re.MULTILINE)
-# Ticks, emoji, the end of a proof, Markdown's quotation mark and a line of code within a sentence.
-_DECORATION = re.compile(r"[☑✅✓✔∎■\ufe0f\U0001f300-\U0001faff]|>(?<=\n>) (?=[*$\\A-Z])|`print\([^`\n]*`")
+# Ticks, emoji and the end of a proof; then Markdown and HTML, and a line of code within a sentence.
+_DECORATION = re.compile(
+    r"[☑✅✓✔∎■\ufe0f\U0001f300-\U0001faff]|>(?<=\n>) (?=[*$\\A-Z])|```\w*(?=\n)|</?(?:b|strong|code|output|result)>"
+    r"|`print\([^`\n]*`"
+)
 _UNDERSCORED = re.compile(r"(?<!\w)__([^_\n]{1,200})__(?!\w)")
 
 
@@ -34,12 +46,11 @@ def own_words(text: str) -> tuple[str, str]:
         text = _SPECIAL_TOKEN.sub("", _END_OF_TEXT.sub("\n\f", text))
     if r"\boxed{}" in text or r"\boxed{ }" in text:
         text = _EMPTY_BOX_LINE.sub("", text)
-    if not text.isascii() or "\n>" in text or "`" in text:
+    printed = ""
+    if any(sign in text for sign in _SIGNS_OF_A_QUOTATION) and (quotations := deque(_QUOTED.finditer(text), 1)):
+        last = quotations[0]
+        printed = "" if text[last.end() :].strip() else last["fenced"] or last["tagged"] or last["labelled"] or ""
+        text = _QUOTED.sub("\n", text)
+    if not text.isascii() or "`" in text or ">" in text:
         text = _DECORATION.sub("", text)
-    if "__" in text:
-        text = _UNDERSCORED.sub(r"**\1**", text)
-    if not any(sign in text for sign in _SIGNS_OF_A_QUOTATION) or not (quotations := list(_QUOTED.finditer(text))):
-        return text, ""
-    last = quotations[-1]
-    printed = last[1] or last[2] or last[4] or (last["tag"] == "output" and last[0][8:-9])
-    return _QUOTED.sub("\n", text), printed.strip() if printed and not text[last.end() :].strip() else ""
+    return _UNDERSCORED.sub(r"**\1**", text) if "__" in text else text, printed.strip()

@@ -84,8 +84,9 @@ def _is_prose(chunk: re.Match[str], before: str, after: str) -> bool:
 def without_markup(value: str) -> str:
     """Without the delimiters, quotes and emphasis around it."""
     value = _MARKUP.sub("", _CLOSING_EMPHASIS.sub("", value)).strip(" \t\n,;`")
-    is_unopened = value.count(")") + value.count("]") > value.count("(") + value.count("[")
-    if is_unopened and not re.match(r"[A-Ja-j]\)", value):
-        value = value.removesuffix(")")
+    depth = value.count("(") + value.count("[") - value.count(")") - value.count("]")
+    if depth and not re.match(r"[A-Ja-j]\)", value):
+        # The other end of a remark in brackets lies among the prose.
+        value = value.removesuffix(")") if depth < 0 else re.sub(r" \([^()]*$", "", value)
     value = value if value.endswith("..") else value.removesuffix(".")
     return value.strip("'‘’" if value[:1] in "'‘" else "*").strip()

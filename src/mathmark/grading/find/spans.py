@@ -29,7 +29,6 @@ _RESUMPTIONS = words("so therefore thus hence then or otherwise implies means gi
 _CONDITIONS = words("if since because when after")
 _CLAUSE_END = re.compile(r"(?:[^(),]|\([^()]*\)|,(?!\$? ))*+,\$? ")
 _CALCULATION = re.compile(r"[^=]*\d[^=]*[-+*/x×–÷\\][^=]*\d[^=]*=")
-_QUANTIFIERS = words("all every any no none")
 _RESTRICTIONS = words("odd even prime primes no multiples")
 _OUTCOMES = words("wins loses impossible exist diverges")
 _FACTORIALS = re.compile(r"factorial|!|arrange|\bways\b|permut|\borders?\b")
@@ -104,7 +103,7 @@ def stated_value(sentence: str, question: Question, *, announced: bool = False) 
 def _is_only_mentioned(value: str, span: _Span, sentence: str, question: Question) -> bool:
     """Whether the words are the answer, as in "no such n exists", "all odd n > 1" and "Ben wins in 3 moves"."""
     after = re.findall(r"[a-z]+", sentence[span.end : span.end + 40].lower())
-    if after[:1] in (["and"], ["or"]) and not (_QUANTIFIERS | _RESTRICTIONS).isdisjoint(after[1:2]):
+    if after[:1] in (["and"], ["or"]) and not (_RESTRICTIONS | {"all", "every", "any"}).isdisjoint(after[1:2]):
         return True
     is_complement = _last_of(span.lead) in _COPULAS | _RESUMPTIONS or (_FILLERS - {"by"}).issuperset(span.lead)
     if re.fullmatch(r"[a-z]", value) or value[1:] in GREEK_NAMES - {"pi"}:
@@ -112,16 +111,9 @@ def _is_only_mentioned(value: str, span: _Span, sentence: str, question: Questio
     if is_complement:
         return False
     is_restricted = not _RESTRICTIONS.isdisjoint(span.lead[-4:]) and re.search(r"\b[a-z]\b|[<>≤≥]|than", value)
-    is_quantified = _last_of(span.lead[::-1]) in _QUANTIFIERS and "=" not in value and len(span.lead) > 1
     is_circumstance = span.lead[-1] in _CONDITIONS | _PREPOSITIONS and not _OUTCOMES.isdisjoint(span.lead)
     is_verdict = VERDICT.match(sentence) and not question.is_known
-    return bool(
-        is_restricted
-        or is_circumstance
-        or (is_quantified and not span.is_stated)
-        or is_verdict
-        or wants_words(question)
-    )
+    return bool(is_restricted or is_circumstance or is_verdict or wants_words(question))
 
 
 def _spans(sentence: str, *, skip_opening_clause: bool = False) -> list[_Span]:
@@ -168,7 +160,8 @@ def _main_clause(sentence: str, spans: list[_Span]) -> list[_Span]:
         if lead & _HEDGES or _has_cases(sentence) or _CONDITIONS.intersection(previous.lead):
             continue
         is_clause = bool(lead & _SUBORDINATORS) or "(" in sentence[previous.end : span.start]
-        is_phrase = span.lead[-1] in _CONTRASTS | _PREPOSITIONS and not _is_calculation(sentence, span)
+        is_phrase = span.lead[-1] in _CONTRASTS | _PREPOSITIONS or span.lead[0] == "for"
+        is_phrase = is_phrase and not _is_calculation(sentence, span)
         rest = spans[index:]
         if previous.is_stated and (is_clause or is_phrase):
             resumed = (k for k, later in enumerate(rest) if _resumes(later, previous))

@@ -21,7 +21,7 @@ _ASIDES = any_of(
     "for comparison, for reference, for example, e.g., by the way, incidentally, as a check, as an aside, a common"
 )
 _ASIDE = re.compile(rf"\W*(?:{_ASIDE_LABELS} ?:|{_ASIDES})|\((?!\w{{1,3}}\)|part)[a-z]{{2}}(?:[^()]|\([^()]*\))*+\W*$")
-_SUPPOSING = re.compile(any_of("if, had, were, without, otherwise, instead, suppose, unless"))
+_SUPPOSING = re.compile(any_of("if, had, were, without, otherwise, instead, suppose, unless") + "(?! loss)")
 _OTHER_READING = re.compile(any_of("instead, meant, intended, you, interpret*, prefer*"))
 _GOES_ON = re.compile(rf"\W*(?:{CONCLUSION}|final|part \(?\w\b|\w{{1,3}}\))")
 _STOP = re.compile(r"(?<!e\.g)[.!?][*)$]*(?:\s|$)|\n")
@@ -85,5 +85,6 @@ def alternative(text: str, start: int, end: int, question: Question) -> str | No
     has_other_unit = (_WITH_UNIT.match(offer) or cue["unit"]) and not (cue["unit"] and f" {cue['unit']}" in offer)
     if _RESTATES.match(offer) or (cue["cue"].strip(" ,").lower() == "or" and has_other_unit):
         return None
-    found = stated_value(offer, question, announced=True) if opens_with_value(offer) else None
+    is_offer = opens_with_value(offer) and (len(offer.split()) < 4 or re.search(r"(?i)\b(?:or|be)\b", cue[0] + offer))
+    found = stated_value(offer, question, announced=True) if is_offer else None
     return found and found.text

@@ -19,7 +19,8 @@ _ANNOUNCEMENT = re.compile(
     r"""(?P<mark> \#{4,} | \nA:(?=[^\n]*\Z) | \nAns\b\.? )
     | (?:nswers?|orrect[ ]\w+|inal[ ]\w+)
       (?:[ ](?:to|for)[ ](?:the|this|your|our)[ ](?:\w+[ ])?(?:question|problem))? (?:[ ]\([^()\n]{1,30}\))?
-      [*_} ]{0,6} (?: (?P<label>[:=→]|[-–—][ ]|(?=\n)) | (?:,[ ]\w+,[ ])? (?:is|are|\w+(?:[ ]to)?[ ]be|remains)\b )""",
+      [*_} ]{0,6} (?: (?P<label>[:=→]|\.(?=\*\*|\})|[-–—][ ]|(?=\n))
+                    | (?:,[ ]\w+,[ ])? (?:is|are|\w+(?:[ ]to)?[ ]be|remains)\b )""",
     re.IGNORECASE | re.VERBOSE,
 )
 _HEADING = re.compile(r"(?:^|[.:!] )[\W\d]*(?:(?:the|my|final|correct|short|exact) )*[acf]$")
@@ -72,7 +73,7 @@ def correction(text: str, question: Question, earlier: Found) -> Found | None:
 def _announced(text: str, announcement: re.Match[str], question: Question) -> Found | None:
     start, lead = announcement.end(), lead_in(text, announcement.start())
     is_label = bool(announcement["mark"] or (announcement["label"] is not None and _HEADING.search(lead)))
-    if not is_label and (announcement["label"] == "" or _UNCOMMITTED.search(lead)):
+    if not is_label and (announcement["label"] in ("", ".") or _UNCOMMITTED.search(lead)):
         return None
     statement, *rest = _sentences_from(text, start) or [""]
     is_plain = opens_with_value(statement)

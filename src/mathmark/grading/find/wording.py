@@ -43,7 +43,7 @@ _LIST = re.compile(r":\**\s*\n((?:[^\S\n]*[-*•] .{1,80}(?:\n|$)){2,})")
 _BULLET = re.compile(r"\n[^\S\n]*[-*•] +(?=\S)")
 _RUNS_ON = re.compile(
     r"(:\**|\b(?:is|are|be|by|and|or)|[=,+])[ \t]*\n\s*"
-    r"|([a-z]{2}) *\n\s*(?=\\\[|\$\$)|\n\s*(?=(?:and|or|where|\+) )"
+    r"|([a-z]{2}) *\n\s*(?=\\\[|\$\$)|\n\s*(?=(?:and|or|where|which|with|for|since|\+) )"
 )
 
 
