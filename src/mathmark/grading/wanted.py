@@ -81,6 +81,11 @@ class Kind(Enum):
     TIME_OF_DAY = Cue(r"time, when, \w*clocks?, [ap]\.?m", unless="ratio, odds, scale")
     RATIO = Cue("ratio, odds, scale")
     PERCENT = Cue(r"per ?cent\w*, \w*%, rates?, yield, return")
+    SIGN_BY_CONVENTION = Cue(
+        "magnitude, binding, work done, emf, loss, (?:de|in)crease in, change in, elasticity, value at risk, outflow, "
+        "[tz].(?:statistic|value), test statistic, phase (?:shift|difference)"
+    )
+    ORDER_OF_MAGNITUDE = Cue("orders?.of.magnitude, roughly")
     RADIANS = Cue("in radians")
     EQUATION = Cue("equations? (?:of|for), (?:an|its) equation, locus")
     MATRIX = Cue("matrix, matrices, operators?, commutators?")

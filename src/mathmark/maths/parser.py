@@ -285,7 +285,7 @@ class _Parser(OperatorReader):
             args = self.parenthesised()
             is_order = len(args) == 1 and variables(args[0])
             return Call(ORDERS[name], args) if is_order else call("apply", Symbol(name), *args)
-        has_commas = self.peek(2).text == ","
+        has_commas = self.peek(2).text == "," or (name in ("C", "N") and self.peek(3).text == ",")
         if name[0] in "fg" or has_commas or (self.peek(2).text == ")" and self.peek(1).text != name):
             args = self.parenthesised()
             if name in ("C", "P") and len(args) == 2 and all(isinstance(arg, Number) for arg in args):

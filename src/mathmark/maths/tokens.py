@@ -51,7 +51,7 @@ _SCANNER = re.compile(
 )
 _RAISED, _LOWERED = "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁽⁾ⁿⁱˣʸᵏᵐᵗᵃᵇ", "₀₁₂₃₄₅₆₇₈₉₊₋ₙₖₘᵢₓ"
 _SPECIAL_FORMS = re.compile(f"([{_RAISED}]+⁄[{_LOWERED}]+|[¼-¾⅐-⅞])|([{_RAISED}]+)|([{_LOWERED}]+)|([①-⑳])")
-_REWRITTEN = str.maketrans({"∛": r"\sqrt[3]", "∜": r"\sqrt[4]", "\u200b": "", "º": "°", "˚": "°"})
+_REWRITTEN = str.maketrans({"∛": r"\sqrt[3]", "∜": r"\sqrt[4]", "\u200b": "", "º": "°", "˚": "°", "ħ": "ℏ"})
 _KEPT_AS_WRITTEN = re.compile("([^ℝℤℕℚℂℏℓ]+)")
 _PLAIN_NAMES = {name: name for name in spellings.GREEK_NAMES - {"mu", "nu", "xi", "Xi", "ell"}} | {
     "Pi": "pi",

@@ -18,9 +18,9 @@ from mathmark.grading.read.asides import CHANGES_MEANING, DENIALS, HEDGES, Readi
 from mathmark.grading.read.parts import is_named, joined
 from mathmark.grading.wanted import Kind
 from mathmark.maths.special import SPECIAL_CONSTANTS
-from mathmark.maths.spellings import RELATION_SIGNS, words
+from mathmark.maths.spellings import NUMBER_SETS, RELATION_SIGNS, SHORT_WORDS, words
 from mathmark.maths.tokens import Token
-from mathmark.maths.tree import INFINITY, Call, Node, Relation, Symbol, arguments, holds, variables, walk
+from mathmark.maths.tree import INFINITY, ORDERS, Call, Node, Relation, Symbol, arguments, call, holds, variables, walk
 from mathmark.maths.units import is_unit, read_unit
 
 # In a condition these narrow what is claimed. Other words, as in "where C is any constant", only introduce a letter.
@@ -32,6 +32,17 @@ _NUMBER_SETS = {"integer": "Integers", "integers": "Integers", "real": "Reals", 
     name: name for name in words("Integers Reals Naturals Rationals Complexes")
 }
 _SPOILERS = HEDGES | DENIALS | words("twice half double minus plus negative inverse reciprocal unless except wrong")
+# Before a value, these leave it as it is.
+_FILLERS = words(
+    "a an the it its they we get have has so thus hence therefore then and answer final result value values of in at "
+    "on by to for with only exactly just precisely about approximately approx around roughly nearly total equal "
+    "simply both all any every integer integers real number numbers point line angle option solution solutions "
+    "usd us eur gbp rs cad aud inr rmb"
+)
+_DIRECTIONS = words(
+    "down downward downwards up upward left right inward outward toward towards away loss gain decrease decreases "
+    "increase lower higher outflow deficit attractive repulsive absorbed released clockwise opposite south west"
+)
 _PLAIN_BOUND = re.compile(r"(?:[A-Za-z]\w*(?: _ \S+)? )?(?:>=? [01]|!= 0)")
 _ROUNDING_NOTE = re.compile(r"\b\d (?:d \. p|s \. f|dp|d p|s f|decimal|significant|sig)")
 _PLAIN_DENIAL = re.compile(r"not [^a-z]+$")
@@ -88,6 +99,10 @@ def _check_remarks(wanted: Reading, given: Reading, context: Context) -> Result 
         for remark in side.set_aside(Role.REMARK):
             if joined(remark) not in joined(other.tokens) and not _is_harmless(remark, side, context):
                 return accept("", f"the remark “{joined(remark, ' ')[:40]}” could not be checked")
+        for lead in side.set_aside(Role.LEAD):
+            known = _FILLERS | context.question.words | {token.text.lower() for token in other.tokens}
+            if strange := [token.text for token in lead if token.text.lower() not in known and token.text.isascii()]:
+                return accept("", f"“{strange[0]}” before the value was not understood")
     return None
 
 
@@ -113,8 +128,9 @@ def _check_units(wanted: Reading, given: Reading, context: Context) -> Result | 
         for letters in side.set_aside(Role.UNIT_LETTERS):
             unit = joined(letters, " ")
             is_measured = any(token.kind == "number" and "." in token.text for token in side.tokens)
-            has_unit = holds(other.node, "quantity") or other.set_aside(Role.UNIT)
-            is_long = (letters[0].kind == "word" and unit != "mg") or "/" in unit or "°" in side.text
+            has_unit = holds(other.node, "quantity") or bool(other.set_aside(Role.UNIT))
+            has_unit = has_unit or letters[0].text[0] in (token.text for token in other.tokens)
+            is_long = (letters[0].text in SHORT_WORDS and unit != "mg") or "/" in unit or "°" in side.text
             if not (is_measured or has_unit or is_long or is_named(unit, context.question)):
                 return accept("", f"{joined(letters)} may be a unit or a variable")
     return None
@@ -188,14 +204,31 @@ def _formula_in_words(wanted: Reading, given: Reading, context: Context) -> Resu
     is_plain = (CHANGES_MEANING | _SPOILERS | _NARROWING).isdisjoint(said[0] ^ said[1])
     if not is_plain or len(sides[0]) + len(sides[1]) > 2 or contradicts(wanted.text, given.text):
         return refuse("", "a formula among its words matches")
-    return accept("", "" if sides[1] == [given] else "the words around its formula were not understood")
+    is_one_number = sides[1] == [given] and "and" not in said[0] and not variables(given.node)
+    return accept("", "" if is_one_number else "the words around the formula were not understood")
 
 
 def _candidates(reading: Reading, question: Question) -> list[Reading]:
-    if not (holds(reading.node, "text") or reading.set_aside(Role.REMARK, Role.CONDITION)):
+    if not (holds(reading.node, "text") or reading.set_aside(Role.REMARK, Role.CONDITION, Role.LEAD)):
         return [reading]
     runs = [run for run in _formulas(reading.tokens) if len(run) > 1 or run[0].kind == "number"]
     return [read(reading.text, run, question) for run in runs]
+
+
+def _opposite_sign(wanted: Reading, given: Reading, context: Context) -> Result | None:
+    """A word such as "loss", an accountant's brackets or a convention may carry the sign."""
+    texts = [token.text for token in (*wanted.tokens, *given.tokens)]
+    if "-" not in texts or not all(
+        is_equality(side.node) or not isinstance(side.node, Relation) for side in (wanted, given)
+    ):
+        return None
+    is_in_brackets = any(joined(side.tokens[:2]) == "($" for side in (wanted, given))
+    if not (is_in_brackets or _DIRECTIONS.intersection(texts) or context.question.wants(Kind.SIGN_BY_CONVENTION)):
+        return None
+    first, second = (
+        (arguments(node, "quantity") or (node,))[0] for side in (wanted, given) for node in stated_values(side.node)[:1]
+    )
+    return refuse("", "the two differ only in sign") if context.same(first, call("neg", second)) else None
 
 
 def _unread_text(wanted: Reading, given: Reading, context: Context) -> Result | None:
@@ -222,10 +255,20 @@ def _unread_notation(wanted: Reading, given: Reading, context: Context) -> Resul
     ]
     is_unread = any(Symbol("...") in walk(value) or holds(value, "cases", "antiderivative") for value in values)
     is_unread |= any(holds(value, "set_builder") and not _is_plain_region(value) for value in values)
+    is_unread |= any(arguments(value, *ORDERS.values()) for value in values)
+    is_unread |= any(
+        stem_of(name) in NUMBER_SETS.values() and "_" in name for value in values for name in variables(value)
+    )
     if is_unread or functions[0] != functions[1]:
         return refuse("", "it holds notation that could only be compared as written")
     question = context.question
     own, others = (_letters(value) for value in values)
+    if (
+        bool(own) != bool(others)
+        and arguments(values[bool(own)], "quantity")
+        and not arguments(values[not own], "quantity")
+    ):
+        return refuse("", "one is a formula and the other a measurement")
     strange = {name for name in own ^ others if stem_of(name) not in question.variables} - _FAMILIAR
     strange = {name for name in strange if not _CONSTANT.fullmatch(name) or not (own and others)}
     # A stray letter in the answer is the model's own, unless it may be a constant, a unit or a misread word.
@@ -261,6 +304,7 @@ MATCH_CHECKS: dict[str, ReadingRule] = {
 }
 REFUSAL_CHECKS: dict[str, ReadingRule] = {
     "formula-in-words": _formula_in_words,
+    "near-sign": _opposite_sign,
     "unread-text": _unread_text,
     "unread-notation": _unread_notation,
 }

@@ -17,6 +17,7 @@ from mathmark.maths.tree import (
     Symbol,
     arguments,
     call,
+    integer,
     map_children,
     substitute,
     variables,
@@ -51,7 +52,8 @@ def _equal(reference: Node, answer: Node, context: Context) -> Result | None:
 def _engineers_j(reference: Node, answer: Node, context: Context) -> Result | None:
     if {variables(reference), variables(answer)} != {frozenset(), frozenset("j")}:
         return None
-    return same_number(*(substitute(node, {"j": Symbol("i")}) for node in (reference, answer)), context) or None
+    wanted, given = (substitute(node, {"j": Symbol("i")}) for node in (reference, answer))
+    return same_number(wanted, given, context) or None
 
 
 def _added_constant(reference: Node, answer: Node, context: Context) -> Result | None:
@@ -164,6 +166,14 @@ def _other_spelling(reference: Node, answer: Node, context: Context) -> Result |
     return refuse("", "the two differ only in how their symbols are written") if is_alike else None
 
 
+def _with_direction(reference: Node, answer: Node, context: Context) -> Result | None:
+    """Only one side has a unit vector."""
+    hats = [name for name in variables(reference) ^ variables(answer) if name.endswith("_hat")]
+    if len(hats) != 1 or not equal_values(*(substitute(node, {hats[0]: integer(1)}) for node in (reference, answer))):
+        return None
+    return Result(hats[0] in variables(answer), "", "only one of the two gives a direction")
+
+
 def _by_stems(node: Node) -> Node:
     match node:
         case Symbol(name) | Call("apply", (Symbol(name), _)):
@@ -186,5 +196,6 @@ NEAR_MISSES: dict[str, Rule] = {
     "near-rounding": rounding.nearly_rounds,
     "near-scale": _other_scale,
     "near-constant": _constant_apart,
+    "near-direction": _with_direction,
     "near-spelling": _other_spelling,
 }

@@ -5,7 +5,14 @@ from collections.abc import Callable
 from mathmark.grading.compare.collections import members
 from mathmark.grading.compare.context import Context, Result, Rule, accept, decide
 from mathmark.grading.compare.periodic import same_periodic_set
-from mathmark.grading.compare.relations import is_equality, name_of, same_as_bound, same_earlier_side, stated_values
+from mathmark.grading.compare.relations import (
+    is_equality,
+    name_of,
+    same_as_bound,
+    same_earlier_side,
+    solves_equation,
+    stated_values,
+)
 from mathmark.grading.compare.series import same_expansion
 from mathmark.grading.compare.solutions import same_general_solution, same_particular_solution
 from mathmark.grading.compare.spaces import same_direction, same_space
@@ -104,5 +111,6 @@ OBJECT_RULES: dict[str, ReadingRule] = {
     "direction": _on_trees(same_direction),
     "space": _on_trees(same_space),
     "bound": _on_trees(same_as_bound),
+    "near-solution": _on_trees(solves_equation),
     "earlier-side": _on_trees(same_earlier_side),
 }

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Callable
 
+from mathmark.grading.compare.collections import members
 from mathmark.grading.compare.context import Context, Result, doubted, refuse
 from mathmark.grading.compare.objects import ReadingRule, same_object
-from mathmark.grading.compare.relations import is_equality, name_of
+from mathmark.grading.compare.relations import name_of, stated_values
 from mathmark.grading.read.answers import answer_tokens, read
 from mathmark.grading.read.asides import Reading, Role
 from mathmark.grading.read.letters import (
@@ -21,7 +22,7 @@ from mathmark.maths.parser import APPLIED_TO
 from mathmark.maths.special import SPECIAL_CONSTANTS, with_special_letters
 from mathmark.maths.spellings import words
 from mathmark.maths.tokens import Token
-from mathmark.maths.tree import Group, Node, Relation, Symbol, call, holds, substitute, variables, walk
+from mathmark.maths.tree import Call, Group, Node, Relation, Symbol, arguments, call, holds, substitute, variables, walk
 
 _COMMA_IN_DIGITS = re.compile(r"\d,\d{3}")
 _SPECIAL_LETTERS = words("J Y I K L P H T E W B G phi Phi psi gamma beta")
@@ -62,12 +63,13 @@ def _commas_as_separators(wanted: Reading, given: Reading, context: Context) -> 
 
 
 def _other_notation(wanted: Reading, given: Reading, context: Context) -> Result | None:
-    other = second_reading(given.text, context.question)
-    return (
-        _if_matching(same_object(wanted, read(other, answer_tokens(other), context.question), context))
-        if other
-        else None
-    )
+    sides, question = [wanted, given], context.question
+    # Of a reference, only the name of a point is dropped.
+    for place in (1, 0) if arguments(wanted.node, "apply") else (1,):
+        if other := second_reading(sides[place].text, question):
+            sides[place] = read(other, answer_tokens(other), question)
+            return _if_matching(same_object(sides[0], sides[1], context))
+    return None
 
 
 def _units_as_letters(wanted: Reading, given: Reading, context: Context) -> Result | None:
@@ -87,6 +89,18 @@ def _functions_as_factors(wanted: Reading, given: Reading, context: Context) -> 
     names = called & bare
     result = _reread(wanted, given, context, lambda tokens: before_brackets(tokens, names, TIMES)) if names else None
     return _if_matching(result, f"{min(names)} may be a function" if names & context.question.functions else "")
+
+
+def _all_as_functions(wanted: Reading, given: Reading, context: Context) -> Result | None:
+    """u(t - 2) is a function if the other side's u is."""
+    applied = (
+        part.args[0]
+        for side in (wanted, given)
+        for part in walk(side.node)
+        if isinstance(part, Call) and part.name == "apply"
+    )
+    names = {name.name for name in applied if isinstance(name, Symbol)}
+    return _if_matching(_reread(wanted, given, context, lambda tokens: before_brackets(tokens, names, APPLIED_TO)))
 
 
 def _right_side(reading: Reading) -> list[Token]:
@@ -140,18 +154,24 @@ def _special_functions(wanted: Reading, given: Reading, context: Context) -> Res
 
 def _definitions(wanted: Reading, given: Reading, context: Context) -> Result | None:
     """With what "where ω = 2πf" defines put in."""
-    values: list[dict[str, Node]] = [{}, {}]
-    for side, defined in zip((wanted, given), values, strict=True):
-        for tokens in side.set_aside(Role.CONDITION):
-            node = read("", tokens[tokens[0].kind == "word" :], context.question).node
-            for item in node.items if isinstance(node, Group) else (node,):
-                if isinstance(item, Relation) and is_equality(item) and isinstance(item.sides[0], Symbol):
-                    defined[item.sides[0].name] = item.sides[1]
-    if not any(values):
-        return None
-    first, second = _with(wanted, values[0]), _with(given, values[1])
+    first, second = (_with_definitions(side, context) for side in (wanted, given))
     changed = (first.node, second.node) != (wanted.node, given.node)
     return _if_matching(same_object(first, second, context)) if changed else None
+
+
+def _with_definitions(reading: Reading, context: Context) -> Reading:
+    conditions = (tokens[tokens[0].kind == "word" :] for tokens in reading.set_aside(Role.CONDITION))
+    formula, *others = (
+        reading.node.items if isinstance(reading.node, Group) and not reading.node.brackets else [reading.node]
+    )
+    defined = [item for tokens in conditions for item in members(read("", tokens, context.question).node)]
+    names = variables(stated_values(formula)[0])
+    if not all(name_of(item) in names for item in others):
+        return reading
+    values = {
+        name: item.sides[1] for item in (*others, *defined) if isinstance(item, Relation) and (name := name_of(item))
+    }
+    return reading._replace(node=substitute(formula, values))
 
 
 def _factors_as_functions(wanted: Reading, given: Reading, context: Context) -> Result | None:
@@ -196,6 +216,7 @@ OTHER_READINGS: dict[str, ReadingRule] = {
     "other-notation": _other_notation,
     "letters-not-units": _units_as_letters,
     "factor-not-function": _functions_as_factors,
+    "same-function": _all_as_functions,
     "factor-not-subscript": _digits_as_factors,
     "whole-denominator": _whole_denominators,
     "common-logarithm": _common_logarithms,

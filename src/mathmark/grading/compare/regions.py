@@ -74,6 +74,8 @@ def same_region(reference: Node, answer: Node, context: Context) -> Result | Non
         return refuse("it is about another variable")
     if len(wanted) != len(given):
         return DIFFERENT
+    if context.question.wants(Kind.WHOLE_NUMBERS) and _ends(wanted) != _ends(given) and _whole(wanted) == _whole(given):
+        return refuse("", "the two hold the same whole numbers")
     ends = [pair for first, second in zip(wanted, given, strict=True) for pair in zip(first, second, strict=True)]
     result = context.in_order((first.node for first, _ in ends), (second.node for _, second in ends))
     if not result or all(first.closed == second.closed for first, second in ends):
@@ -83,6 +85,16 @@ def same_region(reference: Node, answer: Node, context: Context) -> Result | Non
     if context.question.wants(Kind.ESTIMATED_INTERVAL):
         return accept("a confidence interval may include its ends or not", result.doubt)
     return refuse("it differs in whether an end is included")
+
+
+def _ends(region: Region) -> list[Fraction | float]:
+    return [end.position for piece in region for end in piece]
+
+
+def _whole(region: Region) -> list[Fraction | float]:
+    """Each end, moved inwards to the nearest whole number that is inside."""
+    ends = [(end, way) for piece in region for end, way in zip(piece, (1, -1), strict=True)]
+    return [end.position + (0 if end.closed else way) for end, way in ends]
 
 
 def _may_be_renamed(names: set[str], context: Context) -> bool:

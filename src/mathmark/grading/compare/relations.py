@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from mathmark.grading.compare.context import DIFFERENT, SAME, Context, Result, accept, doubted, every, refuse, some
 from mathmark.grading.compare.numbers import stem_of
-from mathmark.grading.compare.probes import Point, constant_value, points, real_value
+from mathmark.grading.compare.probes import Point, constant_value, equal_values, points, real_value
 from mathmark.grading.compare.rounding import is_rounding_of, written_decimal
 from mathmark.grading.wanted import Kind
 from mathmark.maths.tree import (
@@ -110,6 +110,17 @@ def same_earlier_side(reference: Node, answer: Node, context: Context) -> Result
     return Result(goes_on, "one side of its equation matches", "its other sides could not be checked")
 
 
+def solves_equation(reference: Node, answer: Node, context: Context) -> Result | None:
+    """θ = 30° and sin θ = 1/2: one side gives a solution of the other, which may have more."""
+    for equation, solved in ((reference, answer), (answer, reference)):
+        name = name_of(solved) if is_equality(solved) else None
+        if isinstance(equation, Relation) and is_equality(equation) and name in variables(equation) and name:
+            sides = [substitute(side, {name: stated_values(solved)[0]}) for side in equation.sides]
+            if name != name_of(equation) and equal_values(sides[0], sides[-1]):
+                return refuse("", "one of the two is a solution of the other")
+    return None
+
+
 def _steps(node: Node) -> tuple[Node, ...]:
     if not isinstance(node, Relation):
         return (node,)
@@ -177,7 +188,9 @@ def _same_equations(reference: Relation, answer: Relation, context: Context) -> 
         return _equivalent(reference, answer)
     left, other = reference.sides[0], answer.sides[0]
     result = _same_values(reference, answer, context)
-    if result and not (is_same := not variables(left) or left == other or context.same(left, other)):
+    if result and not (
+        is_same := not (variables(left) or arguments(left, "apply")) or left == other or context.same(left, other)
+    ):
         is_rearranged = not all(names) and variables(_with_primes(left)) & variables(_with_primes(other))
         name_values = _only_names_a_value(reference, context) and _only_names_a_value(answer, context)
         if name_values and any(names) and not (is_rearranged and _with_primes(left) != _with_primes(other)):

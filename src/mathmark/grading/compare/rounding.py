@@ -174,6 +174,12 @@ def nearly_rounds(reference: Node, answer: Node, context: Context) -> Result | N
                 value % 100 == 0 and value < 10**30 and len(str(abs(value)).strip("0")) < 4 for value in values
             )
             is_near = is_round and (question.rounding.is_asked or not question.wants(Kind.COUNT))
+            # Constants and tables are rounded too.
+            is_near = is_near or (
+                bool(written_decimal(reference) and written_decimal(answer)) and question.rounding.places is None
+            )
+        if not is_near and wanted and Fraction(1, 5) < given / wanted < 5 and written_decimal(answer):
+            is_near = question.wants(Kind.ORDER_OF_MAGNITUDE)
     return refuse("", "the two differ only as rounding might make them") if is_near else None
 
 

@@ -98,11 +98,28 @@ def same_quantity(reference: Node, answer: Node, context: Context) -> Result | N
     doubt = "the units or words after the two values differ" if disagree else ""
     if not (wanted_unit and given_unit) or wanted_unit == given_unit or {wanted_text, given_text} == {"£", "pounds"}:
         result = context.same(wanted, given)
+        unit = wanted_unit or given_unit
+        if unit and not (wanted_unit and given_unit) and not (result or result.doubt) and context.rounding:
+            scaled = (
+                call("mul", given, Number(Fraction(factor) ** way)) for factor in _factors(unit) for way in (1, -1)
+            )
+            return (
+                refuse("", "the two may be in different units")
+                if some(context.same(wanted, each) for each in scaled)
+                else result
+            )
         return doubted(result, doubt) if result else result
+    if wanted_unit.size == given_unit.size and wanted_unit.dimension ^ given_unit.dimension == {("angle", 1)}:
+        return doubted(result, "only one unit has radians") if (result := context.same(wanted, given)) else result
     if result := _same_converted(wanted, wanted_unit, given, given_unit, context):
         return accept("it is the same quantity in another unit", result.doubt or doubt)
     is_unread = (wanted_rest or given_rest) and wanted_unit.dimension != given_unit.dimension
     return refuse("the units differ", "a unit was not understood" if is_unread else result.doubt)
+
+
+def _factors(unit: Unit) -> list[Fraction | int]:
+    """Those that would turn it into another usual unit, apart from powers of ten."""
+    return [60, 3600, 24, 12] if unit.dimension == {("time", 1)} else [unit.size] if unit.size != 1 else []
 
 
 def _with_degrees(*quantities: Node) -> Iterator[str]:

@@ -68,6 +68,9 @@ _ALTERNATIVES = tuple(
         "north south east west",
         "left right",
         "up down",
+        "upward downward",
+        "inward outward",
+        "attractive repulsive",
         "increasing decreasing",
         "profit loss",
         "odd even",
@@ -223,6 +226,10 @@ def names_only(reference: str, answer: str, question: Question) -> bool:
     if len(wanted) != 1 or wanted[0] not in _core(clause) or not _VERBS.intersection(clause):
         return False
     rivals = {word for group in _ALTERNATIVES if wanted[0] in group for word in group}
-    rivals |= {name.lower() for name in re.findall(r"(?<=[a-z,] )[A-Z][a-z]+", answer)}
+    rivals |= {
+        name.lower()
+        for name in re.findall(r"[A-Z][a-z]+", answer)
+        if f" {name}" in question.text or question.text.startswith(name)
+    } - _EMPTY
     spoilers = rivals - set(wanted) | _NEGATIONS | _DOUBTS | _DEFEATS
     return spoilers.isdisjoint(clause) and "than" not in word_list(answer) and question.is_known

@@ -5,7 +5,7 @@ import re
 from mathmark.grading.question import Question
 from mathmark.grading.read.asides import Aside, Reading, Role
 from mathmark.grading.read.indexed import split_index
-from mathmark.grading.read.letters import as_products, with_implied_subscripts, with_named_functions
+from mathmark.grading.read.letters import as_products, with_implied_subscripts, with_named_functions, with_unit_words
 from mathmark.grading.read.notations import in_usual_notation
 from mathmark.grading.read.parts import PartReader, outside_brackets
 from mathmark.grading.read.remarks import (
@@ -32,7 +32,7 @@ _UNENDING = re.compile(r"[-+*,]|\d*\.\d+")
 
 def answer_tokens(text: str, *, thousands: bool = True) -> list[Token]:
     """The answer's tokens, in symbols, without the punctuation and braces around it."""
-    tokens = tokenize(in_usual_notation(text.strip()), thousands=thousands)
+    tokens = with_unit_words(trimmed(tokenize(in_usual_notation(text.strip()), thousands=thousands)))
     if any(token.kind == "word" or token.text in ("t", "d", "sec", "min") for token in tokens):
         tokens = with_named_functions(in_symbols(tokens))
     return trimmed(with_implied_subscripts(tokens) if _LETTER_AND_DIGIT.search(text) else tokens)
@@ -148,7 +148,9 @@ def _without_layout(tokens: list[Token]) -> list[Token]:
         tokens = [Token("sign", "begin cases"), *tokens[2:]]
     if not tokens or tokens[-1].text != "end":
         return tokens
-    is_table = tokens[0].text == "begin array" and any(token.kind == "word" or token.text == "=" for token in tokens)
+    is_table = tokens[0].text == "begin array" and (
+        all(token.text != "&" for token in tokens) or any(token.kind == "word" or token.text == "=" for token in tokens)
+    )
     if not (is_table or _LAYOUT.fullmatch(tokens[0].text)):
         return tokens
     inside = tokens[1:-1]

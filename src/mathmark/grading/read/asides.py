@@ -8,10 +8,10 @@ from mathmark.maths.tokens import Token
 from mathmark.maths.tree import Node
 
 HEDGES = words("or maybe perhaps possibly probably alternatively could might")
-DENIALS = words("not cannot never isn")
+DENIALS = words("not cannot never isn fail fails")
 # A value next to one of these words is not being given as the answer.
 CHANGES_MEANING = words(
-    "not no never than more less fewer least most above below under over between twice double half thirds "
+    "fail fails not no never than more less fewer least most above below under over between twice double half thirds "
     "multiple multiples divisible factors power powers all any every odd even non infinitely up from "
     "square root reciprocal approaches unless otherwise except minus plus times inverse"
 )
@@ -19,8 +19,8 @@ CHANGES_MEANING = words(
 
 class Role(Enum):
     CONDITION = auto()  # for x > 0
-    REMARK = auto()  # (to two places), or the words before a value
-    LABEL = auto()  # a left side that is not mathematics; the tree has it as a name
+    REMARK = auto()  # (to two places)
+    LEAD = auto()  # the words before a value, which may be a function of it
     UNIT = auto()  # one that the tree has no place for, as after an inequality
     UNIT_LETTERS = auto()  # the g of 2 g, which may be a variable
 

@@ -15,6 +15,7 @@ _STEP_FUNCTIONS = words("step heaviside unitstep")
 _NEVER_PRODUCTS = words("and or if for is of where with when not")
 _AFTER_A_UNIT = ("^", "/", "*", ")", ",", ".")
 _MAX_PRODUCT = 5
+_MAX_NAME = 14
 
 
 def _uses(tokens: list[Token]) -> Iterator[tuple[str, int | None]]:
@@ -61,15 +62,27 @@ def without_implied_subscripts(tokens: list[Token]) -> list[Token]:
 def as_products(tokens: list[Token], letters: Collection[str] | None = None) -> list[Token]:
     """With mg as m times g. Given `letters`, only units that are made of them change."""
     changed: list[Token] = []
-    for token in tokens:
+    for token, after in zip(tokens, [*tokens[1:], TIMES], strict=False):
         is_short = token.kind == "word" and not token.upright and len(token.text) <= _MAX_PRODUCT
+        is_bound = after.text in ("(", "_") and not after.spaced
         if letters is not None:
-            is_short = is_short and len(token.text) < 4 and is_unit(token.text) and set(token.text) <= set(letters)
+            is_short = is_short and len(token.text) < 4 and is_unit(token.text)
+            is_short = is_short and (is_bound or set(token.text) <= set(letters))
         if is_short and token.text.isascii() and token.text not in _NEVER_PRODUCTS:
-            changed += [Token("letter", letter) for letter in token.text]
+            changed += [Token("letter", letter) for letter in token.text] + ([TIMES] if after.text == "(" else [])
         else:
             changed.append(token)
     return changed
+
+
+def with_unit_words(tokens: list[Token]) -> list[Token]:
+    """With the closing letters of "5 mA" as one word."""
+    start = len(tokens)
+    while start > 1 and tokens[start - 1].kind == "letter" and (start == len(tokens) or not tokens[start].spaced):
+        start -= 1
+    word = "".join(token.text for token in tokens[start:])
+    is_apart = len(tokens) - start > 1 and tokens[start].spaced and tokens[start - 1].text[-1] in "}0123456789"
+    return [*tokens[:start], Token("word", word, True)] if is_apart and word != "kT" and is_unit(word) else tokens
 
 
 def with_named_functions(tokens: list[Token]) -> list[Token]:
@@ -84,7 +97,9 @@ def with_named_functions(tokens: list[Token]) -> list[Token]:
         is_called = len(after) == 2 and after[0].text == "(" and not after[0].spaced and after[1].kind != "word"
         if token.kind == "word" and is_called and not is_unit(token.text) and token.text not in _NEVER_PRODUCTS:
             name = "u" if token.text.lower() in _STEP_FUNCTIONS else token.text
-            if token.text.isascii() and (name == "u" or (token.upright and not after[0].upright and len(name) < 9)):
+            if token.text.isascii() and (
+                name == "u" or (token.upright and not after[0].upright and len(name) < _MAX_NAME)
+            ):
                 changed += [Token("letter", name, token.spaced), APPLIED_TO]
                 continue
         changed.append(token)

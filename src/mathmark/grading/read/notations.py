@@ -13,6 +13,7 @@ _PART_LABEL = re.compile(
 _SCALE = re.compile("dozen|thousand|myriad|million|billion")
 _ENDS = re.compile(r"(?:from )?(-?[\d.]+) ?(?:\\text\{ ?to ?\}|to) ?(-?[\d.]+)")
 _PLAIN_NUMBER = re.compile(r"-?\d+(?:\.\d+)?|-?\\d?frac\{\d+\}\{\d+\}")
+_MULTIPLE = re.compile(r"(\d+\.\d+) ?(?:x|×|\\times|\\text\{ ?x\})")
 _TRUTH = re.compile(r"(?i)\b(?:true|false)\b")
 _LETTER = r"\\[A-Za-z]+|[^\W\d_]"
 _ACCENTS = {"hat": "_{hat}", "bar": "_{bar}", "overline": "_{bar}", "tilde": "_{tilde}", "dot": "'", "ddot": "''"}
@@ -56,7 +57,6 @@ _REWRITES: dict[str, tuple[str, _Replacement]] = {
     "the same, open on the left": (r"^\]([^\[\]]+\])$", r"(\1"),
     "the same, open on the right": (r"^(\[[^\[\]]+)\[$", r"\1)"),
     "a vector between < and >": (r"^<([^<>]+)>$", r"⟨\1⟩"),
-    "a point with its name": (r"^[A-BD-OQ-Z] ?(?=(?:\\left)?\([^()]+,[^()]+\)$)", ""),
     "an array as NumPy prints it": (
         r"^\[[-\d./ ;\[\]\n]+\]$",
         lambda match: re.sub(r"(?<=[\d\]])\s+(?=-?\d|\[)", ", ", match[0]),
@@ -77,6 +77,14 @@ _REWRITES: dict[str, tuple[str, _Replacement]] = {
     ),
     "a star": (rf"({_LETTER}|\}}|_\d)\^(?:\{{ ?(?:\*|\\ast|\\star) ?\}}|\*|\\ast|\\star)", r"\1_{star}"),
     "a doubled letter that is no set": (r"\\mathbb ?\{?([EPV])\}?|\\(P)r\b", r"\1\2"),
+    "an end mark": (r"(?:\\(?:checkmark|blacksquare|square|qed)|[✓✔✅∎□■])\W*$", ""),
+    "elsewhere": (r"\b(?:elsewhere|else|o\.w)\b(?=[^\\]*\\end)", "otherwise"),
+    "per annum": (r"\bp\.a\.?", "per year"),
+    "rupees": (r"^(?:\\text\{)?Rs\.? ?\}?", "₹"),
+    "a power before the subscript": (
+        r"(?<![A-Za-z\\])((?!\\(?:[io]*int|sum|prod|big)|[CPA])(?:\\[A-Za-z]+|[^\W\d_]))(\^(?:\d|\{\d\}))(_(?:\w|\{[^{}]*\}))",
+        r"\1\3\2",
+    ),
     "DNE": (r"\bDNE\b", r"\\text{DNE}"),
     "equations side by side": (r"(?<=[\d})a-z])\s*(?:\\q?quad|\n)\s*(?=\\?[A-Za-z]+(?:_\{?\w+\}?)? ?=)", ", "),
     "money with a short scale": (
@@ -111,10 +119,11 @@ _REWRITES: dict[str, tuple[str, _Replacement]] = {
 }
 _COMPILED = [(re.compile(pattern), replacement) for pattern, replacement in _REWRITES.values()]
 
-# Tried when the usual reading fails: a decimal comma, a mixed number, a ratio, a count of none.
+# Tried when the usual reading fails: a decimal comma, a mixed number, a named point, a ratio, a count of none.
 _SECOND_READINGS = (
     (re.compile(r"^(-?\d+)(?:,|\{,\})(\d{1,2}|\d{4,})$"), r"\1.\2"),
     (re.compile(r"^(-?\d+) and (?=\d+/\d+$)"), r"\1 "),
+    (re.compile(r"^[A-Z] ?(?=(?:\\left)?\([^()]+,[^()]+\)$)"), ""),
     (re.compile(r"^(\d+) to (\d+)$"), r"\1:\2"),
     (re.compile(r"^(?:\\text\{)?none\}?$", re.IGNORECASE), "0"),
 )
@@ -141,6 +150,8 @@ def second_reading(text: str, question: Question) -> str | None:
         return text.replace(scale[0], "")
     if (ends := _ENDS.fullmatch(text)) and question.wants(Kind.INTERVAL):
         return f"({ends[1]}, {ends[2]})"
+    if (multiple := _MULTIPLE.fullmatch(text)) and question.is_known and "x" not in question.variables:
+        return multiple[1]
     if len(_TRUTH.findall(text)) > 1:
         return _TRUTH.sub(lambda truth: str(int(truth[0].lower() == "true")), text)
     if question.wants(Kind.SOLUTIONS) and not question.wants(Kind.COUNT):

@@ -19,6 +19,7 @@ UNNAMED = "_"
 _SAFE_AFTER_A_VALUE = words(
     "square all more less fewer over from up every even odd multiples factors root powers times"
 )
+_EVERY = words("all any every")
 _COPULAS = words("is are equals be was")
 _TIME = re.compile(
     r"(\d\d?)(?:[:.](\d\d))?(?::00)?(?:o'?clock)?(?:([ap])\.?m\.?|(inthemorning|intheafternoon|intheevening))?"
@@ -75,7 +76,7 @@ class PartReader(NamedTuple):
             raise ParseError("the value is being denied")
         name = [token for token in tokens[: dividers[0]] if token.text.lower() != "the"]
         label = joined(name)
-        self.asides.extend((Aside(Role.LABEL, name), Aside(Role.REMARK, tokens[dividers[0] + 1 : last])))
+        self.asides.append(Aside(Role.REMARK, tokens[dividers[0] + 1 : last]))
         sides = Symbol(label if len(name) == 1 == len(label) else label.lower()), self._value(tokens[last + 1 :])
         return Relation(sides, ("~" if tokens[last].text == "~" else "=",))
 
@@ -85,7 +86,10 @@ class PartReader(NamedTuple):
             start += 1
         if time := _time(tokens[max(0, start - (start == len(tokens))) :], self.question):
             return time
-        if CHANGES_MEANING.intersection(token.text.lower() for token in tokens[:start]):
+        is_range = any(token.text in ("<", "<=", ">", ">=", "in") for token in tokens[start + 1 :])
+        if CHANGES_MEANING.intersection(token.text.lower() for token in tokens[:start]) - (
+            _EVERY if is_range else set()
+        ):
             raise ParseError("the words before the value change its meaning")
         lead, tokens = tokens[:start], tokens[start:]
         if tokens and tokens[0].text in ("<", "<=", ">", ">=", "!="):
@@ -93,7 +97,7 @@ class PartReader(NamedTuple):
         end = self._unit_start(tokens)
         value = self._with_unit(parse_tokens(tokens[:end]), tokens[:end], tokens[end:])
         if lead:
-            self.asides.append(Aside(Role.REMARK, lead))
+            self.asides.append(Aside(Role.LEAD, lead))
         return value
 
     def _with_unit(self, value: Node, written: list[Token], tail: list[Token]) -> Node:

@@ -15,6 +15,7 @@ QUALIFIERS = words("for where when if with since because which provided assuming
 _CONDITION_SIGNS = ("<", ">", "<=", ">=", "!=", "in")
 _PARAMETER = re.compile(r"[a-zA-Z](?:_\d)?(?:,[a-zA-Z](?:_\d)?)*in(?:Integers|Naturals|Reals)\S{0,6}")
 _BOUND = re.compile(r"([A-Za-z]\w*) (?:[<>]=?|!=|in) |\| ([a-z]) \| <=? |(?:- )?[\d.]+ <=? ([a-z]) <=? ")
+_OPERATORS = words("/ * + - ^ _ =")
 _REASONS = words("since because which")
 _LETTERS = r"(?:\S+(?: _ (?:\{ \w+ \}|\w+))? (?:, |and )){0,5}\S+(?: _ (?:\{ \w+ \}|\w+))?"
 _DECLARATION = re.compile(
@@ -78,10 +79,16 @@ def without_remarks(tokens: list[Token], asides: list[Aside]) -> list[Token]:
                 return tokens
             asides.append(Aside(Role.REMARK, tokens[:index]))
             return without_remarks(tokens[index + 1 :], asides)
+        if tokens[index - 1].text in _OPERATORS and token.text == "(":
+            continue
         end = top[place + 1] if place + 1 < len(top) else len(tokens)
         if token.text == "(" and end == len(tokens) and token.spaced and _is_unit_after_number(tokens, index):
             return tokens[:index] + [part._replace(upright=True) for part in tokens[index + 1 : end - 1]]
-        if token.text == "(" and end == len(tokens) and (remark := _remark(tokens[index + 1 : end - 1])) is not None:
+        if (
+            token.text == "("
+            and end == len(tokens)
+            and (remark := _remark(tokens[index + 1 : end - 1], token.spaced)) is not None
+        ):
             if not remark:
                 inside = tokens[index + 1 : end - 1]
                 is_condition = any(
@@ -114,7 +121,7 @@ def _follows_value(tokens: list[Token], index: int) -> bool:
     return any(token.kind != "word" for token in tokens[:index])
 
 
-def _remark(inside: list[Token]) -> list[Token] | None:
+def _remark(inside: list[Token], is_apart: bool) -> list[Token] | None:
     """What to keep of a closing parenthesis, or None if it is part of the mathematics."""
     if not inside or sum(depth_change(token) for token in inside) != 0:
         return None
@@ -126,7 +133,8 @@ def _remark(inside: list[Token]) -> list[Token] | None:
         return [Token("sign", "_"), *inside[1:]]
     if all(is_unit(token.text) and token.kind == "word" for token in inside):
         return inside
-    is_worded = any(token.kind == "word" for token in inside) or inside[0].text == "~"
+    is_worded = any(token.kind == "word" for token in inside) or inside[0].text in ("~", "=")
+    is_worded = is_worded or (inside[-1].text == "%" and len(inside) == 2 and is_apart)
     is_condition = inside[0].kind == "letter" and len(inside) > 2 and inside[1].text in _CONDITION_SIGNS
     return [] if is_worded or is_condition or _is_parameter(inside) else None
 
