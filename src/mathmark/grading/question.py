@@ -95,9 +95,6 @@ class Question:
                 return True
         return False
 
-    def mentions(self, pattern: str) -> bool:
-        return re.search(pattern, self.lower) is not None
-
     @cached_property
     def request(self) -> str:
         """The last sentence that asks something, or else the last sentence; in lower case."""

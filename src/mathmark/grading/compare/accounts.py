@@ -32,6 +32,7 @@ _NUMBER_SETS = {"integer": "Integers", "integers": "Integers", "real": "Reals", 
     name: name for name in words("Integers Reals Naturals Rationals Complexes")
 }
 _SPOILERS = HEDGES | DENIALS | words("twice half double minus plus negative inverse reciprocal unless except wrong")
+_ONLY_AN_INSTANCE = words("yes example instance suppose try")
 # Before a value, these leave it as it is.
 _FILLERS = words(
     "a an the it its they we get have has so thus hence therefore then and answer final result value values of in at "
@@ -201,7 +202,7 @@ def _formula_in_words(wanted: Reading, given: Reading, context: Context) -> Resu
     if not any(same_object(first, second, context) for first in sides[0] for second in sides[1]):
         return None
     said = [{token.text.lower() for token in side.tokens if token.kind == "word"} for side in (wanted, given)]
-    is_plain = (CHANGES_MEANING | _SPOILERS | _NARROWING).isdisjoint(said[0] ^ said[1])
+    is_plain = (CHANGES_MEANING | _SPOILERS | _NARROWING | _ONLY_AN_INSTANCE).isdisjoint(said[0] ^ said[1])
     if not is_plain or len(sides[0]) + len(sides[1]) > 2 or contradicts(wanted.text, given.text):
         return refuse("", "a formula among its words matches")
     is_one_number = sides[1] == [given] and "and" not in said[0] and not variables(given.node)

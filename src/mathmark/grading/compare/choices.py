@@ -130,7 +130,7 @@ def _content_agrees(choice: Choice, options: dict[str, str], context: Context, m
     if any(match(option, choice.content, context) for option in options.values()):
         return refuse("its letter and its content are those of different options")
     numbers = [set(_NUMBER.findall(text.replace(",", ""))) for text in (own, choice.content)]
-    disagree = all(numbers) and numbers[0].isdisjoint(numbers[1])
+    disagree = all(numbers) and numbers[0].isdisjoint(numbers[1]) and not _nouns(choice.content)
     return doubted(SAME, "what it says after the letter is not that option" if disagree else "")
 
 
