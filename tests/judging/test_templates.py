@@ -4,6 +4,7 @@ import pytest
 
 from mathmark.datasets.records import Problem
 from mathmark.judging.template import JudgeTemplate, unknown_placeholders
+from support.workspace import MODEL, judgement, material_of
 
 JUDGE = "openai/judge"
 PROMPT = "Mark \\frac{a}{b} {x} {{ \\1 \\n in \\begin{proof}.\n{problem}|{solution}|{scheme}|{reply}|{marks}\n"
@@ -49,3 +50,46 @@ def test_a_mark_is_read_or_the_reply_is_unusable(prompt, reply, options, score):
             template(prompt + "{reply}").read(reply, **options)
     else:
         assert template(prompt + "{reply}").read(reply, **options).score == pytest.approx(score)
+
+
+def test_a_template_is_sent_to_the_letter_sampled_and_kept_with_the_run(workspace):
+    marks = iter([0, 6, 7])
+
+    def answer(request):
+        if request.model != "judge":
+            return "Clear."
+        if request.wants_json:
+            return judgement(request, rubric_marks=2)
+        return "I cannot say." if "3n" in request.prompt else f"<points>{next(marks)} out of 7</points>"
+
+    workspace.server.answer = answer
+    bank = workspace.write(
+        "bank.csv", "question,solution,marks\nProve 2n is even.,It is twice some n.,7\nProve 3n > n.,,7\n"
+    )
+    prompt = workspace.write("prompt.txt", PROMPT)
+    judging = ["--judge", JUDGE, "--judge-template", prompt, "--judge-samples", 3]
+    command = ["run", "--model", MODEL, "--dataset", bank, *judging]
+    planned = workspace.cli(*command, "--dry-run").stdout
+    assert "prompt.txt (the judges' prompt)" in planned and not workspace.server.requests
+    workspace.cli(*command, "--panel", "median")
+    sent = [request.messages for request in workspace.server.requests if request.model == "judge"]
+    filled = PROMPT.partition("{problem}")[0] + "Prove 2n is even.|It is twice some n.|Not given.|Clear.|7\n"
+    assert len(sent) == 3 + 3 * 3 and sent.count([{"role": "user", "content": filled}]) == 3
+    assert workspace.rows("SELECT round(7 * score) FROM results ORDER BY source_row") == [(6,), (None,)]
+    assert workspace.value("SELECT protocol ->> 'judge_template' FROM runs") == PROMPT
+    assert "judged 6/7, accepted" in workspace.cli("results").stdout
+
+    (workspace.folder / "prompt.txt").unlink()
+    asked = len(workspace.server.requests)
+    workspace.cli("judge", "--panel", "mean")
+    assert workspace.value("SELECT accuracy FROM leaderboard") == pytest.approx(13 / 21)
+    assert len(workspace.server.requests) == asked
+
+    workspace.cli("judge", "--judge-template", "", "--judge-samples", 1, "--no-judge-reference")
+    assert [material_of(request).keys() for request in workspace.server.requests[asked:]] == [
+        {"question", "marks_available", "steps"}
+    ] * 2
+    assert workspace.rows("SELECT rubric_marks, saw_reference FROM judgements") == [(2, False)] * 2
+    assert workspace.rows("SELECT protocol ->> 'judge_template', protocol ->> 'judge_reference' FROM runs") == [
+        (None, "false")
+    ]

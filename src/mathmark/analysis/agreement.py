@@ -115,7 +115,7 @@ def _favour(name: str, judge: str, solutions: Sequence[Rated], in_group: Callabl
 
 
 def _worst(judge: str, solutions: Sequence[Rated]) -> list[Row]:
-    gaps = [(each, *both) for each in solutions if (both := each.marks(judge) or each.verdicts(judge))]
+    gaps = [(each, both[0], both[1]) for each in solutions if (both := each.marks(judge) or each.verdicts(judge))]
     gaps.sort(key=lambda gap: -abs(gap[1] - gap[2]) / ((gap[0].marks(judge) and gap[0].out_of) or 1))
     return [
         {"id": each.id, "model": each.model, "people": given, "judge": judged, "out_of": each.out_of}

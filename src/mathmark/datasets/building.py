@@ -8,6 +8,7 @@ from mathmark.datasets import labels
 from mathmark.datasets.columns.choices import label_of, shown_options
 from mathmark.datasets.columns.contents import message_text, object_in
 from mathmark.datasets.columns.leftovers import Leftovers
+from mathmark.datasets.labels import proofs
 from mathmark.datasets.pictures import Pictures, Shown, may_show_pictures, without_pictures
 from mathmark.datasets.records import Problem, RejectedRow, with_stem
 from mathmark.datasets.references import has_scattered_boxes, reference_and_solution, says_none
@@ -130,7 +131,9 @@ class ProblemBuilder:
         tolerance: str | None = None,
         strip_diagrams: bool = False,
         pictures: Pictures | None = None,
+        is_named_set: bool = False,
     ) -> None:
+        self._is_named_set = is_named_set
         self._notices = notices
         self._leftovers = leftovers
         self._pictures = pictures
@@ -175,7 +178,11 @@ class ProblemBuilder:
         found = self._labels(record, whole if question else None, asked)
         if reference and says_none(reference) and found.get("problem_type") == "proof":
             reference = None
-        marked_by = _marker(record, reference, found, asked)
+        scheme = standardise(record.text("rubric")) or None
+        # A published set of final answers keeps its "find, with proof" problems, since its authors' figures do.
+        needs_proof = proofs.marks_an_argument(scheme) or (not self._is_named_set and proofs.asks_to_prove(question))
+        marked_by = _marker(record, reference, found, asked, needs_proof=needs_proof)
+        marks = marks_of(record, self._notices)
         if marked_by == "rules" and not record.text("marked_by") and has_scattered_boxes(solution, reference):
             marked_by = "judge"
             self._notices.add(_SCATTERED_BOXES, record.row.number)
@@ -189,8 +196,8 @@ class ProblemBuilder:
             stem_id=stem_id,
             reference=reference,
             solution=solution,
-            rubric=standardise(record.text("rubric")) or None,
-            marks=marks_of(record, self._notices),
+            rubric=scheme,
+            marks=float(max(proofs.OLYMPIAD_SCALE)) if marks is None and proofs.has_olympiad_scale(scheme) else marks,
             tolerance=self._own_tolerance(record) or self._tolerance,
             marked_by=marked_by,
             has_diagram=diagram,
@@ -249,15 +256,17 @@ def _unit_request(record: Record) -> str:
     return "" if is_needless else UNIT_REQUEST + unit
 
 
-def _marker(record: Record, reference: str | None, found: dict[str, Any], asked: labels.Wording) -> str:
+def _marker(
+    record: Record, reference: str | None, found: dict[str, Any], asked: labels.Wording, *, needs_proof: bool
+) -> str:
     chosen = record.text("marked_by").lower()
     if chosen not in ("", "rule", "rules", "judge"):
         raise UnusableRow(f"its marked_by {chosen[:40]!r} is neither 'rules' nor 'judge'")
-    if reference is None or chosen == "judge":
+    if reference is None or chosen == "judge" or (needs_proof and not chosen):
         return "judge"
     if chosen or found.get("problem_type") != "proof":
         return "rules"
-    # "Show that p = 1/4" gives its answer away, but "find p and prove it" has one to check.
+    # "Verify that p = 1/4" gives its answer away, but "find p and verify that it is a root" has one to check.
     return "rules" if found["problem_type_source"] == "rule" and labels.asks_for_result(asked) else "judge"
 
 

@@ -41,6 +41,8 @@ def effects_of(settings: RunSettings) -> list[Effect]:
 
 def input_effects(experiment: Experiment) -> list[Effect]:
     effects = [effect for dataset in experiment.datasets for effect in _data_effects(dataset, "problems")]
+    if template := experiment.judge_template:
+        effects.append(Effect("reads", template.file, "the judges' prompt"))
     for strategy in experiment.all_strategies:
         if strategy.examples and strategy.uses_examples:
             effects += _data_effects(strategy.examples, "examples for the prompt")

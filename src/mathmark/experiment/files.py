@@ -1,6 +1,7 @@
 """Build a run's settings from an experiment file and from flags, with errors that name the key."""
 
 import difflib
+import logging
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
@@ -12,8 +13,11 @@ from pydantic_core import ErrorDetails
 from mathmark.datasets.specs import HUB_PREFIX
 from mathmark.errors import InputError
 from mathmark.experiment.settings import Experiment
+from mathmark.judging.template import unknown_placeholders
 from mathmark.models.spec import ModelSpec
 from mathmark.settings import Settings
+
+logger = logging.getLogger(__name__)
 
 MAX_TEXT_FILE_BYTES = 1_000_000
 MAX_DEPTH = 50
@@ -71,7 +75,16 @@ def read_experiment_file(path: Path) -> dict[str, Any]:
                     strategy |= {key: read_text(file), f"{key}_file": str(file)}
             if "examples" in strategy:
                 strategy["examples"] = _anchored(strategy["examples"], folder)
-    return {"name": path.stem} | given
+    prompt = {key: read_judge_template(folder / str(given[key])) for key in given.keys() & {"judge_template"}}
+    return {"name": path.stem} | given | prompt
+
+
+def read_judge_template(path: Path) -> dict[str, str]:
+    """The run keeps the text, so the file is read only once."""
+    text = read_text(path)
+    if unknown := unknown_placeholders(text):
+        logger.warning("%s: no placeholder is called %s, so that is sent as it stands.", path, " or ".join(unknown))
+    return {"file": str(path.resolve()), "text": text}
 
 
 def anchored_scorer(name: str, folder: Path) -> str:

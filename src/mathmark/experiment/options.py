@@ -13,7 +13,14 @@ from pydantic.fields import FieldInfo
 
 from mathmark.datasets.specs import DatasetSpec, FileSpec, Selection
 from mathmark.experiment.effects import check_keys_in_file
-from mathmark.experiment.files import anchored_scorer, as_list, checked, fault_in_words, read_experiment_file
+from mathmark.experiment.files import (
+    anchored_scorer,
+    as_list,
+    checked,
+    fault_in_words,
+    read_experiment_file,
+    read_judge_template,
+)
 from mathmark.experiment.settings import Experiment, Import, RunSettings, Transcription
 from mathmark.models.spec import ModelSpec
 from mathmark.prompts.strategies import Strategy
@@ -105,6 +112,8 @@ def with_options(settings: Mapping[str, Any], options: Mapping[str, Any], kind: 
     run, template = given["run"], given["run"].pop("template", None)
     if template is not None:
         run["strategies"] = [*as_list(run.get("strategies")), {"name": "custom", "template": template}]
+    if isinstance(file := run.get("judge_template"), str):
+        run["judge_template"] = read_judge_template(Path(file).expanduser()) if file else None
     if "scorers" in run:
         run["scorers"] = list(map(scorer_name, as_list(run["scorers"])))
     merged = {**settings, **run}

@@ -101,7 +101,7 @@ def _what_was_asked(settings: RunSettings, sources: Sources) -> dict[str, Any]:
 def marking_models(settings: RunSettings) -> dict[str, Any]:
     grader = {"grader_model": _models([settings.grader_model])} if settings.grader_model else {}
     prompt = {"judge_version": JUDGE_VERSION} if settings.judges else {}
-    return {"judges": _models(settings.judges), **prompt, **grader}
+    return {"judges": _models(settings.judges), **prompt, **grader, **settings.judging_protocol()}
 
 
 def _models(models: Iterable[ModelSpec]) -> dict[str, Any]:

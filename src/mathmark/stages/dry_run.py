@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
-from itertools import islice
+from itertools import islice, product
 from operator import attrgetter
 from typing import Any
 
@@ -16,9 +16,12 @@ from mathmark.experiment.plan import Plan, Question, fetch_sources
 from mathmark.experiment.settings import Experiment
 from mathmark.experiment.stored import continued_run
 from mathmark.home import Home
-from mathmark.judging.judge import EarlierPart, judge_inquiry
+from mathmark.judging.judge import EarlierPart
 from mathmark.judging.model_labels import label_inquiry, open_labels
 from mathmark.judging.model_scorer import equivalence_inquiry
+from mathmark.judging.panels import Solution, inquiry_about
+from mathmark.judging.settings import MAX_JUDGE_SAMPLES
+from mathmark.judging.structured import SAMPLE_STRIDE
 from mathmark.models.gateway import Gateway
 from mathmark.models.records import ModelCall
 from mathmark.models.spec import ModelSpec
@@ -53,7 +56,7 @@ def estimate_run(home: Home, experiment: Experiment) -> list[dict[str, Any]]:
     with gateway_for(home, experiment, run_id or new_run_id(), last_served(home, experiment, run_id)) as gateway:
         calls: dict[str, Iterable[ModelCall]] = {"solver": (question.call() for question in asked())}
         if experiment.judges:
-            calls["judge"] = _judge_calls(home, gateway, experiment.judges, problems, _solved(gateway, asked()))
+            calls["judge"] = _judge_calls(home, gateway, experiment, problems, _solved(gateway, asked()))
         if "model" in experiment.scorers and experiment.grader_model:
             calls["scorer"] = _scorer_calls(experiment.grader_model, _solved(gateway, asked()))
         if labeller := experiment.labeller:
@@ -73,7 +76,7 @@ def _solved(gateway: Gateway, asked: Iterator[Question]) -> Iterator[_Solved]:
 def _judge_calls(
     home: Home,
     gateway: Gateway,
-    judges: Sequence[ModelSpec],
+    experiment: Experiment,
     problems: Mapping[str, Sequence[Problem]],
     solved: Iterable[_Solved],
 ) -> Iterator[ModelCall]:
@@ -90,8 +93,9 @@ def _judge_calls(
         parts = before.get((question.dataset, problem.problem_id), ())
         written = _solved(gateway, (replace(question, problem=part, earlier=()) for part in parts))
         earlier = [EarlierPart.of(each.problem, _USUAL_REPLY if said is None else said) for each, said in written]
-        for judge in judges:
-            call = judge_inquiry(judge, problem, steps, images_of(problem, home.raw), earlier).call
+        solution = Solution(problem, text or _USUAL_REPLY, steps, images_of(problem, home.raw), earlier)
+        for judge, sample in product(experiment.judges, range(experiment.judge_samples)):
+            call = inquiry_about(solution, judge, experiment, sample).call
             yield _standing_in(call, number) if text is None else call
 
 
@@ -104,4 +108,4 @@ def _scorer_calls(grader: ModelSpec, solved: Iterable[_Solved]) -> Iterator[Mode
 
 def _standing_in(call: ModelCall, number: int) -> ModelCall:
     """Stand-ins are numbered apart, or they would count as one request."""
-    return replace(call, sample=call.sample + number)
+    return replace(call, sample=call.sample + number * MAX_JUDGE_SAMPLES * SAMPLE_STRIDE)

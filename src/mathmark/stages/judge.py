@@ -3,25 +3,16 @@
 import logging
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import product
 from typing import Any
 
-from mathmark.datasets.records import Problem
 from mathmark.errors import InputError
 from mathmark.hashing import digest
-from mathmark.judging.judge import (
-    JUDGE_VERSION,
-    PAPER_VERSION,
-    EarlierPart,
-    Judgement,
-    has_scheme,
-    is_part,
-    judge_inquiry,
-)
-from mathmark.judging.structured import MAX_TRIES, Inquiry, inquire
-from mathmark.models.apis.base import VIA
+from mathmark.judging.judge import JUDGE_VERSION, PAPER_VERSION, has_scheme, is_part
+from mathmark.judging.panels import SAMPLE_SIGN, Solution, inquiry_about, is_same_model, judgement_row
+from mathmark.judging.structured import Inquiry, inquire
 from mathmark.models.spec import ModelSpec
 from mathmark.prompts.images import images_of
-from mathmark.schemas.vocabulary import DIMENSIONS
 from mathmark.stages.asking import Failures, auxiliary_rows
 from mathmark.stages.context import Output, RunContext
 from mathmark.stages.earlier_parts import earlier_parts
@@ -51,7 +42,8 @@ def rounds(run: RunContext, shards: Sequence[TableFile]) -> Iterator[list[TableF
 
 def cache_key(run: RunContext, shards: Sequence[TableFile]) -> str:
     """Changes with what a judge may be shown from outside a round's own shards."""
-    return digest([PAPER_VERSION, corrections_digest(run.store), sorted(shard.sha256 for shard in shards)], 16)
+    shown = [PAPER_VERSION, corrections_digest(run.store), sorted(shard.sha256 for shard in shards)]
+    return digest([*shown, *run.settings.judging_protocol().items()], 16)
 
 
 def judge(run: RunContext, shards: Sequence[TableFile], panel: dict[str, Any], cache_key: str, renew: bool) -> Output:
@@ -63,7 +55,8 @@ def judge(run: RunContext, shards: Sequence[TableFile], panel: dict[str, Any], c
     judges = []
     without_question, with_question = 0, 0
     for shard in shards:
-        own = [_ShardJudge(run, each, panel[each.title], shard, renew) for each in run.settings.judges]
+        seats = product(run.settings.judges, range(run.settings.judge_samples))
+        own = [_ShardJudge(run, each, sample, panel[each.title], shard, renew) for each, sample in seats]
         for batch in run.store.batches(shard, ["response_id", "dataset", "problem_id", "response"]):
             replies = [reply for reply in batch if reply["response"] is not None]
             for reply, problem in zip(replies, run.problems.problems_of(replies), strict=True):
@@ -71,10 +64,10 @@ def judge(run: RunContext, shards: Sequence[TableFile], panel: dict[str, Any], c
                     without_question += 1
                     continue
                 with_question += 1
-                steps = steps_of(reply["response"])
                 key, is_corrected = reply["response_id"], (reply["dataset"], reply["problem_id"]) in corrected
+                solution = Solution(problem, reply["response"], steps_of(reply["response"]), (), earlier.get(key, []))
                 for shard_judge in own:
-                    shard_judge.consider(key, problem, steps, earlier.get(key, []), is_corrected=is_corrected)
+                    shard_judge.consider(key, solution, is_corrected=is_corrected)
         judges += own
     inquiries = [inquiry for shard_judge in judges for inquiry in shard_judge.inquiries.values() if inquiry]
     if without_question:
@@ -101,22 +94,30 @@ class _ShardJudge:
     """One judge's work on one shard. What it judged earlier is kept, even if the cache has been pruned since."""
 
     def __init__(
-        self, run: RunContext, model: ModelSpec, description: dict[str, Any], responses: TableFile, renew: bool
+        self,
+        run: RunContext,
+        model: ModelSpec,
+        sample: int,
+        description: dict[str, Any],
+        responses: TableFile,
+        renew: bool,
     ) -> None:
         self._store, self._model, self._raw_dir = run.store, model, run.home.raw
-        self._renew = renew
-        self._name = f"judge-{digest(model.title, 12)}-{responses.name}"
+        self._renew, self._how, self._sample = renew, run.settings, sample
+        self._title = f"{model.title}{SAMPLE_SIGN}{sample + 1}" if sample else model.title
+        self._name = f"judge-{digest(self._title, 12)}-{responses.name}"
+        description = description | run.settings.judging_protocol(without=("judge_samples", "panel"))
         self._version = f"{JUDGE_VERSION}-{digest(description, 8)}"
         stored = run.store.stored("judgements", self._name)
         self._rows = {row["response_id"]: row for row in stored if row["status"] != "call_failed"}
-        self.inquiries: dict[str, Inquiry[Judgement] | None] = {}
-        self._terms: dict[str, dict[str, str | None]] = {}
+        self.inquiries: dict[str, Inquiry[Any] | None] = {}
+        self._marks: dict[str, float | None] = {}
+        self._terms: dict[str, dict[str, Any]] = {}
         # How many stored judgements are kept though today's prompt would ask more.
         self.outdated = 0
 
-    def consider(
-        self, response_id: str, problem: Problem, steps: list[str], earlier: list[EarlierPart], *, is_corrected: bool
-    ) -> None:
+    def consider(self, response_id: str, solution: Solution, *, is_corrected: bool) -> None:
+        problem, _, steps, _, earlier = solution
         asks_more = has_scheme(problem) or bool(earlier)
         version = self._version + (f"-{PAPER_VERSION}-{digest(earlier, 8)}" if asks_more or is_part(problem) else "")
         corrected, row = problem.reference if is_corrected else None, self._rows.get(response_id)
@@ -128,8 +129,9 @@ class _ShardJudge:
                 self.outdated += bool(asks_more and steps)
                 return
         self._terms[response_id] = {"judge_version": version, "corrected_reference": corrected}
-        images = images_of(problem, self._raw_dir)
-        self.inquiries[response_id] = judge_inquiry(self._model, problem, steps, images, earlier) if steps else None
+        self._marks[response_id] = problem.bonus_marks or problem.marks
+        solution = solution._replace(images=images_of(problem, self._raw_dir))
+        self.inquiries[response_id] = inquiry_about(solution, self._model, self._how, self._sample) if steps else None
 
     def publish(self) -> list[TableFile]:
         title, rows = self._model.title, dict(self._rows)
@@ -137,8 +139,8 @@ class _ShardJudge:
         for key, inquiry in self.inquiries.items():
             # A failed call never takes the place of marks given under other settings.
             if not (key in rows and inquiry and inquiry.failure):
-                rows[key] = {"response_id": key, "judge": title, **self._terms[key]}
-                rows[key] |= _judgement_row(inquiry)
+                rows[key] = {"response_id": key, "judge": self._title, "saw_reference": self._how.judge_reference}
+                rows[key] |= self._terms[key] | judgement_row(inquiry, self._marks[key])
             calls += auxiliary_rows("judge", title, key, inquiry.replies if inquiry else [])
         distinct_calls = {(call["about"], call["request"], call["created_at"]): call for call in calls}
         return [
@@ -147,39 +149,12 @@ class _ShardJudge:
         ]
 
 
-def _judgement_row(inquiry: Inquiry[Judgement] | None) -> dict[str, Any]:
-    if inquiry is None:
-        return {"status": "unjudged", "comment": "The reply shows no working or answer."}
-    if inquiry.failure:
-        return {"status": "call_failed", "comment": inquiry.failure.message}
-    if inquiry.value is None:
-        return {"status": "unjudged", "comment": f"No usable reply in {MAX_TRIES} tries: {inquiry.fault}."}
-    found = inquiry.value
-    return {
-        "status": "judged",
-        **found.model_dump(include={*DIMENSIONS, "rubric_marks", "comment"}),
-        "error_types": sorted(set(found.error_types)),
-        "step_verdicts": [step.verdict for step in found.steps],
-        "step_comments": [step.comment for step in found.steps],
-        "first_wrong_step": found.first_wrong_index,
-        "criteria": [each.criterion for each in found.criteria] or None,
-        "criteria_awarded": [each.awarded for each in found.criteria] or None,
-        "criteria_available": [each.out_of for each in found.criteria] or None,
-        "criteria_comments": [each.comment for each in found.criteria] or None,
-    }
-
-
 def warn_of_self_judging(run: RunContext, responses: Sequence[TableFile]) -> None:
     solvers: list[ModelSpec] = list(getattr(run.settings, "models", []))
     names = {solver.name for solver in solvers}
     for file in responses:
         for column in run.store.read(file, ["model", "answered_by"]).columns:
             names.update(column.drop_null().unique().to_pylist())
-    bare_names = {_bare(name) for name in names}
     for each in run.settings.judges:
-        if _bare(each.name) in bare_names:
+        if any(is_same_model(each.name, name) for name in names):
             logger.warning("%s is judging itself; models tend to favour their own work. Add another judge.", each.title)
-
-
-def _bare(name: str) -> str:
-    return name.partition(VIA)[0].rpartition("/")[2].lower()

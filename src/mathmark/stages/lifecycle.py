@@ -15,6 +15,7 @@ from mathmark.experiment.settings import RunSettings
 from mathmark.experiment.stored import continued_run
 from mathmark.hashing import digest
 from mathmark.home import Home
+from mathmark.judging.settings import JudgeSettings
 from mathmark.stages.asking import Failures, gateway_for
 from mathmark.stages.cluster import Cluster
 from mathmark.stages.context import RunContext
@@ -98,7 +99,8 @@ def reopen_run(home: Home, settings: RunSettings, run_id: str, work: Sequence[st
         # The addresses in a pack are its sender's, and this work may not be one that the user trusted with them.
         now = checkpoints.served_now(RunSettings.all_models(settings), ask=not record.unpacked)
         served = checkpoints.served_in(record, settings, now)
-        protocol = record.protocol | marking_models(settings) | checkpoints.weights_protocol(record, settings, served)
+        kept = {key: value for key, value in record.protocol.items() if key not in JudgeSettings.model_fields}
+        protocol = kept | marking_models(settings) | checkpoints.weights_protocol(record, settings, served)
         with _working_on(home, replace(record, pending=pending, protocol=protocol), settings, served) as run:
             yield run
 

@@ -19,7 +19,7 @@ _REQUEST = re.compile(
     re.VERBOSE,
 )
 _OF_AN_ARGUMENT = re.compile(r"(?i)\b(?:prov(?:e[sdn]?|ing)|proofs?|induction|inductive|contradiction)\b")
-_GRADE_HEADING = re.compile(r"(?m)^\s*\((?:Partial|Almost)\)")
+_GRADE_HEADING = re.compile(r"\((?:Partial|Almost)\)")
 
 
 def asks_to_prove(question: str) -> bool:

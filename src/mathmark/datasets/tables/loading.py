@@ -19,6 +19,7 @@ from mathmark.datasets.bundles import Bundle
 from mathmark.datasets.columns.leftovers import Leftovers
 from mathmark.datasets.columns.names import BANK_COLUMNS
 from mathmark.datasets.columns.resolver import resolve_bank
+from mathmark.datasets.labels.proofs import has_olympiad_scale
 from mathmark.datasets.pictures import Pictures
 from mathmark.datasets.records import ProblemSet, RawFile, RejectedRow
 from mathmark.datasets.references import DATE_NOTICE
@@ -57,7 +58,12 @@ def load_table(bundle: Bundle, spec: DatasetSpec) -> ProblemSet:
         )
     pictures = Pictures(bundle.store, bundle.folder, notices)
     builder = ProblemBuilder(
-        notices, leftovers, tolerance=spec.tolerance, strip_diagrams=spec.strip_diagrams, pictures=pictures
+        notices,
+        leftovers,
+        tolerance=spec.tolerance,
+        strip_diagrams=spec.strip_diagrams,
+        pictures=pictures,
+        is_named_set=bool(set_called(spec.source)),
     )
     parts = Parts(builder, notices)
     from_spreadsheet = raw.path.suffix.lower() in SPREADSHEET_SUFFIXES
@@ -103,7 +109,9 @@ def _refusal(name: str, found: ProblemSet, lost: list[tuple[RejectedRow, float |
         return refusal
     unmarked = [problem.source_row for problem in found.problems if problem.marks is None]
     unmarked += [row.source_row for row, marks in lost if marks is None]
-    return total_unknown(name, unmarked) if unmarked and found.total_marks else None
+    # An olympiad's scheme implies its marks, which is no reason for other rows to have some.
+    is_paper = any(each.marks and not has_olympiad_scale(each.rubric) for each in found.problems)
+    return total_unknown(name, unmarked) if unmarked and (is_paper or any(found.marks_set_aside)) else None
 
 
 def open_table(raw: RawFile, spec: DatasetSpec) -> Table:
