@@ -29,6 +29,8 @@ localStorage.setItem("prefect-password", btoa(decodeURIComponent(location.hash.s
 location.replace("/");
 </script>"""
 
+_USED_BY_A_RUN = ("/admin", "/csrf-token", "/flows", "/flow_runs", "/artifacts", "/logs", "/events")
+
 
 def _guarded(app: "ASGIApp") -> "ASGIApp":
     from starlette.datastructures import Headers
@@ -81,7 +83,7 @@ def _serve_privately() -> None:
 
 async def _private_api() -> None:
     import uvicorn
-    from prefect.server.api.server import create_app
+    from prefect.server.api import server
     from prefect.server.database import provide_database_interface
     from sqlalchemy.schema import CreateIndex, CreateTable
 
@@ -92,7 +94,10 @@ async def _private_api() -> None:
             await connection.execute(CreateTable(table))
             for index in table.indexes:
                 await connection.execute(CreateIndex(index, if_not_exists=True))
-    config = uvicorn.Config(_guarded(create_app(ephemeral=True)), lifespan="off", log_level="critical")
+    # A router is built when a request is first held against it, so those that a run needs go first.
+    routers = sorted(server.API_ROUTERS, key=lambda router: router.prefix not in _USED_BY_A_RUN)
+    server.API_ROUTERS = tuple(routers)
+    config = uvicorn.Config(_guarded(server.create_app(ephemeral=True)), lifespan="off", log_level="critical")
     gc.freeze()
     gc.enable()
     listener = socket.create_server(("127.0.0.1", 0))

@@ -6,19 +6,21 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
-from mathmark.datasets.records import Problem
 from mathmark.errors import MathmarkError
 from mathmark.grading import Verdict
 from mathmark.grading.scorers import Case, Scorer, load_scorer
 from mathmark.maths.thinking import visible_text
 from mathmark.reasoning.steps import CHECKER_VERSION, StepCheck, check_working, split_steps
 
+if TYPE_CHECKING:
+    from mathmark.datasets.records import Problem
+
 _PYTHON_BLOCK = re.compile(r"```python\n(?:[^`]++|`(?!``))*+```")
 
 
-def case_of(problem: Problem, response: str, finish_reason: str | None = None) -> Case:
+def case_of(problem: "Problem", response: str, finish_reason: str | None = None) -> Case:
     # A conversation stopped at its turn limit is as unfinished as a reply stopped at its token limit.
     cut_off = finish_reason in ("length", "tool_calls")
     return Case(problem.reference, response, problem.full_text, problem.tolerance, cut_off)
