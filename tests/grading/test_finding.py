@@ -300,8 +300,11 @@ I ¦ B ¦ The answer is (I). ¦ How many? (A) 1 (B) 2 (C) 3 (D) 4 (E) 5 (F) 6 (G
 A ¦ B ¦ Answer: A⏎Explanation: B is 12, so it is too large. ¦ How many? (A) 10 (B) 12 (C) 14
 Alice ¦ 3 ¦ Take $n = 3$. Alice always wins. ¦ Who wins, Alice or Bob?
 Alice ¦ 3 ¦ Answer: Alice wins for every $n \ge 3$. ¦ Who wins, Alice or Bob?
-Yes ¦ 7 ¦ **Answer:** Yes, for example $n = 7$. ¦ Is there such a prime?
+Yes ¦ No ¦ **Answer:** Yes, for example $n = 7$. ¦ Is there such a prime?
 2^{10} ¦ 2 ¦ The answer is 2**10
+Ky\cos 2y ¦ \cos 2y ¦ Answer: Ky cos 2y
+31 ¦ 30 ¦ So it is 31, and 30 is wrong.
+Yes ¦ No ¦ Answer: Yes, there is such a prime.⏎Indeed 7 = 3 + 4 is one.
 x=2, y=5 ¦ 5 ¦ First \boxed{x = 2}. Substituting gives \boxed{y = 5}. ¦ Solve the system.
 31 ¦ 2 ¦ **Final Answer:** \(\boxed{31}\)⏎⏎So, in **2** steps we are done.
 31 ¦ 2 ¦ \[ \boxed{31} \]⏎⏎Thus, there are thirty-one ways.
@@ -418,6 +421,7 @@ We reach 12 at most. Alice always wins.
 Answer: the second player wins when $n = 2024$.
 Answer: the limit does not exist at $x = 0$.
 Answer: there are infinitely many such $n$.
+Answer: Yes, for example $n = 7$.
 Answer: it is impossible with 7 coins.
 """
 

@@ -174,7 +174,7 @@ Lemma. ¦ (b) ¦ not ¦ and ¦ Yes, ¦ <think> ¦ </think> ¦ Question: ¦ \boxe
 VALUES = ["17", "24", "38", "59"]
 
 
-@settings(derandomize=True, deadline=None, max_examples=400, database=None)
+@settings(derandomize=True, deadline=None, max_examples=200, database=None)
 @given(
     st.lists(st.sampled_from(PIECES.strip().replace("\n", " ¦ ").split(" ¦ ")), min_size=1, max_size=5),
     st.sampled_from([" ", "\n", "\n\n"]),

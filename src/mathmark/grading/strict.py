@@ -10,26 +10,12 @@ from mathmark.grading.find import Reply
 from mathmark.grading.question import Question
 from mathmark.grading.read.answers import answer_tokens, read_answer
 from mathmark.grading.verdict import Verdict, quoted
-from mathmark.maths.tree import (
-    Call,
-    Group,
-    LimitError,
-    Node,
-    Number,
-    Relation,
-    Symbol,
-    arguments,
-    holds,
-    variables,
-    walk,
-)
+from mathmark.grading.wanted import Form
+from mathmark.maths.thinking import ends_in_thinking
+from mathmark.maths.tree import Call, Group, LimitError, Node, Number, Relation, Symbol, arguments, variables, walk
 from mathmark.maths.work import limited
 
 _MAX_STEPS = 150_000
-_MAY_STAND = (
-    r"\b(?:as|in terms of|using|set up|write down|leave) (?:\w+ ){0,4}(?:integral|sum|summation|series|limit"
-    r"|product)|(?:not|n't) evaluate"
-)
 _NO_VALUE = re.compile(r"[$(]*(?:\\text\w*\W+)?(?:[A-K]|[A-Za-z]{2}[A-Za-z ]+|No)\W*")
 _FUNCTIONS = {
     **dict.fromkeys(("sin", "cos", "tan", "sec", "csc", "cot"), "trigonometry"),
@@ -40,22 +26,23 @@ _FUNCTIONS = {
 
 
 def strict_verdict(verdict: Verdict, reply: Reply, reference: str, question: Question) -> Verdict:
-    if reply.ends_in_thinking:
-        return Verdict("no_answer", None, "The reply ends in thinking that is never closed.")
+    if ends_in_thinking(reply.with_thinking):
+        return Verdict("no_answer", None, "The reply ends in thinking that is never closed.", rule="strict")
     if reply.found is None or not reply.found.is_stated:
-        return Verdict("no_answer", None, "The reply does not state its final answer in a box or an answer line.")
+        return Verdict("no_answer", None, "The reply states no final answer in a box or an answer line.", rule="strict")
     if not verdict.correct:
         return verdict
     if not verdict.sure:
         return replace(verdict, outcome="undecided")
     if _leaves_work(reference, reply.found.text, question):
-        return replace(verdict, outcome="wrong", reason=f"The answer {quoted(reply.found.text)} is not worked out.")
+        reason = f"The answer {quoted(reply.found.text)} is not worked out."
+        return replace(verdict, outcome="wrong", reason=reason, rule="strict")
     return verdict
 
 
 def _leaves_work(reference: str, answer: str, question: Question) -> bool:
     """Whether the reference has done work that the answer has not."""
-    if reference == answer or _NO_VALUE.fullmatch(reference) or re.search(_MAY_STAND, question.lower):
+    if reference == answer or _NO_VALUE.fullmatch(reference) or question.wants(Form.UNEVALUATED):
         return False
     try:
         with limited(_MAX_STEPS):
@@ -63,7 +50,7 @@ def _leaves_work(reference: str, answer: str, question: Question) -> bool:
             if work_left(given) - work_left(wanted):
                 return True
             # Only the question can tell another form of the answer from the task itself, handed back.
-            return not (question.is_known or holds(wanted, "text")) and _is_rawer(given, wanted)
+            return not (question.is_known or arguments(wanted, "text")) and _is_rawer(given, wanted)
     except (LimitError, RecursionError):
         return any(sign in answer for sign in "+*/^\\")
 
@@ -89,9 +76,9 @@ def _is_rawer(given: Node, wanted: Node) -> bool:
 
 def _task_in(part: Node) -> str | None:
     match part:
-        case Call("root", (Number(value), Number(index))) | Call(
-            "pow", (Number(value), Call("div", (_, Number(index))))
-        ):
+        case Call("pow", (Number() as base, Call("div", (_, index)))):
+            return _task_in(Call("root", (base, index)))
+        case Call("root", (Number(value), Number(index))):
             is_reducible = index in (2, 3) and any(value % factor**index == 0 for factor in range(2, 100))
             return "simplify the root" if is_reducible else "power"
         case Call("mod", (Number(value), Number(modulus))) if value >= modulus:

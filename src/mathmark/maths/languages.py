@@ -21,12 +21,12 @@ _MARKERS = {
 _COMMON = {name: words(LANGUAGES[name].common) for name in _MARKERS}
 _ANY_SIGN = frozenset().union(*_MARKERS.values(), *_COMMON.values())
 
-_PUNCTUATION = str.maketrans(
+_PUNCTUATION = (
     {"。": ". ", "।": ". ", "，": ", ", "、": ", ", "،": ", ", "；": "; ", "：": ":", "？": "? ", "！": ". ", "（": "("}
     | {"）": ")", "＝": "=", "．": ".", "％": "%", "－": "-", "٫": ".", "٬": ","}
     | dict.fromkeys("「」『』«»¿¡\u00a0\u202f\u2009\u3000", " ")
 )
-_OTHER_DIGIT = re.compile(r"(?![0-9])\d")
+_OTHER_SIGN = re.compile(rf"[{''.join(_PUNCTUATION)}]|[^\D0-9]")
 _HAN_DIGITS = {digit: value for value, digit in enumerate("零一二三四五六七八九")} | {"两": 2, "〇": 0}
 _HAN_SCALES = {"十": 10, "百": 100, "千": 1000}
 # Only where a value is stated, since these characters are also parts of ordinary words.
@@ -55,8 +55,8 @@ def language_of(text: str) -> str | None:
 def in_english(text: str, language: str | None) -> str:
     """The text with that language's cues in English, and with ordinary digits and punctuation."""
     if not text.isascii():
-        text = _OTHER_DIGIT.sub(lambda digit: str(unicodedata.decimal(digit[0])), text)
-        text = re.sub(r"(?<=\d)，(?=\d{3}(?!\d))", ",", text).translate(_PUNCTUATION)
+        text = re.sub(r"，(?<=\d，)(?=\d{3}(?!\d))", ",", text)
+        text = _OTHER_SIGN.sub(lambda sign: _PUNCTUATION.get(sign[0]) or str(unicodedata.decimal(sign[0])), text)
         if language in ("Chinese", "Japanese"):
             text = _HAN_NUMBER.sub(_han_value, text.strip())
     return _translator(language)(text) if language else text

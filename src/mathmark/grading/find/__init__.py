@@ -15,7 +15,7 @@ from mathmark.grading.find.wording import CONCLUSION, RETRACTION, any_of
 from mathmark.grading.messages import Chat, has_thinking_apart, opens_thinking, text_of
 from mathmark.grading.question import Question
 from mathmark.maths.languages import in_english, language_of
-from mathmark.maths.thinking import ends_in_thinking, visible_text
+from mathmark.maths.thinking import visible_text
 
 MAX_REPLY_CHARACTERS = 1_000_000
 
@@ -31,7 +31,7 @@ _TWO_ENDINGS = "the reply also asserts another answer"
 class Reply(NamedTuple):
     found: Found | None
     language: str | None
-    ends_in_thinking: bool
+    with_thinking: str
 
 
 def read_reply(response: Chat, prompt: Chat, question: Question, *, cut_off: bool, starts_in_thinking: bool) -> Reply:
@@ -45,7 +45,7 @@ def read_reply(response: Chat, prompt: Chat, question: Question, *, cut_off: boo
     is_own = found and (found.is_stated or concludes(found.statement))
     if printed and not (is_own or cut_off) and (output := _final_answer(printed, question, cut_off)):
         found = output._replace(is_stated=False, doubt="it is a tool's output, which the reply does not assert")
-    return Reply(found, language, ends_in_thinking(whole))
+    return Reply(found, language, whole)
 
 
 def _final_answer(text: str, question: Question, cut_off: bool) -> Found | None:

@@ -6,14 +6,15 @@ from mathmark.grading.find.found import Found
 from mathmark.grading.find.stance import alternative, is_denied, is_remark, lead_in, sentence_around
 from mathmark.grading.find.wording import CONCLUSION, HEDGE, PART_LABEL, PLACEHOLDER, RETRACTION, any_of, plain
 from mathmark.grading.question import Question
+from mathmark.grading.wanted import phrases
 from mathmark.maths.boxes import Box, find_boxes
 
 _MAX_PARTS = 100
 _MAX_GAP = 1_500
 _MAX_SENTENCE = 160
 
-_RESTATING = re.compile(any_of("final, in summary, in conclusion, to summari*, answer* is, answers are, answer:"))
-_DERIVING = re.compile(CONCLUSION + "|=>|" + any_of("then, giv*, get*, means, yields, total, sum, product"))
+_RESTATING = phrases(r"final, in summary, in conclusion, to summari\w*, answer\w* is, answers are, answer:")
+_DERIVING = re.compile(CONCLUSION + "|=>|" + any_of(r"then, giv\w*, get\w*, means, yields, total, sum, product"))
 _HEDGING = re.compile(rf"{HEDGE}|\b(?:could|might|may)(?: also)? be\b")
 _EQUALS = re.compile(r"=|≈|\\approx|,? ?(?:or |which is |that is,? |i\.e\.,? )?(?:approximately|about|equivalently),?")
 _NAME = re.compile(r"(?<![\w\\^+*/-])(\\?[A-Za-z]+(?:_\{?\w+\}?)?) ?= ?\$?$")

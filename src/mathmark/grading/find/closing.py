@@ -33,7 +33,6 @@ _GIVING_UP = re.compile(
 _BREAKS_OFF = re.compile(r"(?:[-+=/^_({\[,:\\]|\b(?:the|of|is|and|to|we|that|by|with|[Ss]o)|[a-z\s]\.\.\.)$")
 _CONCLUDES = re.compile(rf"\W*{CONCLUSION}|.*\*\*[^*:]+\*\*(?!:)", re.IGNORECASE)
 _OPENING_VALUE = re.compile(r"[*$]*(?:-?\d+(?:[.,/]\d+)*|\(?[A-J](?:[.)] .{1,40}|\))?)[*$]*\n+\W*[A-Z][a-z]+")
-_OPTION = re.compile(r"[*(]*[A-J][.)]\** ")
 _ASSIGNMENT = re.compile(r"(?:\w+ )?\W*([a-z](?:_?\d)?) ?= ?[^=]{1,20}(?:, [a-z] ?= ?[^=]{1,20})*")
 _SAYS_SOMETHING = re.compile(
     r"\b(?:is|are)\b(?! (?:the|our|it|all|correct))|\b(?:no|never|always|every|all|wins?|option|choice)\b"
@@ -71,15 +70,19 @@ def breaks_off(sentence: str) -> bool:
 
 def _last_assertion(kept: list[str], question: Question) -> Found:
     statement = kept[-1]
-    earlier = [found for sentence in kept[-2:-4:-1] if (found := stated_value(sentence, question))]
-    rivals = [found.text for found in earlier]
-    if is_bare_value(statement) or _OPTION.match(statement):
+    is_bare = is_bare_value(statement)
+    found = None if is_bare else stated_value(statement, question)
+    if found and not found.doubt and concludes(statement):
+        return found
+    earlier = [value for sentence in kept[-2:-4:-1] if (value := stated_value(sentence, question))]
+    rivals = [value.text for value in earlier]
+    if is_bare:
         is_working = "=" in statement and not re.search(r"= ?[-$\d.,/]+\W*$", statement)
         doubt = "the last line may be only working" if is_working else ""
         return Found(without_markup(statement), statement).beside(*rivals, doubt=doubt)
-    if found := stated_value(statement, question):
+    if found:
         doubt = "its sentence only supposes" if is_remark(plain(statement), question) else ""
-        return found.beside(*rivals, doubt=doubt) if found.doubt or not concludes(statement) else found
+        return found.beside(*rivals, doubt=doubt)
     is_answer = concludes(statement) or VERDICT.match(statement) or _SAYS_SOMETHING.search(statement.lower())
     if is_answer or not earlier or wants_words(question):
         return in_words(statement).beside(*rivals)

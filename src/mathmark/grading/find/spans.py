@@ -6,9 +6,10 @@ from itertools import pairwise
 
 from mathmark.grading.find.found import Found
 from mathmark.grading.find.prose import EDGES, MAX_SENTENCE, prose_words, without_markup
-from mathmark.grading.find.wording import REJECTION, VERDICT, any_of
+from mathmark.grading.find.wording import REJECTION, VERDICT
 from mathmark.grading.question import Question
 from mathmark.grading.read.verbal import NUMBER_WORDS
+from mathmark.grading.wanted import Kind, phrases
 from mathmark.maths.spellings import GREEK_NAMES, words
 
 _COPULAS = words(
@@ -28,14 +29,13 @@ _OPERATIONS = words("square cube half twice double triple reciprocal opposite mu
 _RESUMPTIONS = words("so therefore thus hence then or otherwise implies means gives follows obtain get leaving")
 _CONDITIONS = words("if since because when after")
 _CLAUSE_END = re.compile(r"(?:[^(),]|\([^()]*\)|,(?!\$? ))*+,\$? ")
-_CALCULATION = re.compile(r"[^=]*\d[^=]*[-+*/x×–÷\\][^=]*\d[^=]*=")
 _RESTRICTIONS = words("odd even prime primes no multiples")
 _OUTCOMES = words("wins loses impossible exist diverges")
-_FACTORIALS = re.compile(r"factorial|!|arrange|\bways\b|permut|\borders?\b")
-_ASKS_IN_WORDS = re.compile(
-    rf"(?:^|[.,] ){any_of('who, whose, is, are, does, do, can, must, will')}[^.?]*\?\W*$"
-    rf"|{any_of('determine whether, which player, which direction, what direction, what day, true or false')}"
+_ASKS_IN_WORDS = phrases(
+    r"(?:^|(?<=[.,]\s))(?:who|whose|is|are|does|do|can|must|will) [^.?]*\?, determine whether, which player, what day, "
+    "wh(?:ich|at) direction, true or false"
 )
+_CLOSEST_OPTION = re.compile(r"\bclosest\b[a-z *]{1,30}(\([A-J]\)|[A-J]\b)")
 
 
 @dataclass
@@ -53,24 +53,23 @@ def opens_with_value(sentence: str) -> bool:
     return bool(spans) and _FILLERS.issuperset(spans[0].lead)
 
 
-def value_in(sentence: str, question: Question) -> str | None:
-    found = stated_value(sentence, question)
-    return found and found.text
-
-
 def in_words(sentence: str) -> Found:
     return Found(sentence.replace("**", "").strip("*_. "), sentence)
 
 
 def wants_words(question: Question) -> bool:
     """Whether it asks who, which way or whether, and for no value."""
-    return bool(_ASKS_IN_WORDS.search(question.lower[-400:])) and not re.search(r"\b(?:how m|find\b)", question.lower)
+    return bool(_ASKS_IN_WORDS.search(question.request)) and not phrases("how many, how much, find").search(
+        question.request
+    )
 
 
 def stated_value(sentence: str, question: Question, *, announced: bool = False) -> Found | None:
     """What a sentence asserts, with its other values as rivals. An `announced` sentence follows "the answer is"."""
     if len(sentence) > MAX_SENTENCE:
         return Found(sentence, sentence) if announced else None
+    if option := _CLOSEST_OPTION.search(sentence):
+        return Found(option[1], option[1])
     every = _spans(sentence, skip_opening_clause=True) or _spans(sentence)
     if every and announced and _FILLERS.issuperset(every[0].lead):
         every[0].is_stated = True
@@ -89,9 +88,9 @@ def stated_value(sentence: str, question: Question, *, announced: bool = False) 
     value = without_markup(sentence[chosen.start : chosen.end])
     if _is_only_mentioned(value, chosen, sentence, question):
         return in_words(sentence).beside(value)
-    if re.fullmatch(r"[\d,.]+\**!", value) and sentence.endswith("!") and not _FACTORIALS.search(question.lower):
+    if re.fullmatch(r"[\d,.]+\**!", value) and sentence.endswith("!") and not question.wants(Kind.FACTORIAL):
         value = value.rstrip("*!")
-    is_conclusion = chosen.is_stated and not (_RESUMPTIONS | {"option", "choice"}).isdisjoint(chosen.lead)
+    is_conclusion = chosen.is_stated and not _RESUMPTIONS.isdisjoint(chosen.lead)
     has_later = not bold and any(span.start > chosen.start for span in new)
     doubt = "its sentence has other values" if has_later or (len(candidates) > 1 and not is_conclusion) else ""
     others = (
@@ -108,7 +107,7 @@ def _is_only_mentioned(value: str, span: _Span, sentence: str, question: Questio
     is_complement = _last_of(span.lead) in _COPULAS | _RESUMPTIONS or (_FILLERS - {"by"}).issuperset(span.lead)
     if re.fullmatch(r"[a-z]", value) or value[1:] in GREEK_NAMES - {"pi"}:
         return not is_complement or not (_COPULAS | _RESTRICTIONS | {"must"}).isdisjoint(after[:1])
-    if is_complement:
+    if is_complement or question.wants(Kind.COUNT):
         return False
     is_restricted = not _RESTRICTIONS.isdisjoint(span.lead[-4:]) and re.search(r"\b[a-z]\b|[<>≤≥]|than", value)
     is_circumstance = span.lead[-1] in _CONDITIONS | _PREPOSITIONS and not _OUTCOMES.isdisjoint(span.lead)
@@ -161,7 +160,6 @@ def _main_clause(sentence: str, spans: list[_Span]) -> list[_Span]:
             continue
         is_clause = bool(lead & _SUBORDINATORS) or "(" in sentence[previous.end : span.start]
         is_phrase = span.lead[-1] in _CONTRASTS | _PREPOSITIONS or span.lead[0] == "for"
-        is_phrase = is_phrase and not _is_calculation(sentence, span)
         rest = spans[index:]
         if previous.is_stated and (is_clause or is_phrase):
             resumed = (k for k, later in enumerate(rest) if _resumes(later, previous))
@@ -176,10 +174,6 @@ def _resumes(span: _Span, stated: _Span) -> bool:
     has_own_verb = _last_of(span.lead) in _COPULAS and not _SUBORDINATORS.intersection(span.lead)
     was_only_an_equation = bool(stated.lead) and _last_of(stated.lead) not in _COPULAS | _RESUMPTIONS | {""}
     return bool(_RESUMPTIONS.intersection(span.lead)) or (has_own_verb and was_only_an_equation)
-
-
-def _is_calculation(sentence: str, span: _Span) -> bool:
-    return _CALCULATION.match(sentence[span.start : span.end][:80]) is not None
 
 
 def _has_cases(sentence: str) -> bool:
@@ -210,7 +204,7 @@ def _continues(previous: _Span, span: _Span, sentence: str, question: Question, 
     subjects = {text.partition("=")[0].strip() for text in texts if "=" in text}
     is_next_step = "=" in texts[1] and (len(subjects) > 1 or "=" not in texts[0]) and "or" not in lead
     is_next_step = is_next_step and question.is_known and not question.asks_for_several
-    if (is_next_step or _is_calculation(sentence, span)) and not announced:
+    if is_next_step and not announced:
         return False
     if (lead[-1] == "and" and len(lead) <= 3) or (previous.is_stated and _has_cases(sentence)):
         return True

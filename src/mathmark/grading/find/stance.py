@@ -5,6 +5,7 @@ import re
 from mathmark.grading.find.spans import opens_with_value, stated_value
 from mathmark.grading.find.wording import CONCLUSION, HEDGE, REJECTION, RETRACTION, any_of, plain, sentences
 from mathmark.grading.question import Question
+from mathmark.grading.wanted import phrases
 
 _REACH = 240
 _DENIALS = any_of(
@@ -22,7 +23,7 @@ _ASIDES = any_of(
 )
 _ASIDE = re.compile(rf"\W*(?:{_ASIDE_LABELS} ?:|{_ASIDES})|\((?!\w{{1,3}}\)|part)[a-z]{{2}}(?:[^()]|\([^()]*\))*+\W*$")
 _SUPPOSING = re.compile(any_of("if, had, were, without, otherwise, instead, suppose, unless") + "(?! loss)")
-_OTHER_READING = re.compile(any_of("instead, meant, intended, you, interpret*, prefer*"))
+_OTHER_READING = phrases(r"instead, meant, intended, you, interpret\w*, prefer\w*")
 _GOES_ON = re.compile(rf"\W*(?:{CONCLUSION}|final|part \(?\w\b|\w{{1,3}}\))")
 _STOP = re.compile(r"(?<!e\.g)[.!?][*)$]*(?:\s|$)|\n")
 _COULD_BE = r"(?:it|that|the answer) (?:could|might|may)(?: also| instead| well)? be"
@@ -33,14 +34,14 @@ _OFFER = re.compile(
 )
 _OFFERED_FIRST = re.compile(rf"(?:^|\b(?:is|be|either|maybe|answer):? )(-?\d+(?:[./]\d+)?|\([a-k]\))(?: ?,? {HEDGE})+$")
 _OPTION = re.compile(r"(?:option |choice )?(\([A-Ka-e]\)|[A-K]\b(?! [a-z]{2,}\b(?<! or)))")
-_RESTATES = re.compile(any_of("about, approx*, roughly, equivalent*, simply, in, as, more, to") + r"|≈|\\approx")
+_RESTATES = re.compile(any_of(r"about, approx\w*, roughly, equivalent\w*, simply, in, as, more, to") + r"|≈|\\approx")
 _WITH_UNIT = re.compile(r"[^a-z]*\d\$? (?!or\b|if\b|depending|maybe|perhaps|instead|too\b|as\b)[a-z]")
 _LAYOUT = re.compile(r"\\[\[\](),; ]|\\q?quad|\\text\{|[$*]|\s")
 
 
 def lead_in(text: str, start: int) -> str:
     """The plain words of the sentence that leads up to this place, even from the line above a display."""
-    before = text[max(0, start - _REACH) : start].rstrip(" \n\t$*\\[(")
+    before = text[max(0, start - _REACH) : start].rstrip(" \n\t$*\\[(").rpartition("\n")[2]
     return plain(_STOP.split(before)[-1])
 
 

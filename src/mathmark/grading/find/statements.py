@@ -25,7 +25,9 @@ _ANNOUNCEMENT = re.compile(
 )
 _HEADING = re.compile(r"(?:^|[.:!] )[\W\d]*(?:(?:the|my|final|correct|short|exact) )*[acf]$")
 _UNCOMMITTED = re.compile(
-    any_of("if, whether, suppose, assum*, unless, not, check, verify, ensure, this, that, wrong, incorrect, previous")
+    any_of(
+        r"if, whether, suppose, assum\w*, unless, not, check, verify, ensure, this, that, wrong, incorrect, previous"
+    )
     + r"(?: that)?(?: the| our| my)?(?: final)? [acf]$|\b(?:earlier|first|your) a$"
 )
 _FILLERS = re.compile(r"(?:[\s:：]|[*_}]+(?=[\s:])|(?:therefore|thus|indeed|then|simply|just|still)\b,?)*", re.I)

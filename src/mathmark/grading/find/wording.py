@@ -3,20 +3,21 @@
 import re
 from itertools import pairwise
 
+from mathmark.grading.wanted import phrases
 
-def any_of(phrases: str) -> str:
-    """A pattern for the phrases between commas, as whole words. A closing * stands for any ending."""
-    choices = sorted(map(re.escape, phrases.split(", ")), key=len, reverse=True)
-    return r"\b(?:{})(?!\w)".format("|".join(choices).replace(r"\*", r"\w*").replace("'", "['’]"))
+
+def any_of(listed: str) -> str:
+    """A table of phrases as part of a larger pattern."""
+    return phrases(listed.replace("'", "['’]")).pattern
 
 
 CONCLUSION = any_of("so, thus, therefore, hence, consequently, finally, conclusion, conclude, in summary, altogether")
 HEDGE = any_of("or, maybe, perhaps, possibly, probably, alternatively, else, otherwise, if not")
 RETRACTION = re.compile(
     any_of(
-        "wait, actually, hold on, oops, sorry, mistake*, error, wrong, incorrect, correction, corrected, scratch that, "
-        "withdraw, second thought*, recheck*, re-check*, recomput*, recalculat*, reconsider*, redo*, re-examin*, "
-        "re-evaluat*, not right, not correct, too hasty, forgot, overlooked, miscounted"
+        "wait, actually, hold on, oops, sorry, mistake[ns]?, error, wrong, incorrect, correction, corrected, withdraw, "
+        r"scratch that, second thoughts?, re-?(?:check|comput|calculat|consider|do|examin|evaluat)\w*, not right, "
+        "not correct, too hasty, forgot, overlooked, miscounted"
     )
     + r"|\bno[,:!]",
     re.IGNORECASE,
