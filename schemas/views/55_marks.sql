@@ -64,7 +64,7 @@ WITH replied AS (
     GROUP BY ALL
 ), paper AS (
     SELECT
-        run_id, model, dataset, strategy, problem_id, source_row, source_id, stem_id,
+        run_id, model, dataset, strategy, problem_id, source_row, source_id, stem_id, question_label, choice_group,
         CASE WHEN of_bonus THEN nullif(bonus_marks, 0) ELSE marks END AS available,
         greatest(planned.samples, replies, 1) AS samples,
         coalesce(awarded, 0) AS awarded, coalesce(marked, 0) AS marked, marks_low, marks_high
@@ -75,7 +75,7 @@ WITH replied AS (
     WHERE available IS NOT NULL
 )
 SELECT
-    run_id, model, dataset, strategy, problem_id, source_row, source_id, stem_id,
+    run_id, model, dataset, strategy, problem_id, source_row, source_id, stem_id, question_label, choice_group,
     awarded / samples AS marks_awarded,
     available * (samples - marked) / samples AS marks_open,
     available AS marks_available,
@@ -86,26 +86,96 @@ CREATE VIEW question_marks AS FROM marks_by_problem(false);
 
 CREATE VIEW bonus_question_marks AS FROM marks_by_problem(true);
 
--- One sitting of the paper. It is `whole` unless it lacks a reply that another sample has.
-CREATE VIEW sample_marks AS
+-- The questions under a rule such as "best 3 of 5", with those that the run did not ask.
+CREATE VIEW choice_questions AS
+SELECT
+    run_id, dataset, choice_group, choice_count, question_label,
+    sum(marks) AS marks_available, min(source_row) AS source_row,
+    row_number() OVER (PARTITION BY run_id, dataset, choice_group ORDER BY sum(marks) DESC) <= choice_count AS in_total
+FROM (
+    SELECT run_id, dataset, choice_group, choice_count, question_label, marks, source_row FROM problems
+    WHERE choice_group IS NOT NULL AND marks IS NOT NULL
+    UNION ALL BY NAME FROM unasked_choices
+)
+GROUP BY run_id, dataset, choice_group, choice_count, question_label;
+
+-- Each sitting counts its own best questions. `could_count` picks them as they would be with every open mark.
+CREATE VIEW choice_marks AS
+WITH sat AS (
+    SELECT
+        run_id, model, dataset, strategy, sample, choice_group, question_label,
+        sum(marks_awarded) AS awarded, sum(marks_available - marks_awarded - marks_open) AS lost
+    FROM reply_marks JOIN problems USING (run_id, dataset, problem_id)
+    WHERE attempt = 0 AND NOT bonus
+    GROUP BY ALL
+), questions AS (
+    SELECT
+        run_id, model, dataset, strategy, sample, choice_group, choice_count, question_label, source_row, in_total,
+        coalesce(awarded, 0) AS marks_awarded, marks_available - coalesce(awarded + lost, 0) AS marks_open, marks_available
+    FROM choice_questions
+    JOIN (SELECT DISTINCT run_id, model, dataset, strategy, sample FROM sat) USING (run_id, dataset)
+    LEFT JOIN sat USING (run_id, model, dataset, strategy, sample, choice_group, question_label)
+)
+SELECT
+    * EXCLUDE (source_row),
+    row_number() OVER (sitting ORDER BY marks_awarded DESC, marks_open DESC, source_row, question_label) <= choice_count
+        AS counted,
+    row_number() OVER (sitting ORDER BY marks_awarded + marks_open DESC) <= choice_count AS could_count
+FROM questions
+WINDOW sitting AS (PARTITION BY run_id, model, dataset, strategy, sample, choice_group);
+
+CREATE VIEW choice_totals AS
 SELECT
     run_id, model, dataset, strategy, sample,
-    sum(marks_awarded) AS marks_awarded,
-    sum(marks_available - marks_awarded - marks_open) AS marks_lost,
-    count(*) FILTER (NOT call_failed)
-        = max(count(*) FILTER (NOT call_failed)) OVER (PARTITION BY run_id, model, dataset, strategy) AS whole
-FROM reply_marks
-WHERE attempt = 0 AND NOT bonus
-GROUP BY run_id, model, dataset, strategy, sample;
+    sum(marks_awarded) FILTER (counted) AS chosen_awarded,
+    sum(marks_available) FILTER (in_total) - sum(marks_awarded + marks_open) FILTER (could_count) AS chosen_lost
+FROM choice_marks
+GROUP BY ALL;
+
+-- One sitting of the paper. It is `whole` unless it lacks a reply that another sample has.
+CREATE VIEW sample_marks AS
+WITH compulsory AS (
+    SELECT
+        run_id, model, dataset, strategy, sample,
+        sum(if(choice_group IS NULL, marks_awarded, 0)) AS awarded,
+        sum(if(choice_group IS NULL, marks_available - marks_awarded - marks_open, 0)) AS lost,
+        count(*) FILTER (NOT call_failed)
+            = max(count(*) FILTER (NOT call_failed)) OVER (PARTITION BY run_id, model, dataset, strategy) AS whole
+    FROM reply_marks JOIN problems USING (run_id, dataset, problem_id)
+    WHERE attempt = 0 AND NOT bonus
+    GROUP BY run_id, model, dataset, strategy, sample
+)
+SELECT
+    run_id, model, dataset, strategy, sample,
+    awarded + coalesce(chosen_awarded, 0) AS marks_awarded, lost + coalesce(chosen_lost, 0) AS marks_lost, whole
+FROM compulsory LEFT JOIN choice_totals USING (run_id, model, dataset, strategy, sample);
 
 CREATE VIEW paper_marks AS
-WITH asked AS (
+WITH compulsory AS (
     SELECT
         run_id, model, dataset, strategy,
-        sum(marks_awarded) AS awarded, sum(marks_open) AS still_open, sum(marks_available) AS available,
+        sum(if(choice_group IS NULL, marks_awarded, 0)) AS awarded,
+        sum(if(choice_group IS NULL, marks_open, 0)) AS still_open,
+        sum(if(choice_group IS NULL, marks_available, 0)) AS available,
         max(samples) AS samples
     FROM question_marks
     GROUP BY ALL
+), chosen AS (
+    SELECT run_id, model, dataset, strategy, count(*) AS sittings, sum(chosen_awarded) AS won, sum(chosen_lost) AS lost
+    FROM choice_totals
+    GROUP BY ALL
+), asked AS (
+    -- A sitting that was planned and has no reply yet is open.
+    SELECT
+        run_id, model, dataset, strategy,
+        awarded + coalesce(won / greatest(samples, sittings), 0) AS awarded,
+        still_open + round(coalesce(offered, 0) - coalesce((won + lost) / greatest(samples, sittings), 0), 9) AS still_open,
+        available + coalesce(offered, 0) AS available,
+        greatest(samples, sittings) AS samples
+    FROM compulsory
+    LEFT JOIN chosen USING (run_id, model, dataset, strategy)
+    LEFT JOIN (SELECT run_id, dataset, sum(marks_available) AS offered FROM choice_questions WHERE in_total GROUP BY ALL)
+        USING (run_id, dataset)
 ), spread AS (
     SELECT
         run_id, model, dataset, strategy,

@@ -49,6 +49,21 @@ def test_the_total_stays_true_when_calls_fail_or_replies_are_missing(home):
     assert "write 40" in CliRunner().invoke(cli, ["marks", "--pass-mark", "0.4"]).stderr
 
 
+def test_each_sitting_counts_its_own_best_questions(home):
+    def optional(number, label, marks, outcomes):
+        return part(number, label, marks, outcomes, question_label=label[0], choice_group="best 2", choice_count=2)
+
+    replies = [*part(0, "1", 5.0, "110"), *optional(1, "2a", 4.0, "101"), *optional(2, "2b", 6.0, "100")]
+    replies += [*optional(3, "3", 10.0, "110"), *optional(4, "4", 10.0, "01x")]
+    add_run(home, replies, **plan(samples=4))
+    sittings = query("SELECT marks_awarded, marks_lost FROM sample_marks ORDER BY sample")
+    assert [tuple(row.values()) for row in sittings] == [(25, 0), (25, 0), (4, 11)]
+    [paper] = json.loads(CliRunner().invoke(cli, ["marks", "--pass-mark", "60", "--json"]).stdout)
+    figures = ["marks_awarded", "marks_open", "marks_available", "marks_low", "samples_passed", "samples_failed"]
+    assert [paper[key] for key in figures] == [54 / 4, 35 / 4, 25, 25, 2, 1]
+    assert paper["result"] == "open" and "counts only its best 2" in paper["caveat"]
+
+
 def test_a_paper_in_a_suite_is_marked_over_its_own_number_of_samples(home):
     replies = [*part(0, "1", 6.0, "1", dataset="a/once"), *part(0, "1", 6.0, "11", dataset="six")]
     planned = plan(samples=3)

@@ -60,6 +60,10 @@ _HENCE = r"""
         AND regexp_matches(question, '(?i)\b(hence|deduce|your (answer|result)s?)\b')
     LIMIT 1
 """
+_CHOICES = """
+    SELECT choice_group, count(*) FILTER (source_row IS NULL) AS unasked FROM choice_questions
+    WHERE run_id = $1 AND dataset = $2 GROUP BY choice_group ORDER BY min(source_row), choice_group
+"""
 _SET_ASIDE = """
     SELECT count(*) AS rows, count(*) FILTER (reason LIKE 'duplicate of row%') AS repeats
     FROM rejected_rows WHERE run_id = $1 AND source = $2
@@ -106,13 +110,14 @@ def by_question(connection: DuckDBPyConnection, run_id: str) -> dict[Entry, list
         given[Entry.of(row | {"run_id": run_id}), row["problem_id"]][row["sample"]] = row["marks_awarded"]
     rows = defaultdict(list)
     for (entry, _), own in parts.items():
-        for question in questions_of(own, lambda part: (part["source_row"], part["stem_id"], part["source_id"])):
-            labels = [part["source_id"] or f"row {part['source_row']}" for part in question]
+        for question in questions_of(own, _place):
+            labels = list(map(part_label, question))
             samples = [given[entry, part["problem_id"]] for part in question]
             if len(question) == 1:
                 rows[entry].append(_line(labels[0], None, question, samples))
                 continue
-            number = question_number(question[0]["source_id"]) or f"{labels[0]} to {labels[-1]}"
+            number = question[0]["question_label"] or question_number(question[0]["source_id"])
+            number = number or f"{labels[0]} to {labels[-1]}"
             rows[entry].append(_line(number, None, question, samples))
             rows[entry] += [
                 _line(number, label, [part], [marks])
@@ -156,6 +161,10 @@ def sheet_rows(papers: Sequence[Row], questions: Mapping[Entry, list[Row]], shar
     return rows
 
 
+def part_label(part: Row) -> str:
+    return part["source_id"] or f"row {part['source_row']}"
+
+
 def line_name(line: Row, indent: str = "") -> str:
     return f"{indent}{line['part']}" if line["part"] else line["question"] + (" (bonus)" if line["bonus"] else "")
 
@@ -195,6 +204,12 @@ def spread_text(row: Row) -> str:
     return f"{amount(row['marks_low'])} to {amount(row['marks_high'])}"
 
 
+def _place(part: Row) -> tuple[int, str, str | None]:
+    if part["question_label"]:
+        return part["source_row"], f"{part['choice_group']} {part['question_label']}", None
+    return part["source_row"], part["stem_id"], part["source_id"]
+
+
 def _result(least: float, most: float, needed: float) -> str:
     return "pass" if least >= needed - _SLACK else "fail" if most < needed - _SLACK else "open"
 
@@ -213,6 +228,12 @@ def _line(question: str, part: str | None, parts: Sequence[Row], given: Sequence
 def _about_the_total(connection: DuckDBPyConnection, run: Run, paper: Row, problems: Row) -> Iterator[str]:
     name, total = paper["dataset"], amount(paper["marks_available"])
     [aside] = fetch(connection, _SET_ASIDE, [run.run_id, name])
+    for rule in fetch(connection, _CHOICES, [run.run_id, name]):
+        unasked = f" The run lacks {rule['unasked']} of them, and what those could add is open."
+        yield (
+            f"Each sitting of {name} counts only its {rule['choice_group']}, so the questions' marks do not add up to "
+            f"the paper's.{unasked if rule['unasked'] else ''}"
+        )
     if paper["marks_unasked"]:
         why = "have no reply in the imported file" if run.kind == "import" else "were not selected for this run"
         unasked = amount(paper["marks_unasked"])

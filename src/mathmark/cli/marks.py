@@ -25,15 +25,24 @@ _MAX_TABLE_ROWS = 200
 @run_argument
 @pass_mark_option
 @click.option("--out", type=FILE, help="Write a .csv, .xlsx or .jsonl file.")
+@click.option("--script", type=FILE, help="Write the marked scripts as an .html page, for a moderator.")
+@click.option("--sitting", type=click.IntRange(1), metavar="N", help="Only this sitting's scripts; 1 is sample 0.")
 @json_option
-def marks(wanted: str | None, pass_mark: float | None, out: Path | None, as_json: bool) -> None:
+def marks(
+    wanted: str | None,
+    pass_mark: float | None,
+    out: Path | None,
+    script: Path | None,
+    sitting: int | None,
+    as_json: bool,
+) -> None:
     """Show each model's mark on a paper, by question and part.
 
     Marks that nobody has given yet, such as those of a proof with no judge, are shown as open.
 
     \b
     Example:
-      mathmark marks --pass-mark 50 --out marks.xlsx
+      mathmark marks --pass-mark 50 --out marks.xlsx --script scripts.html
     """
     from mathmark.analysis.caveats import caveats, changes_by_people
     from mathmark.analysis.entries import Entry
@@ -43,6 +52,10 @@ def marks(wanted: str | None, pass_mark: float | None, out: Path | None, as_json
     from mathmark.warehouse.redaction import Redaction
     from mathmark.warehouse.runs import find_run
 
+    if script and script.suffix.lower() not in (".html", ".htm"):
+        raise InputError("--script writes a page, so its name must end in .html. Print that from a browser for a PDF.")
+    if sitting and not script:
+        raise InputError("--sitting chooses among the marked scripts. Add --script FILE.html.")
     home = Home.at()
     run = find_run(home, wanted)
     with connect(home) as connection:
@@ -56,6 +69,10 @@ def marks(wanted: str | None, pass_mark: float | None, out: Path | None, as_json
         questions = by_question(connection, run.run_id)
         notes = [*found.notes, *caveats(connection, [run]).values()]
         shared = changes_by_people(connection, run.run_id) | {"caveat": " ".join(notes)}
+    if script:
+        from mathmark.report.script import write_script
+
+        write_script(home, run.run_id, script, pass_mark, sitting - 1 if sitting else None)
     if out:
         rows = Redaction([run], home.root)(sheet_rows(papers, questions, shared))
         write_rows(out, list(rows[0]), ([row.get(column) for column in rows[0]] for row in rows))
@@ -64,7 +81,7 @@ def marks(wanted: str | None, pass_mark: float | None, out: Path | None, as_json
     else:
         print_papers(run, papers)
         _print_questions(run, papers, questions)
-    note("\n".join(["", *notes, *([f"Wrote {out}"] if out else [])]))
+    note("\n".join(["", *notes, *(f"Wrote {path}" for path in (out, script) if path)]))
 
 
 def print_papers(run: "Run", papers: Sequence[Row]) -> None:

@@ -15,7 +15,7 @@ from mathmark.hashing import file_digest
 from mathmark.home import Home
 
 # The parameters that name a file to write. Any other may name one to read.
-OUTPUTS = ("out", "pairs", "save_baseline")
+OUTPUTS = ("out", "pairs", "save_baseline", "script")
 # A run's folder also holds its report, and whatever else the user has put there.
 _RUN_RECORDS = ("run.json", "spending.json", "summary.jsonl")
 

@@ -53,7 +53,7 @@ def _page(source: Source, sections: Sequence[Section], browser: Embedded | None)
             style=Markup("".join(map(static_text, STYLES))),
             scripts=[Markup(script) for script in scripts],
             typesetter=Markup(typesetter),
-            script_hashes=" ".join(map(_policy_hash, [*scripts, typesetter])),
+            script_hashes=" ".join(map(policy_hash, [*scripts, typesetter])),
         )
     )
 
@@ -82,7 +82,7 @@ def static_text(name: str, package: str = "mathmark.report") -> str:
     return files(package).joinpath(f"static/{name}").read_text(encoding="utf-8")
 
 
-def _policy_hash(script: str) -> str:
+def policy_hash(script: str) -> str:
     """The page's content security policy lets these scripts run and no other."""
     return f"'sha256-{base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()}'"
 

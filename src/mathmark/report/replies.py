@@ -36,7 +36,7 @@ HEAD_COLUMNS = f"""
 """
 
 _PROBLEMS = f"""
-    SELECT dataset, problem_id, source_row, source_id, {", ".join(LABELS)},
+    SELECT dataset, problem_id, source_row, source_id, question_label, {", ".join(LABELS)},
         stem, question, reference, solution, rubric, coalesce(marks, nullif(bonus_marks, 0)) AS marks, images
     FROM current_problems SEMI JOIN (FROM chosen WHERE run_id = $1) USING (dataset, problem_id)
     WHERE run_id = $1
@@ -133,7 +133,7 @@ def label_text(value: object, absent: str = UNLABELLED) -> str:
 
 
 def _problem(row: Row, limits: Limits) -> Row:
-    texts = ("stem", "question", "reference", "solution", "rubric", "source_id")
+    texts = ("stem", "question", "reference", "solution", "rubric", "source_id", "question_label")
     return {
         "id": row["problem_id"],
         "row": row["source_row"],

@@ -64,8 +64,8 @@ def _publish_replies(run: RunContext, sources: Sources) -> Iterator[TableFile]:
         first = run.store.rows(output.of("rejected_rows")[:1])[:1]
         cause = "".join(f" Row {row['source_row']}: {row['reason']}" for row in first)
         raise InputError(f"{settings.file.source} has no reply that can be imported.{cause}")
-    if known and (papers := paper_rows(dataset, known, seen)):
-        run.store.publish("papers", "import", papers)
+    for table, rows in paper_rows(dataset, known, seen).items() if known else ():
+        run.store.publish(table, "import", rows)
     if output.of("verdicts"):
         record_grading(run, _OWN_VERDICTS)
 

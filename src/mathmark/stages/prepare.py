@@ -34,7 +34,8 @@ def prepare(run: RunContext, sources: Sources) -> list[TableFile]:
     if not repair and (stored := run.store.files("problems")):
         return stored
     labeller = run.settings.labeller
-    rows, rejected, calls, warnings, papers = [], [], [], [], []
+    rows, rejected, calls, warnings = [], [], [], []
+    papers: dict[str, list[dict[str, Any]]] = defaultdict(list)
     for dataset, selection in selections(run.settings):
         with recorded_warnings() as messages:
             name, loaded = dataset_name(dataset), sources.problems(dataset)
@@ -53,10 +54,11 @@ def prepare(run: RunContext, sources: Sources) -> list[TableFile]:
             problems = select(problems, selection)
         rows += [problem_row(name, problem) for problem in problems]
         rejected += [{"source": name, **asdict(row)} for row in loaded.rejected]
-        papers += paper_rows(name, loaded, {problem.problem_id for problem in problems})
+        for table, own in paper_rows(name, loaded, {problem.problem_id for problem in problems}).items():
+            papers[table] += own
     keep_corrected_references(run, "prepare", rows)
     tables = {
-        "papers": papers,
+        **papers,
         "rejected_rows": rejected,
         "input_warnings": warnings,
         "auxiliary_calls": calls,
@@ -78,12 +80,15 @@ def problem_row(dataset: str, problem: Problem) -> dict[str, Any]:
     return {"dataset": dataset} | {column: getattr(problem, column) for column in PROBLEM_COLUMNS}
 
 
-def paper_rows(dataset: str, whole: ProblemSet, asked: Container[str]) -> list[dict[str, Any]]:
-    """For a data set with marks, a row with those that the run's own problems lack."""
+def paper_rows(dataset: str, whole: ProblemSet, asked: Container[str]) -> dict[str, list[dict[str, Any]]]:
+    """For a data set with marks, and by table, the rows that hold those which the run's own problems lack."""
     if not any(problem.marks for problem in whole.problems):
-        return []
-    unasked = sum(problem.marks or 0 for problem in whole.problems if problem.problem_id not in asked)
-    return [{"dataset": dataset, "marks_unasked": unasked, "marks_set_aside": sum(whole.marks_set_aside)}]
+        return {}
+    unasked = [problem for problem in whole.problems if problem.marks and problem.problem_id not in asked]
+    compulsory = sum(problem.marks or 0 for problem in unasked if not problem.choice_group)
+    papers = [{"dataset": dataset, "marks_unasked": compulsory, "marks_set_aside": sum(whole.marks_set_aside)}]
+    choices = [problem_row(dataset, problem) for problem in unasked if problem.choice_group]
+    return {"papers": papers} | ({"unasked_choices": choices} if choices else {})
 
 
 def read_problems(run: RunContext, files: Sequence[TableFile]) -> dict[str, list[Problem]]:

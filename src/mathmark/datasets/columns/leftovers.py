@@ -44,6 +44,7 @@ class Leftovers:
         level = table.columns.get("level")
         if level and not all(map(_is_whole_level, table.filled(level))):
             self.kept.append(level)
+        self.kept += filter(None, [table.columns.get("section")])
         self.texts = [
             column.path
             for column in self._columns

@@ -51,6 +51,9 @@ PROBLEM_COLUMNS: dict[str, tuple[str, ...]] = {
     "option_from_1": (),
     "option_text": (),
     "marked_by": (),
+    "cluster": (),
+    "best": ("best n", "best of", "choose", "choice rule", "answer any", "questions counted"),
+    "section": (),
     # OlympiadBench's `subject` is "Math" in every row.
     "subject": ("subfield", "subject", "domain", "topic", "category", "area"),
     "level": ("difficulty level", "difficulty"),

@@ -136,6 +136,8 @@ _HOLDS: dict[str, Callable[[Column], object]] = {
     "question": _questions,
     "row": _short,
     "unit": _units,
+    "best": lambda column: "marks" in column.roles and column.filled and not _true_or_false(column),
+    "section": lambda column: "best" in column.roles,
     # Words such as "easy" make an ordinary column.
     "level": lambda column: not column.texts or any(map(labels.LEVEL.fullmatch, column.texts)),
     # A "step" that holds text is a step of some working, and not of a training.
@@ -157,7 +159,7 @@ def _of_problems(columns: dict[str, tuple[str, ...]]) -> list[Rule]:
         # One instruction can head every row, and would as a stem make them all parts of one question.
         Rule("question", ("input",), holds=beside("instruction"), takes_all=True),
         Rule("row", ("question", "problem", "exercise", "task"), holds=_labels),
-        *_named(columns, "problem_type", "stem"),
+        *_named(columns, "problem_type", "stem", "best", "section"),
         Rule("stem", ("question", "problem"), holds=lambda each: _questions(each) and beside("subquestion")(each)),
         Rule("stem", names.SETTINGS, holds=_setting, takes_all=True),
         Rule("choices", ("choices", "options"), inside=True),

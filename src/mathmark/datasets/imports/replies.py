@@ -62,6 +62,11 @@ def read_replies(
     table = open_replies(spec, copy or Path(spec.source).expanduser(), has_dataset=problems is not None)
     if problems and problems.answers_in:
         _refuse_own_answers(table, *problems.answers_in)
+    if for_run and problems is None and "best" in table.columns:
+        raise InputError(
+            f"{table.name}: {table.columns['best']!r} says that only some questions count, which needs the whole "
+            "paper. Name it with --dataset, or count every question with --column best="
+        )
     notices, leftovers = Notices(table.name), Leftovers(table)
     finder = _OwnProblems(table, leftovers, notices) if problems is None else Joiner(table, problems, join, notices)
     keep_settings_apart(table, leftovers)

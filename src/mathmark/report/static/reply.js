@@ -18,12 +18,16 @@ function answerField(view, name, text) {
   return element("div", "field", element("span", "", name), value);
 }
 
+// On a paper, people know a question by its label.
+function problemName({ row, marks, source_id: label, question_label: question }) {
+  if (!label || (marks === undefined && !question)) return `Row ${row}`;
+  return /^\d/.test(label) ? `Question ${label}` : label;
+}
+
 function about(problem, ...more) {
   const known = (name, prefix) => problem.labels[name] !== "Unlabelled" && prefix + problem.labels[name];
   const marks = problem.marks !== undefined && amount(problem.marks, "mark", "marks");
-  // On a paper, people know a question by its number.
-  const number = marks && problem.source_id && `question ${problem.source_id}`;
-  const parts = [`Row ${problem.row}`, number, known("subject", ""), known("level", "level "), marks, ...more];
+  const parts = [problemName(problem), known("subject", ""), known("level", "level "), marks, ...more];
   return element("div", "about", parts.filter(Boolean).join(" · "));
 }
 
