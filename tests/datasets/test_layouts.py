@@ -65,6 +65,12 @@ def test_an_unknown_column_that_the_questions_need_stops_the_read(bank, rows):
     assert bank(rows, columns={"stem": ""}).problems[0].stem is None
 
 
+def test_a_cluster_is_only_the_column_that_the_user_names(bank):
+    rows = [{"question": f"Halve {2 * n}.", "answer": n, "cluster": n, "template": 7.0} for n in (1, 2)]
+    assert [each.cluster for each in bank(rows).problems] == [None, None]
+    assert [each.cluster for each in bank(rows, columns={"cluster": "template"}).problems] == ["7", "7"]
+
+
 def test_other_text_is_named_and_short_columns_are_kept(bank):
     rows = [
         {"question": f"Halve {2 * n}.", "answer": n, "remark": f"{who} thinks that this one is too easy."}

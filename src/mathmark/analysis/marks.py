@@ -183,6 +183,8 @@ def mark_text(row: Row) -> str:
 
 def percent_text(row: Row) -> str:
     """A range while marks are open."""
+    if amount(row["marks_open"]) == amount(row["marks_available"]):
+        return "open"
     least, most = (100 * (row["marks_awarded"] + more) / row["marks_available"] for more in (0, row["marks_open"]))
     return f"{least:.1f}% to {most:.1f}%" if row["marks_open"] else f"{least:.1f}%"
 

@@ -203,6 +203,7 @@ class ProblemBuilder:
             has_diagram=diagram,
             length_level=labels.length_level(prose),
             other_columns=self._leftovers.of(record) if self._leftovers else None,
+            cluster=record.text("cluster").removesuffix(".0") or None,
             images=None if self._strip_diagrams else shown.names or None,
             **found,
         )

@@ -24,6 +24,7 @@ from mathmark.datasets.pictures import Pictures
 from mathmark.datasets.records import ProblemSet, RawFile, RejectedRow
 from mathmark.datasets.references import DATE_NOTICE
 from mathmark.datasets.specs import DatasetSpec
+from mathmark.datasets.tables.choice_rules import ChoiceRules
 from mathmark.datasets.tables.marks import MarksAround
 from mathmark.datasets.tables.parts import Parts
 from mathmark.files.columns import Record, Table
@@ -71,9 +72,11 @@ def load_table(bundle: Bundle, spec: DatasetSpec) -> ProblemSet:
         [], [], answers_in=(raw.origin, table.columns.get("reference", table.columns.get("solution", "")))
     )
     first_rows: dict[str, int] = {}
-    marks_around = MarksAround(notices)
+    marks_around, choices = MarksAround(notices), ChoiceRules(table.name)
     lost: list[tuple[RejectedRow, float | None]] = []
     for record, following in _with_following(table):
+        if "best" in table.columns and not table.flaw(record):
+            choices.note(record, len(found.problems))
         try:
             if flaw := table.flaw(record, _VITAL_FIELDS) or object_flaw(table, record, _VITAL_FIELDS):
                 raise UnusableRow(flaw)
@@ -98,6 +101,7 @@ def load_table(bundle: Bundle, spec: DatasetSpec) -> ProblemSet:
         if from_spreadsheet and looks_like_date(problem.reference or ""):
             notices.add(DATE_NOTICE, problem.source_row, problem.reference)
     marks_around.settle(found)
+    found.problems[:] = choices.applied(found.problems, lost[0][0].source_row if lost else None)
     # A named set is asked as others have published it, with a warning.
     found.unfit.update({} if set_called(spec.source) else pictures.unfit)
     notices.warn()
