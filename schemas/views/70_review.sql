@@ -2,6 +2,18 @@ CREATE VIEW review_conflicts AS
 SELECT run_id, response_id, reviewer, correct, note, reviewed_at, marks
 FROM current_reviews ANTI JOIN overrides USING (run_id, response_id);
 
+-- Who said what, wherever scorers or reviewers disagree.
+CREATE VIEW disagreements AS
+SELECT run_id, response_id, string_agg(who || ': ' || what, '; ' ORDER BY is_person, who) AS who_said_what
+FROM (
+    SELECT run_id, response_id, false AS is_person, scorer AS who, replace(outcome, '_', ' ') AS what
+    FROM current_verdicts SEMI JOIN scorer_disagreements USING (run_id, response_id)
+    UNION ALL
+    SELECT run_id, response_id, true, reviewer, if(correct, 'correct', 'wrong') || coalesce(printf(' (%g)', marks), '')
+    FROM review_conflicts
+)
+GROUP BY run_id, response_id;
+
 CREATE VIEW review_queue AS
 WITH doubts AS (
     SELECT run_id, response_id, 'the grader could not decide' AS doubt FROM results WHERE outcome = 'undecided'

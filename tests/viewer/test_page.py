@@ -22,7 +22,12 @@ def page(viewer):
     faults = []
     with chromium() as browser:
         yield watched_page(browser, viewer.origin, faults)
-    assert [fault for fault in faults if "status of 400" not in str(fault)] == []
+    assert [fault for fault in faults if "status of 40" not in str(fault)] == []
+
+
+def at_rest(page, position=""):
+    expect(page.locator("#position")).to_contain_text(position)
+    expect(page.locator("#reviewed")).to_have_attribute("aria-busy", "false")
 
 
 def test_the_list_follows_a_run_and_leads_to_its_charts_and_replies(page, viewer, home):
@@ -93,9 +98,10 @@ def test_a_queue_is_reviewed_by_keyboard(page, viewer, home):
         for key in keys:
             page.keyboard.press(key)
         expect(page.locator("#review")).to_contain_text(then)
+        at_rest(page)
 
     page.goto(f"{viewer.address}&run={run}#review")
-    expect(page.locator("#position")).to_have_text("1 of 3 · 3 left")
+    at_rest(page, "1 of 3 · 3 left")
     expect(page.locator(".pane .tags")).to_have_text("Unsure")
     press("r", then="Give your name first")
     press(*"marker", "Enter", "n", *"wrung", "Enter", "r", then="2 of 3 · 2 left")
@@ -115,6 +121,119 @@ def test_a_queue_is_reviewed_by_keyboard(page, viewer, home):
     page.click("nav >> text=Replies")
     page.select_option("select[name=outcome]", "reviewed")
     expect(page.locator("#matches")).to_have_text("3 replies to 3 problems")
+
+
+def proofs_to_review(page, viewer, home, place, **fields):
+    proof = {"marked_by": "judge", "outcome": "ungradable", "reference": None, "marks": 10.0}
+    judgement = {"mark": 3, "rubric_marks": 6.0, "comment": "GIVEAWAY", "first_wrong_step": 0}
+    run = add_run(home, [proof | {"problem": each, "judgements": [judgement]} for each in range(3)], **fields).run_id
+    page.goto(f"{viewer.address}&run={run}#{place}")
+    page.fill("[name=reviewer]", "marker")
+    page.keyboard.press("Enter")
+    expect(page.locator(".pane").first).to_be_visible()
+    at_rest(page)
+    return run
+
+
+def reviews_of(home, run):
+    sql = "SELECT response_id, correct, marks, note FROM current_reviews WHERE run_id = ? AND reviewer = 'marker'"
+    return sorted(tuple(row.values()) for row in query(sql, [run], home=home))
+
+
+def test_no_key_acts_on_an_unseen_reply_and_no_text_is_lost_while_saves_are_slow(page, viewer, home):
+    run, held = proofs_to_review(page, viewer, home, "review"), []
+    keyboard, note = page.keyboard, page.locator("[name=note]")
+
+    def while_saving(keys, typed):
+        page.route("**/api/reviews*", lambda route: held.append(route), times=1)
+        keyboard.type(keys)
+        keyboard.type(typed)
+        while not held:
+            page.wait_for_timeout(20)
+        held.pop().continue_()
+
+    while_saving("m3\n", "nright id")
+    expect(page.locator(".given")).to_have_text("marker: wrong, 3 marks")
+    keyboard.type("ea, wrong sum\n")
+    at_rest(page, "2 of 3")
+    first = ("r0", False, 3, "right idea, wrong sum")
+    assert reviews_of(home, run) == [first]
+
+    keyboard.type("nhalf a thought")
+    keyboard.press("Escape")
+    for key, position in (("ArrowRight", "3 of 3"), ("ArrowLeft", "2 of 3")):
+        keyboard.press(key)
+        at_rest(page, position)
+    page.reload()
+    at_rest(page, "1 of 2")
+    expect(note).to_have_value("half a thought")
+
+    # These keys come in the very instant that the next proof does.
+    page.evaluate("""() => new MutationObserver((_, observer) => {
+        observer.disconnect();
+        for (const key of "rn") document.body.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }));
+    }).observe(document.getElementById("reviewed"), { childList: true })""")
+    while_saving("m8\n", "rwru")
+    expect(note).to_be_focused()
+    expect(note).to_have_value("half a thought")
+    keyboard.press("Escape")
+    at_rest(page, "1 of 2")
+    keyboard.type("m10\n")
+    at_rest(page, "2 of 2")
+    assert reviews_of(home, run) == [first, ("r1", True, 10, "half a thought")]
+    expect(page.locator("[name=undo]")).to_contain_text("Undo row 2")
+    keyboard.press("u")
+    expect(page.locator("#receipt")).to_have_text("Undid your last review of row 2, model, sample 1.")
+    assert reviews_of(home, run) == [first, ("r1", False, 8, "half a thought")]
+
+
+def test_the_queue_follows_another_reviewer_and_shows_a_dispute(page, viewer, home):
+    run = proofs_to_review(page, viewer, home, "review", status="incomplete", pending=[WHOLE_RUN])
+    expect(page.locator("#subtitle")).to_contain_text(f"mathmark resume {run}")
+    for number, review, position in (
+        (2, {"marks": 1}, "1 of 2 · 2 left"),
+        (2, {"undo": True}, "1 of 3 · 3 left"),
+        (0, {"marks": 8}, "1 of 3 · 2 left"),
+    ):
+        viewer.review(ref=f"{run}/r{number}", reviewer="other", **review)
+        at_rest(page, position)
+    page.keyboard.type("m7\n")
+    expect(page.locator("#receipt")).to_contain_text("now disputed")
+    at_rest(page, "1 of 3 · 3 left")
+    expect(page.locator(".pane .warning")).to_contain_text("marker: wrong (7); other: wrong (8)")
+
+
+def test_an_audit_hides_what_the_machine_made_of_a_reply(page, viewer, home):
+    run = proofs_to_review(page, viewer, home, "audit")
+    [item, *_] = viewer.ask("audit-queue", run=run)["items"]
+    [reply] = viewer.ask("audit", run=run, problem=item["problem"], ref=item["ref"])["problem"]["replies"]
+    assert set(reply) == {"ref", "model", "sample", "pieces"} and set(*reply["pieces"]) == {"text"}
+    for keys, position in (("r", "1 marked"), ("m5\n", "2 marked")):
+        page.keyboard.type(keys)
+        at_rest(page, position)
+    [row] = query("FROM audited_scores WHERE run_id = ?", [run], home=home)
+    assert (row["audited"], row["left_open"], row["estimate"]) == (2, 0, 0.75)
+
+
+def test_a_bookmark_with_an_earlier_token_opens_its_reply_but_another_sites_link_does_not(page, viewer, home, tmp_path):
+    proofs_to_review(page, viewer, home, "review")
+    page.keyboard.press("ArrowRight")
+    at_rest(page, "2 of 3")
+    bookmark = page.url.replace(viewer.token, "earlier")
+    page.goto(bookmark)
+    expect(page.locator(".pane").first).to_contain_text("Row 2")
+    assert viewer.token not in viewer.client.get(bookmark).text
+
+    other = page.context.browser.new_page()
+    other.goto(bookmark)
+    expect(other.locator("body")).to_contain_text("Open the address")
+    other.goto(viewer.address)
+    other.goto(server.forwarding_page(bookmark, tmp_path).as_uri(), wait_until="commit")
+    other.wait_for_url(bookmark)
+    assert other.url == bookmark and not other.evaluate("document.body.dataset.own")
+    other.reload()
+    expect(other.locator(".pane").first).to_contain_text("Row 2")
+    other.close()
 
 
 def test_hostile_text_stays_text(page, viewer, home):

@@ -11,6 +11,7 @@ import click
 
 from mathmark.cli import options as shared
 from mathmark.cli.output import json_option, note, print_json, print_rows
+from mathmark.errors import InputError
 from mathmark.home import Home
 
 if TYPE_CHECKING:
@@ -42,22 +43,46 @@ def review() -> None:
 @click.option("--out", type=shared.FILE, default="review.xlsx", show_default=True)
 @click.option("--errors", type=click.IntRange(min=0), default=20, show_default=True, help="Errors to sample as well.")
 @click.option("--proofs", type=click.IntRange(min=0), default=10, show_default=True, help="Accepted proofs to sample.")
-@click.option("--seed", type=int, default=0, help="Chooses the sample.")
+@click.option("--seed", type=click.IntRange(-(10**14), 10**14), default=0, metavar="N", help="Chooses the sample.")
 @click.option("--all", "everything", is_flag=True, help="Export every reply.")
-def export(wanted: str | None, out: Path, **choices: Any) -> None:
-    """Write a run's doubtful rows to a spreadsheet.
+@click.option(
+    "--audit",
+    type=click.IntRange(1, 10**9),
+    metavar="N",
+    help="Export N random replies instead, without their verdicts. Marking them corrects the machine's figures.",
+)
+@click.option("--dataset", metavar="NAME", help="Audit only this data set.")
+@click.option("--model", metavar="NAME", help="Audit only this model.")
+def export(
+    wanted: str | None, out: Path, audit: int | None, dataset: str | None, model: str | None, **choices: Any
+) -> None:
+    """Write a run's doubtful rows, or a random sample for an audit, to a spreadsheet.
 
     \b
-    Example:
+    Examples:
       mathmark review export --out review.xlsx --errors 50
+      mathmark review export --out audit.xlsx --audit 100
     """
     from mathmark.analysis.caveats import caveats
     from mathmark.warehouse.queries import connect
-    from mathmark.warehouse.review_sheet import export_sheet
+    from mathmark.warehouse.review_sheet import export_audit, export_sheet
     from mathmark.warehouse.runs import find_run
 
+    if choices["everything"] if audit else dataset or model:
+        raise click.UsageError("--dataset and --model go with --audit, and --all does not.")
     home = Home.at()
     run = find_run(home, wanted)
+    if audit:
+        if not (
+            count := export_audit(home, run.run_id, out, audit, seed=choices["seed"], dataset=dataset, model=model)
+        ):
+            of = " of that model and data set, as `mathmark accuracy` names them," if dataset or model else ""
+            raise InputError(f"Run {run.run_id} has no reply{of} that is left to audit.")
+        note(
+            f"Wrote {count:,} random replies to {out}. Mark them from the top, skipping none: write correct or wrong "
+            f"under `verdict`, and a proof's marks under `marks`. Then: mathmark review import {out}"
+        )
+        return
     with connect(home) as connection:
         caveat = caveats(connection, [run]).get(run.run_id)
     if count := export_sheet(home, run.run_id, out, caveat=caveat, **choices):
@@ -247,6 +272,7 @@ def _record(reviews: Sequence["Review"], settle: bool) -> None:
 @contextmanager
 def _telling_what_changed(run_ids: Sequence[str]) -> Iterator[None]:
     """Around a change to these runs' reviews: renew their reports, and name each mark on a paper that moved."""
+    from mathmark.analysis.audits import audit_text, audits_of
     from mathmark.analysis.entries import Entry
     from mathmark.analysis.listings import disputed_replies
     from mathmark.analysis.marks import mark_text, papers_of
@@ -268,7 +294,10 @@ def _telling_what_changed(run_ids: Sequence[str]) -> Iterator[None]:
             note(f"The mark of {entry.model} on {entry.dataset} ({entry.strategy}) was {before[entry]}, and is {mark}.")
     if after and after == before:
         note("No paper's mark changed.")
+    with connect(home) as connection:
+        for entry, audit in audits_of(connection, run_ids).items():
+            note(audit_text(f"{entry.model} on {entry.dataset} ({entry.strategy})", audit))
     for run_id in run_ids:
         note(f"Report: {write_outputs(home, find_run(home, run_id)).report}")
     if disputed := disputed_replies(home, run_ids):
-        note(f"Reviewers disagree on {disputed:,}, where the grader's verdict stands: mathmark review conflicts")
+        note(f"Reviewers disagree on {disputed:,}. No review of a disputed reply counts: mathmark review conflicts")

@@ -33,6 +33,7 @@ SECTIONS = (
     suites.suite,
     training.training_curves,
     ranking.leaderboard,
+    soundness.audit,
     ranking.pairwise,
     breakdown.heat_maps,
     breakdown.by_label,

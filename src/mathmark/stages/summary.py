@@ -8,6 +8,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from mathmark.analysis.audits import audit_fields, audits_of
 from mathmark.analysis.caveats import changes_by_people
 from mathmark.analysis.entries import Entry
 from mathmark.analysis.marks import AMOUNTS, papers_of
@@ -98,9 +99,11 @@ def _write(home: Home, run: Run, summary: RunSummary) -> RunSummary:
 
     with connect(home) as connection:
         shared = changes_by_people(connection, run.run_id) | {"protocol": run.protocol}
-        marks = {Entry.of(row): {key: row[key] for key in AMOUNTS} for row in papers_of(connection, run.run_id)}
+        own = {Entry.of(row): {key: row[key] for key in AMOUNTS} for row in papers_of(connection, run.run_id)}
+        for entry, audit in audits_of(connection, [run.run_id]).items():
+            own[entry] = own.get(entry, {}) | audit_fields(audit)
     with published(summary.folder / "summary.jsonl") as temporary:
-        rows = (row | (marks.get(Entry.of(row), {}) if marks else {}) | shared for row in summary.leaderboard)
+        rows = (row | (own.get(Entry.of(row), {}) if own else {}) | shared for row in summary.leaderboard)
         lines = (json.dumps(row) + "\n" for row in map(Redaction([run], home.root), rows))
         temporary.write_text("".join(lines), encoding="utf-8")
     write_report(home, [run.run_id], summary.report)

@@ -63,6 +63,8 @@ _ANSWERS: dict[str, _Answer] = {
     "whole": lambda runs, asked, filters: browsing.whole(runs, asked.key, asked.ref),
     "queue": lambda runs, asked, filters: reviewing.queue(runs, asked.early),
     "review": lambda runs, asked, filters: reviewing.for_review(runs, asked.key, "".join(asked.ref[:1])),
+    "audit-queue": lambda runs, asked, filters: reviewing.audit_queue(runs),
+    "audit": lambda runs, asked, filters: reviewing.for_audit(runs, asked.key, "".join(asked.ref[:1])),
 }
 
 
@@ -86,7 +88,7 @@ def build_app(home: Home, token: str, desk: reviewing.Desk, pass_mark: float | N
 
     async def review(request: Request) -> Response:
         given = reviewing.Given.model_validate_json(await request.body())
-        return JSONResponse({"disputed": await run_in_threadpool(desk.record, given)})
+        return JSONResponse(await run_in_threadpool(desk.record, given))
 
     return Starlette(
         routes=[

@@ -79,7 +79,8 @@ def _identities(home: Home, run_id: str, replies: dict[str, Row]) -> dict[str, s
 
 
 def _carried(review: Row, reply: Row, twin: Row) -> Row:
-    row = review | {"response_id": twin["response_id"], "undoes": False}
+    # Only replies that the two runs share get a review, and those are no random sample.
+    row = review | {"response_id": twin["response_id"], "undoes": False, "audit_seed": None}
     # A reviewer who agreed with a judge's 6 of 10 did not mean 0 where no judge has marked.
     if review["marks"] is None and reply["marks_from"] == "judge" and twin["marks_from"] != "judge":
         row["marks"] = reply["marks_awarded"]

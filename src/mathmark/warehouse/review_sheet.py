@@ -11,7 +11,7 @@ from mathmark.files.writing import write_rows
 from mathmark.home import Home
 from mathmark.warehouse.queries import connect
 from mathmark.warehouse.redaction import Redaction
-from mathmark.warehouse.reviews import Review
+from mathmark.warehouse.reviews import Review, Row
 from mathmark.warehouse.runs import find_run
 from mathmark.warehouse.texts import with_responses
 
@@ -48,10 +48,12 @@ _SHEET = """
         if(marks_from = 'open', NULL, marks_awarded) AS marks_so_far, marks_available AS out_of, marks_from,
         outcome, reference, extracted, reason, source_id, stem, question, scheme, NULL AS response,
         panel.comment AS judge_comment, judge_criteria,
-        model, dataset, strategy, sample, attempt, run_id, response_id, $caveat::TEXT AS caveat
+        model, dataset, strategy, sample, attempt, run_id, response_id, $caveat::TEXT AS caveat,
+        who_said_what
     FROM results
     LEFT JOIN chosen USING (response_id)
     LEFT JOIN panel_marks AS panel USING (run_id, response_id)
+    LEFT JOIN (FROM disagreements WHERE run_id = $run) USING (run_id, response_id)
     LEFT JOIN criteria USING (response_id)
     LEFT JOIN marked USING (response_id)
     LEFT JOIN (SELECT dataset, problem_id, rubric AS scheme FROM problems WHERE run_id = $run AND rubric IS NOT NULL)
@@ -60,7 +62,23 @@ _SHEET = """
         AND ($everything OR chosen.doubts IS NOT NULL OR marks_from = 'open')
     ORDER BY dataset, source_row, model, strategy, sample, attempt
 """
+# Nothing here comes from the grader, a judge, the step checker or another reviewer.
+_AUDIT_SHEET = """
+    SELECT
+        NULL AS verdict, NULL AS marks, NULL AS reviewer, NULL AS note,
+        coalesce(problem.marks, nullif(bonus_marks, 0)) AS out_of, reference, source_id, problem.stem, question,
+        solution, rubric AS scheme, NULL AS response,
+        model, dataset, strategy, run_id, response_id, $seed::BIGINT AS audit_seed
+    FROM (
+        FROM audit_queue($seed::BIGINT)
+        WHERE run_id = $run AND dataset = coalesce($dataset, dataset) AND model = coalesce($model, model)
+        ORDER BY turn, lot LIMIT $audit
+    )
+    JOIN (FROM current_problems WHERE run_id = $run) AS problem USING (run_id, dataset, problem_id)
+    ORDER BY turn, lot
+"""
 _COLUMNS = {
+    "audit_seed": (),
     "run_id": (),
     "response_id": (),
     "verdict": (),
@@ -76,11 +94,22 @@ _LONGEST_MARKS = 40
 def export_sheet(
     home: Home, run_id: str, out: Path, *, errors: int, proofs: int, seed: int, everything: bool, caveat: str | None
 ) -> int:
+    choices = {"errors": errors, "proofs": proofs, "seed": seed, "everything": everything, "caveat": caveat}
+    return _export(home, run_id, out, _SHEET, choices)
+
+
+def export_audit(
+    home: Home, run_id: str, out: Path, size: int, *, seed: int, dataset: str | None, model: str | None
+) -> int:
+    """The next `size` replies of the audit, which are the same until some of them are marked."""
+    return _export(home, run_id, out, _AUDIT_SHEET, {"audit": size, "seed": seed, "dataset": dataset, "model": model})
+
+
+def _export(home: Home, run_id: str, out: Path, sql: str, choices: Row) -> int:
     if out.exists():
         raise InputError(f"{out} exists, and may hold someone's verdicts. Choose another name, or delete it.")
-    choices = {"errors": errors, "proofs": proofs, "seed": seed, "everything": everything, "caveat": caveat}
     with connect(home) as connection:
-        found = with_responses(home, connection, run_id, _SHEET, {"run": run_id, **choices})
+        found = with_responses(home, connection, run_id, sql, {"run": run_id, **choices})
         if found.total:
             write_rows(out, found.columns, map(Redaction([find_run(home, run_id)], home.root), found.rows))
     return found.total
@@ -107,12 +136,20 @@ def read_sheet(file: FileSpec, reviewer: str | None) -> list[Review]:
         if not (name := record.text("reviewer") or reviewer):
             raise InputError(f"{place} names no reviewer. Fill in that column, or give --reviewer NAME.")
         run_id, response_id = record.text("run_id").lower(), record.text("response_id").lower()
-        reviews.append(Review(run_id, response_id, name, correct, record.text("note") or None, place, marks, undo))
+        note, seed = record.text("note") or None, _audit_seed(record, place)
+        reviews.append(Review(run_id, response_id, name, correct, note, place, marks, undo, seed))
     if not reviews:
         raise InputError(
             f"{file.source} has no verdicts. Write correct or wrong in its verdict column, or a number under marks."
         )
     return reviews
+
+
+def _audit_seed(record: Record, place: str) -> int | None:
+    text = record.text("audit_seed")
+    if text and not re.fullmatch(r"-?\d{1,15}(\.0)?", text):
+        raise InputError(f"{place}: the audit_seed {text[:20]!r} is not as it was exported. Put it back.")
+    return int(float(text)) if text else None
 
 
 def _verdict(record: Record, place: str) -> bool | None:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Any
 
@@ -18,6 +18,7 @@ _STANDING = """
     SELECT
         response_id, coalesce(problems.marks, nullif(bonus_marks, 0)) AS available, review.marks, review.all_or_none,
         review.agreed_marks, review.correct IS NOT NULL AS overridden, outcome,
+        dataset IN (SELECT dataset FROM marked_sets WHERE run_id = $run) AS by_marks,
         verdict_before_review(outcome, sure, answer_passed, proof_passed) AS before_review,
         coalesce(review.correct, before_review) AS correct
     FROM (FROM responses WHERE run_id = $run AND response_id IN (SELECT unnest($ids)) AND error IS NULL)
@@ -42,8 +43,9 @@ class Review:
     run_id: str
     response_id: str
     reviewer: str
-    # With None, `marks` are given and the verdict stays; a proof that has none is right if it gets full marks.
+    # With None, `marks` are given, and the verdict stays unless they decide a proof's.
     correct: bool | None
+    # With None, the reviewer's earlier note stays, unless the review turns their verdict.
     note: str | None
     # Where it was given, for messages.
     place: str
@@ -51,6 +53,8 @@ class Review:
     marks: float | None = None
     # Take back this reviewer's last review of the reply, so that the one before it, if any, stands again.
     undo: bool = False
+    # The seed of the audit that drew the reply, and hid the machine's verdict.
+    audit_seed: int | None = None
 
 
 def record_reviews(home: Home, reviews: Sequence[Review], *, settles: bool) -> list[str]:
@@ -107,18 +111,47 @@ def _undoing(review: Review, own: Sequence[Row]) -> Row:
 
 def _giving(review: Review, reply: Row, own: Sequence[Row], settles: bool) -> Row:
     _check_marks(review, reply["available"])
-    correct = review.correct
-    if correct is None:
-        if review.marks is None:
-            raise InputError(f"{review.place} gives neither a verdict nor marks.")
-        standing = own[-1]["correct"] if own else reply["correct"]
-        correct = review.marks == reply["available"] if standing is None else standing
-    row = vars(review) | {"correct": correct, "settles": settles} | _meaning(correct, reply)
+    if review.correct is None and review.marks is None:
+        raise InputError(f"{review.place} gives neither a verdict nor marks.")
+    last = own[-1] if own else {}
+    if review.audit_seed is not None:
+        review = _without_the_machine(review, reply, last)
+    correct = _verdict_of_marks(review, reply, last) if review.correct is None else review.correct
+    keeps_note = review.note is None and review.correct in (None, last.get("correct"))
+    row = vars(review) | _meaning(correct, reply)
+    row |= {
+        "correct": correct,
+        "settles": settles,
+        "note": last.get("note") if keeps_note else review.note or None,
+        # To correct a slip does not take the reply out of the audit.
+        "audit_seed": last.get("audit_seed") if review.audit_seed is None else review.audit_seed,
+    }
     # Agreeing changes no marks, so a review that takes another's place keeps the marks that the other gave.
     for replaced in [*[reply] * (settles and reply["overridden"]), *own[-1:]]:
         if review.marks is None and replaced["correct"] == correct:
             return row | {key: replaced[key] for key in ("marks", "all_or_none", "agreed_marks")}
     return row
+
+
+def _without_the_machine(review: Review, reply: Row, last: Row) -> Review:
+    """An audit's review must give the reply's score by itself, since agreeing would keep the machine's."""
+    if reply["by_marks"] and reply["available"] and review.marks is None:
+        repeats = last.get("audit_seed") is not None and last["correct"] == review.correct
+        return replace(review, marks=last["marks"] if repeats else reply["available"] if review.correct else 0.0)
+    if not reply["by_marks"] and review.correct is None:
+        raise InputError(f"{review.place}: the audit is of final answers, so say whether this one is right or wrong.")
+    return review
+
+
+def _verdict_of_marks(review: Review, reply: Row, last: Row) -> bool:
+    """A proof is right with all the marks and wrong with none. Otherwise the verdict that stands is kept."""
+    standing = last.get("correct", reply["correct"])
+    if reply["outcome"] == "ungradable":
+        if review.marks in (0, reply["available"]):
+            return bool(review.marks)
+        if last.get("marks") in (0, reply["available"]):
+            standing = reply["before_review"]
+    return review.marks == reply["available"] if standing is None else standing
 
 
 def _meaning(correct: bool, reply: Row) -> Row:

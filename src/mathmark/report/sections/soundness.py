@@ -1,10 +1,26 @@
-"""Whether the benchmark itself can be trusted."""
+"""Whether the marking, and the benchmark itself, can be trusted."""
 
-from mathmark.report.content import Section, Table, fraction, number, text
+from mathmark.analysis.audits import AUDIT_METHOD, audits_of, to_narrow
+from mathmark.report.content import Cell, Column, Section, Table, fraction, number, plain_share, share, text
 from mathmark.report.source import Source
 from mathmark.warehouse.queries import fetch
 
 MAX_LISTED = 100
+
+
+def audit(source: Source) -> Section | None:
+    rows = source.labelled(list(audits_of(source.connection, source.run_ids).values()))
+    if not rows:
+        return None
+    columns = [
+        *source.who,
+        plain_share("By the machine", "machine"),
+        share("Audited", "estimate", bar=True),
+        fraction("Replies audited", "audited", "replies"),
+        Column("The interval", lambda row: Cell(to_narrow(row)), "text"),
+    ]
+    table = Table("audit", "Figures corrected by an audit", columns, rows, method=AUDIT_METHOD)
+    return Section("audit-results", "Audit", AUDIT_METHOD, tables=[table])
 
 
 def suspect_references(source: Source) -> Section | None:

@@ -2,26 +2,39 @@
 
 const verdictWord = (correct) => (correct ? "right" : "wrong");
 
+const isAudit = () => readAddress().place === "audit";
+// A reply takes no verdict until it has been on the screen, with no stray key, for this long.
+const SEEN_MS = 400;
+
+// In an audit, the verdict that goes with part marks may be the judge's.
+function said({ correct, marks }) {
+  return [!(isAudit() && marks !== null) && verdictWord(correct), marks !== null && amount(marks, "mark", "marks")].filter(Boolean).join(", ");
+}
+
 function reviewLine(review) {
-  const marks = review.marks !== null && `, ${amount(review.marks, "mark", "marks")}`;
-  return element("div", "given", element("strong", "", review.reviewer), `: ${verdictWord(review.correct)}`, marks, review.settles && ", settling it", review.note && `. ${review.note}`);
+  return element("div", "given", element("strong", "", review.reviewer), `: ${said(review)}`, review.settles && ", settling it", review.note && `. ${review.note}`);
 }
 
 // The problem, the working and what was found in it, side by side.
-function reviewPanes(view, item) {
-  const { problem } = item;
+function reviewPanes(view, item, own) {
+  const problem = item.whole;
   const [reply] = problem.replies;
   const pane = (title, ...content) => element("div", "pane", element("h3", "", title), ...content);
   const workingPane = pane("Working", element("div", "card", ...working(view, reply)));
+  const questionPane = pane("Question", about(problem, problem.dataset, `sample ${reply.sample + 1}`), ...problemText(view, problem));
+  if (isAudit()) {
+    const how = "This reply was drawn at random, and its verdict is hidden. Mark each one as it comes: a skipped reply widens the interval.";
+    return [questionPane, workingPane, pane("Audit", element("p", "about", how), own && reviewLine(own))];
+  }
   const faults = reply.pieces.filter((piece) => piece.step);
   const doubts = item.doubts ?? (item.marked_by === "judge" && !item.overridden && "a proof that only a judge has marked");
   const byJudge = item.scorer_outcome === "ungradable" && !item.overridden && item.accepted !== null;
   return [
-    pane("Question", about(problem, problem.dataset, `sample ${reply.sample + 1}`), ...problemText(view, problem)),
+    questionPane,
     workingPane,
     pane(
       "Findings",
-      doubts && element("p", "warning", `${doubts[0].toUpperCase()}${doubts.slice(1)}.`),
+      doubts && element("p", "warning", `${doubts[0].toUpperCase()}${doubts.slice(1)}.`, item.who_said_what && element("div", "", item.who_said_what)),
       element(
         "div",
         "card",
@@ -42,141 +55,242 @@ function startReview(onSaved) {
   const fields = form.elements;
   const view = { plain: false };
   // What this page has saved and not undone, oldest first.
-  const saved = [];
-  let [queue, shown, turn, saving] = [null, null, 0, false];
+  let saved = [];
+  // `passed` is the reply from which the page last moved on by itself. A new `turn` calls off a move that is under way.
+  let [mode, queue, shown, passed, turn, seenAt] = [null, null, null, null, 0, 0];
+  // Writes go one after another. `busy` counts them and the moves that are under way.
+  let [writes, written, busy] = [Promise.resolve(), 0, 0];
 
   const place = () => queue?.items.findIndex((item) => item.ref === shown?.ref) ?? -1;
-  const isDone = (item) => saved.some(({ ref }) => ref === item.ref);
+  const nameOf = (item) => `row ${item.whole.row}, ${item.whole.replies[0].model}, sample ${item.whole.replies[0].sample + 1}`;
+  const isMine = (review) => review.reviewer.toLowerCase() === fields.reviewer.value.trim().toLowerCase();
+  const ownReview = (item) => item?.reviews.find(isMine);
+  const toUndo = () => (!passed && ownReview(shown) ? shown : saved.at(-1));
+  const isTyping = () => [fields.marks, fields.note].includes(document.activeElement);
+  const isNew = () => performance.now() < seenAt;
+  const leaveField = () => panes.focus({ preventScroll: true });
+  const fetchQueue = (parameters) => ask(isAudit() ? "audit-queue" : "queue", parameters);
   function say(message, isError = false) {
     byId("receipt").textContent = message;
     byId("receipt").classList.toggle("fault", isError);
   }
 
-  function showPosition() {
+  // What is typed stays with its reply until it is saved, through a reload too.
+  const draftKey = (item) => `draft ${mode} ${item.ref}`;
+  const draftOf = (item) => JSON.parse(localStorage.getItem(draftKey(item)));
+  const typed = () => ({ marks: fields.marks.value, note: fields.note.value });
+
+  function showControls() {
+    panes.ariaBusy = busy > 0 || isNew();
+    if (isNew()) setTimeout(showControls, seenAt - performance.now());
+    for (const name of ["right", "wrong", "save"]) fields[name].disabled = !shown || isNew();
+    fields.marks.disabled = fields.note.disabled = !shown;
+    fields.undo.disabled = !toUndo();
+    byId("undone").textContent = toUndo() ? `row ${toUndo().whole.row}` : "";
+    byId("settle-field").hidden = isAudit() || !shown?.reviews.some((review) => !isMine(review));
     if (!queue) return;
-    const left = queue.total - queue.items.filter(isDone).length;
-    const where = place() >= 0 ? `${place() + 1} of ${queue.total.toLocaleString("en")} · ` : shown ? "Not in the queue · " : "";
-    byId("position").textContent = queue.early ? "Finding the rest of the queue…" : `${where}${left.toLocaleString("en")} left`;
+    const count = (number) => number.toLocaleString("en");
+    const done = queue.items.filter((item) => item.done).length;
+    const where = place() >= 0 ? `${place() + 1} of ${count(queue.total)} · ` : shown ? "Not in the queue · " : "";
+    const progress = isAudit() ? `${count(queue.audited)} marked` : `${where}${count(queue.total - done)} left`;
+    byId("position").textContent = queue.early ? "Finding the rest of the queue…" : progress;
     byId("back").disabled = !queue.items.length || place() === 0;
     byId("skip").disabled = !queue.items.length || (place() === queue.items.length - 1 && queue.total === queue.items.length);
   }
 
-  async function show(item) {
+  function draw(item) {
+    const nothing = isAudit() ? "No reply is left to audit." : "Nothing is waiting for review. Any reply can be opened here from its card under Replies.";
+    const drawn = item ? reviewPanes(view, item, ownReview(item)) : [element("p", "lead", nothing)];
+    const isSame = item && item.ref === shown?.ref;
+    // The working keeps its place for whoever is reading it.
+    if (isSame) panes.lastChild.replaceWith(drawn.at(-1));
+    else {
+      panes.replaceChildren(...drawn);
+      [seenAt, fields.settles.checked] = [performance.now() + SEEN_MS, false];
+    }
+    shown = item;
+    if (item) {
+      const draft = draftOf(item) ?? { marks: "", note: ownReview(item)?.note ?? "" };
+      for (const name of ["marks", "note"]) if (fields[name].value !== draft[name]) fields[name].value = draft[name];
+      fields.marks.placeholder = ownReview(item)?.marks ?? "";
+      byId("out-of").textContent = `of ${item.whole.marks}`;
+    }
+    byId("marks-field").hidden = item?.whole.marks === undefined;
+    showControls();
+  }
+
+  function open(item, how) {
+    if (how) history[how](null, "", addressOf(mode, item ? { problem: item.problem, reply: item.ref } : {}));
+    draw(item);
+  }
+
+  async function load({ problem, ref }) {
+    const found = await ask(mode, { problem, ref });
+    return { ...found, problem, ref, whole: found.problem };
+  }
+
+  async function whileBusy(work) {
+    busy += 1;
+    showControls();
+    try {
+      await work();
+    } finally {
+      busy -= 1;
+      showControls();
+    }
+  }
+
+  // The reply on the screen stays there for as long as someone is typing about it.
+  function goTo(item, how = "pushState", from = null) {
     const mine = ++turn;
-    // No verdict can be given until the reply that it would be about is on the screen.
-    shown = null;
-    panes.ariaBusy = true;
-    const found = item && (await ask("review", { problem: item.problem, ref: item.ref }));
-    if (mine !== turn) return;
-    shown = item && { ...item, ...found, problem: item.problem, whole: found.problem };
-    const nothing = "Nothing is waiting for review. Any reply can be opened here from its card under Replies.";
-    panes.replaceChildren(...(found ? reviewPanes(view, found) : [element("p", "lead", nothing)]));
-    panes.ariaBusy = false;
-    fields.marks.value = fields.note.value = "";
-    fields.settles.checked = false;
-    for (const name of ["right", "wrong", "save", "undo"]) fields[name].disabled = !found;
-    byId("marks-field").hidden = found?.problem.marks === undefined;
-    byId("out-of").textContent = `of ${found?.problem.marks}`;
-    byId("settle-field").hidden = !found?.reviews.some((review) => review.reviewer.toLowerCase() !== fields.reviewer.value.trim().toLowerCase());
-    showPosition();
+    return whileBusy(async () => {
+      const found = item && (await load(item));
+      if (mine !== turn || readAddress().place !== mode) return;
+      passed = from;
+      open(found, how);
+    });
   }
 
-  function goTo(item, { replace = false } = {}) {
-    if (readAddress().place !== "review") return;
-    history[replace ? "replaceState" : "pushState"](null, "", addressOf("review", item ? { problem: item.problem, reply: item.ref } : {}));
-    return show(item);
+  async function renewShown() {
+    const [item, before] = [shown, written];
+    const found = item && (await load(item));
+    if (found && shown === item && written === before && JSON.stringify(found) !== JSON.stringify(item)) draw(found);
   }
 
-  async function loadQueue() {
-    queue = await ask("queue");
-    showPosition();
+  // Takes in other people's reviews, and what a run in progress has added. The order of the rest is kept.
+  async function renewQueue() {
+    const [before, asked] = [written, mode];
+    const fresh = await fetchQueue();
+    if (asked !== mode) return;
+    // A review that was saved meanwhile may be missing from it, and leads to another look.
+    if (written !== before && queue && !queue.early) return;
+    const isIn = (items) => (item) => items.some(({ ref }) => ref === item.ref);
+    const kept = (queue?.items ?? []).filter((item) => isIn(fresh.items)(item) || isIn(saved)(item) || item.ref === shown?.ref);
+    const all = [...kept, ...fresh.items.filter((item) => !isIn(kept)(item))];
+    const items = all.map((item) => ({ ...item, done: !isIn(fresh.items)(item) }));
+    queue = { ...fresh, items, total: fresh.total + items.length - fresh.items.length };
+    showControls();
+    if (items.length && !shown && !busy) await goTo(items[0], "replaceState");
   }
 
   async function step(by) {
-    if (!queue || saving || !queue.items.length) return;
-    const next = queue.items[place() < 0 ? 0 : place() + by];
-    if (next) return goTo(next);
-    if (by < 0 || queue.total === queue.items.length) return;
-    await loadQueue();
-    await goTo(queue.items[0]);
+    if (!queue?.items.length || busy) return;
+    leaveField();
+    const next = () => queue.items[place() < 0 ? 0 : place() + by];
+    if (!next() && by > 0 && queue.total > queue.items.length) await renewQueue();
+    if (next() && !isTyping()) await goTo(next());
   }
 
-  async function send(item, review) {
-    const reviewer = fields.reviewer.value.trim();
+  // `review` is called when the writes before it are done, and `then` with what the server answers.
+  function write(item, review, then) {
+    const [reviewer, audit, before] = [fields.reviewer.value.trim(), isAudit(), writes];
     if (!reviewer) {
       fields.reviewer.focus();
       return say("Give your name first: reviews are kept by reviewer.", true);
     }
-    saving = true;
-    let answer;
-    try {
-      answer = await ask("reviews", {}, { method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify({ ref: item.ref, reviewer, ...review }) });
-    } catch (error) {
-      return say(error.message, true);
-    } finally {
-      saving = false;
-    }
-    onSaved();
-    panes.focus({ preventScroll: true });
-    return answer;
+    const field = isTyping() && document.activeElement;
+    leaveField();
+    say(`Saving ${nameOf(item)}…`);
+    writes = whileBusy(async () => {
+      await before;
+      const body = JSON.stringify({ ref: item.ref, reviewer, audit, ...review() });
+      const answer = await ask("reviews", {}, { method: "POST", headers: { "content-type": "application/json" }, body });
+      written += 1;
+      item.reviews = answer.reviews;
+      if (shown?.ref === item.ref) shown.reviews = answer.reviews;
+      const queued = audit === isAudit() && queue?.items.find(({ ref }) => ref === item.ref);
+      const done = audit ? answer.reviews.some((each) => each.audit) : answer.reviews.length > 0 && !answer.disputed;
+      if (queued && audit) queue.audited += done - Boolean(queued.done);
+      if (queued) queued.done = done;
+      onSaved();
+      await then(answer);
+    }).catch((error) => {
+      say(error.message, true);
+      if (field && !isTyping() && shown?.ref === item.ref) field.focus();
+    });
   }
 
   // With no verdict, the marks or the note go with the verdict that stands.
-  async function give(verdict) {
-    if (!shown || saving) return;
-    const [item, at] = [shown, place()];
-    const typed = fields.marks.value.trim().replace(",", ".");
-    if (typed && !/^(\d+\.?\d*|\.\d+)$/.test(typed)) return say(`Marks are a number from 0 to ${item.whole.marks}.`, true);
-    const marks = typed ? Number(typed) : null;
-    const note = fields.note.value.trim();
-    if (verdict === null && marks === null) {
-      panes.focus({ preventScroll: true });
-      return say(note ? "Now press r or w to save the note with a verdict." : "Press r or w, or give marks.");
+  function give(verdict) {
+    const [item, given, settles, mine, key] = [shown, typed(), fields.settles.checked, ++turn, draftKey(shown)];
+    const number = given.marks.trim().replace(",", ".");
+    if (number && !/^(\d+\.?\d*|\.\d+)$/.test(number)) return say(`Marks are a number from 0 to ${item.whole.marks}.`, true);
+    const marks = number ? Number(number) : null;
+    const [isNoteAlone, own] = [verdict === null && marks === null, ownReview(item)];
+    if (isNoteAlone && !busy && (!own || given.note.trim() === (own.note ?? ""))) {
+      leaveField();
+      return say(given.note.trim() && !own ? "Now press r or w to save the note with a verdict." : "Press r or w, or give marks.");
     }
-    const answer = await send(item, { correct: verdict, marks, note, settles: fields.settles.checked });
-    if (!answer) return;
-    saved.push(item);
-    if (answer.disputed) {
-      say("Saved, but another reviewer disagrees, so neither review counts until one of you settles it.", true);
-      return show(item);
-    }
-    const what = [verdict !== null && verdictWord(verdict), marks !== null && amount(marks, "mark", "marks")].filter(Boolean).join(", ");
-    say(`Saved row ${item.whole.row}, ${item.whole.replies[0].model}: ${what}.`);
-    const next = at >= 0 && [...queue.items.slice(at + 1), ...queue.items.slice(0, at)].find((each) => !isDone(each));
-    await (next ? goTo(next) : show(item));
+    const review = () => ({ correct: isNoteAlone ? ownReview(item)?.correct : verdict, marks, note: given.note, settles });
+    write(item, review, async ({ disputed }) => {
+      saved.push(item);
+      if (JSON.stringify(given) === localStorage.getItem(key)) localStorage.removeItem(key);
+      const outcome = `Saved ${nameOf(item)}: ${said(ownReview(item))}.`;
+      say(disputed ? `${outcome} It is now disputed: no review of it counts until one of you settles it${isAudit() ? ", under Review" : ""}.` : outcome, disputed);
+      const at = place();
+      const next = at >= 0 && [...queue.items.slice(at + 1), ...queue.items.slice(0, at)].find((each) => !each.done);
+      if (next && mine === turn && !(disputed && !isAudit())) await goTo(next, "pushState", item);
+      if (shown?.ref !== item.ref) return;
+      draw(shown);
+      await renewShown();
+    });
   }
 
-  // Takes back what was saved last on this page or, if nothing was, this reviewer's review of the reply shown.
-  async function undo() {
-    const item = shown && (saved.findLast(({ ref }) => ref === shown.ref) ?? saved.at(-1) ?? shown);
-    if (!item || saving || !(await send(item, { undo: true }))) return;
-    if (saved.includes(item)) saved.splice(saved.lastIndexOf(item), 1);
-    say(`Undid the review of row ${item.whole.row}, ${item.whole.replies[0].model}.`);
-    await goTo(item, { replace: item.ref === shown?.ref });
+  function undo() {
+    const item = toUndo();
+    if (!item) return say("You have no review here to undo.");
+    const mine = ++turn;
+    write(item, () => ({ undo: true }), async () => {
+      const at = saved.findLastIndex(({ ref }) => ref === item.ref);
+      if (at >= 0) saved.splice(at, 1);
+      say(`Undid your last review of ${nameOf(item)}.`);
+      if (mine === turn) await goTo(item, item.ref === shown?.ref ? "replaceState" : "pushState");
+    });
   }
 
+  function typeIn(field) {
+    // The key was pressed too soon to be about the reply that has just come.
+    if (passed && isNew()) {
+      open(passed, "replaceState");
+      [passed, seenAt] = [null, 0];
+      showControls();
+    }
+    field.focus();
+  }
+
+  const onceSeen = (act) => () => (shown && !busy && !isNew() ? act() : say("That key came too soon, and did nothing.", true));
   const keys = {
-    r: () => give(true),
-    w: () => give(false),
-    m: () => fields.marks.focus(),
-    n: () => fields.note.focus(),
-    u: undo,
+    r: onceSeen(() => give(true)),
+    w: onceSeen(() => give(false)),
+    m: () => typeIn(fields.marks),
+    n: () => typeIn(fields.note),
+    u: () => busy || undo(),
     f: () => jumpToFault(panes),
     s: () => {
       view.plain = panes.classList.toggle("plain");
-      if (shown) panes.replaceChildren(...reviewPanes(view, { ...shown, problem: shown.whole }));
+      if (shown) panes.replaceChildren(...reviewPanes(view, shown, ownReview(shown)));
     },
     ArrowRight: () => step(1),
     ArrowLeft: () => step(-1),
   };
   addEventListener("keydown", (event) => {
     if (byId("review").hidden) return;
-    if (event.key === "Escape" || (event.key === "Enter" && event.target === fields.reviewer)) panes.focus({ preventScroll: true });
-    // A key that is held down must not mark one reply after another.
-    else if (keys[event.key] && isShortcut(event) && !event.repeat) keys[event.key]();
-    else return;
+    if (event.key === "Escape" || (event.key === "Enter" && event.target === fields.reviewer)) leaveField();
+    else if (!isShortcut(event)) return;
+    else {
+      // A key that is held down must not mark one reply after another.
+      if (!event.repeat) keys[event.key]?.();
+      // Nor may words that are typed at no field, until the typing stops.
+      if (event.key.length === 1 && !isTyping() && (isNew() || !keys[event.key])) seenAt = performance.now() + SEEN_MS;
+      showControls();
+      if (!keys[event.key]) return;
+    }
     event.preventDefault();
   });
+  for (const field of [fields.marks, fields.note]) {
+    field.addEventListener("focus", () => (turn += 1));
+    field.addEventListener("input", () => localStorage.setItem(draftKey(shown), JSON.stringify(typed())));
+  }
   form.addEventListener("submit", (event) => {
     event.preventDefault();
     give(null);
@@ -185,35 +299,28 @@ function startReview(onSaved) {
     node.addEventListener("click", keys[key]);
   }
   fields.reviewer.value = localStorage.getItem("reviewer") ?? "";
-  fields.reviewer.addEventListener("input", () => localStorage.setItem("reviewer", fields.reviewer.value));
+  fields.reviewer.addEventListener("input", () => {
+    localStorage.setItem("reviewer", fields.reviewer.value);
+    if (shown) draw(shown);
+  });
 
   return {
-    // Takes in what a run in progress has added, and keeps the order of the rest.
-    async extend() {
-      if (!queue || queue.early) return;
-      const fresh = await ask("queue");
-      const isIn = (items) => (item) => items.some(({ ref }) => ref === item.ref);
-      const kept = queue.items.filter((item) => isIn(fresh.items)(item) || isDone(item) || item.ref === shown?.ref);
-      const items = [...kept, ...fresh.items.filter((item) => !isIn(kept)(item))];
-      queue = { items, total: fresh.total + items.length - fresh.items.length };
-      showPosition();
-      if (items.length && !readAddress().state.has("reply")) await goTo(items[0], { replace: true });
-    },
+    extend: () => queue && !queue.early && Promise.all([renewQueue(), renewShown()]),
     async follow() {
-      const { state } = readAddress();
-      view.dimensions ??= (await ask("outline")).dimensions;
-      if (state.has("reply")) {
-        await show({ problem: state.get("problem"), ref: state.get("reply") });
-        if (!queue) loadQueue();
-        return;
-      }
-      shown = null;
-      queue = await ask("queue", { early: 1 });
-      const start = () => goTo(queue.items[0], { replace: true });
-      if (!queue.early) return start();
-      const hasStarted = queue.items.length > 0;
-      if (hasStarted) await start();
-      loadQueue().then(() => hasStarted || start());
+      const { place: wanted, state } = readAddress();
+      if (wanted !== mode) [mode, queue, saved] = [wanted, null, []];
+      [shown, passed] = [null, null];
+      turn += 1;
+      panes.replaceChildren();
+      await whileBusy(async () => {
+        view.dimensions ??= (await ask("outline")).dimensions;
+        if (state.has("reply")) return goTo({ problem: state.get("problem"), ref: state.get("reply") }, null);
+        const first = await fetchQueue({ early: 1 });
+        if (readAddress().place !== wanted) return;
+        queue = first;
+        if (!queue.early || queue.items.length) await goTo(queue.items[0], "replaceState");
+      });
+      if (!queue || queue.early) renewQueue().then(() => shown || busy || draw(null));
     },
   };
 }

@@ -17,7 +17,8 @@ function runState(run, figures) {
   const replies = isPartway ? `${figures.replies.toLocaleString("en")} of ${amount(run.expected, "reply", "replies")} graded` : figures && amount(figures.replies, "reply", "replies");
   const started = new Date(run.started).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short" });
   const facts = [replies, figures && (figures.replies > 0 || figures.cost !== null) && costText(figures), run.kind, started, run.name && run.id];
-  return element("div", "run-state", element("span", `badge ${run.status}`, spoken(run.status)), bar, element("span", "about", facts.filter(Boolean).join(" · ")));
+  const resume = run.canResume && element("span", "about", element("code", "", `mathmark resume ${run.id}`), " continues it.");
+  return element("div", "run-state", element("span", `badge ${run.status}`, spoken(run.status)), bar, element("span", "about", facts.filter(Boolean).join(" · ")), resume);
 }
 
 function runFigures(run, { entries, caveat, warnings }) {
@@ -62,7 +63,7 @@ function startRunList() {
   const [list, items] = [byId("run-list"), new Map()];
   let size = RUNS_A_PAGE;
   const showChanged = runWatcher((run, figures) => {
-    const note = run.note && element("p", "note", run.note, run.canResume && " ", run.canResume && element("code", "", `mathmark resume ${run.id}`));
+    const note = run.note && element("p", "note", run.note);
     items.get(run.id).lastChild.replaceWith(element("div", "run-body", runState(run, figures), ...runFigures(run, figures), note));
   });
   async function look() {

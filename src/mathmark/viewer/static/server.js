@@ -3,6 +3,8 @@
 const POLL_MS = 2000;
 const pageQuery = new URLSearchParams(location.search);
 const openRuns = pageQuery.getAll("run");
+// For bookmarks that hold an earlier token: see guards.py.
+localStorage.setItem("token", pageQuery.get("token"));
 const pause = (milliseconds) => new Promise((resume) => setTimeout(resume, milliseconds));
 
 function withToken(path, parameters = {}) {

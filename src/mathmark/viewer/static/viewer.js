@@ -14,6 +14,7 @@ function startRunPages() {
   const review = once(() => startReview(() => stale.add("results").add("replies")));
   const panelNow = () => {
     const { place } = readAddress();
+    if (place === "audit") return "review";
     return ["replies", "review"].includes(place) ? place : place ? "results" : "replies";
   };
 
@@ -59,8 +60,9 @@ function startRunPages() {
     showTrouble(null);
     for (const name of ["replies", "review", "results"]) {
       byId(name).hidden = name !== panel;
-      setCurrent(document.querySelector(`nav a[href^='#${name}']`), name === panel);
+      setCurrent(document.querySelector(`nav a[href^='#${name}']`), name === panel && !isAudit());
     }
+    setCurrent(document.querySelector("nav a[href='#audit']"), isAudit());
     byId("sections").hidden = panel !== "results";
     byId("newer").hidden = true;
     if (hasMoved) scrollTo(0, 0);
@@ -92,8 +94,7 @@ function startRunPages() {
     const isLive = hasTurned || runs.some((run) => run.status === "running");
     last = runs;
     if (hasChanged || hasTurned) {
-      stale.add("results").add("replies");
-      if (isLive) stale.add("review");
+      stale.add("results").add("replies").add("review");
       offerNewer();
     }
     if (hasTurned) refreshUnlessRead();
