@@ -219,6 +219,7 @@ def test_a_chats_earlier_turns_are_asked_too_and_leave_the_id_alone(bank):
     [
         lambda ask, n: {"informal_statement": ask, "problem_name": "One half", "numeric_answer": n},
         lambda ask, n: {"QuestionBody": ask, "solution_1": rf"So $\boxed{{{n}}}$.", "solution_2": "Draw it."},
+        lambda ask, n: {"original_text": ask, "exact_answer": n, "answer_explanation": "Divide it by two."},
         lambda ask, n: {"enonce": ask, "label": "Algebra", "final_ans": n},
         lambda ask, n: {f"task {n}": {"question": ask, "answer": n}},
     ],

@@ -98,6 +98,8 @@ def halves(tmp_path):
         ([ASKED | {"model_prediction": REPLY, "pred": "", "result": False}], False),
         ([ASKED | {"code": [REPLY], "extracted_answer": ["x < 5"]}], None),
         ([{"problem": QUESTION, "gtruth_answer": REFERENCE, "answer": "x < 5", "message_content": REPLY}], None),
+        ([{"question": QUESTION, "gold_label": REFERENCE, "candidate_solution": REPLY}], None),
+        ([{"question": QUESTION, "ground_truth_solution": rf"So $\boxed{{{REFERENCE}}}$.", "reply": REPLY}], None),
         ([ASKED | {"small": {"solution": REPLY, "is_correct": False}}], False),
         ([ASKED | {"response": CHAT[1]}], None),
         ([ASKED | {"outputs": [{"text": REPLY}]}], None),
@@ -215,6 +217,8 @@ def test_replies_under_different_settings_are_not_pooled(replies, column, value,
 def test_two_columns_of_replies_stop_the_read(replies):
     with pytest.raises(InputError, match="may hold the response: 'a_response', 'b_response'"):
         replies([ASKED | {"a_response": REPLY, "b_response": "I think that it is x < 4."}])
+    with pytest.raises(InputError, match="may hold the response: 'output', 'prediction'"):
+        replies([{"instruction": QUESTION, "output": "Halve both sides to get x < 4.", "prediction": REPLY}])
 
 
 @pytest.mark.parametrize("content", [[{"q0": "0"}, {"q1": "1"}, {"q2": "2"}], {"q0": "0", "q1": "1", "q2": "2"}])

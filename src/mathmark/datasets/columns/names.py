@@ -7,7 +7,7 @@ TRUE_ANSWERS = (
     *("reference", "reference answer", "correct answer", "expected answer", "gold answer", "ground truth answer"),
     *("ground truth", "gt answer", "true answer", "right answer", "answer key", "gold", "gt", "target"),
     *("expected", "standard answer", "official answer", "golden answer", "target answer", "ref answer"),
-    *("gts", "golds", "ground truths", "expected output", "correct option", "correct choice"),
+    *("gts", "golds", "targets", "ground truths", "expected output", "correct option", "correct choice"),
 )
 # Beside a true answer, these may be the model's.
 ANSWERS = ("final answer", "short answer", "answer", "answers", "answer number", "references")
@@ -30,13 +30,13 @@ PROBLEM_COLUMNS: dict[str, tuple[str, ...]] = {
     "question": (
         *("subquestion", "question", "problem", "question text", "problem text", "problem statement"),
         *("questions", "problems", "statement", "exercise", "prompt", "instruction", "input", "query"),
-        *("text", "task", "origin prompt", "content"),
+        *("text", "task", "origin prompt", "content", "inputs"),
     ),
     "stem": ("full question", "shared stem", "question stem", "context", "preamble"),
     "reference": (*TRUE_ANSWERS, *ANSWERS),
     "solution": (
         *("worked solution", "reference solution", "model solution", "solutions", "working", "gt cot"),
-        *("solution 0", "solution 1"),
+        *("solution 0", "solution 1", "solution a"),
     ),
     "rubric": (
         *("marking scheme", "mark scheme", "marking guide", "marking criteria", "grading criteria"),

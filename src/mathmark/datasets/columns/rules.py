@@ -30,6 +30,7 @@ _QUESTION = "question problem statement prompt query input exercise instruction 
 _ANSWER = "answer answers ans"
 _REPLY = "response responses reply output outputs completion completions generation generations assistant"
 _NO_FIGURE = f"{_ANSWER} {_REPLY} solution solutions explanation rationale"
+_WORKING = "proof explanation rationale working"
 _THOUGHTS = "thinking thought thoughts"
 
 
@@ -104,6 +105,10 @@ def _answers_called_correct(column: Column) -> bool:
     """Where the reply has a column of its own, an "answer" is the reference, and "correct" may be a count."""
     has_reply = "response" in column.roles or "extract" in column.roles
     return _answers(column) and not (has_reply and column.is_beside(*names.ANSWERS))
+
+
+def _solutions(column: Column) -> bool:
+    return most(column.texts, lambda text: is_prose(text, 2) or "\\" in text or says_none(text))
 
 
 def _says_whose(column: Column) -> bool:
@@ -185,18 +190,22 @@ BANK_RULES = (
     Rule(
         "reference",
         like=(f"{_ANSWER} truth gtruth correct gold",),
-        unlike=f"{_ABOUT} {_ANOTHER} {_MODELS} solution",
+        unlike=f"{_ABOUT} {_ANOTHER} {_MODELS} solution {_WORKING}",
         holds=lambda column: not _ONE_OF_A_RUN.search(column.path),
     ),
     Rule(
         "solution",
-        like=("solution",),
+        like=(f"solution {_WORKING}",),
         unlike=f"{_ABOUT} {_ANOTHER} {_MODELS}",
-        holds=lambda column: most(column.texts, lambda text: is_prose(text, 2) or "\\" in text or says_none(text)),
+        holds=_solutions,
     ),
     Rule("question", among="stem"),
-    Rule("question", ("value",), holds=_prose(2)),
-    Rule("question", holds=lambda column: _varied_prose(column) and column.roles.keys() & {"reference", "solution"}),
+    Rule("question", ("value",), holds=lambda column: most(column.filled, lambda cell: isinstance(cell, str))),
+    Rule(
+        "question",
+        unlike=_ABOUT,
+        holds=lambda column: _varied_prose(column) and column.roles.keys() & {"reference", "solution"},
+    ),
 )
 
 _NO_REPLY = f"{_ABOUT} {_ANOTHER} {_TRUE} {_QUESTION}"
@@ -209,7 +218,7 @@ REPLY_RULES = (
     Rule("extract", names.EXTRACTS, holds=lambda column: not _prose()(column)),
     *_of_problems(IMPORT_COLUMNS),
     Rule("reference", names.TRUE_ANSWERS),
-    Rule("reference", like=(_TRUE, _ANSWER), holds=lambda column: not _true_or_false(column)),
+    Rule("reference", like=(_TRUE, f"{_ANSWER} label value"), holds=lambda column: not _true_or_false(column)),
     Rule("reference", ("correct",), holds=_answers_called_correct),
     Rule("reference", names.ANSWERS),
     Rule("reference", ("label",), holds=_answers),
@@ -225,8 +234,9 @@ REPLY_RULES = (
     Rule("response", (*names.CHATS, "answer", "value"), holds=lambda column: column.filled),
     Rule("response", IMPORT_COLUMNS["response"], inside=True),
     Rule("response", like=(f"{_REPLY} {_ANSWER}",), unlike=_NO_REPLY, holds=_says_whose),
-    Rule("response", like=("model", "solution"), unlike=_NO_REPLY),
+    Rule("response", like=("model candidate", "solution"), unlike=_NO_REPLY),
     *_named(IMPORT_COLUMNS, "solution"),
+    Rule("solution", like=(_TRUE, "solution"), holds=_solutions),
     Rule("question", among="response", holds=lambda column: any(map(is_chat, column.filled))),
     Rule("question", names.CHATS, holds=lambda column: any(map(is_chat, column.filled))),
     _QUESTION_BY_WORD,

@@ -7,8 +7,8 @@ from itertools import chain, islice
 from pathlib import Path
 
 from mathmark.datasets.building import field_text, given_answers
-from mathmark.datasets.columns.contents import ends_on
-from mathmark.datasets.columns.names import ANSWERS, IMPORT_COLUMNS
+from mathmark.datasets.columns.contents import Column, ends_on, is_prose, most
+from mathmark.datasets.columns.names import ANSWERS, EXTRACTS, IMPORT_COLUMNS
 from mathmark.datasets.columns.resolver import resolve_replies
 from mathmark.datasets.imports import (
     api_responses,
@@ -47,9 +47,22 @@ def open_replies(spec: FileSpec, path: Path, *, has_dataset: bool) -> Table:
     for field in ("reference", "solution"):
         if table.columns.get(field) == (reply := table.columns["response"]):
             raise InputError(f"{table.name}: {reply!r} cannot be both the reply and the {field} that it is graded by.")
+    if "response" not in table.chosen and name_key(table.columns["response"]) == "output":
+        _refuse_second_reply(table)
     if not has_dataset and table.chosen.isdisjoint({"reference", "solution"}):
         _doubt_copied_answers(table)
     return table
+
+
+def _refuse_second_reply(table: Table) -> None:
+    """Beside a whole prediction, an "output" can be the true solution, as in files for fine-tuning."""
+    output = Column(table, table.columns["response"], {})
+    for other in (Column(table, path, {}) for path in table.unused()):
+        if other.is_called(*EXTRACTS, "predict") and most(other.texts, is_prose) and other.differs_from(output):
+            raise InputError(
+                f"{table.name} has several columns that may hold the response: {listed([output.path, other.path])}. "
+                "Choose with --column response=HEADER, and name a true solution with --column solution=HEADER."
+            )
 
 
 def _doubt_copied_answers(table: Table) -> None:
