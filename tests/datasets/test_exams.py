@@ -135,14 +135,8 @@ def test_one_solution_with_several_boxes_goes_to_the_judge(tmp_path):
         (".md", "Just prose.", "no questions were found"),
         (".tex", "\\question A?\n\\begin{solution} 3", "line 2: .begin.solution. is never closed"),
         (".tex", "\\begin{document}\n\\input{q1}", "line 2: .input.q1. was not read, since it is not in"),
-        (
-            ".tex",
-            "\\question A? \\question B? \\section{Answers} \\question 1",
-            "1 solutions for 2 questions",
-        ),
         (".tex", "\\def\\a{" + "\\a " * 200 + "} \\question \\a", "expands past"),
-        (".md", "1. A?\n" + "more\n" * 30_000, "line 1: this question runs past"),
-        (".md", "1. A?\n# Answers\n7. 3", "line 3: this is a solution to question 7"),
+        (".md", "1. A?\n" + f"{'more ' * 200}\n" * 101, "its question is over the limit"),
     ],
     ids=lambda value: value[:20],
 )

@@ -75,9 +75,9 @@ def test_an_answer_is_the_reference_and_is_never_asked(paper, caplog, preamble, 
 
 
 @pytest.mark.parametrize("leak", [r"\boxed{731}", r"\textcolor{red}{731}", r"\theAnswerIs{731}"])
-def test_a_prompt_that_seems_to_hold_its_answer_is_named(paper, caplog, leak):
-    paper(rf"\question Add 1 and 2. Answer: \rule{{1in}}{{1pt}} \question Find 17 times 43. {leak}")
-    assert "question 2: its text seems to hold its own answer" in caplog.text
+def test_a_prompt_that_seems_to_hold_its_answer_is_a_doubt(paper, leak):
+    [doubt] = paper(rf"\question Add 1 and 2. Answer: \rule{{1in}}{{1pt}} \question Find 17 times 43. {leak}").doubts
+    assert doubt.excerpt.startswith("Find 17") and "seems to hold its own answer" in doubt.reason
 
 
 @pytest.mark.parametrize(
@@ -140,11 +140,11 @@ def test_several_blanks_are_numbered_and_go_to_a_judge(paper, caplog):
     ],
     ids=["exam class", "typed bonus", "enumerate", "own numbering", "own environment", "in the margin", "headings"],
 )
-def test_marks_add_up_to_the_total_without_the_bonus(paper, caplog, preamble, body):
+def test_marks_add_up_to_the_total_without_the_bonus(paper, preamble, body):
     loaded = paper(f"Total: 10 marks.\n\n{body}", preamble)
     assert [(each.marks, each.bonus_marks) for each in loaded.problems] == [(4, None), (2, None), (4, None), (None, 5)]
     assert texts(loaded)[:3] == ["A?", "B. C?", "B. D?"] and texts(loaded)[3].endswith("E?")
-    assert marks_in_words(loaded) == "Total: 10 marks, and 5 bonus marks." and "a total" not in caplog.text
+    assert marks_in_words(loaded) == "Total: 10 marks, and 5 bonus marks." and not loaded.doubts
 
 
 @settings(max_examples=25, derandomize=True, deadline=None)
@@ -162,12 +162,10 @@ def test_a_parents_marks_are_never_lost(tmp_path_factory, questions):
     assert sum(problem.marks for problem in problems) == pytest.approx(sum(marks for marks, _ in questions))
 
 
-def test_marks_that_disagree_or_are_missing_are_named(paper, caplog):
-    paper(
-        r"Total: 20. Answer any two questions. \question[9] \begin{parts}\part[2] A?\part[4] B?\end{parts}\question C?"
-    )
-    for words in ("states 9 marks and its parts state 6", "question 2: no marks", "total of 20", "students choose"):
-        assert words in caplog.text
+def test_marks_that_disagree_or_are_missing_are_doubts(paper):
+    loaded = paper(r"Total: 20. \question[9] \begin{parts}\part[2] A?\part[4] B?\end{parts}\question C?")
+    for words in ("states 9 marks and its parts state 6", '"C?"): no marks', "total of 20"):
+        assert words in " ".join(map(str, loaded.doubts))
 
 
 def test_text_outside_questions_goes_with_those_it_is_for(paper):
@@ -212,19 +210,22 @@ def test_includes_are_followed_inside_the_folder_only(paper, tmp_path):
     write_file(tmp_path / "parts" / "one.tex", r"\question Is $\R$ a field? \input{parts/two}")
     write_file(tmp_path / "parts" / "two.tex", "\n\\question Why?")
     assert texts(paper(r"\input parts/one ", r"\usepackage{amsmath,style}")) == [r"Is $\mathbb{R}$ a field?", "Why?"]
-    with pytest.raises(InputError, match="outside the file's own folder"):
-        fetch_bank(write_file(tmp_path / "parts" / "inner.tex", r"\question A? \input{../style.sty}"))
+    write_file(tmp_path / "other.tex", r"\question Whither?")
+    inner = write_file(tmp_path / "parts" / "inner.tex", r"\input{../style.sty}\question Is $\R$? \input{../other}")
+    assert texts(alone := fetch_bank(inner)) == [r"Is $\mathbb{R}$?"] and "--root" in str(alone.doubts[0])
+    assert texts(rooted := fetch_bank(inner, root=str(tmp_path)))[1] == "Whither?" and not rooted.doubts
     write_file(tmp_path / "parts" / "two.tex", "\n\\input{parts/two}")
     with pytest.raises(InputError, match=r"line 2 of parts/two\.tex: .input expands past 50 levels"):
         paper(r"\input{parts/one}")
 
 
-def test_only_questions_that_need_unread_definitions_are_refused(paper, caplog):
-    loaded = paper(r"\question Find $\sin\pi$. \question Find $\rk A$.", r"\input{../shared}")
-    require_fit("paper.tex", loaded, loaded.problems[:1])
-    with pytest.raises(InputError, match=r"\(2\) cannot be asked.*\\rk.*\\input\{\.\./shared\}"):
+def test_unread_definitions_stop_a_run_only_if_a_question_needs_them(paper):
+    assert not paper(r"\question Find $\sin\pi$.", r"\input{../shared}").doubts
+    loaded = paper(r"\question Find $\rk A$.", r"\input{../shared}")
+    with pytest.raises(InputError, match=r"(?s)\\rk.*\\input\{\.\./shared\}.*--out.*--accept-reading"):
         require_fit("paper.tex", loaded, loaded.problems)
-    assert r"question 2: the paper does not define \rk," in caplog.text
+    accepted = paper(r"\question Find $\rk A$.", r"\input{../shared}", accept_reading=True)
+    require_fit("paper.tex", accepted, accepted.problems)
 
 
 def test_a_macro_that_doubles_itself_is_stopped(paper):
@@ -232,12 +233,12 @@ def test_a_macro_that_doubles_itself_is_stopped(paper):
         paper(r"\question \a{x}", r"\def\a#1{\a{#1#1#1#1#1#1#1#1#1#1#1#1#1#1#1#1#1#1}}")
 
 
-def test_a_stray_solution_is_not_passed_to_the_next_question(paper, caplog):
+def test_a_stray_solution_is_not_passed_to_the_next_question(paper):
     loaded = paper(
-        r"""\begin{problem} Double 4.\end{problem}\begin{loesung} It is $x=8$.\end{loesung}
+        r"""\begin{problem} Double 4.\end{problem}\begin{mine} It is $x=8$.\end{mine}
         \begin{problem} Halve it.\end{problem}"""
     )
-    assert texts(loaded) == ["Double 4.", "Halve it."] and "may be the solution" in caplog.text
+    assert texts(loaded) == ["Double 4.", "Halve it."] and "may be a solution" in loaded.doubts[0].reason
 
 
 def test_a_question_inside_a_list_of_parts_is_a_question(paper):

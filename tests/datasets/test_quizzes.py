@@ -1,4 +1,5 @@
 import base64
+import re
 import shutil
 import subprocess
 
@@ -161,15 +162,13 @@ def test_a_file_of_solutions(tmp_path, suffix, solutions):
 @pytest.mark.parametrize(
     ("suffix", "solutions", "message"),
     [
-        (".md", "1. 3\n\n7. 8", "key.md, line 3: this is a solution to question 7"),
+        (".md", "1. 3\n\n7. 8", r"line 3 of key.md .*fits none"),
         (".tex", r"\begin{enumerate}\item 8\end{enumerate}", "1 solutions for 2 questions"),
     ],
 )
-def test_solutions_that_do_not_match_are_refused(tmp_path, suffix, solutions, message):
-    with pytest.raises(InputError, match=message):
-        fetch_bank(
-            write_file(tmp_path / "exam.md", PAPER), solutions=str(write_file(tmp_path / f"key{suffix}", solutions))
-        )
+def test_solutions_that_do_not_match_are_doubts(tmp_path, suffix, solutions, message):
+    key = write_file(tmp_path / f"key{suffix}", solutions)
+    assert re.search(message, fetch_bank(write_file(tmp_path / "exam.md", PAPER), solutions=str(key)).refusal)
 
 
 def test_markdown_definitions_bonus_and_formulae(tmp_path):

@@ -70,9 +70,12 @@ def grade(out: Path | None, as_json: bool, **options: Any) -> None:
 @shared.settings_command("Problems", "Files")
 @click.argument("dataset", metavar="NAME|PATH")
 @click.option("--show", is_flag=True, help="Print each whole prompt, with its reference and marks.")
+@click.option(
+    "--out", type=click.Path(dir_okay=False, path_type=Path), help="Write a paper's reading, to correct and run."
+)
 @json_option
-def problems(dataset: str, show: bool, as_json: bool, **options: Any) -> None:
-    """Show how a data set or a question bank is read.
+def problems(dataset: str, show: bool, out: Path | None, as_json: bool, **options: Any) -> None:
+    """Show how a data set, a question bank or an exam paper is read.
 
     \b
     Example:
@@ -80,15 +83,18 @@ def problems(dataset: str, show: bool, as_json: bool, **options: Any) -> None:
     """
     from mathmark.datasets.problems import marks_in_words
     from mathmark.datasets.selection import select
-    from mathmark.datasets.sources import load_unkept
+    from mathmark.datasets.sources import load_unkept, save_paper
     from mathmark.experiment.options import dataset_and_selection
 
     spec, selection = dataset_and_selection(dataset, options)
-    loaded = load_unkept(spec, selection)
+    loaded = save_paper(spec, out) if out else load_unkept(spec, selection)
     chosen = select(loaded.problems, selection)
     if as_json:
         listing = [asdict(each) | {"other_columns": json.loads(each.other_columns or "{}")} for each in chosen]
-        return print_json({"problems": listing, "rejected": list(map(asdict, loaded.rejected))})
+        rejected, doubts = ([asdict(each) for each in rows] for rows in (loaded.rejected, loaded.doubts))
+        return print_json(
+            {"problems": listing, "rejected": rejected, "marks": loaded.total_marks or None, "doubts": doubts}
+        )
     (_print_prompts if show else _print_overview)(chosen)
     print_rows([{"row": row.source_row, "reason": row.reason} for row in loaded.rejected], title="Set aside")
     note(f"\n{len(chosen):,} of {len(loaded.problems):,} problems selected; {len(loaded.rejected):,} rows set aside.")
@@ -96,6 +102,12 @@ def problems(dataset: str, show: bool, as_json: bool, **options: Any) -> None:
         click.echo(total)
     if unfit := sum(each.problem_id in loaded.unfit for each in chosen):
         note(f"A run will refuse this until the warnings about {unfit:,} of these problems are dealt with.")
+    for doubt in loaded.doubts:
+        click.echo(printable(f"Doubt at {doubt}"))
+    if out:
+        note(f"Wrote {out}. Correct it where it is wrong, and give it to --dataset.")
+    elif loaded.doubts and not spec.accept_reading:
+        note("A run stops at doubts. To correct the reading, write it out with --out FILE.md; or add --accept-reading.")
 
 
 def _print_prompts(chosen: Sequence["Problem"]) -> None:

@@ -5,7 +5,6 @@ the data set's, so that a change to any of them makes another data set and a res
 """
 
 import json
-import os
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,39 +13,15 @@ from typing import Any
 from mathmark.datasets.records import RawFile
 from mathmark.errors import InputError
 from mathmark.files.atomic import published
+from mathmark.files.folders import Folder
 from mathmark.hashing import digest, file_digest
 
 BUNDLE_SUFFIX = ".bundle"
-MAX_MEMBER_BYTES = 50_000_000
 
 
 def store_in(raw_dir: Path) -> Path:
     """Where the files that sources refer to are kept, each once, under its checksum."""
     return raw_dir / "attached"
-
-
-class Folder:
-    """The only files that a source may refer to: those in its own folder and below."""
-
-    def __init__(self, root: Path) -> None:
-        self._root = root.resolve()
-        self.found: dict[str, Path] = {}
-
-    def find(self, name: str) -> Path | None:
-        try:
-            path = (self._root / name.replace("\\", "/")).resolve()
-            if path.is_relative_to(self._root) and path.is_file() and path.stat().st_size <= MAX_MEMBER_BYTES:
-                return self.found.setdefault(name, path)
-        except (OSError, ValueError, RuntimeError):
-            pass
-        return None
-
-    def why_not(self, name: str) -> str:
-        if "://" in name:
-            return "addresses are never fetched"
-        if Path(name).is_absolute() or os.path.normpath(name).startswith(".."):
-            return "it lies outside the file's own folder"
-        return "it is not in the file's folder"
 
 
 class _KeptFolder(Folder):
@@ -55,6 +30,9 @@ class _KeptFolder(Folder):
 
     def find(self, name: str) -> Path | None:
         return _checked(self._store, self._members[name], name) if name in self._members else None
+
+    def find_above(self, name: str) -> Path | None:
+        return self.find(f"above:{name}")
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,14 +59,18 @@ def open_bundle(raw: RawFile, solutions: str | None = None) -> Bundle:
     return opened(json.loads(raw.path.read_bytes()), raw.origin)
 
 
-def bundle_around(source: RawFile, folder: Path, store: Path, solutions: str | None = None) -> Bundle:
-    apart = None
+def bundle_around(
+    source: RawFile, folder: Path, store: Path, solutions: str | None = None, root: str | None = None
+) -> Bundle:
+    apart, top = None, Path(root).expanduser() if root else None
+    if top and not top.is_dir():
+        raise InputError(f"--root {root}: there is no such folder. Check the path.")
     if solutions:
         path = Path(solutions).expanduser()
         if not path.is_file():
             raise InputError(f"--solutions {solutions}: there is no such file. Check the path.")
-        apart = Bundle(RawFile(path, "", solutions), Folder(path.parent), store)
-    return Bundle(source, Folder(folder), store, apart)
+        apart = Bundle(RawFile(path, "", solutions), Folder(path.parent, top), store)
+    return Bundle(source, Folder(folder, top), store, apart)
 
 
 def keep_bundle(bundle: Bundle, raw_dir: Path) -> RawFile | None:

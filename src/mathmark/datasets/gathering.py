@@ -3,12 +3,13 @@
 from pathlib import Path
 
 from mathmark.datasets.bundles import Bundle, bundle_around, keep_bundle, store_in
-from mathmark.datasets.exams.formats import is_paper, read_paper
+from mathmark.datasets.exams.loading import document_of
 from mathmark.datasets.pictures import find_picture, find_pictures_in, may_show_pictures
 from mathmark.datasets.records import RawFile
 from mathmark.datasets.specs import DatasetSpec
 from mathmark.datasets.tables.loading import open_table
 from mathmark.files.notices import unheard
+from mathmark.papers.formats import is_paper
 
 # A table that has named no picture by then is not read twice to look for one.
 ROWS_SEARCHED = 5000
@@ -16,20 +17,17 @@ ROWS_SEARCHED = 5000
 
 def with_what_it_needs(raw: RawFile, folder: Path, spec: DatasetSpec) -> RawFile:
     """`raw` is the copy of a file in `folder`. It is returned as it is if it refers to no other."""
-    bundle = bundle_around(raw, folder, store_in(raw.path.parent), spec.solutions)
+    bundle = bundle_around(raw, folder, store_in(raw.path.parent), spec.solutions, spec.root)
     with unheard():
         (_search_paper if is_paper(raw.path) else _search_table)(bundle, spec)
     return keep_bundle(bundle, raw.path.parent) or raw
 
 
 def _search_paper(bundle: Bundle, spec: DatasetSpec) -> None:
-    paper = read_paper(bundle, spec)
-    items = (item for question in paper.questions for item in question.walk())
-    for text in [
-        *(f"{each.lead_in}{each.text}{each.closing}" for each in items),
-        *(each.text for each in paper.outside),
-    ]:
-        find_pictures_in(text, bundle.folder)
+    """Any block may turn out to be asked, once a reading is corrected."""
+    for block in document_of(bundle, spec).blocks:
+        if not block.is_for_markers:
+            find_pictures_in(block.text, bundle.folder)
 
 
 def _search_table(bundle: Bundle, spec: DatasetSpec) -> None:

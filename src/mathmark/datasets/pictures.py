@@ -10,10 +10,10 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote
+from urllib.parse import quote, unquote
 
-from mathmark.datasets.bundles import MAX_MEMBER_BYTES, Folder
 from mathmark.files.atomic import published
+from mathmark.files.folders import MAX_MEMBER_BYTES, Folder
 from mathmark.files.notices import Notices
 
 # What every provider takes.
@@ -87,6 +87,19 @@ class Pictures:
         if len(shown.names) > MAX_A_PROBLEM:
             shown.faults[f"picture {MAX_A_PROBLEM + 1}"] = f"a problem can have at most {MAX_A_PROBLEM}"
         return shown
+
+    def copied(self, text: str, folder: Path) -> str:
+        """The text, for a file beside `folder`, into which its pictures are copied. Any that is lacking stays named."""
+
+        def link(found: re.Match[str]) -> str:
+            try:
+                kept = self._store / self._by_name(found["latex"] or found["markdown"] or found["html"], 0)
+            except UnusablePicture:
+                return found[0]
+            copy = keep_picture(kept.read_bytes(), kept.suffix, folder)
+            return f"![{found['about'] or ''}]({quote(folder.name)}/{copy.name})"
+
+        return _IN_TEXT.sub(link, text)
 
     def note_faults(self, shown: Shown, problem_id: str, row: int) -> None:
         for name, fault in shown.faults.items():

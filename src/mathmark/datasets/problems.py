@@ -3,25 +3,25 @@
 from collections.abc import Sequence
 
 from mathmark.datasets.bundles import open_bundle
-from mathmark.datasets.exams.formats import is_paper
-from mathmark.datasets.exams.loading import load_paper
+from mathmark.datasets.exams.loading import problems_of, read_paper
 from mathmark.datasets.records import Problem, ProblemSet, RawFile
 from mathmark.datasets.specs import DatasetSpec
 from mathmark.datasets.tables.loading import load_table
 from mathmark.errors import InputError
+from mathmark.papers.formats import is_paper
 
 
 def load_problems(raw: RawFile, spec: DatasetSpec) -> ProblemSet:
     bundle = open_bundle(raw, spec.solutions)
     if is_paper(bundle.source.path):
-        return load_paper(bundle, spec)
+        return problems_of(read_paper(bundle, spec), bundle, spec)
     if spec.solutions:
         raise InputError(f"--solutions is for an exam paper. In {raw.origin}, give them a column of their own.")
     return load_table(bundle, spec)
 
 
 def require_fit(name: str, loaded: ProblemSet, chosen: Sequence[Problem]) -> None:
-    """Refuse to pay for a file that is much damaged, or for a problem that lacks a picture or a definition."""
+    """Refuse to pay for a file that is much damaged or in doubt, or for a problem that lacks a picture."""
     if loaded.refusal:
         raise InputError(loaded.refusal)
     if unfit := [problem for problem in chosen if problem.problem_id in loaded.unfit]:
@@ -38,4 +38,6 @@ def marks_in_words(loaded: ProblemSet) -> str | None:
     bonus = round(sum(problem.bonus_marks or 0 for problem in loaded.problems), 6)
     aside = sum(loaded.marks_set_aside)
     words = f"Total: {total:g} marks" + f", of which {aside:g} are set aside" * bool(aside)
+    rules = dict.fromkeys(problem.choice_group for problem in loaded.problems if problem.choice_group)
+    words += f", counting the {' and the '.join(rules)}" * bool(rules)
     return f"{words}{f', and {bonus:g} bonus marks' * bool(bonus)}." if total or bonus else None

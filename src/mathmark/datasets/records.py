@@ -8,6 +8,7 @@ from typing import Self
 
 from mathmark.errors import InputError
 from mathmark.models.records import Reply
+from mathmark.papers.blocks import Doubt
 
 
 def with_stem(stem: str | None, question: str) -> str:
@@ -98,6 +99,8 @@ class ProblemSet:
     unfit: dict[str, str] = field(default_factory=dict)
     # Why no figure from this file would be true, with the remedy. It can still be listed.
     refusal: str | None = None
+    # What was left over or guessed in reading a paper.
+    doubts: list[Doubt] = field(default_factory=list)
 
     @property
     def total_marks(self) -> float:

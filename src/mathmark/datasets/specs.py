@@ -6,7 +6,7 @@ from typing import Annotated, Final, Literal, get_args
 
 from pydantic import Field, PositiveInt
 
-from mathmark.settings import IDENTITY, RESULT, SOURCE, Setting, Settings, always, one_or_many
+from mathmark.settings import IDENTITY, LIMIT, RESULT, SOURCE, Setting, Settings, always, one_or_many
 
 FRESH = "fresh"
 HUB_PREFIX = "hf:"
@@ -44,6 +44,8 @@ class DatasetSpec(FileSpec):
         bool, Setting(RESULT, "Problems", help="Ask problems without pictures or diagram source", recorded=always)
     ] = False
     solutions: Annotated[str | None, Setting(RESULT, "Problems", "FILE", "A paper's separate file of solutions")] = None
+    root: Annotated[str | None, Setting(SOURCE, "Problems", "DIR", "A paper may include any file below this")] = None
+    accept_reading: Annotated[bool, Setting(LIMIT, "Problems", help="Run a paper despite doubts about it")] = False
 
     @property
     def is_fresh(self) -> bool:

@@ -7,7 +7,6 @@ from typing import Any
 
 from mathmark.datasets.bundles import open_bundle
 from mathmark.datasets.columns.names import REPLY_COLUMNS
-from mathmark.datasets.exams.formats import is_paper
 from mathmark.datasets.imports.tables import open_replies
 from mathmark.datasets.records import Problem
 from mathmark.datasets.sources import dataset_name
@@ -17,6 +16,7 @@ from mathmark.experiment.plan import REPLIES_KEY, dataset_key
 from mathmark.experiment.settings import Asking, Import
 from mathmark.files.notices import unheard
 from mathmark.grading.scorers import Case
+from mathmark.papers.formats import is_paper
 from mathmark.stages.context import RunContext
 
 Cells = dict[str, Any]

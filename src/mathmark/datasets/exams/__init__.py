@@ -1,1 +1,1 @@
-"""Exam papers and quizzes: LaTeX, Markdown, Word, Moodle XML and GIFT."""
+"""From the reading of a paper to its problems."""

@@ -4,10 +4,10 @@ from dataclasses import replace
 from functools import partial
 
 from mathmark.datasets.building import StemRow, UnusableRow, marks_of
-from mathmark.datasets.exams.marks import shared_out
 from mathmark.datasets.records import Problem, ProblemSet
 from mathmark.files.columns import Record
 from mathmark.files.notices import Notices
+from mathmark.papers.marks import shared_out
 
 
 class MarksAround:

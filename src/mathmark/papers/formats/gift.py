@@ -4,10 +4,11 @@ import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from mathmark.datasets.exams import quizzes
-from mathmark.datasets.exams.answers import BLANK_LINE
-from mathmark.datasets.exams.outline import ExamError, Item, Paper
-from mathmark.datasets.exams.quizzes import Option
+from mathmark.papers.blocks import BLANK_LINE, Document, PaperError
+from mathmark.papers.formats import quizzes
+from mathmark.papers.formats.quizzes import Option
+from mathmark.papers.outline import Item
+from mathmark.papers.text import for_the_model
 
 # Escaped signs are put out of the way, as private-use characters, while a question is cut up.
 _SIGNS = "~=#{}:\\"
@@ -31,23 +32,23 @@ def looks_like_gift(path: Path) -> bool:
     return told * 2 > len(blocks) and not blocks[0].lstrip().startswith(('{"', "[{", "[\n"))
 
 
-def parse_gift(text: str) -> Paper:
-    paper = Paper()
+def read_gift(text: str) -> Document:
+    document, count = Document(roles=[]), 0
     for line, block in _blocks(text):
         if block.startswith("$CATEGORY:"):
-            paper.add_heading(block.partition("\n")[0].rpartition("/")[2], 1)
+            quizzes.add_passage(document, "heading", block.partition("\n")[0].rpartition("/")[2], line)
             block = block.partition("\n")[2]
         found = _QUESTION.fullmatch(_ESCAPED.sub(lambda sign: chr(0xE010 + _SIGNS.index(sign[1])), block))
         assert found
-        item = Item(line, str(len(paper.questions) + 1), marks="1")
+        item = Item(line, str(count + 1), marks=1)
         read = _reader(item, is_html=found["format"] == "html" or bool(re.search(r"</\w+>|<br|<img", block)))
         before, has_answers, rest = found["text"].partition("{")
         answers, is_closed, after = rest.partition("}")
         if not has_answers:
-            paper.add_outside(f"{read(before)}\n\n")
+            quizzes.add_passage(document, "shared" if for_the_model(read(before)) else "cover", read(before), line)
             continue
         if not is_closed or "{" in answers or "{" in after:
-            raise ExamError(
+            raise PaperError(
                 line,
                 "a question needs one pair of braces, around its answers, and an empty line after it. "
                 r"Write LaTeX's own braces as \{ and \}.",
@@ -57,8 +58,9 @@ def parse_gift(text: str) -> Paper:
         answers, _, feedback = answers.partition("####")
         item.solution = read(feedback)
         _take_answers(item, answers.strip(), read)
-        paper.questions.append(item)
-    return paper
+        quizzes.add_question(document, item)
+        count += 1
+    return document
 
 
 def _blocks(text: str) -> Iterator[tuple[int, str]]:
@@ -96,7 +98,7 @@ def _take_answers(item: Item, answers: str, read: Callable[[str], str]) -> None:
     is_numerical, answers = answers.startswith("#"), answers.removeprefix("#").strip()
     if not answers.startswith(("=", "~")):
         if not is_numerical and _OPTION.search(answers) is None and "\\" in item.text[-12:]:
-            raise ExamError(item.line, r"these braces hold no answers. Write LaTeX's own braces as \{ and \}.")
+            raise PaperError(item.line, r"these braces hold no answers. Write LaTeX's own braces as \{ and \}.")
         answers = f"={answers}"
     listed = [
         (sign, float(weight or 100 * (sign == "=")), text.partition("#")[0])

@@ -9,31 +9,26 @@ import zlib
 from itertools import chain
 from typing import Any
 
-from mathmark.datasets.exams.markdown import parse_markdown
-from mathmark.datasets.exams.outline import Paper, letter_label, roman_label
-from mathmark.datasets.pictures import MAX_SOURCE_BYTES
 from mathmark.errors import InputError
+from mathmark.files.folders import MAX_MEMBER_BYTES, Folder
 from mathmark.files.rows import Source
 from mathmark.files.scripts import scripted
+from mathmark.papers.blocks import Document, Doubt
+from mathmark.papers.formats.markdown import read_markdown
+from mathmark.papers.labels import label_in, typed_label
 
 MAX_UNPACKED_BYTES = 200_000_000
 _TIMEOUT_S = 120
-_NUMBERING = {
-    "LowerAlpha": lambda number: f"({letter_label(number - 1)})",
-    "UpperAlpha": lambda number: f"({letter_label(number - 1).upper()})",
-    "LowerRoman": lambda number: f"({roman_label(number - 1)})",
-    "UpperRoman": lambda number: f"({roman_label(number - 1).upper()})",
-}
-_LABEL = re.compile(r"(?:Q(?:uestion)? ?)?\d{1,3}[.)]?(?: ?\([a-z]+\))*|\(?(?:[a-h]|[ivx]{1,4})[.)]")
+_NUMBERING = {"LowerAlpha": "a", "UpperAlpha": "A", "LowerRoman": "i", "UpperRoman": "I"}
 # What pandoc passes over, by its mark in the document's XML.
 _UNREAD = {
-    rb"<w:txbxContent|<wps:wsp|<c:chart|<dgm:relIds": "it has text boxes, shapes or charts, which are not read. "
+    rb"<w:txbxContent|<c:chart|<dgm:relIds": "it has text boxes or charts, which are not read. "
     "Paste each that a question needs as a picture.",
     rb"<w:vanish ?/>": "it has hidden text, which is read like any other. Check that it gives no answers away.",
 }
 
 
-def parse_word(source: Source, *, as_solutions: bool = False) -> Paper:
+def read_word(source: Source, folder: Folder) -> Document:
     try:
         with zipfile.ZipFile(source.path) as archive:
             source.refuse_past(MAX_UNPACKED_BYTES, sum(member.file_size for member in archive.infolist()))
@@ -43,11 +38,11 @@ def parse_word(source: Source, *, as_solutions: bool = False) -> Paper:
                     f"{source.name} has equations from MathType or Equation Editor 3, which cannot be read. Convert "
                     "them to Word's own equations, or save it as a PDF and use `mathmark transcribe`."
                 )
-            paper = parse_markdown(_blocks(_tree(source)["blocks"]), as_solutions=as_solutions)
+            paper = read_markdown(_blocks(_tree(source)["blocks"]), folder)
             paper.attached = {
                 member.filename.removeprefix("word/"): archive.read(member)
                 for member in archive.infolist()
-                if "media/" in member.filename and member.file_size <= MAX_SOURCE_BYTES
+                if "media/" in member.filename and member.file_size <= MAX_MEMBER_BYTES
             }
     except (zipfile.BadZipFile, zlib.error, KeyError, NotImplementedError):
         raise InputError(
@@ -55,7 +50,7 @@ def parse_word(source: Source, *, as_solutions: bool = False) -> Paper:
         ) from None
     for mark, message in _UNREAD.items():
         if re.search(mark, document):
-            paper.warn(message)
+            paper.doubts.append(Doubt(message))
     return paper
 
 
@@ -84,17 +79,18 @@ def _blocks(blocks: list[Any], depth: int = 0) -> str:
 
 def _block(kind: str, content: Any, depth: int) -> str:
     if kind in ("Para", "Plain"):
-        return _inlines(content).strip()
+        is_bold = [each["t"] for each in content] == ["Strong"]
+        return f"**{_inlines(content).strip()}**" if is_bold else _inlines(content).strip()
     if kind == "Header":
         return f"{'#' * content[0]} {_inlines(content[2])}"
     if kind == "OrderedList":
         (start, style, _), items = content
         # Word's plain numbers inside a question are its parts.
-        label = (
-            _NUMBERING.get(style["t"])
-            or ("{}.".format, _NUMBERING["LowerAlpha"], _NUMBERING["LowerRoman"])[min(depth, 2)]
+        first = _NUMBERING.get(style["t"]) or "1ai"[min(depth, 2)]
+        labels = (
+            f"{count}." if first == "1" else f"({label_in(first, count)})" for count in range(start, start + len(items))
         )
-        return "\n\n".join(f"{label(number)} {_blocks(item, depth + 1)}" for number, item in enumerate(items, start))
+        return "\n\n".join(f"{label} {_blocks(item, depth + 1)}" for label, item in zip(labels, items, strict=True))
     if kind == "BulletList":
         return "\n".join(f"- {_blocks(item, depth + 1)}" for item in content)
     if kind == "Table":
@@ -113,7 +109,7 @@ def _block(kind: str, content: Any, depth: int) -> str:
 def _table(content: Any, depth: int) -> str:
     _, caption, _, head, bodies, foot = content
     rows = [*head[1], *(row for body in bodies for row in (*body[2], *body[3])), *foot[1]]
-    cells = [[_blocks(cell[4], depth) for cell in row[1]] for row in rows]
+    cells = [[_blocks(cell[4], depth).replace("**", "") for cell in row[1]] for row in rows]
     if any(_is_question(row) for row in cells):
         # The table only lays the paper out: the number, the text, and perhaps the marks.
         return "\n\n".join(_laid_out(row) for row in cells)
@@ -125,9 +121,9 @@ def _is_question(row: list[str]) -> bool:
     filled = [cell for cell in row if cell]
     return (
         len(filled) > 1
-        and bool(_LABEL.fullmatch(filled[0]))
+        and (filled[0].isdecimal() or bool((label := typed_label(filled[0])) and label.end + 6 > len(filled[0])))
         and (len(" ".join(filled).split()) > 4 or not filled[0].isdecimal())
-        and any(re.search(r"[A-Za-z]{3}", cell) or not filled[0].isdecimal() for cell in filled[1:])
+        and any(re.search(r"[^\W\d]{3}", cell) or not filled[0].isdecimal() for cell in filled[1:])
     )
 
 

@@ -1,41 +1,54 @@
-"""What the commands and environments of papers mean, and which commands a model can be expected to know."""
+"""What LaTeX's own commands and environments do, and which commands a model can be expected to know."""
 
 import re
 from functools import cache
 
-QUESTIONS = frozenset({"question", "problem", "exercise", "prob"})
-LISTS = frozenset(
-    {"enumerate", "questions", "parts", "subparts", "subsubparts", "compactenum", "tasks", "inparaenum", "problems"}
-)
-CHOICE_LISTS = frozenset({"choices", "oneparchoices", "checkboxes", "oneparcheckboxes", "multipleChoice", "selectAll"})
-SECTIONS = {
-    **dict.fromkeys(("solution", "sol", "soln", "proof", "solutionbox"), "solution"),
-    **{f"solutionor{blank}": "solution" for blank in ("box", "lines", "dottedlines", "grid")},
-    **dict.fromkeys(("rubric", "markscheme"), "rubric"),
-    "answer": "answer",
+from mathmark.papers import words
+from mathmark.papers.formats.building import frame_called
+
+# With the style in which each counts, where that does not go by its depth.
+LISTS = {
+    **dict.fromkeys(("enumerate", "compactenum", "inparaenum", "asparaenum", "tasks", "questions", "problems"), ""),
+    **{"parts": "a", "subparts": "i", "subsubparts": "A"},
 }
-MARKS = frozenset({"marks", "points", "pts", "mrks", "mks", "mk", "mrk", "score", "pt", "Marks", "Points"})
-# The argument of one of those, where it states marks.
-AMOUNT = re.compile(r"\s*\d+(?:\.\d+)?\s*")
+BULLETS = frozenset({"itemize", "description", "compactitem", "list"})
+CHOICE_LISTS = frozenset({"choices", "oneparchoices", "checkboxes", "oneparcheckboxes", "multipleChoice", "selectAll"})
+ASIDES = ("EnvUplevel", "EnvFullwidth", "coverpages")
+# No block ends inside these.
+WHOLE = re.compile(
+    "equation|align(?:at)?|flalign|gather|multline|eqnarray|(?:display)?math|array|cases|tabularx?|longtable|table"
+    "|(?:wrap)?figure|(?:tikz|ps)?picture|circuitikz|algorithm(?:ic)?|tabbing"
+)
+# These arrange text, and say nothing about it.
+ARRANGING = re.compile(
+    "center|flush(?:left|right)|minipage|multicols|quote|quotation|verse|small|[Ll]arge|footnotesize|em|spacing"
+    "|samepage|adjustwidth|titlepage|CJK|otherlanguage|sloppypar"
+)
 ITEM = re.compile(r"item|task|(?:bonus)?(?:titled)?question|(?:bonus)?(?:sub){0,2}part|(?:sub)?problem")
-HEADINGS = {"chapter": 1, "section": 2, "subsection": 3, "subsubsection": 4}
+RIGHT_OPTION = re.compile(r"correct(?:choice)?|good|bonne|true|vrai|richtig", re.IGNORECASE)
+OPTION = re.compile(rf"{RIGHT_OPTION.pattern}|(?:wrong)?choice|bad|mauvaise|faux|falsch", re.IGNORECASE)
+HEADINGS = {"part": 1, "chapter": 1, "section": 2, "subsection": 3, "subsubsection": 4, "paragraph": 5, "minisec": 5}
+PAGE_BREAKS = ("newpage", "clearpage", "cleardoublepage", "pagebreak", "eject")
 # What only arranges the page, with the number of arguments that each takes.
 LAYOUT = {
-    **dict.fromkeys(("newpage", "clearpage", "pagebreak", "noindent", "vfill", "droppoints", "maketitle"), 0),
-    **dict.fromkeys(
-        ("smallskip", "medskip", "bigskip", "printanswers", "noprintanswers", "addpoints", "noaddpoints"), 0
-    ),
-    **dict.fromkeys(("vspace", "makeemptybox", "fillwithlines", "fillwithdottedlines", "fillwithgrid"), 1),
-    **dict.fromkeys(("stepcounter", "refstepcounter", "pagestyle", "thispagestyle", "title", "author", "date"), 1),
-    "addtocounter": 2,
-}
+    name: count
+    for count, names in enumerate([
+        f"""{" ".join(PAGE_BREAKS)} noindent vfill vfil droppoints maketitle smallskip medskip bigskip printanswers
+        noprintanswers addpoints noaddpoints tightlist columnbreak nopagebreak hrule flushbottom raggedbottom
+        tableofcontents bigbreak medbreak smallbreak goodbreak filbreak appendix pointsinmargin pointsinrightmargin""",
+        """vspace makeemptybox fillwithlines fillwithdottedlines fillwithgrid stepcounter refstepcounter pagestyle
+        thispagestyle author date needspace Needspace enlargethispage examsetup qformat pagenumbering lstset
+        hypertarget newgeometry selectlanguage index lhead chead rhead lfoot cfoot rfoot""",
+        "setlength addtolength",
+        "addcontentsline definecolor",
+    ])
+    for name in names.split()
+}  # fmt: skip
 
 _ANSWER_NAME = re.compile(
     r"(?:my|the|show|print|hide|hidden|put|final|short|long|model|correct|worked|space|blank|exam)?"
-    r"(?:(?P<answer>ans|answer|correct)|sol|soln|solution)s?(?:box|line|text|blank|space|key|here|only|env|block)?",
-    re.IGNORECASE,
+    r"(?P<word>[a-z]+?)s?(?:box|line|text|blank|space|key|here|only|env|block)?"
 )
-_TITLES = {"question": "question", "problem": "question", "exercise": "question", "solution": "solution"}
 _DRAWING = re.compile(r"\\begin\{(tikzpicture|picture|pspicture|asy|verbatim|lstlisting)\}.*?\\end\{\1\}", re.DOTALL)
 _COMMAND = re.compile(r"\\(?:([A-Za-z]+)|.)")
 # Those of LaTeX and its usual packages that pylatexenc's tables lack.
@@ -58,24 +71,37 @@ _STANDARD = """
     setlength tabcolsep itemsep parindent parskip arraycolsep ensuremath enspace enskip thinspace qed qedhere LaTeX
     TeX SI si num qty unit ang pounds euro cr noalign allowbreak mathclap mathllap mathrlap nicefrac sfrac url href
     verb includegraphics ref eqref cite stretch fill alph roman arabic Alph Roman smallsetminus iddots bigcirc
+    heartsuit diamondsuit clubsuit spadesuit leqslant geqslant triangleq varlimsup varliminf hdots frak bigstar null
 """
 
 
-def role_of_environment(name: str) -> str | None:
-    if name in QUESTIONS or name in SECTIONS or name == "comment":
-        return name
-    if _ANSWER_NAME.fullmatch(name) and not name.lower().endswith(("s", "space")):
-        return "solution"
-    return _TITLES.get(name.lower())
-
-
-def role_of_title(title: str) -> str | None:
-    r"""What a \newtheorem environment is, by the word that it prints."""
-    return _TITLES.get(title.lower().strip(".: "))
+def _answer_word(command: str) -> str:
+    found = _ANSWER_NAME.fullmatch(command.lower())
+    word = found["word"] if found and command.lower() not in ("ans", "correct") else "answer" if found else ""
+    # \corr is as often a correlation.
+    return (
+        word if word in words.ANSWER or (word in words.SOLUTION and word not in words.PROOF and word != "corr") else ""
+    )
 
 
 def holds_an_answer(command: str) -> bool:
-    return bool(_ANSWER_NAME.fullmatch(command))
+    return bool(_answer_word(command))
+
+
+def answer_command(command: str) -> str:
+    return "answer" if _answer_word(command) in words.ANSWER else "solution"
+
+
+def states_marks(command: str) -> bool:
+    return command in ("score", "mrk", "bareme") or (len(command) > 1 and command in words.MARKS and command != "val")
+
+
+def meaning_of(environment: str) -> str:
+    """question, part, solution, answer or rubric, if its name says so."""
+    kind = frame_called(environment).kind
+    if kind == "box" and holds_an_answer(environment) and not environment.lower().endswith("space"):
+        return "solution"
+    return "" if kind == "box" or environment in LISTS else kind
 
 
 def hides_an_answer(command: str, definition: str) -> bool:
@@ -84,16 +110,19 @@ def hides_an_answer(command: str, definition: str) -> bool:
     return bool(is_gap) and definition.count("#") == len(re.findall(r"phantom\{\$?#\d\$?\}", definition)) > 0
 
 
-def answer_command(command: str) -> str:
-    found = _ANSWER_NAME.fullmatch(command)
-    return "answer" if found and found["answer"] else "solution"
-
-
 def keeps_its_meaning(command: str, parameters: int) -> bool:
     """Whether a paper's own definition of this command only changes how it looks."""
     if command in ("question", "part", "subpart", "solution", "answer", "rubric"):
         return parameters == 0 and command not in ("solution", "answer")
-    return command in HEADINGS or command in ("item", "label", "ref", "fillin", "choice", "CorrectChoice", "boxed")
+    return (command in HEADINGS and command != "part") or command in (
+        "item",
+        "label",
+        "ref",
+        "fillin",
+        "choice",
+        "CorrectChoice",
+        "boxed",
+    )
 
 
 def unknown_commands(text: str) -> list[str]:

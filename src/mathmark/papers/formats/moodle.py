@@ -10,12 +10,14 @@ from xml.etree.ElementTree import Element, ParseError
 from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import parse
 
-from mathmark.datasets.exams import quizzes
-from mathmark.datasets.exams.answers import BLANK
-from mathmark.datasets.exams.outline import ExamError, Item, Paper
-from mathmark.datasets.exams.quizzes import Option
 from mathmark.errors import InputError
 from mathmark.files.rows import Source
+from mathmark.papers.blocks import BLANK, Document, PaperError
+from mathmark.papers.formats import quizzes
+from mathmark.papers.formats.quizzes import Option
+from mathmark.papers.marks import marks_in_title
+from mathmark.papers.outline import Item
+from mathmark.papers.text import for_the_model
 
 MAX_QUIZ_BYTES = 200_000_000
 
@@ -24,7 +26,7 @@ _GAP_OPTION = re.compile(r"(?:(=)|%(-?[\d.]+)%)?(.*?)(?:(?<![\\&])#.*)?", re.DOT
 _RANDOMISED = ("calculated", "calculatedsimple", "calculatedmulti", "stack", "formulas", "random")
 
 
-def parse_moodle(source: Source) -> Paper:
+def read_moodle(source: Source) -> Document:
     source.refuse_past(MAX_QUIZ_BYTES, source.path.stat().st_size)
     try:
         root = parse(source.path).getroot()
@@ -35,33 +37,41 @@ def parse_moodle(source: Source) -> Paper:
             f"{source.name} is XML, but not Moodle's: it starts with <{root.tag[:40]}>, not <quiz>. "
             "Save its problems as CSV or JSONL."
         )
-    paper = Paper()
+    document, count = Document(roles=[]), 0
     for position, element in enumerate(root.findall("question"), 1):
-        question = _Question(element, Item(position, str(len(paper.questions) + 1)), paper)
+        count += element.get("type") not in ("category", "description")
+        question = _Question(element, Item(position, str(count)), document)
         try:
             question.read()
-        except ExamError as error:
+        except PaperError as error:
             raise InputError(f"{source.name}, {str(error).replace('line', 'entry', 1)}") from None
-    return paper
+    return document
 
 
 class _Question:
-    def __init__(self, element: Element, item: Item, paper: Paper) -> None:
-        self._element, self._item, self._paper = element, item, paper
+    def __init__(self, element: Element, item: Item, document: Document) -> None:
+        self._element, self._item, self._document = element, item, document
 
     def read(self) -> None:
         element, item = self._element, self._item
         kind = element.get("type", "")
         if kind == "category":
-            return self._paper.add_heading(element.findtext("category/text", "").rpartition("/")[2], 1)
+            title = element.findtext("category/text", "").rpartition("/")[2]
+            return quizzes.add_passage(self._document, "heading", title, item.line)
         self._keep_files()
         item.text = self._text(element.find("questiontext"))
         if kind == "description":
-            return self._paper.add_outside(f"{item.text}\n\n")
-        self._paper.questions.append(item)
-        item.marks = element.findtext("defaultgrade", "1").strip()
+            return quizzes.add_passage(
+                self._document,
+                "shared" if for_the_model(item.text) or "![" in item.text else "cover",
+                item.text,
+                item.line,
+            )
+        marks = marks_in_title(element.findtext("defaultgrade", "1"), bare=True)
+        item.marks = float(marks) if marks else None
         item.solution, item.rubric = self._text(element.find("generalfeedback")), self._text(element.find("graderinfo"))
         self._take_answers(kind)
+        quizzes.add_question(self._document, item)
 
     def _take_answers(self, kind: str) -> None:
         element, item = self._element, self._item
@@ -106,7 +116,7 @@ class _Question:
             return f"[choose: {offered}] {BLANK}" if gap[2].startswith("M") and gap[2] != "MW" else BLANK
 
         item.text = _GAP.sub(blank, item.text)
-        item.marks = str(sum(int(gap[1][:6] or 1) for gap in gaps))
+        item.marks = sum(int(gap[1][:6] or 1) for gap in gaps)
 
     def _gap_option(self, written: str, kind: str) -> Option:
         found = _GAP_OPTION.fullmatch(written)
@@ -126,15 +136,15 @@ class _Question:
         try:
             return float((written or "0").replace(",", "."))
         except ValueError:
-            raise ExamError(self._item.line, f"an answer's fraction {written!r:.40} is not a number.") from None
+            raise PaperError(self._item.line, f"an answer's fraction {written!r:.40} is not a number.") from None
 
     def _keep_files(self) -> None:
         for file in self._element.iter("file"):
             name = f"question-{self._item.line}{file.get('path', '/')}{file.get('name', '')}"
             try:
-                self._paper.attached.setdefault(name, base64.b64decode(file.text or ""))
+                self._document.attached.setdefault(name, base64.b64decode(file.text or ""))
             except (binascii.Error, ValueError):
-                self._paper.attached[name] = b""
+                self._document.attached[name] = b""
 
     def _text(self, element: Element | None) -> str:
         if element is None:

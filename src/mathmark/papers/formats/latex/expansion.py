@@ -1,31 +1,31 @@
 """Paste in a paper's includes and spell out its macros, which a model that sees one question cannot know."""
 
 import re
+from itertools import product
 from pathlib import PurePosixPath
 
-from mathmark.datasets.bundles import Folder
-from mathmark.datasets.exams.latex import vocabulary
-from mathmark.datasets.exams.latex.macros import COMMAND_DEFINERS, ENVIRONMENT_DEFINERS, Macro, filled
-from mathmark.datasets.exams.latex.switches import FOR_MARKERS, Switches, for_markers, is_answer_switch
-from mathmark.datasets.exams.latex.tokens import Stream, Token, Tokens, made, plain, tokenise, written
-from mathmark.datasets.exams.marks import stated_marks
-from mathmark.datasets.exams.outline import ExamError, Paper, exam_text
+from mathmark.files.folders import Folder
 from mathmark.files.rows import Source
+from mathmark.papers.blocks import Document, Doubt, PaperError
+from mathmark.papers.formats.building import frame_called, source_text
+from mathmark.papers.formats.latex import vocabulary
+from mathmark.papers.formats.latex.macros import COMMAND_DEFINERS, ENVIRONMENT_DEFINERS, NO_VALUE, Macro, filled
+from mathmark.papers.formats.latex.switches import FOR_MARKERS, Switches, for_markers, is_answer_switch
+from mathmark.papers.formats.latex.tokens import LENGTH, Stream, Token, Tokens, made, plain, tokenise, written
+from mathmark.papers.marks import marks_in_title
+from mathmark.papers.text import prose, word_count
 
 MAX_DEPTH = 50
 MAX_ADDED_TOKENS = 1_000_000
 
 _INCLUDES = ("input", "include", "subfile", "import", "subimport", "activity")
 _PICTURE_SUFFIXES = ("", ".pdf", ".png", ".jpg", ".jpeg", ".PNG", ".JPG", ".eps")
-_LENGTH = re.compile(
-    r"\s*(?:-?[\d.]+\s*(?:in|cm|mm|pt|em|ex)|[\d.]*\s*\\(?:\w+(?:width|skip|height)|fill|stretch.*))\s*"
-)
 _GIVEN_BY_TEX = ("epsf", "xy", "xypic", "pictex", "amssym", "glyphtounicode")
 
 
 class Expander:
-    def __init__(self, paper: Paper, folder: Folder, encoding: str) -> None:
-        self._paper, self._folder, self._encoding = paper, folder, encoding
+    def __init__(self, document: Document, folder: Folder, encoding: str) -> None:
+        self._document, self._folder, self._encoding = document, folder, encoding
         self._macros: dict[str, Macro] = {}
         self._environments: dict[str, Macro] = {}
         # What the paper's own environments are to us: a question, a solution, a comment.
@@ -40,11 +40,14 @@ class Expander:
         self._output: Tokens = []
         self._added = 0
         self._in_body = True
+        self.preamble: Tokens = []
+        # Files from the folders above, of which only the definitions count.
+        self._above: set[str] = set()
 
     def expand(self, text: str) -> Tokens:
         """The document's body."""
         tokens = tokenise(text)
-        self._in_body = not any(token.kind == "begin" and token.name == "document" for token in tokens)
+        self._in_body = not any(token.name in ("document", "documentclass") for token in tokens)
         self._stream.push(tokens)
         for token in self._stream:
             if token.kind in ("command", "fixed"):
@@ -57,12 +60,25 @@ class Expander:
                 self._emit(token)
         return self._output
 
+    def expand_piece(self, text: str) -> Tokens:
+        """LaTeX inside another format, with the definitions that earlier pieces made."""
+        self._output = []
+        return self.expand(re.sub(r"(?<!\\)%", r"\\%", text))
+
+    def defines(self, name: str) -> bool:
+        return name in self._macros
+
     def _emit(self, token: Token) -> None:
+        if (file := token.place.file) in self._above:
+            doubt = Doubt(f"the text of {file} was not read, since {self._folder.why_not('..')}.", file)
+            if self._in_body and token.text.isalpha() and len(token.text) > 3 and doubt not in self._document.doubts:
+                self._document.doubts.append(doubt)
+            return
         if token.kind in ("begin", "end") and token.name == FOR_MARKERS:
             self._markers_depth += 1 if token.kind == "begin" else -1
-        elif self._in_body and token.kind in ("open", "begin"):
+        elif self._in_body and token.kind in ("open", "begin", "enter"):
             self._scopes.append({})
-        elif self._scopes and token.kind in ("close", "end"):
+        elif self._scopes and token.kind in ("close", "end", "leave"):
             for name, earlier in self._scopes.pop().items():
                 self._macros.pop(name, None)
                 self._macros.update({name: earlier} if earlier else {})
@@ -103,14 +119,16 @@ class Expander:
         stream, definer = self._stream, token.name
         if definer in COMMAND_DEFINERS:
             name, macro = COMMAND_DEFINERS[definer](stream, token.place)
-            if not (definer.lower().startswith("provide") and name in self._macros):
+            if re.fullmatch(r"(?:label|the)enum[iv]+", name) and self._in_body:
+                self._output += filled(made(r"\liststyle{#1}", token.place), [macro.body], token.place)
+            elif not (definer.lower().startswith("provide") and name in self._macros):
                 self._keep(name, macro, is_global=definer in ("gdef", "xdef"))
         elif definer == "let":
             name = written(stream.argument()).removeprefix("\\")
             stream.take("=")
             for meaning in stream.argument()[:1]:
                 fixed = meaning._replace(kind="fixed") if meaning.kind == "command" else meaning
-                if meaning.name != "relax":
+                if meaning.name != "relax" and "@" not in meaning.name:
                     self._keep(name, self._macros.get(meaning.name) or Macro([fixed]))
         elif definer in ENVIRONMENT_DEFINERS:
             name, macro = ENVIRONMENT_DEFINERS[definer](stream, token.place)
@@ -118,11 +136,12 @@ class Expander:
         elif definer == "newtheorem":
             stream.take("*")
             name, _, title, _ = written(stream.argument()), stream.option(), plain(stream.argument()), stream.option()
-            if role := vocabulary.role_of_title(title):
+            if role := vocabulary.meaning_of(prose(title).strip(".: ")):
                 self._roles[name] = role
-        elif definer == "excludecomment":
+        elif definer in ("excludecomment", "includecomment", "specialcomment", "excludeversion", "includeversion"):
             name = written(stream.argument())
-            self._roles[name] = vocabulary.role_of_environment(name) or "comment"
+            if role := vocabulary.meaning_of(name) or "comment" * definer.startswith("exclude"):
+                self._roles[name] = role
         else:
             return False
         return True
@@ -146,7 +165,7 @@ class Expander:
         arguments = macro.arguments(self._stream, place)
         self._require_room(token, sum(len(given) * macro.uses(number) for number, given in enumerate(arguments, 1)))
         required = [given for given, each in zip(arguments, macro.parameters, strict=True) if each.kind == "m"]
-        contents = [given for given in required if not _LENGTH.fullmatch(written(given))]
+        contents = [given for given in required if not LENGTH.fullmatch(written(given))]
         if len(contents) == 1 and vocabulary.holds_an_answer(token.name) and not _says_what_it_is(macro):
             result = filled(made(f"\\{vocabulary.answer_command(token.name)}{{#1}}", place), contents, place)
             # Our own \answer and \solution must not be taken for the paper's again.
@@ -154,27 +173,23 @@ class Expander:
         elif len(contents) == 1 and vocabulary.hides_an_answer(token.name, written(macro.body)):
             is_filler = re.fullmatch(r"([A-Za-z_.])\1+", written(contents[0]))
             result = filled(made(r"\fillin" if is_filler else r"\fillin[#1]", place), contents, place)
-        elif (
-            len(contents) == 1 and token.name in vocabulary.MARKS and vocabulary.AMOUNT.fullmatch(written(contents[0]))
-        ):
-            result = made(f"[{written(contents[0]).strip()} marks]", place)
+        elif vocabulary.states_marks(token.name) and len(contents) == 1 and (marks := _amount(contents[0])):
+            result = made(f"[{marks} marks]", place)
         else:
             result = filled(macro.body, arguments, place)
             if markers and markers is not macro and arguments:
                 result = [*for_markers(filled(markers.body, arguments, place), token), *result]
-            elif arguments and not macro.body and self._in_body and contents:
-                self._paper.warn(f"{token.text} prints nothing, so the text that it holds was not read.")
         self._push(result, token)
 
     def _begin(self, token: Token) -> None:
         name, macro = token.name, self._environments.get(token.name)
-        role = self._roles.get(name) or vocabulary.role_of_environment(name)
+        role = self._roles.get(name) or vocabulary.meaning_of(name) or "comment" * (name == "comment")
         if name == "document":
-            self._output, self._in_body, self._markers_depth = [], True, 0
+            self.preamble, self._output, self._in_body, self._markers_depth = self._output, [], True, 0
         elif role == "comment":
             self._stream.body(token)
         elif role or macro is None or macro.is_internal() or name in vocabulary.LISTS:
-            if role and role != name:
+            if role == "solution" and name not in self._roles and frame_called(name).kind == "box":
                 self._roles[name] = role
             self._emit(token)
             if role and macro:
@@ -182,14 +197,21 @@ class Expander:
         else:
             place = token.place._replace(depth=token.place.depth + 1)
             arguments, body = macro.arguments(self._stream, place), self._stream.body(token)
-            self._push([*filled(macro.body, arguments, place), *body, *filled(macro.ending, arguments, place)], token)
+            whole = [*filled(macro.body, arguments, place), *body, *filled(macro.ending, arguments, place)]
+            self._push(
+                [Token("enter", "", f"own {name}", place), *whole, Token("leave", "", f"own {name}", place)], token
+            )
 
     def _read_heading(self, token: Token, macro: Macro) -> None:
-        """Of what a home-made question environment prints above its text, only the marks matter."""
-        heading = plain(filled(macro.body, macro.arguments(self._stream, token.place), token.place))
+        """Of what a home-made question environment prints above its text, only the marks and a task matter."""
+        arguments = macro.arguments(self._stream, token.place)
+        heading = plain(filled(macro.body, arguments, token.place))
+        marks = next(filter(None, map(marks_in_title, [heading, *map(plain, arguments)])), "")
+        titles = [each for each in arguments if word_count(written(each)) and NO_VALUE not in written(each)]
         if macro.parameters:
-            marks = stated_marks(heading) or re.findall(r"(\d+(?:\.\d+)?) ?(?:marks?|points?|pts?)\b", heading)
-            self._stream.push(made(f"[{marks[0]} marks]" if marks else "[]", token.place))
+            groups = "".join(f"{{#{number}}}" for number in range(1, len(titles) + 1))
+            groups *= self._roles.get(token.name, vocabulary.meaning_of(token.name)) in ("question", "part")
+            self._stream.push(filled(made(f"[{marks and f'{marks} marks'}]{groups}", token.place), titles, token.place))
 
     def _include(self, token: Token) -> None:
         if (given := self._stream.group()) is None:
@@ -203,16 +225,15 @@ class Expander:
         if token.name.endswith("import"):
             name = f"{name.rstrip('/')}/{self._spelled(self._stream.argument())}"
         beside = str(PurePosixPath(token.place.file).parent / name)
-        tokens = self._read(token, [f"{start}{suffix}" for start in (name, beside) for suffix in (".tex", "")])
+        names = [f"{start}{suffix}" for start in (name, beside) for suffix in (".tex", "")]
+        tokens = self._read(token, names)
         if tokens is not None:
             self._push(_inside_document(tokens) if self._in_body else tokens, token)
         elif self._in_body:
-            raise token.place.error(
-                f"{token.text}{{{name}}} was not read, since {self._folder.why_not(name)}. "
-                "Copy that file into the paper's folder and name it from there, or remove the line."
-            )
+            reason = f"{token.text}{{{name}}} was not read, since {self._folder.why_not(name)}."
+            self._document.doubts.append(Doubt(reason, token.place.file, token.place.line, token.place.line))
         elif name not in _GIVEN_BY_TEX:
-            self._paper.unread[f"{token.text}{{{name}}}"] = self._folder.why_not(name)
+            self._document.unread[f"{token.text}{{{name}}}"] = self._folder.why_not(name)
 
     def _spelled(self, tokens: Tokens) -> str:
         """A file's name, in which a macro may stand for a folder."""
@@ -223,10 +244,11 @@ class Expander:
         ).strip(' "\n')
 
     def _read(self, cause: Token, names: list[str]) -> Tokens | None:
-        for name in names:
-            if path := self._folder.find(name):
+        for find, name in product([self._folder.find, self._folder.find_above], names):
+            if path := find(name):
                 self._require_room(cause, 0)
-                return tokenise(exam_text(Source(path, name, encoding=self._encoding)), name, cause.place.depth + 1)
+                self._above |= {name} if find != self._folder.find else set()
+                return tokenise(source_text(Source(path, name, encoding=self._encoding)), name, cause.place.depth + 1)
         return None
 
     def _load_packages(self, token: Token) -> None:
@@ -237,6 +259,8 @@ class Expander:
                 self._roles |= dict.fromkeys(("hint", "feedback", "explanation", "freeResponse"), "solution")
             elif name != "exam" and (tokens := self._read(token, [f"{name}.{'cls' if is_class else 'sty'}"])):
                 self._harvest(tokens, name)
+            elif "/" in name:
+                self._document.unread[f"{token.text}{{{name}}}"] = self._folder.why_not(name)
 
     def _harvest(self, tokens: Tokens, name: str) -> None:
         """Take the definitions of a package in the paper's folder, and run none of it."""
@@ -246,14 +270,16 @@ class Expander:
                 if token.kind == "open":
                     self._stream.push([token])
                     self._stream.argument()
-                elif token.name in ("newif", "newcounter", "newboolean", "newtoggle"):
+                elif token.name in ("newif", "newcounter", "newboolean", "newtoggle", "setcounter"):
                     self._switches.act(token, self._stream)
                 elif token.name in ("usepackage", "RequirePackage"):
                     self._load_packages(token)
-                elif token.kind == "command" and token.name != "let":
+                elif token.name == "input" and (name := written(self._stream.group())):
+                    self._harvest(self._read(token, [f"{name}.tex", name]) or [], name)
+                elif token.kind == "command":
                     self._define(token)
-        except ExamError as error:
-            self._paper.unread[f"part of the package {name}"] = str(error).rstrip(".")
+        except PaperError as error:
+            self._document.unread[f"part of the package {name}"] = str(error).rstrip(".")
         self._stream = outer
 
     def _picture(self, token: Token) -> None:
@@ -269,11 +295,15 @@ class Expander:
         self._emit(Token("text", text, "", token.place))
 
 
+def _amount(tokens: Tokens) -> str:
+    return marks_in_title(plain(tokens), bare=True)
+
+
 def _says_what_it_is(macro: Macro) -> bool:
     """Its definition has a question or a solution in it, which is better evidence than its name."""
     return any(
         token.name in ("question", "item", "part", "fillin", "answerline", "CorrectChoice")
-        or (token.kind == "begin" and vocabulary.role_of_environment(token.name))
+        or (token.kind == "begin" and vocabulary.meaning_of(token.name))
         for token in macro.body
     )
 

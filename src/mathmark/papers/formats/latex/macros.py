@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from mathmark.datasets.exams.latex.tokens import Place, Stream, Token, Tokens, made, written
+from mathmark.papers.formats.latex.tokens import Place, Stream, Token, Tokens, made, written
 
 NO_VALUE = "-NoValue-"
 STARRED = "-Starred-"
@@ -12,7 +12,7 @@ STARRED = "-Starred-"
 
 @dataclass(frozen=True, slots=True)
 class Parameter:
-    # As xparse has them: m for mandatory, o for optional, s for a star.
+    # As xparse has them: m for mandatory, o for optional, g for optional in braces, s for a star.
     kind: str = "m"
     default: Tokens | None = None
     # What \def wants in front of the argument, and what ends it.
@@ -24,8 +24,8 @@ class Parameter:
             stream.take(token.text)
         if self.kind == "s":
             return made(STARRED, place) if stream.take("*") else []
-        if self.kind == "o":
-            given = stream.option()
+        if self.kind in ("o", "g"):
+            given = stream.option() if self.kind == "o" else stream.group()
             return given if given is not None else made(NO_VALUE, place) if self.default is None else self.default
         return stream.until(self.until) if self.until else stream.argument()
 
@@ -45,7 +45,9 @@ class Macro:
 
     def is_internal(self) -> bool:
         """Written in TeX's own machinery, which would tell a model less than the command's name does."""
-        return any("@" in token.name or token.name in ("csname", "expandafter") for token in self.body + self.ending)
+        machinery = ("csname", "expandafter", "begin", "end")
+        commands = (token.text[1:] for token in self.body + self.ending if token.kind not in ("begin", "end"))
+        return any(name in machinery or ("@" in name and name != "@") for name in commands)
 
 
 def filled(body: Tokens, arguments: list[Tokens], place: Place) -> Tokens:
@@ -77,8 +79,8 @@ def _listed_parameters(stream: Stream) -> tuple[Parameter, ...]:
     while letter := listing.argument():
         kind = letter[0].text
         if kind.isalpha():
-            default = listing.argument() if kind == "O" else None
-            parameters.append(Parameter({"o": "o", "O": "o", "s": "s"}.get(kind, "m"), default))
+            default = listing.argument() if kind in "OG" else None
+            parameters.append(Parameter(kind.lower() if kind in "oOgGs" else "m", default))
     return tuple(parameters)
 
 

@@ -3,30 +3,25 @@
 import operator
 import re
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 
-from mathmark.datasets.exams.latex.macros import NO_VALUE, STARRED, Macro, filled
-from mathmark.datasets.exams.latex.tokens import Stream, Token, Tokens, made, written
-from mathmark.datasets.exams.outline import letter_label, roman_label
+from mathmark.papers.formats.latex.macros import NO_VALUE, STARRED, Macro, filled
+from mathmark.papers.formats.latex.tokens import Stream, Token, Tokens, made, written
+from mathmark.papers.labels import label_in
 
 # The environment that stands for what only a marker's copy shows.
 FOR_MARKERS = "formarkers"
 
 _ANSWER_SWITCH = re.compile(
-    r"answer|solution|(?:^|show|print|with|hide|no|is)(?:ans|soln?s?|key)$|marker|markscheme|teacher|instructor|student",
+    r"answer|solution|(?:^|show|print|with|hide|no|is)(?:ans|soln?s?|key)$|marker|markscheme|teacher|instructor|student"
+    r"|corr(?:ige|ection|ect)?$|l(?:oe|o)sung|soluci|soluz|soluc|gabarito|reponse|antwoord|prof$",
     re.IGNORECASE,
 )
-_HIDING_SWITCH = re.compile(r"^(?:no|without)|hid|student", re.IGNORECASE)
+_HIDING_SWITCH = re.compile(r"^(?:no|without|sans|ohne|keine)|hid|student", re.IGNORECASE)
 # Named like TeX's conditionals, but with no \fi.
 _WITHOUT_FI = re.compile(r"iff|ifthenelse|iftoggle|ifbool|ifdef|ifundef|ifblank|ifstr\w+|ifnum\w+|ifcs(?:un)?def")
 _COMPARISONS = {"<": operator.lt, "=": operator.eq, ">": operator.gt}
-_STYLES: dict[str, Callable[[int], str]] = {
-    "arabic": str,
-    "alph": lambda value: letter_label(value - 1),
-    "Alph": lambda value: letter_label(value - 1).upper(),
-    "roman": lambda value: roman_label(value - 1),
-    "Roman": lambda value: roman_label(value - 1).upper(),
-}
+STYLES = {"arabic": "1", "alph": "a", "Alph": "A", "roman": "i", "Roman": "I"}
 _NUMBER = re.compile(r"-?\d{1,9}")
 
 # A test's outcome, the name of the answer switch that it asks about, or None where it cannot be told.
@@ -70,7 +65,7 @@ class Switches:
             return []
         if name.startswith("the") and name[3:] in self._counters:
             return made(str(self._counters[name[3:]]), token.place)
-        if name not in (*_STYLES, "setcounter", "addtocounter", "stepcounter", "refstepcounter"):
+        if name not in (*STYLES, "setcounter", "addtocounter", "stepcounter", "refstepcounter"):
             return None
         given = stream.group()
         counter = written(given).strip()
@@ -79,8 +74,8 @@ class Switches:
             if given is not None:
                 stream.push([*made("{", token.place), *given, *made("}", token.place)])
             return None
-        if name in _STYLES:
-            return made(_STYLES[name](self._counters[counter]), token.place)
+        if name in STYLES:
+            return made(label_in(STYLES[name], self._counters[counter]), token.place)
         if name.endswith("stepcounter"):
             self._counters[counter] += 1
             self._counters |= dict.fromkeys(self._within[counter], 0)

@@ -8,8 +8,9 @@ from string import ascii_uppercase
 from typing import NamedTuple
 from urllib.parse import quote
 
-from mathmark.datasets.exams.outline import ExamError, Item
 from mathmark.files.scripts import scripted
+from mathmark.papers.blocks import MARKERS_KINDS, Block, Document, Kind, PaperError, Role
+from mathmark.papers.outline import Item
 
 _BLOCKS = ("p", "div", "br", "tr", "table", "ul", "ol", "h1", "h2", "h3", "h4", "h5", "h6", "pre", "hr")
 _UNSEEN = ("script", "style")
@@ -40,6 +41,23 @@ class Option(NamedTuple):
     # The share of the marks that it earns, in per cent.
     credit: float
     tolerance: str = ""
+
+
+def add_passage(document: Document, kind: Kind, text: str, line: int) -> None:
+    assert document.roles is not None
+    document.blocks.append(Block(text, line, line))
+    document.roles.append(Role(kind))
+
+
+def add_question(document: Document, item: Item) -> None:
+    assert document.roles is not None
+    document.blocks.append(Block(item.text, item.line, item.line, blanks=tuple(item.blanks), tolerance=item.tolerance))
+    document.roles.append(
+        Role("question", marks=item.marks, label=item.label, needs_judge=item.needs_judge, flaw=item.flaw)
+    )
+    for kind in MARKERS_KINDS:
+        if text := getattr(item, kind):
+            add_passage(document, kind, text, item.line)
 
 
 class _Text(HTMLParser):
@@ -145,7 +163,7 @@ def numerical(value: str, margin: str, credit: float, line: int) -> Option:
         if not all(number.is_finite() and abs(number.adjusted()) < 300 for number in (middle, tolerance)):
             raise InvalidOperation
     except ArithmeticError:
-        raise ExamError(line, f"the answer {value.strip()[:40]!r} is not a number with a tolerance.") from None
+        raise PaperError(line, f"the answer {value.strip()[:40]!r} is not a number with a tolerance.") from None
     return Option(f"{middle:f}", credit, f"{abs(tolerance).normalize():f}" if tolerance else "")
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from pylatexenc.latexwalker import LatexWalker, LatexWalkerEndOfStream
 
-from mathmark.datasets.exams.outline import ExamError
+from mathmark.papers.blocks import PaperError
 
 
 class Place(NamedTuple):
@@ -15,13 +15,16 @@ class Place(NamedTuple):
     line: int
     # How many macros and includes are open here.
     depth: int = 0
+    # Of an equation or a float, once it has its number.
+    is_numbered: bool = False
 
-    def error(self, problem: str) -> ExamError:
-        return ExamError(self.line, problem, self.file)
+    def error(self, problem: str) -> PaperError:
+        return PaperError(self.line, problem, self.file)
 
 
 class Token(NamedTuple):
     # command, begin, end, open, close, maths, space, text or parameter; `fixed` is a command that no macro overrides.
+    # `enter` and `leave` stand around what one of the paper's own environments expands to.
     kind: str
     text: str
     # Of a command or an environment, without any star.
@@ -34,6 +37,9 @@ class Token(NamedTuple):
 
 
 Tokens = list[Token]
+LENGTH = re.compile(
+    r"\s*(?:-?[\d.]+\s*(?:in|cm|mm|pt|em|ex)|[\d.]*\s*\\(?:\w+(?:width|skip|height)|fill|stretch.*))\s*"
+)
 
 _KINDS = {
     "macro": "command",
@@ -83,6 +89,8 @@ def tokenise(text: str, file: str = "", depth: int = 0) -> Tokens:
                 name = re.split("[^A-Za-z]", name)[0] or name[0]
             end = position + (1 + len(name) if kind == "command" else read.len)
         written = text[position:end]
+        if kind == "command" and name == "endinput":
+            break
         tokens.append(Token(kind, written, name.removesuffix("*"), place))
         if "\n" in written:
             line = place.line + written.count("\n")
@@ -99,6 +107,8 @@ def made(text: str, place: Place) -> Tokens:
 def written(tokens: Iterable[Token] | None) -> str:
     pieces, after_word = [], False
     for token in tokens or ():
+        if not token.text:
+            continue
         pieces.append(f" {token.text}" if after_word and token.text[:1].isalpha() else token.text)
         after_word = token.kind in ("command", "fixed") and token.name.isalpha()
     return "".join(pieces)
@@ -114,10 +124,6 @@ def plain(tokens: Iterable[Token] | None) -> str:
     return " ".join((text if "\\" in text or "$" in text else re.sub("[{}]", "", text)).split())
 
 
-def is_styling(token: Token) -> bool:
-    return token.kind in ("command", "fixed") and bool(_STYLING.fullmatch(token.name))
-
-
 class Stream:
     def __init__(self, tokens: Sequence[Token]) -> None:
         self._stack = list(reversed(tokens))
@@ -128,6 +134,9 @@ class Stream:
 
     def push(self, tokens: Sequence[Token]) -> None:
         self._stack.extend(reversed(tokens))
+
+    def ahead(self, count: int) -> Tokens:
+        return self._stack[: -count - 1 : -1]
 
     def peek(self) -> Token | None:
         """The next token that is not white space, if it is in the same paragraph."""

@@ -1,0 +1,146 @@
+"""A question's final answer: from its blanks or its share of a solution, and never from the prompt."""
+
+import re
+from collections.abc import Sequence
+from itertools import count, takewhile
+
+from mathmark.maths.boxes import find_boxes
+from mathmark.papers.blocks import BLANK, BLANK_LINE, END_BLANK, NO_BLANK
+from mathmark.papers.labels import after, counts_of, typed_label
+from mathmark.papers.outline import Item
+from mathmark.papers.text import is_empty, masked, prose
+
+_BLANKS = re.compile(f"[{BLANK}{END_BLANK}{NO_BLANK}]")
+_LAST_BLANK = re.compile(rf"(?<!\s\$)(?<!\\[(\[]){END_BLANK}(?=(?:[\s$.{{}}]|\\[\])])*\Z)")
+_WRITING_SPACE = re.compile(
+    r"\\(?:underline|rule|hrulefill|dotfill|hspace\*?|makebox|_)|[\d.]+(?:in|cm|em|pt)|[_.…{}\s\[\]]"
+)
+_DECORATION = re.compile(
+    r"\\(?:textcolor|colorbox)\{\w+\}\{(.*)\}|\\(?:textbf|underline|emph)\{(.*)\}|\{?\\color\{\w+\}(.*?)\}?"
+)
+_ONLY_STYLE = re.compile(r"\\(?:color\{\w+\}|[a-z]+(?:series|shape)|par|bf|it)|[\s{}]")
+_GIVEAWAY = re.compile(
+    r"\\underline\{\\phantom\{(?!(\w)\1)[^}]|\n\([A-H]\) \\(?:textcolor|color)\b"
+    r"|\\(?:textcolor|color)\{red\}|\[correct\]|\\[Cc]orrect|(?:^|[\s{*])(?:Solution|Answer|Ans|Marker|Key)\s?:(?![\s*}]*(?:$|\\_|_|\.\.|\\(?:underline|rule|h|dotfill|makebox|framebox)))"
+    r"|\\[A-Za-z]*(?:[Aa]nswer|[Ss]olution)[A-Za-z]*\{[^}]"
+)
+_HIGHLIGHTED = re.compile(r"\\(?:(?:colorbox|textcolor)\{\w+\}|hl|fbox|circled|underline)\{((?:[^{}]|\{[^{}]*\})+)\}")
+_MIN_TELLING_ANSWER = 6
+
+
+def with_blanks(text: str, *, numbered: bool = False) -> str:
+    if numbered:
+        numbers = count(1)
+        return _BLANKS.sub(lambda found: " " * (found[0] == NO_BLANK) + rf"\_\_({next(numbers)})\_\_", text)
+    return _BLANKS.sub(lambda found: "" if found[0] == NO_BLANK else BLANK_LINE, _LAST_BLANK.sub("", text))
+
+
+def settle(item: Item) -> str:
+    """Turn its blanks into its answer. Gives the reason, if a judge has to mark it."""
+    solution = item.solution if _ONLY_STYLE.sub("", item.solution) and not is_empty(item.solution) else ""
+    answer = item.answer if _WRITING_SPACE.sub("", item.answer) else ""
+    blanks, item.blanks, item.solution, item.answer = item.blanks, [], solution, ""
+    if len(blanks) > 1:
+        listed = "; ".join(f"({number}) {blank}" for number, blank in enumerate(blanks, 1))
+        item.answer, item.solution = ", ".join(blanks), f"The blanks, in order: {listed}\n{solution}".strip()
+        item.needs_judge = True
+        return (
+            "it has several blanks, so it is asked whole and a judge marks it. For rules to mark it, make each a part."
+        )
+    item.answer, item.solution = _undecorated(blanks[0] if blanks else answer), _undecorated(solution)
+    return ""
+
+
+def take_highlighted(item: Item) -> None:
+    """A marker's copy that repeats the student's options, with the right one picked out."""
+    picked = _HIGHLIGHTED.findall(item.solution)
+    if (
+        len(picked) == 1
+        and not item.answer
+        and prose(item.solution)
+        and prose(picked[0]) != prose(item.solution) in prose(item.text)
+    ):
+        item.answer, item.solution = masked(picked[0]).strip() if "$" not in picked[0] else picked[0], ""
+
+
+def share_solutions(item: Item) -> None:
+    """A solution that stands with a question, or with one of its parts, may go through the parts one by one."""
+    parts = item.parts
+    if item.is_solved() and not item.has_solved_part():
+        if (
+            not item.blanks
+            and parts
+            and (pieces := _by_lines(_said(item), len(parts)) or _by_labels(_said(item), parts))
+        ):
+            _hand_out(item, pieces, parts)
+        return
+    if len(parts) > 1 and not any(each.is_solved() for part in parts[:-1] for each in part.walk()):
+        said = _said(parts[-1])
+        if pieces := _by_labels(said, parts) or ([] if parts[-1].parts else _by_lines(said, len(parts))):
+            _hand_out(parts[-1], pieces, parts)
+    for index, part in enumerate(parts):
+        run = [part, *takewhile(lambda later: not later.is_solved(), parts[index + 1 :])]
+        if len(run) > 1 and (pieces := _by_labels(f"({part.label}) {_said(part)}", run)):
+            _hand_out(part, pieces, run)
+
+
+def _said(item: Item) -> str:
+    return f"{item.answer}\n{item.solution}".strip()
+
+
+def _by_lines(text: str, wanted: int) -> list[str]:
+    """The items of a list in any style, if it has one for each part."""
+    starts: list[tuple[int, int]] = []
+    style = ""
+    for line in re.finditer(r"^.+", text, re.MULTILINE):
+        label = typed_label(line[0])
+        counts = counts_of(label.printed) if label else {}
+        style = style or next((each for each, number in counts.items() if number == 1), "")
+        if label and counts.get(style) == len(starts) + 1:
+            starts.append((line.start(), label.end))
+    if len(starts) != wanted:
+        return []
+    ends = [start for start, _ in starts[1:]] + [len(text)]
+    return [f"{text[: starts[0][0]]}{after(text[a:b], end)}".strip() for (a, end), b in zip(starts, ends, strict=True)]
+
+
+def _by_labels(text: str, parts: Sequence[Item]) -> list[str]:
+    """What "(a) 8 (b) 12" says of each part; nothing unless it has every label."""
+    pieces: list[str] = []
+    for part in parts:
+        label = rf"(?:^|(?<=\s))(?<!part )(?<!from )\**\(?{re.escape(part.label)}\)\**(?=\s)"
+        before, *rest = re.split(label, text, maxsplit=1)
+        if not rest:
+            return []
+        pieces, text = [*pieces, before], rest[0]
+    return [f"{pieces[0]}{piece}".strip().rstrip(",;") for piece in [*pieces[1:], text]]
+
+
+def _hand_out(holder: Item, pieces: Sequence[str], parts: Sequence[Item]) -> None:
+    holder.answer = holder.solution = ""
+    for part, piece in zip(parts, pieces, strict=True):
+        part.solution = piece
+
+
+def gives_itself_away(question: str, reference: str) -> bool:
+    """Whether a prompt seems to hold its own answer."""
+    if _GIVEAWAY.search(question):
+        return True
+    boxes = [box.content for box in find_boxes(question) if re.search(r"\d", _WRITING_SPACE.sub("", box.content))]
+    if not reference:
+        return bool(boxes)
+    answer, text = (re.sub(r"[\s$]", "", each) for each in (reference, question))
+    if any(re.sub(r"[\s$]", "", box) == answer for box in boxes):
+        return True
+    is_offered = re.search(r"\(B\)|\bwhich\b|\bor\b", question, re.IGNORECASE)
+    return (
+        len(answer) >= _MIN_TELLING_ANSWER
+        and not is_offered
+        and bool(re.search(rf"={re.escape(answer)}(?![\w^+-])", text))
+    )
+
+
+def _undecorated(answer: str) -> str:
+    found = _DECORATION.fullmatch(answer)
+    inside = next((group for group in found.groups() if group is not None), "") if found else ""
+    return _undecorated(inside.strip()) if inside and "}" not in inside.partition("{")[0] else answer

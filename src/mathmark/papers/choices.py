@@ -1,0 +1,191 @@
+"""What the text outside the questions says about marks: so many each, a total, and how many questions count."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from mathmark.papers import words
+from mathmark.papers.blocks import Block, Doubt
+from mathmark.papers.labels import label_of
+from mathmark.papers.marks import AMOUNT, amount_of, marks_in, stated_in, with_unit
+from mathmark.papers.outline import Choice, Item, Reading
+from mathmark.papers.text import prose, sentences
+
+_NUMBER = "|".join([r"(?<![\d.,])\d{1,2}(?![\d%]|[.,]\d)", *(each.pattern for each in words.NUMBERS)])
+_COUNT = re.compile(
+    rf"(?P<count>{_NUMBER})(?: \(\d+\))?(?: and only \w+)?"
+    rf"(?P<of>(?: \w+)? ?{words.OUT_OF.pattern}(?: \w+){{0,3}}? ?(?P<among>{_NUMBER})?)?"
+    rf"(?P<noun>(?: \w+){{0,3}}? ?[道个小]? ?{words.QUESTIONS.pattern}| best)?"
+)
+_SECTION = re.compile(rf"{words.SECTION.pattern} ([a-h]|[ivx]+|\d)\b")
+_TOTAL = re.compile(rf"{words.TOTAL.pattern}(?: ?[^\W\d]+){{0,5}}?[\s:=&|]*({AMOUNT})(?!\d) ?([^\W\d]*|%)")
+_STATED_RULE = re.compile(r"best (\d+) of (.+)")
+
+
+class Passage(NamedTuple):
+    """A block outside the questions."""
+
+    index: int  # type: ignore[assignment]
+    block: Block
+    kind: str
+    # How many questions stand above it.
+    position: int
+
+
+def number_in(text: str) -> int | None:
+    text = text.strip()
+    return int(text) if text.isdecimal() else next((n for n, each in enumerate(words.NUMBERS, 1) if text in each), None)
+
+
+def section_of(passage: Passage, outside: Sequence[Passage], count: int) -> range:
+    """The positions of the questions from a passage to the end of its section."""
+    headings = [each for each in outside if each.kind == "heading"]
+    own = next((each for each in reversed(headings) if each.index <= passage.index), None)
+    if own is None and passage.position == 0:
+        return range(count)
+    level = (own and own.block.level) or 99
+    ends = (
+        each.position for each in headings if each.position > passage.position and (each.block.level or 99) <= level
+    )
+    return range(passage.position, next(ends, count))
+
+
+def marks_for_each(outside: Sequence[Passage], questions: Sequence[Item]) -> dict[int, float]:
+    """By position: from "2 marks each", from a section's marks, or from a table with a column for each question."""
+    found: dict[int, float] = {}
+    for passage in outside:
+        reach = section_of(passage, outside, len(questions))
+        if passage.kind == "heading" and (whole := marks_in(passage.block.text)) and not _any_marked(questions, reach):
+            found |= dict.fromkeys(reach, whole / len(reach) if reach else 0)
+        for row in re.split(r"\\\\|\n", passage.block.text):
+            name, *cells = (prose(cell) for cell in re.split(r"[&|]", row.strip("| ")))
+            amounts = [match[0] for cell in cells if (match := re.match(AMOUNT, cell))]
+            is_marks = words.MARKS.search(name) or words.TOTAL.search(name) or with_unit(" ".join(cells))
+            if is_marks and len(amounts) - len(questions) in (0, 1) and len(amounts) > 1:
+                found |= dict(enumerate(map(amount_of, amounts[: len(questions)])))
+        for said in _statements(passage):
+            each = words.EACH.search(said) or re.search(rf"{words.QUESTIONS.pattern} a(?= \d)", said)
+            stated = with_unit(said)
+            if (
+                each
+                and stated
+                and not re.search(r"wrong|incorrect|deduct|lose|part\b|falsch|fausse|错", said[: each.end() + 25])
+            ):
+                nearest = min(
+                    stated, key=lambda match: min(abs(match.start() - each.end()), abs(match.end() - each.start()) + 3)
+                )
+                found |= dict.fromkeys(
+                    _named_section(said, outside, len(questions)) or reach, amount_of(nearest["sum"])
+                )
+    return found
+
+
+def _any_marked(questions: Sequence[Item], reach: range) -> bool:
+    return any(stated_in(each.text) for position in reach for each in questions[position].walk())
+
+
+def _statements(passage: Passage) -> list[str]:
+    rows = re.split(r"\\\\|\n(?=\|)", passage.block.text)
+    return [prose(each) for row in rows for each, _ in sentences(row)]
+
+
+def _named_section(said: str, outside: Sequence[Passage], count: int) -> range | None:
+    named = _SECTION.search(said)
+    for each in outside if named else ():
+        label = label_of(each.block)
+        if each.kind == "heading" and label and named and label.printed.lower() == named[1]:
+            return section_of(each, outside, count)
+    return None
+
+
+def apply_rules(reading: Reading, outside: Sequence[Passage]) -> None:
+    """Find which questions count, and hold the marks against the totals that the paper states."""
+    count, unsure = len(reading.questions), []
+    for passage in outside:
+        if passage.kind == "choice":
+            _take_stated(reading, passage.block)
+            continue
+        for rule, is_sure in _rules(passage, outside, reading):
+            if not any(set(rule.questions) & set(each.questions) for each in reading.choices):
+                reading.choices.append(rule)
+            unsure += [passage.block] * (not is_sure or rule not in reading.choices)
+    totals = {total: each.block for each in outside if each.position in (0, count) for total in _totals(each, outside)}
+    own = [each.all_marks() for each in reading.questions if not each.bonus]
+    if totals and not reading.choices and len(set(own)) == 1 and own[0] and max(totals) % own[0] == 0:
+        chosen = int(max(totals) / own[0])
+        if 1 < chosen < len(own):
+            reading.choices.append(
+                Choice(chosen, tuple(n for n, each in enumerate(reading.questions) if not each.bonus))
+            )
+            unsure.append(totals.pop(max(totals)))
+    bonus = sum(each.marks or 0 for question in reading.questions for each in question.walk() if each.bonus)
+    marks = reading.marks or 0
+    if totals.keys() & {marks, marks + bonus}:
+        return
+    if totals:
+        reason = f"it states a total of {max(totals):g} marks, but those that were read come to {marks:g}."
+        reading.doubts.append(Doubt.about(totals[max(totals)], reason))
+    taken = "; ".join(map(reading.name_of, reading.choices))
+    reading.doubts += [
+        Doubt.about(each, f"it may be a choice rule. This was taken: {taken}.") for each in unsure if marks
+    ]
+
+
+def _take_stated(reading: Reading, block: Block) -> None:
+    found, labels = _STATED_RULE.fullmatch(block.text), [each.label for each in reading.questions]
+    named = re.split(r",\s*", found[2]) if found else []
+    if found and set(named) <= set(labels) and 0 < int(found[1]) <= len(set(named)):
+        reading.choices.append(Choice(int(found[1]), tuple(sorted(set(map(labels.index, named))))))
+    else:
+        reading.doubts.append(
+            Doubt.about(block, 'write a choice rule as "best 2 of 3, 4, 5", with questions that exist.')
+        )
+
+
+def _rules(passage: Passage, outside: Sequence[Passage], reading: Reading) -> Iterator[tuple[Choice, bool]]:
+    """Each rule that a passage may state, and whether it plainly does."""
+    questions = reading.questions
+    for said in _statements(passage):
+        for found in _COUNT.finditer(said) if words.CHOOSE.search(said) else ():
+            rest = said[found.end("count") :]
+            named = _named_section(rest[:60], outside, len(questions)) or _named_section(
+                said[:25], outside, len(questions)
+            )
+            is_a_count = found["noun"] or found["among"] or (found["of"] and (named or "following" in rest[:20]))
+            is_a_label = re.search(
+                rf"(?:{words.QUESTIONS.pattern}|{words.SECTION.pattern}|{words.ALL.pattern}(?: \w+)?) \Z",
+                said[: found.start()],
+            )
+            is_an_article = number_in(found["count"]) == 1 and not found["of"] and not re.search(r"only|any|任选", said)
+            if not is_a_count or is_a_label or is_an_article or with_unit(said[found.start() :][:12]):
+                continue
+            reach = named or (
+                range(len(questions))
+                if passage.position == len(questions)
+                else section_of(passage, outside, len(questions))
+            )
+            positions = [each for each in reach if not questions[each].bonus]
+            count, among = number_in(found["count"]) or 0, number_in(found["among"] or "")
+            is_mixed = not named and bool(
+                re.search(rf"{words.QUESTION.pattern} \d|compuls|oblig|pflicht|least|minim|mindest|moins", said)
+            )
+            if (compulsory := re.search(rf"{words.QUESTION.pattern} 1\b", said)) and not named:
+                positions = positions[bool(compulsory) :]
+            if among and count < among < len(positions):
+                positions, is_mixed = positions[-among:], True
+            if 0 < count < len(positions):
+                is_even = len({questions[each].all_marks() for each in positions}) == 1
+                yield Choice(count, tuple(positions)), is_even and not is_mixed
+
+
+def _totals(passage: Passage, outside: Sequence[Passage]) -> Iterator[float]:
+    is_a_sections = (
+        any(each.kind == "heading" and each.index <= passage.index for each in outside) and not passage.position
+    )
+    for said in [] if is_a_sections else _statements(passage):
+        for found in _TOTAL.finditer(said):
+            has_unit = found[2] in words.MARKS or (
+                not found[2] and (words.MARKS.search(found[0]) or re.match(r"total\W+\d", found[0]))
+            )
+            if has_unit and not (words.EACH.search(said) and len(with_unit(said)) < 2) and not _SECTION.search(said):
+                yield amount_of(found[1])

@@ -1,0 +1,474 @@
+"""Cut LaTeX whose macros are spelled out into blocks, and note the lists and environments that enclose each."""
+
+import re
+from dataclasses import dataclass, replace
+from itertools import takewhile
+from string import ascii_uppercase
+from typing import Literal
+
+from mathmark.papers import words
+from mathmark.papers.blocks import BLANK, BLANK_LINE, END_BLANK, NO_BLANK, Document, Frame, Target
+from mathmark.papers.formats.building import Builder, frame_called
+from mathmark.papers.formats.latex import vocabulary
+from mathmark.papers.formats.latex.numbering import Numbering, list_style
+from mathmark.papers.formats.latex.switches import FOR_MARKERS
+from mathmark.papers.formats.latex.tokens import LENGTH, Stream, Token, Tokens, made, plain, written
+from mathmark.papers.labels import counts_of, label_in, run_in, typed_label
+from mathmark.papers.marks import marks_in_title
+from mathmark.papers.text import has_maths, is_task, prose, word_count
+
+_CLOSERS = {"$": "$", "$$": "$$", r"\[": r"\]", r"\(": r"\)"}
+_EMPHASIS = ("textbf", "textit", "emph", "textsc", "underline")
+_SPACE = re.compile(r"\s*=?\s*-?[\d.]*\s*(?:true)?(?:in|cm|mm|pt|em|ex|\\[a-z]+)?")
+
+
+@dataclass(slots=True)
+class _List:
+    frame: Frame
+    # How its items are numbered: 1, a, A, i or I; empty for bullets.
+    style: str
+    is_chosen: bool = False
+    count: int = 0
+    item: Frame | None = None
+    # For bullets, which are asked as they were written.
+    opening: str = ""
+
+
+class Walker:
+    def __init__(self, builder: Builder, document: Document, body: Tokens) -> None:
+        self._out, self._document = builder, document
+        self._numbering = Numbering(document, body)
+        self._stream = Stream([])
+        self._lists: list[_List] = []
+        # Each open environment, with its frame if it has one.
+        self._environments: list[tuple[str, Frame | None]] = []
+        # For lists that resume, how far the last at each depth got.
+        self._reached: dict[int, int] = {}
+        # The sign that ends the open formula, and how many environments are open that no block ends inside.
+        self._maths, self._whole = "", 0
+        self._right_options: list[str] = []
+        self._after_word = False
+
+    def walk_preamble(self, preamble: Tokens, body: Tokens) -> None:
+        """What it prints: running heads, and the arguments of commands that nothing here defines."""
+        stream, found, heads = Stream(preamble), [], []
+        for token in stream:
+            stream.option()
+            while token.kind == "command" and (given := stream.group()) is not None:
+                if re.search("head$|foot$|header|footer|^title$", token.name):
+                    heads += [*given, *made("\n\n", token.place)]
+                elif word_count(written(given)) > 4 and vocabulary.unknown_commands(token.text):
+                    found += [token, *made("{", token.place), *given, *made("}\n\n", token.place)]
+        holds_the_paper = word_count(written(found)) > 2 * word_count(written(body))
+        self.walk([*heads, *found] if holds_the_paper else heads)
+        self._out.cut()
+
+    def walk(self, tokens: Tokens) -> None:
+        self._stream = Stream(tokens)
+        for token in self._stream:
+            self._out.file, self._out.line = token.place.file, token.place.line
+            if not self._take(token):
+                self._out.add(f" {token.text}" if self._after_word and token.text[:1].isalpha() else token.text)
+                self._after_word = token.kind == "command" and token.name.isalpha()
+
+    def _take(self, token: Token) -> bool:
+        """Whether the token is used up, and so is no text."""
+        if token.kind == "maths":
+            if self._maths == "$" and token.text == "$$":
+                return False
+            self._maths = "" if token.text == self._maths else self._maths or _CLOSERS.get(token.text, "")
+        elif token.is_paragraph_break:
+            self._maths = ""
+            self._cut()
+        elif token.kind in ("begin", "enter"):
+            return self._begin(token)
+        elif token.kind in ("end", "leave"):
+            return self._end(token)
+        elif token.kind == "command":
+            used = (
+                self._layout(token)
+                or self._inline(token)
+                or self._answer(token)
+                or (self._is_loose() and self._outline(token))
+            )
+            self._after_word = self._after_word and not used
+            return used
+        elif token.kind == "open" and (first := self._stream.peek()) and first.name in ("bf", "bfseries", "it", "em"):
+            self._cut_at_run_in(self._stream.ahead(12))
+        return False
+
+    def _is_loose(self) -> bool:
+        return not (self._maths or self._whole)
+
+    def _cut(self) -> None:
+        if self._is_loose():
+            self._out.cut()
+
+    def _cut_at_run_in(self, tokens: Tokens) -> None:
+        """An emphasised "Solution." or "Problem 2." begins a block, even in the middle of a paragraph."""
+        text = f"\\textbf{{{written(tokens)}"
+        label = typed_label(text)
+        if self._out.has_words() and (run_in(text) or (label and label.word and text[: label.end].strip()[-1] in ".:")):
+            self._cut()
+
+    def _begin(self, token: Token) -> bool:
+        name, stream = token.name, self._stream
+        is_own, frame = token.kind == "enter", frame_called(name)
+        if name in ("prompt", "image"):
+            return True
+        if name == FOR_MARKERS or (frame.kind in ("solution", "rubric", "answer") and not self._lists_options(name)):
+            title = plain(stream.option()) if name != FOR_MARKERS else ""
+            if name == "solutionbox":
+                stream.argument()
+            # One that is never closed would swallow the questions after it.
+            stream.push([*stream.body(token), token._replace(kind="end")])
+            if name == "proof" and words.HINT.begin(prose(title)):
+                self._environments.append((name, None))
+                self._out.add(f"{title}: ")
+                return True
+            if name == FOR_MARKERS and not self._is_loose():
+                self._blank(written(stream.body(token)), BLANK)
+                return True
+            frame = Frame("solution", title or name) if name in (FOR_MARKERS, "proof") else frame
+        elif not self._is_loose() or (vocabulary.WHOLE.fullmatch(name) and not is_own and not self._lays_out(token)):
+            if self._numbering.counts(token) and not is_own:
+                stream.push(self._numbering.numbered(token, stream.body(token)))
+                return True
+            self._whole += not is_own
+            self._environments.append((name, None))
+            return is_own
+        elif name == "abstract":
+            frame = Frame("aside")
+        elif name in vocabulary.LISTS or name in vocabulary.BULLETS or self._lists_options(name):
+            self._begin_list(token)
+            return True
+        elif frame.kind in ("question", "part"):
+            self._titled(frame)
+            return True
+        elif name in vocabulary.ASIDES:
+            self._leave_item()
+            frame = Frame("aside")
+        elif vocabulary.ARRANGING.fullmatch(name):
+            self._cut()
+            return False
+        elif not is_own:
+            frame = Frame("box", name, markup=token.text)
+        self._environments.append((name, frame))
+        self._out.enter(frame)
+        return True
+
+    def _lays_out(self, begin: Token) -> bool:
+        """Whether a table or a float only arranges lists, as on a cover or around a question."""
+        body = self._stream.body(begin)
+        self._stream.push([*body, begin._replace(kind="end", text=begin.text.replace("begin", "end", 1))])
+        return any(each.kind == "begin" and frame_called(each.name).kind in ("solution", "question") for each in body)
+
+    def _lists_options(self, name: str) -> bool:
+        first = self._stream.peek()
+        return name in vocabulary.CHOICE_LISTS or (name in words.KEY and first is not None and _is_option(first))
+
+    def _titled(self, frame: Frame) -> None:
+        """Open a question's environment. Its title is asked only if it holds more than a name."""
+        titles = [written(self._stream.option())]
+        while (following := self._stream.ahead(1)) and following[0].kind == "open":
+            titles.append(written(self._stream.argument()))
+        marks = next(filter(None, map(marks_in_title, titles)), "")
+        bonus = bool(words.BONUS.search(prose(" ".join(titles))))
+        frame = Frame(frame.kind, frame.name, marks=marks, bonus=bonus)
+        self._environments.append((frame.name, frame))
+        self._out.enter(frame)
+        for title in titles:
+            self._out.add(f"{title}\n" if is_task(title) or (has_maths(title) and word_count(title) > 5) else "")
+
+    def _end(self, token: Token) -> bool:
+        names = [name for name, _ in self._environments]
+        if token.name not in names:
+            return token.kind == "leave" or token.name in ("prompt", "image")
+        place = len(names) - 1 - names[::-1].index(token.name)
+        frame = self._environments[place][1]
+        del self._environments[place]
+        if frame is None:
+            self._whole = max(self._whole - (token.kind == "end" and token.name != "proof"), 0)
+            return token.kind == "leave" or token.name == "proof"
+        if frame.name == "options" and self._right_options:
+            self._out.blank(", ".join(self._right_options), NO_BLANK)
+        if frame.markup or token.name in vocabulary.BULLETS:
+            self._out.add(token.text)
+        self._out.leave(frame)
+        while self._lists and self._lists[-1].frame not in self._out.frames:
+            self._reached[len(self._lists)] = self._lists.pop().count
+        return True
+
+    def _begin_list(self, token: Token) -> None:
+        name, option = token.name, written(self._stream.option())
+        if name == "tasks" and self._stream.take("("):
+            self._stream.until(made(")", token.place)[0])
+        if name == "list":
+            option = written(self._stream.argument())
+            self._stream.argument()
+        depth = sum(bool(each.style) for each in self._lists)
+        style = list_style(option) or ("a" if name == "tasks" else "")
+        is_options = self._lists_options(name)
+        default = "" if name in vocabulary.BULLETS else vocabulary.LISTS.get(name) or "1aiA"[depth % 4]
+        listed = _List(Frame("list", "options" if is_options else name), style or default, bool(style))
+        if start := re.search(r"start\s*=\s*(\d{1,4})", option):
+            listed.count = int(start[1]) - 1
+        elif "resume" in option:
+            listed.count = self._reached.get(len(self._lists) + 1, 0)
+        self._right_options = []
+        self._lists.append(listed)
+        self._environments.append((name, listed.frame))
+        self._out.enter(listed.frame)
+        if name in vocabulary.BULLETS:
+            spaces = takewhile(lambda each: each.kind == "space", self._stream.ahead(3))
+            listed.opening = token.text + written([next(iter(self._stream)) for _ in spaces])
+
+    def _leave_item(self) -> None:
+        if self._lists and self._lists[-1].item:
+            self._out.leave(self._lists[-1].item)
+
+    def _item(self, token: Token) -> None:
+        stream, name = self._stream, token.name
+        if "titled" in name:
+            stream.argument()
+        option = stream.option()
+        text, is_plain = plain(option), name in ("item", "task")
+        if not is_plain or not self._lists:
+            marks = marks_in_title(text.replace(r"\half", ".5").replace(" .", "."), bare=True)
+            kind: Literal["item", "part", "question"]
+            kind = "item" if is_plain else "part" if "part" in name or "sub" in name else "question"
+            frame = Frame(kind, name.removeprefix("bonus").removeprefix("titled"), marks=marks, bonus="bonus" in name)
+            if kind == "part" and self._lists and self._lists[-1].frame.name.endswith("parts"):
+                self._lists[-1].count += 1
+                frame = replace(frame, label=label_in(self._lists[-1].style, self._lists[-1].count))
+            for earlier in self._out.frames:
+                if earlier.name == frame.name and not (self._lists and self._lists[-1].item is None and kind == "part"):
+                    self._out.leave(earlier)
+            if self._lists and kind == "part":
+                self._leave_item()
+        else:
+            frame = self._listed(self._lists[-1], text, written(option))
+            self._leave_item()
+        self._lists = [each for each in self._lists if each.frame in self._out.frames]
+        if self._lists:
+            self._lists[-1].item = frame
+        self._out.enter(frame)
+        if is_plain and text and not (frame.marks or frame.markup) and frame.label not in re.findall(r"\w+", text)[:1]:
+            self._out.add(f"{text} ")
+
+    def _listed(self, listed: _List, text: str, option: str) -> Frame:
+        bonus, marks = bool(words.BONUS.search(prose(text))), marks_in_title(text)
+        typed = typed_label(text, is_heading=True)
+        own = typed.printed if typed else bare if counts_of(bare := text.strip("().: ")) else ""
+        if own and not (marks and text.lstrip("([").startswith(marks)):
+            return Frame("item", typed.word if typed else "", own, is_chosen=True, marks=marks, bonus=bonus)
+        if not listed.style and not bonus:
+            opening, listed.opening = listed.opening, ""
+            return Frame("item", markup=f"{opening}\\item{f'[{option}]' if option else ''} ", marks=marks, bonus=bonus)
+        listed.count += 1
+        if bonus and not listed.style:
+            return Frame("item", marks=marks)
+        return Frame("item", "", label_in(listed.style, listed.count), listed.is_chosen, marks, bonus)
+
+    def _option(self, token: Token) -> None:
+        stream, listed = self._stream, self._lists[-1]
+        option = stream.option()
+        is_setting = bool(re.fullmatch(r"\s*(?:correct\b.*|\w+\s*=.*)", written(option)))
+        if option is not None and not is_setting:
+            stream.push([*made("[", token.place), *option, *made("]", token.place)])
+        name, first = token.name, stream.peek()
+        if first and first.kind == "command" and vocabulary.holds_an_answer(first.name) and stream.take(first.text):
+            name = "correct"
+        rest = stream.group()
+        following = stream.peek()
+        if rest is not None:
+            is_whole = following is None or following.kind == "end" or _is_option(following)
+            stream.push(rest if is_whole else [*made("{", token.place), *rest, *made("}", token.place)])
+        letter = ascii_uppercase[listed.count % 26]
+        if vocabulary.RIGHT_OPTION.fullmatch(name) or (is_setting and "correct" in written(option)):
+            self._right_options.append(letter)
+        self._leave_item()
+        listed.count, listed.item = listed.count + 1, Frame("option", label=letter)
+        self._out.enter(listed.item)
+        if name != "item" and not vocabulary.OPTION.fullmatch(name):
+            self._out.note(doubt=f"the unknown command {token.text} around an option may say whether it is right.")
+
+    def _outline(self, token: Token) -> bool:
+        """Commands that begin something."""
+        stream, name = self._stream, token.name
+        listed = self._lists[-1] if self._lists else None
+        if listed and listed.frame.name == "options" and (_is_option(token) or listed.item is None):
+            self._option(token)
+        elif name in vocabulary.HEADINGS and (name != "part" or self._is_a_heading()):
+            self._heading(token)
+        elif vocabulary.ITEM.fullmatch(name):
+            self._item(token)
+        elif name in ("uplevel", "fullwidth"):
+            self._enclose("EnvUplevel", stream.argument(), token)
+        elif name in ("par", "\\", "newline", "vskip"):
+            self._out.add(token.text if name != "vskip" else "")
+            if name == "\\" and (following := stream.ahead(1)) and following[0].text == "[":
+                self._out.add(f"[{written(stream.option())}]")
+            if name == "vskip":
+                self._skip_length()
+            self._out.cut()
+            self._out.add(" " * (name in ("par", "newline") and written(stream.ahead(1)).isalpha()))
+        elif name in _EMPHASIS:
+            self._cut_at_run_in(stream.ahead(14)[1:])
+            return False
+        elif vocabulary.unknown_commands(token.text):
+            return self._unknown(token)
+        else:
+            return False
+        return True
+
+    def _is_a_heading(self) -> bool:
+        following = self._stream.ahead(1)
+        return not self._out.frames and bool(following) and following[0].text in "{*"
+
+    def _heading(self, token: Token) -> None:
+        self._stream.take("*")
+        self._stream.option()
+        title = self._stream.argument()
+        if self._out.frames and self._out.frames[-1].name in ("question", "part") and not self._lists:
+            self._out.leave(self._out.frames[0])
+        self._out.cut()
+        self._out.add("\n")
+        self._out.note(level=vocabulary.HEADINGS[token.name])
+        outer = self._stream
+        self.walk([each for each in title if each.name != "\\"])
+        self._stream = outer
+        self._out.cut()
+        self._out.add("\n")
+
+    def _unknown(self, token: Token) -> bool:
+        """A command that is not spelled out opens a question if it is called one."""
+        name = token.name
+        if len(name) < 3 or re.sub(r"^(?:my|new|add|next|hw)", "", name.lower()) not in words.QUESTION:
+            return False
+        marks = marks_in_title(plain(self._stream.option()), bare=True)
+        given = self._stream.group() or []
+        for earlier in self._out.frames:
+            if earlier.name == name:
+                self._out.leave(earlier)
+        self._out.enter(Frame("question", name, marks=marks or marks_in_title(plain(given))))
+        if word_count(written(given)) > 3 or has_maths(written(given)):
+            self._stream.push(given)
+        elif re.fullmatch(r"[\w/.-]{5,}", written(given)) and not written(given).isalpha():
+            self._out.add(f"{token.text}{{{written(given)}}}")
+            self._out.note(doubt=f"{token.text} may fetch its question from a file, by TeX code that is not run.")
+        return True
+
+    def _layout(self, token: Token) -> bool:
+        """Commands that only arrange the page."""
+        stream, name = self._stream, token.name
+        if name in vocabulary.LAYOUT:
+            if vocabulary.LAYOUT[name]:
+                stream.take("*")
+                stream.option()
+            for _ in range(vocabulary.LAYOUT[name]):
+                stream.argument()
+            if name not in ("noindent", "setlength"):
+                self._cut()
+            if name in vocabulary.PAGE_BREAKS:
+                self._out.note(starts_page=True)
+        elif name in ("hrulefill", "rule") and self._is_loose() and not self._out.has_words() and self._is_a_line(name):
+            self._out.cut()
+            self._out.note(starts_page=True)
+        elif name == "parbox" and self._is_loose():
+            stream.option()
+            stream.argument()
+        elif name in ("itemsep", "parskip", "parindent", "parsep") and self._is_loose():
+            self._skip_length()
+        else:
+            return False
+        return True
+
+    def _inline(self, token: Token) -> bool:
+        """Commands that number or mark the text around them."""
+        stream, name = self._stream, token.name
+        if name in ("setcounter", "addtocounter"):
+            counter, value = plain(stream.argument()), plain(stream.argument())
+            if self._lists and value.isdecimal() and re.fullmatch(r"enum[iv]+|question|partno|task", counter):
+                self._lists[-1].count = int(value[:4]) + self._lists[-1].count * (name == "addtocounter")
+        elif name == "liststyle":
+            style = list_style(written(stream.argument()))
+            if style and self._lists and not self._lists[-1].item:
+                self._lists[-1].style, self._lists[-1].is_chosen = style, True
+        elif vocabulary.states_marks(name) and (amount := stream.group()) is not None:
+            marks = marks_in_title(plain(amount), bare=True)
+            self._out.add(f"[{marks} marks]" if marks else f"{token.text}{{{written(amount)}}}")
+        elif name == "label":
+            self._document.targets.setdefault(written(stream.argument()), Target(block=len(self._out.blocks)))
+        else:
+            return False
+        return True
+
+    def _is_a_line(self, name: str) -> bool:
+        """Across the page, and so no blank to fill in."""
+        if name == "rule" and re.match(
+            r"(?:\[.*\])?\{[\d.]*\\(?:text|line|column)width", written(self._stream.ahead(12))
+        ):
+            self._stream.option()
+            self._stream.argument()
+            self._stream.argument()
+            return True
+        return name == "hrulefill"
+
+    def _skip_length(self) -> None:
+        length = _SPACE.match(written(self._stream.ahead(8)))
+        left = len(length[0]) if length else 0
+        for token in self._stream if left else ():
+            if (left := left - len(token.text)) <= 0:
+                break
+
+    def _answer(self, token: Token) -> bool:
+        """Commands that hold an answer."""
+        stream, name = self._stream, token.name
+        if name in ("fillin", "answerline", "paren"):
+            if name == "paren" and (following := stream.peek()) and following.kind == "open":
+                return False
+            given = written(stream.option())
+            if name == "fillin":
+                stream.option()
+            self._blank(given, BLANK if name == "fillin" else END_BLANK)
+        elif name == "wordChoice":
+            options = re.findall(r"\\choice(\[correct\])?\{((?:[^{}]|\{[^{}]*\})*)\}", written(stream.argument()))
+            self._out.add(f"[choose: {' / '.join(text for _, text in options)}] ")
+            self._blank(" or ".join(text for is_right, text in options if is_right), NO_BLANK)
+        elif name == "rubric" or vocabulary.holds_an_answer(name):
+            self._answer_command(token)
+        else:
+            return False
+        return True
+
+    def _answer_command(self, token: Token) -> None:
+        option, given = written(self._stream.option()), self._stream.group()
+        kind = "rubric" if token.name == "rubric" else vocabulary.answer_command(token.name)
+        if given is not None and LENGTH.fullmatch(written(given)) and token.name != "answer":
+            given = self._stream.group() or []
+        if given is None:
+            # Like \item, it holds what follows.
+            if not re.search("space|box|line|blank", token.name.lower()):
+                self._cut()
+                self._out.add(f"\\textbf{{{kind.title()}:}}")
+        elif kind != "answer" or any(each.kind == "begin" and each.name in vocabulary.LISTS for each in given):
+            self._enclose("rubric" if kind == "rubric" else "solution", given, token)
+        else:
+            if tolerance := re.search(r"tolerance\s*=\s*([\d.]+)", option):
+                self._out.note(tolerance=tolerance[1])
+            self._blank(written(given), END_BLANK)
+
+    def _enclose(self, name: str, tokens: Tokens, at: Token) -> None:
+        begin, end = made(f"\\begin{{{name}}}\\noindent", at.place), made(f"\\end{{{name}}}", at.place)
+        self._stream.push([*begin, *tokens, *end])
+
+    def _blank(self, answer: str, sign: str) -> None:
+        if answer.strip():
+            self._out.blank(answer.strip(), sign)
+        else:
+            self._out.add(BLANK_LINE if sign == BLANK else "")
+
+
+def _is_option(token: Token) -> bool:
+    return token.kind == "command" and (token.name == "item" or bool(vocabulary.OPTION.fullmatch(token.name)))

@@ -1,0 +1,242 @@
+"""Markdown, R Markdown and Quarto. markdown-it finds the headings, lists and code; the text is kept as it was typed."""
+
+import re
+from collections import defaultdict
+
+from markdown_it import MarkdownIt
+
+from mathmark.files.folders import Folder
+from mathmark.files.rows import Source
+from mathmark.papers.blocks import Document, Doubt, Frame
+from mathmark.papers.formats.building import Builder, frame_called, source_text
+from mathmark.papers.formats.latex.expansion import Expander
+from mathmark.papers.formats.latex.tokens import written
+from mathmark.papers.formats.latex.walking import Walker
+from mathmark.papers.text import COMMAND, MATHS
+
+_FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(?=[\w-]+ ?:|#).*?\n(?:---|\.\.\.)[ \t]*$", re.DOTALL | re.MULTILINE)
+_UNSEEN = re.compile(r"<!--.*?(?:-->|\Z)|<(style|script)\b.*?</\1>", re.DOTALL)
+_DEFINITION = re.compile(
+    r"\\(?:(?:re)?newcommand|DeclareMathOperator|def)\b\*?\s*\{?\\"
+    r"(?:\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\}|[^\s{}]|\}|[ ](?=[{\[]))+"
+)
+_RAW_LIST = re.compile(r"^[ \t]*\\begin\{(enumerate|questions|parts|solution|problem|exercise)\}", re.MULTILINE)
+_DIV = re.compile(r"\s*(?::{3,}\s*(?P<about>[^:]*.*?)[\s:]*|<(?:details|div)(?P<tag>\s[^<>]*)?>|</(?:details|div)>)")
+_INCLUDE = re.compile(r"\{\{< *include +(\S+) *>\}\}|^```\{r[^}\n]*child *= *[\"']([^\"']+)[\"'].*\n```", re.MULTILINE)
+_LAYOUT = re.compile(
+    r"\\(?:vspace\*?\{[^{}]*\}|(?:newpage|clearpage|pagebreak|vfill|bigskip|medskip|smallskip|noindent)\b)"
+    r"|</?summary>|\{\{< *pagebreak *>\}\}|^\s*(?:-{3,}|\*{3,}|_{3,}|<hr ?/?>|\\|(?:<br ?/?>\s*)+)\s*$"
+    r"|(?<=\))\{(?:width|height|fig|#)[^{}]*\}"
+)
+_HIDDEN_CHUNK = re.compile(r"\b(echo|include) *[=:] *(?:F\b|FALSE|false)")
+_NOT_RUN = "it shows the output of code, which is not run. Give the file that knitr or Quarto makes of it."
+
+
+def read_markdown(text: str, folder: Folder, encoding: str = "utf-8") -> Document:
+    reader = _Reader(folder, encoding)
+    reader.read(text, "")
+    reader.document.blocks = reader.out.finish()
+    return reader.document
+
+
+def _blanked(found: re.Match[str]) -> str:
+    return "\n" * found[0].count("\n")
+
+
+class _Reader:
+    def __init__(self, folder: Folder, encoding: str) -> None:
+        self.document, self.out = Document(), Builder()
+        self._folder, self._encoding = folder, encoding
+        self._expander = Expander(self.document, folder, encoding)
+        self._divs: list[Frame] = []
+        self._files: list[str] = []
+        self._hides_code = False
+
+    def read(self, text: str, file: str) -> None:
+        if front := _FRONT_MATTER.match(text):
+            self._hides_code |= bool(re.search(r"echo: *false", front[0]))
+            for title in re.findall(r"(?m)^(?:sub)?title: *[\"']?(.+?)[\"']? *$", front[0]):
+                self.out.add(f"\n\n{title}")
+                self.out.cut()
+        self._hides_code |= bool(re.search(r"opts_chunk\$set\([^)]*echo *= *F", text))
+        for definition in _DEFINITION.findall(text):
+            self._expander.expand_piece(definition)
+        text = _DEFINITION.sub(_blanked, _UNSEEN.sub(_blanked, _FRONT_MATTER.sub(_blanked, text)))
+        text = re.sub(
+            r"\$\$\s*\$\$",
+            _blanked,
+            _INCLUDE.sub(lambda found: f"{{{{< include {found[1] or found[2]} >}}}}{_blanked(found)}", text),
+        )
+        lines = [re.sub(r"^( *)> ?", r"\1", line).expandtabs(4).rstrip() for line in text.split("\n")]
+        outline = _Outline(lines)
+        number = 0
+        while number < len(lines):
+            self.out.file, self.out.line = file, number + 1
+            number = self._take(lines, number, outline)
+
+    def _take(self, lines: list[str], number: int, outline: "_Outline") -> int:
+        """Read what starts on this line, and give the next."""
+        out, line = self.out, lines[number]
+        if end := outline.code.get(number):
+            self._code("\n".join(lines[number:end]))
+            return end
+        if found := _RAW_LIST.match(line):
+            return self._latex(lines, number, found[1])
+        if found := _INCLUDE.search(line):
+            self._include(found[1])
+        elif found := _DIV.fullmatch(line.partition("<summary>")[0]):
+            self._div(found, line.partition("<summary>")[2])
+        elif number in outline.headings:
+            out.cut()
+            out.note(level=outline.headings[number])
+            out.add(re.sub(r"^\s*#+\s*|\s+#+$|\s*\{(?:[-#.]|\w+=)[^{}]*\}$", "", self._spelled(line)))
+            out.cut()
+            out.add("\n")
+        elif number not in outline.underlines:
+            if number in outline.items:
+                out.cut()
+                out.note(indent=outline.items[number][0])
+                line = (
+                    re.sub(r"\d+|[#@]|\(@\w*\)", outline.items[number][1], line, count=1)
+                    if outline.items[number][1]
+                    else line
+                )
+            is_break = re.search(r"newpage|clearpage|pagebreak|^\s*(?:---|\*\*\*|___)", line)
+            line = self._spelled(_LAYOUT.sub("", line))
+            if re.search(r"`(?:r|\{r\}|\{python\}) [^`]+`", line):
+                out.note(doubt=_NOT_RUN)
+            out.add(f"{line}\n")
+            if not line.strip() and number not in outline.maths:
+                out.cut()
+                if is_break:
+                    out.note(starts_page=True)
+        return number + 1
+
+    def _spelled(self, line: str) -> str:
+        uses_a_macro = any(map(self._expander.defines, COMMAND.findall(line)))
+        return (
+            written(self._expander.expand_piece(line)) if uses_a_macro and line.count("{") == line.count("}") else line
+        )
+
+    def _code(self, code: str) -> None:
+        """A chunk that the student does not see is not asked."""
+        self.out.cut()
+        header = code.partition("\n")[0]
+        hidden = _HIDDEN_CHUNK.findall(header + "".join(re.findall(r"(?m)^\s*#\|.*", code)))
+        if "{=" in header or "include" in hidden:
+            return
+        if "{" in header and (hidden or (self._hides_code and not re.search(r"echo *[=:] *(?:T|true)", code))):
+            if picture := re.search(r"include_graphics\([\"']([^\"']+)", code):
+                self.out.add(f"![]({picture[1]})\n")
+            elif re.search(r"(?m)^\s*(?!library|set\.seed|options|knitr::opts|require|import|rm\()[\w.:]+\(", code):
+                self.out.note(doubt=_NOT_RUN)
+                self.out.add("[the output of code]\n")
+        else:
+            self.out.add(f"{code}\n")
+        self.out.cut()
+
+    def _latex(self, lines: list[str], start: int, name: str) -> int:
+        depth = 0
+        for end in range(start, len(lines)):
+            depth += lines[end].count(f"\\begin{{{name}}}") - lines[end].count(f"\\end{{{name}}}")
+            if depth <= 0:
+                break
+        tokens = self._expander.expand_piece("\n" * start + "\n".join(lines[start : end + 1]))
+        Walker(self.out, self.document, tokens).walk(tokens)
+        return end + 1
+
+    def _div(self, found: re.Match[str], summary: str) -> None:
+        about = found["about"] or found["tag"] or ""
+        if about or found[0].lstrip().startswith(("<details", "<div")):
+            frames = [frame_called(name) for name in re.findall(r"[^\W\d_]+", f"{about} {summary.partition('<')[0]}")]
+            named = [each for each in frames if each.kind != "box"]
+            is_hidden = "content-hidden" in about and "when-" not in about
+            self._divs.append(
+                Frame("solution") if is_hidden else named[0] if named else Frame("box", "own " + about.strip("{}. "))
+            )
+            self.out.enter(self._divs[-1])
+        elif self._divs:
+            self.out.leave(self._divs.pop())
+        self.out.add("\n")
+
+    def _include(self, name: str) -> None:
+        folder, place = self._folder, (self.out.file, self.out.line)
+        path = folder.find(name)
+        if path and name not in self._files:
+            self._files.append(name)
+            self.read(source_text(Source(path, name, encoding=self._encoding)), name)
+        elif above := folder.find_above(name):
+            text = source_text(Source(above, name, encoding=self._encoding))
+            for definition in _DEFINITION.findall(text):
+                self._expander.expand_piece(definition)
+            if len(re.findall(r"[^\W\d]{3}", MATHS.sub("", _DEFINITION.sub("", text)))) > 20:
+                self.document.doubts.append(
+                    Doubt(f"the text of {name} was not read, since {folder.why_not(name)}.", *place, place[1])
+                )
+        else:
+            self.document.doubts.append(Doubt(f"{name} was not read, since {folder.why_not(name)}.", *place, place[1]))
+
+
+class _Outline:
+    """What markdown-it makes of each line, by its number from 0."""
+
+    def __init__(self, lines: list[str]) -> None:
+        self.code: dict[int, int] = {}
+        self.headings: dict[int, int] = {}
+        self.underlines: set[int] = set()
+        # How deep each item of a list is, and its number if the list leaves the counting to Markdown.
+        self.items: dict[int, tuple[int, str]] = {}
+        text = "\n".join(lines)
+        self.maths = {
+            number
+            for found in re.finditer(r"\$\$.+?\$\$|\\\[.+?\\\]", text, re.DOTALL)
+            if "```" not in found[0] and "\n#" not in found[0]
+            for number in range(text.count("\n", 0, found.start()) + 1, text.count("\n", 0, found.end()) + 1)
+        }
+        plain = (
+            "x"
+            if n in self.maths
+            else ""
+            if line.lstrip().startswith(":::")
+            else re.sub(r"^(\s*)(?:#\.|\(@\w*\)) ", r"\g<1>1. ", line)
+            for n, line in enumerate(lines)
+        )
+        lists: list[list[tuple[int, str]]] = []
+        automatic: dict[int, int] = defaultdict(int)
+        for token in MarkdownIt().disable(["code", "html_block", "reference", "inline"], True).parse("\n".join(plain)):
+            start, end = token.map or (0, 0)
+            if token.type == "fence":
+                self.code[start] = end
+            elif token.type == "heading_open" and (
+                token.markup[0] == "#"
+                or (
+                    end - start == 2
+                    and not lists
+                    and len(lines[start]) < 80
+                    and len(lines[end - 1]) > 2
+                    and not lines[start].endswith((".", "?", "$"))
+                )
+            ):
+                self.headings[start] = int(token.tag[1])
+                self.underlines |= set(range(start + 1, end))
+            elif token.type == "ordered_list_open":
+                lists.append([])
+            elif token.type == "list_item_open":
+                is_automatic = (
+                    bool(token.info)
+                    and token.info not in lines[start][:12].partition(".")[0] + lines[start][:12].partition(")")[0]
+                )
+                automatic[len(lists)] += is_automatic
+                self.items.setdefault(
+                    start,
+                    (
+                        max(len(lists) - 1, 0) if token.info else 0,
+                        f"{automatic[len(lists)]}{'.' * ('@' in lines[start][:12])}" * is_automatic,
+                    ),
+                )
+                lists[-1:] = [[*lists[-1], (start, token.info)]] if token.info else lists[-1:]
+            elif token.type == "ordered_list_close":
+                items = lists.pop()
+                automatic[len(lists) + 2] = 0
+                if len(items) > 1 and len({info for _, info in items}) == 1 and not self.items[items[0][0]][1]:
+                    self.items |= {line: (len(lists), str(count)) for count, (line, _) in enumerate(items, 1)}

@@ -1,0 +1,131 @@
+"""Typst's markup. Its formulae are asked as they were typed, and none of its code is run."""
+
+import re
+
+from mathmark.papers.blocks import Document, Doubt, Frame
+from mathmark.papers.formats.building import Builder, frame_called
+from mathmark.papers.labels import counts_of, label_in
+from mathmark.papers.marks import marks_in_title
+
+_TOKEN = re.compile(
+    r"""(?P<text>```.*?```|`[^`\n]*`|\$(?:\\.|[^$\\])*\$|\\.|https?://\S+)
+      | (?P<comment>//[^\n]*|/\*.*?\*/|<[\w:.-]+>)
+      | ^(?P<indent>[ \t]*)(?:(?P<level>=+)[ ]|(?P<item>\+)[ ]|/[ ](?P<term>[^:\n]+):)
+      | \#(?P<call>[^\W\d][\w-]*(?:\.[^\W\d][\w-]*)*|(?=[\[{(])) | (?P<bracket>[\[\]]) | (?P<paragraph>\n[ \t]*(?=\n))
+      | [^\\`$/<\#\[\]\n]+ | .""",
+    re.VERBOSE | re.MULTILINE | re.DOTALL,
+)
+_CODE = re.compile(r'"(?:\\.|[^"\\])*"|\$(?:\\.|[^$\\])*\$|//[^\n]*|.', re.DOTALL)
+_STATEMENTS = ("set", "show", "let", "import")
+_CONTROL = ("if", "for", "include")
+_LAYOUT = ("v", "h", "line", "pagebreak", "colbreak", "linebreak", "parbreak", "outline", "counter")
+_STYLING = ("text", "strong", "emph", "underline", "align", "box", "block", "pad", "columns", "par", "smallcaps", "")
+_NOT_RUN = "it comes of Typst code, which is not run."
+
+
+def read_typst(text: str) -> Document:
+    return _Reader(text).document
+
+
+class _Reader:
+    def __init__(self, text: str) -> None:
+        self.document, self._out, self._text = Document(), Builder(), text
+        # What each open bracket closes: a frame, nothing but itself, or a bracket that is text.
+        self._brackets: list[Frame | str] = []
+        # The count of each open list, by its indentation; how lists are numbered; and the names that #let defines.
+        self._counts: dict[int, int] = {}
+        self._styles, self._defined, self._in_heading = ["1"], set[str](), False
+        position = 0
+        while found := _TOKEN.match(text, position):
+            end = found.end() if found["call"] is None else self._code(found["call"], found.end())
+            if found["call"] is None and not found["comment"]:
+                self._markup(found)
+            self._out.line, position = self._out.line + text.count("\n", position, end), end
+        self.document.blocks = self._out.finish()
+
+    def _markup(self, found: re.Match[str]) -> None:
+        out = self._out
+        if found["level"]:
+            out.cut()
+            out.note(level=len(found["level"]))
+            self._counts, self._in_heading = {}, True
+        elif found["item"]:
+            indent = len(found["indent"])
+            self._counts = {each: n for each, n in self._counts.items() if each < indent} | {
+                indent: self._counts.get(indent, 0) + 1
+            }
+            depth = len(self._counts) - 1
+            out.cut()
+            out.note(indent=depth)
+            out.add(f"\n{label_in(self._styles[min(depth, len(self._styles) - 1)], self._counts[indent])}) ")
+        elif found["term"]:
+            out.cut()
+            out.add(f"*{found['term']}* ")
+            self._counts = {}
+        elif found["paragraph"] or (found[0] == "\n" and self._in_heading):
+            out.add(found[0])
+            out.cut()
+            self._in_heading = False
+        elif found["bracket"] == "]" and self._brackets and (closed := self._brackets.pop()) != "[":
+            if isinstance(closed, Frame):
+                out.leave(closed)
+                self._counts = {}
+        else:
+            self._brackets += ["["] * (found["bracket"] == "[")
+            out.add(found[0])
+            if found[0].startswith("$") and (used := self._defined.intersection(re.findall(r"[^\W\d_]{2,}", found[0]))):
+                out.note(doubt=f"it uses {min(used)}, whose definition by #let is not spelled out.")
+
+    def _code(self, name: str, start: int) -> int:
+        """Gives where it ends."""
+        out, end = self._out, _code_end(self._text, start, is_statement=name in (*_STATEMENTS, *_CONTROL))
+        code, has_body = self._text[start:end], self._text.startswith("[", end)
+        if name == "let":
+            self._defined |= set(re.findall(r"^\s*([\w-]{2,})", code))
+        elif name == "set" and (numbering := re.search(r'enum\(.*numbering: *"([^"]*)"', code)):
+            self._styles = [each for each in numbering[1] if 1 in counts_of(each).values()] or ["1"]
+        elif name in _CONTROL:
+            self.document.doubts.append(
+                Doubt(f"#{name} was not read, since Typst code is not run.", "", out.line, out.line)
+            )
+        elif name.partition(".")[0] in _LAYOUT:
+            out.cut()
+            out.note(starts_page=name == "pagebreak")
+        elif name not in _STATEMENTS:
+            self._brackets += _call(out, name, code, has_body=has_body)
+            return end + has_body
+        return end
+
+
+def _call(out: Builder, name: str, arguments: str, *, has_body: bool) -> list[Frame | str]:
+    """Gives what the bracket after a call's arguments opens."""
+    frame = frame_called(name, marks=marks_in_title(arguments.strip("()"), bare=True))
+    if picture := re.search(r'image\(\s*"([^"]+)"', f"{name}{arguments}"):
+        out.add(f"![]({picture[1]})")
+    elif has_body and name not in _STYLING:
+        out.enter(frame if frame.kind != "box" else Frame("box", f"own {name}"))
+        return [out.frames[-1]]
+    elif frame.kind != "box" or (
+        not has_body and (name in _STYLING or name in ("table", "grid", "figure", "url", "link"))
+    ):
+        bodies = "\n".join(re.findall(r"(?s)\[(.*)\]", arguments))
+        if frame.kind != "box":
+            out.enter(frame)
+        out.add(bodies if frame.kind != "box" or name in _STYLING else f"#{name}{arguments}")
+        if frame.kind != "box" and bodies:
+            out.leave(frame)
+    elif not has_body:
+        marks = marks_in_title(f"{name}: {arguments.strip('()')}")
+        out.note(doubt="" if marks else _NOT_RUN)
+        out.add(f"[{marks} marks]" if marks else f"#{name}{arguments}")
+    return [""] * has_body
+
+
+def _code_end(text: str, start: int, *, is_statement: bool) -> int:
+    """Where a call's arguments end, or a statement's line."""
+    depth = 0
+    for found in _CODE.finditer(text, start):
+        if depth == 0 and (found[0] in "\n]" if is_statement else found[0] not in "({"):
+            return found.start()
+        depth += (found[0] in ("(", "[", "{")) - (found[0] in (")", "]", "}"))
+    return len(text)

@@ -1,0 +1,228 @@
+"""The label that a block begins with, such as "Exercice 3", "(b)" or "Solution:", in any language."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import lru_cache
+from typing import NamedTuple
+
+from mathmark.papers import words
+from mathmark.papers.blocks import BLANK, Block, Kind
+from mathmark.papers.text import MATHS, is_task, masked, prose, word_count
+
+_ROMAN_UNITS = ("", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix")
+_ROMAN = [tens + units for tens in ("", "x", "xx") for units in _ROMAN_UNITS][1:]
+_HAN = [tens + units for tens in ("", "十", "二十") for units in ("", *"一二三四五六七八九")][1:]
+_LATIN, _CYRILLIC = "abcdefghijklmnopqrstuvwxyz", "абвгдежзиклмн"
+# Each way of counting, under its first label.
+STYLES: dict[str, list[str]] = {
+    each[0]: list(each)
+    for lower in (_LATIN, _ROMAN, _CYRILLIC)
+    for each in (list(lower), [label.upper() for label in lower])
+} | {each[0]: list(each) for each in (_HAN, "①②③④⑤⑥⑦⑧⑨⑩", "αβγδεζηθ", "アイウエオカキク")}
+
+_WORD = r"[^\W\d_]{1,24}"
+_NUMBER = r"\d{1,3}(?:\.\d{1,3})*"
+_SIGN = r"(?:\s|\$?\\(?:big)?star\$?|[★☆†]|\\S\b|§)*"
+_WORDED = re.compile(
+    rf"""{_SIGN}[\[【]?(?:
+        第\s*(?P<han>\d+|[一二三四五六七八九十]+)\s*(?P<unit>部分|[题題問问部])
+      | (?P<before>\d{{1,2}})(?:\.|\.?[ªºa]|\$\^\{{?a\}}?\$)\s*(?P<noun>{_WORD})(?=\s*(?:$|[:.(\[–—-]))
+      | (?P<word>{_WORD}(?:\s+{_WORD}){{0,3}}?)\.?\s*(?:(?:[Nn]\s*[°º]|[Nn][or]\.|\\no\b|№|\\?\#)\s*)?
+        (?:(?P<number>{_NUMBER})(?![\d,]\d|\d)|(?<=\s)\(?(?P<letter>[IVX]{{1,4}}|[A-Za-z])(?![\w'’])\)?
+          |(?<=[题題問])(?P<numeral>[一二三四五六七八九十]+))
+    )[\]】]?(?P<stop>\s*(?:[.:)：．、]|[-–—]+(?=\s))+)?""",
+    re.VERBOSE,
+)
+_BARE = re.compile(
+    rf"""{_SIGN}(?:-\s+)?(?:(?P<circled>[①-⑩])
+      | (?P<open>[(（\[])?\s?(?P<label>{_NUMBER}|[ivx]{{2,5}}|[IVX]{{2,5}}|[一二三四五六七八九十]{{1,3}}|[^\W\d_])
+        (?P<stop>\s?[°º]?[)）\]]\.?|\.[-)]|[．、]|[.:/°º](?!\d|[^\W\d]\.)|\s[-–—](?=\s))?)""",
+    re.VERBOSE,
+)
+_RUN_IN = re.compile(
+    rf"\s*(?:-\s+)?[\[【(]?(?P<words>(?:{_WORD}\s+)??(?:{_WORD}(?:\s+scheme)?))(?P<stop>\s*[.:：\]】)]+|[ \t]*(?:\n|$))"
+)
+_EMPHASIS = re.compile(r"\\(?:text(?:bf|it|sc|sl)|emph|bf|it|sc|em|u(?:nder)?line|[Ll]arge)|[*_]|<(?:b|i|strong)>")
+_ARRANGING = re.compile(r"\\(?:begin|end)\{(?:center|flushleft)\}")
+_QUALIFIERS = words.Words("worked model final sample suggested correct official my short")
+_WRITING_SPACE = re.compile(
+    rf"[\s$]*(?:\\?_\\?_|\.\.\.|…|{BLANK}|\\(?:underline\{{\\h|rule|hrulefill|dotfill|hspace|[a-z]+box\[))"
+)
+_LIKELY_START = re.compile(r"\s*(?:$|\n|[(\[（$\\]|[^\W\da-zа-я_](?![A-Z]))")
+
+
+class Label(NamedTuple):
+    # Folded; empty for a bare number or letter.
+    word: str
+    printed: str
+    # Where it ends in the block's text.
+    end: int
+    # Its brackets or stop, which tell "(1)" from "1.".
+    shape: str = ""
+
+
+def counts_of(printed: str) -> dict[str, int]:
+    """What a label may count, by style: "i" is the ninth letter or the first roman numeral."""
+    if re.fullmatch(_NUMBER, printed):
+        return {"1": int(printed.rpartition(".")[2])}
+    return {style: labels.index(printed) + 1 for style, labels in STYLES.items() if printed in labels}
+
+
+def label_in(style: str, count: int) -> str:
+    labels = STYLES.get(style, [])
+    return labels[count - 1] if 0 < count <= len(labels) else str(count)
+
+
+@lru_cache(maxsize=4096)
+def typed_label(text: str, *, is_heading: bool = False) -> Label | None:
+    start = masked(text[:300])
+    stands_out = is_heading or bool(_EMPHASIS.search(text[: len(start) - len(start.lstrip())]))
+    if found := _WORDED.match(start):
+        word = " ".join(words.folded(found["unit"] or found["noun"] or found["word"]).split())
+        printed = found["han"] or found["before"] or found["number"] or found["letter"] or found["numeral"]
+        is_known = any(word in each for each in (words.QUESTION, words.SECTION, words.PART))
+        rest = start[found.end() :]
+        is_apart = found["stop"] or (_LIKELY_START.match(rest) and (is_known or not rest.strip()))
+        is_label = is_known or not (found["noun"] or found["letter"] or len(word) < 2)
+        if is_label and (stands_out or is_apart or found["unit"]) and counts_of(printed):
+            return Label(word, printed, found.end())
+    found = _BARE.match(start)
+    if found is None or not counts_of(printed := found["circled"] or found["label"]):
+        return None
+    stop, rest = (found["stop"] or "").strip(), text[found.end() :]
+    if found["open"] and (not stop.startswith((")", "）", "]")) or (found["open"] == "[" and not stands_out)):
+        return None
+    is_number = printed[0].isdecimal()
+    if not stop and not found["circled"]:
+        alone = is_heading or (stands_out and rest.startswith(("}", "*"))) or re.match(r" ?\([a-z]\)", rest)
+        if not (is_number and alone):
+            return None
+    elif (stop in (":", "/", "-", "–", "—") and not (is_number and (stands_out or stop != ":"))) or (
+        stop == "." and not is_number and start[found.end() :][:1].strip()
+    ):
+        return None
+    return Label("", printed, found.end(), "()" if found["open"] else ")" if ")" in stop else ".")
+
+
+def label_of(block: Block) -> Label | None:
+    """Where the markup numbers a block, only a label that repeats that is one: "Double 4." is text."""
+    label, frame = typed_label(block.text, is_heading=bool(block.level)), block.opens
+    if label is None or frame is None or frame.kind == "box" or (frame.kind == "item" and not frame.label):
+        return label
+    if label.word:
+        return label if label.word in words.QUESTION and frame.label in ("", label.printed) else None
+    fits = ")" in label.shape if frame.kind == "part" else label.printed.isdecimal() and label.shape != "()"
+    return label if fits and not frame.label else None
+
+
+def unlabelled(block: Block) -> str:
+    return after(block.text, label.end) if (label := label_of(block)) else block.text
+
+
+def without_bonus_label(text: str) -> str:
+    found = re.match(rf"\s*[(\[]?(?P<words>{_WORD}(?:[ -]{_WORD}){{0,2}})(?: \d)?[.:!)\]]*", masked(text[:80]))
+    return after(text, found.end()) if found and is_bonus_label(words.folded(found[0].strip())) else text
+
+
+@lru_cache(maxsize=4096)
+def run_in(text: str, *, is_heading: bool = False) -> tuple[Kind, str, int] | None:
+    """For a block that begins "Solution:" or the like: its role, that word, and where the words end."""
+    start = masked(text[:200])
+    indent = len(start) - len(start.lstrip())
+    stands_out = is_heading or bool(_EMPHASIS.search(text[:indent]))
+    if (label := typed_label(text, is_heading=is_heading)) and label.word:
+        word, end = label.word.split()[0], label.end
+    elif found := _RUN_IN.match(start):
+        first, _, word = " ".join(words.folded(found["words"]).split()).rpartition(" ")
+        word, end = f"{first} {word}" if first and first not in _QUALIFIERS else word, found.end()
+        if word in words.PROOF and not stands_out and (not word.isascii() or ":" not in found["stop"]):
+            return None
+    elif is_heading and word_count(text) < 5 and (found := words.SOLUTION.search(prose(text))) and not is_task(text):
+        word, end = found[0], len(text)
+    elif stands_out and (found := re.match(rf"{_WORD}(?=\}}|\*|_)", text[indent:])):
+        word, end = found[0], indent + found.end()
+    else:
+        return None
+    if _WRITING_SPACE.match(text[end:].lstrip("}*: ")) or _WRITING_SPACE.search(text[indent:end].lstrip()[len(word) :]):
+        return None
+    kinds: dict[Kind, words.Words] = {"solution": words.SOLUTION, "answer": words.ANSWER, "rubric": words.RUBRIC}
+    kind = next(
+        (kind for kind, known in kinds.items() if word in known),
+        "solution" if word in words.KEY and word != "key" else None,
+    )
+    return None if kind is None else (kind, word, end)
+
+
+def is_bonus_label(said: str) -> bool:
+    found = words.BONUS.begin(said := said.lstrip("([ "))
+    return bool(found and re.match(r"(?: \w+)?(?: \d)?\s*(?:$|[:.!(\[)\]–—-])", said[found.end() :]))
+
+
+def is_title(text: str) -> bool:
+    """A short paragraph that is all in bold, or that says no more than "Solutions"."""
+    bare = text.strip().rstrip(":").removesuffix("\\\\")
+    is_bold = re.fullmatch(
+        r"\*\*[^*]+\*\*|(?:\\\w+\s*)*(?:\\textbf\{|\{\s*\\(?:bf|[Ll]arge)).*\}",
+        _ARRANGING.sub("", bare).strip(),
+        re.DOTALL,
+    )
+    return prose(text).strip(":. ") in words.KEY or bool(
+        is_bold and 0 < word_count(text) < 10 and "$" not in text and not is_task(text)
+    )
+
+
+def after(text: str, end: int) -> str:
+    """What follows a label, without the end of the label's emphasis."""
+    label, rest = text[:end], text[end:]
+    for sign in ("**", "__", "*", "_"):
+        if label.count(sign) % 2:
+            rest = rest.replace(sign, "", 1)
+            break
+        label = label.replace(sign, "")
+    unclosed = label.count("{") - label.count("}")
+    depth, kept = 0, []
+    for piece in re.split(r"(\\.|[{}])", rest):
+        depth += (piece == "{") - (piece == "}")
+        if depth < 0 < unclosed:
+            depth, unclosed = 0, unclosed - 1
+        else:
+            kept.append(piece)
+    return re.sub(r"\A(?:\s|\\q?quad\b|\\[ ,;]|~|[:：]|\.(?=\s)|[-–—]+(?= [^\W\d]))+", "", "".join(kept))
+
+
+def cut_at_labels(block: Block) -> Iterator[Block]:
+    """A label can begin any line of a paragraph, or follow another label."""
+    if block.text.startswith(("```", "~~~", "|")):
+        yield block
+        return
+    frame, first = block.opens, typed_label(block.text)
+    is_numbered = frame and (frame.kind == "question" or frame.label) and frame.kind != "option"
+    if is_numbered and first and not first.word and ")" in first.shape and first.printed in ("a", "i", "1", "а"):
+        yield replace(block, text="", last_line=block.line, blanks=())
+        block = replace(block, opens=None, gap="")
+    hidden = MATHS.sub(lambda found: "X" * len(found[0]), block.text)
+    starts, depth = [0], 0
+    for line in re.finditer(r"^.+", hidden, re.MULTILINE):
+        text, above = block.text[line.start() : line.start() + 300], hidden[max(line.start() - 60, 0) : line.start()]
+        label = typed_label(text, is_heading=bool(block.level))
+        is_loose, depth = depth <= 0, depth + line[0].count("\\begin{") - line[0].count("\\end{")
+        is_wrapped = re.search(r"[^\n]{50}[a-zа-я,] ?\n\Z", above)
+        if line.start() and is_loose and not (block.level or is_wrapped) and (label or run_in(text)):
+            starts.append(line.start())
+        end = label.end if label else found[2] if (found := run_in(text)) else 0
+        while end and is_loose and (inner := typed_label(text[end:].lstrip("*} "))) and ")" in inner.shape:
+            if inner.word or (inner.printed not in ("a", "i", "а", "1") and text[:end].strip("*{ ")[:1] == "("):
+                break
+            end = len(text) - len(text[end:].lstrip("*} "))
+            starts.append(line.start() + end)
+            end += inner.end
+    blanks, gap = list(block.blanks), block.gap
+    for start, end in zip(starts, [*starts[1:], len(block.text)], strict=True):
+        piece = block.text[start:end]
+        count = len(re.findall("[\ue000-\ue002]", piece))
+        line_number = min(block.line + block.text.count("\n", 0, start), block.last_line)
+        last = block.last_line if end == len(block.text) else line_number + piece.rstrip().count("\n")
+        own = replace(block, text=piece.rstrip(), line=line_number, last_line=last, blanks=tuple(blanks[:count]))
+        yield replace(own, gap=gap, opens=None, starts_page=False, level=0, doubt="") if start else own
+        blanks, gap = blanks[count:], piece[len(piece.rstrip()) :]

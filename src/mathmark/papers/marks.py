@@ -1,0 +1,150 @@
+"""Find the marks that a paper states, and share them out so that they add up to its total."""
+
+import math
+import re
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from mathmark.papers import words
+from mathmark.papers.text import MATHS, masked, prose, tidy
+
+AMOUNT = r"(?:\d{1,4}(?:[.,]\d+|½)?|\.\d+|½)"
+_SUM = rf"{AMOUNT}(?:\s*[+×]\s*{AMOUNT}){{0,15}}(?:\s*=\s*{AMOUNT})?"
+_WITH_UNIT = re.compile(rf"(?<![\d.])(?P<sum>{_SUM})[\s-]*(?P<unit>[分点點%]|[^\W\d_]+)\.?")
+_AFTER_UNIT = re.compile(rf"(?P<unit>[^\W\d_]+)\s*[:=]\s*(?P<sum>{_SUM})")
+_BRACKETS = re.compile(r"[(\[（【]([^()\[\]（）【】]{1,60})[)\]）】]")
+_ONLY_NUMBERS = re.compile(rf"\s*/?\s*({_SUM})\s*")
+_IN_MATHS = re.compile(r"\$[\d\s.,+=(){}\[\]]+\$")
+_WRAPPER = re.compile(r"(?:(?:\\[a-z]+)?\{\s*(?:\\[a-z]+\s*)*|(\*{1,2}|_{1,2}))\Z")
+_GLUE = re.compile(r"(?:\\(?:hfill|q?quad|hspace\*?\{[^{}]*\}|normalfont|normalsize|textnormal|small)\s*)+\Z")
+
+
+class Stated(NamedTuple):
+    start: int
+    end: int
+    amount: float
+    is_total: bool = False
+    is_for_each: bool = False
+
+
+def amount_of(written: str) -> float:
+    terms = written.rpartition("=")[2].replace(",", ".").replace("½", ".5").split("+")
+    return sum(math.prod(map(float, term.split("×"))) for term in terms)
+
+
+def with_unit(text: str) -> list[re.Match[str]]:
+    """Each "5 marks", in any language."""
+    return [found for found in _WITH_UNIT.finditer(text) if found["unit"] in words.MARKS]
+
+
+def marks_in_title(title: str, *, bare: bool = False) -> str:
+    """In a title or an option. With `bare`, a number alone is marks."""
+    text = masked(title).replace("$", " ")
+    if bare and (found := _ONLY_NUMBERS.fullmatch(text)):
+        return f"{amount_of(found[1]):g}"
+    stated = [*with_unit(text), *(each for each in _AFTER_UNIT.finditer(text) if each["unit"] in words.MARKS)]
+    return f"{amount_of(stated[0]['sum']):g}" if stated else ""
+
+
+@lru_cache(maxsize=4096)
+def stated_in(text: str) -> list[Stated]:
+    def hidden(maths: re.Match[str]) -> str:
+        return (
+            maths[0].replace("$", " ")
+            if _IN_MATHS.fullmatch(maths[0]) and "(" not in maths[0] and "[" not in maths[0]
+            else "§" * len(maths[0])
+        )
+
+    bare = masked(re.sub(r"(?s)```.*?```", hidden, MATHS.sub(hidden, text)).replace("\\%", " %")).replace(
+        "\\times", "     ×"
+    )
+    found = [each for match in _BRACKETS.finditer(bare) if (each := _in_brackets(match, bare, text))]
+    for match in with_unit(bare):
+        before, after = bare[: match.start()], bare[match.end() :]
+        opens = not before.strip() and re.match(r"\s{2}|\s*[.:)–—-]|\s*$|\s+[A-ZА-Я]", after)
+        closes = re.search(r"(?:[.?:–—/|-]|\s\s|^)\s*\Z", before, re.MULTILINE) and not after.partition("\n")[0].strip()
+        if (
+            (opens or closes)
+            and len(match["unit"]) + (not match["unit"].isascii()) > 1
+            and not any(each.start <= match.start() < each.end for each in found)
+        ):
+            total = re.search(rf"{words.TOTAL.pattern}[\s:]*\Z", words.folded(before))
+            start = match.start() - (len(total[0]) if total else 0)
+            found.append(Stated(start, match.end(), amount_of(match["sum"]), is_total=bool(total)))
+    return sorted(found)
+
+
+def _in_brackets(found: re.Match[str], bare: str, text: str) -> Stated | None:
+    before, after = bare[: found.start()], bare[found.end() :]
+    opens, closes = not before.strip(" \n.:"), not after.partition("\n")[0].strip()
+    if numbers := _ONLY_NUMBERS.fullmatch(found[1]):
+        in_margin = re.search(r"\\(?:hfill|marginpar)\W*(?:\\\w+\W*)?\Z", text[: found.start()])
+        if found[0].startswith("[") or "+" in found[1] or "/" in found[1]:
+            is_marks = opens or in_margin or (closes and re.search(r"(?<![=,:])\s\Z", before))
+        else:
+            # A (1) that the text goes on to speak of is an equation's number.
+            is_cited = re.search(rf"[a-z] \({re.escape(found[1])}\)", after)
+            is_marks = not is_cited and (opens or in_margin or (closes and re.search(r"[.?] +\Z", before)))
+        is_small = amount_of(numbers[1]) <= 200
+        return Stated(*found.span(), amount_of(numbers[1])) if is_marks and is_small else None
+    stated = [*with_unit(found[1]), *(each for each in _AFTER_UNIT.finditer(found[1]) if each["unit"] in words.MARKS)]
+    if opens:
+        stated += [
+            each for each in _WITH_UNIT.finditer(found[1]) if each["unit"] == "%" and each[0] == found[1].strip()
+        ]
+    said = prose(found[1])
+    is_total, is_for_each = bool(words.TOTAL.search(said)), bool(words.EACH.search(said))
+    if not stated:
+        total = re.fullmatch(rf"total(?: for question \d+)?(?: is|:| =)? ({AMOUNT})", said)
+        return Stated(*found.span(), amount_of(total[1]), is_total=True) if total else None
+    is_plain = len(re.findall(r"[^\W\d]+", said)) <= 2 + 4 * (is_total or is_for_each) + 2 * (opens or closes)
+    if len(stated) > 1 and is_for_each and is_total:
+        return Stated(*found.span(), max(amount_of(each["sum"]) for each in stated), is_total=True)
+    return (
+        Stated(*found.span(), amount_of(stated[0]["sum"]), is_total and not is_for_each, is_for_each)
+        if is_plain and amount_of(stated[0]["sum"]) <= 300
+        else None
+    )
+
+
+def marks_in(text: str, parts: int = 1) -> float | None:
+    """What a text's marks come to. A total among them is not counted twice."""
+    found = stated_in(text)
+    if totals := [each.amount for each in found if each.is_total]:
+        return totals[0]
+    amounts = [each.amount * (max(parts, 1) if each.is_for_each else 1) for each in found]
+    if len(amounts) > 2 and amounts[0] == sum(amounts[1:]):
+        return amounts[0]
+    return sum(amounts) if amounts else None
+
+
+def without_marks(text: str, *, only_totals: bool = False) -> str:
+    for found in reversed(stated_in(text)):
+        if only_totals and not found.is_total:
+            continue
+        depth = text.count("{", found.start, found.end) - text.count("}", found.start, found.end)
+        before, after = text[: found.start] + "{" * depth, "}" * -depth + text[found.end :]
+        if before.endswith("$") and text.count("$", found.start, found.end) % 2:
+            before = before[:-1]
+        while (opening := _WRAPPER.search(before)) and after.lstrip(" .:").startswith(closer := opening[1] or "}"):
+            before, after = before[: opening.start()], after.lstrip(" .:")[len(closer) :]
+        text = _GLUE.sub("", before) + after
+    return tidy(text)
+
+
+def shared_out(whole: float | None, parts: Sequence[float | None], warn: Callable[[str], None]) -> list[float | None]:
+    """The parts' marks, where those that state none share what is left of the whole."""
+    unstated = parts.count(None)
+    stated = sum(marks for marks in parts if marks is not None)
+    if whole is None:
+        return list(parts)
+    left = whole - stated
+    if left < -1e-9 or (not unstated and left > 1e-9):
+        warn(f"it states {whole:g} marks and its parts state {stated:g}. The parts' marks were taken.")
+        return list(parts)
+    if unstated > 1:
+        warn("its marks are not given by part, so they were shared equally. Give each part its own to change that.")
+    share = round(left / unstated, 2) if unstated else 0
+    shares = [round(left - share * (unstated - 1), 6), *[share] * (unstated - 1)]
+    return [shares.pop() if marks is None else marks for marks in parts]

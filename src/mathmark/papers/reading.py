@@ -1,0 +1,265 @@
+"""From blocks and their roles to a reading. Whoever gave the roles, it is checked in the same way."""
+
+import re
+from collections.abc import Sequence
+
+from mathmark.papers import answers, choices, doubts, references, words
+from mathmark.papers.blocks import MARKERS_KINDS, OPENING_KINDS, Block, Document, Doubt, Role
+from mathmark.papers.labels import after, is_bonus_label, label_in, label_of, run_in, unlabelled, without_bonus_label
+from mathmark.papers.marks import amount_of, marks_in, shared_out, stated_in, without_marks
+from mathmark.papers.outline import Item, Reading, Shared
+from mathmark.papers.text import balanced, for_the_model, is_empty, is_task, prose, tidy
+
+MAX_SHARED_CHARACTERS = 20_000
+
+_OUTSIDE = ("heading", "shared", "cover", "unknown", "choice")
+_RANGE = re.compile(rf"{words.QUESTIONS.pattern} (\d+)(?: ?(?:-+|–|,|[^\W\d]{{1,7}}) ?(\d+))+")
+_NEXT = re.compile(r"(?:next|following) (\w+ )?(?:question|problem)(s?)")
+_LINE_BREAKS = re.compile(
+    r"\A(?:\s|\\\\(?:\[[^\]]*\])?|\\par\b|\\newline\b|\\q?quad\b|:|\.(?=\s)|\{\\? ?\})+|(?:\s|\\par\b)+\Z"
+)
+
+
+def reading_of(document: Document, roles: Sequence[Role]) -> Reading:
+    return _Assembly(document, roles).reading
+
+
+class _Assembly:
+    def __init__(self, document: Document, roles: Sequence[Role]) -> None:
+        self._blocks, self._roles = document.blocks, roles
+        self._is_stated = document.roles is not None
+        self.reading = reading = Reading(attached=document.attached, doubts=list(document.doubts))
+        # Each block's item; the marks that an item's markup or role states; the latest item of each kind.
+        self._owners: dict[int, Item] = {}
+        self._marks: dict[Item, float] = {}
+        self._latest: dict[str, Item] = {}
+        self._row = 0
+        self._outside: list[choices.Passage] = []
+        for index, (block, role) in enumerate(zip(self._blocks, roles, strict=True)):
+            self._take(index, block, role)
+        for index, role in enumerate(roles):
+            if role.kind == "marks" and (owner := self._owners.get(role.of or -1) or self._owners.get(index)):
+                self._marks[owner] = role.marks or marks_in(self._blocks[index].text) or 0
+        self._label(reading.questions, 0)
+        self._share_text()
+        each = {} if self._is_stated else choices.marks_for_each(self._outside, reading.questions)
+        for position, question in enumerate(reading.questions):
+            self._lift_total(question)
+            self._count(question, question.label, each.get(position))
+            self._finish(question, question.label)
+        if not self._is_stated:
+            references.spell_out(reading, document.targets, self._owners)
+        choices.apply_rules(reading, [each for each in self._outside if each.kind == "choice" or not self._is_stated])
+        reading.doubts += doubts.doubts_about(reading, document, roles)
+        reading.doubts = sorted(dict.fromkeys(reading.doubts), key=lambda doubt: (doubt.file, doubt.line))
+
+    def _take(self, index: int, block: Block, role: Role) -> None:
+        kind, latest = role.kind, self._latest
+        named = self._owners.get(role.of) if role.of is not None else None
+        if kind in OPENING_KINDS:
+            parent = named or latest.get("part" if kind == "subpart" and "part" in latest else "question")
+            self._open(index, block, role, None if kind == "question" else parent)
+        elif kind == "layout":
+            pass
+        elif kind in _OUTSIDE or not latest:
+            position = len(self.reading.questions)
+            self._outside.append(choices.Passage(index, block, kind, position))
+            self.reading.left_out += [block] * (kind not in ("shared", "choice") and not is_empty(block.text))
+            if kind not in (*_OUTSIDE, "marks"):
+                self.reading.doubts.append(Doubt.about(block, "it stands above the first question, and is not asked."))
+        else:
+            item = self._owners[index] = named or latest["question" if kind == "stem" else "any"]
+            if kind in MARKERS_KINDS:
+                self._add_for_markers(item, block, role)
+            elif kind == "quoted":
+                item.quoted.append(block.text)
+            elif kind != "marks":
+                self._add_text(index, item, block)
+
+    def _open(self, index: int, block: Block, role: Role, parent: Item | None) -> None:
+        frame, typed = block.opens, None if role.label else label_of(block)
+        # An included file counts its lines from 1, but rows must stay in the paper's order.
+        self._row = block.line if block.line >= self._row else self._row + 1
+        label = frame.label if frame and (frame.is_chosen or parent is None) else ""
+        item = Item(self._row, role.label or label or (typed.printed if typed else ""), index)
+        item.text = after(block.text, typed.end) if typed else block.text
+        if role.bonus and not role.label:
+            item.text = without_bonus_label(item.text)
+        item.blanks, item.tolerance = list(block.blanks), block.tolerance
+        item.needs_judge, item.flaw = role.needs_judge, role.flaw
+        heading = next((each for each in reversed(self._outside) if each.kind == "heading"), None)
+        is_under_bonus = heading is not None and bool(words.BONUS.search(prose(heading.block.text)[:30]))
+        item.bonus = role.bonus or bool(frame and frame.bonus) or is_under_bonus or bool(parent and parent.bonus)
+        if role.marks is not None or (frame and frame.marks):
+            self._marks[item] = role.marks if role.marks is not None else amount_of(frame.marks if frame else "")
+        if parent:
+            item.lead_in, parent.closing = parent.closing, ""
+        (parent.parts if parent else self.reading.questions).append(item)
+        self._owners[index] = item
+        self._latest = (self._latest if parent else {}) | {role.kind if parent else "question": item, "any": item}
+
+    def _add_text(self, index: int, item: Item, block: Block) -> None:
+        section = "closing" if item.parts else "text"
+        text, gap = getattr(item, section), block.gap
+        is_listed = [self._roles[each].kind == "option" for each in (index - 1, index)]
+        if block.opens and block.opens.kind == "option":
+            gap = "\n" if block.opens.label != "A" else f"{gap}\n"
+        elif (is_listed[1] and self._roles[index].label) or (
+            is_listed[0] and self._blocks[index - 1].inside != block.inside
+        ):
+            text, gap = text.rstrip(), "\n"
+        elif not gap and text[-1:].isalnum() and block.shown[:1].isalnum():
+            gap = " "
+        shown = (
+            f"({label}) {unlabelled(block)}" if (label := self._roles[index].label) and is_listed[1] else block.shown
+        )
+        setattr(item, section, f"{text}{gap}{shown}")
+        item.blanks += block.blanks
+        item.tolerance = item.tolerance or block.tolerance
+
+    def _add_for_markers(self, item: Item, block: Block, role: Role) -> None:
+        text, gap = block.shown, block.gap or "\n"
+        typed = run_in(block.text, is_heading=bool(block.level))
+        if typed and not self._is_stated and not (block.opens and block.opens.label):
+            text = after(block.text, typed[2])
+        elif role.label:
+            text = unlabelled(block)
+        if block.opens and block.opens.label:
+            gap = "\n"
+        for blank in block.blanks:
+            text = re.sub("[\ue000-\ue002]", lambda _: blank, text, count=1)  # noqa: B023
+        item.answer += "".join(f"{blank}\n" for blank in block.blanks if role.kind != "answer")
+        setattr(item, role.kind, f"{getattr(item, role.kind)}{gap}{text}")
+        item.tolerance, item.needs_judge = item.tolerance or block.tolerance, item.needs_judge or role.needs_judge
+
+    def _label(self, items: list[Item], depth: int) -> None:
+        """Printed labels, where they tell the items apart."""
+        counted = [label_in("1ai"[depth and 2 - depth % 2], count) for count in range(1, len(items) + 1)]
+        labels = [each.label or count for each, count in zip(items, counted, strict=True)]
+        for item, label in zip(items, labels if len(set(labels)) == len(items) else counted, strict=True):
+            item.label = label
+            self._label(item.parts, depth + 1)
+
+    def _share_text(self) -> None:
+        texts: list[tuple[str, tuple[int, ...]]] = []
+        last = None
+        for passage in self._outside:
+            text, reach = passage.block.text, self._roles[passage.index].reach
+            if passage.kind == "shared" or (passage.kind == "heading" and is_task(text) and for_the_model(text)):
+                if reach is None:
+                    is_opening = not passage.position and not any(
+                        each.kind == "heading" for each in self._outside[: passage.index] if not each.position
+                    )
+                    text = for_the_model(text, is_opening=is_opening) or text
+                positions = (
+                    self._reach(passage)
+                    if reach is None
+                    else tuple(n for n, each in enumerate(self.reading.questions) if each.block in reach)
+                )
+                if last and reach is None and last.position == passage.position and texts[-1][1] == positions:
+                    text = f"{texts.pop()[0]}\n{text}"
+                texts.append((text, positions))
+            last = passage if passage.kind == "shared" else None if passage.kind == "heading" else last
+        for text, positions in texts:
+            if len(text) <= MAX_SHARED_CHARACTERS:
+                self.reading.shared.append(Shared(text if self._is_stated else tidy(balanced(text)), positions))
+            else:
+                reason = f"shared text is over {MAX_SHARED_CHARACTERS:,} characters long, and is not asked."
+                self.reading.doubts.append(Doubt.about(self._blocks[self._outside[0].index], reason))
+
+    def _reach(self, passage: choices.Passage) -> tuple[int, ...]:
+        """The positions of the questions that a passage speaks to."""
+        questions, start = self.reading.questions, passage.position
+        said = prose(
+            " ".join(each.block.text for each in self._outside if each.position == start and each.kind == "shared")
+        )
+        if found := _RANGE.search(said):
+            named = [n for n, each in enumerate(questions) if n >= start and each.label in found.groups()]
+            if len(named) > 1:
+                return tuple(range(named[0], named[1] + 1))
+        if (
+            start
+            and (found := _NEXT.search(said))
+            and (count := choices.number_in(found[1] or "") or int(not found[2]))
+        ):
+            return tuple(range(start, min(len(questions), start + count)))
+        if start == len(questions):
+            return tuple(range(start))
+        everywhere = re.search(r"throughout(?! this section)|this (?:paper|exam|test)", prose(passage.block.text))
+        reach = (
+            range(start, len(questions)) if everywhere else choices.section_of(passage, self._outside, len(questions))
+        )
+        # Where the numbers start again below a text of their own, this one has ended.
+        fresh = (
+            each.position for each in self._outside if each.kind == "shared" and start < each.position < len(questions)
+        )
+        end = next(
+            (n for n in fresh if (frame := self._blocks[questions[n].block].opens) and frame.label == "1"), reach.stop
+        )
+        return tuple(range(start, min(end, reach.stop)))
+
+    def _lift_total(self, question: Item) -> None:
+        """A total below the last part is the question's."""
+        *earlier, last = question.walk()
+        totals = [each for item in question.walk() for each in stated_in(item.text) if each.is_total]
+        if earlier and len(totals) == 1 and totals[0] in stated_in(last.text) and not self._is_stated:
+            self._marks.setdefault(question, totals[0].amount)
+            last.text = without_marks(last.text, only_totals=True)
+
+    def _own_marks(self, item: Item) -> float | None:
+        if item in self._marks or self._is_stated:
+            return self._marks.get(item)
+        return marks_in(f"{item.text}\n{item.closing}", len(item.parts))
+
+    def _all_marks(self, item: Item) -> float | None:
+        parts = [self._all_marks(part) for part in item.parts if part.bonus == item.bonus]
+        stated, own = [marks for marks in parts if marks is not None], self._own_marks(item)
+        return sum(stated) if stated and (own is None or len(stated) == len(parts)) else own
+
+    def _count(self, item: Item, name: str, given: float | None) -> None:
+        """`given` is its share of its parent's marks, if it states none itself."""
+        for each in item.walk():
+            opening = prose(without_marks(each.text))
+            found = is_bonus_label(opening) and not self._is_stated
+            for inner in each.walk() if found else ():
+                inner.bonus = True
+        whole = self._own_marks(item)
+        counted = [part for part in item.parts if part.bonus == item.bonus]
+        stated = [self._all_marks(part) for part in counted]
+        if whole is None and all(marks is None for marks in stated):
+            whole = given
+        if not counted or item.asks_itself():
+            item.marks, whole = whole, None
+
+        def warn(message: str) -> None:
+            if None in stated and whole is not None and whole >= sum(filter(None, stated)):
+                if not item.is_solved():
+                    self.reading.note(message, name)
+            else:
+                self.reading.doubts.append(Doubt.about(self._blocks[item.block], message))
+
+        shares = dict(zip(counted, shared_out(whole, stated, warn), strict=True))
+        for part in item.parts:
+            self._count(part, f"{name} ({part.label})", shares.get(part))
+
+    def _finish(self, item: Item, name: str) -> None:
+        for section in ("solution", "answer", "rubric"):
+            setattr(
+                item, section, tidy(getattr(item, section) if self._is_stated else balanced(getattr(item, section)))
+            )
+        if not self._is_stated:
+            answers.share_solutions(item)
+        numbered = len(item.blanks) > 1
+        for section in ("text", "lead_in", "closing"):
+            text = getattr(item, section)
+            if not self._is_stated:
+                text = _LINE_BREAKS.sub("", balanced(without_marks(text)))
+            text = answers.with_blanks(text, numbered=numbered)
+            setattr(item, section, "" if is_empty(text) and not self._is_stated else tidy(text))
+        answers.take_highlighted(item)
+        if len(letter := (item.answer or item.solution).strip("().* ").upper()) == 1 and f"\n({letter}) " in item.text:
+            item.answer, item.solution = letter, item.solution if item.answer else ""
+        if note := answers.settle(item):
+            self.reading.note(note, name)
+        for part in item.parts:
+            self._finish(part, f"{name} ({part.label})")

@@ -1,0 +1,121 @@
+"""Text outside the questions: what belongs to them, such as definitions and formulae, and what is for the exam room."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from mathmark.papers import words
+from mathmark.papers.blocks import Role
+from mathmark.papers.labels import counts_of
+from mathmark.papers.structure.series import Series, asks, is_about_the_paper
+from mathmark.papers.text import EXHIBIT, for_the_model, has_maths, is_empty, is_task, prose, sentences, word_count
+
+_STRAY = "it stands outside the questions, and may be a solution or a question. It is not asked."
+
+
+def outside_roles(series: Series, outside: Sequence[int], starts: Sequence[int]) -> dict[int, Role]:
+    """`starts` are the blocks that open questions."""
+    roles: dict[int, Role] = {}
+    for passage in _passages(series, outside):
+        title = passage[0] if series.levels[passage[0]] else None
+        is_opening = passage[0] < starts[0] and not _heads_a_section(series, title, starts)
+        kept = _kept(series, [each for each in passage if each != title], is_opening=is_opening)
+        roles |= {each: Role("layout" if is_empty(series.blocks[each].text) else "cover") for each in passage}
+        if title is not None and not is_opening:
+            roles[title] = Role("heading")
+        roles |= dict.fromkeys(kept, Role("shared") if is_opening else _role(series, passage, kept, starts))
+    return roles
+
+
+def questions_outside(series: Series, outside: Sequence[int], starts: Sequence[int]) -> dict[int, str]:
+    """A section that sets a task but numbers nothing is a question, or each statement to prove in it is."""
+    found: dict[int, str] = {}
+    for passage in _passages(series, outside):
+        title, end = passage[0], passage[-1] + 1
+        text = series.text_from(title, end)
+        holds_questions = end in starts or (end < len(series.blocks) and series.levels[end] > series.levels[title])
+        if not series.levels[title] or holds_questions or is_about_the_paper(series.blocks[title].text):
+            continue
+        if title < starts[0] and not _has_later_twin(series, title, starts):
+            continue
+        tasks = [each for each, _ in sentences(text) if is_task(each) and not words.ROOM.search(prose(each))]
+        if tasks and not words.KEY.search(prose(series.blocks[title].text)):
+            framed = [each for each in passage if each in series.openers and len(series.blocks[each].inside) == 1]
+            boxes = [each for each in framed if series.openers[each].series[0] == "box"]
+            found |= dict.fromkeys(boxes or [title], "")
+    return found
+
+
+def _passages(series: Series, outside: Sequence[int]) -> Iterator[list[int]]:
+    passage: list[int] = []
+    for index in outside:
+        if passage and (series.levels[index] or any(passage[-1] < each < index for each in series.questions)):
+            yield passage
+            passage = []
+        passage.append(index)
+    yield from [passage] if passage else []
+
+
+def _has_later_twin(series: Series, title: int, starts: Sequence[int]) -> bool:
+    opener = series.openers.get(title)
+    later = [each for each in range(title + 1, len(series.blocks)) if series.levels[each] == series.levels[title]]
+    if not series.blocks[title].level:
+        later = [each for each in later if each > starts[0] and (each in series.openers) == bool(opener)]
+    return any(each not in starts and each < starts[-1] for each in later) or (
+        opener is not None and opener.word in words.SECTION
+    )
+
+
+def _heads_a_section(series: Series, title: int | None, starts: Sequence[int]) -> bool:
+    """Above the first question, a title is the paper's own unless another like it follows."""
+    if title is None or (is_about_the_paper(series.blocks[title].text) and title not in series.openers):
+        return False
+    is_nearest = not any(0 < level <= series.levels[title] for level in series.levels[title + 1 : starts[0]])
+    return is_nearest and _has_later_twin(series, title, starts)
+
+
+def _kept(series: Series, passage: Sequence[int], *, is_opening: bool) -> list[int]:
+    kept: list[int] = []
+    for index in passage:
+        text = series.blocks[index].text
+        follows = index - 1 in kept and prose(series.blocks[index - 1].text).endswith((":", "below.", "table."))
+        # With no words to go with it, a picture on the cover is a crest.
+        is_exhibit = EXHIBIT.search(text) and (follows or not is_opening) and not words.ROOM.search(prose(text))
+        if index in series.rules and not has_maths(text):
+            continue
+        if for_the_model(text, is_opening=is_opening) or is_exhibit or (follows and not words.ROOM.search(prose(text))):
+            kept.append(index)
+    # Prose among definitions belongs to them.
+    texts = {each: series.blocks[each].text for each in passage if each not in series.rules}
+    is_prose = [
+        each
+        for each, text in texts.items()
+        if word_count(text) > 7 and for_the_model(text) and not words.ROOM.search(prose(text))
+    ]
+    return sorted({*kept, *(each for each in is_prose if kept and kept[0] < each < kept[-1])})
+
+
+def _role(series: Series, passage: list[int], kept: list[int], starts: Sequence[int]) -> Role:
+    blocks = series.blocks
+    text = "\n".join(blocks[each].text for each in kept)
+    title = prose(blocks[passage[0]].text) if series.levels[passage[0]] else ""
+    said, is_maths = prose(text), has_maths(text) or bool(EXHIBIT.search(text))
+    if words.KEY.search(title) and not words.CHOOSE.search(title) and is_maths:
+        return Role("unknown", doubt="it may hold answers, and is not asked.")
+    if passage[0] > starts[-1]:
+        if words.FORMULAE.search(f"{title} {said[:200]}") or (has_maths(text) and not word_count(text)):
+            return Role("shared")
+        is_aside = words.HINT.begin(title or said) is None and not (asks(text) or re.search(r"\d", said))
+        return Role("cover") if is_aside or not (is_maths or is_task(text)) else Role("unknown", doubt=_STRAY)
+    looks_ahead = words.LOOKS_AHEAD.search(said) or words.QUESTIONS.search(said) or said.endswith(":")
+    is_aside = any(frame.kind == "aside" for each in kept for frame in blocks[each].inside)
+    above = max((each for each in starts if each < passage[0]), default=None)
+    is_listed = above in series.openers and bool(counts_of(series.openers[above].printed))
+    if (
+        title
+        or looks_ahead
+        or is_aside
+        or words.DEFINING.begin(said)
+        or (is_listed and (is_task(text) or "=" not in text))
+    ):
+        return Role("shared")
+    return Role("unknown", doubt=_STRAY) if is_maths or is_task(text) or re.search(r"\d", said) else Role("cover")

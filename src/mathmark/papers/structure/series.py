@@ -1,0 +1,323 @@
+"""Find the blocks that open questions: the outermost series of labels or frames that repeats and counts 1, 2, 3."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import dropwhile, pairwise
+
+from mathmark.papers import words
+from mathmark.papers.blocks import Block, Frame
+from mathmark.papers.labels import counts_of, is_title, label_of, run_in
+from mathmark.papers.marks import stated_in
+from mathmark.papers.text import has_maths, is_task, prose
+
+# The level of a title that is only bold, or numbered like a section.
+TITLE_LEVEL = 9
+_SECTION_STYLES = ("一", "I")
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Opener:
+    """A block that may open something."""
+
+    index: int
+    # What it shares with the others of its series: a word or a name, and for bare labels their style and depth.
+    series: tuple[str | int, ...]
+    word: str = ""
+    printed: str = ""
+    frame: Frame | None = None
+
+    @property
+    def counts(self) -> dict[str, int]:
+        return counts_of(self.printed)
+
+    @property
+    def count(self) -> int:
+        return min(self.counts.values(), default=0)
+
+    @property
+    def style(self) -> str:
+        return min(self.counts, key=self.counts.__getitem__, default="")
+
+    @property
+    def is_named(self) -> bool:
+        return self.word in words.QUESTION or (self.frame is not None and self.frame.kind == "question")
+
+
+def opener_of(index: int, block: Block, *, in_key: bool) -> Opener | None:
+    frame, typed = block.opens, label_of(block)
+    solving = run_in(block.text, is_heading=bool(block.level))
+    if block.is_for_markers or (solving and not (frame and frame.kind != "box") and not (in_key and typed)):
+        return None
+    depth = block.indent + sum(each.kind == "item" and bool(each.label) for each in block.inside if each is not frame)
+    if frame and frame.kind in ("question", "part"):
+        return Opener(index, (frame.kind, frame.name), printed=typed.printed if typed else "", frame=frame)
+    if frame and frame.kind == "item" and frame.label:
+        word, printed, shape = frame.name, frame.label, ""
+    elif typed:
+        word, printed = "question" if solving else typed.word, typed.printed
+        shape = f"#{block.level}" if block.level else "()" * (typed.shape == "()")
+        frame = frame if frame and frame.kind == "box" else None
+    else:
+        return Opener(index, ("box", frame.name), frame=frame) if frame and frame.kind == "box" else None
+    style = min(counts := counts_of(printed), key=counts.__getitem__, default="")
+    return Opener(index, (word,) if word else ("", style, depth, shape), word, printed, frame)
+
+
+class Series:
+    def __init__(self, blocks: Sequence[Block], *, in_key: bool = False) -> None:
+        self.blocks = blocks
+        found = (opener_of(index, block, in_key=in_key) for index, block in enumerate(blocks))
+        self.openers = {each.index: each for each in found if each}
+        self.levels = [self._level(index) for index in range(len(blocks))]
+        # By block, why it is a guess that it opens a question, or that it does not.
+        self.doubts: dict[int, str] = {}
+        # The blocks of numbered rules of the exam room.
+        self.rules: set[int] = set()
+        self._in_key = in_key
+        self.questions = sorted(self._named() or self._unnamed() or self._unnumbered())
+        if self.questions and (first := self.openers.get(self.questions[0])) and first.series[0]:
+            self.rules = {each for each in self.rules if each < self.questions[0]}
+
+    def _level(self, index: int) -> int:
+        block, opener = self.blocks[index], self.openers.get(index)
+        is_numbered = opener and (opener.word in words.SECTION or (opener.style in _SECTION_STYLES and not opener.word))
+        is_loose = not any(
+            frame.kind not in ("box", "aside", "list") for frame in block.inside if frame is not block.opens
+        )
+        is_plain = not opener or (opener.word and not opener.is_named and not opener.frame)
+        stands_out = is_numbered or (is_plain and is_title(block.text))
+        return block.level or TITLE_LEVEL * bool(is_loose and stands_out and not block.is_for_markers)
+
+    def _members(self) -> dict[tuple[str | int, ...], list[Opener]]:
+        members = defaultdict(list)
+        for each in self.openers.values():
+            members[each.series].append(each)
+        return members
+
+    def text_from(self, start: int, end: int | None = None) -> str:
+        """That of a block and of those after it, up to `end` or else the next that opens something."""
+        later = (n for n in range(start + 1, len(self.blocks)) if n in self.openers or self.levels[n])
+        span = self.blocks[start : next(later, None) if end is None else end]
+        return "\n\n".join(each.text for each in span if not each.is_for_markers)
+
+    def _has_title_between(self, start: int, end: int) -> bool:
+        return any(self.levels[start + 1 : end])
+
+    def _named(self) -> list[int]:
+        """Those that the paper or its markup calls questions. A second such series counts within the first."""
+        outermost = [
+            each
+            for each in self.openers.values()
+            if each.is_named
+            and not any(frame.kind == "question" for frame in self.blocks[each.index].inside if frame is not each.frame)
+        ]
+        if len(outermost) == 1 and self._is_only_a_title(outermost[0]):
+            return []
+        found: list[Opener] = []
+        for each in outermost:
+            last = found[-1] if found else None
+            if last and each.series != last.series and last.word and not self._ends_before(last, each):
+                if each.word or asks(self.text_from(last.index)):
+                    continue
+                # A heading over framed questions is their section.
+                found.pop()
+            elif last and each.word and each.series == last.series and not self._follows(last, each):
+                continue
+            found.append(each)
+        return [each.index for each in found]
+
+    def _is_only_a_title(self, only: Opener) -> bool:
+        is_in_a_list = any(frame.kind == "item" for frame in self.blocks[only.index].inside if frame is not only.frame)
+        is_followed = any(each.index > only.index and each.style == "1" for each in self.openers.values())
+        return not only.frame and (
+            is_in_a_list or (only.count > 1 and is_followed and not asks(self.text_from(only.index)))
+        )
+
+    def _ends_before(self, question: Opener, other: Opener) -> bool:
+        level = self.blocks[question.index].level or TITLE_LEVEL - 1
+        goes_on = (
+            other.count == question.count + 1
+            and other.count > 1
+            and not any(
+                each.series == other.series and question.index < each.index < other.index
+                for each in self.openers.values()
+            )
+        )
+        return goes_on or any(0 < each <= level for each in self.levels[question.index + 1 : other.index])
+
+    def _follows(self, last: Opener, each: Opener) -> bool:
+        """A typed label that counts backwards is a mention of an earlier question."""
+        block = self.blocks[each.index]
+        if each.printed == last.printed:
+            return self._has_title_between(last.index, each.index) and each.count == 1
+        stands_alone = block.level or "\n\n" in block.gap or each.frame
+        return each.count == last.count + 1 or bool(
+            stands_alone and (each.count == 1 or each.count > last.count or block.level or "." in each.printed)
+        )
+
+    def _unnamed(self) -> list[int]:
+        candidates = []
+        for series, members in self._members().items():
+            first = members[0]
+            if series[0] == "box":
+                name = str(series[1]).removeprefix("own ")
+                outer = [each for each in members if not any(f.kind != "box" for f in self.blocks[each.index].inside)]
+                texts = [self._framed_text(each) for each in outer]
+                is_other = name in words.NO_QUESTION or name in words.HINT
+                if len(outer) > 1 and not is_other and 2 * sum(map(asks, texts)) > len(texts):
+                    candidates.append([each.index for each in outer])
+            elif first.word:
+                is_other = any(
+                    known.begin(first.word) for known in (words.NO_QUESTION, words.SECTION, words.ROOM, words.HINT)
+                )
+                if len(members) > 1 and not is_other and members[1].count == first.count + 1:
+                    candidates.append([each.index for each in members])
+            elif first.style == "1" and not self.blocks[first.index].level:
+                candidates.append(self._counted(members))
+        found = min(filter(None, candidates), default=[])
+        return self._titled(found) or found
+
+    def _framed_text(self, opener: Opener) -> str:
+        return "\n".join(each.text for each in self.blocks[opener.index :] if opener.frame in each.inside)
+
+    def _counted(self, members: list[Opener]) -> list[int]:
+        """Bare numbers, without the rules of the exam room and without typed lists inside a question."""
+        runs: list[list[Opener]] = []
+        inner = 0
+        for place, each in enumerate(members):
+            last, block = runs[-1][-1] if runs else None, self.blocks[each.index]
+            later = [other.count for other in members[place + 1 :]]
+            if last is None:
+                runs += (
+                    [[each]]
+                    if each.frame or each.count == 1 or each.count + 1 in later[:2] or "." in each.printed
+                    else []
+                )
+            elif each.count == 1 and (
+                each.frame or self._has_title_between(last.index, each.index) or self._are_rules(runs[-1])
+            ):
+                runs.append([each])
+                inner = 0
+            elif (
+                not each.frame
+                and each.count == inner + 1
+                and (each.count != last.count + 1 or each.count in later[: later.index(1) if 1 in later else None])
+            ):
+                inner += 1
+                if inner > max(last.count, 2) - 1 and not later and last.count > 1 and not self._in_key:
+                    self.doubts[each.index] = (
+                        "the numbers start again above it, so these may be questions and not parts."
+                    )
+            elif each.frame or each.count == last.count + 1 or (each.count > last.count and "\n\n" in block.gap):
+                runs[-1].append(each)
+                inner = 0
+        kept = list(dropwhile(self._are_rules, runs))
+        if (
+            len(kept) > 1
+            and self._are_rules(kept[-1])
+            and not any(is_task(self.blocks[each.index].text) for each in kept[-1])
+        ):
+            kept.pop()
+        others = [each for each in self.openers.values() if each not in members and asks(self.text_from(each.index))]
+        if not kept and not any(
+            runs and each.index > runs[-1][-1].index and not each.style.islower() for each in others
+        ):
+            kept = runs[-1:]
+        self.rules |= {each.index for run in runs if run not in kept for each in run}
+        # A list that is nested in one of rules is no candidate either.
+        return [each.index for run in kept for each in run if not self._is_in_rules(each.index)]
+
+    def _is_in_rules(self, index: int) -> bool:
+        return any(self.blocks[each].opens in self.blocks[index].inside for each in self.rules)
+
+    def _are_rules(self, run: list[Opener]) -> bool:
+        texts = [self.blocks[each.index].text for each in run]
+        above = " ".join(each.text for each in self.blocks[max(run[0].index - 2, 0) : run[0].index])
+        for_the_room = sum(bool(words.ROOM.search(prose(text))) for text in texts)
+        asking = sum(
+            asks(text) or bool(stated_in(text)) or not prose(text) or bool(words.QUESTION.begin(prose(text)))
+            for text in texts
+        )
+        is_announced = words.ROOM.search(prose(above)[-60:]) and not any(map(has_maths, texts))
+        return (
+            not self._in_key
+            and 3 * asking < len(run) + (for_the_room > asking)
+            and bool(3 * for_the_room >= len(run) or is_announced)
+        )
+
+    def _titled(self, inner: list[int]) -> list[int]:
+        """Headings are the questions, unless what they hold counts on from one to the next or needs nothing of them."""
+        for level in sorted(set(self.levels) - {0}):
+            starts = [index for index, each in enumerate(self.levels) if 0 < each <= level]
+            spans = {
+                start: end
+                for start, end in pairwise([*starts, len(self.blocks)])
+                if self.levels[start] == level
+                and (asks(self.text_from(start, end)) or (start in self.openers and self.blocks[start].level))
+                and not is_about_the_paper(self.blocks[start].text)
+            }
+            firsts = [next((each for each in inner if start < each < end), None) for start, end in spans.items()]
+            if any(first is not None and self.openers[first].count > 1 for first in firsts):
+                return []
+            if len(spans) < 2 or (
+                inner and (inner[0] < min(spans) or self.openers[inner[0]].style != "1" or self.openers[inner[0]].word)
+            ):
+                continue
+            own = [self.text_from(start) for start in spans]
+            set_out = sum(has_maths(text) or any(not each.is_for_each for each in stated_in(text)) for text in own)
+            if not inner or 2 * set_out > len(spans):
+                if len({self.blocks[start].text for start in spans}) < len(spans):
+                    self.doubts[min(spans)] = "nothing numbers the questions, so each heading was taken for one."
+                return list(spans)
+        return []
+
+    def _unnumbered(self) -> list[int]:
+        """Lettered lists, whose questions are the texts above them; else bullets; else paragraphs that set tasks."""
+        blocks = self.blocks
+        lettered = [each for each in self.openers.values() if each.style not in ("", "1") and not each.word]
+        if lettered:
+            firsts = [each.index for each in lettered if each.count == 1 and each.series == lettered[0].series]
+            stems = [
+                index - 1
+                for index in firsts
+                if index and index - 1 not in self.openers and not blocks[index - 1].is_for_markers
+            ]
+            if stems and len(stems) == len(firsts) and all(asks(blocks[each].text) for each in stems):
+                return stems
+            return [each.index for each in lettered if each.series == lettered[0].series]
+        if self._in_key:
+            return []
+        bullets = [
+            n for n, each in enumerate(blocks) if each.opens and each.opens.kind == "item" and len(each.inside) < 3
+        ]
+        found = [n for n in bullets if asks(blocks[n].text)] or [
+            n
+            for n, each in enumerate(blocks)
+            if (is_task(each.text) or n + 1 in self.openers)
+            and asks(each.text)
+            and not each.is_for_markers
+            and not run_in(each.text)
+        ]
+        self.doubts |= dict.fromkeys(
+            found[:1], "nothing numbers the questions, so each paragraph that sets a task was taken for one."
+        )
+        return found
+
+
+def asks(text: str) -> bool:
+    """Whether a text has the makings of a question. "Show all your work" has not."""
+    return (
+        has_maths(text)
+        or "?" in prose(text)
+        or (is_task(text) and (not words.ROOM.search(prose(text)) or bool(re.search(r"\d\D+\d\D+\d", prose(text)))))
+    )
+
+
+def is_about_the_paper(title: str) -> bool:
+    return (
+        bool(words.ROOM.search(prose(title)) or words.FORMULAE.begin(prose(title)))
+        and not stated_in(title)
+        and not words.QUESTIONS.search(prose(title))
+    )

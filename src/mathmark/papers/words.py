@@ -1,0 +1,146 @@
+"""Every word that the reader knows. Words only support what a paper's structure shows.
+
+Case and accents do not count. `_` stands for a space, and a final `*` for any ending.
+"""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+# Scripts that put no space between words.
+UNSPACED = "\u1100-\u11ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+_LETTER = rf"[^\W\d_{UNSPACED}]"
+
+
+def folded(text: str) -> str:
+    bare = "".join(each for each in unicodedata.normalize("NFKD", text) if not unicodedata.combining(each))
+    return bare.casefold().replace("ł", "l").replace("’", "'").replace("ʼ", "")
+
+
+class Words:
+    """For text that is `folded`."""
+
+    def __init__(self, listed: str) -> None:
+        spaced: list[str] = []
+        unspaced: list[str] = []
+        for word in sorted(folded(listed).split(), key=len, reverse=True):
+            pattern = re.escape(word.removesuffix("*")).replace("_", " ") + f"{_LETTER}*" * word.endswith("*")
+            (unspaced if re.match(f"[{UNSPACED}]", word) else spaced).append(pattern)
+        self.pattern = "(?:" + "|".join([f"(?<!{_LETTER})(?:{'|'.join(spaced)})(?!{_LETTER})", *unspaced]) + ")"
+
+    def search(self, text: str) -> re.Match[str] | None:
+        return _compiled(self.pattern).search(text)
+
+    def begin(self, text: str) -> re.Match[str] | None:
+        return _compiled(self.pattern).match(text)
+
+    def __contains__(self, word: str) -> bool:
+        return bool(_compiled(self.pattern).fullmatch(folded(word)))
+
+
+_compiled = lru_cache(maxsize=None)(re.compile)
+
+# What a numbered or framed thing is called.
+QUESTION = Words("""question problem exercise task q qn qu prob ex exo exer exercice problème aufgabe übung frage
+    übungsaufgabe hausaufgabe präsenzaufgabe ejercicio problema pregunta cuestión esercizio quesito domanda
+    exercício questão zadanie zad pytanie задача задание вопрос упражнение завдання opgave vraag oefening uppgift
+    oppgave tehtävä feladat úloha příklad soru exercici 题 题目 问题 习题 练习 問 問題 大問 演習 課題 문제""")
+PART = Words("part subpart subquestion subproblem subex* subq subtask subprob teilaufgabe apartado inciso item 小問")
+SECTION = Words("""section part partie teil abschnitt parte sección seção sezione bloque grupo group część раздел
+    часть deel del 部分 部""")
+NO_QUESTION = Words("""theorem lemma definition proposition corollary remark example figure fig table step case
+    option hint note page week chapter lecture day year version method equation algorithm rule fact claim
+    théorème lemme remarque exemple étape cas satz bemerkung beispiel abbildung tabelle schritt fall seite
+    teorema lema definición definizione definição figura tabla tabela paso passo caso página pagina twierdzenie
+    krok теорема лемма определение пример рис шаг таблица 定理 定义 定義 例 图 図 表""")
+SOLUTION = Words("""solution sol soln soluce proof explanation* corrigé correction corr lösung loesung
+    musterlösung lösungsvorschlag lösungsskizze lsg beweis solución resolución soluzione svolgimento solução
+    resolução rozwiązanie решение доказательство розв'язання oplossing uitwerking lösning løsning ratkaisu
+    megoldás řešení çözüm preuve démonstration demostración dimostrazione demonstração dowód 解 解答 解析 详解
+    解説 证明 証明 풀이""")
+# Those of them that may also set the task, or head a proof that is to be judged.
+PROOF = Words("""proof preuve démonstration beweis demostración dimostrazione demonstração dowód доказательство
+    证明 証明""")
+ANSWER = Words("""answer ans réponse antwort ergebnis respuesta risposta resposta odpowiedź odp ответ відповідь
+    antwoord svar 答 答案 答え 正解 정답""")
+RUBRIC = Words("rubric markscheme mark_scheme marking_scheme marking_guide bewertung критерии 评分标准 採点基準")
+KEY = Words("""solutions answers answer_key key mark_scheme marking_scheme corrigé corrigés correction
+    corrections réponses lösungen musterlösung* antworten soluciones respuestas soluzioni risposte soluções
+    respostas gabarito rozwiązania odpowiedzi решения ответы uitwerkingen antwoorden facit 答案 解答""")
+BONUS = Words("""opcional optionnel facultatif bonus* extra_credit extra-credit zusatzaufgabe zusatzpunkte
+    hors_barème punto_extra ponto_extra dodatkowe бонус* 附加题""")
+HINT = Words("""hint* note remark indication* remarque hinweis* tipp bemerkung pista sugerencia ayuda nota
+    suggerimento dica wskazówka uwaga указание подсказка 提示 注 ヒント""")
+
+# Marks, and which of them count.
+MARKS = Words("""mark marks mks mk mrks point points pt pts p pkt punkt punkte punkten be punto puntos pto ptos
+    punti ponto pontos valor valores val punkty punktów балл балла баллов б очк* бал бали балів punt punten punts
+    poäng poeng pont bod body bodů puan 分 点 點 점""")
+TOTAL = Words("""total* out_of worth maximum maximal* max sur insgesamt gesamt* summe sobre razem łącznie suma
+    всего итого максим* totaal 满分 总分 共 満点 合計 計""")
+EACH = Words("""each per every apiece chaque chacun* par je jede* jeweils pro cada ciascun* ogni każd* po кажд*
+    по elk* 每 各""")
+CHOOSE = Words("""answer attempt do solve complete choose select pick work submit best only any traite* choisi*
+    choix répond* bearbeite* wähle* auswähl* beste* löse* elija* elegi* elige escog* escoj* conteste* responda*
+    resuelv* resolver scegl* scelta svolg* risolv* escolh* resolva wybierz wybran* rozwiąż выбер* выбор любы*
+    решите kies 任选 选做 選択 選び 選ん""")
+NUMBERS = [
+    Words("one un une eine einen uno una uma um jedno jedną одну один одно een 一"),
+    Words("two deux zwei dos due dois duas dwa dwie две два двух twee 二 两"),
+    Words("three trois drei tres tre trzy три трёх drie 三"),
+    Words("four quatre vier cuatro quattro quatro cztery четыре четырёх 四"),
+    Words("five cinq fünf cinco cinque pięć пять пяти vijf 五"),
+    Words("six sechs seis sei sześć шесть шести zes 六"),
+    Words("seven sept sieben siete sette sete siedem семь семи 七"),
+    Words("eight huit acht ocho otto oito osiem восемь восьми 八"),
+    Words("nine neuf neun nueve nove dziewięć девять 九"),
+    Words("ten dix zehn diez dieci dez dziesięć десять 十"),
+]
+QUESTIONS = Words("""question* problem* exercise* tasks exercice* aufgabe* fragen ejercicio* pregunta* cuestion*
+    eserciz* quesit* domand* exercício* quest* zada* pyta* задач* задани* вопрос* opgave* vragen 题 問""")
+OUT_OF = Words("of from out among parmi des sur von der aus de entre dei tra fra su das dos z spośród из van 题 問")
+ALL = Words("all every both tous toutes alle todos todas tutti tutte wszystkie все 所有 全")
+
+# What a sentence does.
+TASK = Words("""find show prove evaluate compute calculate determine solve sketch explain simplify differentiate
+    integrate state derive verify express describe construct estimate convert factor factorise factorize expand
+    draw true_or_false give what which how calcule* calcula calcular calculad montre* démontre* détermine* résou*
+    trouve* donner donnez étudie* vérifie* exprime* justifie* déduire berechne* bestimme* zeige* beweise* löse*
+    untersuche* begründe* skizziere* geben_sie demuestr* demostrar demonstre halla* halle encuentr* encontre
+    encontrar determina determinar* resuelv* resolva resolver pruebe probar calcola* calcoli dimostra dimostrare
+    dimostri trova* trovi risolv* stabilire mostra mostrar* mostre oblicz* wyznacz* udowodni* wykaż* wykaza*
+    pokaż* pokaza* znajdź znaleźć rozwiąż zbada* найди* найти докаж* доказать вычисл* решит* покаж* определит*
+    исследу* bereken bepaal bewijs toon 求 证明 计算 判断 示せ 証明 答えよ 구하""")
+DEFINING = Words("""throughout denote* means stands_for assume suppose defined notation convention* radians
+    degrees decimal significant_fig* d.p s.f exact exactly simplest lowest_terms nearest refer_to on_note
+    désigne* on_considère soit soient arrondi* bezeichne* sei seien runden denota* sea sean redonde* sia siano
+    seja sejam niech oznacza* пусть обознач* 设 记 とする""")
+LOOKS_BACK = Words("""hence deduce previous_part* preceding_part* last_part earlier_part* first_part
+    your_answer_to your_answer_from your_answer_in your_answers_to your_answers_from your_result* this_result
+    that_result these_results the_above_result* this_function this_matrix this_equation this_formula
+    this_integral this_value these_values this_line this_point déduire précédent* folger* vorherig* deduzca
+    deducir anterior* dedurre precedent* deduza poprzedni* предыдущ* 由此 前問""")
+LOOKS_AHEAD = Words("""for_the_rest in_the_rest for_the_remain* in_the_remain* for_the_next for_the_following
+    for_parts in_parts for_questions in_questions for_problems in_problems the_next the_following_questions
+    dans_la_suite dans_toute_la_suite pour_la_suite im_folgenden ab_jetzt a_partir_de_ahora nel_seguito далее""")
+PICK_AN_OPTION = Words("""multiple_choice multiple-choice which_one which_of which_is select choose circle tick
+    qcm coche* kreuze* ankreuz* opción_correcta alternativa* risposta_corretta zaznacz выберите 选择题 选项 選べ""")
+CRITICISE = Words("""wrong error* flaw* mistake* criti* proposed incorrect erreur* fehler* falsch* errore erro
+    błąd ошибк* 错 誤""")
+FORMULAE = Words("""formula* formulae formule* formel* useful identit* constants appendix annexe anhang wzory
+    формулы 公式""")
+
+# What is said to the exam room.
+ROOM = Words("""exam exams examination midterm quiz homework worksheet assignment calculator* notes notecard book
+    books booklet phone* device* name names signature sign student* id candidate* invigilator* credit grade*
+    score* page* pen pencil ink your_work* all_work* justify answers questions problems solutions due submit*
+    hand_in allowed permitted honor honour integrity licen* copyright instructor university department semester
+    instruction* directions rules time duration hours minutes marks examen épreuve durée calculatrice* document*
+    autorisé* interdit* nom prénom barème consigne* rédaction copie* klausur* abgabe* hilfsmittel taschenrechner
+    matrikel* blatt bearbeitungszeit hinweise minuten erlaubt nombre apellido* duración instrucciones
+    calculadora* hoja* respuestas minutos horas esame cognome nome matricola istruzioni risposte tempo fogli*
+    prova aluno* instruções respostas duração egzamin* kolokwium imię nazwisko czas minut* экзамен* фамилия имя
+    группа время минут* калькулятор* tentamen naam 考试 考生 试卷 答题 姓名 学号 注意 試験 氏名 解答用紙 学籍""")
+FAREWELL = Words("""good_luck end_of turn_over left_blank extra_space scratch_work bon_courage bonne_chance
+    tournez fin_du fin_de viel_erfolg viel_glück bitte_wenden suerte buon_lavoro boa_prova boa_sorte powodzenia
+    удачи succes""")
