@@ -32,7 +32,8 @@ WITH replies AS MATERIALIZED (
     HAVING count(*) >= 2 AND 3 * count(*) >= 2 * max(votes.strong_models)
 )
 SELECT
-    run_id, dataset, problem_id, source_row, question, reference, agreed_answer, agreeing, strong_models, models
+    run_id, dataset, problem_id, source_row, question, reference, agreed_answer, agreeing, strong_models, models,
+    coalesce(if(marks IS NULL AND question_label IS NULL, NULL, source_id), 'Row ' || source_row) AS label
 FROM current_problems JOIN agreed USING (run_id, dataset, problem_id);
 
 CREATE VIEW suspect_references AS FROM suspect_references_in(NULL);

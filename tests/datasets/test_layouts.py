@@ -32,10 +32,11 @@ def read(found):
     return [(problem.full_text, problem.reference) for problem in found.problems]
 
 
-@pytest.mark.parametrize("header", ["Body", "passage", "context", "story"])
+@pytest.mark.parametrize("header", ["Body", "passage", "context", "story", "problem"])
 def test_the_setting_is_asked_with_its_question(bank, header):
-    rows = [{header: story, "Question": ASK, "Answer": answer} for story, answer in STORIES]
-    found = bank([*rows, {header: None, "Question": "Halve 8.", "Answer": 4}])
+    asked = "subquestion" if header == "problem" else "Question"
+    rows = [{header: story, asked: ASK, "Answer": answer} for story, answer in STORIES]
+    found = bank([*rows, {header: None, asked: "Halve 8.", "Answer": 4}])
     assert read(found) == [*[(f"{story}\n\n{ASK}", answer) for story, answer in STORIES], ("Halve 8.", "4")]
 
 
@@ -220,6 +221,8 @@ def test_a_chats_earlier_turns_are_asked_too_and_leave_the_id_alone(bank):
         lambda ask, n: {"informal_statement": ask, "problem_name": "One half", "numeric_answer": n},
         lambda ask, n: {"QuestionBody": ask, "solution_1": rf"So $\boxed{{{n}}}$.", "solution_2": "Draw it."},
         lambda ask, n: {"original_text": ask, "exact_answer": n, "answer_explanation": "Divide it by two."},
+        lambda ask, n: {"data": {"problem": ask, "answer": n}},
+        lambda ask, n: {"context": ask, "answer": n},
         lambda ask, n: {"enonce": ask, "label": "Algebra", "final_ans": n},
         lambda ask, n: {f"task {n}": {"question": ask, "answer": n}},
     ],

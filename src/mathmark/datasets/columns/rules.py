@@ -193,12 +193,7 @@ BANK_RULES = (
         unlike=f"{_ABOUT} {_ANOTHER} {_MODELS} solution {_WORKING}",
         holds=lambda column: not _ONE_OF_A_RUN.search(column.path),
     ),
-    Rule(
-        "solution",
-        like=(f"solution {_WORKING}",),
-        unlike=f"{_ABOUT} {_ANOTHER} {_MODELS}",
-        holds=_solutions,
-    ),
+    Rule("solution", like=(f"solution {_WORKING}",), unlike=f"{_ABOUT} {_ANOTHER} {_MODELS}", holds=_solutions),
     Rule("question", among="stem"),
     Rule("question", ("value",), holds=lambda column: most(column.filled, lambda cell: isinstance(cell, str))),
     Rule(
@@ -218,7 +213,7 @@ REPLY_RULES = (
     Rule("extract", names.EXTRACTS, holds=lambda column: not _prose()(column)),
     *_of_problems(IMPORT_COLUMNS),
     Rule("reference", names.TRUE_ANSWERS),
-    Rule("reference", like=(_TRUE, f"{_ANSWER} label value"), holds=lambda column: not _true_or_false(column)),
+    Rule("reference", like=(_TRUE, f"{_ANSWER} label value"), holds=_answers),
     Rule("reference", ("correct",), holds=_answers_called_correct),
     Rule("reference", names.ANSWERS),
     Rule("reference", ("label",), holds=_answers),

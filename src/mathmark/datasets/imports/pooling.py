@@ -9,7 +9,7 @@ from itertools import groupby
 from mathmark.datasets.building import source_label
 from mathmark.datasets.columns.contents import message_text, name_words
 from mathmark.datasets.columns.leftovers import Leftovers
-from mathmark.files.cells import read_text
+from mathmark.files.cells import is_blank, read_text
 from mathmark.files.columns import Record, Table
 from mathmark.files.notices import unheard
 from mathmark.files.rows import listed
@@ -93,4 +93,4 @@ def _value(record: Record, path: str) -> str:
 
 
 def _described(record: Record, paths: Sequence[str]) -> str:
-    return ", ".join(f"{path} {value}" for path in paths if (value := _value(record, path)))
+    return ", ".join(f"{path} {value}" for path in paths if not is_blank(value := _value(record, path)))

@@ -160,7 +160,7 @@ class _OwnProblems:
         if "question" in record.fields:
             record.fields["question"] = message_text(record.fields["question"], "user")
         asked = record.text("question") or record.text("stem")
-        if not (asked or record.text("reference") or record.text("solution") or record.text("response")):
+        if not (asked or record.text("response")) and all(is_blank(record.text(f)) for f in ("reference", "solution")):
             raise UnusableRow("has no question, reference or response")
         stand_in = "" if asked else source_label(record) or str(position + 1)
         key = (stand_in, *[record.text(field) for field in _IDENTIFYING_FIELDS if field in record.fields])

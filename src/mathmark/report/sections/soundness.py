@@ -1,7 +1,7 @@
 """Whether the marking, and the benchmark itself, can be trusted."""
 
 from mathmark.analysis.audits import AUDIT_METHOD, audits_of, to_narrow
-from mathmark.report.content import Cell, Column, Section, Table, fraction, number, plain_share, share, text
+from mathmark.report.content import Cell, Column, Section, Table, fraction, plain_share, share, text
 from mathmark.report.source import Source
 from mathmark.warehouse.queries import fetch
 
@@ -32,7 +32,7 @@ def suspect_references(source: Source) -> Section | None:
         return None
     columns = [
         *([text("Data set", "dataset", "name")] if len(source.datasets) > 1 else []),
-        number("Row", "source_row", "d"),
+        text("Problem", "label", "name"),
         text("Question", "question"),
         text("Reference", "reference"),
         text("Their answer", "agreed_answer"),

@@ -62,7 +62,8 @@ function startReview(onSaved) {
   let [writes, written, busy] = [Promise.resolve(), 0, 0];
 
   const place = () => queue?.items.findIndex((item) => item.ref === shown?.ref) ?? -1;
-  const nameOf = (item) => `row ${item.whole.row}, ${item.whole.replies[0].model}, sample ${item.whole.replies[0].sample + 1}`;
+  const named = (item) => problemName(item.whole).replace(/^(Row|Question) /, (word) => word.toLowerCase());
+  const nameOf = (item) => `${named(item)}, ${item.whole.replies[0].model}, sample ${item.whole.replies[0].sample + 1}`;
   const isMine = (review) => review.reviewer.toLowerCase() === fields.reviewer.value.trim().toLowerCase();
   const ownReview = (item) => item?.reviews.find(isMine);
   const toUndo = () => (!passed && ownReview(shown) ? shown : saved.at(-1));
@@ -86,7 +87,7 @@ function startReview(onSaved) {
     for (const name of ["right", "wrong", "save"]) fields[name].disabled = !shown || isNew();
     fields.marks.disabled = fields.note.disabled = !shown;
     fields.undo.disabled = !toUndo();
-    byId("undone").textContent = toUndo() ? `row ${toUndo().whole.row}` : "";
+    byId("undone").textContent = toUndo() ? named(toUndo()) : "";
     byId("settle-field").hidden = isAudit() || !shown?.reviews.some((review) => !isMine(review));
     if (!queue) return;
     const count = (number) => number.toLocaleString("en");
