@@ -137,7 +137,10 @@ class Freedom(Enum):
     ARBITRARY_CONSTANTS = Cue(
         r"general (?:real )?solution, differential equations?, odes?, [xy]['′], d?dot, d[xy] ?/ ?d\w, frac\{d\w*, "
         r"recurrence, antiderivatives?, integra\w+, int, ∫\w*, all ~ (?:functions|polynomials), trajectories, "
-        "potential, arbitrary constants?"
+        "potential function, arbitrary constants?"
+    )
+    FAMILY = Cue(
+        "general (?:real )?solution, differential equations?, odes?, recurrence, all ~ (?:functions|polynomials)"
     )
     NAMED_CONSTANTS = Cue("arbitrary, constants? of integration")
     ANY_INTEGER = Cue(r"in ?\\mathbb, \w*∈\w*, general solution")

@@ -10,8 +10,9 @@ from mathmark.grading.compare.numbers import stem_of
 from mathmark.grading.compare.objects import ReadingRule, same_object
 from mathmark.grading.compare.probes import real_value
 from mathmark.grading.compare.relations import is_equality, stated_values
+from mathmark.grading.compare.rounding import is_rounding_of
 from mathmark.grading.compare.statuses import status_of
-from mathmark.grading.compare.words import are_rivals, contradicts
+from mathmark.grading.compare.words import are_rivals, contradicts, word_list
 from mathmark.grading.question import Question
 from mathmark.grading.read.answers import answer_tokens, read, split, trimmed
 from mathmark.grading.read.asides import CHANGES_MEANING, DENIALS, HEDGES, Reading, Role
@@ -46,6 +47,8 @@ _DIRECTIONS = words(
 )
 _PLAIN_BOUND = re.compile(r"(?:[A-Za-z]\w*(?: _ \S+)? )?(?:>=? [01]|!= 0)")
 _ROUNDING_NOTE = re.compile(r"\b\d (?:d \. p|s \. f|dp|d p|s f|decimal|significant|sig)")
+_DECIMAL = re.compile(r"[a-z]*~?-?\d*\.\d+(?:e.*|\*10\^.*)?")
+_LOOSE_SCRIPT = re.compile(r"[√^]-?\w\w")
 _PLAIN_DENIAL = re.compile(r"not [^a-z]+$")
 _FAMILIAR = words("x y z Reals Integers")
 _CONSTANT = re.compile(r"[ABCKck](?:_\d)?")
@@ -76,7 +79,9 @@ def _check_conditions(wanted: Reading, given: Reading, context: Context) -> Resu
         all(narrowed) and narrowed[0] != narrowed[1]
     ):
         return accept("", "only one of the two has a condition")
-    if all(sets) and sets[0] != sets[1]:
+    declared = {token.text for tokens in asides[1] for token in tokens if token.kind == "letter"} - sets[1]
+    is_beside_the_point = sets[1] and declared and declared.isdisjoint(map(stem_of, _letters(given.node)))
+    if all(sets) and (sets[0] != sets[1] or (is_beside_the_point and _letters(given.node))):
         return accept("", "their letters range over different numbers")
     first, second = ([read("", run, question) for run in _conditions(side)] for side in (wanted, given))
     lone = [
@@ -96,13 +101,21 @@ def _check_remarks(wanted: Reading, given: Reading, context: Context) -> Result 
     """A remark may say anything in words that leave the value standing, and may repeat numbers that are known."""
     if len(wanted.text) > 4 and contradicts(wanted.text, given.text):
         return refuse("the words beside the value differ")
+    said = [
+        {word for remark in side.set_aside(Role.REMARK) for word in word_list(joined(remark, " "))}
+        for side in (wanted, given)
+    ]
+    if all(said) and said[0].isdisjoint(said[1]):
+        return accept("", "their remarks differ")
     for side, other in ((given, wanted), (wanted, given)):
         for remark in side.set_aside(Role.REMARK):
             if joined(remark) not in joined(other.tokens) and not _is_harmless(remark, side, context):
                 return accept("", f"the remark “{joined(remark, ' ')[:40]}” could not be checked")
         for lead in side.set_aside(Role.LEAD):
             known = _FILLERS | context.question.words | {token.text.lower() for token in other.tokens}
-            if strange := [token.text for token in lead if token.text.lower() not in known and token.text.isascii()]:
+            # The last word may be a function of the value, as in "cosine 5" and "the cube of 5".
+            strange = [token.text for token in lead[-2:] if token.text.lower() not in known and token.text.isascii()]
+            if strange and (lead[-1].text == "of" or lead[-1].text in strange):
                 return accept("", f"“{strange[0]}” before the value was not understood")
     return None
 
@@ -114,10 +127,9 @@ def _is_harmless(remark: list[Token], reading: Reading, context: Context) -> boo
     for run in _formulas(remark):
         is_known = len(run) == 1 and (run[0].kind != "number" or run[0].text in context.question.numbers)
         is_known = is_known or all(token.kind == "letter" or token.text in "._-" for token in run)
-        if not is_known and not _ROUNDING_NOTE.search(joined(remark, " ")):
-            restated = context.same(value, read("", run, context.question).node)
-            if not restated and restated.rule not in ("near-rounding", "near-scale", "rounded-answer"):
-                return False
+        is_known = is_known or _ROUNDING_NOTE.search(joined(remark, " ")) is not None
+        if not is_known and not _restates(value, read("", run, context.question).node, context):
+            return False
     return True
 
 
@@ -128,7 +140,9 @@ def _check_units(wanted: Reading, given: Reading, context: Context) -> Result | 
     for side, other in ((given, wanted), (wanted, given)):
         for letters in side.set_aside(Role.UNIT_LETTERS):
             unit = joined(letters, " ")
-            is_measured = any(token.kind == "number" and "." in token.text for token in side.tokens)
+            is_measured = unit != "g" and _DECIMAL.fullmatch(
+                joined(side.tokens).rpartition("=")[2][: -len(joined(letters))]
+            )
             has_unit = holds(other.node, "quantity") or bool(other.set_aside(Role.UNIT))
             has_unit = has_unit or letters[0].text[0] in (token.text for token in other.tokens)
             is_long = (letters[0].text in SHORT_WORDS and unit != "mg") or "/" in unit or "°" in side.text
@@ -140,11 +154,18 @@ def _check_units(wanted: Reading, given: Reading, context: Context) -> Result | 
 def _check_chain(wanted: Reading, given: Reading, context: Context) -> Result | None:
     """Only the end of 2 + 2 = 5 was compared."""
     for chain in (part for part in walk(given.node) if isinstance(part, Relation) and is_equality(part)):
-        values = [value for side in chain.sides if (value := real_value(side)) is not None]
-        for first, second in pairwise(values) if given.node != wanted.node else ():
-            if all(abs(first * scale - second) * 15 > abs(second) for scale in (1, 100)) and first != second:
+        sides = [side for side in chain.sides if real_value(side) is not None]
+        for first, second in pairwise(sides) if given.node != wanted.node else ():
+            if not _restates(first, second, context) and not (
+                "~" in chain.signs and is_rounding_of(second, first, whole=True)
+            ):
                 return accept("", "the sides of its equation are not equal")
     return None
+
+
+def _restates(value: Node, other: Node, context: Context) -> bool:
+    result = context.same(value, other)
+    return result.matches or result.rule in ("near-rounding", "near-scale", "rounded-answer")
 
 
 def _check_operators(wanted: Reading, given: Reading, context: Context) -> Result | None:
@@ -232,6 +253,15 @@ def _opposite_sign(wanted: Reading, given: Reading, context: Context) -> Result 
     return refuse("", "the two differ only in sign") if context.same(first, call("neg", second)) else None
 
 
+def _other_brackets(wanted: Reading, given: Reading, context: Context) -> Result | None:
+    """Plain text may leave out brackets that it needs, as in e^2t or √2x."""
+    sides = (wanted, given)
+    if not any(_LOOSE_SCRIPT.search(side.text) and "\\" not in side.text for side in sides):
+        return None
+    first, second = ([token.text for token in side.tokens if token.text not in "(){}*"] for side in sides)
+    return refuse("", "the two differ only in their brackets") if first == second else None
+
+
 def _unread_text(wanted: Reading, given: Reading, context: Context) -> Result | None:
     for side, other, whose in ((wanted, given, "the reference"), (given, wanted, "the answer")):
         texts = [part.args[0] for part in walk(side.node) if isinstance(part, Call) and part.name == "text"]
@@ -306,6 +336,7 @@ MATCH_CHECKS: dict[str, ReadingRule] = {
 REFUSAL_CHECKS: dict[str, ReadingRule] = {
     "formula-in-words": _formula_in_words,
     "near-sign": _opposite_sign,
+    "near-brackets": _other_brackets,
     "unread-text": _unread_text,
     "unread-notation": _unread_notation,
 }

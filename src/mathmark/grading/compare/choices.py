@@ -76,7 +76,9 @@ def options_in(question: str) -> dict[str, str]:
 def read_choice(text: str) -> Choice | None:
     if len(text) > _MAX_LENGTH or not re.search(r"\b[A-K]+\b|\b[a-e]\b", text):
         return None
-    text = " ".join(re.sub(r"\\[ ,;!()\[\]]|\\q?quad|[$~]|\*\*", " ", unstyled(text)).split()).strip(". ")
+    text = " ".join(
+        re.sub(r"\\[ ,;!()\[\]]|\\q?quad|[$~&]|\*\*|\\displaystyle|\\(?:begin|end)\{\w+\}", " ", unstyled(text)).split()
+    ).strip(". ")
     if _LETTERS_ONLY.fullmatch(text):
         letters = re.findall(r"\b[A-K]\b", text) or re.findall(r"\b[a-e]\b", text)
         return Choice(frozenset(letter.upper() for letter in letters), "")

@@ -17,6 +17,7 @@ from mathmark.maths.tree import (
     Symbol,
     arguments,
     call,
+    holds,
     integer,
     map_children,
     substitute,
@@ -34,6 +35,8 @@ _CONSTANTS_OF_NATURE = words("h hbar g G c epsilon_0 mu_0 ... nabla Delta d")
 
 def same_number(reference: Node, answer: Node, context: Context) -> Result:
     result = decide(NUMBER_RULES, reference, answer, context)
+    if result is None and (variables(reference) or variables(answer)):
+        result = decide(FORMULA_RULES, reference, answer, context)
     if result is None and context.rounding:
         result = decide(NEAR_MISSES, reference, answer, context)
     return DIFFERENT._replace(rule="value") if result is None else result
@@ -132,6 +135,8 @@ def _may_be_one(name: str, other: str) -> bool:
 
 
 def _other_scale(reference: Node, answer: Node, context: Context) -> Result | None:
+    if not (rounding.as_written(reference) or rounding.as_written(answer)):
+        return None
     wanted, given = real_value(reference), real_value(answer)
     if not wanted or not given or not Fraction(1, 10**_MAX_SCALE * 2) < given / wanted < 2 * 10**_MAX_SCALE:
         return None
@@ -146,6 +151,11 @@ def _other_scale(reference: Node, answer: Node, context: Context) -> Result | No
 
 
 def _constant_apart(reference: Node, answer: Node, context: Context) -> Result | None:
+    if not (
+        context.rounding
+        and any(arguments(node, "add") or holds(node, "ln", "log", "sin", "cos") for node in (reference, answer))
+    ):
+        return None
     if (
         not variables(reference)
         or not variables(answer)
@@ -156,7 +166,7 @@ def _constant_apart(reference: Node, answer: Node, context: Context) -> Result |
 
 
 def _other_spelling(reference: Node, answer: Node, context: Context) -> Result | None:
-    """As f(a) and f_a are, or I(0) and I_0."""
+    """As f(a) and f_a are, I(0) and I_0, or a field with its unit vector and without."""
     if not variables(reference) or not variables(answer):
         return None
     wanted, given = _by_stems(reference), _by_stems(answer)
@@ -166,16 +176,10 @@ def _other_spelling(reference: Node, answer: Node, context: Context) -> Result |
     return refuse("", "the two differ only in how their symbols are written") if is_alike else None
 
 
-def _with_direction(reference: Node, answer: Node, context: Context) -> Result | None:
-    """Only one side has a unit vector."""
-    hats = [name for name in variables(reference) ^ variables(answer) if name.endswith("_hat")]
-    if len(hats) != 1 or not equal_values(*(substitute(node, {hats[0]: integer(1)}) for node in (reference, answer))):
-        return None
-    return Result(hats[0] in variables(answer), "", "only one of the two gives a direction")
-
-
 def _by_stems(node: Node) -> Node:
     match node:
+        case Symbol(name) if name.endswith("_hat") and name[0] in "rxyzn":
+            return integer(1)
         case Symbol(name) | Call("apply", (Symbol(name), _)):
             return Symbol(stem_of(name))
     return map_children(node, _by_stems)
@@ -188,14 +192,15 @@ NUMBER_RULES: dict[str, Rule] = {
     "rounded-reference": rounding.rounds_to_reference,
     "rounded-answer": rounding.is_rounded_reference,
     "rounded-formula": rounding.same_with_rounded_numbers,
+}
+FORMULA_RULES: dict[str, Rule] = {
     "engineers-j": _engineers_j,
     "added-constant": _added_constant,
     "renamed-letter": _renamed_letter,
+    "near-constant": _constant_apart,
+    "near-spelling": _other_spelling,
 }
 NEAR_MISSES: dict[str, Rule] = {
     "near-rounding": rounding.nearly_rounds,
     "near-scale": _other_scale,
-    "near-constant": _constant_apart,
-    "near-direction": _with_direction,
-    "near-spelling": _other_spelling,
 }

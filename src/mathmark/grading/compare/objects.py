@@ -13,6 +13,7 @@ from mathmark.grading.compare.relations import (
     solves_equation,
     stated_values,
 )
+from mathmark.grading.compare.rounding import written_decimal
 from mathmark.grading.compare.series import same_expansion
 from mathmark.grading.compare.solutions import same_general_solution, same_particular_solution
 from mathmark.grading.compare.spaces import same_direction, same_space
@@ -50,6 +51,9 @@ def _same_interval(reference: Node, answer: Node, context: Context) -> Result | 
     """10 ± 0.98 for the interval from 9.02 to 10.98."""
     margins = [_ends_by_margin(node) for node in (reference, answer)]
     question = context.question
+    match margins:
+        case [(), (_, Call(_, (centre, margin)))] if written_decimal(margin) and context.same(reference, centre):
+            return accept("", "its margin could not be checked")
     if any(margins) and (question.wants(Kind.CONFIDENCE_INTERVAL) or not question.is_known):
         wanted, given = (ends or _ends(node) for ends, node in zip(margins, (reference, answer), strict=True))
         if wanted and given:

@@ -2,6 +2,7 @@
 
 import zlib
 from fractions import Fraction
+from functools import lru_cache
 
 from mathmark.grading.compare.giants import equal_giants
 from mathmark.maths.calculus import GOOD_BITS
@@ -54,6 +55,8 @@ def identical(first: Node, second: Node) -> bool:
     spend(10)
     if first == second:
         return True
+    if isinstance(first, Number) and isinstance(second, Number):
+        return False
     both = call("add", first, second)
     spend(3 * sum(1 for _ in walk(both)))
     all_points, needs_all = points(both)
@@ -120,6 +123,7 @@ def _is_root_of_square(node: Call) -> bool:
     return node.name == "root" and arguments(node.args[0], "pow")[1:] == (integer(2),)
 
 
+@lru_cache(maxsize=4096)
 def _drawn(name: str, index: int, low: Fraction | int, high: Fraction | int) -> Fraction:
     share = zlib.crc32(name.encode() * (index + 2)) % 9_001 + 500
     return low + (high - low) * Fraction(share, 10_007)
@@ -159,11 +163,16 @@ def _close(first: Node, second: Node, evaluator: Evaluator, bits: int) -> bool:
     if evaluator.is_approximate:
         return bool(abs(left - right) <= evaluator.mp.ldexp(max(abs(left), abs(right)), -GOOD_BITS))
     slack = max(0, evaluator.span - 40) if bits < PRECISION else 0
-    return bool(abs(left - right) <= evaluator.mp.ldexp(max(abs(left), abs(right), 2.0**slack * bool(slack)), -bits))
+    return bool(
+        abs(left - right)
+        <= evaluator.mp.ldexp(max(abs(left), abs(right), evaluator.mp.ldexp(bool(slack), slack)), -bits)
+    )
 
 
 def real_value(node: Node, point: Point | None = None) -> Fraction | None:
     """The value as a fraction, exact or good to about 40 digits; None unless it is real and finite."""
+    if isinstance(node, Number):
+        return node.value
     try:
         if (value := exact_value(node, point)) is not None:
             return value
@@ -202,8 +211,8 @@ def equal_values(first: Node, second: Node) -> bool:
 
 def constant_value(node: Node) -> Fraction | None:
     """The real value of an expression that has variables but does not depend on them."""
-    found = (real_value(node, point) for point in points(node)[0])
-    values = [value for value in found if value is not None]
-    if not values or any(abs(value - values[0]) * 10**25 > max(abs(values[0]), Fraction(1, 10**9)) for value in values):
+    values = (value for point in points(node)[0] if (value := real_value(node, point)) is not None)
+    first = next(values, None)
+    if first is None or any(abs(value - first) * 10**25 > max(abs(first), Fraction(1, 10**9)) for value in values):
         return None
-    return values[0]
+    return first

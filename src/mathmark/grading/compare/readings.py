@@ -13,6 +13,7 @@ from mathmark.grading.read.letters import (
     TIMES,
     before_brackets,
     called_and_bare,
+    with_short_arguments,
     with_whole_denominators,
     without_implied_subscripts,
 )
@@ -100,6 +101,8 @@ def _all_as_functions(wanted: Reading, given: Reading, context: Context) -> Resu
         if isinstance(part, Call) and part.name == "apply"
     )
     names = {name.name for name in applied if isinstance(name, Symbol)}
+    if not names:
+        return None
     return _if_matching(_reread(wanted, given, context, lambda tokens: before_brackets(tokens, names, APPLIED_TO)))
 
 
@@ -110,12 +113,19 @@ def _right_side(reading: Reading) -> list[Token]:
 
 def _digits_as_factors(wanted: Reading, given: Reading, context: Context) -> Result | None:
     """n2^n is a product."""
-    return _if_matching(_reread(wanted, given, context, without_implied_subscripts))
+    has_both = all(without_implied_subscripts(side.tokens) != side.tokens for side in (wanted, given))
+    return None if has_both else _if_matching(_reread(wanted, given, context, without_implied_subscripts))
 
 
 def _whole_denominators(wanted: Reading, given: Reading, context: Context) -> Result | None:
     """h/2m as physicists mean it."""
     return _if_matching(_reread(wanted, given, context, with_whole_denominators), _AFTER_A_SLASH)
+
+
+def _short_arguments(wanted: Reading, given: Reading, context: Context) -> Result | None:
+    if not any(token.kind == "function" for token in (*wanted.tokens, *given.tokens)):
+        return None
+    return _if_matching(_reread(wanted, given, context, with_short_arguments), "it is not clear where an argument ends")
 
 
 def _common_logarithms(wanted: Reading, given: Reading, context: Context) -> Result | None:
@@ -219,6 +229,7 @@ OTHER_READINGS: dict[str, ReadingRule] = {
     "same-function": _all_as_functions,
     "factor-not-subscript": _digits_as_factors,
     "whole-denominator": _whole_denominators,
+    "short-argument": _short_arguments,
     "common-logarithm": _common_logarithms,
     "definition": _definitions,
     "special-function": _special_functions,

@@ -1,7 +1,8 @@
 """Compare equations and inequalities with each other, and with a value whose left side was left off."""
 
+import re
 from fractions import Fraction
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from mathmark.grading.compare.context import DIFFERENT, SAME, Context, Result, accept, doubted, every, refuse, some
 from mathmark.grading.compare.numbers import stem_of
@@ -160,6 +161,8 @@ def _only_names_a_value(equation: Relation, context: Context) -> bool:
         return True
     question, names = context.question, variables(left)
     is_curve = bool(names & _AXES) and (not question.is_known or question.wants(Kind.EQUATION))
+    if isinstance(left, Symbol):
+        return False
     if variables(right):
         is_ratio = bool(arguments(left, "div", "ratio")) and not is_curve and not question.wants(Kind.EQUATION)
         return isinstance(_with_primes(left), Symbol) or (is_ratio and names.isdisjoint(variables(right)))
@@ -183,6 +186,12 @@ def _same_equations(reference: Relation, answer: Relation, context: Context) -> 
     inputs = [arguments(node.sides[0], "apply")[1:] for node in (reference, answer)]
     if len(inputs[0]) == len(inputs[1]):
         renaming = {own.name: other for other, own in zip(*inputs, strict=True) if isinstance(own, Symbol)}
+        if any(
+            name != other.name and other.name in variables(answer) - renaming.keys()
+            for name, other in renaming.items()
+            if isinstance(other, Symbol)
+        ):
+            return refuse("", "its formula has another variable than its left side")
         answer = Relation(tuple(substitute(side, renaming) for side in answer.sides), answer.signs)
     if names[0] != names[1] and _AXES.issuperset(names):
         return _equivalent(reference, answer)
@@ -219,10 +228,11 @@ def _as_named(result: Result, left: Node, other: Node, context: Context) -> Resu
     )
     are_given = first != second and {first, second} <= question.variables | question.subscripted
     are_unread = first != second and all(set(name) & set("\\(^") for name in (first, second))
+    is_renumbered = first != second and len({re.sub(r"[-+\d]+", "#", name) for name in (first, second)}) == 1
     are_letters = isinstance(left, Symbol) and isinstance(other, Symbol)
     if are_given and are_letters and len(first + second) == 2 and (first + second).islower():
         return refuse("it gives the value of another unknown", doubt)
-    return doubted(result, doubt if (are_given and are_letters) or are_unread or points_differ else "")
+    return doubted(result, doubt if (are_given and are_letters) or are_unread or is_renumbered or points_differ else "")
 
 
 def _with_primes(node: Node) -> Node:
@@ -250,8 +260,9 @@ def _equivalent(first: Relation, second: Relation) -> Result:
         return accept("it is the same equation rearranged")
     for name in sorted(names) if len(names) > 1 else ():
         spend(5)
-        roots = [(_linear_root(left, name, point), _linear_root(right, name, point)) for point in points(left)[0][:3]]
-        if all(a and b and abs(a - b) * 10**25 <= abs(a) for a, b in roots) and roots[0][0] != roots[1][0]:
+        pairs = ((_linear_root(left, name, point), _linear_root(right, name, point)) for point in points(left)[0][:3])
+        roots = list(takewhile(lambda pair: pair[0] and pair[1] and abs(pair[0] / pair[1] - 1) * 10**25 <= 1, pairs))
+        if len(roots) == 3 and roots[0][0] != roots[1][0]:
             return accept("it is the same equation rearranged")
     return DIFFERENT
 

@@ -87,7 +87,8 @@ def same_but_for_noise(reference: Node, answer: Node, context: Context) -> Resul
 
 
 def rounds_to_reference(reference: Node, answer: Node, context: Context) -> Result | None:
-    rounded, values = _as_written(reference), _values(reference, answer, context)
+    rounded = as_written(reference)
+    values = rounded and _values(reference, answer, context)
     if not rounded or not values or not rounded.rounds(values[1]):
         return None
     asked = context.question.rounding
@@ -115,11 +116,11 @@ def _looks_rounded(reference: Written, context: Context) -> bool:
 
 
 def is_rounded_reference(reference: Node, answer: Node, context: Context) -> Result | None:
-    values = _values(reference, answer, context)
-    if not values or (values[0].denominator == 1 and not written_decimal(reference)):
+    written = as_written(answer)
+    values = written and _values(reference, answer, context)
+    if not written or not values or not written.rounds(values[0]):
         return None
-    written = _as_written(answer)
-    if written is None or not written.rounds(values[0]):
+    if values[0].denominator == 1 and not written_decimal(reference):
         return None
     question = context.question
     if written.places == question.rounding.places or written.figures == question.rounding.figures:
@@ -133,12 +134,12 @@ def is_rounded_reference(reference: Node, answer: Node, context: Context) -> Res
     return accept("it is the reference correctly rounded")
 
 
-def _as_written(node: Node) -> Written | None:
+def as_written(node: Node) -> Written | None:
     """Whole numbers too."""
     match node:
         case Number(value, None) if value.denominator == 1:
             return Written(value, Fraction(1), int(value), 0)
-        case Call("neg", (Number() as inner,)) if written := _as_written(inner):
+        case Call("neg", (Number() as inner,)) if written := as_written(inner):
             return written._replace(value=-written.value)
     return written_decimal(node)
 
@@ -146,7 +147,7 @@ def _as_written(node: Node) -> Written | None:
 def are_close(first: Node, like_first: Fraction, second: Node, like_second: Fraction, figures: int) -> bool:
     """Whether either is written to this many figures, and the value set beside it is within one of its last digit."""
     for node, other in ((first, like_first), (second, like_second)):
-        written = _as_written(node)
+        written = as_written(node)
         if written and written.figures >= figures:
             gap = abs(other - written.value)
             if written.places == 0 and not written.is_scientific:
@@ -157,11 +158,12 @@ def are_close(first: Node, like_first: Fraction, second: Node, like_second: Frac
 
 
 def nearly_rounds(reference: Node, answer: Node, context: Context) -> Result | None:
-    values, question = _values(reference, answer, context), context.question
+    is_written = as_written(reference) or as_written(answer)
+    values, question = _values(reference, answer, context) if is_written else None, context.question
     if values is None:
         is_near = _rounding_explains(reference, answer, context, _NEARLY) is not None
-    elif all(
-        (written := _as_written(node)) and written.places == question.rounding.places for node in (reference, answer)
+    elif abs(values[0] - values[1]) > 4 * abs(values[0]) or all(
+        (written := as_written(node)) and written.places == question.rounding.places for node in (reference, answer)
     ):
         is_near = False
     else:
@@ -241,7 +243,7 @@ def _within_rounding(node: Node, other: Node, loose: dict[Node, Written], contex
     return agreed > 0
 
 
-def is_rounding_of(short: Node, exact: Node) -> bool:
-    """Whether `short` only restates `exact` to fewer digits, however few."""
-    written, value = written_decimal(short), real_value(exact)
+def is_rounding_of(short: Node, exact: Node, *, whole: bool = False) -> bool:
+    """Whether `short` only restates `exact` to fewer digits, however few. With `whole` it may have no decimals."""
+    written, value = (as_written if whole else written_decimal)(short), real_value(exact)
     return bool(written and value is not None and not written_decimal(exact) and written.rounds(value))

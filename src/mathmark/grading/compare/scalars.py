@@ -94,7 +94,7 @@ def same_quantity(reference: Node, answer: Node, context: Context) -> Result | N
         {word.removesuffix("s") for word in word_list(text) if word.isalpha()} for text in (wanted_rest, given_rest)
     ]
     is_half_read = bool(wanted_text and given_text and (wanted_unit is None) != (given_unit is None))
-    disagree = is_half_read or (all(nouns) and nouns[0].isdisjoint(nouns[1]))
+    disagree = is_half_read or not (nouns[0] <= nouns[1] or nouns[1] <= nouns[0])
     doubt = "the units or words after the two values differ" if disagree else ""
     if not (wanted_unit and given_unit) or wanted_unit == given_unit or {wanted_text, given_text} == {"£", "pounds"}:
         result = context.same(wanted, given)

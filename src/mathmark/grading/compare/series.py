@@ -86,7 +86,7 @@ def _tails_agree(wanted: _Expansion, given: _Expansion) -> Result:
     assert given.tail is not None
     claimed, degrees = _degree(given.tail), [degree for term in given.terms if (degree := _degree(term)) is not None]
     known = _degree(wanted.tail) if wanted.tail and wanted.tail != _DOTS else None
-    if claimed is None or not degrees:
+    if claimed is None or not degrees or not variables(given.tail) <= variables(call("add", *given.terms)):
         return accept("it has the same terms", "its remainder could not be checked")
     if claimed <= max(degrees):
         return refuse("its remainder is as large as its last term")

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from fractions import Fraction
 
 from mathmark.grading.compare.collections import entries_of
-from mathmark.grading.compare.context import Context, Result, accept
+from mathmark.grading.compare.context import Context, Result, accept, doubted
 from mathmark.grading.compare.linear import (
     MAX_PARAMETERS,
     Flat,
@@ -29,6 +29,7 @@ from mathmark.maths.tree import (
     Symbol,
     arguments,
     call,
+    children,
     holds,
     map_children,
     variables,
@@ -50,11 +51,26 @@ def same_general_solution(reference: Node, answer: Node, context: Context) -> Re
     constants = [_constants(node, context) for node in nodes]
     if not 0 < len(constants[0]) == len(constants[1]) <= MAX_PARAMETERS:
         return None
+    is_told = context.declares_constants or context.question.wants(Freedom.FAMILY)
+    is_plain = all(
+        _is_plainly_arbitrary(name, node) for node, names in zip(nodes, constants, strict=True) for name in names
+    )
+    doubt = "" if is_told or is_plain else f"{constants[0][0]} may not be an arbitrary constant"
     if all(name_of(node) or not isinstance(node, Relation) for node in nodes):
         verdict = _same_formulas([stated_values(node)[0] for node in nodes], constants)
         if verdict is not None:
-            return accept("it is the same family with its constants arranged in another way") if verdict else None
-    return _same_curves(nodes, [names[0] for names in constants], context) if len(constants[0]) == 1 else None
+            return (
+                accept("it is the same family with its constants arranged in another way", doubt) if verdict else None
+            )
+    curves = _same_curves(nodes, [names[0] for names in constants], context) if len(constants[0]) == 1 else None
+    return curves and doubted(curves, doubt)
+
+
+def _is_plainly_arbitrary(name: str, node: Node) -> bool:
+    """As against the c of mc², or the k of kq/r."""
+    is_like_a_solution = Symbol("e") in walk(node) or holds(node, "exp", "sin", "cos", "sinh", "cosh")
+    is_added = Symbol(name) in arguments(stated_values(node)[0], "add") or Symbol(name) in children(node)
+    return name == "C" or bool(re.fullmatch(r"[cC]_\d", name)) or (name in "ABKc" and (is_like_a_solution or is_added))
 
 
 def same_particular_solution(reference: Node, answer: Node, context: Context) -> Result | None:

@@ -54,6 +54,7 @@ def status_of(text: str) -> str | None:
             says_more = (
                 _OTHER_MEANING.search(rest)
                 or re.search(r"\d", after)
+                or re.search(r"\d ?[,;]|^\W*\d+\W*$", before)
                 or any(p.search(rest) for p in _PATTERNS.values())
             )
             return None if says_more else status

@@ -9,6 +9,7 @@ TABLES: list[dict[str, Any]] = [
     texts.READ_RULES,
     values.VALUE_RULES,
     numbers.NUMBER_RULES,
+    numbers.FORMULA_RULES,
     numbers.NEAR_MISSES,
     objects.OBJECT_RULES,
     readings.OTHER_READINGS,

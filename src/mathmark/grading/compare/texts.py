@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from mathmark.grading.compare.accounts import MATCH_CHECKS, REFUSAL_CHECKS
 from mathmark.grading.compare.choices import same_choice, unstyled
-from mathmark.grading.compare.context import SAME, Context, Result, accept, decide, refuse
+from mathmark.grading.compare.context import DIFFERENT, SAME, Context, Result, accept, decide, refuse
 from mathmark.grading.compare.form import FORM_RULES, leaves_an_operator
 from mathmark.grading.compare.objects import same_object
 from mathmark.grading.compare.readings import OTHER_READINGS, RIVAL_READINGS
 from mathmark.grading.compare.statuses import same_status, status_of
-from mathmark.grading.compare.words import implied_polarity, names_only, polarity, same_words
+from mathmark.grading.compare.words import implied_polarity, names_only, polarity, same_words, word_list
 from mathmark.grading.read.answers import answer_tokens, read
 from mathmark.grading.read.asides import Reading
 from mathmark.grading.wanted import Kind
@@ -50,6 +50,12 @@ def answers_match(texts: Texts, context: Context) -> Result:
 
 def _same_mathematics(wanted: Reading, given: Reading, context: Context) -> Result:
     result = same_object(wanted, given, context)
+    if (
+        not result
+        and all(token.kind == "number" for token in (*wanted.tokens, *given.tokens))
+        and "," not in given.text
+    ):
+        return result
     if not result and (other := decide(OTHER_READINGS, wanted, given, context)) is not None:
         if not other:
             return other
@@ -87,7 +93,7 @@ def _yes_or_no(texts: Texts, context: Context) -> Result | None:
     question = context.question
     if _YES_OR_NO.search(reference) and (wanted := polarity(reference)) is not None:
         if (given := polarity(statement)) is not None:
-            return Result(wanted == given)
+            return _same_after_yes(reference, statement, context) if wanted == given else DIFFERENT
         if answer in ("0", "1") and "true" in question.words:
             return Result(wanted == (answer == "1"), "", "" if answer in question.numbers else "it gives a number")
         if wanted is False and status_of(answer) == "does not exist" and question.wants(Kind.YES_NO):
@@ -102,6 +108,17 @@ def _yes_or_no(texts: Texts, context: Context) -> Result | None:
     if wanted is None and (status or len(reference.split()) > 2) and question.wants(Kind.YES_NO):
         wanted = implied_polarity(reference, question)
     return None if wanted is None else Result(wanted == given, "", _FROM_A_SENTENCE)
+
+
+def _same_after_yes(reference: str, answer: str, context: Context) -> Result:
+    """Reasons may follow a yes or no, but so may further answers."""
+    said = [word_list(text) for text in (reference, answer)]
+    if all(polarity(word) is not None or word in (",", ";", "and") for word in said[0]) and len(said[0]) > 1:
+        wanted, given = ([polarity(word) for word in side if polarity(word) is not None] for side in said)
+        return Result(wanted == given)
+    numbers = [{word for word in side if word[0].isdigit()} for side in said]
+    is_lacking = numbers[0] - numbers[1] and (numbers[1] or context.question.asks_for_several)
+    return accept("", "the values after the yes or no differ" if is_lacking else "")
 
 
 def _status(texts: Texts, context: Context) -> Result | None:

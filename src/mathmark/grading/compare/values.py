@@ -19,27 +19,35 @@ from mathmark.grading.compare.context import (
     refuse,
     some,
 )
-from mathmark.grading.compare.numbers import same_number
+from mathmark.grading.compare.numbers import same_number, stem_of
 from mathmark.grading.compare.probes import real_value
 from mathmark.grading.compare.regions import describes_region, same_region
 from mathmark.grading.compare.relations import name_of, stated_values
-from mathmark.grading.compare.rounding import is_rounding_of, written_decimal
+from mathmark.grading.compare.rounding import as_written, is_rounding_of, written_decimal
 from mathmark.grading.compare.spaces import same_direction
 from mathmark.grading.compare.words import same_words
+from mathmark.grading.question import Question
 from mathmark.grading.wanted import Kind
 from mathmark.maths.tree import Call, Group, Matrix, Node, Number, Symbol, arguments, holds
 from mathmark.maths.work import spend
 
 _SHORT_LIST = 8
+_PLAIN = ("neg", "div", "add", "mul", "pow", "root")
 
 
 def same_value(reference: Node, answer: Node, context: Context) -> Result:
     spend(8)
     if reference == answer:
         return Result(True, rule="value")
-    are_numbers = isinstance(reference, Number) and isinstance(answer, Number)
+    are_numbers = all(map(_is_plain, (reference, answer)))
     result = None if are_numbers else decide(VALUE_RULES, reference, answer, context)
     return same_number(reference, answer, context) if result is None else result
+
+
+def _is_plain(node: Node) -> bool:
+    return isinstance(node, Number) or (
+        isinstance(node, Call) and node.name in _PLAIN and all(map(_is_plain, node.args))
+    )
 
 
 def _same_region(reference: Node, answer: Node, context: Context) -> Result | None:
@@ -66,7 +74,7 @@ def pair_off(wanted: Sequence[Node], given: Sequence[Node], context: Context) ->
     """Whether each item has its own partner, in any order."""
     if len(wanted) != len(given):
         return DIFFERENT
-    left, rough = list(given), _rough_values([*wanted, *given])
+    left, rough = list(given), _rough_values([*wanted, *given] if len(wanted) * 2 > _SHORT_LIST else [])
 
     def take_partner(item: Node) -> Result:
         if item in left:
@@ -91,7 +99,7 @@ def pair_off(wanted: Sequence[Node], given: Sequence[Node], context: Context) ->
 
 
 def _rough_values(items: Sequence[Node]) -> dict[Node, float]:
-    values = {item: real_value(item) for item in items} if len(items) > _SHORT_LIST else {}
+    values = {item: real_value(item) for item in items}
     return {item: float(value) for item, value in values.items() if value is not None and abs(value) < 10**300}
 
 
@@ -101,7 +109,7 @@ def _distinct(items: list[Node], context: Context) -> list[Node]:
     kept: list[Node] = []
     for item in dict.fromkeys(items):
         spend(len(kept) // 10)
-        rivals = kept
+        rivals = [other for other in kept if not (_is_literal(item) and _is_literal(other))]
         if item in rough:
             reach = (
                 float(min(written.step, Fraction(10**300)))
@@ -112,6 +120,12 @@ def _distinct(items: list[Node], context: Context) -> list[Node]:
         if not any(same_value(other, item, exact) or is_rounding_of(item, other) for other in rivals):
             kept.append(item)
     return kept
+
+
+def _is_literal(node: Node) -> bool:
+    """Whole numbers, and tuples of them, have one spelling."""
+    entries = node.items if isinstance(node, Group) and node.brackets == "()" else (node,)
+    return all((written := as_written(entry)) and written.step == 1 and written.value for entry in entries)
 
 
 def _same_collection(reference: Node, answer: Node, context: Context) -> Result | None:
@@ -132,10 +146,10 @@ def _same_collection(reference: Node, answer: Node, context: Context) -> Result 
             isinstance(reference, Group) and not reference.brackets and not holds(reference, "plus_minus"),
             context,
         )
-    shorter = _distinct(wanted, context)
-    if len(shorter) == 1 or question.wants(Kind.SOLUTIONS):
-        wanted = shorter
-    given = _distinct(given, context)
+    if len(wanted) > 1 and (len(given) == 1 or question.wants(Kind.SOLUTIONS)):
+        shorter = _distinct(wanted, context)
+        wanted = shorter if len(shorter) == 1 or question.wants(Kind.SOLUTIONS) else wanted
+    given = _distinct(given, context) if len(given) > len(wanted) else given
     if len(wanted) == len(given):
         return pair_off(wanted, given, context)
     # Beside the values asked for, either side may name others that it found on the way.
@@ -151,12 +165,19 @@ def _same_collection(reference: Node, answer: Node, context: Context) -> Result 
 def _same_list(wanted: list[Node], given: list[Node], is_bare: bool, context: Context) -> Result:
     """Names fix which value is which. Without them the order counts, unless the values are a set."""
     names, question = [[name_of(item) for item in items] for items in (wanted, given)], context.question
-    if len(wanted) > 1 and _are_different_names(names[0]) and set(names[0]) == set(names[1]):
+    are_different = _are_different_names(names[0], question)
+    if len(wanted) > 1 and are_different and set(names[0]) == set(names[1]):
         return context.in_order(wanted, [given[names[1].index(name)] for name in names[0]])
+    if all(names[0]) and not are_different and len({stem_of(name or "") for name in names[0] + names[1]}) == 1:
+        wanted, given = (
+            ([stated_values(item)[0] for item in items] for items in (wanted, given))
+            if len(wanted) > 1
+            else (wanted, given)
+        )
     result = pair_off(wanted, given, context)
     if not result or len(wanted) < 2 or not is_bare or all(names[1]) or rows_of(wanted[0]):
         return result
-    is_sequence = _are_different_names(names[0]) or question.asks_for_order
+    is_sequence = are_different or question.asks_for_order
     is_free = not is_sequence and (not question.is_known or question.wants(Kind.UNORDERED))
     if is_free or context.in_order(wanted, given):
         return result
@@ -172,10 +193,12 @@ def _eigenpairs(items: list[Node]) -> list[Node]:
     return [Group("()", pair) for pair in zip(values, vectors, strict=True)] if len(values) == len(vectors) else []
 
 
-def _are_different_names(names: list[str | None]) -> bool:
+def _are_different_names(names: list[str | None], question: Question) -> bool:
     """x and y are different unknowns, whereas x_1 and x_2 merely number the roots."""
     stems = {name.partition("_")[0] for name in names if name}
-    return all(names) and len(set(names)) == len(names) and stems != {"x"} and (len(stems) > 1 or stems <= set("abcS"))
+    are_given = set(names) <= question.subscripted and not question.wants(Kind.UNORDERED)
+    are_different = len(stems) > 1 or stems <= set("abcS") or are_given
+    return all(names) and len(set(names)) == len(names) and stems != {"x"} and are_different
 
 
 def _same_as_tuples(reference: Node, answer: Node, context: Context) -> Result | None:

@@ -67,6 +67,8 @@ _ALTERNATIVES = tuple(
     for group in (
         "north south east west",
         "left right",
+        "stable unstable",
+        "accept reject",
         "up down",
         "upward downward",
         "inward outward",
@@ -187,7 +189,12 @@ def _core(found: list[str]) -> list[str]:
 
 def _says(sentence: list[str], phrase: list[str], question: Question) -> bool:
     core, clause = _core(phrase), _conclusion(sentence)
-    if not core or len(sentence) <= len(phrase) or {"or", "either", "maybe", "perhaps"}.intersection(sentence):
+    if (
+        not core
+        or "=" in phrase
+        or len(sentence) <= len(phrase)
+        or {"or", "either", "maybe", "perhaps"}.intersection(sentence)
+    ):
         return False
     if _NEGATIONS.intersection(clause) != _NEGATIONS.intersection(phrase):
         return False
@@ -212,7 +219,7 @@ def _is_phrase(found: list[str], core: list[str], question: Question) -> bool:
 
 def _only_echoes(rest: list[str], question: Question) -> bool:
     """Whether the remaining words add nothing to the question, as "clock" after "stopped"."""
-    return "and" not in rest and all(word in question.words or f"{word}s" in question.words for word in rest)
+    return "and" not in rest and all(len(word) > 1 and {word, f"{word}s"} & question.words for word in rest)
 
 
 def _is_asked_about(complement: list[str], question: Question) -> bool:

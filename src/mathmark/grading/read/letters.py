@@ -34,7 +34,8 @@ def _uses(tokens: list[Token]) -> Iterator[tuple[str, int | None]]:
 
 def called_and_bare(*sides: list[Token]) -> tuple[set[str], set[str]]:
     """The letters that stand before a bracket somewhere, and those that somewhere do not."""
-    uses = [use for tokens in sides for use in _uses(tokens)]
+    has_bracket = any(token.text == "(" for tokens in sides for token in tokens)
+    uses = [use for tokens in sides for use in _uses(tokens)] if has_bracket else []
     return {name for name, bracket in uses if bracket}, {name for name, bracket in uses if not bracket}
 
 
@@ -108,7 +109,7 @@ def with_named_functions(tokens: list[Token]) -> list[Token]:
 
 def with_whole_denominators(tokens: list[Token], *, after_numbers: bool = True) -> list[Token]:
     """With h/2m as h/(2m). Without `after_numbers`, 1/2x stays a half of x."""
-    changed, index = list(tokens), 0
+    changed, index = list(tokens), 0 if any(token.text == "/" for token in tokens) else len(tokens)
     while (index := index + 1) < len(changed) - 2:
         is_fraction = changed[index - 1].kind == changed[index + 1].kind == "number"
         if changed[index].text != "/" or (is_fraction and not after_numbers):
@@ -123,4 +124,18 @@ def with_whole_denominators(tokens: list[Token], *, after_numbers: bool = True) 
             end, depth = end + 1, depth + depth_change(token)
         if factors > 1:
             changed[index + 1 : end] = [Token("sign", "{"), *changed[index + 1 : end], Token("sign", "}")]
+    return changed
+
+
+def with_short_arguments(tokens: list[Token]) -> list[Token]:
+    """With cos 2t e^t as cos(2t) times e^t: an argument without brackets ends at its first space."""
+    changed: list[Token] = []
+    length = None
+    for token, before in zip(tokens, [TIMES, *tokens], strict=False):
+        if length and token.spaced and token.kind == "letter" and before.text not in "^_":
+            changed, length = [*changed, TIMES], None
+        if length is not None:
+            length = length + 1 if token.kind in ("number", "letter") else None
+        length = 0 if token.kind == "function" else length
+        changed.append(token)
     return changed

@@ -12,7 +12,7 @@ _PART_LABEL = re.compile(
 )
 _SCALE = re.compile("dozen|thousand|myriad|million|billion")
 _ENDS = re.compile(r"(?:from )?(-?[\d.]+) ?(?:\\text\{ ?to ?\}|to) ?(-?[\d.]+)")
-_PLAIN_NUMBER = re.compile(r"-?\d+(?:\.\d+)?|-?\\d?frac\{\d+\}\{\d+\}")
+_PLAIN_NUMBER = re.compile(r"(?!\d+-\d+$)(?:[-+\d{}/. ]|\\(?:d?frac|sqrt|pi))*+")
 _MULTIPLE = re.compile(r"(\d+\.\d+) ?(?:x|×|\\times|\\text\{ ?x\})")
 _TRUTH = re.compile(r"(?i)\b(?:true|false)\b")
 _LETTER = r"\\[A-Za-z]+|[^\W\d_]"
@@ -85,6 +85,9 @@ _REWRITES: dict[str, tuple[str, _Replacement]] = {
         r"(?<![A-Za-z\\])((?!\\(?:[io]*int|sum|prod|big)|[CPA])(?:\\[A-Za-z]+|[^\W\d_]))(\^(?:\d|\{\d\}))(_(?:\w|\{[^{}]*\}))",
         r"\1\3\2",
     ),
+    "the letter x before a power of ten": (r"(?<=\d) ?[xX] ?(?=10(?:\^|[⁻¹²³⁴-⁹]))", "*"),
+    "that is": (r"\bi\.e\.,?", "namely"),
+    "infinity in capitals": (r"\b(?:INF|Inf|INFINITY)\b", "∞"),
     "DNE": (r"\bDNE\b", r"\\text{DNE}"),
     "equations side by side": (r"(?<=[\d})a-z])\s*(?:\\q?quad|\n)\s*(?=\\?[A-Za-z]+(?:_\{?\w+\}?)? ?=)", ", "),
     "money with a short scale": (

@@ -120,8 +120,8 @@ class PartReader(NamedTuple):
             return Relation(
                 (*value.sides[:-1], call("quantity", value.sides[-1], Symbol(currency or unit))), value.signs
             )
-        if unit and isinstance(value, Symbol) and len(value.name) == 1 and not read_unit(unit):
-            raise ParseError("a letter followed by words is prose")
+        if unit and all(token.kind == "letter" for token in written) and variables(value) and not read_unit(unit):
+            raise ParseError("letters followed by words are prose")
         return call("quantity", value, Symbol(currency or unit))
 
     def _unit_start(self, tokens: list[Token]) -> int:
