@@ -51,11 +51,12 @@ SELECT * FROM reference_corrections
 QUALIFY row_number() OVER (PARTITION BY run_id, dataset, problem_id ORDER BY corrected_at DESC) = 1
     AND reference IS NOT NULL;
 
+-- Replies with one `cluster_id` are not independent: they answer the variants of a template, or else one question.
 CREATE VIEW current_problems AS
 SELECT problems.* REPLACE (
     coalesce(corrected.reference, problems.reference) AS reference,
     coalesce(corrected.marked_by, problems.marked_by) AS marked_by
-)
+), coalesce('named ' || cluster, stem_id) AS cluster_id
 FROM problems LEFT JOIN corrected_references AS corrected USING (run_id, dataset, problem_id);
 
 -- A judgement that was made against another reference does not count.
@@ -169,10 +170,21 @@ SELECT
         )
     END AS score,
     CASE WHEN by_marks THEN score IS NOT NULL ELSE counted END AS scored,
-    by_marks, judges
+    by_marks, judges, cluster_id
 FROM marked;
 
-CREATE VIEW results AS FROM marked_replies('responses', 'current_verdicts', 'current_problems');
+-- A run records a step for each model, or an import one for all.
+CREATE VIEW results AS
+SELECT * EXCLUDE (own_step, run_step), coalesce(own_step, run_step) AS step
+FROM marked_replies('responses', 'current_verdicts', 'current_problems')
+LEFT JOIN (
+    SELECT
+        run_id,
+        unnest(json_keys(protocol, '/models')) AS model,
+        (unnest(protocol -> '$.models.*') ->> 'step')::BIGINT AS own_step
+    FROM runs
+) USING (run_id, model)
+LEFT JOIN (SELECT run_id, (protocol ->> '$.checkpoint.step')::BIGINT AS run_step FROM runs) USING (run_id);
 
 CREATE VIEW errors AS
 SELECT

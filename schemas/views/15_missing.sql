@@ -54,7 +54,7 @@ lacking AS (
 )
 SELECT
     run_id, model, dataset, strategy, problem_id, missing,
-    marked_by, stem_id, source_row, subject, level, problem_type, tier, length_level, other_columns,
+    marked_by, stem_id, cluster_id, source_row, subject, level, problem_type, tier, length_level, other_columns,
     of_marks IS NOT NULL AS by_marks, by_marks OR marked_by = 'rules' AS scored
 FROM current_problems JOIN lacking USING (run_id, dataset, problem_id)
 LEFT JOIN (SELECT *, true AS of_marks FROM marked_sets) USING (run_id, dataset);

@@ -12,7 +12,7 @@ live_verdicts AS (FROM current_verdicts SEMI JOIN live_runs USING (run_id)),
 live_problems AS (FROM current_problems SEMI JOIN live_runs USING (run_id)),
 clusters AS (
     SELECT
-        run_id, model, dataset, strategy, stem_id,
+        run_id, model, dataset, strategy, cluster_id,
         count(DISTINCT problem_id) AS problems,
         coalesce(sum(missing) FILTER (scored), 0) AS missing,
         count(score) FILTER (scored) AS tries,
@@ -42,13 +42,13 @@ clusters AS (
         FROM marked_replies('live_responses', 'live_verdicts', 'live_problems') WHERE attempt = 0
         UNION ALL BY NAME FROM missing_in('live_runs', 'live_verdicts')
     )
-    GROUP BY run_id, model, dataset, strategy, stem_id
+    GROUP BY run_id, model, dataset, strategy, cluster_id
 ),
 entries AS (
     SELECT
         run_id, model, dataset, strategy,
         sum(COLUMNS(* EXCLUDE (
-            run_id, model, dataset, strategy, stem_id, missing, tries, hits, unseen, priced, cost_usd
+            run_id, model, dataset, strategy, cluster_id, missing, tries, hits, unseen, priced, cost_usd
         )))::BIGINT,
         -- Proofs have no figure, not even a range, until a judge or a person has looked at each.
         sum(unseen) > 0 OR sum(clusters.marked) IS NOT DISTINCT FROM 0 AS is_open,

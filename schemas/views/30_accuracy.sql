@@ -6,7 +6,8 @@ SELECT
     count(*) AS tries,
     count(*) FILTER (score = 1) AS hits,
     other_columns,
-    round(sum(score), 12) AS points
+    round(sum(score), 12) AS points,
+    cluster_id
 FROM results
 WHERE attempt = 0 AND scored
 GROUP BY ALL;
@@ -39,7 +40,7 @@ SELECT
     could_end(1, sum(points), sum(tries), sum(missing)) AS could_end_high
 FROM (
     SELECT
-        run_id, model, dataset, strategy, stem_id, grouping_key AS label,
+        run_id, model, dataset, strategy, cluster_id, grouping_key AS label,
         count(*) AS problems, sum(tries) AS tries, sum(hits) AS hits, sum(points) AS points, sum(missing) AS missing
     FROM planned_scores
     GROUP BY ALL

@@ -51,7 +51,8 @@ CREATE VIEW suite_scores AS
 WITH gradable AS (
     SELECT
         run_id, list(DISTINCT dataset ORDER BY dataset) AS names,
-        count(DISTINCT problem_id) < count(*) AS share_problems
+        count(DISTINCT problem_id) < count(*)
+            OR count(DISTINCT cluster) < count(DISTINCT cluster || '/' || dataset) AS share_problems
     FROM current_problems
     WHERE marked_by = 'rules' OR (run_id, dataset) IN (SELECT (run_id, dataset) FROM leaderboard WHERE marked > 0)
     GROUP BY run_id

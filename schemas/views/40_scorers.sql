@@ -1,12 +1,12 @@
 CREATE VIEW scorer_accuracy AS
 WITH clusters AS (
     SELECT
-        run_id, model, dataset, strategy, scorer, is_main, stem_id,
+        run_id, model, dataset, strategy, scorer, is_main, cluster_id,
         count(*) FILTER (is_graded(outcome)) AS tries,
         count(*) FILTER (outcome = 'correct') AS hits
     FROM current_verdicts
     JOIN responses USING (run_id, response_id)
-    LEFT JOIN problems USING (run_id, dataset, problem_id)
+    LEFT JOIN current_problems USING (run_id, dataset, problem_id)
     WHERE attempt = 0
     GROUP BY ALL
 ),

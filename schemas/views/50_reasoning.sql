@@ -40,7 +40,7 @@ SELECT
     ) AS rubric_marks,
     marks, first_wrong_step, error_types, comment,
     coalesce(false_claims, false_calculations) AS false_claims, partly_checked, has_wrong_step AS judged_wrong_step,
-    score
+    score, cluster_id
 FROM results
 LEFT JOIN step_checks USING (run_id, response_id)
 LEFT JOIN panel_marks AS panel USING (run_id, response_id)
@@ -57,7 +57,7 @@ CREATE MACRO tally(label, mark) AS
 CREATE VIEW scot_scores AS
 WITH stems AS (
     SELECT
-        run_id, model, dataset, strategy, marked_by, stem_id,
+        run_id, model, dataset, strategy, marked_by, cluster_id,
         count(*) AS replies,
         [
             tally('final_answer', final_answer),
@@ -68,7 +68,7 @@ WITH stems AS (
         ] AS tallies
     FROM reasoning_scores
     WHERE attempt = 0
-    GROUP BY run_id, model, dataset, strategy, marked_by, stem_id
+    GROUP BY run_id, model, dataset, strategy, marked_by, cluster_id
 ), clusters AS (
     SELECT * EXCLUDE (tallies), unnest(tallies, recursive := true) FROM stems
 ),
@@ -88,7 +88,7 @@ FROM with_partial('figures');
 CREATE VIEW false_working AS
 WITH clusters AS (
     SELECT
-        run_id, model, dataset, strategy, stem_id,
+        run_id, model, dataset, strategy, cluster_id,
         count(*) AS checked,
         count(*) FILTER (false_calculations > 0) AS flagged,
         count(*) FILTER (false_claims > 0) AS with_claim,
@@ -139,7 +139,7 @@ FROM with_partial('figures');
 CREATE VIEW open_questions AS
 WITH clusters AS (
     SELECT
-        run_id, model, dataset, strategy, stem_id,
+        run_id, model, dataset, strategy, cluster_id,
         count(DISTINCT problem_id) AS problems,
         count(*) AS replies,
         count(accepted) AS tries,

@@ -1,7 +1,7 @@
 CREATE VIEW self_correction AS
 WITH chains AS (
     SELECT
-        run_id, model, dataset, strategy, stem_id, problem_id, sample,
+        run_id, model, dataset, strategy, cluster_id, problem_id, sample,
         bool_or(correct AND attempt = 0) AS right_at_first,
         bool_or(correct) AS right_in_the_end,
         max(attempt) AS corrections
@@ -10,7 +10,7 @@ WITH chains AS (
     GROUP BY ALL
 ), clusters AS (
     SELECT
-        run_id, model, dataset, strategy, stem_id,
+        run_id, model, dataset, strategy, cluster_id,
         count(*) AS tries,
         count(*) FILTER (right_at_first) AS first_hits,
         count(*) FILTER (right_in_the_end) AS last_hits,
@@ -56,15 +56,16 @@ SELECT
     count(DISTINCT answer_group) AS distinct_answers,
     -- The share of pairs of samples with equal answers. A reply with no answer agrees with none.
     CASE WHEN marked_by = 'rules' THEN sum(greatest(alike - 1, 0)) / (count(*) * (count(*) - 1)) END AS agreement,
-    stddev_samp(mark) AS mark_spread
+    stddev_samp(mark) AS mark_spread,
+    cluster_id
 FROM samples
-GROUP BY run_id, model, dataset, strategy, problem_id, stem_id, marked_by
+GROUP BY run_id, model, dataset, strategy, problem_id, stem_id, cluster_id, marked_by
 HAVING count(*) > 1;
 
 CREATE VIEW consistency AS
 WITH clusters AS (
     SELECT
-        run_id, model, dataset, strategy, stem_id,
+        run_id, model, dataset, strategy, cluster_id,
         count(*) AS problems,
         count(agreement) AS tries,
         coalesce(sum(agreement), 0) AS hits,

@@ -3,6 +3,7 @@
 That file says how it behaves. Each start adds a line to starts.txt, with its process id, its child's and its port.
 """
 
+import itertools
 import json
 import os
 import subprocess
@@ -18,6 +19,7 @@ with Path("starts.txt").open("a") as starts:
 if weights.get("dies") == "loading":
     print(f"Loading with the key {os.environ['VLLM_API_KEY']}")
     sys.exit("CUDA out of memory")
+answers = itertools.cycle(weights.get("says_in_turn", [weights.get("says")]))
 ready_at = time.monotonic() + weights.get("loads_for", 0)
 
 
@@ -31,8 +33,10 @@ class Handler(BaseHTTPRequestHandler):
             print("Segmentation fault", flush=True)
             os._exit(139)
         time.sleep(weights.get("answers_in", 0))
-        message = {"role": "assistant", "content": rf"\boxed{{{weights['says']}}}"}
-        self.send({"choices": [{"message": message, "finish_reason": "stop"}]}, 200 if body["model"] == folder else 404)
+        message = {"role": "assistant", "content": rf"\boxed{{{next(answers)}}}"}
+        usage = {"prompt_tokens": 20, "completion_tokens": 5}
+        reply = {"choices": [{"message": message, "finish_reason": "stop"}], "usage": usage}
+        self.send(reply, 200 if body["model"] == folder else 404)
 
     def send(self, body, status=200):
         key = os.environ.get("VLLM_API_KEY")

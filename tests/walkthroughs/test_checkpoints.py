@@ -1,50 +1,51 @@
+import json
+import os
+import shlex
+import sys
+
 import pypdfium2
 
 from mathmark.datasets import sources
-from mathmark.home import Home
-from support.loopback import Says
-from support.viewer import Viewer
 from support.walkthrough import walkthrough
-from support.workspace import number_in
+from support.workspace import REPOSITORY
 
-PROBLEMS = {"aime24": range(1, 5), "aime25": range(5, 9), "math500": range(9, 17)}
-
-
-def checkpoint(skill):
-    """Right on `skill` problems in four."""
-
-    def answer(request):
-        number = number_in(request)
-        return Says(rf"\boxed{{{2 * number + (number % 4 >= skill)}}}", reasoning="Let me think. " * 10 * skill)
-
-    return answer
+# The stand-in server ignores the question, so a checkpoint that says only n is right on n problems in ten.
+ANSWERS = [1, 2, 2, 3, 3, 3, 4, 4, 4, 4]
+SAYS = {
+    "seed-1/checkpoint-100": [1],
+    "seed-2/checkpoint-100": [2],
+    "seed-1/checkpoint-200": [3, 4],
+    "seed-2/checkpoint-200": [4],
+}
 
 
 def test_from_checkpoints_to_a_paper(workspace, monkeypatch):
+    def bank(name, answers):
+        return workspace.write(
+            f"{name}.jsonl", [{"question": f"{name} {n}?", "answer": a} for n, a in enumerate(answers)]
+        )
+
     def downloaded(name, _split, scratch, raw_dir):
-        bank = workspace.bank(len(PROBLEMS[name]), f"{name}.jsonl", PROBLEMS[name].start)
-        return sources._copy(bank, scratch / "copy", raw_dir)
+        return sources._copy(bank(name, ANSWERS), scratch / "copy", raw_dir)
 
     monkeypatch.setattr(sources, "_fetch_named", downloaded)
-    server = workspace.server
-    server.models = {"policy": None}
+    engine = shlex.join([sys.executable, "-S", str(REPOSITORY / "tests/support/engine.py")])
+    os.chmod(workspace.write("bin/vllm", f'#!/bin/sh\nexec {engine} "$4" "$2"\n'), 0o700)  # noqa: PTH101
+    monkeypatch.setenv("PATH", str(workspace.folder / "bin"), prepend=os.pathsep)
+    for folder, says in SAYS.items():
+        workspace.write(f"{folder}/weights.bin", json.dumps({"says_in_turn": says}))
+    bank("train", [3, 7])
     with walkthrough(workspace, "checkpoints") as page:
-        assert "vllm/policy" in page.run("doctor")
-        assert " 72 " in page.run("run") and not server.requests
-        for skill in (1, 2, 3):
-            server.answer = checkpoint(skill)
-            page.run("run")
-        assert len(server.requests) == 3 * 72
-        with Viewer(Home.at(), *page.take("view")) as viewer:
-            assert all(f"step-{step}" in str(viewer.ask("runs")) for step in (100, 200, 300))
-        rows = [line for line in page.run("table").splitlines() if "policy" in line and "%" in line]
-        assert [row.count(f"{share}.0%") for row, share in zip(rows, (25, 50, 75), strict=True)] == [4, 4, 4]
-        assert "25.0% → 75.0%" in page.run("compare")
-        for command in ("table", "export", "report"):
-            page.run(command)
+        page.run("run")
+        page.run("table")
+        assert "2 seeds against 2" in page.run("compare")
+        page.run("export")
+        page.run("run")
+        page.run("select")
     paper = workspace.folder / "paper"
-    assert all(text in (paper / "results.tex").read_text() for text in (r"\toprule", "25.0", "75.0"))
-    drawn = pypdfium2.PdfDocument(paper / "training-average.pdf")[0].get_textpage().get_text_range()
-    assert all(label in "".join(drawn.split()) for label in ("Trainingstep", "100", "300"))
-    assert all((paper / f"training-{name}.pdf").is_file() for name in PROBLEMS)
-    assert "Over training" in (paper / "report.html").read_text()
+    table = (paper / "results.tex").read_text()
+    assert table.count(r"15.0\%") == 3 and "grpo (step 200)" in table and r"\textbf" in table
+    for name in ("average", "length-aime24"):
+        drawn = pypdfium2.PdfDocument(paper / f"training-{name}.pdf")[0].get_textpage().get_text_range()
+        assert all(label in "".join(drawn.split()) for label in ("Trainingstep", "200", "meanof2seeds"))
+    assert (workspace.folder / "next-round.jsonl").read_text() == '{"question": "train 0?", "answer": 3}\n'

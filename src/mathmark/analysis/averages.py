@@ -11,6 +11,7 @@ from mathmark.analysis.formats import counted
 from mathmark.analysis.gaps import Gap, corrected
 from mathmark.analysis.paired import macro_interval, macro_test
 from mathmark.analysis.power import Spread
+from mathmark.analysis.seeds import Seeds
 from mathmark.analysis.suites import suites_of
 from mathmark.warehouse.runs import Run
 
@@ -35,13 +36,13 @@ class AverageComparison(Gap):
         return {"datasets": [part.dataset for part in self.parts], **super().as_dict()}
 
 
-def compare_averages(comparisons: Sequence[Comparison], runs: Sequence[Run]) -> list[AverageComparison]:
+def compare_averages(comparisons: Sequence[Comparison], runs: Sequence[Run], seeds: Seeds) -> list[AverageComparison]:
     """One for each two suites with several benchmarks in common, Holm-corrected among themselves.
 
     There is none where two of the benchmarks share problems, since the test would count those twice.
     """
-    before = suites_of(list(dict.fromkeys(each.baseline for each in comparisons)), runs)
-    after = suites_of(list(dict.fromkeys(each.entry for each in comparisons)), runs)
+    before = suites_of(list(dict.fromkeys(each.baseline for each in comparisons)), runs, seeds)
+    after = suites_of(list(dict.fromkeys(each.entry for each in comparisons)), runs, seeds)
     averages = []
     for old, new in product(before, after):
         parts = [each for each in comparisons if each.baseline in old.entries and each.entry in new.entries]
@@ -76,4 +77,4 @@ def _average(parts: Sequence[Comparison]) -> AverageComparison:
         threshold=parts[0].threshold,
         spread=Spread.of_mean([part.spread for part in parts]),
         flipped=sum(part.flipped for part in parts),
-    )
+    ).over_seeds(*zip(*(part.by_seed for part in parts), strict=True))

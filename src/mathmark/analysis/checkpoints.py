@@ -1,59 +1,54 @@
-"""Which weights an entry's replies came from, and the lines that checkpoints form over a training."""
+"""Which weights a model's replies came from, and the one name that they go by."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Iterable
 from typing import NamedTuple
 
-from mathmark.analysis.entries import Entry
 from mathmark.warehouse.runs import Run
+
+_SEED_TAG = re.compile(r"seed[-_=: ]?\d+", re.IGNORECASE)
 
 
 class Checkpoint(NamedTuple):
+    model: str
     step: int | None = None
     revision: str | None = None
     tags: tuple[str, ...] = ()
     # As the server or the folder told them.
     weights: str | None = None
 
+    @property
+    def method(self) -> str:
+        """What the seeds of one training share: their tags, but for one that numbers the seed."""
+        return "+".join(sorted(tag for tag in self.tags if not _SEED_TAG.fullmatch(tag)))
 
-def checkpoint_of(run: Run, model: str) -> Checkpoint:
-    """The view `checkpoint_scores` reads the same record."""
-    protocol = run.protocol
+
+def checkpoint_of(run: Run | None, model: str) -> Checkpoint:
+    """The view `checkpoint_scores` reads the same record. An entry of a baseline file has no run."""
+    protocol = run.protocol if run else {}
     record = (protocol.get("models") or {}).get(model) or protocol.get("checkpoint") or {}
-    weights = protocol.get("weights", {}).get(model)
-    return Checkpoint(record.get("step"), record.get("revision"), tuple(record.get("tags", ())), weights)
+    step, weights = record.get("step"), protocol.get("weights", {}).get(model)
+    # A file of several steps has them in its models' titles already.
+    name = model.removesuffix(f" (step {step})")
+    return Checkpoint(name, step, record.get("revision"), tuple(record.get("tags", ())), weights)
 
 
-def checkpoints_of(entries: Iterable[Entry], runs: Iterable[Run]) -> dict[Entry, Checkpoint]:
-    by_id = {run.run_id: run for run in runs}
-    # An entry from a baseline file has no run.
-    return {e: checkpoint_of(by_id[e.run_id], e.model) if e.run_id in by_id else Checkpoint() for e in entries}
-
-
-def training_lines(checkpoints: Mapping[Entry, Checkpoint]) -> dict[Entry, str]:
-    """The line of each entry that has a step: a tag that it shares with another step, or else its model's name.
-
-    Names that differ only in their step, as `ckpt-100` and `ckpt-200` do, are one line.
-    """
-    stepped = {entry: each for entry, each in checkpoints.items() if each.step is not None}
-    steps_of_tag, steps_of_name = defaultdict(set), defaultdict(set)
-    for entry, each in stepped.items():
-        steps_of_name[entry.model].add(each.step)
-        for tag in each.tags:
-            steps_of_tag[tag].add(each.step)
-
-    def line(entry: Entry, checkpoint: Checkpoint) -> str:
-        if tags := [tag for tag in checkpoint.tags if len(steps_of_tag[tag]) > 1]:
-            return tags[0]
-        if len(steps_of_name[entry.model]) > 1:
-            return entry.model
-        return re.sub(rf"(.*)(?<!\d)0*{checkpoint.step}(?!\d)", r"\1N", entry.model, count=1)
-
-    lines = {entry: line(entry, each) for entry, each in stepped.items()}
-    ways = {(name, entry.dataset, entry.strategy) for entry, name in lines.items()}
-    strategies = Counter(way[:2] for way in ways)
+def checkpoint_details(checkpoints: Iterable[Checkpoint]) -> dict[Checkpoint, list[str]]:
+    """What follows the model in each one's name: its step, and its tags or revision where namesakes differ in them."""
+    every, tags, revisions = set(checkpoints), defaultdict(set), defaultdict(set)
+    for each in every:
+        tags[each.model].add(each.tags)
+        revisions[each.model, each.step, each.tags].add(each.revision)
     return {
-        entry: f"{name} ({entry.strategy})" if strategies[name, entry.dataset] > 1 else name
-        for entry, name in lines.items()
+        each: [
+            *([] if each.step is None else [f"step {each.step}"]),
+            *(each.tags if len(tags[each.model]) > 1 else []),
+            *([each.revision] if each.revision and len(revisions[each.model, each.step, each.tags]) > 1 else []),
+        ]
+        for each in every
     }
+
+
+def with_details(name: str, details: Iterable[str]) -> str:
+    return f"{name} ({listed})" if (listed := ", ".join(details)) else name

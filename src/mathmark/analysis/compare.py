@@ -1,14 +1,14 @@
 """Compare entries on the problems that they share."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from duckdb import DuckDBPyConnection
 
 from mathmark.analysis.baselines import SavedEntry
-from mathmark.analysis.entries import IS_ENTRY, Entry, Row, entry_labels
+from mathmark.analysis.entries import IS_ENTRY, Entry, Row, checkpoints_of, entry_labels
 from mathmark.analysis.gaps import Gap, corrected
 from mathmark.analysis.paired import (
     Clusters,
@@ -20,6 +20,7 @@ from mathmark.analysis.paired import (
 )
 from mathmark.analysis.power import Spread
 from mathmark.analysis.protocols import ProtocolDifference, entry_protocol, protocol_differences
+from mathmark.analysis.seeds import Seeds, seeds_label
 from mathmark.warehouse.queries import fetch
 from mathmark.warehouse.runs import Run
 
@@ -27,7 +28,8 @@ Pair = tuple[Entry, Entry]
 
 _SHARED = """
     SELECT
-        problem_id, coalesce(a.stem_id, b.stem_id) AS stem_id, coalesce(a.source_row, b.source_row) AS source_row,
+        problem_id, coalesce(a.source_row, b.source_row) AS source_row,
+        if(b.cluster_id LIKE 'named %', b.cluster_id, coalesce(a.cluster_id, b.cluster_id)) AS cluster_id,
         coalesce(a.subject, b.subject) AS subject, coalesce(a.level, b.level) AS level,
         a.hits AS baseline_correct, a.tries AS baseline_graded, b.hits AS correct, b.tries AS graded,
         a.missing + b.missing > 0 AS partial,
@@ -52,7 +54,7 @@ _CLUSTERS = f"""
             sum(before * (1 - before) / nullif(baseline_graded - 1, 0) + after * (1 - after) / nullif(graded - 1, 0))
                 AS sampling
         FROM ({_SHARED})
-        GROUP BY stem_id
+        GROUP BY cluster_id
     )
     GROUP BY gain, problems
     ORDER BY gain, problems
@@ -65,8 +67,21 @@ _FLIPS = f"""
     WHERE run_id = $run AND dataset = $dataset AND after <> before AND NOT partial
     ORDER BY change, shared.source_row
 """
+# Each seed weighs the same, and a problem counts if they all have it.
+_MEAN_OF_SEEDS = """
+    INSERT INTO compared
+    SELECT
+        $side, problem_id, any_value(cluster_id), any_value(source_row), any_value(subject), any_value(level),
+        if(sum(missing) = 0, avg(hits / tries) * sum(tries), sum(hits)), sum(tries), sum(missing)
+    FROM compared WHERE list_contains($seeds, side) GROUP BY problem_id HAVING count(*) = len($seeds)
+"""
+_OF_EACH_SEED = f"""
+    SELECT side, avg(share_if($is_right, hits, tries, missing)) AS accuracy
+    FROM compared SEMI JOIN ({_SHARED}) USING (problem_id) WHERE list_contains($seeds, side) GROUP BY side
+"""
 _OVERLAPS = """
-    SELECT DISTINCT sides FROM (SELECT list(side ORDER BY side) AS sides FROM compared GROUP BY problem_id)
+    SELECT list(side ORDER BY side) AS sides FROM compared GROUP BY problem_id
+    UNION SELECT list(DISTINCT side ORDER BY side) FROM compared WHERE cluster_id LIKE 'named %' GROUP BY cluster_id
 """
 
 
@@ -83,6 +98,9 @@ class Comparison(Gap):
     flips: list[Row] | None
     clusters: Sequence[Clusters] = field(repr=False)
     samples: int = field(repr=False)
+    # Of the baseline and of the entry: each seed's accuracy, and the runs that they are in.
+    by_seed: Sequence[Mapping[Hashable, float]] = field(repr=False)
+    run_ids: Sequence[Sequence[str]] = field(repr=False)
     # The entries on other data sets that have some of this entry's problems.
     overlaps: frozenset[Entry] = field(repr=False)
 
@@ -111,15 +129,24 @@ def compare_pairs(
     with_flips: bool = False,
     labels: dict[Entry, str] | None = None,
     saved: Mapping[Entry, SavedEntry] | None = None,
+    seeds: Seeds | None = None,
 ) -> list[Comparison]:
     """One comparison for each (baseline, entry) that shares a problem, Holm-corrected together.
 
-    A baseline may be one that was `saved` in a file.
+    A baseline may be one that was `saved` in a file. An entry that has `seeds` stands for their mean.
     """
     saved = saved or {}
     entries = list(dict.fromkeys(entry for pair in pairs for entry in pair))
-    _load_scores(connection, entries, saved)
     labels = labels or entry_labels(entries, runs)
+    members = {entry: (seeds or {}).get(entry, {0: entry}) for entry in entries}
+    entries = list(dict.fromkeys(seed for own in members.values() for seed in own.values()))
+    _load_scores(connection, entries, saved)
+    side_of = {entry: side for side, entry in enumerate(entries)}
+    seed_sides = {entry: {key: side_of[seed] for key, seed in own.items()} for entry, own in members.items()}
+    for entry, checkpoint in checkpoints_of([entry for entry, own in members.items() if len(own) > 1], runs).items():
+        connection.execute(_MEAN_OF_SEEDS, {"side": len(entries), "seeds": list(seed_sides[entry].values())})
+        side_of[entry], labels = len(entries), labels | {entry: seeds_label(checkpoint)}
+        entries.append(entry)
     by_id = {run.run_id: run for run in runs}
     protocols = {
         entry: saved[entry].protocol if entry in saved else entry_protocol(by_id[entry.run_id], entry)
@@ -127,9 +154,15 @@ def compare_pairs(
     }
     together = [{entries[side] for side in row["sides"]} for row in fetch(connection, _OVERLAPS)]
 
+    def of_each_seed(entry: Entry, sides: dict[str, int], *, is_right: bool) -> dict[Hashable, float]:
+        if len(own := seed_sides[entry]) == 1:
+            return {0: 0.0}
+        rows = fetch(connection, _OF_EACH_SEED, sides | {"is_right": int(is_right), "seeds": list(own.values())})
+        return {key: row["accuracy"] for key, side in own.items() for row in rows if row["side"] == side}
+
     def compared(baseline: Entry, entry: Entry, *, is_best: bool) -> tuple[Comparison, bool] | None:
         """With every missing reply going for the entry, or against it; and whether any is missing."""
-        sides = {"baseline": entries.index(baseline), "other": entries.index(entry), "is_best": int(is_best)}
+        sides = {"baseline": side_of[baseline], "other": side_of[entry], "is_best": int(is_best)}
         if not (rows := fetch(connection, _CLUSTERS, sides)):
             return None
         clusters = [Clusters(row["gain"], row["problems"], row["times"]) for row in rows]
@@ -160,11 +193,13 @@ def compare_pairs(
             flips=list(map(_with_kind, fetch(connection, _FLIPS, sides | source))) if with_flips else None,
             clusters=clusters,
             samples=samples,
+            by_seed=[of_each_seed(baseline, sides, is_right=not is_best), of_each_seed(entry, sides, is_right=is_best)],
+            run_ids=[sorted({seed.run_id for seed in members[each].values()}) for each in (baseline, entry)],
             overlaps=frozenset(e for each in together if entry in each for e in each if e.dataset != entry.dataset),
             spread=Spread(padded_moments(clusters, samples, 0)[1], sampling),
             flipped=sum(cluster.times for cluster in clusters if cluster.gain),
         )
-        return comparison, any(row["partial"] for row in rows)
+        return comparison.over_seeds(*([side] for side in comparison.by_seed)), any(row["partial"] for row in rows)
 
     comparisons = []
     for pair in pairs:
@@ -185,10 +220,10 @@ def _with_kind(flip: Row) -> Row:
 
 def _load_scores(connection: DuckDBPyConnection, entries: Sequence[Entry], saved: Mapping[Entry, SavedEntry]) -> None:
     """Read each entry's scores once, however many pairs it is in."""
-    columns = "problem_id, stem_id, source_row, subject, level, points, tries, missing"
+    columns = "problem_id, cluster_id, source_row, subject, level, points, tries, missing"
     connection.execute(
         """CREATE OR REPLACE TEMP TABLE compared (
-            side INT, problem_id TEXT, stem_id TEXT, source_row BIGINT,
+            side INT, problem_id TEXT, cluster_id TEXT, source_row BIGINT,
             subject TEXT, level BIGINT, hits DOUBLE, tries INT, missing DOUBLE DEFAULT 0
         )"""
     )

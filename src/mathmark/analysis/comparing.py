@@ -15,6 +15,7 @@ from mathmark.analysis.compare import Comparison, compare_pairs
 from mathmark.analysis.entries import Entry, Row, find_runs
 from mathmark.analysis.gate import Floors, Gate, check_floors, untested
 from mathmark.analysis.pairing import pairs_between, wanted_sides
+from mathmark.analysis.seeds import Seeds
 from mathmark.analysis.session import use_marks
 from mathmark.errors import InputError
 from mathmark.home import Home
@@ -60,7 +61,10 @@ def save_as_baseline(home: Home, asked: Asked, path: Path) -> int:
     """Gives the number of entries."""
     runs, saved = _sources(home, asked)
     with connect(home) as connection:
-        entries = list(filter(asked.covers, _sides(home, connection, asked, runs, saved)[0]))
+        sides, seeds = _sides(home, connection, asked, runs, saved)
+        entries = list(filter(asked.covers, sides[0]))
+        if any(len(own) > 1 for own in seeds.values()):
+            raise InputError("A baseline file holds one model's scores, not the mean of seeds. Name one run.")
         if unfinished := _unfinished(runs, entries):
             raise InputError(f"A partial run makes no baseline. First: mathmark resume {unfinished[0]}")
         return baselines.save_baseline(connection, runs, entries, path, marks=asked.marks)
@@ -82,15 +86,17 @@ def compare_asked(
         raise InputError("--threshold needs a direction. Name the baseline, then what to test against it.")
     runs, saved = _sources(home, asked)
     with connect(home) as connection:
-        sides = _sides(home, connection, asked, runs, saved)
+        sides, seeds = _sides(home, connection, asked, runs, saved)
         chosen = [list(filter(asked.covers, side)) for side in sides]
         pairs = [pair for pair in pairs_between(sides) if any(map(asked.covers, pair))]
         with_flips = len(pairs) <= _FEW_PAIRS if with_flips is None else with_flips
         comparisons = compare_pairs(
-            connection, runs, pairs, threshold=threshold or 0.0, with_flips=with_flips, saved=saved
+            connection, runs, pairs, threshold=threshold or 0.0, with_flips=with_flips, saved=saved, seeds=seeds
         )
         compared = {entry for each in comparisons for entry in (each.baseline, each.entry)}
         tested = [entry for side in chosen[len(chosen) > 1 :] for entry in side] if floors else []
+        compared |= {seed for entry in compared for seed in seeds.get(entry, {}).values()}
+        tested += [seed for entry in tested for seed in seeds.get(entry, {}).values()]
         used = [run for run in runs if any(entry.run_id == run.run_id for entry in (*compared, *tested))]
         named = {entry for side in chosen for entry in side}
         boards = (leaderboard_of(connection, run) for run in runs if any(e.run_id == run.run_id for e in named))
@@ -106,7 +112,7 @@ def compare_asked(
             f"{' on ' + ', '.join(asked.datasets) if asked.datasets else ''}. "
             "Name two, as in `mathmark compare RUN_A RUN_B`; `mathmark runs` lists the runs."
         )
-    averages = compare_averages(comparisons, runs)
+    averages = compare_averages(comparisons, runs, seeds)
     gaps = [*comparisons, *averages] if threshold is not None else []
     missing = untested({entry: saved[entry] for entry in chosen[0]}, comparisons) if saved and gaps else []
     missing += [marks_caveat(row) for row in figures if row["unmarked"] and row["marked"] and not has_accuracy(row)]
@@ -141,12 +147,13 @@ def _sides(
     asked: Asked,
     runs: Sequence[Run],
     saved: Mapping[Entry, baselines.SavedEntry],
-) -> list[list[Entry]]:
+) -> tuple[list[list[Entry]], Seeds]:
     from_file = [list(saved)] if saved else []
-    sides = wanted_sides(home, connection, runs, asked.names[len(from_file) :])
+    sides, seeds = wanted_sides(home, connection, runs, asked.names[len(from_file) :])
     if asked.marks:
-        use_marks(connection, list({entry.run_id for side in sides for entry in side}))
-    return from_file + sides
+        entries = [*(entry for side in sides for entry in side), *(e for own in seeds.values() for e in own.values())]
+        use_marks(connection, list({entry.run_id for entry in entries}))
+    return from_file + sides, seeds
 
 
 def _unfinished(runs: Sequence[Run], entries: Sequence[Entry]) -> list[str]:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Protocol
 
 from duckdb import DuckDBPyConnection
 
+from mathmark.analysis.checkpoints import Checkpoint, checkpoint_details, checkpoint_of, with_details
 from mathmark.errors import InputError
 from mathmark.home import Home
 from mathmark.warehouse.queries import fetch
@@ -88,19 +89,27 @@ def run_labels(runs: Iterable[Run]) -> dict[str, str]:
     return {run_id: name if name and uses[name] == 1 else run_id for run_id, name in names.items()}
 
 
-def entry_labels(entries: Sequence[Entry], runs: Iterable[Run], *, brief: bool = False) -> dict[Entry, str]:
-    """Names that tell apart the entries of each data set. Brief ones drop the provider where they can."""
-    run_names = run_labels(runs)
-    strategies = Counter(model for model, _ in {(entry.model, entry.strategy) for entry in entries})
-    repeats = Counter(entry[1:] for entry in entries)
+def checkpoints_of(entries: Iterable[Entry], runs: Iterable[Run]) -> dict[Entry, Checkpoint]:
+    by_id = {run.run_id: run for run in runs}
+    return {entry: checkpoint_of(by_id.get(entry.run_id), entry.model) for entry in entries}
+
+
+def entry_labels(entries: Sequence[Entry], runs: Sequence[Run], *, brief: bool = False) -> dict[Entry, str]:
+    """Names that tell apart the entries of each data set. Brief ones drop the provider, unless they have a step."""
+    run_names, checkpoints = run_labels(runs), checkpoints_of(entries, runs)
+    details = checkpoint_details(checkpoints.values())
+    strategies = Counter(model for model, _ in {(checkpoints[entry].model, entry.strategy) for entry in entries})
     endings = Counter(model.rpartition("/")[2] for model in strategies)
 
-    def label(entry: Entry) -> str:
-        ending = entry.model.rpartition("/")[2]
-        model = ending if brief and ending and endings[ending] == 1 else entry.model
-        parts = [entry.strategy] if strategies[entry.model] > 1 else []
-        if repeats[entry[1:]] > 1:
-            parts.append(run_names.get(entry.run_id, entry.run_id))
-        return f"{model} ({', '.join(parts)})" if parts else model
+    def label(entry: Entry, *more: str) -> str:
+        each = checkpoints[entry]
+        ending = each.model.rpartition("/")[2]
+        model = ending if brief and ending and endings[ending] == 1 and each.step is None else each.model
+        return with_details(model, [*details[each], *([entry.strategy] if strategies[each.model] > 1 else []), *more])
 
-    return {entry: label(entry) for entry in entries}
+    repeats = Counter((label(entry), entry.dataset) for entry in set(entries))
+    return {
+        entry: label(entry, run_names.get(entry.run_id, entry.run_id)) if repeats[own, entry.dataset] > 1 else own
+        for entry in entries
+        for own in [label(entry)]
+    }

@@ -1,12 +1,13 @@
 """A difference in accuracy: whether it is more than noise, and how that is put into words."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, Self, TypeVar
 
 from mathmark.analysis.formats import counted, points, probability
 from mathmark.analysis.paired import holm
 from mathmark.analysis.power import POWER, Needed, Spread, needed_to_settle
+from mathmark.analysis.seeds import SeedNoise
 
 SIGNIFICANCE = 0.05
 # A fall that could be noise holds up the gate only if it could also be this much worse than is tolerated.
@@ -30,6 +31,9 @@ class Gap:
     p_value: float
     family: int = 1
     threshold: float
+    # The number of trainings that each side is the mean of.
+    baseline_seeds: int = 1
+    seeds: int = 1
     spread: Spread = field(repr=False)
     # The clusters in which the two differ.
     flipped: int = field(repr=False)
@@ -49,6 +53,26 @@ class Gap:
             p_value=p_value,
             extremes=(worst, best),
         )
+
+    def over_seeds(self, *sides: Sequence[Mapping[Hashable, float]]) -> Self:
+        """With the variation between seeds. The baseline and the entry each have their seeds' figures by benchmark."""
+        noise = SeedNoise.of_difference(*map(SeedNoise.of_mean, sides))
+        low, high = noise.widen(self.difference, self.ci_low, self.ci_high, (-1.0, 1.0))
+        p_value = max(self.p_value, noise.p_value(self.difference, self.ci_low, self.ci_high))
+        before, after = (max(map(len, side)) for side in sides)
+        return replace(
+            self,
+            ci_low=low,
+            ci_high=high,
+            unadjusted_p_value=p_value,
+            p_value=p_value,
+            baseline_seeds=before,
+            seeds=after,
+        )
+
+    @property
+    def has_seeds(self) -> bool:
+        return max(self.seeds, self.baseline_seeds) > 1
 
     @property
     def partial(self) -> bool:
@@ -84,7 +108,7 @@ class Gap:
 
     @property
     def needed(self) -> Needed | None:
-        if self.significant or self.partial:
+        if self.significant or self.partial or self.has_seeds:
             return None
         return needed_to_settle(self.difference, self.spread, self.problems, self.flipped, SIGNIFICANCE / self.family)
 
@@ -108,6 +132,8 @@ class Gap:
         evidence = f"p < {p_value[1:]}" if p_value.startswith("<") else f"p = {p_value}"
         if self.family > 1:
             evidence += f" after Holm's correction for {self.family} comparisons"
+        if self.has_seeds:
+            evidence += f"; {counted(self.seeds, 'seed')} against {self.baseline_seeds}"
         if self.partial:
             verdict = "However they turn out, the gap is more than noise." if self.significant else "It is undecided."
             return (

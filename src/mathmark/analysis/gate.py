@@ -51,7 +51,7 @@ def check_floors(
     A floor that nothing is held to is an error.
     """
     rows = [row for run in runs for row in leaderboard_of(connection, run) if Entry.of(row) in entries]
-    results = suite_table(connection, runs, rows)
+    results = suite_table(connection, runs, rows, each_run=True)
     held, breaches, doubts = set(), [], []
     for row in results.rows:
         figures = ({AVERAGE: row.average} if row.average else {}) | row.cells

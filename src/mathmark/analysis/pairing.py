@@ -1,15 +1,21 @@
 """Work out which entries a user means to compare."""
 
+import logging
+import re
 from collections.abc import Sequence
 from itertools import combinations
 
 from duckdb import DuckDBPyConnection
 
+from mathmark.analysis.accuracy import has_accuracy, leaderboard_of
 from mathmark.analysis.compare import Pair
-from mathmark.analysis.entries import Entry, list_entries
+from mathmark.analysis.entries import Entry, checkpoints_of, list_entries
+from mathmark.analysis.seeds import Seeds, find_seeds
 from mathmark.errors import InputError
 from mathmark.home import Home
 from mathmark.warehouse.runs import Run, find_run
+
+logger = logging.getLogger(__name__)
 
 
 def all_pairs(entries: Sequence[Entry]) -> list[Pair]:
@@ -18,23 +24,36 @@ def all_pairs(entries: Sequence[Entry]) -> list[Pair]:
 
 def wanted_sides(
     home: Home, connection: DuckDBPyConnection, runs: Sequence[Run], names: Sequence[str]
-) -> list[list[Entry]]:
-    """The entries that each argument of `mathmark compare` stands for. Earlier `runs` are preferred.
+) -> tuple[list[list[Entry]], Seeds]:
+    """The entries that each argument of `mathmark compare` stands for, and their seeds. Earlier `runs` are preferred.
 
     Each data set comes from the first run in which every argument has it, or else from each one's own first.
     """
     entries = list_entries(connection, [run.run_id for run in runs])
     if not names:
-        return [entries]
-    sides = [_named(home, entries, name) for name in names]
+        return [entries], {}
+    sides: list[list[Entry]] = []
+    seeds: Seeds = {}
+    for name in names:
+        try:
+            sides.append(_named(home, entries, name))
+        except InputError:
+            if not (found := _checkpoints_called(connection, runs, entries, name)):
+                raise
+            sides.append(list(found))
+            seeds = {**seeds, **found}
     if len(sides) == 1:
-        return [_newest(sides[0])]
+        return [_newest(sides[0])], seeds
     held = [{(entry.dataset, entry.run_id) for entry in side} for side in sides]
     common = {e.dataset: e.run_id for e in reversed(entries) if all((e.dataset, e.run_id) in each for each in held)}
     sides = [_newest([e for e in side if common.get(e.dataset, e.run_id) == e.run_id]) for side in sides]
-    if any(before == after for before, after in combinations(sides, 2)):
+    pooled = {entry for entry, own in seeds.items() if len(own) > 1}
+    replies = [
+        {seed for entry in side for seed in (seeds[entry].values() if entry in pooled else [entry])} for side in sides
+    ]
+    if any(a == b or any(a & b & set(seeds[e].values()) for e in pooled) for a, b in combinations(replies, 2)):
         raise InputError(f"Two of {', '.join(names)} stand for the same replies. `mathmark runs` lists the runs.")
-    return sides
+    return sides, seeds
 
 
 def pairs_between(sides: Sequence[Sequence[Entry]]) -> list[Pair]:
@@ -59,7 +78,28 @@ def _named(home: Home, entries: Sequence[Entry], name: str) -> list[Entry]:
     except InputError as error:
         if not entries:
             raise
-        raise InputError(f"No model or strategy is called {name!r}. {_choices(entries)} {error}") from error
+        raise InputError(f"No model, tag or strategy is called {name!r}. {_choices(entries)} {error}") from error
+
+
+def _checkpoints_called(
+    connection: DuckDBPyConnection, runs: Sequence[Run], entries: Sequence[Entry], name: str
+) -> Seeds:
+    """What `MODEL (step N)` or `TAG (step N)` stands for, or a TAG at its last step."""
+    stepped = re.fullmatch(r"(.+?) ?\(step (\d{1,19})\)", name)
+    what, every = stepped[1] if stepped else name, checkpoints_of(entries, runs)
+    found = {entry: each for entry, each in every.items() if what == each.method} or {
+        entry: each for entry, each in every.items() if what in (*each.tags, each.model, each.model.rpartition("/")[2])
+    }
+    step = int(stepped[2]) if stepped else max((c.step for c in found.values() if c.step is not None), default=None)
+    found = {entry: each for entry, each in found.items() if each.step == step}
+    if step is not None and len(methods := sorted({each.method or each.model for each in found.values()})) > 1:
+        raise InputError(f"{name!r} fits several trainings. Name one: {', '.join(methods)}.")
+    used = [run for run in runs if any(entry.run_id == run.run_id for entry in found)]
+    rows = [row for run in used for row in leaderboard_of(connection, run) if Entry.of(row) in found]
+    seeds, left_out = find_seeds(list(filter(has_accuracy, rows)), used)
+    for sentence in left_out:
+        logger.warning("%s", sentence)
+    return seeds
 
 
 def _called(entries: Sequence[Entry], name: str) -> list[Entry]:

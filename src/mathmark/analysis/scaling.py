@@ -22,7 +22,7 @@ from mathmark.warehouse.queries import connect, execute, fetch, stream
 _SAMPLES = f"""
     CREATE OR REPLACE TEMP TABLE samples AS
     SELECT
-        response_id, stem_id, problem_id, sample, score AS is_right, answer_group,
+        response_id, cluster_id, problem_id, sample, score AS is_right, answer_group,
         if(isfinite(reward), reward, NULL) AS reward,
         coalesce(
             (final_answer + step_completeness + step_validity + calculation_accuracy + comprehension) / 5,
@@ -80,7 +80,7 @@ _OWN_SCORES = """
 """
 _MISSING = f"""
     CREATE OR REPLACE TEMP TABLE missing_samples AS
-    SELECT stem_id, problem_id, missing FROM missing_replies WHERE {IS_ENTRY} AND scored
+    SELECT cluster_id, problem_id, missing FROM missing_replies WHERE {IS_ENTRY} AND scored
 """
 _SIZES = """
     SELECT quantile_disc(n, 0.5), max(n) FROM (
@@ -94,17 +94,17 @@ _PROBLEMS = """
         SELECT min(reward) < 0 AS signed_reward, min(step_minimum) < 0 AS signed_steps FROM samples
     ), graded AS (
         SELECT
-            stem_id, problem_id, count(*) AS samples, sum(is_right) AS hits,
+            cluster_id, problem_id, count(*) AS samples, sum(is_right) AS hits,
             CASE WHEN hits NOT IN (0, count(*)) THEN list(row({fields})) END AS mixed
         FROM samples, signs
-        GROUP BY stem_id, problem_id
+        GROUP BY cluster_id, problem_id
     )
-    SELECT stem_id, coalesce(samples, 0), coalesce(hits, 0), coalesce(missing, 0), mixed
-    FROM graded FULL JOIN missing_samples USING (stem_id, problem_id)
-    ORDER BY stem_id, problem_id
+    SELECT cluster_id, coalesce(samples, 0), coalesce(hits, 0), coalesce(missing, 0), mixed
+    FROM graded FULL JOIN missing_samples USING (cluster_id, problem_id)
+    ORDER BY cluster_id, problem_id
 """
-# Among so many stems, those whose samples came out alike are worked out once.
-_STEMS_A_BATCH = 4096
+# Among so many clusters, those whose samples came out alike are worked out once.
+_CLUSTERS_A_BATCH = 4096
 _BOUNDS = """
     SELECT
         if_whole(open, hits / n) AS accuracy,
@@ -215,7 +215,7 @@ def scaling_curves(
     points = [(method, k) for method in chosen for k in ks]
     used = {name for method in chosen if method.score for name in (method.score, f"{method.score}_weight")}
     fields = [name for name in _FIELDS if name in {"sample", "right", "answer", *used}]
-    moments = _moments(_stems(connection, fields), fields, chosen, ks)
+    moments = _moments(_clusters(connection, fields), fields, chosen, ks)
     # Each problem weighs as its samples would, so that pass@1 has the leaderboard's interval.
     scale = [most, most, most * most, most * most, most * most, most]
     scaled = [
@@ -262,7 +262,7 @@ def _possible(connection: DuckDBPyConnection, asked: Sequence[str]) -> list[Meth
     ]
 
 
-def _stems(connection: DuckDBPyConnection, fields: Sequence[str]) -> Iterator[tuple[_Problem, ...]]:
+def _clusters(connection: DuckDBPyConnection, fields: Sequence[str]) -> Iterator[tuple[_Problem, ...]]:
     cursor = execute(connection, _PROBLEMS.format(fields=", ".join(_FIELDS[name] for name in fields)))
     for _, rows in groupby(stream(cursor), key=lambda row: row[0]):
         yield tuple(
@@ -271,11 +271,11 @@ def _stems(connection: DuckDBPyConnection, fields: Sequence[str]) -> Iterator[tu
 
 
 def _moments(
-    stems: Iterator[tuple[_Problem, ...]], fields: Sequence[str], methods: Sequence[Method], ks: Sequence[int]
+    clusters: Iterator[tuple[_Problem, ...]], fields: Sequence[str], methods: Sequence[Method], ks: Sequence[int]
 ) -> list[list[float]]:
-    """For each method and k, sums over stems of hits, tries, the products that intervals need, and open tries."""
+    """For each method and k, sums over clusters of hits, tries, the products that intervals need, and open tries."""
     sums = np.zeros((6, len(methods), len(ks)))
-    while batch := Counter(islice(stems, _STEMS_A_BATCH)):
+    while batch := Counter(islice(clusters, _CLUSTERS_A_BATCH)):
         for parts, times in batch.items():
             hits, still_open = np.zeros((2, len(methods), len(ks)))
             tries = np.full_like(hits, len(parts))

@@ -1,42 +1,35 @@
 """A model's results on several benchmarks as one row, with their macro average."""
 
-import json
-from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections import Counter
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
-from typing import TypeVar
+from statistics import fmean
 
 from duckdb import DuckDBPyConnection
 
 from mathmark.analysis.accuracy import has_accuracy, leaderboard_of
 from mathmark.analysis.caveats import caveats, marks_caveat, marks_caveats, open_range
-from mathmark.analysis.checkpoints import Checkpoint, checkpoint_of, checkpoints_of
-from mathmark.analysis.entries import Entry, Row, RunName, find_runs, run_labels, runs_tagged
-from mathmark.analysis.formats import ACCURACY_KEYS, span
+from mathmark.analysis.checkpoints import Checkpoint, checkpoint_details, checkpoint_of, with_details
+from mathmark.analysis.entries import Entry, Row, RunName, checkpoints_of, find_runs, run_labels, runs_tagged
+from mathmark.analysis.formats import span
+from mathmark.analysis.means import macro_averages, mean_figure, with_seed_noise
+from mathmark.analysis.metrics import ACCURACY, Metric
 from mathmark.analysis.protocols import entry_protocol
 from mathmark.analysis.same_weights import steps_with_same_weights
+from mathmark.analysis.seeds import Seeds, find_seeds, grouped
 from mathmark.analysis.session import use_marks
 from mathmark.errors import InputError
 from mathmark.home import Home
 from mathmark.warehouse.queries import connect, fetch
 from mathmark.warehouse.runs import Run
 
-_Item = TypeVar("_Item")
-
-_AVERAGES = """
-    WITH cells AS (
-        SELECT unnest($1::JSON::STRUCT(
-            suite INT, dataset TEXT, problems BIGINT, accuracy DOUBLE, ci_low DOUBLE, ci_high DOUBLE,
-            partial BOOL, could_end_low DOUBLE, could_end_high DOUBLE, share_problems BOOL
-        )[], recursive := true)
-    )
-    FROM suite_average('cells')
-"""
 _SHARED_PROBLEMS = """
-    SELECT names, count(*) AS problems FROM (
-        SELECT list(DISTINCT dataset ORDER BY dataset) AS names FROM problems
-        WHERE run_id IN (SELECT unnest($1)) AND list_contains($2, dataset) GROUP BY problem_id
-    ) WHERE len(names) > 1 GROUP BY names ORDER BY names
+    SELECT names, kind, count(*) AS shared FROM (
+        SELECT kind, list(DISTINCT dataset ORDER BY dataset) AS names FROM (
+            SELECT dataset, unnest(['problems', 'clusters']) AS kind, unnest([problem_id, cluster]) AS key
+            FROM problems WHERE run_id IN (SELECT unnest($1)) AND list_contains($2, dataset)
+        ) WHERE key IS NOT NULL GROUP BY kind, key
+    ) WHERE len(names) > 1 GROUP BY ALL ORDER BY ALL
 """
 _MOST_NAMED = 4
 # Settings that change a benchmark's figure, whichever model is asked.
@@ -51,7 +44,7 @@ _LIKE_FOR_LIKE = {
 
 @dataclass(frozen=True)
 class Suite:
-    """The entries of one model's weights, at most one for each data set."""
+    """The entries of one model's weights, or those that stand for a training's seeds; at most one a data set."""
 
     label: str
     checkpoint: Checkpoint
@@ -61,7 +54,8 @@ class Suite:
 @dataclass(frozen=True)
 class SuiteRow:
     suite: Suite
-    # The leaderboard's rows, by data set.
+    # By data set, the leaderboard's row of each seed; and one of those rows, with the figures of their mean.
+    seeds: dict[str, dict[Hashable, Row]]
     cells: dict[str, Row]
     # None unless the row has every data set of its table.
     average: Row | None
@@ -69,14 +63,21 @@ class SuiteRow:
 
 @dataclass(frozen=True)
 class SuiteTable:
+    metric: Metric
     datasets: list[str]
     rows: list[SuiteRow]
     # What a reader must know before setting one row against another.
     warnings: list[str]
 
+    @property
+    def has_seeds(self) -> bool:
+        return any(cell["seeds"] > 1 for row in self.rows for cell in row.cells.values())
+
     def records(self) -> list[Row]:
-        """One figure a field. The ranges get columns only if some figure is partial."""
+        """One figure a field. Ranges and counts of seeds get columns only if some figure has them."""
         endings = {"accuracy": "", "ci_low": "_ci_low", "ci_high": "_ci_high"}
+        if self.has_seeds:
+            endings["seeds"] = "_seeds"
         if any(cell["partial"] for row in self.rows for cell in row.cells.values()):
             endings |= {key: f"_{key}" for key in ("could_end_low", "could_end_high")}
 
@@ -86,13 +87,15 @@ class SuiteTable:
         records = []
         for row in self.rows:
             checkpoint = row.suite.checkpoint
+            run_ids = (seed["run_id"] for seeds in row.seeds.values() for seed in seeds.values())
             own: Row = figures("average", row.average) | {
                 "step": checkpoint.step,
                 "revision": checkpoint.revision,
                 "tags": " ".join(checkpoint.tags),
                 "strategy": " ".join(dict.fromkeys(entry.strategy for entry in row.suite.entries)),
-                "run_id": " ".join(dict.fromkeys(entry.run_id for entry in row.suite.entries)),
+                "run_id": " ".join(dict.fromkeys(run_ids)),
                 "partial": any(cell["partial"] for cell in row.cells.values()),
+                "metric": self.metric.name,
             }
             record: Row = {"model": row.suite.label}
             for name in self.datasets:
@@ -102,9 +105,13 @@ class SuiteTable:
         return records
 
 
-def suites_of(entries: Sequence[Entry], runs: Sequence[Run]) -> list[Suite]:
+def suites_of(entries: Sequence[Entry], runs: Sequence[Run], seeds: Seeds) -> list[Suite]:
     """Entries join across runs unless their weights differ, or two are on the same data set with the same strategy."""
     checkpoints, by_id = checkpoints_of(entries, runs), {run.run_id: run for run in runs}
+    seeded = {(each.method, each.step) for entry, each in checkpoints.items() if len(seeds.get(entry, ())) > 1}
+    for entry, each in checkpoints.items():
+        if (each.method, each.step) in seeded:
+            checkpoints[entry] = Checkpoint(each.method, each.step, tags=tuple(each.method.split("+")))
 
     def is_pinned(entry: Entry) -> bool:
         run = by_id.get(entry.run_id)
@@ -112,59 +119,80 @@ def suites_of(entries: Sequence[Entry], runs: Sequence[Run]) -> list[Suite]:
 
     groups = [
         group
-        for same_weights in _grouped(entries, lambda entry: (entry.model, *checkpoints[entry][:2]))
-        for same_run in _without_repeats(same_weights, {checkpoints[entry].weights for entry in same_weights})
+        for same_name in grouped(entries, lambda entry: (*checkpoints[entry][:3], checkpoints[entry].method))
+        for same_run in _without_repeats(same_name, {checkpoints[entry].weights for entry in same_name})
         for group in _by_strategy(same_run, is_pinned)
     ]
-    names = run_labels(runs)
+    names, details = run_labels(runs), checkpoint_details(checkpoints.values())
     telling: list[Callable[[Sequence[Entry]], str]] = [
-        lambda group: "" if (step := checkpoints[group[0]].step) is None else f"step {step}",
-        lambda group: checkpoints[group[0]].revision or "",
         lambda group: " + ".join(dict.fromkeys(entry.strategy for entry in group)),
         lambda group: " + ".join(dict.fromkeys(names.get(entry.run_id, entry.run_id) for entry in group)),
     ]
-    labels: list[list[str]] = [[group[0].model] for group in groups]
+    labels = [[each.model, *details[each]] for group in groups for each in [checkpoints[group[0]]]]
     for tell in telling:
-        for namesakes in _grouped(range(len(groups)), lambda place: tuple(labels[place])):
+        for namesakes in grouped(range(len(groups)), lambda place: tuple(labels[place])):
             if len({tell(groups[place]) for place in namesakes}) > 1:
                 for place in namesakes:
-                    labels[place] += filter(None, [tell(groups[place])])
+                    labels[place].append(tell(groups[place]))
     return [
-        Suite(f"{model} ({', '.join(more)})" if more else model, checkpoints[group[0]], group)
+        Suite(with_details(model, more), checkpoints[group[0]], group)
         for (model, *more), group in zip(labels, groups, strict=True)
     ]
 
 
-def suite_table(connection: DuckDBPyConnection, runs: Sequence[Run], leaderboard: Sequence[Row]) -> SuiteTable:
-    """Rows go by model and then by step; columns go as the runs list their data sets."""
-    graded = {Entry.of(row): row for row in leaderboard if has_accuracy(row)}
+def suite_table(
+    connection: DuckDBPyConnection,
+    runs: Sequence[Run],
+    leaderboard: Sequence[Row],
+    metric: Metric = ACCURACY,
+    *,
+    each_run: bool = False,
+) -> SuiteTable:
+    """Rows go by model and then by step; columns go as the runs list their data sets.
+
+    With `each_run`, seeds are not averaged, and no run at a step gives way to another.
+    """
+    graded = {Entry.of(row): row for row in metric.measure(connection, list(filter(has_accuracy, leaderboard)))}
+    apart: Seeds = {entry: {0: entry} for entry in graded}
+    seeds, left_out = (apart, []) if each_run else find_seeds(list(graded.values()), runs)
     present = {entry.dataset for entry in graded}
     listed = [name for run in runs for name in run.protocol.get("datasets") or ()]
     datasets = [name for name in dict.fromkeys([*listed, *sorted(present)]) if name in present]
-    models = [name for run in runs for name in run.protocol.get("models") or ()]
-    rank = {name: place for place, name in enumerate(dict.fromkeys([*models, *sorted(e.model for e in graded)]))}
-    suites = suites_of(sorted(graded), runs)
-    suites.sort(key=lambda suite: (rank[suite.entries[0].model], suite.checkpoint.step or 0))
-    keys, overlaps = ("dataset", "problems", *ACCURACY_KEYS), _overlaps(connection, runs, datasets)
-    cells = [
-        {"suite": place, "share_problems": bool(overlaps)} | {key: graded[entry][key] for key in keys}
-        for place, suite in enumerate(suites)
-        if len(suite.entries) == len(datasets)
-        for entry in suite.entries
+    overlaps, suites = _overlaps(connection, runs, datasets), _in_order(suites_of(sorted(seeds), runs, seeds), runs)
+    figures = [
+        {entry.dataset: {key: graded[seed] for key, seed in seeds[entry].items()} for entry in suite.entries}
+        for suite in suites
     ]
-    averages = {row.pop("suite"): row for row in fetch(connection, _AVERAGES, [json.dumps(cells)])}
+    means = [{name: mean_figure(list(each.values())) for name, each in own.items()} for own in figures]
+    whole = {place: list(cells.values()) for place, cells in enumerate(means) if len(cells) == len(datasets)}
+    averages = macro_averages(connection, whole, metric, share_problems=bool(overlaps))
     rows = [
-        SuiteRow(suite, {entry.dataset: graded[entry] for entry in suite.entries}, averages.get(place))
-        for place, suite in enumerate(suites)
+        SuiteRow(
+            suites[place],
+            own,
+            {name: with_seed_noise(cell, [own[name]], metric) for name, cell in means[place].items()},
+            with_seed_noise(averages[place], list(own.values()), metric) if place in averages else None,
+        )
+        for place, own in enumerate(figures)
     ]
-    warnings = [*_gaps(rows, datasets), *_unlike_cells(rows, datasets, runs), *overlaps, *_unsure(rows)]
-    warnings += marks_caveats(leaderboard)
+    warnings = [*_seeds_said(rows), *left_out, *_gaps(rows, datasets), *_unlike_cells(rows, datasets, runs), *overlaps]
+    if lacking := sorted({row["dataset"] for row in leaderboard if has_accuracy(row)} - present):
+        warnings.append(f"There is no figure on {', '.join(lacking)}, since {metric.name} needs {metric.needs}.")
+    if metric.is_about_answers:
+        warnings += [*_unsure(rows), *marks_caveats(leaderboard)]
     warnings += steps_with_same_weights((run, e.model) for run in runs for e in graded if e.run_id == run.run_id)
-    return SuiteTable(datasets, rows, warnings)
+    return SuiteTable(metric, datasets, rows, warnings)
 
 
 def table_of_runs(
-    home: Home, wanted: Sequence[RunName], datasets: Sequence[str], tags: Sequence[str], *, marks: bool = False
+    home: Home,
+    wanted: Sequence[RunName],
+    datasets: Sequence[str],
+    tags: Sequence[str],
+    metric: Metric,
+    *,
+    each_run: bool,
+    marks: bool,
 ) -> SuiteTable:
     """Of only these data sets, and the models with any of these tags, where some are named."""
     runs = runs_tagged(home, tags) if tags and not wanted else find_runs(home, wanted)
@@ -184,20 +212,41 @@ def table_of_runs(
         known = sorted({row["dataset"] for row in rows})
         if unknown := [name for name in datasets if name not in known]:
             raise InputError(f"These runs have no results on {unknown[0]!r}. They have {', '.join(known)}.")
-        results = suite_table(connection, runs, [row for row in rows if not datasets or row["dataset"] in datasets])
+        rows = [row for row in rows if not datasets or row["dataset"] in datasets]
+        results = suite_table(connection, runs, rows, metric, each_run=each_run)
+        if not results.rows:
+            raise InputError(f"{metric.name} needs {metric.needs}, and these runs have none.")
         return replace(results, warnings=[*results.warnings, *caveats(connection, runs).values()])
 
 
-def _grouped(items: Iterable[_Item], key: Callable[[_Item], Hashable]) -> list[list[_Item]]:
-    groups = defaultdict(list)
-    for item in items:
-        groups[key(item)].append(item)
-    return list(groups.values())
+def _in_order(suites: Sequence[Suite], runs: Sequence[Run]) -> list[Suite]:
+    """A training's checkpoints stay together, whatever each is called."""
+    listed = [(run.run_id, name) for run in runs for name in run.protocol.get("models") or ()]
+    listed += sorted((suite.entries[0][:2] for suite in suites), key=lambda pair: pair[1])
+    ranked = sorted(suites, key=lambda suite: min(listed.index(e[:2]) for e in suite.entries if e[:2] in listed))
+    lines = grouped(ranked, lambda suite: suite.checkpoint.method or suite.checkpoint.model)
+    return [suite for line in lines for suite in sorted(line, key=lambda suite: suite.checkpoint.step or 0)]
+
+
+def _seeds_said(rows: Sequence[SuiteRow]) -> list[str]:
+    said = []
+    for line in grouped(
+        [row for row in rows if row.suite.checkpoint.step is not None], lambda row: row.suite.checkpoint.method
+    ):
+        counts = sorted({cell["seeds"] for row in line for cell in row.cells.values()})
+        if counts[-1] > 1:
+            number = f"{counts[0]} to {counts[-1]}" if len(counts) > 1 else counts[0]
+            alone = " Where there is one, it cannot." if counts[0] == 1 else ""
+            said.append(
+                f"{line[0].suite.checkpoint.method} is the mean of {number} seeds, and its intervals include the "
+                f"variation between them.{alone}"
+            )
+    return said
 
 
 def _without_repeats(entries: list[Entry], weights: set[str | None]) -> list[list[Entry]]:
     repeats = max(Counter(entry[2:] for entry in entries).values()) > 1
-    return _grouped(entries, lambda entry: entry.run_id) if repeats or len(weights - {None}) > 1 else [entries]
+    return grouped(entries, lambda entry: entry.run_id) if repeats or len(weights - {None}) > 1 else [entries]
 
 
 def _by_strategy(entries: list[Entry], is_pinned: Callable[[Entry], bool]) -> list[list[Entry]]:
@@ -207,7 +256,7 @@ def _by_strategy(entries: list[Entry], is_pinned: Callable[[Entry], bool]) -> li
         return [entries]
     pinned = [entry for entry in entries if uses[entry.dataset] == 1 and is_pinned(entry)]
     free = [entry for entry in entries if entry not in pinned]
-    return [[*group, *pinned] for group in _grouped(free, lambda entry: entry.strategy)]
+    return [[*group, *pinned] for group in grouped(free, lambda entry: entry.strategy)]
 
 
 def _gaps(rows: Sequence[SuiteRow], datasets: Sequence[str]) -> list[str]:
@@ -221,7 +270,7 @@ def _gaps(rows: Sequence[SuiteRow], datasets: Sequence[str]) -> list[str]:
 def _unlike_cells(rows: Sequence[SuiteRow], datasets: Sequence[str], runs: Sequence[Run]) -> list[str]:
     by_id, warnings = {run.run_id: run for run in runs}, []
     for dataset in datasets:
-        cells = [row.cells[dataset] for row in rows if dataset in row.cells]
+        cells = [seed for row in rows for seed in row.seeds.get(dataset, {}).values()]
         protocols = [entry_protocol(by_id[cell["run_id"]], Entry.of(cell)) for cell in cells]
         counts = sorted({cell["problems"] for cell in cells})
         unlike = [f"number of problems ({counts[0]:,} to {counts[-1]:,})"] if len(counts) > 1 else []
@@ -233,13 +282,15 @@ def _unlike_cells(rows: Sequence[SuiteRow], datasets: Sequence[str], runs: Seque
 
 def _unsure(rows: Sequence[SuiteRow]) -> list[str]:
     moves = [
-        f"{row.suite.label} on {dataset} within {span(*open_range(cell))}"
+        f"the accuracy of {row.suite.label} on {dataset} within {span(fmean(lows), fmean(highs))}"
         for row in rows
-        for dataset, cell in row.cells.items()
-        if cell["unsure"]
+        for dataset, seeds in row.seeds.items()
+        if any(seed["unsure"] for seed in seeds.values())
+        for lows, highs in [zip(*map(open_range, seeds.values()), strict=True)]
     ]
     if len(moves) > _MOST_NAMED:
-        widest = max(cell["unsure"] / cell["graded"] for row in rows for cell in row.cells.values() if cell["unsure"])
+        seeds = [seed for row in rows for each in row.seeds.values() for seed in each.values() if seed["unsure"]]
+        widest = max(seed["unsure"] / seed["graded"] for seed in seeds)
         moves = [f"{len(moves)} of these figures, by up to {100 * widest:.1f} points"]
     return [f"A review of unsure verdicts could move {'; '.join(moves)}."] if moves else []
 
@@ -248,7 +299,7 @@ def _overlaps(connection: DuckDBPyConnection, runs: Sequence[Run], datasets: Seq
     if len(datasets) < 2:
         return []
     return [
-        f"{' and '.join(row['names'])} have {row['problems']:,} of their problems in common, which the average "
+        f"{' and '.join(row['names'])} have {row['shared']:,} of their {row['kind']} in common, which the average "
         "counts more than once. Its interval is widened to allow for that."
         for row in fetch(connection, _SHARED_PROBLEMS, [[run.run_id for run in runs], list(datasets)])
     ]

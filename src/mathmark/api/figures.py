@@ -10,6 +10,7 @@ import pyarrow as pa
 from mathmark.analysis.comparing import Asked, compare_asked
 from mathmark.analysis.entries import Row, RunName, name_of
 from mathmark.analysis.gate import parse_floors
+from mathmark.analysis.metrics import metric_called
 from mathmark.analysis.protocols import setting_text
 from mathmark.analysis.scaling import scaling_of_runs
 from mathmark.analysis.suites import table_of_runs
@@ -58,11 +59,21 @@ def table(
     *runs: RunName,
     dataset: str | Sequence[str] = (),
     model_tag: str | Sequence[str] = (),
+    metric: str = "accuracy",
+    each_run: bool = False,
     marks: bool = False,
     home: str | Path | None = None,
 ) -> pa.Table:
-    """A row for each model, with its accuracy and interval on each benchmark and on their average."""
-    results = table_of_runs(_home(home, runs), runs, _listed(dataset), _listed(model_tag), marks=marks)
+    """A row for each model, with its `metric` and interval on each benchmark and on their average."""
+    results = table_of_runs(
+        _home(home, runs),
+        runs,
+        _listed(dataset),
+        _listed(model_tag),
+        metric_called(metric),
+        each_run=each_run,
+        marks=marks,
+    )
     return _arrow(results.records(), results.warnings)
 
 

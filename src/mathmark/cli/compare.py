@@ -69,14 +69,16 @@ def compare(
 ) -> None:
     """Is the gap between two models, strategies or runs more than noise?
 
-    Each argument is a MODEL, a STRATEGY, MODEL+STRATEGY, any of these followed by @RUN, or a RUN. They are
-    compared on every benchmark that they share, and on the average of those. One RUN alone, or no argument,
-    compares every pair within a run. The BASELINE may be a saved .json file.
+    Each argument is a MODEL, a STRATEGY, MODEL+STRATEGY, any of these followed by @RUN, a RUN, or a model's TAG,
+    which stands for the mean of its seeds at its last step. They are compared on every benchmark that they share,
+    and on the average of those. One RUN alone, or no argument, compares every pair within a run. The BASELINE may
+    be a saved .json file.
 
     \b
     Examples:
       mathmark compare openai/gpt-4o deepseek/deepseek-chat
       mathmark compare zero-shot cot
+      mathmark compare 'ppo (step 200)' grpo
       mathmark compare last-week latest --threshold 0.02
       mathmark compare latest --save-baseline baseline.json
       mathmark compare baseline.json latest --threshold 0.02 --floor average=0.5
@@ -137,7 +139,7 @@ def _print_comparisons(
 def _account(comparison: "Comparison") -> list[str]:
     from mathmark.analysis.protocols import setting_text
 
-    runs = dict.fromkeys([comparison.baseline.run_id, comparison.entry.run_id])
+    runs = dict.fromkeys(" and ".join(side) for side in comparison.run_ids)
     lines = [
         comparison.sentence,
         *filter(None, [comparison.advice]),

@@ -11,29 +11,32 @@ from mathmark.home import Home
 from mathmark.report.formats import FIGURE_FORMATS, SUFFIXES
 
 _FILE_OR_FOLDER = click.Path(path_type=Path)
+_tag_option = click.option(
+    "--model-tag", "tags", multiple=True, metavar="TAG", help="Also every run of a model with this tag. Repeats."
+)
 
 
 @click.command()
 @runs_argument
+@_tag_option
 @click.option(
     "--out",
     type=_FILE_OR_FOLDER,
     help="Default: report.html, in the run's folder; here for several runs or a read-only home.",
 )
 @pass_mark_option
-def report(wanted: tuple[str, ...], out: Path | None, pass_mark: float | None) -> None:
+def report(wanted: tuple[str, ...], tags: tuple[str, ...], out: Path | None, pass_mark: float | None) -> None:
     """Write one HTML file, which works offline, about each RUN (default: the newest run).
 
     \b
     Example:
       mathmark report last-week latest --out report.html
     """
-    from mathmark.analysis.entries import find_runs
     from mathmark.report.html import write_report
     from mathmark.warehouse.layout import is_writable
 
     home = Home.at()
-    run_ids = [run.run_id for run in find_runs(home, wanted)]
+    run_ids = _run_ids(wanted, tags)
     folder = home.runs / run_ids[0] if len(run_ids) == 1 and is_writable(home) else Path()
     out = (out or folder).expanduser()
     if out == folder or out.is_dir():
@@ -45,6 +48,7 @@ def report(wanted: tuple[str, ...], out: Path | None, pass_mark: float | None) -
 
 @click.command()
 @runs_argument
+@_tag_option
 @click.option(
     "--name",
     "names",
@@ -65,6 +69,7 @@ def report(wanted: tuple[str, ...], out: Path | None, pass_mark: float | None) -
 @json_option
 def export(
     wanted: tuple[str, ...],
+    tags: tuple[str, ...],
     names: tuple[str, ...],
     formats: tuple[str, ...],
     out: Path | None,
@@ -92,7 +97,7 @@ def export(
     file_format = _file_format(out, formats)
     if out is None and (drawn := set(formats) & set(FIGURE_FORMATS)):
         raise InputError(f"A figure is written to a file: add --out FOLDER or --out FILE.{min(drawn)}.")
-    items = report_items(Home.at(), wanted, pass_mark)
+    items = report_items(Home.at(), _run_ids(wanted, tags), pass_mark)
     if listing:
         rows = [
             {"name": item.name, "kind": "table" if isinstance(item, Table) else "figure", "title": item.title}
@@ -119,6 +124,13 @@ def export(
         path = out if file_format else out / f"{item.name}{SUFFIXES[form]}"
         write_item(item, form, path, titled=titled)
         click.echo(path)
+
+
+def _run_ids(wanted: tuple[str, ...], tags: tuple[str, ...]) -> list[str]:
+    from mathmark.analysis.entries import find_runs, runs_tagged
+
+    tagged = [run.run_id for run in runs_tagged(Home.at(), tags)] if tags else []
+    return [run.run_id for run in find_runs(Home.at(), [*wanted, *tagged])]
 
 
 def _file_format(out: Path | None, formats: tuple[str, ...]) -> str | None:

@@ -21,6 +21,8 @@ from mathmark.report.formats import TABLE_FORMATS
     metavar="TAG",
     help="Only models with this tag; with no RUN, from every run. Repeats.",
 )
+@click.option("--metric", default="accuracy", metavar="NAME", help="accuracy, pass@K, maj@K, tokens or cut-off.")
+@click.option("--each-run", is_flag=True, help="A row for each seed, repeat and trial of a step, in place of one.")
 @click.option(
     "--format",
     "form",
@@ -35,6 +37,8 @@ def table(
     wanted: tuple[str, ...],
     datasets: tuple[str, ...],
     tags: tuple[str, ...],
+    metric: str,
+    each_run: bool,
     form: str | None,
     out: Path | None,
     intervals: bool,
@@ -43,14 +47,16 @@ def table(
 ) -> None:
     """Models as rows, benchmarks as columns, and their average.
 
-    A model's results in several runs join into one row, unless they are of different checkpoints.
+    A model's results in several runs join into one row, unless they are of different checkpoints. Models
+    that share their tags and a step are seeds, and their row is their mean.
 
     \b
     Examples:
       mathmark table
       mathmark table aime m500 --out results.tex
-      mathmark table --model-tag grpo --format csv
+      mathmark table --model-tag grpo --metric pass@8 --format csv
     """
+    from mathmark.analysis.metrics import metric_called
     from mathmark.analysis.suites import table_of_runs
     from mathmark.report.export import redacted, table_text, write_item
     from mathmark.report.sections.suites import results_table
@@ -61,15 +67,16 @@ def table(
         form = form or next((name for name, suffix in TABLE_FORMATS.items() if suffix == out.suffix.lower()), "text")
         if form == "text" or as_json:
             raise InputError("--out writes CSV, Markdown or LaTeX. End its name in .csv, .md or .tex.")
-    results = table_of_runs(Home.at(), wanted, datasets, tags, marks=marks)
-    content = results_table(results, intervals=intervals)
+    results = table_of_runs(Home.at(), wanted, datasets, tags, metric_called(metric), each_run=each_run, marks=marks)
+    content = results_table(results, intervals=intervals, bold=form in ("markdown", "latex"))
     if form not in (None, "text"):
         content = redacted(content, Redaction(list_runs(Home.at())))
     if as_json:
         print_json(content.records)
     elif form in (None, "text"):
         cells = [[f"{cell.text} {cell.interval}".strip() for cell in row] for row in content.cells]
-        print_table([column.heading for column in content.columns], cells)
+        title = None if results.metric.name == "accuracy" else content.title
+        print_table([column.heading for column in content.columns], cells, title=title)
         note(f"\nBrackets hold 95% intervals. {content.method} {content.caveat}".rstrip())
         return
     elif form and out:

@@ -27,6 +27,7 @@ _WIDTHS = {
     **dict.fromkeys("MW…—", 9.6),
 }
 _OTHER_WIDTH = 7.8
+_BOLD_EXTRA = 0.16
 _ESCAPES = str.maketrans(
     {
         **{character: f"\\{character}" for character in "&%$#_{}"},
@@ -72,7 +73,8 @@ class _Setting:
         ]
         if self.is_number:
             texts = [_MINUS.sub("−", text) for text in texts]
-        return math.ceil(max([min(self.limit, max(map(_width, texts), default=0)), *headings]))
+        bold = max((_BOLD_EXTRA * _width(cell.text) for cell in self.cells if cell.strong), default=0)
+        return math.ceil(max([min(self.limit, max(map(_width, texts), default=0) + bold), *headings]))
 
 
 def latex_table(table: Table) -> str:
@@ -163,6 +165,8 @@ def _tabular(settings: Sequence[_Setting], rows: Sequence[int]) -> str:
 
 def _cell(setting: _Setting, cell: Cell, width: float) -> str:
     text = _escaped(cell.text) if setting.is_number else _boxed(cell.text, width, "t", to_the_right=False)
+    if cell.strong:
+        text = f"\\textbf{{{text}}}"
     if cell.interval:
         interval = f"{{\\footnotesize {cell.interval}}}"
         stacked = f"\\begin{{tabular}}[t]{{@{{}}r@{{}}}}{text}\\\\{interval}\\end{{tabular}}"

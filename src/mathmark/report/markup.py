@@ -12,7 +12,8 @@ def markdown_table(table: Table) -> str:
         return f"| {' | '.join(cells)} |\n"
 
     def written(cell: Cell) -> str:
-        return f"{_markdown(cell.text)} {cell.interval}".strip()
+        text = _markdown(cell.text)
+        return f"{f'**{text}**' if cell.strong and text else text} {cell.interval}".strip()
 
     return (
         f"**{_markdown(table.title)}.** {_markdown(_remarks(table))}".rstrip()

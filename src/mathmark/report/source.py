@@ -21,7 +21,7 @@ MAX_SERIES = 8
 _VARIES = "min({0}) FILTER (marked_by = 'rules') < max({0}) FILTER (marked_by = 'rules') AS {0}_varies"
 _PROBLEM_FACTS = f"""
     SELECT
-        dataset, count(DISTINCT stem_id) < count(*) AS has_parts, bool_or(COLUMNS('_source$') <> 'user'),
+        dataset, count(DISTINCT cluster_id) < count(*) AS has_parts, bool_or(COLUMNS('_source$') <> 'user'),
         {", ".join(map(_VARIES.format, LABELS))}
     FROM current_problems WHERE run_id = $1 GROUP BY dataset
 """

@@ -34,7 +34,7 @@ def grade_file(settings: Import) -> tuple[list[dict[str, Any]], list[RejectedRow
             {"reply": len(rows) + 1, "id": problem.source_id, "problem_id": problem.problem_id}
             | {"reference": problem.reference, "extracted": verdict.extracted, "outcome": verdict.outcome}
             | {"correct": verdict.correct, "reason": verdict.reason, "file_verdict": reply.correct}
-            | {"model": reply.title(), "sure": verdict.sure, "stem_id": problem.stem_id}
+            | {"model": reply.title(), "sure": verdict.sure, "cluster_id": problem.cluster or problem.stem_id}
         )
     if not rows:
         cause = "".join(f" Row {row.source_row}: {row.reason}" for row in rejected[:1])
@@ -44,8 +44,8 @@ def grade_file(settings: Import) -> tuple[list[dict[str, Any]], list[RejectedRow
 
 def accuracy(rows: list[dict[str, Any]]) -> tuple[float | None, float | None, float | None]:
     """With its 95% interval, clustered as in a run: the parts of a question, and their samples, are one cluster."""
-    tries = Counter(row["stem_id"] for row in rows if row["outcome"] not in NOT_GRADED)
-    hits = Counter(row["stem_id"] for row in rows if row["correct"])
+    tries = Counter(row["cluster_id"] for row in rows if row["outcome"] not in NOT_GRADED)
+    hits = Counter(row["cluster_id"] for row in rows if row["correct"])
     return share_with_interval((hits[stem], count) for stem, count in tries.items())
 
 

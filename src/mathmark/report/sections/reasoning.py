@@ -26,12 +26,12 @@ _MARK = charts.Measure("mean_mark", "Mean mark from 1 to 5, with 95% interval", 
 _ERROR_RATE = charts.Measure("rate", "Share of judged replies, with 95% interval", None)
 _ERROR_RATES = """
     WITH judged AS (
-        SELECT run_id, model, dataset, strategy, stem_id, error_types
+        SELECT run_id, model, dataset, strategy, cluster_id, error_types
         FROM reasoning_scores
         WHERE run_id = $1 AND attempt = 0 AND judges > 0
     ), clusters AS (
         SELECT
-            run_id, model, dataset, strategy, stem_id, error_type,
+            run_id, model, dataset, strategy, cluster_id, error_type,
             count(*) AS tries, count(*) FILTER (list_contains(error_types, error_type)) AS hits
         FROM judged, (SELECT DISTINCT unnest(error_types) AS error_type FROM judged)
         GROUP BY ALL

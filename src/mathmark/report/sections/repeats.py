@@ -104,10 +104,23 @@ def scaling(source: Source) -> Section | None:
         "scaling",
         "More samples",
         "Accuracy when one answer is chosen from k samples, averaged over the ways to draw them.",
-        [figure for figure, _ in drawn],
+        [*_pass_at_k(source, everything), *(figure for figure, _ in drawn)],
         [table for _, table in drawn],
         notes=notes,
     )
+
+
+def _pass_at_k(source: Source, everything: Sequence[Row]) -> list[Figure]:
+    return [
+        Figure(
+            source.name("pass-at-k", dataset),
+            f"pass@k on {dataset}",
+            charts.curves(rows, "k", "Samples, k", source.series(rows), charts.fitted_accuracy(rows)),
+            caveat=" ".join(source.crowding(rows)),
+        )
+        for dataset, rows in source.by_dataset([row for row in everything if row["method"] == "pass"])
+        if len(set(map(Entry.of, rows))) > 1
+    ]
 
 
 def _curves(source: Source, entry: Entry, records: Sequence[Row], everything: Sequence[Row]) -> tuple[Figure, Table]:

@@ -1,16 +1,17 @@
 """The results table of a paper: models as rows, benchmarks as columns, and their average."""
 
 from dataclasses import replace
-from functools import partial
 
 from mathmark.analysis.accuracy import planned_replies
 from mathmark.analysis.entries import Row
 from mathmark.analysis.formats import PARTIAL
+from mathmark.analysis.metrics import ACCURACY, Metric
 from mathmark.analysis.suites import SuiteTable, suite_table
-from mathmark.report.content import Cell, Column, Section, Table, number, share_cell, text
+from mathmark.report.content import Cell, Column, Section, Table, number, share_cell, slug, text
 from mathmark.report.source import Source
 
 AVERAGE = "Average"
+_EQUAL_WEIGHTS = "The average weighs each benchmark equally."
 _METHOD = (
     "The average weighs each benchmark equally, and its interval is Price and Bonett's. avg@k is the mean over k "
     "samples of each problem."
@@ -28,32 +29,65 @@ def suite(source: Source) -> Section | None:
     return Section("suite", "Across benchmarks", lead, tables=[table], notes=[table.method, *results.warnings])
 
 
-def results_table(results: SuiteTable, *, intervals: bool = True) -> Table:
-    """Without `intervals`, only the average keeps its own."""
-    rows = [
-        {"label": row.suite.label, "step": row.suite.checkpoint.step, "cells": row.cells, "average": row.average}
+def results_table(results: SuiteTable, *, intervals: bool = True, bold: bool = True) -> Table:
+    """Without `intervals`, only the average keeps its own. With `bold`, the best of each column is strong."""
+    metric, has_average = results.metric, len(results.datasets) > 1
+    rows: list[Row] = [
+        {"label": row.suite.label, "step": row.suite.checkpoint.step, "figures": {**row.cells, "": row.average}}
+        | {"seeds": " to ".join(map(str, dict.fromkeys([min(counts), max(counts)])))}
         for row in results.rows
+        for counts in [list(map(len, row.seeds.values()))]
     ]
+
+    def column(heading: str, dataset: str = "") -> Column:
+        whole = [each for row in rows if (each := row["figures"].get(dataset)) and not each["partial"]]
+        best = (max if metric.is_about_answers else min)(whole, key=lambda each: each["accuracy"], default=None)
+        # Figures that are printed alike are all the best, or none is.
+        stands_out = bold and len({figure_cell(each, metric).text for each in whole}) > 1
+
+        def cell(row: Row) -> Cell:
+            found = figure_cell(row["figures"].get(dataset), metric)
+            if found.interval == PARTIAL:
+                return found
+            strong = stands_out and found.text == figure_cell(best, metric).text
+            return replace(found, strong=strong, interval=found.interval if intervals or not dataset else "")
+
+        return Column(heading, cell)
+
     columns = [
         text("Model", "label", "name"),
         *([number("Step", "step")] if any(row["step"] is not None for row in rows) else []),
-        *(Column(_heading(results, name), partial(_cell, name, intervals)) for name in results.datasets),
-        *([Column(AVERAGE, lambda row: share_cell(row["average"], "accuracy"))] if len(results.datasets) > 1 else []),
+        *([text("Seeds", "seeds", "number")] if results.has_seeds else []),
+        *(column(_heading(results, name), name) for name in results.datasets),
+        *([column(AVERAGE)] if has_average else []),
     ]
-    method = " ".join([*([_METHOD] if len(results.datasets) > 1 else []), *_strategies(results)])
-    caveat = " ".join(results.warnings)
-    return Table("suite", "Accuracy by benchmark", columns, rows, results.records(), method=method, caveat=caveat)
+    method = [_METHOD if metric == ACCURACY else _EQUAL_WEIGHTS] if has_average else []
+    if any(each.cell(row).strong for each in columns for row in rows):
+        method.append(f"The {'highest' if metric.is_about_answers else 'lowest'} is in bold, even if within noise.")
+    return Table(
+        "suite" if metric == ACCURACY else slug("suite", metric.name),
+        f"{metric.title} by benchmark",
+        columns,
+        rows,
+        results.records(),
+        method=" ".join([*method, *_strategies(results)]),
+        caveat=" ".join(results.warnings),
+    )
 
 
-def _cell(dataset: str, intervals: bool, row: Row) -> Cell:
-    cell = share_cell(row["cells"].get(dataset), "accuracy")
-    return cell if intervals or cell.interval == PARTIAL else replace(cell, interval="")
+def figure_cell(figure: Row | None, metric: Metric) -> Cell:
+    cell = share_cell(figure, "accuracy")
+    if figure and not metric.is_share:
+        bounds = "" if figure["ci_low"] is None else "[{ci_low:.0f}, {ci_high:.0f}]".format_map(figure)
+        cell = Cell(f"{figure['accuracy']:.0f}", bounds)
+    return Cell(cell.text, PARTIAL) if figure and figure["partial"] else cell
 
 
 def _heading(results: SuiteTable, dataset: str) -> str:
-    cells = [row.cells[dataset] for row in results.rows if dataset in row.cells]
+    cells = [seed for row in results.rows for seed in row.seeds.get(dataset, {}).values()]
     samples, *others = {planned_replies(cell) / cell["problems"] for cell in cells}
-    return f"{dataset} (avg@{samples:.0f})" if samples > 1 and samples.is_integer() and not others else dataset
+    is_mean = results.metric == ACCURACY and samples > 1 and samples.is_integer() and not others
+    return f"{dataset} (avg@{samples:.0f})" if is_mean else dataset
 
 
 def _strategies(results: SuiteTable) -> list[str]:
