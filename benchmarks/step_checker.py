@@ -1,44 +1,26 @@
-"""First wrong steps, false alarms and CPU time of the step checker on step-labelled solutions.
+"""What each rule of the step checker finds and wrongly flags, and what it costs.
 
-    python benchmarks/step_checker.py STEPS.jsonl [--slips SLIPS.jsonl] [--replies REPLIES.jsonl]
+    python benchmarks/step_checker.py STEPS.jsonl [--slips FILE] [--right FILE...] [--timed FILE] [--show]
 
-Rows of STEPS have `id`, `source`, `question`, `steps`, `first_error` and `false_calculation`. Rows of SLIPS have `id`,
-`question`, `response` and `has_slip`. Rows of REPLIES have `question`, `response` and `is_correct`; their findings are
-printed for reading. Of a held-out row nothing is printed but totals.
+Rows of STEPS have `id`, `source`, `question`, `steps`, `first_error` and `false_calculation`; a third are held out by
+their id. The other files have `question` and `response`. Rows of --slips also have `has_slip`. Rows of --right are
+replies with a right answer or accepted proofs, with `has_false_claim` where one is known to hold a slip; a row whose
+`correct` is false is left out. --timed is any replies, or problems with a `solution`. --show prints the findings on
+right working for reading, except those of held-out rows.
 """
 
 import argparse
 import hashlib
 import json
-import re
 import time
-from collections import Counter
-from fractions import Fraction
-from operator import add, mul, sub, truediv
+from collections import Counter, defaultdict
 from pathlib import Path
-from statistics import harmonic_mean, mean
+from statistics import harmonic_mean, mean, median
 
-from mathmark.reasoning.steps import check_steps, check_working, split_steps
+from mathmark.reasoning.steps import check_steps, split_steps
+from mathmark.reasoning.steps.rules.ruling import KINDS
 
-NUMBER = r"\$?(\d+(?:\.\d+)?)"
-ONE_OPERATION = re.compile(rf"{NUMBER} *([-+*/]) *{NUMBER} *= *{NUMBER}")
-OPERATIONS = {"+": add, "-": sub, "*": mul, "/": truediv}
-PARTS = (("development", {False}), ("held out", {True}), ("all", {False, True}))
-LONG_REPLY = 100_000
-
-
-def by_checker(row):
-    return {finding.step for finding in check_steps(row["steps"], row["question"])}
-
-
-def by_regex(row):
-    """The baseline: every `a op b = c`, taken at its word."""
-    return {
-        number
-        for number, step in enumerate(row["steps"])
-        for a, sign, b, c in ONE_OPERATION.findall(step)
-        if Fraction(b) and OPERATIONS[sign](Fraction(a), Fraction(b)) != Fraction(c)
-    }
+COLUMNS = ("first wrong step", "it alone", "known slip", "other right working")
 
 
 def read(path):
@@ -46,7 +28,15 @@ def read(path):
 
 
 def is_held_out(row):
-    return int(hashlib.sha256(row["id"].encode()).hexdigest(), 16) % 3 == 0
+    return "steps" in row and int(hashlib.sha256(row["id"].encode()).hexdigest(), 16) % 3 == 0
+
+
+def checked(rows):
+    return [(row, check_steps(row.get("steps") or split_steps(row["response"]), row["question"])) for row in rows]
+
+
+def first_step(findings):
+    return findings[0].step if findings else None
 
 
 def share(outcomes):
@@ -55,106 +45,86 @@ def share(outcomes):
 
 def process_bench(results):
     """Each part's F1 as its paper has it: the harmonic mean of the accuracies on wrong and on right solutions."""
-    scores = {}
-    for source in sorted({row["source"] for row, _ in results if row["source"].startswith("processbench/")}):
-        judged = [(row["first_error"], min(steps, default=None)) for row, steps in results if row["source"] == source]
-        groups = [[label == found for label, found in judged if (label is None) == right] for right in (False, True)]
-        scores[source.partition("/")[2]] = 100 * harmonic_mean([mean(group or [0]) for group in groups])
-    return scores
+    groups = defaultdict(lambda: ([], []))
+    for row, findings in results:
+        if row["source"].startswith("processbench/"):
+            groups[row["source"]][row["first_error"] is None].append(first_step(findings) == row["first_error"])
+    return {source: 100 * harmonic_mean([mean(each or [0]) for each in pair]) for source, pair in groups.items()}
 
 
-def measure(name, method, rows):
-    started = time.process_time()
-    flagged = [(row, method(row)) for row in rows]
-    seconds = time.process_time() - started
-    print(f"{name}: {1000 * seconds / len(rows):.2f} ms of CPU a solution")
-    for part, wanted in PARTS:
-        results = [(row, steps) for row, steps in flagged if is_held_out(row) in wanted]
-        wrong = [
-            (row["first_error"], min(steps, default=None)) for row, steps in results if row["first_error"] is not None
-        ]
-        slips = [row["first_error"] in steps for row, steps in results if row["false_calculation"]]
-        alarms = [bool(steps) for row, steps in results if row["first_error"] is None]
-        early = [found is not None and found < label for label, found in wrong]
-        print(f"  {part}")
-        if scores := process_bench(results):
-            each = ", ".join(f"{source} {score:.1f}" for source, score in scores.items())
-            print(f"    ProcessBench F1 {mean(scores.values()):.1f} ({each})")
-        print(f"    first finding in the labelled step {share([label == found for label, found in wrong])}")
-        print(f"    a finding before the labelled step {share(early)}")
-        print(f"    false calculations found {share(slips)}; right solutions flagged {share(alarms)}")
-    return seconds
+def report_steps(name, results):
+    scores = process_bench(results) or {"": 0}
+    wrong = [first_step(findings) == row["first_error"] for row, findings in results if row["first_error"] is not None]
+    slips = [row["first_error"] in {f.step for f in findings} for row, findings in results if row["false_calculation"]]
+    alarms = [bool(findings) for row, findings in results if row["first_error"] is None]
+    parts = ", ".join(f"{source.partition('/')[2]} {score:.1f}" for source, score in sorted(scores.items()))
+    print(f"{name}: ProcessBench F1 {mean(scores.values()):.1f} ({parts}); first wrong steps {share(wrong)}")
+    print(f"  false calculations {share(slips)}; right solutions flagged {share(alarms)}")
 
 
-def measure_long_replies(rows):
-    """Each source's right development solutions, run together as one reply."""
-    for source in sorted({row["source"] for row in rows}):
-        chosen = (
-            row for row in rows if row["source"] == source and row["first_error"] is None and not is_held_out(row)
-        )
-        text = "\n\n".join(step for row in chosen for step in row["steps"])
-        if len(text) >= LONG_REPLY:
-            steps = split_steps(text[:LONG_REPLY])
-            started = time.process_time()
-            checked = "partly" if check_working(steps).is_partial else "wholly"
-            print(f"100 KB of {source}: {1000 * (time.process_time() - started):.0f} ms, {checked} checked")
+def report_right(name, results):
+    known = [bool(findings) for row, findings in results if row.get("has_false_claim")]
+    others = [{f.kind for f in findings} for row, findings in results if not row.get("has_false_claim")]
+    print(f"{name}: known slips found {share(known)}; other replies flagged {share([bool(kinds) for kinds in others])}")
+    print(f"  for more than their last digits {share([bool(kinds - {'rounding'}) for kinds in others])}")
 
 
-def measure_repeats(replies):
-    """Samples of one problem share formulas, which the checker remembers."""
-    seen, costs = set(), {False: [], True: []}
-    for reply in replies:
+def report_rules(results):
+    """Counts solutions. Whether a finding on other right working is wrong is for a reader to say: see --show."""
+    counts = defaultdict(Counter)
+    for row, findings in results:
+        label = row.get("first_error")
+        if label is None:
+            for rule in {finding.rule for finding in findings}:
+                counts[rule][COLUMNS[2 if row.get("has_false_claim") or row.get("has_slip") else 3]] += 1
+        elif first_step(findings) == label:
+            rules = {finding.rule for finding in findings if finding.step == label}
+            for rule in rules:
+                counts[rule].update(COLUMNS[: 2 if len(rules) == 1 else 1])
+    print(f"{'rule':22}", *COLUMNS, sep="  ")
+    for rule in KINDS:
+        print(f"{rule:22}", *(f"{counts[rule][column]:{len(column)}}" for column in COLUMNS), sep="  ")
+
+
+def report_time(rows):
+    """Run it first, since sides that were parsed before are remembered."""
+    check_steps(["√2 = 3"])  # Sets up mpmath before the clock starts.
+    costs = []
+    for row in rows:
+        steps = split_steps(row.get("response") or row["solution"])
         started = time.process_time()
-        findings_of(reply)
-        costs[reply["question"] in seen].append(1000 * (time.process_time() - started))
-        seen.add(reply["question"])
-    for is_later, name in ((False, "a problem's first reply"), (True, "its later replies")):
-        if costs[is_later]:
-            print(f"{name}: {mean(costs[is_later]):.2f} ms of CPU")
-
-
-def findings_of(reply):
-    return check_steps(split_steps(reply["response"]), reply["question"])
-
-
-def measure_slips(replies):
-    results = [(reply, bool(findings_of(reply))) for reply in replies]
-    for part, wanted in PARTS:
-        slips, alarms = (
-            [found for reply, found in results if is_held_out(reply) in wanted and reply["has_slip"] == has_slip]
-            for has_slip in (True, False)
-        )
-        print(f"slips, {part}: found {share(slips)}; right replies flagged {share(alarms)}")
-
-
-def show_findings(replies):
-    results = [(reply, findings_of(reply)) for reply in replies]
-    for row, (_, findings) in enumerate(results, start=1):
-        for finding in findings[:3]:
-            print(f"row {row}, step {finding.step}, {finding.kind}: {finding.claim!r}. {finding.witness}")
-    print(dict(Counter(finding.kind for _, findings in results for finding in findings)))
-    print(
-        f"replies flagged {share([bool(findings) for _, findings in results])}; right answer, false working "
-        f"{share([bool(findings) for reply, findings in results if reply['is_correct']])}"
-    )
+        check_steps(steps, row.get("question") or row["problem"])
+        costs.append(1000 * (time.process_time() - started))
+    print(f"CPU a reply: median {median(costs):.2f} ms, mean {mean(costs):.2f} ms, most {max(costs):.0f} ms")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("steps", type=Path)
     parser.add_argument("--slips", type=Path)
-    parser.add_argument("--replies", type=Path)
-    arguments = parser.parse_args()
-    rows = read(arguments.steps)
-    check_steps(["√2 = 3"])  # Sets up mpmath before the clock starts.
-    ratio = measure("checker", by_checker, rows) / measure("regex", by_regex, rows)
-    print(f"The checker takes {ratio:.0f} times the regex's CPU.")
-    measure_long_replies(rows)
-    if arguments.slips:
-        measure_slips(read(arguments.slips))
-    if arguments.replies:
-        measure_repeats(read(arguments.replies))
-        show_findings(read(arguments.replies))
+    parser.add_argument("--right", type=Path, nargs="+", default=[])
+    parser.add_argument("--timed", type=Path)
+    parser.add_argument("--show", action="store_true")
+    options = parser.parse_args()
+    if options.timed:
+        report_time(read(options.timed))
+    results = checked(read(options.steps))
+    for name, is_wanted in (("development", False), ("held out", True)):
+        report_steps(name, [(row, findings) for row, findings in results if is_held_out(row) == is_wanted])
+    if options.slips:
+        slips = checked(read(options.slips))
+        found, alarms = ([bool(each) for row, each in slips if row["has_slip"] == wanted] for wanted in (True, False))
+        print(f"textbook slips found {share(found)}; right replies flagged {share(alarms)}")
+        results += slips
+    for path in options.right:
+        right = checked(row for row in read(path) if row.get("correct", True))
+        report_right(path.name, right)
+        results += right
+    report_rules(results)
+    for row, findings in results if options.show else ():
+        if row.get("first_error") is None and not (is_held_out(row) or row.get("has_slip")):
+            for finding in findings[:3]:
+                print(f"{row.get('id', '')} step {finding.step}, {finding.rule}: {finding.claim!r}. {finding.witness}")
 
 
 if __name__ == "__main__":

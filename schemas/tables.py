@@ -210,6 +210,9 @@ class StepChecks(Table):
     # Both are null where version 1 of the checker, which knew only calculations, did the checking.
     false_claims: int = Field(nullable=True, ge=0)
     partly_checked: bool = Field(nullable=True)
+    # Both are null before version 3. A slip in the last digits is not among the false claims.
+    checked_claims: int = Field(nullable=True, ge=0)
+    rounding_slips: int = Field(nullable=True, ge=0)
 
     class Config:
         name = "step_checks"
@@ -222,6 +225,7 @@ class StepFindings(Table):
     true_value: str
     kind: str = Field(default="calculation")
     witness: str = Field(nullable=True)
+    rule: str = Field(nullable=True)
 
     class Config:
         name = "step_findings"

@@ -38,11 +38,11 @@ WITH doubts AS (
     UNION
     SELECT run_id, response_id, 'the judge passed a step that the checker found false'
     FROM step_findings JOIN current_judgements USING (run_id, response_id)
-    WHERE step_verdicts[step + 1] = 'right'
+    WHERE step_verdicts[step + 1] = 'right' AND kind <> 'rounding'
     UNION
     SELECT run_id, response_id, 'the judge reports an arithmetic mistake that the checker did not find'
     FROM step_checks JOIN current_judgements USING (run_id, response_id)
-    WHERE false_calculations = 0 AND list_contains(error_types, 'arithmetic_mistake')
+    WHERE false_calculations + coalesce(rounding_slips, 0) = 0 AND list_contains(error_types, 'arithmetic_mistake')
     UNION
     SELECT run_id, response_id, 'the judge and the grader disagree on the final answer'
     FROM results JOIN current_judgements USING (run_id, response_id)

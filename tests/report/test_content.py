@@ -168,6 +168,7 @@ def test_a_long_reply_full_of_false_steps_stays_short_and_shows_its_end():
 def test_a_step_is_found_after_the_thinking_that_repeats_it():
     response = "<think>So 2 + 2 = 5.</think>First we add.\n\nSo 2 + 2 = 5.\n\nDone."
     shown = {"claim": "2 + 2 = 5", "true_value": "4", "kind": "calculation", "witness": "The left side comes to 4."}
+    shown["rule"] = "arithmetic"
     pieces = marked_pieces(response, [{"step": 1, **shown}], [], 1000)
     assert pieces[1] == {"text": "So 2 + 2 = 5.", "step": 2, "claims": [[*shown.values()]], "notes": []}
     assert pieces[0]["text"].endswith("First we add.\n\n")

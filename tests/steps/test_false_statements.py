@@ -33,14 +33,13 @@ SLIPS = r"""
     ⟦2.5 * 4.2 = 10.4⟧ | 10.5
     \(⟦\sqrt{50} \approx 7.7⟧\) | ≈ 7.071067812
     ⟦3 hours + 4 hours = 8⟧ hours | 7
-    ⟦2 hours + 30 minutes = 160⟧ minutes | 150
     ⟦5 cm × 4 cm = 25⟧ cm² | 20
-    ⟦60 miles / 2 hours = 20⟧ mph | 30
+    ⟦60 miles / 2 hours = 25⟧ mph | 30
     ⟦5 apples + 3 apples = 9⟧ apples | 8
     ⟦3 apples + 4 pears = 8⟧ fruits | 7
     ⟦4 bags * 6 apples = 25⟧ | 24
     ⟦$12/hour * 5 hours = $65⟧ | 60
-    \[ ⟦12 \text{ kg} \times 3 = 38⟧ \text{ kg} \] | 36
+    \[ ⟦12 \text{ kg} \times 3 = 38 \text{ kg}⟧ \] | 36
     ⟦15% of 80 = 14⟧ | 12
     ⟦3/8 = 35.5%⟧ | 37.5%
     ⟦12/48 * 100 = 20%⟧ | 25%

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from mathmark import check_steps
 from mathmark.datasets.fresh import generate
-from mathmark.reasoning.checkers.reading import working
 from mathmark.reasoning.steps import check_working, split_steps
+from mathmark.reasoning.steps.read import claims
 
 FRAGMENTS = r"""
     0 1 2 17 3.5 0.33 1,000 1/2 ½ 10_2 ² = = = ≈ \equiv + - * / ^ ! % ° ( ) { } | $ $$ \( \) \[ \] \\ & , . :
@@ -71,7 +71,7 @@ def test_what_cannot_be_worked_out_is_passed_over(hostile):
 
 
 def test_text_past_the_length_limit_is_not_checked(monkeypatch):
-    monkeypatch.setattr(working, "MAX_CHARACTERS", 21)
+    monkeypatch.setattr(claims, "MAX_CHARACTERS", 21)
     findings, is_partial = check_working(["2 + 2 = 5", "50 + 50 = 100", "3 + 3 = 7"])
     assert ([finding.step for finding in findings], is_partial) == ([0], True)
 
@@ -129,7 +129,7 @@ def test_sympy_is_not_loaded_and_no_random_number_is_drawn():
     script = """
 import random, sys, mathmark
 state = random.getstate()
-assert len(mathmark.check_steps(["√2 = 3", "The derivative of x^3 is 2x^2."])) == 2
+assert len(mathmark.check_steps(["√2 = 3", "The derivative of $x^3$ is $2x^2$."])) == 2
 assert "sympy" not in sys.modules and random.getstate() == state
 """
     subprocess.run([sys.executable, "-c", script], check=True)

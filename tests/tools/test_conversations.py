@@ -139,8 +139,8 @@ def test_every_turns_prose_is_checked_but_neither_code_nor_output():
     talk.answer(["2 + 2 = 5"])
     talk.hear(reply("So it is \\boxed{42}."))
     assert f"```python\n{code}\n# Output:\n# 2 + 2 = 5\n```" in talk.reply.text
-    [(*_, (findings, _))] = check_responses(CHECKER_VERSION, [("", talk.reply.text)])
-    assert [finding.claim for finding in findings] == ["7 + 8 = 16"]
+    [(*_, audit)] = check_responses(CHECKER_VERSION, [("", talk.reply.text)])
+    assert [finding.claim for finding in audit.findings] == ["7 + 8 = 16"]
     assert grade("42", talk.reply.text).correct and not grade("41", talk.reply.text).correct
 
 

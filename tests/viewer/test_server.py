@@ -135,7 +135,7 @@ def test_a_reply_comes_with_its_pictures_code_findings_and_marks(viewer, home):
     problem = viewer.ask("whole", run=run, problem="sums/p0", ref=f"{run}/r0")
     [reply] = problem["replies"]
     assert problem["pictures"] == {"a.png": "data:image/png;base64,cG5n"}
-    assert reply["pieces"][0]["claims"] == [["x = 2x", "", "identity", "At x = 1 they differ."]]
+    assert reply["pieces"][0]["claims"] == [["x = 2x", "", "identity", "At x = 1 they differ.", None]]
     assert (reply["tools"], reply["earned"]["marks_awarded"], problem["marks"]) == (["1\n→ 1"], 2, 2)
     assert viewer.ask("outline", run=run)["menus"]["error"] == reply["errors"] == ["false_identity"]
     assert viewer.ask("count", run=run, error="false_identity")["replies"] == 1

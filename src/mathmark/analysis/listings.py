@@ -27,7 +27,8 @@ RESULTS = f"""
     ) USING (run_id, response_id)
     LEFT JOIN (
         SELECT run_id, response_id, array_to_string(list(
-            claim || if(kind = 'calculation', ' (it is ' || true_value, ' (' || witness) || ')' ORDER BY step, claim
+            claim || if(kind IN ('calculation', 'rounding'), ' (it is ' || true_value, ' (' || witness) || ')'
+            ORDER BY step, claim
         )[:5], '; ') AS findings
         FROM step_findings GROUP BY ALL
     ) USING (run_id, response_id)

@@ -16,9 +16,7 @@ Point = Mapping[str, Any]
 Function = Callable[[Point], Any]
 
 # What a compiled function raises where it has no value.
-UNDEFINED = (ArithmeticError, ValueError)
-# A point may give the base of a bare `log` under this name. It is otherwise e.
-LOG_BASE = "log base"
+UNDEFINED = (NoValueError, ZeroDivisionError, OverflowError)
 
 _MAX_NESTED = 12
 _CONSTANTS = {"pi": math.pi, "e": math.e, "i": 1j}
@@ -50,8 +48,6 @@ def compiled(node: Node, otherwise: Callable[[Node], Function] = _refuse) -> Fun
         return _joined(node.name, compiled(args[0], otherwise), args[1], otherwise)
     parts = [compiled(part, otherwise) for part in args]
     first, second = parts[0], parts[-1]
-    if node.name == "log" and len(parts) == 1:
-        return lambda point: operation(first(point), point.get(LOG_BASE, math.e))
     if len(parts) == 1:
         return lambda point: operation(first(point))
     if len(parts) == 2:
@@ -108,17 +104,24 @@ def _power(base: Any, exponent: Any) -> Any:
 
 
 def _real_or_complex(name: str) -> Callable[[Any], Any]:
-    of_real, of_complex = getattr(math, name), getattr(cmath, name)
-    return lambda value: of_complex(value) if isinstance(value, complex) else of_real(real(value))
+    of_real, of_complex = getattr(math, name), getattr(cmath, name, None)
+
+    def function(value: Any) -> Any:
+        try:
+            return of_complex(value) if of_complex and isinstance(value, complex) else of_real(real(value))
+        except ValueError:
+            raise NoValueError(f"it is outside the domain of {name}") from None
+
+    return function
 
 
 def _binomial(top: float, count: float) -> float:
     if real(count).is_integer() and 0 <= count <= 50:
         return real(math.prod((top - k) / (k + 1) for k in range(int(count))))
-    return math.gamma(real(top) + 1) / math.gamma(count + 1) / math.gamma(top - count + 1)
+    return real(_gamma(real(top) + 1) / _gamma(count + 1) / _gamma(top - count + 1))
 
 
-_ln = _real_or_complex("log")
+_ln, _gamma, _sin, _cos, _tan = map(_real_or_complex, ("log", "gamma", "sin", "cos", "tan"))
 _OPERATIONS: dict[str, Callable[..., Any]] = {
     **{name: _real_or_complex(name) for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh", "exp")},
     **{name: _real_or_complex(name) for name in ("asin", "acos", "atan", "asinh", "acosh", "atanh")},
@@ -132,11 +135,11 @@ _OPERATIONS: dict[str, Callable[..., Any]] = {
     "degrees": lambda value: value * (math.pi / 180),
     "abs": abs,
     "ln": _ln,
-    "lg": lambda value: math.log10(real(value)),
-    "log": lambda value, base: _ln(value) / _ln(base),
-    "cot": lambda value: 1 / math.tan(real(value)),
-    "sec": lambda value: 1 / math.cos(real(value)),
-    "csc": lambda value: 1 / math.sin(real(value)),
-    "factorial": lambda value: math.gamma(real(value) + 1),
+    "lg": _real_or_complex("log10"),
+    "log": lambda value, base=math.e: _ln(value) / _ln(base),
+    "cot": lambda value: 1 / _tan(value),
+    "sec": lambda value: 1 / _cos(value),
+    "csc": lambda value: 1 / _sin(value),
+    "factorial": lambda value: _gamma(real(value) + 1),
     "binom": _binomial,
 }

@@ -79,7 +79,7 @@ def _pieces(response: str, faults: dict[int, Row], limit: int) -> list[Row]:
 def _faults(findings: Sequence[Row], judgements: Sequence[Row]) -> dict[int, Row]:
     faults: dict[int, Row] = defaultdict(lambda: {"claims": [], "notes": []})
     for finding in findings:
-        shown = [finding.get(key) for key in ("claim", "true_value", "kind", "witness")]
+        shown = [finding.get(key) for key in ("claim", "true_value", "kind", "witness", "rule")]
         faults[finding["step"]]["claims"].append(shown)
     for judgement in judgements:
         comments = dict(enumerate(judgement["step_comments"] or []))

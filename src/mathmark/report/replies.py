@@ -50,7 +50,7 @@ _SCORES = f"""
 """
 # What else is known about a reply, by the table that it comes from.
 _DETAILS = {
-    "step_findings": "step, claim, true_value, kind, witness",
+    "step_findings": "step, claim, true_value, kind, witness, rule",
     "judgements": "judge, status, score, comment, step_verdicts, step_comments, first_wrong_step, error_types, "
     + "criteria, criteria_awarded, criteria_available, criteria_comments, "
     + ", ".join(DIMENSIONS),

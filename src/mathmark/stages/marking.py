@@ -12,7 +12,7 @@ from mathmark.errors import MathmarkError
 from mathmark.grading import Verdict
 from mathmark.grading.scorers import Case, Scorer, load_scorer
 from mathmark.maths.thinking import visible_text
-from mathmark.reasoning.steps import CHECKER_VERSION, StepCheck, check_working, split_steps
+from mathmark.reasoning.steps import CHECKER_VERSION, Audit, audit, split_steps
 
 if TYPE_CHECKING:
     from mathmark.datasets.records import Problem
@@ -97,11 +97,11 @@ def _without_python(steps: Sequence[str]) -> list[str]:
     return [_PYTHON_BLOCK.sub("```\n```", step) for step in steps]
 
 
-def check_responses(version: str, replies: Sequence[tuple[str, str]]) -> list[tuple[int, int, StepCheck]]:
+def check_responses(version: str, replies: Sequence[tuple[str, str]]) -> list[tuple[int, int, Audit]]:
     """For each question and response: the response's words, its steps and what the checker found."""
     _require_version("the step checker", version, CHECKER_VERSION)
     split = ((question, steps_of(response)) for question, response in replies)
     return [
-        (sum(len(step.split()) for step in steps), len(steps), check_working(_without_python(steps), question))
+        (sum(len(step.split()) for step in steps), len(steps), audit(_without_python(steps), question))
         for question, steps in split
     ]

@@ -105,12 +105,19 @@ def check_steps(run: RunContext, shard: TableFile) -> list[TableFile]:
         texts = pieces(((problem.full_text, reply["response"]) for problem, reply in asked), lambda pair: len(pair[1]))
         done = run.workers.map("checking", partial(check_responses, CHECKER_VERSION), texts)
         results = run.progress.tracked("checking steps", len(replies), done)
-        for reply, (words, steps, (found, is_partial)) in zip(replies, results, strict=True):
+        for reply, (words, steps, audit) in zip(replies, results, strict=True):
             key = {"response_id": reply["response_id"]}
-            calculations = sum(each.kind == "calculation" for each in found)
-            counts = {"words": words, "steps": steps, "false_calculations": calculations, "false_claims": len(found)}
-            checks.append(key | counts | {"checker_version": CHECKER_VERSION, "partly_checked": is_partial})
-            findings += [key | asdict(each) for each in found]
+            kinds = [finding.kind for finding in audit.findings]
+            counts = {
+                "words": words,
+                "steps": steps,
+                "checked_claims": audit.checked_claims,
+                "false_claims": len(kinds) - kinds.count("rounding"),
+                "false_calculations": kinds.count("calculation"),
+                "rounding_slips": kinds.count("rounding"),
+            }
+            checks.append(key | counts | {"checker_version": CHECKER_VERSION, "partly_checked": audit.is_partial})
+            findings += [key | asdict(finding) for finding in audit.findings]
     if not findings:
         run.store.remove("step_findings", shard.name)
     tables = {"step_findings": findings, "step_checks": checks}

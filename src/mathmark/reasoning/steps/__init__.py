@@ -1,6 +1,6 @@
 """Cut a worked solution into steps, and find the false ones with no model."""
 
-from mathmark.reasoning.steps.checker import CHECKER_VERSION, Finding, StepCheck, check_steps, check_working
+from mathmark.reasoning.steps.checker import CHECKER_VERSION, Audit, Finding, audit, check_steps, check_working
 from mathmark.reasoning.steps.splitting import split_steps
 
-__all__ = ["CHECKER_VERSION", "Finding", "StepCheck", "check_steps", "check_working", "split_steps"]
+__all__ = ["CHECKER_VERSION", "Audit", "Finding", "audit", "check_steps", "check_working", "split_steps"]

@@ -1,15 +1,23 @@
-"""Run every checker over a solution, and place what they find in its steps."""
+"""Put each claim of a solution to the rules, and place what they find in its steps."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from mathmark.reasoning.checkers.fault import Fault
-from mathmark.reasoning.checkers.reading.working import OutOfWorkError, Working
-from mathmark.reasoning.checkers.registry import CHECKERS
+from mathmark.maths.tree import LimitError
+from mathmark.maths.work import limited
+from mathmark.reasoning.steps.read.claims import Claim, Fact, Solution
+from mathmark.reasoning.steps.read.stance import Stance
+from mathmark.reasoning.steps.rules import judge
+from mathmark.reasoning.steps.rules.ruling import KINDS, Refutation
 
 # Raise it whenever the same steps could give other findings.
-CHECKER_VERSION = "2"
+CHECKER_VERSION = "3"
+
+# In the steps of `maths.work`. One claim that is too much work must not use up the share of those after it.
+_WORK_A_REPLY = 100_000
+_WORK_A_CLAIM = 30_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,6 +29,7 @@ class Finding:
     true_value: str
     kind: str = "calculation"
     witness: str = field(default="", compare=False)
+    rule: str = field(default="", compare=False)
 
 
 class StepCheck(NamedTuple):
@@ -29,44 +38,77 @@ class StepCheck(NamedTuple):
     is_partial: bool
 
 
+@dataclass(frozen=True, slots=True)
+class Audit:
+    findings: list[Finding]
+    is_partial: bool
+    # How many claims were found to hold or to be false. With none, the lack of findings says nothing.
+    checked_claims: int
+
+
 def check_steps(steps: Sequence[str], question: str | None = None) -> list[Finding]:
     """The false claims, in reading order. The question tells what is given, and what is only to be solved."""
-    return check_working(steps, question).findings
+    return audit(steps, question).findings
 
 
 def check_working(steps: Sequence[str], question: str | None = None) -> StepCheck:
     """Like `check_steps`, and says whether everything was checked."""
-    working = Working(steps, question)
-    faults: list[Fault] = []
-    is_partial = False
-    for checker in CHECKERS:
-        working.renew_work()
-        try:
-            for fault in checker(working):
-                faults.append(fault)
-        except (OutOfWorkError, ValueError, ArithmeticError, RecursionError):
+    result = audit(steps, question)
+    return StepCheck(result.findings, result.is_partial)
+
+
+def audit(steps: Sequence[str], question: str | None = None) -> Audit:
+    solution = Solution(steps, question)
+    refuted: list[tuple[Claim | Fact, Refutation]] = []
+    held, work, is_partial = 0, 0, solution.is_cut_short
+    for claim in solution.claims():
+        if work > _WORK_A_REPLY:
             is_partial = True
-    return StepCheck([_placed(working, fault) for fault in _distinct(faults)], is_partial or working.is_partly_read)
+            break
+        try:
+            with limited(_WORK_A_CLAIM, seconds=math.inf) as budget:
+                ruling = judge(claim)
+        except LimitError:
+            ruling, is_partial = None, True
+        work += _WORK_A_CLAIM - budget.left
+        if ruling is True:
+            held += 1
+        elif ruling and _is_meant(claim):
+            refuted.append((claim, ruling))
+    if refuted and _gives_false_arithmetic(solution):
+        refuted = []
+    return Audit(list(_findings(solution, refuted)), is_partial, held + len(refuted))
 
 
-def _distinct(faults: list[Fault]) -> Iterator[Fault]:
-    """A false claim inside another, such as a calculator note, is the same slip."""
-    reached = 0
-    for fault in sorted(faults, key=lambda fault: (fault.start, -fault.end)):
-        if fault.end > reached:
-            reached = fault.end
-            yield fault
+def _is_meant(claim: Claim | Fact) -> bool:
+    solution = claim.solution
+    is_ordinary = not solution.setting.changes(solution.canvas[claim.start : claim.end])
+    return is_ordinary and claim.is_whole and claim.stance is Stance.ASSERTED
 
 
-def _placed(working: Working, fault: Fault) -> Finding:
-    """A claim that runs over two steps is false in the second."""
-    step = working.step_at(fault.end - 1)
-    first, last = working.steps[step]
-    start, end = max(fault.start, first), fault.end
-    while (
-        end < last
-        and working.text[end] in "} "
-        and working.text.count("{", start, end) > working.text.count("}", start, end)
-    ):
-        end += 1
-    return Finding(step, working.text[start:end].strip(), fault.true_value, fault.kind, fault.witness)
+def _gives_false_arithmetic(solution: Solution) -> bool:
+    """Such a question counts in another base, or by a rule of its own."""
+    given = (claim for formula in solution.given for claim in solution.links(formula, None))
+    numeric = (claim for claim in given if claim.left.is_numeric and claim.right.is_numeric)
+    try:
+        with limited(_WORK_A_CLAIM, seconds=math.inf):
+            return any(isinstance(judge(claim), Refutation) and _is_meant(claim) for claim in numeric)
+    except LimitError:
+        return False
+
+
+def _findings(solution: Solution, refuted: list[tuple[Claim | Fact, Refutation]]) -> Iterator[Finding]:
+    """A claim that is repeated, or that lies inside another as a calculator note does, is the same slip."""
+    reached, seen = 0, set()
+    for claim, refutation in sorted(refuted, key=lambda pair: (pair[0].start, -pair[0].end)):
+        end = refutation.end or claim.end
+        # A claim that runs over two steps is false in the second.
+        step = solution.step_at(end - 1)
+        text = solution.text[max(claim.start, solution.starts[step]) : end].strip()
+        key = "".join(text.split())
+        if end > reached and key not in seen:
+            yield Finding(
+                step, text, refutation.true_value, KINDS[refutation.rule], refutation.witness, refutation.rule
+            )
+        reached = max(reached, end)
+        seen.add(key)

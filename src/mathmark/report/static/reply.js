@@ -51,10 +51,11 @@ function problemText(view, problem) {
 
 function faultNotes(view, piece) {
   const faults = [
-    ...piece.claims.map(([claim, value, kind, witness]) => [
-      `False ${kind}`,
+    ...piece.claims.map(([claim, value, kind, witness, rule]) => [
+      kind === "rounding" ? "Slip in the last digits" : `False ${kind}`,
       ...remark(view, piece.text.includes(claim) && piece.claims.length === 1 ? ". " : ` in “${claim}”. `),
-      ...(kind === "calculation" ? ["The true value is ", ...(view.plain ? [value] : typesetAnswer(value)), "."] : remark(view, witness ?? "")),
+      ...(kind === "calculation" || kind === "rounding" ? ["The true value is ", ...(view.plain ? [value] : typesetAnswer(value)), "."] : remark(view, witness ?? "")),
+      ...(rule ? [" ", element("small", "", `Rule: ${rule}`)] : []),
     ]),
     ...piece.notes.map(([judge, note]) => [`Judge ${judge}`, ": ", ...remark(view, note)]),
   ];

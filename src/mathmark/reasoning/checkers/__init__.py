@@ -1,1 +1,0 @@
-"""One checker for each kind of claim. Each is a `fault.Checker`, and `registry` lists them."""

@@ -1,0 +1,135 @@
+"""Cut mathematics into formulas, each a chain of sides with a relation sign between every two."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from mathmark.reasoning.steps import words
+from mathmark.reasoning.steps.read.sides import Side
+from mathmark.reasoning.steps.read.spans import LAYOUT, RELATION_CLUE, Span, spans
+
+_SIGNS = {
+    spelling: sign
+    for sign, spellings in {
+        "=": ("=", "equals", "is equal to"),
+        "~": ("≈", "≃", r"\approx", r"\simeq"),
+        "==": ("≡", r"\equiv"),
+        "<": ("<", "<=", "≤", r"\le", r"\leq", r"\leqslant", r"\lt"),
+        ">": (">", ">=", "≥", r"\ge", r"\geq", r"\geqslant", r"\gt"),
+        "other": ("≠", "!=", "==", ":=", "=/=", r"\ne", r"\neq", r"\not=", r"\sim", "∼", r"\in", "∈", "∝", r"\propto"),
+    }.items()
+    for spelling in spellings
+}
+_ARROWS = r"[=-]>|[⇒⟹⇔→∴]|\\(?:implies|iff|therefore|to|(?:[Ll]ong|[Ll]eft)*[Rr]ightarrow)(?![a-z])"
+_RELATION = "|".join(
+    re.escape(sign) + "(?![a-z])" * sign[-1].isalpha() for sign in sorted(_SIGNS, key=len, reverse=True) if sign != "!="
+)
+_CLAUSE = rf"\\(?:text|mbox)\ ?\{{[ ,(]*(?i:{'|'.join(sorted(words.CLAUSE | {'for', 'by', 'at'}))})\b[^{{}}]*\}}"
+_SEPARATOR = (
+    rf"{_ARROWS}|{_CLAUSE}|\\\\(?:\[\d+\w\w\])?|\\q?quad(?!\ *\(?\\(?:text\{{\ ?\(?mod|pmod))|\\tag\{{\w*\}}"
+    r"|;|,(?!(?<=\d,)(?:\d|\\!))|\\(?:begin|end)\{(?:align[a-z]*\*?|cases|split|gathered)\}|\\boxed\{(?=[^{}]*=)"
+)
+
+
+def _nested(opener: str, inside: str, closer: str) -> str:
+    group = rf"{opener}{inside}*+{closer}"
+    for _ in range(4):
+        group = rf"{opener}(?:{inside}++|{group})*+{closer}"
+    return group
+
+
+_GROUP = "|".join(
+    (
+        _nested(r"\{", "[^{}]", r"\}"),
+        _nested(r"[(\[]", r"[^()\[\]=≈]", r"[)\]]"),
+        r"\\begin\{(?:[a-zB]?matrix|array)\}(?:[^\\]++|\\(?!end|begin).)*+\\end",
+    )
+)
+_PIECE = re.compile(
+    rf"""(?P<side>(?:[\d+*/^_.)\ a-df-hj-zA-Z]++|\\(?:frac|cdot|times|sqrt|left(?![a-z])|right(?![a-z]))
+        |(?!{_SEPARATOR}|{_RELATION}|(?<=\ )!=)(?:{_GROUP}|\\[A-Za-z]++|\\.|.))*+)
+    (?:{_SEPARATOR}|(?P<sign>{_RELATION}|!=)
+        (?P<roughly>\ ?(?:~|{"|".join(sorted(words.ROUGHLY, reverse=True))}))?|\Z)""",
+    re.VERBOSE | re.DOTALL,
+)
+_ONLY_LAYOUT = re.compile(f"{LAYOUT}*+")
+# As in "Simplify the terms:" between two displays.
+_ASIDE = re.compile(rf"{LAYOUT}++([A-Za-z,' ]{{1,80}}):\s*+(?:\\\[|\$\$)\s*+")
+_EDGES = re.compile(r"(?:[\s&]|\\[,;! ])*+(.*[^\s&.,\\]|)", re.DOTALL)
+
+
+@dataclass(slots=True)
+class Formula:
+    """`signs` are `=`, `~` (approximately), `==` (congruent), `<`, `>` or `other`. A side in words is empty."""
+
+    sides: list[Side]
+    signs: list[str]
+
+    @property
+    def start(self) -> int:
+        return self.sides[0].start
+
+    @property
+    def end(self) -> int:
+        return self.sides[-1].end
+
+
+def _carries_on(gap: str) -> bool:
+    if _ONLY_LAYOUT.fullmatch(gap):
+        return True
+    aside = _ASIDE.fullmatch(gap)
+    return bool(aside and words.MANIPULATES.intersection(aside[1].lower().split()))
+
+
+def formulas(text: str, start: int, end: int) -> list[Formula]:
+    """A line that starts with a relation sign carries on the one before."""
+    found: list[Formula] = []
+    # The last mathematics with no relation in it. It is read only if the next line carries it on.
+    expression: Span | None = None
+    for span in spans(text, start, end):
+        if not RELATION_CLUE.search(text, span[0], span[1]):
+            expression = span if text[span[0] : span[1]].strip() else expression
+            continue
+        for formula in cut(text, span):
+            if not formula.sides[0].text:
+                found += cut(text, expression) if expression else ()
+                if found and _carries_on(text[found[-1].end : formula.start]):
+                    found[-1].sides += formula.sides[1:]
+                    found[-1].signs += formula.signs
+                    formula = found.pop()
+            found.append(formula)
+            expression = None
+    return [formula for formula in found if formula.signs]
+
+
+def cut(text: str, span: Span) -> Iterator[Formula]:
+    start, end, is_delimited = span
+    sides: list[Side] = []
+    signs: list[str] = []
+    for piece in _PIECE.finditer(text, start, end):
+        sign = piece["sign"]
+        if sign or sides or piece["side"].strip():
+            sides.append(_side(piece, is_delimited, is_first=not sides, is_last=not sign))
+        if sign:
+            signs.append("~" if piece["roughly"] else _SIGNS[sign])
+        elif sides:
+            yield Formula(sides, signs)
+            sides, signs = [], []
+
+
+def _side(piece: re.Match[str], is_delimited: bool, *, is_first: bool, is_last: bool) -> Side:
+    edges = _EDGES.match(piece.string, *piece.span("side"))
+    assert edges
+    text, start = edges[1], edges.start(1)
+    if piece.string.startswith(("...", ".."), edges.end()):
+        text += "..."
+    # The formula may stand in brackets or a box, or have a remark in brackets after it.
+    unclosed = text.count("(") - text.count(")")
+    if is_first and unclosed > 0 and (text[0] == "(" or " (" in text):
+        inner = text[1:] if text[0] == "(" else text.partition(" (")[2]
+        text, start = inner, start + len(text) - len(inner)
+    elif is_last and unclosed > 0 and " (" in text:
+        text = text.rpartition(" (")[0].rstrip()
+    elif is_last and text and (unclosed < 0 or text.count("}") > text.count("{")) and text[-1] in ")}":
+        text = text[:-1].rstrip(" .")
+    return Side(text, start, is_delimited)

@@ -1,0 +1,72 @@
+"""Signs that a solution's sums and products are not those of ordinary numbers."""
+
+import re
+from collections.abc import Iterable
+from functools import cached_property
+
+from mathmark.reasoning.steps import words
+
+_FIELD = re.compile(
+    r"""(?:\\math(?:bb|bf|rm)\ ?\{?\ ?[FZ]\ ?\}?|[𝔽ℤ]|(?<![A-Za-z])Z)\ ?(?:_\ ?\{?|/\ ?\(?)(\d+|[a-z]\b)
+    |(?:[𝔽ℤZ]|(?i:over|in|field)\ F)([₀-₉]+)
+    |(?i:over|in|field)\W{1,4}F_?\{?(\d+|[pq]\b)
+    |\bGF\}?\ ?\((\w+)
+    |characteristic\W{1,4}([1-9]\d*|p|two|three)\b
+    |field\ (?:with|of\ order|of)\W{1,4}(\d+|\w+(?=\ elements))""",
+    re.VERBOSE,
+)
+_DIGITS = str.maketrans("₀₁₂₃₄₅₆₇₈₉", "0123456789")
+# As in "define a * b = a + 2b".
+_DEFINED_SIGN = re.compile(
+    r"(?<![a-z\d\\])(?<![-+*/=] )(?<![-+*/=])([a-z]) ?(\*|\\ast|\\times|\\cdot|\\div|[×·÷+]) ?([a-z])[ $]{0,2}:?= ?"
+    r"(?=[^=$.;\n]{0,40}(?:\1|\3))"
+)
+
+
+class Setting:
+    """Nothing is searched for until a claim seems false."""
+
+    def __init__(self, text: str, question_end: int) -> None:
+        self.text, self.question_end = text, question_end
+        self._mentions: dict[Iterable[str], bool] = {}
+
+    @cached_property
+    def lowered(self) -> str:
+        return self.text.lower()
+
+    def mentions(self, topic: tuple[str, ...]) -> bool:
+        if topic not in self._mentions:
+            self._mentions[topic] = any(clue in self.lowered for clue in topic)
+        return self._mentions[topic]
+
+    @cached_property
+    def _field_orders(self) -> set[str]:
+        return {"".join(found).translate(_DIGITS) for found in _FIELD.findall(self.text)}
+
+    @cached_property
+    def moduli(self) -> set[int]:
+        """Arithmetic is modulo one of these. A field with p^k elements counts modulo p."""
+        sizes = {int(order) for order in self._field_orders if order.isdecimal() and len(order) < 7} - {0, 1}
+        return sizes | {next(p for p in range(2, size + 1) if size % p == 0) for size in sorted(sizes)[:8]}
+
+    @cached_property
+    def has_ordinary_algebra(self) -> bool:
+        return not (self._field_orders or self.mentions(words.NOT_NUMBERS))
+
+    @cached_property
+    def _own_signs(self) -> set[str]:
+        signs = {"[", "\\{"} if self.mentions(words.WHOLE_PARTS) else set()
+        for match in _DEFINED_SIGN.finditer(self.lowered):
+            is_asterisk = match[2] in ("*", "\\ast")
+            is_defined = words.DEFINES.search(self.lowered, max(0, match.start() - 80), match.start())
+            if is_asterisk and (is_defined or match.start() < self.question_end):
+                signs |= {"*", "\\ast"}
+            elif is_defined and match.start() < self.question_end:
+                signs.add(match[2])
+        return signs
+
+    def changes(self, claim: str) -> bool:
+        """Whether the claim may be meant by other rules: in another algebra, or with a sign that is defined anew."""
+        if self.mentions(words.OWN_RULES) or not all(order.isdecimal() for order in self._field_orders):
+            return True
+        return any(sign in claim.replace("\\[", "") for sign in self._own_signs)

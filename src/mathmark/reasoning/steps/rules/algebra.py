@@ -1,0 +1,339 @@
+"""Rewritings of an expression, and lines that the text says follow from the ones before.
+
+Only what the text ties to a line can refute it, but any equation nearby can excuse it.
+"""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import combinations, product
+
+from mathmark.maths.floats import UNDEFINED
+from mathmark.maths.tree import Node, Symbol, arguments, call, map_children, walk
+from mathmark.maths.work import spend
+from mathmark.maths.zeros import VARIABLE, Quotient
+from mathmark.reasoning.steps import words
+from mathmark.reasoning.steps.read.claims import Claim
+from mathmark.reasoning.steps.read.formulas import Formula
+from mathmark.reasoning.steps.read.sides import Side
+from mathmark.reasoning.steps.read.stance import Stance
+from mathmark.reasoning.steps.rules.follows import CALCULUS, Counterexample, Equation, follows, solutions
+from mathmark.reasoning.steps.rules.readings import INVERSES, TRIGONOMETRY
+from mathmark.reasoning.steps.rules.rounding import literal
+from mathmark.reasoning.steps.rules.ruling import Refutation, Ruling
+from mathmark.reasoning.steps.rules.values import operations, shown
+
+_NEARBY_FORMULAS = 12
+_MAX_PAIRED = 5
+_MAX_TERMS = 24
+_CALLED = re.compile(r"(?<![a-zA-Z\\])(\\[a-z]+|[^\W\d_]+) ?(?:\\left)?\(")
+_NOT_LETTERS = re.compile(r"left|right|cdot|times|frac|sqrt|sin|cos|tan|cot|sec|csc|ln|log|exp|pi|pm|div")
+_CONNECTING = words.MANIPULATES | words.CONCLUDES | words.NEUTRAL
+_SUBSTITUTING = _CONNECTING | words.SUBSTITUTES | words.NAMES_AN_EQUATION
+_FACTOR = "the unknown factor"
+
+
+def equation_of(left: Side, right: Side) -> Equation | None:
+    """None unless both sides are plain algebra. A letter that stands only before brackets may be a function."""
+    if not (left.is_algebra and right.is_algebra and left.tree and right.tree):
+        return None
+    both = f"{left.source} = {right.source}"
+    for name in _CALLED.findall(both) if "(" in both else ():
+        letter = name if name[0] == "\\" else name[-1]
+        if not _NOT_LETTERS.search(name) and not re.search(rf"{re.escape(letter)}(?! ?(?:\\left)?\(|_)", both):
+            return None
+    if any(word in both for word in ("\\sum", "\\int", "\\lim", "\\prod", "∫", "∑")):
+        return None
+    try:
+        return Equation(left.tree, right.tree, both)
+    except UNDEFINED:
+        return None
+
+
+def _stated(formula: Formula, signs: tuple[str, ...] = ("=",)) -> Equation | None:
+    """What a formula says in the end: that its first side is its last."""
+    return equation_of(formula.sides[0], formula.sides[-1]) if set(formula.signs) <= set(signs) else None
+
+
+def _nearby(claim: Claim, later: int = 0) -> list[Formula]:
+    assert claim.place is not None
+    formulas = claim.solution.formulas
+    earlier = formulas[max(0, claim.place - _NEARBY_FORMULAS) : claim.place]
+    return [*claim.solution.given[:_NEARBY_FORMULAS], *earlier, *formulas[claim.place + 1 : claim.place + 1 + later]]
+
+
+def _conditions(formulas: list[Formula], line: Equation) -> Iterator[Equation]:
+    """The equations among these that say something about the line's letters."""
+    for formula in formulas:
+        spend(formula.end - formula.start)
+        pairs = {(0, -1), (-2, -1)} if len(formula.signs) > 1 else {(0, -1)}
+        for first, second in sorted(pairs):
+            equation = equation_of(formula.sides[first], formula.sides[second])
+            if equation and equation.letters & line.letters and follows(equation) is not True:
+                yield equation
+
+
+def _is_excused(line: Equation, conditions: list[Equation], premises: list[Equation]) -> bool:
+    """Whether the line follows from one condition, alone or together with a premise or with the next condition."""
+    if any(follows(line, [condition]) is True for condition in conditions):
+        return True
+    pairs = product(conditions, premises) if premises else combinations(conditions[-_MAX_PAIRED:], 2)
+    useful = (pair for pair in pairs if len(pair[0].letters | pair[1].letters) > 1)
+    return any(follows(line, pair) is True for pair in useful if line.letters <= pair[0].letters | pair[1].letters)
+
+
+def check_rewriting(claim: Claim) -> Ruling:
+    left, right = claim.left, claim.right
+    if claim.sign != "=" or claim.place is None or left.is_numeric or right.is_numeric:
+        return None
+    if min(len(left.source), len(right.source)) < 3 or left.glyphs != right.glyphs:
+        return None
+    line = equation_of(left, right)
+    if not line or not left.letters or left.letters != right.letters or isinstance(left.tree, Symbol):
+        return None
+    if not isinstance(found := follows(line), Counterexample):
+        return found or None
+    said = claim.around
+    if words.QUALIFIES.search(said.lead) or words.LIMITS.match(said.after.lstrip(" ,(")):
+        return None
+    if left.source.endswith(("+C", "+ C")):
+        return None
+    question = claim.solution.text[: claim.solution.start]
+    is_asked = left.source.replace(" ", "") in question.replace(" ", "") and words.REWRITES.match(question.lower())
+    is_announced = bool(is_asked or words.REWRITES.search(said.lead))
+    if not (is_announced or claim.index) and words.SETS_AN_EQUATION.search(said.lead):
+        return None
+    if not _looks_like_rewriting(line, is_announced, claim.is_chained):
+        return None
+    if not claim.solution.setting.has_ordinary_algebra:
+        return None
+    others = [formula for formula in _nearby(claim, later=2) if not claim.is_restated or formula.end != left.end]
+    if _is_excused(line, list(_conditions(others, line)), []):
+        return None
+    return Refutation(
+        "rewriting", _expanded(line) or f"{shown(line.left(found.point))} at {found.values}", found.witness
+    )
+
+
+def _looks_like_rewriting(line: Equation, is_announced: bool, is_chained: bool) -> bool:
+    """An equation to be solved is seldom one term away from an identity, or alike on both sides for large values."""
+    if min(sum(1 for _ in walk(tree)) for tree in line.trees) < 3:
+        return False
+    if is_announced:
+        return True
+    is_alike = False
+    with suppress(*UNDEFINED):
+        far = {name: 1e5 * (1.3 + place) for place, name in enumerate(sorted(line.letters))}
+        is_alike = abs(line.gap(far)) < 1e-3 * abs(line.left(far))
+    if is_chained:
+        return is_alike or _is_one_term_off(line)
+    return line.size > (10 if is_alike else 14) and _is_one_term_off(line)
+
+
+def _is_one_term_off(line: Equation) -> bool:
+    """Whether another coefficient for one term, or for a whole side, makes an identity of it."""
+    left, right = line.trees
+    terms = [right, *(term for tree in line.trees for part in walk(tree) for term in arguments(part, "add"))]
+    sample = {name: 1.37 + 0.71 * place for place, name in enumerate(sorted(line.letters))}
+    for term in terms[:_MAX_TERMS]:
+        spend(line.size)
+        changed = Equation(_scaled(left, term), _scaled(right, term))
+        with suppress(*UNDEFINED):
+            at_zero, at_one = (changed.gap({**sample, _FACTOR: factor}) for factor in (0.0, 1.0))
+            factor = at_zero / (at_zero - at_one)
+            points = ({name: value * k + 0.3 for name, value in sample.items()} | {_FACTOR: factor} for k in (1.9, 3.1))
+            if all(changed.holds(point) for point in points) and (term is not right or abs(factor) > 1e-9):
+                return True
+    return False
+
+
+def _scaled(node: Node, term: Node) -> Node:
+    return call("mul", Symbol(_FACTOR), node) if node is term else map_children(node, lambda part: _scaled(part, term))
+
+
+def _expanded(line: Equation) -> str | None:
+    """The left side multiplied out, if it is a polynomial in one letter."""
+    name, *others = line.letters
+    with suppress(*UNDEFINED):
+        quotient = Quotient.of(line.left({name: VARIABLE}))
+        if quotient.is_polynomial and not others:
+            powers = ["", name, *(f"{name}^{power}" for power in range(2, len(quotient.top)))]
+            values = (shown(value / quotient.bottom[0]) for value in quotient.top)
+            terms = [f"{value}{power}" for value, power in zip(values, powers, strict=False) if value != "0"]
+            return re.sub(r"(?<![\d./])1(?=[^\W\d])", "", " + ".join(terms[::-1])).replace("+ -", "- ") or "0"
+    return None
+
+
+def check_next_line(claim: Claim) -> Ruling:
+    if claim.place is None or claim.is_chained or claim.sign not in ("=", "<", ">"):
+        return None
+    if claim.left.is_numeric and claim.right.is_numeric:
+        return None
+    solution, place = claim.solution, claim.place
+    if place and _is_value(claim.formula) and _is_value(last := solution.formulas[place - 1]):
+        # In "x = 2 or x = 3", the second value has the premises of the first.
+        place -= solution.words_between(last, claim.formula) in ({"or"}, {"and"})
+    formula = solution.formulas[place]
+    before = solution.formulas[place - 1] if place else _posed(claim)
+    said = solution.words_between(before, formula) if before else None
+    if before is None or said is None:
+        return None
+    if claim.sign != "=":
+        return _check_direction(claim, before) if said <= _CONNECTING else None
+    if said and place and (named := _two_premises(claim, place, said)):
+        return _check_pair(claim, named)
+    if not said <= _CONNECTING or _is_value(before) or _letters_seen(before) != claim.left.glyphs | claim.right.glyphs:
+        return None
+    is_worked = bool(said & words.MANIPULATES)
+    gap = solution.canvas[before.end : formula.start]
+    if not is_worked and (not place or (not said & words.CONCLUDES and (said or "," in gap or "quad" in gap))):
+        return None
+    premise = _stated(before)
+    if not premise or _is_solved(premise) or (len(premise.letters) > 1 and not is_worked):
+        return None
+    lines = [line for line in _lines(claim) if line.letters == premise.letters]
+    rulings = [_ruling(claim, line, [before], [premise]) for line in lines]
+    return next((ruling for ruling in rulings if ruling is not True), bool(rulings) or None)
+
+
+def _lines(claim: Claim) -> list[Equation]:
+    """The claim as an equation, or as two if it has a plus-minus sign."""
+    if "pm" in claim.right.source or "±" in claim.right.source:
+        rights = [Side(re.sub(r"\\pm|±", sign, claim.right.source).lstrip("+"), 0, True) for sign in "+-"]
+    else:
+        rights = [claim.right]
+    return [line for right in rights if (line := equation_of(claim.left, right))]
+
+
+def _posed(claim: Claim) -> Formula | None:
+    """The question's equation or inequality, if it has only one and asks for it to be solved."""
+    solution = claim.solution
+    is_posed = solution.text[: solution.start].lstrip().startswith("Solve") and len(solution.given) == 1
+    return solution.given[0] if is_posed else None
+
+
+def _is_value(formula: Formula) -> bool:
+    return len(formula.sides[0].glyphs) == 1 == len(formula.sides[0].text) and formula.sides[-1].is_numeric
+
+
+def _letters_seen(formula: Formula) -> set[str]:
+    return formula.sides[0].glyphs | formula.sides[-1].glyphs
+
+
+def _is_solved(equation: Equation) -> bool:
+    """After "x = 3", another equation in x starts another case."""
+    return len(equation.letters) == 1 and any(isinstance(tree, Symbol) for tree in equation.trees)
+
+
+def _two_premises(claim: Claim, place: int, said: set[str]) -> list[Formula] | None:
+    """The two equations that are named by "adding the equations" or by "substituting this into the other"."""
+    solution = claim.solution
+    before = solution.formulas[place - 1]
+    earlier = solution.formulas[place - 2] if place > 1 else None
+    if earlier and not said.isdisjoint(("adding", "add", "subtracting", "subtract", "solving")):
+        is_pair = solution.words_between(earlier, before) in (set(), {"and"})
+        is_named = words.COMBINES.search(solution.canvas[before.end : claim.start].lower())
+        return [earlier, before] if is_pair and is_named else None
+    if not said <= _SUBSTITUTING:
+        return None
+    between = earlier and solution.words_between(earlier, before)
+    if earlier and between and between <= _SUBSTITUTING:
+        if "into" in between and _is_substituted(claim, earlier):
+            return [earlier, before]
+        is_next = (between == {"and"} and said & words.SUBSTITUTES) or between & words.SUBSTITUTES
+        if is_next and said.isdisjoint(words.NAMES_AN_EQUATION):
+            return [earlier, before]
+    if "into" not in said or not (said & words.SUBSTITUTES or _is_substituted(claim, before)):
+        return None
+    # The other equation is the last one whose letters become those of the line.
+    name, value = before.sides[0].glyphs, before.sides[-1].glyphs
+    wanted = claim.left.glyphs | claim.right.glyphs
+    others = (formula for formula in _nearby(claim) if formula is not before and name <= _letters_seen(formula))
+    fitting = [formula for formula in others if _letters_seen(formula) - name | value == wanted]
+    return [fitting[-1], before] if fitting and len(name) == 1 and name.isdisjoint(wanted) else None
+
+
+def _is_substituted(claim: Claim, formula: Formula) -> bool:
+    return claim.solution.around(formula.start, formula.end).last_words[1] in words.SUBSTITUTES
+
+
+def _check_pair(claim: Claim, formulas: list[Formula]) -> Ruling:
+    (one, other), line = map(_stated, formulas), equation_of(claim.left, claim.right)
+    if not (one and other and line and line.letters and line.letters <= one.letters | other.letters):
+        return None
+    # A letter that neither premise could remove was given a value that is said elsewhere.
+    if len(one.letters | other.letters) - len(line.letters) > 1:
+        return None
+    return _ruling(claim, line, formulas, [one, other])
+
+
+def _ruling(claim: Claim, line: Equation, formulas: list[Formula], premises: list[Equation]) -> Ruling:
+    if not isinstance(found := follows(line, premises), Counterexample):
+        return found or None
+    solution = claim.solution
+    used = set().union(*(operations(tree) for equation in (line, *premises) for tree in equation.trees))
+    has_i = any(Symbol("i") in walk(tree) for equation in (line, *premises) for tree in equation.trees)
+    if has_i or used & (CALCULUS | INVERSES) or (used & TRIGONOMETRY and _is_solved(line)):
+        return None
+    if claim.around.last_words[1] in words.INTRODUCES:
+        return None
+    if claim.result_units or words.LIMITS.match(claim.around.after.lstrip(" ,(")):
+        return None
+    if not solution.setting.has_ordinary_algebra or _is_rounded(line, premises):
+        return None
+    for formula in formulas:
+        said = solution.around(formula.start, formula.end)
+        if said.starts_earlier(formula.sides[0].is_delimited) or said.ends_later():
+            return None
+        if said.last_words[1] in ("or", "and") and len(premises) == 1:
+            return None
+        if said.stance(may_be_test=False) in (Stance.QUOTED, Stance.TAKEN_BACK):
+            return None
+    if len(premises) == 1 and follows(premises[0], [line]) is True:
+        return None
+    others = [formula for formula in _nearby(claim) if not any(formula is each for each in formulas)]
+    if _is_excused(line, list(_conditions(others, line)), premises):
+        return None
+    rule = "two_equations" if len(premises) > 1 else "solved_value" if _is_solved(line) else "next_line"
+    return Refutation(rule, _roots(premises) or found.values, found.witness)
+
+
+def _is_rounded(line: Equation, premises: list[Equation]) -> bool:
+    """As in "7n = 50, so n = 8", or "200r = 10, so r = 5" for a percentage."""
+    name, value = line.trees
+    if not (isinstance(name, Symbol) and (found := literal(value)) and premises[0].letters == line.letters):
+        return False
+    stated, place = line.right({}), 10.0 ** -(found[0].places or 0)
+    roots = (point[name.name] for point in solutions(premises[:1], {}))
+    return any(1e-9 < abs(root - stated) < place * 0.999 or abs(100 * root - stated) < place for root in roots)
+
+
+def _roots(premises: list[Equation]) -> str | None:
+    if len(premises) > 1 or len(premises[0].letters) > 1:
+        return None
+    points = solutions(premises, {})
+    return " or ".join(f"{name} = {shown(value)}" for point in points for name, value in point.items())
+
+
+def _check_direction(claim: Claim, before: Formula) -> Ruling:
+    """A linear inequality that is worked from another has the same bound, and must point the right way."""
+    if len(before.signs) > 1 or claim.is_continued:
+        return None
+    premise, line = _stated(before, ("<", ">")), equation_of(claim.left, claim.right)
+    if not (premise and line and len(line.letters) == 1 and premise.letters == line.letters):
+        return None
+    (name,) = line.letters
+    gaps = [Quotient.of(equation.gap({name: VARIABLE})) for equation in (premise, line)]
+    if not all(gap.is_polynomial and gap.degree == 1 for gap in gaps) or follows(line, [premise]) is not True:
+        return None
+    rises = [(gap.top[1] / gap.bottom[0]).real > 0 for gap in gaps]
+    is_above = rises[0] == (before.signs[0] == ">")
+    if is_above == (rises[1] == (claim.sign == ">")):
+        return True
+    # The two may be cases, unless this is the slip of dividing by a negative number.
+    if rises[0] or not isinstance(line.trees[0], Symbol) or before.signs != claim.formula.signs:
+        return None
+    bound = (-gaps[0].top[0] / gaps[0].top[1]).real
+    inside = shown(float(round(bound) + (1 if is_above else -1)))
+    witness = f"At {name} = {inside} the line before is true and this one is false."
+    return Refutation("inequality_direction", f"{name} is {'above' if is_above else 'below'} {shown(bound)}", witness)
