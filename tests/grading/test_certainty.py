@@ -153,6 +153,10 @@ t^3 + C ¦ 10^{12} + C ¦ Find $\int 3t^2 dt$.
 """
 
 RIGHT = r"""
+\text{all odd } n ¦ \text{All odd positive integers}
+2.31 ¦ t = 2.31, \ p = 0.03 ¦ Find the test statistic.
+\frac{a}{3} ¦ \frac{a}{3}, \text{ so that the rod tips once } x \text{ passes } 2a
+Lena ¦ \text{Lena saves the most, about 40 a week} ¦ Do Lena and Omar save alike? Who saves the most?
 9.8 \text{ m/s}^2 ¦ 9.8\ \text{m/s}^2\ \text{downward}
 2 \text{ rad/s} ¦ \omega = 2\ \text{s}^{-1}
 \frac{mg}{2} ¦ \frac12 mg
@@ -177,6 +181,9 @@ n \ge 3 ¦ \text{all } n \geq 3
 """
 
 WRONG = r"""
+2 ¦ x = 3, y = 2 ¦ Find x.
+12 ¦ x = 12, x = 13 ¦ Find x.
+12 ¦ 12 \text{ but it could be } 13
 9.8 \text{ m/s}^2 \text{ upward} ¦ 9.8\ \text{m/s}^2\ \text{downward}
 A\cos\omega t \text{ where } \omega = \sqrt{k/m} ¦ A\cos(\omega t), \text{ where } \omega = \sqrt{m/k}
 x^2, x > 0 ¦ x^2, x < 0

@@ -33,6 +33,7 @@ _NUMBER_SETS = {"integer": "Integers", "integers": "Integers", "real": "Reals", 
     name: name for name in words("Integers Reals Naturals Rationals Complexes")
 }
 _SPOILERS = HEDGES | DENIALS | words("twice half double minus plus negative inverse reciprocal unless except wrong")
+_CASES = words("if otherwise permutations also")
 _ONLY_AN_INSTANCE = words("yes example instance suppose try")
 # Before a value, these leave it as it is.
 _FILLERS = words(
@@ -220,14 +221,26 @@ def _formula_in_words(wanted: Reading, given: Reading, context: Context) -> Resu
     sides = [_candidates(side, context.question) for side in (wanted, given)]
     if sides == [[wanted], [given]] or _PLAIN_DENIAL.match(joined(given.tokens, " ")):
         return None
-    if not any(same_object(first, second, context) for first in sides[0] for second in sides[1]):
+    matching = [second for second in sides[1] if any(same_object(first, second, context) for first in sides[0])]
+    if not matching:
         return None
+    if sides[0] == [wanted] and _only_comments_on(matching[0].tokens, given.tokens):
+        return accept("", "the words after its formula were not understood")
     said = [{token.text.lower() for token in side.tokens if token.kind == "word"} for side in (wanted, given)]
     is_plain = (CHANGES_MEANING | _SPOILERS | _NARROWING | _ONLY_AN_INSTANCE).isdisjoint(said[0] ^ said[1])
     if not is_plain or len(sides[0]) + len(sides[1]) > 2 or contradicts(wanted.text, given.text):
         return refuse("", "a formula among its words matches")
     is_one_number = sides[1] == [given] and "and" not in said[0] and not variables(given.node)
     return accept("", "" if is_one_number else "the words around the formula were not understood")
+
+
+def _only_comments_on(formula: list[Token], tokens: list[Token]) -> bool:
+    """Whether the answer opens with this formula, and goes on to a comment rather than to another value."""
+    rest = trimmed(tokens[len(formula) :])
+    opening = [token.text.lower() for token in rest[:3] if token.kind == "word"]
+    is_comment = len(opening) > 1 and rest[0].kind == "word" and (CHANGES_MEANING | _SPOILERS).isdisjoint(opening)
+    offers_another = not (HEDGES | _CASES).isdisjoint(token.text.lower() for token in rest)
+    return tokens[: len(formula)] == formula and is_comment and not offers_another
 
 
 def _candidates(reading: Reading, question: Question) -> list[Reading]:

@@ -101,7 +101,7 @@ def _all_as_functions(wanted: Reading, given: Reading, context: Context) -> Resu
         if isinstance(part, Call) and part.name == "apply"
     )
     names = {name.name for name in applied if isinstance(name, Symbol)}
-    if not names:
+    if not names or names.isdisjoint(variables(wanted.node) | variables(given.node)):
         return None
     return _if_matching(_reread(wanted, given, context, lambda tokens: before_brackets(tokens, names, APPLIED_TO)))
 

@@ -207,6 +207,8 @@ def _same_equations(reference: Relation, answer: Relation, context: Context) -> 
         result = refuse("its left side is another", "" if is_rearranged else "its right side is the same")
     elif result:
         return doubted(result, is_same.doubt if isinstance(is_same, Result) else "")
+    elif left == other and len(reference.sides) == len(answer.sides) == 2 and (all(names) or not variables(left)):
+        return result
     elif not (any(names) or left == other):
         result = DIFFERENT
     return _equivalent(reference, answer) or result

@@ -11,15 +11,19 @@ from mathmark.grading.compare.form import FORM_RULES, leaves_an_operator
 from mathmark.grading.compare.objects import same_object
 from mathmark.grading.compare.readings import OTHER_READINGS, RIVAL_READINGS
 from mathmark.grading.compare.statuses import same_status, status_of
-from mathmark.grading.compare.words import implied_polarity, names_only, polarity, same_words, word_list
+from mathmark.grading.compare.words import implied_polarity, names_only, polarity, same_property, same_words, word_list
 from mathmark.grading.read.answers import answer_tokens, read
 from mathmark.grading.read.asides import Reading
 from mathmark.grading.wanted import Kind
+from mathmark.maths.literals import read_number
 from mathmark.maths.tokens import Token
 from mathmark.maths.tree import holds
 from mathmark.maths.work import spend
 
 _NAME = re.compile(r"\$?(?:\\text\w*\{)?(?:[A-Z][a-z]{2,}|[A-Z]{3,}|[a-z]{4,})\}?\.?\$?")
+_WHOLE = re.compile(r"[0-9]{1,99}")
+# Such text has only one reading.
+_ARITHMETIC = re.compile(r"(?:[+\d{}. ]|\\(?:d?frac|sqrt|pi))*+")
 _YES_OR_NO = re.compile(r"(?i)yes|no|true|false|correct")
 _RANGE = re.compile(r"^\$?(\d+(?:\.\d+)?) *(?:[-–—]|--|to) *(\d+(?:\.\d+)?)\$?(?=$| [a-z]{3})")
 _FROM_A_SENTENCE = "its yes or no was inferred from a sentence"
@@ -37,6 +41,9 @@ class Texts(NamedTuple):
 def answers_match(texts: Texts, context: Context) -> Result:
     if texts.reference == texts.answer:
         return SAME._replace(rule="value")
+    if _WHOLE.fullmatch(texts.reference) and _WHOLE.fullmatch(texts.answer):
+        # Most answers are such, and there is nothing in them to account for.
+        return context.same(read_number(texts.reference), read_number(texts.answer))
     spend((len(texts.reference) + len(texts.answer)) // 2)
     result = decide(TEXT_RULES, texts, context)
     if result is not None:
@@ -52,8 +59,8 @@ def _same_mathematics(wanted: Reading, given: Reading, context: Context) -> Resu
     result = same_object(wanted, given, context)
     if (
         not result
-        and all(token.kind == "number" for token in (*wanted.tokens, *given.tokens))
-        and "," not in given.text
+        and not (holds(wanted.node, "text") or holds(given.node, "text"))
+        and _ARITHMETIC.fullmatch(wanted.text + given.text)
     ):
         return result
     if not result and (other := decide(OTHER_READINGS, wanted, given, context)) is not None:
@@ -140,6 +147,8 @@ def _words(wanted: Reading, given: Reading, texts: Texts, context: Context) -> R
         return SAME
     if is_name and names_only(texts.reference, texts.statement, question):
         return accept("", "the name was picked out of a sentence")
+    if same_property(texts.reference, texts.answer):
+        return accept("", "the two may be about different numbers")
     # Multiplied out, Amy would equal May.
     are_letters = all(token.kind == "letter" for token in wanted.tokens + given.tokens) and len(wanted.tokens) > 2
     if not (is_name and are_letters):

@@ -13,6 +13,7 @@ from mathmark.grading.compare.context import (
     Context,
     Result,
     Rule,
+    accept,
     decide,
     doubted,
     every,
@@ -27,6 +28,7 @@ from mathmark.grading.compare.rounding import as_written, is_rounding_of, writte
 from mathmark.grading.compare.spaces import same_direction
 from mathmark.grading.compare.words import same_words
 from mathmark.grading.question import Question
+from mathmark.grading.read.asides import HEDGES
 from mathmark.grading.wanted import Kind
 from mathmark.maths.tree import Call, Group, Matrix, Node, Number, Symbol, arguments, holds
 from mathmark.maths.work import spend
@@ -158,8 +160,24 @@ def _same_collection(reference: Node, answer: Node, context: Context) -> Result 
     is_beside = not is_set and 0 < len(fewer) < len(more) <= _SHORT_LIST
     is_beside = is_beside and (any(map(name_of, more)) or any(arguments(item, "quantity") for item in more))
     is_beside = is_beside and all(any(same_value(item, other, context) for other in more) for item in fewer)
+    if is_beside and len(wanted) == 1 and _is_among_named(wanted[0], given, context):
+        return accept("it also gives other quantities", "those could not be checked")
     doubt = "the values that both give are the same" if is_beside else ""
     return refuse(f"it gives {len(given)} value(s) where the reference has {len(wanted)}", doubt)
+
+
+def _is_among_named(reference: Node, items: list[Node], context: Context) -> bool:
+    """Whether different quantities are named, and the one that matches can hardly do so by chance."""
+    names = [name_of(item) for item in items]
+    if not all(names[1:]) or len({stem_of(name or "") for name in names}) < len(names):
+        return False
+    if any(hedge in (name or "") for name in names for hedge in HEDGES - {"or"}):
+        return False
+    if (name := name_of(reference)) and name in names and not context.same(reference, items[names.index(name)]):
+        return False
+    value = real_value(stated_values(reference)[0])
+    is_common = value is not None and value.denominator <= 2 and abs(value) <= _SHORT_LIST
+    return not is_common
 
 
 def _same_list(wanted: list[Node], given: list[Node], is_bare: bool, context: Context) -> Result:

@@ -1,6 +1,7 @@
 """Compare answers given in words: yes or no, a name, a short phrase."""
 
 import re
+from itertools import pairwise
 
 from mathmark.grading.question import Question
 from mathmark.grading.read.verbal import NUMBER_WORDS, ORDINALS
@@ -60,6 +61,7 @@ _OPPOSITES = {
     "increasing": "decreasing",
 }
 _PLAIN_NO = re.compile(r"\bno[}*]*\s*[,.;:!(–—-]|\bno (?:it|the|there|because)\b", re.IGNORECASE)
+_ABOUT_NUMBERS = words("all any every positive integer number natural is are must be a an that which")
 _DEFEATS = words("lose loses lost loser and")
 _CONCLUSIONS = words("so thus therefore hence")
 _ALTERNATIVES = tuple(
@@ -230,7 +232,9 @@ def _is_asked_about(complement: list[str], question: Question) -> bool:
 def names_only(reference: str, answer: str, question: Question) -> bool:
     """Whether a sentence holds the reference's one word, and nothing that denies it or could be chosen instead."""
     wanted, clause = _core(word_list(reference)), _conclusion(word_list(answer))
-    if len(wanted) != 1 or wanted[0] not in _core(clause) or not _VERBS.intersection(clause):
+    if len(wanted) != 1 or wanted[0] not in _core(clause) or len(clause) < 3:
+        return False
+    if _VERBS.isdisjoint(clause) and not any(a == wanted[0] and b.endswith(("s", "ed")) for a, b in pairwise(clause)):
         return False
     rivals = {word for group in _ALTERNATIVES if wanted[0] in group for word in group}
     rivals |= {
@@ -240,3 +244,16 @@ def names_only(reference: str, answer: str, question: Question) -> bool:
     } - _EMPTY
     spoilers = rivals - set(wanted) | _NEGATIONS | _DOUBTS | _DEFEATS
     return spoilers.isdisjoint(clause) and "than" not in word_list(answer) and question.is_known
+
+
+def same_property(reference: str, answer: str) -> bool:
+    """As "all odd positive integers" and "n is odd" have."""
+    wanted, given = (
+        [
+            word
+            for word in _core(word_list(text))
+            if word not in _ABOUT_NUMBERS and not (len(word) == 1 and word.isalpha())
+        ]
+        for text in (reference, answer)
+    )
+    return wanted == given and len(wanted) == 1 and wanted[0] in ("odd", "even", "prime", "composite")
