@@ -64,5 +64,5 @@ def unaudited_caveat(connection: DuckDBPyConnection, run: Run) -> str:
     datasets = ", ".join(sorted({entry.dataset for entry in unaudited}))
     return (
         f"Run {run.run_id} has {counted(len(unaudited), 'judged figure')} with no audit, on {datasets}. An interval "
-        "leaves out the judge's own errors until people mark a sample: mathmark review export --audit 100"
+        "leaves out the judge's own errors until people mark a sample, from `mathmark review export --audit 100`."
     )

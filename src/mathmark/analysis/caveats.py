@@ -5,6 +5,7 @@ from typing import Any
 
 from duckdb import DuckDBPyConnection
 
+from mathmark.analysis.audits import unaudited_caveat
 from mathmark.analysis.formats import counted, percent, span
 from mathmark.warehouse.queries import fetch
 from mathmark.warehouse.runs import Run
@@ -19,6 +20,7 @@ _TOUCHED = """
     SELECT run_id FROM reviews WHERE run_id = $1 UNION ALL SELECT run_id FROM reference_corrections WHERE run_id = $1
     LIMIT 1
 """
+_DISPUTED = "SELECT DISTINCT response_id FROM review_conflicts WHERE run_id = $1"
 _WITH_MARKS = "SELECT 1 FROM problems WHERE run_id = $1 AND coalesce(marks, bonus_marks) IS NOT NULL LIMIT 1"
 _INPUT_DOUBTS = """
     SELECT
@@ -69,6 +71,15 @@ def changes_caveat(connection: DuckDBPyConnection, run: Run) -> str:
     )
 
 
+def disputes_caveat(connection: DuckDBPyConnection, run: Run) -> str:
+    if not (disputed := len(fetch(connection, _DISPUTED, [run.run_id]))):
+        return ""
+    return (
+        f"In run {run.run_id}, {counted(disputed, 'reply is', 'replies are')} disputed. Reviewers disagree, so no "
+        "review counts there until one settles it; `mathmark review conflicts` says who said what."
+    )
+
+
 def unfinished_caveat(connection: DuckDBPyConnection, run: Run) -> str:
     if run.is_whole:
         return ""
@@ -86,7 +97,7 @@ def input_caveat(connection: DuckDBPyConnection, run: Run) -> str:
 
 def caveats(connection: DuckDBPyConnection, runs: Iterable[Run], *, of_input: bool = True) -> dict[str, str]:
     """By id, what must go with each run's figures. A page that lists the input's doubts itself leaves those out."""
-    kinds = [changes_caveat, unfinished_caveat, *([input_caveat] if of_input else [])]
+    kinds = [changes_caveat, disputes_caveat, unaudited_caveat, unfinished_caveat, *([input_caveat] if of_input else [])]
     said = {run.run_id: " ".join(filter(None, (kind(connection, run) for kind in kinds))) for run in runs}
     return {run_id: text for run_id, text in said.items() if text}
 
