@@ -6,8 +6,11 @@ CREATE MACRO audit_lot(seed, response_id) AS md5_number('audit ' || seed || ' ' 
 CREATE VIEW auditable_replies AS
 SELECT
     run_id, model, dataset, strategy, problem_id, stem_id, source_row, response_id, by_marks, machine_score,
-    CASE WHEN overridden THEN score END AS reviewed_score
+    -- A review that only agrees keeps the machine's marks, so it cannot check them.
+    CASE WHEN overridden AND (gives_marks OR NOT by_marks OR coalesce(marks, bonus_marks, 0) = 0) THEN score END
+        AS reviewed_score
 FROM results
+LEFT JOIN (SELECT run_id, response_id, marks IS NOT NULL AS gives_marks FROM overrides) USING (run_id, response_id)
 WHERE attempt = 0 AND if(by_marks, scorer_outcome <> 'call_failed', is_counted(scorer_outcome, marked_by));
 
 CREATE VIEW audit_reviews AS

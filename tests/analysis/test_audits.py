@@ -8,6 +8,7 @@ import pytest
 from click.testing import CliRunner
 
 from mathmark.cli.review import review
+from mathmark.cli.table import table
 from mathmark.errors import InputError
 from mathmark.home import Home
 from mathmark.stages.summary import write_outputs
@@ -91,6 +92,7 @@ def test_a_blind_sheet_corrects_a_lenient_judge(home, tmp_path):
     def command(*words):
         return CliRunner().invoke(review, list(map(str, words)), catch_exceptions=False).stderr
 
+    assert "2 judged figures with no audit" in CliRunner().invoke(table).stderr
     command("export", "--audit", 20, "--out", sheet)
     rows = rows_of(sheet)
     assert sorted(row["model"] for row in rows) == ["model"] * 10 + ["other"] * 10
@@ -105,6 +107,8 @@ def test_a_blind_sheet_corrects_a_lenient_judge(home, tmp_path):
     # To call a proof right, with its marks hidden, is to give it all of them.
     assert {row["model"]: row["audited"] for row in summary} == {"model": 0.5, "other": 1}
     assert "By the machine" in (home.runs / run.run_id / "report.html").read_text()
+    give(home, run.run_id, [rows[0]["response_id"]], reviewer="b", settles=True, marks=1.0)
+    assert query("SELECT sum(audited) AS audited FROM audited_scores", home=home) == [{"audited": 20}]
     with pytest.raises(InputError, match="no reply of that model"):
         command("export", "--audit", 5, "--model", "nobody", "--out", tmp_path / "none.csv")
 

@@ -15,9 +15,11 @@ _SOURCES = """
     CREATE MACRO with_partial(source) AS TABLE FROM query_table(source);
     CREATE TABLE replies AS SELECT *, row_number() OVER ()::TEXT AS response_id FROM given;
     CREATE TABLE current_reviews (run_id BIGINT, response_id TEXT, audit_seed INT);
+    CREATE VIEW overrides AS SELECT run_id, response_id, 1 AS marks FROM current_reviews;
     CREATE VIEW results AS SELECT
         *, 'model' AS model, 'set' AS dataset, 'cot' AS strategy, stem_id AS problem_id, 0 AS source_row, 0 AS attempt,
-        true AS by_marks, true AS overridden, 'ungradable' AS scorer_outcome, 'judge' AS marked_by
+        true AS by_marks, true AS overridden, 'ungradable' AS scorer_outcome, 'judge' AS marked_by,
+        1 AS marks, 0 AS bonus_marks
     FROM replies;
 """
 _FIGURES = """

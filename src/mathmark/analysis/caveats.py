@@ -97,7 +97,8 @@ def input_caveat(connection: DuckDBPyConnection, run: Run) -> str:
 
 def caveats(connection: DuckDBPyConnection, runs: Iterable[Run], *, of_input: bool = True) -> dict[str, str]:
     """By id, what must go with each run's figures. A page that lists the input's doubts itself leaves those out."""
-    kinds = [changes_caveat, disputes_caveat, unaudited_caveat, unfinished_caveat, *([input_caveat] if of_input else [])]
+    kinds = [changes_caveat, disputes_caveat, unaudited_caveat, unfinished_caveat]
+    kinds += [input_caveat] if of_input else []
     said = {run.run_id: " ".join(filter(None, (kind(connection, run) for kind in kinds))) for run in runs}
     return {run_id: text for run_id, text in said.items() if text}
 

@@ -24,10 +24,10 @@ function reviewPanes(view, item, own) {
   const questionPane = pane("Question", about(problem, problem.dataset, `sample ${reply.sample + 1}`), ...problemText(view, problem));
   if (isAudit()) {
     const how = "This reply was drawn at random, and its verdict is hidden. Mark each one as it comes: a skipped reply widens the interval.";
-    return [questionPane, workingPane, pane("Audit", element("p", "about", how), own && reviewLine(own))];
+    return [questionPane, workingPane, pane("Audit", element("p", "about audit", how), own && reviewLine(own))];
   }
   const faults = reply.pieces.filter((piece) => piece.step);
-  const doubts = item.doubts ?? (item.marked_by === "judge" && !item.overridden && "a proof that only a judge has marked");
+  const doubts = item.doubts?.replace("reviewers disagree", "disputed: reviewers disagree") ?? (item.marked_by === "judge" && !item.overridden && "a proof that only a judge has marked");
   const byJudge = item.scorer_outcome === "ungradable" && !item.overridden && item.accepted !== null;
   return [
     questionPane,
@@ -57,7 +57,7 @@ function startReview(onSaved) {
   // What this page has saved and not undone, oldest first.
   let saved = [];
   // `passed` is the reply from which the page last moved on by itself. A new `turn` calls off a move that is under way.
-  let [mode, queue, shown, passed, turn, seenAt] = [null, null, null, null, 0, 0];
+  let [mode, queue, shown, passed, turn, cameAt, seenAt] = [null, null, null, null, 0, 0, 0];
   // Writes go one after another. `busy` counts them and the moves that are under way.
   let [writes, written, busy] = [Promise.resolve(), 0, 0];
 
@@ -86,7 +86,7 @@ function startReview(onSaved) {
     if (isNew()) setTimeout(showControls, seenAt - performance.now());
     for (const name of ["right", "wrong", "save"]) fields[name].disabled = !shown || isNew();
     fields.marks.disabled = fields.note.disabled = !shown;
-    fields.undo.disabled = !toUndo();
+    fields.undo.disabled = !toUndo() || isNew();
     byId("undone").textContent = toUndo() ? named(toUndo()) : "";
     byId("settle-field").hidden = isAudit() || !shown?.reviews.some((review) => !isMine(review));
     if (!queue) return;
@@ -107,7 +107,7 @@ function startReview(onSaved) {
     if (isSame) panes.lastChild.replaceWith(drawn.at(-1));
     else {
       panes.replaceChildren(...drawn);
-      [seenAt, fields.settles.checked] = [performance.now() + SEEN_MS, false];
+      [cameAt, seenAt, fields.settles.checked] = [performance.now(), performance.now() + SEEN_MS, false];
     }
     shown = item;
     if (item) {
@@ -251,7 +251,7 @@ function startReview(onSaved) {
 
   function typeIn(field) {
     // The key was pressed too soon to be about the reply that has just come.
-    if (passed && isNew()) {
+    if (passed && performance.now() < cameAt + SEEN_MS) {
       open(passed, "replaceState");
       [passed, seenAt] = [null, 0];
       showControls();
@@ -265,7 +265,7 @@ function startReview(onSaved) {
     w: onceSeen(() => give(false)),
     m: () => typeIn(fields.marks),
     n: () => typeIn(fields.note),
-    u: () => busy || undo(),
+    u: onceSeen(undo),
     f: () => jumpToFault(panes),
     s: () => {
       view.plain = panes.classList.toggle("plain");
@@ -309,6 +309,7 @@ function startReview(onSaved) {
     extend: () => queue && !queue.early && Promise.all([renewQueue(), renewShown()]),
     async follow() {
       const { place: wanted, state } = readAddress();
+      if (mode && wanted !== mode) say("");
       if (wanted !== mode) [mode, queue, saved] = [wanted, null, []];
       [shown, passed] = [null, null];
       turn += 1;

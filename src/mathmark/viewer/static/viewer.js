@@ -11,7 +11,8 @@ function startRunPages() {
   const browser = once(() => startBrowser(serverStore));
   // The panels that are behind the warehouse.
   const stale = new Set(["results"]);
-  const review = once(() => startReview(() => stale.add("results").add("replies")));
+  const outdate = () => stale.add("results").add("replies").add("review");
+  const review = once(() => startReview(outdate));
   const panelNow = () => {
     const { place } = readAddress();
     if (place === "audit") return "review";
@@ -94,7 +95,7 @@ function startRunPages() {
     const isLive = hasTurned || runs.some((run) => run.status === "running");
     last = runs;
     if (hasChanged || hasTurned) {
-      stale.add("results").add("replies").add("review");
+      outdate();
       offerNewer();
     }
     if (hasTurned) refreshUnlessRead();
