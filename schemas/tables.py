@@ -188,6 +188,7 @@ class Verdicts(Table):
     extracted: str = Field(nullable=True)
     reason: str
     sure: bool = Field(nullable=True)
+    rule: str = Field(nullable=True)
 
     class Config:
         name = "verdicts"

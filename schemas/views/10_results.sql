@@ -8,7 +8,7 @@ FROM gradings JOIN runs USING (run_id)
 QUALIFY row_number() OVER (PARTITION BY run_id, gradings.scorer ORDER BY graded_at DESC) = 1;
 
 CREATE VIEW current_verdicts AS
-SELECT run_id, response_id, scorer, is_main, outcome, extracted, reason, sure
+SELECT run_id, response_id, scorer, is_main, outcome, extracted, reason, sure, rule
 FROM verdicts JOIN current_gradings USING (run_id, grading_id);
 
 CREATE VIEW current_reviews AS
@@ -104,7 +104,7 @@ WITH joined AS (
         responses.*,
         problems.* EXCLUDE (run_id, dataset, problem_id),
         verdict.scorer, verdict.extracted, verdict.outcome AS scorer_outcome, verdict.sure AS scorer_sure,
-        verdict.reason AS scorer_reason,
+        verdict.reason AS scorer_reason, verdict.rule,
         review.correct AS by_review, review.marks AS marks_by_review, all_or_none, agreed_marks, reviewer, note,
         rubric_marks, judged_score, is_blank, judges,
         of_marks IS NOT NULL AS by_marks,
@@ -170,7 +170,7 @@ SELECT
         )
     END AS score,
     CASE WHEN by_marks THEN score IS NOT NULL ELSE counted END AS scored,
-    by_marks, judges, cluster_id
+    by_marks, judges, cluster_id, rule
 FROM marked;
 
 -- A run records a step for each model, or an import one for all.

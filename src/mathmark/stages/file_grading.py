@@ -35,6 +35,7 @@ def grade_file(settings: Import) -> tuple[list[dict[str, Any]], list[RejectedRow
             | {"reference": problem.reference, "extracted": verdict.extracted, "outcome": verdict.outcome}
             | {"correct": verdict.correct, "reason": verdict.reason, "file_verdict": reply.correct}
             | {"model": reply.title(), "sure": verdict.sure, "cluster_id": problem.cluster or problem.stem_id}
+            | {"rule": verdict.rule or None}
         )
     if not rows:
         cause = "".join(f" Row {row.source_row}: {row.reason}" for row in rejected[:1])

@@ -91,6 +91,7 @@ def score(run: RunContext, shard: TableFile, grading: Grading) -> Output:
             "extracted": verdict.extracted,
             "reason": verdict.reason,
             "sure": verdict.sure,
+            "rule": verdict.rule or None,
         }
         for key, verdict in verdicts.items()
     ]
