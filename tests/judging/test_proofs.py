@@ -26,7 +26,7 @@ def test_a_short_answer_earns_nothing_until_a_judge_marks_it_on_the_scale(worksp
         "Find all even primes.\n\nState your answer, and prove it in full. The proof is what is marked.",
         "Show that 1 < 2.",
     ]
-    assert "2 open" in said
+    assert "2 open" in said and "0.0%" not in said
     assert "mathmark judge" in workspace.cli("table", code=2).stderr
 
     workspace.cli("judge", "--judge", "openai/judge")

@@ -162,7 +162,8 @@ def _print_leaderboard(run: Run, rows: Sequence[Row]) -> None:
             "the rest": ", ".join(others),
         } | ({} if run.kind == "import" else {"cost": dollars(row["cost_usd"])})
 
-    _print_entries(rows, f"Run {run.run_id}: accuracy by the {run.scorer} scorer, with 95% intervals", cells)
+    figure = "mean marks" if all(row["marked"] is not None for row in rows) else f"accuracy by the {run.scorer} scorer"
+    _print_entries(rows, f"Run {run.run_id}: {figure}, with 95% intervals", cells)
 
 
 def _print_unsure(run: Run, rows: Sequence[Row]) -> None:
@@ -236,16 +237,16 @@ def _print_sections(run: Run, leaderboard: Sequence[Row], rows_of: Rows) -> None
         },
     )
     if run.settings.get("judges"):
-        _print_judging(rows_of)
+        _print_judging(rows_of, has_dimensions=not run.settings.get("judge_template"))
     elif open_questions:
         note(f"To mark them: mathmark judge {run.run_id} --judge PROVIDER/NAME")
     if rejected := len(rows_of("(SELECT run_id FROM rejected_rows)")):
         note(f"\n{counted(rejected, 'row was', 'rows were')} set aside. See why: mathmark errors --rejected")
 
 
-def _print_judging(rows_of: Rows) -> None:
+def _print_judging(rows_of: Rows, *, has_dimensions: bool) -> None:
     marks: dict[tuple[str, ...], dict[str, Any]] = {}
-    for row in rows_of("scot_scores"):
+    for row in rows_of("scot_scores") if has_dimensions else []:
         key = _entry_cells(row) | {"problems": "open" if row["marked_by"] == "judge" else "closed"}
         cells = marks.setdefault(tuple(key.values()), key | dict.fromkeys(DIMENSIONS, "not measured"))
         if row["marked"]:
