@@ -345,7 +345,7 @@ def test_show_prints_each_whole_prompt(tmp_path):
     row = {"id": "q1", "passage": STORIES[0][0], "question": ASK, "choices": OPTIONS, "answer": "B", "marks": 3}
     path = str(write_file(tmp_path / "a.jsonl", [row | {"year": 2020}]))
     shown = CliRunner().invoke(problems_command, [path, "--show"]).stdout
-    assert f"Row 1, q1 ===\n{STORIES[0][0]}\n\n{ASK}\n\n{SHOWN}\n\nWork through" in shown
+    assert f"=== q1 (row 1) ===\n{STORIES[0][0]}\n\n{ASK}\n\n{SHOWN}\n\nWork through" in shown
     assert "Reference: B\nMarks: 3\n" in shown
     (listed,) = json.loads(CliRunner().invoke(problems_command, [path, "--json"]).stdout)["problems"]
     assert (listed["stem"], listed["question"]) == (STORIES[0][0], f"{ASK}\n\n{SHOWN}")

@@ -62,7 +62,8 @@ _CLUSTERS = f"""
 _FLIPS = f"""
     SELECT
         problem_id, shared.source_row, shared.subject, shared.level,
-        baseline_correct, baseline_graded, correct, graded, round(after - before, 12) AS change, question
+        baseline_correct, baseline_graded, correct, graded, round(after - before, 12) AS change, question,
+        if(marks IS NULL AND question_label IS NULL, NULL, source_id) AS label
     FROM ({_SHARED}) AS shared JOIN problems USING (problem_id)
     WHERE run_id = $run AND dataset = $dataset AND after <> before AND NOT partial
     ORDER BY change, shared.source_row

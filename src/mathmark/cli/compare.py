@@ -174,11 +174,11 @@ def _print_flips(comparison: "Comparison", limit: int) -> None:
     lost = [flip for flip in flips if flip["change"] < 0][:limit]
     gained = sorted((flip for flip in flips if flip["change"] > 0), key=lambda flip: -flip["change"])[:limit]
     print_table(
-        ["", "row", "problem", "right", "question"],
+        ["", "number" if any(flip["label"] for flip in flips) else "row", "problem", "right", "question"],
         [
             [
                 flip["kind"],
-                flip["source_row"],
+                flip["label"] or flip["source_row"],
                 flip["problem_id"],
                 "{baseline_correct}/{baseline_graded} → {correct}/{graded}".format_map(flip),
                 clipped(flip["question"], _TEXT_WIDTH),

@@ -117,7 +117,7 @@ def _print_prompts(chosen: Sequence["Problem"]) -> None:
 
     prompter = Prompter(Strategy.model_validate({"name": "cot"}))
     for each in chosen:
-        label = f", {each.source_id}" if each.source_id else ""
+        label = f"{each.source_id} (row {each.source_row})" if each.source_id else f"Row {each.source_row}"
         facts = {
             "Reference": each.reference or "none",
             "Marks": f"{each.marks:g}" if each.marks is not None else "not given" * (each.bonus_marks is None),
@@ -129,7 +129,7 @@ def _print_prompts(chosen: Sequence["Problem"]) -> None:
             "Tolerance": each.tolerance,
             "Rubric": each.rubric,
         }
-        click.secho(printable(f"=== Row {each.source_row}{label} ==="), bold=True)
+        click.secho(printable(f"=== {label} ==="), bold=True)
         click.echo(printable(prompter.messages(replace(each, images=None))[-1].content) + "\n")
         click.echo(printable("".join(f"{name}: {fact}\n" for name, fact in facts.items() if fact)))
 
