@@ -232,8 +232,9 @@ def _about_the_total(connection: DuckDBPyConnection, run: Run, paper: Row, probl
     [aside] = fetch(connection, _SET_ASIDE, [run.run_id, name])
     for rule in fetch(connection, _CHOICES, [run.run_id, name]):
         unasked = f" The run lacks {rule['unasked']} of them, and what those could add is open."
+        best = rule["choice_group"].replace(" of ", " of questions ", 1)
         yield (
-            f"Each sitting of {name} counts only its {rule['choice_group']}, so the questions' marks do not add up to "
+            f"Each sitting of {name} counts only its {best}, so the questions' marks do not add up to "
             f"the paper's.{unasked if rule['unasked'] else ''}"
         )
     if paper["marks_unasked"]:
