@@ -106,7 +106,7 @@ def test_a_threshold_fails_the_command_on_a_regression(run):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["ant", "wasp"], "No model or strategy is called 'wasp'. Models: bee, lab/Ant"),
+        (["ant", "wasp"], "No model, tag or strategy is called 'wasp'. Models: bee, lab/Ant"),
         (["cat@old", "ant"], "Run old has no 'cat'"),
         (["ant", "dog", "--threshold", "0"], "Nothing to compare"),
         (["ant", "bee", "--dataset", "other"], "Nothing to compare"),

@@ -189,10 +189,10 @@ def table_of_runs(
     wanted: Sequence[RunName],
     datasets: Sequence[str],
     tags: Sequence[str],
-    metric: Metric,
+    metric: Metric = ACCURACY,
     *,
-    each_run: bool,
-    marks: bool,
+    each_run: bool = False,
+    marks: bool = False,
 ) -> SuiteTable:
     """Of only these data sets, and the models with any of these tags, where some are named."""
     runs = runs_tagged(home, tags) if tags and not wanted else find_runs(home, wanted)

@@ -126,11 +126,11 @@ def export(
         click.echo(path)
 
 
-def _run_ids(wanted: tuple[str, ...], tags: tuple[str, ...]) -> list[str]:
+def _run_ids(wanted: tuple[str, ...], tags: tuple[str, ...]) -> tuple[str, ...]:
     from mathmark.analysis.entries import find_runs, runs_tagged
 
     tagged = [run.run_id for run in runs_tagged(Home.at(), tags)] if tags else []
-    return [run.run_id for run in find_runs(Home.at(), [*wanted, *tagged])]
+    return tuple(run.run_id for run in find_runs(Home.at(), [*wanted, *tagged]))
 
 
 def _file_format(out: Path | None, formats: tuple[str, ...]) -> str | None:
