@@ -71,6 +71,7 @@ def test_a_template_is_sent_to_the_letter_sampled_and_kept_with_the_run(workspac
     command = ["run", "--model", MODEL, "--dataset", bank, *judging]
     planned = workspace.cli(*command, "--dry-run").stdout
     assert "prompt.txt (the judges' prompt)" in planned and not workspace.server.requests
+    assert "is for a judge" in workspace.cli(*command[:5], *judging[2:], code=2).stderr
     workspace.cli(*command, "--panel", "median")
     sent = [request.messages for request in workspace.server.requests if request.model == "judge"]
     filled = PROMPT.partition("{problem}")[0] + "Prove 2n is even.|It is twice some n.|Not given.|Clear.|7\n"

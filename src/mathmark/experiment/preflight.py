@@ -33,6 +33,8 @@ def check_settings(settings: RunSettings, *, run_code: bool = True) -> None:
     for scorer in settings.scorers:
         if scorer not in MODEL_SCORERS and (run_code or not is_users_code(scorer)):
             load_scorer(scorer)
+    if isinstance(settings, Asking | Import) and not settings.judges and (unused := settings.judging_protocol()):
+        raise InputError(f"--{min(unused).replace('_', '-')} is for a judge. Name one with --judge PROVIDER/NAME.")
     if isinstance(settings, Import) and settings.tolerance:
         parse_tolerance(settings.tolerance)
     if isinstance(settings, Asking):
