@@ -101,7 +101,6 @@ def halves(tmp_path):
         ([{"question": QUESTION, "gold_label": REFERENCE, "candidate_solution": REPLY}], None),
         ([{"question": QUESTION, "ground_truth_solution": rf"So $\boxed{{{REFERENCE}}}$.", "reply": REPLY}], None),
         ([ASKED | {"response": REPLY, "answer_correct": 0}], None),
-        ([ASKED | {"gpt4_answer": REPLY}], None),
         ([ASKED | {"run": {"completion": REPLY}}], None),
         ([{"messages": CHAT[:1], "gold": REFERENCE, "response": REPLY}], None),
         ([ASKED | {"small": {"solution": REPLY, "is_correct": False}}], False),
@@ -216,11 +215,6 @@ def test_replies_under_different_settings_are_not_pooled(replies, column, value,
     assert {reply.title("m") for reply in found} == titles
     assert found[0].problem.other_columns == '{"year": "0"}'
     assert [reply.sample for reply in replies(rows[::1010], variant="", step="")] == [0, 1]
-
-
-def test_the_one_column_that_states_answers_is_taken_with_a_warning(replies, caplog):
-    assert replies([ASKED | {"small-7b": "So the answer is x < 5."}])[0].text == "So the answer is x < 5."
-    assert "'small-7b' was taken for the response" in caplog.text
 
 
 def test_two_columns_of_replies_stop_the_read(replies):

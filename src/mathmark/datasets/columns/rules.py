@@ -111,24 +111,19 @@ def _solutions(column: Column) -> bool:
     return most(column.texts, lambda text: is_prose(text, 2) or "\\" in text or says_none(text))
 
 
-def _says_whose(column: Column) -> bool:
-    """As "gpt4 answer" does, and "answer latex" does not."""
-    return not column.path.lower().startswith("ans")
-
-
 def _source_of_extract(column: Column) -> bool:
     """It ends on the extracted answer. So does a true solution, unless that answer is wrong."""
     if "extract" not in column.roles or not _prose(3)(column):
         return False
     rows = [(n, column.by_row[n], answer) for n, answer in enumerate(column.roles["extract"][0].by_row) if answer]
-    references = column.roles.get("reference", ())
-    wrong = [row for true in references for row in rows if not same_reference(row[2], _answer(true.by_row[row[0]]))]
+    wrong = [
+        (n, text, answer)
+        for true in column.roles.get("reference", ())
+        for n, text, answer in rows
+        if not same_reference(answer, reference_and_solution(true.by_row[n], "")[0] or "")
+    ]
     may_be_true = not column.words.isdisjoint(("solution", "solutions", "answer", "working", *names.WORKINGS))
     return most(wrong if wrong or may_be_true else rows, lambda row: ends_on(*row[1:]), 0.8)
-
-
-def _answer(text: str) -> str:
-    return reference_and_solution(text, "")[0] or ""
 
 
 def _named(columns: dict[str, tuple[str, ...]], *fields: str) -> list[Rule]:
@@ -184,8 +179,7 @@ BANK_RULES = (
     Rule("solution", names.WORKINGS, holds=_prose(2)),
     # OlympiadBench gives the `error` that it allows.
     Rule("tolerance", ("error",), holds=lambda column: most(column.texts, TOLERANCE.fullmatch)),
-    Rule("images", unlike=_NO_FIGURE, holds=holds_pictures, takes_all=True),
-    Rule("images", unlike=_NO_FIGURE, holds=holds_pictures, takes_all=True, inside=True),
+    *(Rule("images", unlike=_NO_FIGURE, holds=holds_pictures, takes_all=True, inside=each) for each in (False, True)),
     _QUESTION_BY_WORD,
     Rule(
         "reference",
@@ -228,7 +222,6 @@ REPLY_RULES = (
     Rule("response", among="extract"),
     Rule("response", (*names.CHATS, "answer", "value"), holds=lambda column: column.filled),
     Rule("response", IMPORT_COLUMNS["response"], inside=True),
-    Rule("response", like=(f"{_REPLY} {_ANSWER}",), unlike=_NO_REPLY, holds=_says_whose),
     Rule("response", like=("model candidate", "solution"), unlike=_NO_REPLY),
     *_named(IMPORT_COLUMNS, "solution"),
     Rule("solution", like=(_TRUE, "solution"), holds=_solutions),
@@ -236,9 +229,4 @@ REPLY_RULES = (
     Rule("question", names.CHATS, holds=lambda column: any(map(is_chat, column.filled))),
     _QUESTION_BY_WORD,
     Rule("question", among="stem"),
-    Rule(
-        "response",
-        unlike=f"{_NO_REPLY} solution {' '.join(names.WORKINGS)}",
-        holds=lambda column: most(column.texts, re.compile(r"\\boxed|####|\banswer\b", re.I).search),
-    ),
 )
