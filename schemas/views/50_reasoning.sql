@@ -20,9 +20,12 @@ GROUP BY run_id, response_id;
 CREATE VIEW reasoning_scores AS
 SELECT
     run_id, model, dataset, strategy, problem_id, sample, attempt, response_id, stem_id, marked_by, outcome, correct,
-    words, steps, false_calculations,
-    correct AND (coalesce(false_claims, false_calculations) > 0 OR coalesce(has_wrong_step, false))
-        AS right_answer_false_working,
+    words, steps, checked_claims, false_calculations, rounding_slips,
+    -- Whether a judge read the steps, or the checker found a claim to check. Earlier checkers did not count theirs.
+    panel.judges IS NOT NULL OR (steps IS NOT NULL AND coalesce(checked_claims > 0, true)) AS working_checked,
+    CASE WHEN working_checked THEN
+        correct AND (coalesce(false_claims, false_calculations) > 0 OR coalesce(has_wrong_step, false))
+    END AS right_answer_false_working,
     coalesce(results.judges, 0) AS judges,
     -- The grader's or a reviewer's verdict stands wherever there is one.
     CASE
@@ -89,12 +92,14 @@ CREATE VIEW false_working AS
 WITH clusters AS (
     SELECT
         run_id, model, dataset, strategy, cluster_id,
-        count(*) AS checked,
+        count(*) FILTER (working_checked) AS checked,
+        count(*) FILTER (NOT working_checked) AS unchecked,
+        count(*) FILTER (rounding_slips > 0) AS with_slip,
         count(*) FILTER (false_calculations > 0) AS flagged,
         count(*) FILTER (false_claims > 0) AS with_claim,
         count(*) FILTER (judged_wrong_step) AS with_step,
         count(*) FILTER (partly_checked) AS partly,
-        count(*) FILTER (correct) AS tries,
+        count(*) FILTER (correct AND working_checked) AS tries,
         count(*) FILTER (right_answer_false_working) AS hits
     FROM reasoning_scores
     WHERE attempt = 0 AND steps IS NOT NULL
@@ -112,7 +117,9 @@ figures AS (
         share_high(hits, tries) AS ci_high,
         sum(with_claim)::BIGINT AS with_false_claim,
         sum(with_step)::BIGINT AS with_judged_wrong_step,
-        sum(partly)::BIGINT AS partly_checked
+        sum(partly)::BIGINT AS partly_checked,
+        sum(unchecked)::BIGINT AS not_checked,
+        sum(with_slip)::BIGINT AS with_rounding_slip
     FROM clusters
     GROUP BY run_id, model, dataset, strategy
 )

@@ -168,6 +168,30 @@ In base $b$, $12\cdot 15=213$. Find $b$. ¦ We are given $12\cdot 15=213$ in bas
 ¦ $x^2+y^2=4$. Let $M(x,y)$ be the midpoint. Substituting, $(2x)^2+(2y)^2=4$, which simplifies to $x^2+y^2=1$.
 ¦ $x^3-3x+1=0$. Substituting $x\to 1/x$ and simplifying, $x^3-3x^2+1=0$.
 ¦ $2x+3>9$. Negating this gives $x\le3$.
+¦ Let $y_p(t) = Ae^{3t}$. Then $y_p'(t) = 3Ae^{3t}$.
+¦ Integrating, $\ln y = x + C$. Solving for $y$, we get $y = Ce^x$.
+¦ $y(t) = e^{2t}$ solves the equation. Apply the condition $y(0) = 3$.
+¦ So cos 2π/3 = -1/2, cos²30° = 3/4, and N = 32 sin 30° = 32 × 0.5.
+¦ Σx = 15 and Σy = 778, so Σxy = 2371.
+¦ Year 3 = 3/15, and \( \text{Year 3} = 100 \times \frac{3}{15} \).
+¦ With the rate $i$, $(1+i)^{12} = 1.05$ and $e^2 = 1 - 9/25$.
+¦ Jan | 0.025 | 0.025-0.0216=0.0034 | 0.018 | 0.018-0.0164=0.0016
+¦ $\lambda = \frac{2 \times 10^{-6}}{4} = 500$ nm, and $\frac{1.06 \times 10^{-10}}{2} = 0.53$ Å.
+¦ $\frac{3.7 \times 10^{-5}}{1000} \approx 10^{-8}$
+¦ Now 5.5 × 654 = 5.5*600 = 3300, 5.5*54 = 297.
+¦ Maybe 7 × 8 = 54. Perhaps $(x+1)^2 = x^2+x+1$.
+¦ Try a yield of 7%: \[ \frac{60}{1.07} + \frac{1060}{1.07^2} = 950 \]
+¦ \[ PV = \frac{50}{1.04} + 1 \] \[ PV = \frac{50}{1.04^2} + 1 \]
+¦ $p = mv + 1$. Multiplying by 2 gives $p = 2mv + 2$.
+¦ $g(x) + x^2 = 3x$. Simplifying gives $2x^2 + 1 = 3x + 4$.
+¦ We simplify the given equation to $x\ln y = 4y\ln x = 10$.
+¦ Let $x = 5$ and $y = 10$. Substituting in gives $(5+10)(5-10)$. Now, let $x = 26$ and $y = 24$.
+¦ 得到两个等式：$1=1-z$ 和 $z=1$。
+¦ $\log_8 4 \cdot \frac{1}{4} = 0$ and $\sum_{k=1}^{3} 2k + 1 = 15$.
+¦ $\frac{d}{dx}(x^2)\sin x = 2x\sin x$
+¦ It is 250 of the books - 135 sold - 50 unsold = 65.
+¦ We have $2005 \circ 2004 = \frac{4009}{4}$.
+Find all $n$ such that $f(n) = n$. ¦ We get $f(0) = -1$.
 ¦ The area is $(x+2)(x+3)$. The perimeter simplifies to $4x+10$.
 """
 CASES = [[part.strip() for part in line.replace("⏎", "\n").split("¦")] for line in RIGHT.strip().split("\n")]

@@ -23,7 +23,7 @@ rewriting ¦ ¦ Expanding, (x - 7)^2 = «x^2 - 7x + 49‖x^2 - 14x + 49».
 rewriting ¦ ¦ $(y-4)(y+4) = «y^2+16‖y^2-16»$
 rewriting ¦ Find the vertex of $y=x^2+8x+3$. ¦ Completing the square, $x^2+8x+3 = «(x+4)^2+3‖(x+4)^2-13»$.
 rewriting ¦ Simplify $\frac{x^2+3x}{x}$. ¦ Cancelling, $\frac{x^2+3x}{x} = «x^2+3‖x+3»$.
-rewriting ¦ Write as one fraction. ¦ Combining, $\frac{1}{a}+\frac{1}{b} = «\frac{1}{a+b}‖\frac{a+b}{ab}»$.
+rewriting ¦ Combine $\frac{1}{a}+\frac{1}{b}$. ¦ $\frac{1}{a}+\frac{1}{b} = «\frac{1}{a+b}‖\frac{a+b}{ab}»$.
 rewriting ¦ Simplify $(x^3)^4$. ¦ $(x^3)^4 = «x^7‖x^{12}»$
 rewriting ¦ ¦ This simplifies as $\sqrt{«x^2+9‖x^2+6x+9»} = x+3$.
 rewriting ¦ ¦ Use the identity $\cos 2t = «1-2\cos^2 t‖2\cos^2 t-1»$.

@@ -66,6 +66,8 @@ SUPPOSES = phrases(
 )
 # At the end of that clause, but for FILLERS. A result with a unit is asserted all the same: "we need 3 + 4 = 7 eggs".
 WANTS = phrases("need, want, require*, requiring, must have, such that, so that, not, nor, instead of, rather than")
+# Anywhere in the sentence that leads to it.
+TRIES = phrases("try, trying, trial, test, testing")
 QUOTES = phrases("say, says, said, wrote, writes, think*, claim*, states, stated")
 BLAMES = phrases("mistake*, wrong*, incorrect*, erroneous*, error, typo")
 FILLERS = words("that we have had the equation is instead to show as")
@@ -120,6 +122,7 @@ NOT_NUMBERS = (
     *("matrix", "matrices", "vector", "operator", "random variable", "commut", "subgroup", "abelian", "a group"),
     *(" ring ", "tensor", "modulo", "pmod", "(mod"),
 )
+INTEGRATES = ("\\int", "∫", "integra", "antideriv", "differential eq", "arbitrary constant", "general solution")
 CYCLES = ("permutation", "cycle", "transposition", "symmetric group", "compos", "s_")
 RESIDUE_SYMBOLS = ("legendre", "jacobi", "residue", "reciprocity")
 COMPLEX_NUMBERS = ("complex", "imaginary", "conjugate", "i^2", "i²", "i^{2")
@@ -170,6 +173,8 @@ REWRITES = phrases(
     """expand*, expansion, factor, factors as, factored, factoring, factoris*, factoriz*, partial fraction*,
     completing the square, complete the square, identity, simplif*, distribut*, rewrit*, cancel*, combin*, like terms"""
 )
+# Those of them that are said of an expression more often than of an equation.
+EXPANDS = phrases("expan*, factored, factoris*, factoriz*, partial fraction*, identity")
 # There: it is not meant to hold exactly, or for every value.
 QUALIFIES = phrases(
     """approximat*, neglect*, ignor*, small, large, asymptotic*, order, truncat*, terms up to, limit, if, when, case,
@@ -189,3 +194,10 @@ RESTATES = words(
 SHORT_NOUNS = words("day egg pen cup car box bag toy boy cat dog pie can men way old all his her at on by up out ago")
 # In the sentence of a question that leads to "f(x) = ...": it is an equation, and no definition.
 POSES = phrases("such that, so that, for which, satisf*, solv*, solution*, equation, when, does, prove, show")
+# So are words that start with one of these.
+MEASURES = tuple(
+    words(
+        "joule watt volt newton kelvin degree radian percent basis barn angstrom coulomb ampere tesla gauss electron "
+        "fermi parsec solar light calorie atmos kilo mega giga tera centi milli micro nano pico femto \\"
+    )
+)

@@ -16,12 +16,14 @@ from mathmark.report.content import (
     number,
     plain_share,
     share,
+    share_cell,
     text,
     words,
 )
 from mathmark.report.source import Source
 from mathmark.schemas.vocabulary import DIMENSIONS
 
+_KIND_NOTES = {"rounding": " (the last digits only: not false working)"}
 _MARK = charts.Measure("mean_mark", "Mean mark from 1 to 5, with 95% interval", (1, 5), "d")
 _ERROR_RATE = charts.Measure("rate", "Share of judged replies, with 95% interval", None)
 _ERROR_RATES = """
@@ -43,6 +45,11 @@ _ERROR_RATES = """
     GROUP BY run_id, model, dataset, strategy, error_type
     ORDER BY error_type
 """
+_LESSER_COUNTS = {
+    "with_rounding_slip": "With a slip in the last digits",
+    "partly_checked": "Only partly checked",
+    "not_checked": "Not checked: no claim to check",
+}
 _KINDS = {"rules": "problems with a final answer", "judge": "proofs and open questions"}
 
 
@@ -161,6 +168,10 @@ def answering_style(source: Source) -> Section | None:
     return Section("style", "Answering style", lead, tables=[table], notes=notes)
 
 
+def _false_working_rate(row: Row) -> Cell:
+    return Cell("not checked") if row["rate"] is None and row["not_checked"] else share_cell(row, "rate")
+
+
 def _false_working(source: Source) -> list[Table]:
     rows = source.view("false_working") if source.has("step_checks") else []
     if not rows:
@@ -168,17 +179,17 @@ def _false_working(source: Source) -> list[Table]:
     columns = [
         *source.who,
         fraction("Replies with a false claim", "with_false_claim", "checked"),
+        *[number(heading, key) for key, heading in _LESSER_COUNTS.items() if any(row[key] for row in rows)],
         *[number("With a step that a judge calls wrong", "with_judged_wrong_step")] * source.has("judgements"),
-        *([number("Only partly checked", "partly_checked")] if any(row["partly_checked"] for row in rows) else []),
         fraction("Right answers with false working", "right_answer_false_working", "right_answers"),
-        share("Right answer, false working", "rate"),
+        Column("Right answer, false working", _false_working_rate),
     ]
     tables = [Table("false-working", "False working", columns, rows)]
     if kinds := source.view("false_working_kinds"):
         kinds.sort(key=lambda row: (row["dataset"], row["label"], -row["replies"], row["kind"]))
         columns = [
             *source.who,
-            Column("Kind", lambda row: Cell(words(row["kind"])), "text"),
+            Column("Kind", lambda row: Cell(words(row["kind"]) + _KIND_NOTES.get(row["kind"], "")), "text"),
             number("Replies", "replies"),
             number("With a right answer", "right_answer_false_working"),
         ]

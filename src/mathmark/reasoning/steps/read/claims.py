@@ -18,7 +18,9 @@ MAX_CHARACTERS = 400_000
 _MAX_QUESTION = 10_000
 _MAX_GAP = 250
 _GAP = "\n\n"
-_WORD = re.compile(r"\\(?:implies|iff|therefore|[A-Za-z]*ightarrow)|\\begin\{\w+|\\[A-Za-z]+|[A-Za-z]{2,}|=>|[⇒⟹⇔∴]")
+_WORD = re.compile(
+    r"\\(?:implies|iff|therefore|[A-Za-z]*ightarrow)|\\begin\{\w+|\\[A-Za-z]+|[^\W\d_]{2,}|[\u3000-\u9fff]|=>|[⇒⟹⇔∴]"
+)
 _LABEL = re.compile(r"[A-Za-z][A-Za-z' ]*(?=\Z)")
 _LISTS = re.compile(r"\b(?:or|and)\b|quad|(?<!\\)[,;][^a-z]*$")
 _LIST_ITEM = re.compile(r"\n\s*(?:[-*•]|\(?\w{1,2}[.)])\s")
@@ -89,7 +91,7 @@ class Solution:
         if len(gap) > _MAX_GAP or _LIST_ITEM.search(gap):
             return None
         said = (word for word in _WORD.findall(gap) if word[0] != "\\" or word[1:].lower() in words.CONCLUDES)
-        return {word.lower().lstrip("\\") if word[-1].isalpha() else "implies" for word in said}
+        return {word.lower().lstrip("\\") if word not in ("=>", *"⇒⟹⇔∴") else "implies" for word in said}
 
     def claims(self) -> Iterator["Claim | Fact"]:
         for place, formula in enumerate(self.formulas):
@@ -205,7 +207,9 @@ class Claim:
     @cached_property
     def result_units(self) -> list[str]:
         """The right side's units, with the words that follow the formula."""
-        following = re.match(r" ?((?:[a-z¢μ°][a-z/]* ?){1,3})", "" if self.is_continued else self.around.after)
+        following = re.match(
+            r" ?((?:(?:[^\W\d]|[¢°\\])[a-z/]* ?){1,3})", "" if self.is_continued else self.around.after
+        )
         said = following[1].replace("/", " per ").split() if following else []
         count = next((count for count, word in enumerate(said) if word in words.CLAUSE), len(said))
         return [*self.right.units, *([" ".join(said[:count])] if count else [])]
@@ -218,6 +222,8 @@ class Claim:
     def is_whole(self) -> bool:
         if self.solution.text.endswith("<<", 0, self.formula.start):
             return True
+        if self.left.text.startswith(("- ", "– ")) and not self.is_chained and self.around.last_words[1]:
+            return False
         if not self.is_chained and self.around.starts_earlier(self.left.is_delimited):
             return False
         return self.is_continued or not self.around.ends_later()

@@ -43,6 +43,7 @@ _FUNCTION = r"(?:sin|cos|tan|cot|sec|csc|ln|log|exp)h?"
 # The parser reads each of these in one way, and people in several.
 _AMBIGUOUS = re.compile(
     rf"""{_FUNCTION}(?:\^\{{?\d\}}?|[²³])?\ ?(?:[\w.]|\\pi|\\theta)++\ ?/       # cos 2π/3
+    |{_FUNCTION}(?:_\{{?\w+\}}?)?\ [\d.]++\ ?(?:[*×·]|\\cdot|\\times)(?!\ ?\\?{_FUNCTION})  # log 4 × 2
     |(?:√|sqrt\ ?)(?:\([^()]*\)\(|[\d.]+[a-zπ(]|[a-z]{{2}})                    # √2x
     |\^\ ?-?[\d.]+/\d                                                       # 8^1/3
     |(?<![\^_])\d\ +\d(?!\d*/|\d\d(?!\d))                                              # two numbers side by side

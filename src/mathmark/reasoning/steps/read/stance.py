@@ -86,6 +86,8 @@ class Surroundings:
             return Stance.QUOTED
         if words.SUPPOSES.search(clause) or (not has_unit and any(map(words.WANTS.fullmatch, ending))):
             return Stance.SUPPOSED
+        if may_be_test and not has_unit and words.TRIES.search(self.lead):
+            return Stance.SUPPOSED
         if _QUESTION.match(self.after) or words.DOUBTS.match(self.after.lstrip(" ")):
             return Stance.SUPPOSED
         if words.DENIES.search(self.sequel) or _BARE_DENIAL.search(self.sequel):

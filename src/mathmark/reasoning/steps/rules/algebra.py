@@ -93,19 +93,9 @@ def check_rewriting(claim: Claim) -> Ruling:
         return None
     if not isinstance(found := follows(line), Counterexample):
         return found or None
-    said = claim.around
-    if words.QUALIFIES.search(said.lead) or words.LIMITS.match(said.after.lstrip(" ,(")):
+    if words.QUALIFIES.search(claim.around.lead) or not _is_plain_algebra(claim, line):
         return None
-    if left.source.endswith(("+C", "+ C")):
-        return None
-    question = claim.solution.text[: claim.solution.start]
-    is_asked = left.source.replace(" ", "") in question.replace(" ", "") and words.REWRITES.match(question.lower())
-    is_announced = bool(is_asked or words.REWRITES.search(said.lead))
-    if not (is_announced or claim.index) and words.SETS_AN_EQUATION.search(said.lead):
-        return None
-    if not _looks_like_rewriting(line, is_announced, claim.is_chained):
-        return None
-    if not claim.solution.setting.has_ordinary_algebra:
+    if not _looks_like_rewriting(claim, line):
         return None
     others = [formula for formula in _nearby(claim, later=2) if not claim.is_restated or formula.end != left.end]
     if _is_excused(line, list(_conditions(others, line)), []):
@@ -115,19 +105,40 @@ def check_rewriting(claim: Claim) -> Ruling:
     )
 
 
-def _looks_like_rewriting(line: Equation, is_announced: bool, is_chained: bool) -> bool:
+def _is_plain_algebra(claim: Claim, line: Equation) -> bool:
+    """False if the line is limited to a case, or its letters are not fixed numbers."""
+    setting = claim.solution.setting
+    if words.LIMITS.match(claim.around.after.lstrip(" ,(")) or not setting.has_ordinary_algebra:
+        return False
+    # A constant of integration takes up whatever is added to it or multiplies it.
+    return not (any(name[0] in "ABCDKck" for name in line.letters) and setting.mentions(words.INTEGRATES))
+
+
+def _looks_like_rewriting(claim: Claim, line: Equation) -> bool:
     """An equation to be solved is seldom one term away from an identity, or alike on both sides for large values."""
+    solution, lead = claim.solution, claim.around.lead
+    question = solution.text[: solution.start]
+    if words.REWRITES.match(question.lower()) and claim.left.source.replace(" ", "") in question.replace(" ", ""):
+        return True
+    is_announced = bool(words.REWRITES.search(lead))
+    if not (is_announced or claim.index) and words.SETS_AN_EQUATION.search(lead):
+        return False
     if min(sum(1 for _ in walk(tree)) for tree in line.trees) < 3:
         return False
-    if is_announced:
-        return True
     is_alike = False
     with suppress(*UNDEFINED):
         far = {name: 1e5 * (1.3 + place) for place, name in enumerate(sorted(line.letters))}
         is_alike = abs(line.gap(far)) < 1e-3 * abs(line.left(far))
-    if is_chained:
-        return is_alike or _is_one_term_off(line)
+    if claim.is_chained:
+        return is_alike or _is_one_term_off(line) or (is_announced and claim.index > 0 and "equation" not in lead)
+    if is_announced and not any(_may_be_worked_from(formula, claim) for formula in _nearby(claim)[-2:]):
+        return is_alike or _is_one_term_off(line) or bool(words.EXPANDS.search(lead) and "equation" not in lead)
     return line.size > (10 if is_alike else 14) and _is_one_term_off(line)
+
+
+def _may_be_worked_from(formula: Formula, claim: Claim) -> bool:
+    """Whether this is an equation in the claim's letters that is too much to read, and so cannot excuse it."""
+    return claim.left.glyphs <= _letters_seen(formula) and _stated(formula) is None
 
 
 def _is_one_term_off(line: Equation) -> bool:
@@ -188,6 +199,8 @@ def check_next_line(claim: Claim) -> Ruling:
     gap = solution.canvas[before.end : formula.start]
     if not is_worked and (not place or (not said & words.CONCLUDES and (said or "," in gap or "quad" in gap))):
         return None
+    if before.sides[0].text == claim.left.text and isinstance(claim.left.tree, Symbol):
+        return None  # "Multiplying by 2" may change the quantity and keep its letter.
     premise = _stated(before)
     if not premise or _is_solved(premise) or (len(premise.letters) > 1 and not is_worked):
         return None
@@ -275,11 +288,9 @@ def _ruling(claim: Claim, line: Equation, formulas: list[Formula], premises: lis
     has_i = any(Symbol("i") in walk(tree) for equation in (line, *premises) for tree in equation.trees)
     if has_i or used & (CALCULUS | INVERSES) or (used & TRIGONOMETRY and _is_solved(line)):
         return None
-    if claim.around.last_words[1] in words.INTRODUCES:
+    if not _is_drawn(claim, max(formula.end for formula in formulas)):
         return None
-    if claim.result_units or words.LIMITS.match(claim.around.after.lstrip(" ,(")):
-        return None
-    if not solution.setting.has_ordinary_algebra or _is_rounded(line, premises):
+    if claim.result_units or not _is_plain_algebra(claim, line) or _is_rounded(line, premises):
         return None
     for formula in formulas:
         said = solution.around(formula.start, formula.end)
@@ -296,6 +307,19 @@ def _ruling(claim: Claim, line: Equation, formulas: list[Formula], premises: lis
         return None
     rule = "two_equations" if len(premises) > 1 else "solved_value" if _is_solved(line) else "next_line"
     return Refutation(rule, _roots(premises) or found.values, found.witness)
+
+
+def _is_drawn(claim: Claim, premises_end: int) -> bool:
+    """Whether the line's own sentence gives it as a result, or only layout parts it from its premises."""
+    solution = claim.solution
+    first = next(
+        formula for formula in solution.formulas[max(0, (claim.place or 0) - 1) :] if formula.end > premises_end
+    )
+    said = solution.around(first.start, first.end)
+    if said.last_words[1] in words.INTRODUCES:
+        return False
+    leading = set(re.findall("[a-z]{2,}", said.lead[premises_end - first.start :]))
+    return not leading or not leading.isdisjoint(words.MANIPULATES | words.CONCLUDES | words.SUBSTITUTES)
 
 
 def _is_rounded(line: Equation, premises: list[Equation]) -> bool:

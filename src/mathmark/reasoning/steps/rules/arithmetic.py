@@ -21,7 +21,7 @@ from mathmark.reasoning.steps.rules.units import units_explain
 from mathmark.reasoning.steps.rules.values import Value, equal, magnitude, numbers, operations, value_of, written
 
 # A decimal that is no further off than this has a slip in its last digits.
-_SLIGHT = 0.005
+SLIGHT = 0.005
 _MAX_READINGS = 12
 _WORK_A_DOUBT = 500
 _NEARBY = 3_000
@@ -119,9 +119,11 @@ def _is_another_value(left: Node, right: Node) -> bool:
         return True
     if is_fraction and not numbers(right)[0].places and max(number.value for number in numbers(left)) < 10:
         return True
+    if len(numbers(right)) >= len(numbers(left)):
+        return True
     first, second = operations(left), operations(right)
     has_other_sign = {"root", "add"} <= first and "add" in second and ("neg" in first) != ("neg" in second)
-    return has_other_sign or numbers(left) == numbers(right)
+    return has_other_sign
 
 
 def _is_label(claim: Claim, left: Node, right: Node) -> bool:
@@ -132,7 +134,9 @@ def _is_label(claim: Claim, left: Node, right: Node) -> bool:
         word = claim.around.last_words[1]
         is_statement = word in words.BEFORE_A_STATEMENT or claim.left.is_delimited
         is_share = operations(left) & {"percent", "degrees"} or "percent" in operations(right)
-        return bool(claim.left.units or is_share or not is_statement or found[0].value == 0)
+        # With decimals it is likelier a price that a trial rate is to reach.
+        is_target = found[0].value == 0 or "." in claim.right.source
+        return bool(claim.left.units or is_share or not is_statement or is_target)
     match arguments(left, "div"):
         case (Number(top, None), Number(bottom, None)) if top < bottom and not claim.left.units:
             size = magnitude(value_of(right))
@@ -152,6 +156,8 @@ class _Comparison:
     def __init__(self, claim: Claim, left: Node, right: Node) -> None:
         self.claim, self.left, self.right, said = claim, left, right, claim.around
         self.true, self.stated = (_Reading(node, value_of(node)) for node in (meanings(left)[0], meanings(right)[0]))
+        if operations(left) & readings.INVERSES and "degrees" in operations(right):
+            self.true = _evaluated([left])[-1]
         self.is_turned = bool(literal(left)) and not literal(right)
         self.approximate = claim.sign == "~" or bool(words.APPROXIMATES.search(f"{said.lead} {said.rest}"))
         nearby = f"{said.lead} {said.sequel}"
@@ -178,7 +184,7 @@ class _Comparison:
         value = self.true_value()
         witness = f"The {'right' if self.is_turned else 'left'} side comes to {value.replace('≈', 'about')}."
         is_decimal = self.approximate or any(number.places for number in numbers(self.left) + numbers(self.right))
-        is_slight = is_decimal and any(magnitude(true - each.value) <= _SLIGHT * magnitude(true) for each in rights)
+        is_slight = is_decimal and any(magnitude(true - each.value) <= SLIGHT * magnitude(true) for each in rights)
         return Refutation("last_digits" if is_slight else "arithmetic", value, witness)
 
     def agree(self, left: _Reading, right: _Reading) -> bool:
@@ -221,7 +227,7 @@ class _Comparison:
         """Whether the result is a residue under a modulus that the prose names, or an angle some turns away."""
         true, stated = self.true.value, self.stated.value
         if operations(self.left) & {"atan", "acot"}:
-            half_turns = (true - value_of(self.right)).real / math.pi
+            half_turns = (value_of(self.left) - value_of(self.right)).real / math.pi
             return abs(half_turns - round(half_turns)) < 1e-3
         if not (isinstance(true, Fraction) and isinstance(stated, Fraction)):
             return False

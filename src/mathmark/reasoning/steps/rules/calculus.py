@@ -2,12 +2,13 @@
 
 import re
 
-from mathmark.maths.tree import Call, Node, Symbol, call, integer, substitute, variables, walk
+from mathmark.maths.tree import Call, Node, Number, Symbol, call, integer, substitute, variables, walk
 from mathmark.reasoning.steps import words
 from mathmark.reasoning.steps.read.claims import Claim
 from mathmark.reasoning.steps.read.formulas import Formula
 from mathmark.reasoning.steps.read.sides import Side, tree_of
 from mathmark.reasoning.steps.read.stance import Stance
+from mathmark.reasoning.steps.rules.arithmetic import SLIGHT
 from mathmark.reasoning.steps.rules.follows import CALCULUS, Counterexample, Equation, follows
 from mathmark.reasoning.steps.rules.readings import meanings
 from mathmark.reasoning.steps.rules.rounding import is_rounding
@@ -39,12 +40,20 @@ def check_operator(claim: Claim) -> Ruling:
                 return _ruling(claim, "integral", term, call("derivative", right, variable, integer(1)))
         case Call("derivative", (term, Symbol(name), _)):
             # Another letter may depend on this one, and a constant on the right makes an equation of it.
-            if variables(term) == {name} == variables(right):
+            if variables(term) == {name} == variables(right) and not _has_unclear_reach(claim.left):
                 return _ruling(claim, "derivative", left, right)
+        case Call("add", (Call("sum"), *_, Number())):
+            return None  # The last term may be meant to be inside the sum.
         case _ if not variables(left) | variables(right):
             used = sorted(operations(left) & CALCULUS - {"derivative"}) or ["integral"]
             return _ruling(claim, _RULES.get(used[0], used[0]), left, right)
     return None
+
+
+def _has_unclear_reach(side: Side) -> bool:
+    """In d/dx (x^2) sin x, the derivative may be of the bracket alone."""
+    operand = re.sub(r"^.*?d ?[a-z](?:\^\{?\d\}?)?\}? *|\\left|\\right", "", side.source)
+    return operand.startswith(("(", "[")) and tree_of(operand[1:-1]) is None
 
 
 def _between_limits(side: Side) -> Node | None:
@@ -75,6 +84,8 @@ def check_function(claim: Claim) -> Ruling:
     if argument is None or (variables(argument) and not (primes and isinstance(argument, Symbol))):
         return None
     if not (claim.right.is_numeric or claim.right.is_algebra) or variables(claim.right.tree) != variables(argument):
+        return None
+    if words.QUALIFIES.search(claim.around.lead) or claim.around.last_words[1] in words.INTRODUCES:
         return None
     variable, body = definition
     if not primes:
@@ -140,4 +151,6 @@ def _ruling(claim: Claim, rule: str, left: Node, right: Node) -> Ruling:
         return True
     if rule in ("function_value", "sum") and len(meanings(left)) > 1 and Symbol("pi") not in walk(left):
         return None  # Its angles may be in degrees.
+    if "." in claim.right.source and magnitude(value - result) <= SLIGHT * magnitude(value):
+        rule = "last_digits"
     return Refutation(rule, shown(complex(value)), f"Worked out, the left side is {shown(complex(value))}.")

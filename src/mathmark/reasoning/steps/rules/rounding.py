@@ -8,8 +8,8 @@ from mathmark.reasoning.steps.rules.values import Value, equal, magnitude, value
 
 # Covers 3.14 for pi and other rounded values that the working does not show.
 _HIDDEN_ROUNDING = Fraction(1, 1000)
-# 19 x 21 may be estimated as 20 x 20.
-_ESTIMATE = Fraction(1, 4)
+# 19 x 21 may be estimated as 20 x 20, which may be off by this factor.
+_ESTIMATE = Fraction(3, 2)
 _MAX_ROUNDED_OPERANDS = 12
 _DEGREE = Fraction(math.pi / 180)
 
@@ -43,7 +43,9 @@ def is_rounding(left: Node, true: Value, right: Node, stated: Value, *, approxim
     error, size = magnitude(true - stated), magnitude(true)
     found = literal(right) or scientific(right)
     if found is None:
-        if approximate and error <= _ESTIMATE * size:
+        # A bare power of ten gives only the order of magnitude.
+        factor = 10 if arguments(right, "pow")[:1] == (Number(Fraction(10)),) else _ESTIMATE
+        if approximate and error <= (factor - 1) * min(size, magnitude(stated)):
             return True
         slack = _operand_slack(left, true, approximate=approximate)
         if _rounds_something(left, right):

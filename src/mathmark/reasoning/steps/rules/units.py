@@ -3,11 +3,10 @@
 from fractions import Fraction
 from itertools import chain, takewhile
 
-from mathmark.maths.spellings import words
 from mathmark.maths.tree import Node, arguments
 from mathmark.maths.units import FAMILIES
 from mathmark.reasoning.steps.rules.values import Value, magnitude, value_of
-from mathmark.reasoning.steps.words import JOINS_NUMBERS, SHORT_NOUNS
+from mathmark.reasoning.steps.words import JOINS_NUMBERS, MEASURES, SHORT_NOUNS
 
 _MEASURES = ("time", "data", "speed", *(name for name in FAMILIES if name.startswith(("metric", "imperial"))))
 # Word problems count 30 days to a month, and 12 months to a year.
@@ -48,7 +47,6 @@ _UNITS = {
 }
 # Longer words are the names of things that are counted.
 _MAX_SYMBOL = 3
-_NAMED_MEASURES = words("joule watt volt newton kelvin degree radian percent basis barn angstrom coulomb ampere tesla")
 
 
 def _names(units: list[str]) -> set[str]:
@@ -74,7 +72,7 @@ def units_explain(on_left: list[str], on_right: list[str], left: Node, true: Val
         factors = {(other / size) ** power for other in others - {size} for power in (1, -1, 2, -2, 3, -3)}
         if any(magnitude(ratio / factor - 1) < 0.005 for factor in factors):
             return True
-    symbols = {name for name in first ^ second if len(name) <= _MAX_SYMBOL or name in _NAMED_MEASURES} - SHORT_NOUNS
+    symbols = {name for name in first ^ second if len(name) <= _MAX_SYMBOL or name.startswith(MEASURES)} - SHORT_NOUNS
     if symbols - {"$"} and not 0.7 < ratio.real < 1.4:
         return True  # Science has too many units to list, but few of them are nearly the same size.
     return _counts_other_things([unit for unit in on_left if unit != "$"], first & second, left, true, stated)
