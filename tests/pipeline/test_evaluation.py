@@ -19,7 +19,8 @@ def test_both_sdks_give_the_known_share_and_every_reply_is_kept(workspace):
     assert result.stdout.count("75.0% (53.1 to 88.8)") == 2
     assert {request.api for request in workspace.server.requests} == {"openai", "gemini"}
     assert workspace.rows("SELECT problems, correct, wrong FROM leaderboard") == [(20, 15, 5)] * 2
-    assert workspace.rows("SELECT right_answer_false_working, right_answers FROM false_working") == [(3, 15)] * 2
+    # Only the replies with a slip show any working.
+    assert workspace.rows("SELECT right_answer_false_working, right_answers FROM false_working") == [(3, 3)] * 2
     for row in mathmark.query("FROM responses"):
         assert "Double" in row["request"] and row["finish_reason"] == "stop" and row["created_at"]
         assert min(row["input_tokens"], row["output_tokens"], row["latency_s"], row["cost_usd"]) > 0

@@ -93,4 +93,4 @@ def test_step_checks_can_be_left_out_and_added_later(workspace):
     assert workspace.rows("SELECT status, accuracy FROM runs JOIN leaderboard USING (run_id)") == [("complete", 0.8)]
     assert not workspace.rows("FROM step_checks") and not workspace.rows("FROM false_working")
     workspace.cli("regrade", "--step-checks")
-    assert workspace.rows("SELECT checked, with_false_calculation FROM false_working") == [(10, 2)]
+    assert workspace.rows("SELECT checked, not_checked, with_false_calculation FROM false_working") == [(2, 8, 2)]

@@ -118,6 +118,8 @@ def cut(text: str, span: Span) -> Iterator[Formula]:
 
 
 def _side(piece: re.Match[str], is_delimited: bool, *, is_first: bool, is_last: bool) -> Side:
+    if (bare := piece["side"].strip(" ")).isalnum():
+        return Side(bare, piece.string.index(bare, piece.start()), is_delimited)
     edges = _EDGES.match(piece.string, *piece.span("side"))
     assert edges
     text, start = edges[1], edges.start(1)

@@ -110,6 +110,8 @@ class Side:
 
     @cached_property
     def tree(self) -> Node | None:
+        if self.source.isascii() and self.source.isdigit():
+            return tree_of(self.source)
         source = self.source.replace("LCM", "lcm").replace("GCD", "gcd")
         if not source or source[0] in "+*/" or _AMBIGUOUS.search(source):
             return None

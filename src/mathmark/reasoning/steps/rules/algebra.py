@@ -28,6 +28,8 @@ _MAX_PAIRED = 5
 _MAX_TERMS = 24
 _CALLED = re.compile(r"(?<![a-zA-Z\\])(\\[a-z]+|[^\W\d_]+) ?(?:\\left)?\(")
 _NOT_LETTERS = re.compile(r"left|right|cdot|times|frac|sqrt|sin|cos|tan|cot|sec|csc|ln|log|exp|pi|pm|div")
+_LETTER = re.compile(r"\\[A-Za-z]+|[^\W\d_](?!_)")
+_OPERATOR = re.compile(r"\\(?:sum|int|lim|prod)|[∫∑]")
 _CONNECTING = words.MANIPULATES | words.CONCLUDES | words.NEUTRAL
 _SUBSTITUTING = _CONNECTING | words.SUBSTITUTES | words.NAMES_AN_EQUATION
 _FACTOR = "the unknown factor"
@@ -35,19 +37,21 @@ _FACTOR = "the unknown factor"
 
 def equation_of(left: Side, right: Side) -> Equation | None:
     """None unless both sides are plain algebra. A letter that stands only before brackets may be a function."""
+    both = f"{left.source} = {right.source}"
+    if _OPERATOR.search(both) or ("(" in both and _may_apply_a_function(both)):
+        return None
     if not (left.is_algebra and right.is_algebra and left.tree and right.tree):
         return None
-    both = f"{left.source} = {right.source}"
-    for name in _CALLED.findall(both) if "(" in both else ():
-        letter = name if name[0] == "\\" else name[-1]
-        if not _NOT_LETTERS.search(name) and not re.search(rf"{re.escape(letter)}(?! ?(?:\\left)?\(|_)", both):
-            return None
-    if any(word in both for word in ("\\sum", "\\int", "\\lim", "\\prod", "∫", "∑")):
-        return None
     try:
-        return Equation(left.tree, right.tree, both)
+        return Equation(left.tree, right.tree, both, left.letters | right.letters)
     except UNDEFINED:
         return None
+
+
+def _may_apply_a_function(text: str) -> bool:
+    called = {name if name[0] == "\\" else name[-1] for name in _CALLED.findall(text) if not _NOT_LETTERS.search(name)}
+    rest = _CALLED.sub(lambda match: f"{match[1][:-1]} (", text) if called else ""
+    return not called <= set(_LETTER.findall(rest))
 
 
 def _stated(formula: Formula, signs: tuple[str, ...] = ("=",)) -> Equation | None:
@@ -148,7 +152,7 @@ def _is_one_term_off(line: Equation) -> bool:
     sample = {name: 1.37 + 0.71 * place for place, name in enumerate(sorted(line.letters))}
     for term in terms[:_MAX_TERMS]:
         spend(line.size)
-        changed = Equation(_scaled(left, term), _scaled(right, term))
+        changed = Equation(_scaled(left, term), _scaled(right, term), letters=line.letters)
         with suppress(*UNDEFINED):
             at_zero, at_one = (changed.gap({**sample, _FACTOR: factor}) for factor in (0.0, 1.0))
             factor = at_zero / (at_zero - at_one)

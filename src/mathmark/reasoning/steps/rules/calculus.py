@@ -77,10 +77,10 @@ def check_function(claim: Claim) -> Ruling:
         head = re.compile(f"{name}()")
     else:
         return None
-    definition = _definition(claim, name, head)
-    argument = tree_of(inside)
+    definition = _definition(claim, name, head) if primes or not claim.left.glyphs - {name} else None
     if definition is None or claim.right.tree is None:
         return None
+    argument = tree_of(inside)
     if argument is None or (variables(argument) and not (primes and isinstance(argument, Symbol))):
         return None
     if not (claim.right.is_numeric or claim.right.is_algebra) or variables(claim.right.tree) != variables(argument):

@@ -46,10 +46,10 @@ def _by_calculus(node: Node) -> Function:
 class Equation:
     """Raises NoValueError if a side is more than a plain expression."""
 
-    def __init__(self, left: Node, right: Node, text: str = "") -> None:
+    def __init__(self, left: Node, right: Node, text: str = "", letters: frozenset[str] | None = None) -> None:
         self.trees, self.text = (left, right), text
         self.left, self.right = compiled(left, _by_calculus), compiled(right, _by_calculus)
-        self.letters = variables(left) | variables(right)
+        self.letters = variables(left) | variables(right) if letters is None else letters
 
     @cached_property
     def size(self) -> int:
