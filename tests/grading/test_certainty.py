@@ -46,19 +46,16 @@ y = 1.2 + 0.85x ¦ \hat{y} = 0.85x + 1.2
 -1250.5 ¦ \text{NPV} = -\$1,250.50
 -1250.5 ¦ \$-1,250.50
 8.25 ¦ 8.25\% \text{ per year} ¦ What is the yield?
-8.25\% ¦ \text{IRR} ≈ 8.25 \% \text{ p.a.}
 0.0825 ¦ 8.25\%
 2.5 ¦ 2.5x ¦ What is the P/E multiple?
 2.5 ¦ 2.5\times ¦ What is the leverage?
 4.2 ¦ 4.2 \text{ years}
 42.5 ¦ \$42.50 \text{ per share}
 42.5 ¦ \text{US}\$42.50
-42.5 ¦ \text{Rs. } 42.50
 1572 ¦ 1572.3 ¦ Round to the nearest integer.
 c_1 e^{2t} + c_2 e^{-t} ¦ y = C1*exp(-t) + C2*exp(2*t) ¦ Find the general solution.
 c1*e^(2*t)+c2*t*e^(2*t) ¦ y(t) = (A + Bt)e^{2t} ¦ Find the general solution.
 e^{-t}u(t-2) ¦ u(t-2)\,e^{-t}
-3*step(t-2) ¦ 3u(t-2)
 k(2x+2) ¦ 2k(x+1) ¦ For a constant k, differentiate.
 1.5e^{0.6931t} ¦ 1.5\cdot 2^t
 0.333333*sin(3*t)+1.41421*cos(3*t) ¦ \frac13\sin 3t + \sqrt2\cos 3t
@@ -85,8 +82,6 @@ None ¦ \text{Cannot be determined}
 5\% ¦ 5%
 \frac{\pi}{4} ¦ \displaystyle \frac{\pi}{4}\;\approx\;0.7854
 x^2 ¦ \;\displaystyle y(x)\;=\;x^{2}\,.\;
-2 ¦ \text{2}\quad\blacksquare
-2 ¦ 2 \checkmark
 \frac{3}{2}k_BT ¦ \langle E \rangle = \tfrac32 k_{\rm B} T
 \frac{3}{2}k_BT ¦ \tfrac32 k_{\mathrm{B}} T
 v_{max} ¦ v_{\text{max}}
@@ -153,7 +148,6 @@ t^3 + C ¦ 10^{12} + C ¦ Find $\int 3t^2 dt$.
 """
 
 RIGHT = r"""
-\text{all odd } n ¦ \text{All odd positive integers}
 2.31 ¦ t = 2.31, \ p = 0.03 ¦ Find the test statistic.
 \frac{a}{3} ¦ \frac{a}{3}, \text{ so that the rod tips once } x \text{ passes } 2a
 Lena ¦ \text{Lena saves the most, about 40 a week} ¦ Do Lena and Omar save alike? Who saves the most?
@@ -165,8 +159,6 @@ Lena ¦ \text{Lena saves the most, about 40 a week} ¦ Do Lena and Omar save ali
 \frac{\hbar^2 k^2}{2m} ¦ ħ²k²/(2m)
 \sqrt{2gh} ¦ v = \sqrt{2gh} \approx 4.4\ \text{m/s}
 v = \sqrt{2gh} = 4.4 \text{ m/s} ¦ \sqrt{2gh}
-A\cos(\sqrt{k/m}\,t) ¦ x(t) = A\cos(\omega t), \text{ where } \omega = \sqrt{k/m}
-A\cos(\sqrt{k/m}\,t) ¦ x(t) = A\cos(\omega t), \quad \omega = \sqrt{k/m}
 0.0228 ¦ 1 - \Phi(2) \approx 0.0228
 0.0228 ¦ 1 - \Phi(2)
 e^{-t}u(t-2) ¦ H(t-2)\,e^{-t} ¦ Find the inverse Laplace transform.
@@ -181,6 +173,9 @@ n \ge 3 ¦ \text{all } n \geq 3
 """
 
 WRONG = r"""
+3, -2, \text{saddle} ¦ 3, -2, \text{node}
+2.31, 0.03, \text{reject} ¦ 2.31, 0.03, \text{fail to reject}
+2.31, 0.03, \text{Yes} ¦ 2.31, 0.03, \text{No}
 2 ¦ x = 3, y = 2 ¦ Find x.
 12 ¦ x = 12, x = 13 ¦ Find x.
 12 ¦ 12 \text{ but it could be } 13
@@ -203,6 +198,46 @@ x^2, x > 0 ¦ x^2, x < 0
 """
 
 NOT_SURELY_RIGHT = r"""
+\text{Yes}, 2.31, 0.03 ¦ \text{Yes}, 2.31, 0.05
+\text{Yes}, x^2 ¦ \text{Yes}, y^2
+\text{Yes}, 3 ¦ \text{Yes}, -3
+\text{converges}, 2 ¦ \text{converges}, 3
+\text{converges to } \pi ¦ \text{converges to } e
+\text{diverges to } \infty ¦ \text{diverges to } -\infty
+A, 3 ¦ A, 4 ¦ Which? A. up B. down. Then give k.
+B, A ¦ A, B ¦ Part 1: [ANS] A. up B. down Part 2: [ANS] A. up B. down
+B, B, A ¦ B, A, A ¦ Match each. A. up B. down
+T, F, T ¦ T, T, F
+\text{True}, \text{False} ¦ \text{False}, \text{True}
+0.5, 0.5 ¦ \frac12 ¦ Find P(A) and P(B).
+2, 2, 3 ¦ 2, 3, 3
+10 \text{ m/s at } 30^\circ ¦ 10\ \mathrm{m/s} \text{ at } 60°
+3\hat{i} + 4\hat{j} ¦ 4\hat{i} + 3\hat{j}
+|0\rangle + |1\rangle ¦ |0\rangle - |1\rangle
+T \propto L^{1/2} ¦ T \propto L^{1/3}
+5 \text{ cm}^2 ¦ 5 \text{ cm}^3
+5 \text{ m s}^{-1} ¦ 5 \text{ m s}^{-2}
+5 \text{ foo}^{-1} ¦ 5 \text{ foo}^{-2}
+5 \text{ per month} ¦ 5 \text{ per year}
+\$5 \text{ per month} ¦ \$5 \text{ per year}
+5\% \text{ per month} ¦ 5\% \text{ per year}
+5 \text{ million} ¦ 5 \text{ billion}
+5 ¦ 5 \text{ millions}
+5 ¦ 5\text{k}
+5 ¦ 5 \text{ M}
+5 ¦ 5‰
+5 \text{ ppm} ¦ 5 \%
+0 < x < 1, y > 2 ¦ 0 < x < 1, y > 3
+x \equiv 1 \pmod 4 ¦ x \equiv 1 \pmod 4, x > 9
+2^k ¦ 2^k \text{ for odd } k
+n \text{ even} ¦ n \text{ odd}
+n^2 \text{ for even } n ¦ n^2 \text{ for odd } n
+3 \text{ if } p = 2 ¦ 3 \text{ if } p = 5
+3 \mid n ¦ 3 \nmid n
+\text{Beta}(2, 3) ¦ \text{Beta}(3, 2)
+\text{Bin}(10, 0.5) ¦ \text{Bin}(10, 0.4)
+H_a: \mu > 5 ¦ H_a: \mu < 5
+H_0: \mu = 5 ¦ H_0: \sigma = 5
 2 ¦ 2mg ¦ Find the tension.
 \frac12 ¦ \frac12 g ¦ Find the acceleration of the block.
 \frac{\hbar^2 k^2}{2m} ¦ \frac{h^2 k^2}{2m} ¦ Find the energy of a particle of mass m and wave number k.
@@ -265,6 +300,35 @@ mc^2 ¦ mc
 """
 
 NOT_SURELY_WRONG = r"""
+3, -2, \text{saddle} ¦ 3, -2, \text{saddle point}
+10 \text{ m/s at } 30^\circ ¦ v = 10\ \mathrm{m/s}, \theta = 30°
+3\hat{x} + 4\hat{y} ¦ (3, 4)
+3\hat{x} + 4\hat{y} ¦ 3\hat{i} + 4\hat{j}
+\frac{1}{\sqrt2}(|0\rangle + |1\rangle) ¦ \frac{|0\rangle + |1\rangle}{\sqrt2}
+T \propto L^{1/2} ¦ T \sim \sqrt L
+3 \mid n ¦ n \equiv 0 \pmod 3
+3 \mid n ¦ n \text{ is a multiple of } 3
+n = 3k ¦ 3 \mid n
+f(x) = x, f(x) = -x ¦ f(x) \in \{x, -x\}
+\frac{n(n+1)}{2} ¦ T_n
+\binom{2n}{n}/(n+1) ¦ C_n ¦ How many paths for $n$?
+F_{n+2} ¦ F_{n+1} + F_n
+2^{2023} \bmod 7 ¦ 2
+\max(X_1, \dots, X_n) ¦ X_{(n)}
+\text{Gamma}(2, 3) ¦ \Gamma(2, 3)
+N(0, 4) ¦ \text{Normal with mean 0 and variance 4}
+x^2 - 2 ¦ t^2 - 2 ¦ Find the minimal polynomial.
+\lambda^2 - 2 ¦ x^2 - 2 = 0 ¦ Find the characteristic polynomial.
+r^2 + 3r + 2 ¦ r^2 + 3r + 2 = 0 ¦ Find the characteristic equation.
+r^2 + 3r + 2 = 0 ¦ r^2 + 3r + 2 ¦ Find the characteristic equation.
+8.25\% ¦ \text{IRR} ≈ 8.25 \% \text{ p.a.}
+42.5 ¦ \text{Rs. } 42.50
+2 ¦ \text{2}\quad\blacksquare
+2 ¦ 2 \checkmark
+3*step(t-2) ¦ 3u(t-2)
+\text{all odd } n ¦ \text{All odd positive integers}
+A\cos(\sqrt{k/m}\,t) ¦ x(t) = A\cos(\omega t), \text{ where } \omega = \sqrt{k/m}
+A\cos(\sqrt{k/m}\,t) ¦ x(t) = A\cos(\omega t), \quad \omega = \sqrt{k/m}
 -9.8 ¦ 9.8\ \text{m/s}^2\ \text{downward}
 -250 ¦ \text{a loss of } \$250
 \frac{q}{4\pi\epsilon_0 r^2} ¦ \vec E = \frac{q}{4\pi\varepsilon_0 r^2}\,\hat{r}

@@ -57,12 +57,9 @@ comma-list ¦ + ¦ 100, 200 ¦ 200,100
 other-notation ¦ + ¦ (2, 5) ¦ A(2, 5)
 letters-not-units ¦ + ¦ \sqrt{km} ¦ \sqrt{mk}
 factor-not-function ¦ + ¦ g(a - b) ¦ ga - gb
-same-function ¦ + ¦ 3*step(t - 2) ¦ 3u(t - 2)
 factor-not-subscript ¦ + ¦ n2^{-n} ¦ n / 2^n
 whole-denominator ¦ +? ¦ \frac{p^2}{2M} ¦ p²/2M
-short-argument ¦ +? ¦ e^t \cos(2t) ¦ \cos 2t\, e^t
 common-logarithm ¦ +? ¦ 2 ¦ \log 100
-definition ¦ + ¦ \cos(\sqrt{b} t) ¦ \cos\omega t, \text{ where } \omega = \sqrt{b}
 special-function ¦ + ¦ J_0(1) ¦ 0.7652
 function-not-factor ¦ - ¦ u(t - 2) - u(t - 5) ¦ u(t - 1) - u(t - 4) ¦ Write it with the step function u.
 variable-not-constant ¦ -? ¦ i^2 + n ¦ n - 1 ¦ What is in row i?

@@ -126,7 +126,6 @@ class Freedom(Enum):
         "a second ~ solution",
         unless=f"{_FIXED_CONSTANT}, general solution, up to ~ constant, rest initial",
     )
-    SELECT_ALL = Cue(_SELECT_ALL)
     PARTICULAR_SOLUTION = Cue("(?:an?|any|one|the) particular (?:solution|integral)", unless=_FIXED_CONSTANT)
     CONSTANT_OF_INTEGRATION = Cue(r"antiderivatives?, integra\w+, int, ∫\w*, primitive", unless=_FIXED_CONSTANT)
     ADDED_CONSTANT = Cue(

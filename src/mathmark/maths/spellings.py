@@ -100,7 +100,6 @@ FUNCTIONS_IF_CALLED = _by_spelling(
         "zeta": r"\zeta ζ zeta Zeta",
         "polylog": "Li polylog PolyLog",
         "lambertw": "LambertW lambertw",
-        "beta": "Beta",
         "clsin": "Cl",
         "airyai": "Ai",
         "sinh": "sh",

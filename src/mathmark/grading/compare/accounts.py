@@ -49,7 +49,8 @@ _DIRECTIONS = words(
 _PLAIN_BOUND = re.compile(r"(?:[A-Za-z]\w*(?: _ \S+)? )?(?:>=? [01]|!= 0)")
 _ROUNDING_NOTE = re.compile(r"\b\d (?:d \. p|s \. f|dp|d p|s f|decimal|significant|sig)")
 _DECIMAL = re.compile(r"[a-z]*~?-?\d*\.\d+(?:e.*|\*10\^.*)?")
-_LOOSE_SCRIPT = re.compile(r"[√^]-?\w\w")
+_LOOSE = re.compile(r"√\w\w|^[^\\]*\^-?\w\w|(?:sin|cos|ln) \w+(?:\\,| )+\w")
+_INDEXED = re.compile(r"_(?:\d?[nk]\b|hat)")
 _PLAIN_DENIAL = re.compile(r"not [^a-z]+$")
 _FAMILIAR = words("x y z Reals Integers")
 _CONSTANT = re.compile(r"[ABCKck](?:_\d)?")
@@ -106,7 +107,7 @@ def _check_remarks(wanted: Reading, given: Reading, context: Context) -> Result 
         {word for remark in side.set_aside(Role.REMARK) for word in word_list(joined(remark, " "))}
         for side in (wanted, given)
     ]
-    if all(said) and said[0].isdisjoint(said[1]):
+    if all(said) and not (said[0] <= said[1] or said[1] <= said[0]):
         return accept("", "their remarks differ")
     for side, other in ((given, wanted), (wanted, given)):
         for remark in side.set_aside(Role.REMARK):
@@ -228,6 +229,7 @@ def _formula_in_words(wanted: Reading, given: Reading, context: Context) -> Resu
         return accept("", "the words after its formula were not understood")
     said = [{token.text.lower() for token in side.tokens if token.kind == "word"} for side in (wanted, given)]
     is_plain = (CHANGES_MEANING | _SPOILERS | _NARROWING | _ONLY_AN_INSTANCE).isdisjoint(said[0] ^ said[1])
+    is_plain = is_plain and (said[0] <= said[1] or said[1] <= said[0])
     if not is_plain or len(sides[0]) + len(sides[1]) > 2 or contradicts(wanted.text, given.text):
         return refuse("", "a formula among its words matches")
     is_one_number = sides[1] == [given] and "and" not in said[0] and not variables(given.node)
@@ -267,11 +269,11 @@ def _opposite_sign(wanted: Reading, given: Reading, context: Context) -> Result 
 
 
 def _other_brackets(wanted: Reading, given: Reading, context: Context) -> Result | None:
-    """Plain text may leave out brackets that it needs, as in e^2t or √2x."""
+    """Brackets that are needed may be left out, as in e^2t, √2x or cos 2t e^t."""
     sides = (wanted, given)
-    if not any(_LOOSE_SCRIPT.search(side.text) and "\\" not in side.text for side in sides):
+    if not any(_LOOSE.search(side.text) for side in sides):
         return None
-    first, second = ([token.text for token in side.tokens if token.text not in "(){}*"] for side in sides)
+    first, second = (sorted(token.text for token in side.tokens if token.text not in "(){}*") for side in sides)
     return refuse("", "the two differ only in their brackets") if first == second else None
 
 
@@ -303,10 +305,14 @@ def _unread_notation(wanted: Reading, given: Reading, context: Context) -> Resul
     is_unread |= any(
         stem_of(name) in NUMBER_SETS.values() and "_" in name for value in values for name in variables(value)
     )
+    own, others = (_letters(value) for value in values)
+    # As the Fibonacci number F_n, or a unit vector.
+    is_unread |= any(_INDEXED.search(name) and name not in context.question.subscripted for name in own ^ others)
+    defined = {token.text for side in (wanted, given) for run in _conditions(side) for token in run[:1]}
+    is_unread |= any(stem_of(name) in defined for name in own ^ others)
     if is_unread or functions[0] != functions[1]:
         return refuse("", "it holds notation that could only be compared as written")
     question = context.question
-    own, others = (_letters(value) for value in values)
     if (
         bool(own) != bool(others)
         and arguments(values[bool(own)], "quantity")

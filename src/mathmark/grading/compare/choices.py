@@ -5,7 +5,6 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from mathmark.grading.compare.context import DIFFERENT, SAME, Context, Result, accept, doubted, refuse, some
-from mathmark.grading.wanted import Kind
 from mathmark.maths.units import is_unit
 
 Match = Callable[[str, str, Context], Result]
@@ -81,7 +80,9 @@ def read_choice(text: str) -> Choice | None:
     ).strip(". ")
     if _LETTERS_ONLY.fullmatch(text):
         letters = re.findall(r"\b[A-K]\b", text) or re.findall(r"\b[a-e]\b", text)
-        return Choice(frozenset(letter.upper() for letter in letters), "")
+        # A letter that comes twice answers two questions.
+        is_list = len(set(letters)) < len(letters) and len(set(letters)) > 1
+        return None if is_list else Choice(frozenset(letter.upper() for letter in letters), "")
     if endorsed := _ENDORSED.findall(text):
         return Choice(frozenset(endorsed), "")
     if (match := _WITH_CONTENT.fullmatch(text)) and not _REJECTED.match(match[4]):
@@ -100,16 +101,22 @@ def same_choice(reference: str, answer: str, statement: str, context: Context, m
         return None
     question = context.question
     options = options_in(question.text)
-    if options and not question.wants(Kind.RANKING, Kind.PARTS_IN_ORDER):
+    if options and not question.asks_for_order:
         wanted = Choice(frozenset(runs[0][0]), "") if runs[0] else wanted
         given = Choice(frozenset(runs[1][0]), "") if runs[1] else given
     if wanted is None:
         return _option_is(reference, given, options, context, match) if given else None
     is_lower_case = min(wanted.letters) not in reference
-    if (len(wanted.letters) > 1 and (question.wants(Kind.RANKING, Kind.PARTS_IN_ORDER) or not options)) or (
-        is_lower_case and not options
-    ):
+    if (len(wanted.letters) > 1 and (question.asks_for_order or not options)) or (is_lower_case and not options):
         return None
+    if (
+        given
+        and wanted.content
+        and given.content
+        and not match(options.get(min(wanted.letters), ""), wanted.content, context)
+    ):
+        # What follows the reference's letter is not that option's text, so it must be given too.
+        options = options | {min(wanted.letters): wanted.content}
     if given:
         return _content_agrees(given, options, context, match) if wanted.letters == given.letters else DIFFERENT
     return _names_option(wanted, answer, statement, options, context, match)

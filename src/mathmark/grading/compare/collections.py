@@ -35,7 +35,9 @@ def members(node: Node, *, linked_signs: bool = False) -> list[Node]:
     match node:
         case Call("set_builder", (Symbol(), Call("and", (Relation(_, ("=",)) as formula, Relation(_, ("in",)))))):
             listed: tuple[Node, ...] = (formula,)
-        case Relation((Symbol() | Group(), Group("{}", items)), ("=" | "in",)) | Group("{}" | "", items):
+        case Relation((Symbol() | Group() | Call("apply", _), Group("{}", items)), ("=" | "in",)) | Group(
+            "{}" | "", items
+        ):
             listed = without_dots(items)
         case _:
             listed = arguments(node, "or", "and") or (node,)

@@ -3,17 +3,15 @@
 import re
 from collections.abc import Callable
 
-from mathmark.grading.compare.collections import members
 from mathmark.grading.compare.context import Context, Result, doubted, refuse
 from mathmark.grading.compare.objects import ReadingRule, same_object
-from mathmark.grading.compare.relations import name_of, stated_values
+from mathmark.grading.compare.relations import name_of
 from mathmark.grading.read.answers import answer_tokens, read
 from mathmark.grading.read.asides import Reading, Role
 from mathmark.grading.read.letters import (
     TIMES,
     before_brackets,
     called_and_bare,
-    with_short_arguments,
     with_whole_denominators,
     without_implied_subscripts,
 )
@@ -23,7 +21,7 @@ from mathmark.maths.parser import APPLIED_TO
 from mathmark.maths.special import SPECIAL_CONSTANTS, with_special_letters
 from mathmark.maths.spellings import words
 from mathmark.maths.tokens import Token
-from mathmark.maths.tree import Call, Group, Node, Relation, Symbol, arguments, call, holds, substitute, variables, walk
+from mathmark.maths.tree import Group, Node, Symbol, arguments, call, holds, substitute, variables, walk
 
 _COMMA_IN_DIGITS = re.compile(r"\d,\d{3}")
 _SPECIAL_LETTERS = words("J Y I K L P H T E W B G phi Phi psi gamma beta")
@@ -92,20 +90,6 @@ def _functions_as_factors(wanted: Reading, given: Reading, context: Context) -> 
     return _if_matching(result, f"{min(names)} may be a function" if names & context.question.functions else "")
 
 
-def _all_as_functions(wanted: Reading, given: Reading, context: Context) -> Result | None:
-    """u(t - 2) is a function if the other side's u is."""
-    applied = (
-        part.args[0]
-        for side in (wanted, given)
-        for part in walk(side.node)
-        if isinstance(part, Call) and part.name == "apply"
-    )
-    names = {name.name for name in applied if isinstance(name, Symbol)}
-    if not names or names.isdisjoint(variables(wanted.node) | variables(given.node)):
-        return None
-    return _if_matching(_reread(wanted, given, context, lambda tokens: before_brackets(tokens, names, APPLIED_TO)))
-
-
 def _right_side(reading: Reading) -> list[Token]:
     texts = [token.text for token in reading.tokens]
     return reading.tokens[texts.index("=") :] if name_of(reading.node) and "=" in texts else reading.tokens
@@ -120,12 +104,6 @@ def _digits_as_factors(wanted: Reading, given: Reading, context: Context) -> Res
 def _whole_denominators(wanted: Reading, given: Reading, context: Context) -> Result | None:
     """h/2m as physicists mean it."""
     return _if_matching(_reread(wanted, given, context, with_whole_denominators), _AFTER_A_SLASH)
-
-
-def _short_arguments(wanted: Reading, given: Reading, context: Context) -> Result | None:
-    if not any(token.kind == "function" for token in (*wanted.tokens, *given.tokens)):
-        return None
-    return _if_matching(_reread(wanted, given, context, with_short_arguments), "it is not clear where an argument ends")
 
 
 def _common_logarithms(wanted: Reading, given: Reading, context: Context) -> Result | None:
@@ -160,28 +138,6 @@ def _special_functions(wanted: Reading, given: Reading, context: Context) -> Res
             # Two numbers have now been compared, so no letter is left in doubt.
             refusal = refusal if _has_letters(first.node) or _has_letters(second.node) else result._replace(rule="")
     return refusal
-
-
-def _definitions(wanted: Reading, given: Reading, context: Context) -> Result | None:
-    """With what "where ω = 2πf" defines put in."""
-    first, second = (_with_definitions(side, context) for side in (wanted, given))
-    changed = (first.node, second.node) != (wanted.node, given.node)
-    return _if_matching(same_object(first, second, context)) if changed else None
-
-
-def _with_definitions(reading: Reading, context: Context) -> Reading:
-    conditions = (tokens[tokens[0].kind == "word" :] for tokens in reading.set_aside(Role.CONDITION))
-    formula, *others = (
-        reading.node.items if isinstance(reading.node, Group) and not reading.node.brackets else [reading.node]
-    )
-    defined = [item for tokens in conditions for item in members(read("", tokens, context.question).node)]
-    names = variables(stated_values(formula)[0])
-    if not all(name_of(item) in names for item in others):
-        return reading
-    values = {
-        name: item.sides[1] for item in (*others, *defined) if isinstance(item, Relation) and (name := name_of(item))
-    }
-    return reading._replace(node=substitute(formula, values))
 
 
 def _factors_as_functions(wanted: Reading, given: Reading, context: Context) -> Result | None:
@@ -226,12 +182,9 @@ OTHER_READINGS: dict[str, ReadingRule] = {
     "other-notation": _other_notation,
     "letters-not-units": _units_as_letters,
     "factor-not-function": _functions_as_factors,
-    "same-function": _all_as_functions,
     "factor-not-subscript": _digits_as_factors,
     "whole-denominator": _whole_denominators,
-    "short-argument": _short_arguments,
     "common-logarithm": _common_logarithms,
-    "definition": _definitions,
     "special-function": _special_functions,
 }
 # Tried when it does.

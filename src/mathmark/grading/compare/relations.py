@@ -80,8 +80,8 @@ def same_equation(reference: Node, answer: Node, context: Context) -> Result | N
         return solved
     result = _same_values(reference, answer, context)
     if equation is reference and not _only_names_a_value(equation, context):
-        is_formula = result and variables(value)
-        return refuse("", "it is only the right side of the reference") if is_formula else DIFFERENT
+        is_formula = variables(value) and (result or equal_values(_difference(equation), value))
+        return refuse("", "it is only one side of the reference") if is_formula else DIFFERENT
     return result
 
 

@@ -91,9 +91,14 @@ def same_quantity(reference: Node, answer: Node, context: Context) -> Result | N
     wanted = as_measured(wanted) if wanted_unit and wanted_text and "$" not in wanted_text else wanted
     # Words after a unit, or in place of one, must not disagree.
     nouns = [
-        {word.removesuffix("s") for word in word_list(text) if word.isalpha()} for text in (wanted_rest, given_rest)
+        {word.removesuffix("s") for word in word_list(text) if word.isalnum()} for text in (wanted_rest, given_rest)
     ]
     is_half_read = bool(wanted_text and given_text and (wanted_unit is None) != (given_unit is None))
+    is_half_read |= (
+        holds(wanted, "percent") != holds(given, "percent")
+        and not (wanted_text and given_text)
+        and bool(wanted_text) != holds(wanted, "percent")
+    )
     disagree = is_half_read or not (nouns[0] <= nouns[1] or nouns[1] <= nouns[0])
     doubt = "the units or words after the two values differ" if disagree else ""
     if not (wanted_unit and given_unit) or wanted_unit == given_unit or {wanted_text, given_text} == {"£", "pounds"}:

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from mathmark.grading.compare.accounts import MATCH_CHECKS, REFUSAL_CHECKS
 from mathmark.grading.compare.choices import same_choice, unstyled
-from mathmark.grading.compare.context import DIFFERENT, SAME, Context, Result, accept, decide, refuse
+from mathmark.grading.compare.context import DIFFERENT, SAME, Context, Result, accept, decide, doubted, refuse
 from mathmark.grading.compare.form import FORM_RULES, leaves_an_operator
 from mathmark.grading.compare.objects import same_object
 from mathmark.grading.compare.readings import OTHER_READINGS, RIVAL_READINGS
 from mathmark.grading.compare.statuses import same_status, status_of
-from mathmark.grading.compare.words import implied_polarity, names_only, polarity, same_property, same_words, word_list
+from mathmark.grading.compare.words import implied_polarity, names_only, polarity, same_words, word_list
 from mathmark.grading.read.answers import answer_tokens, read
 from mathmark.grading.read.asides import Reading
 from mathmark.grading.wanted import Kind
@@ -26,6 +26,7 @@ _WHOLE = re.compile(r"[0-9]{1,99}")
 _ARITHMETIC = re.compile(r"(?:[+\d{}. ]|\\(?:d?frac|sqrt|pi))*+")
 _YES_OR_NO = re.compile(r"(?i)yes|no|true|false|correct")
 _RANGE = re.compile(r"^\$?(\d+(?:\.\d+)?) *(?:[-–—]|--|to) *(\d+(?:\.\d+)?)\$?(?=$| [a-z]{3})")
+_SHORT_ANSWER = 8
 _FROM_A_SENTENCE = "its yes or no was inferred from a sentence"
 
 
@@ -74,7 +75,7 @@ def _same_mathematics(wanted: Reading, given: Reading, context: Context) -> Resu
         return result if other is None else other._replace(remark=other.remark or ("" if other else result.remark))
     if result and wanted.node != given.node:
         result = _overruled(result, decide(FORM_RULES, wanted.node, given.node, context))
-    if result and result.rule != "definition":
+    if result:
         result = _overruled(result, decide(MATCH_CHECKS, wanted, given, context))
     return result
 
@@ -123,9 +124,22 @@ def _same_after_yes(reference: str, answer: str, context: Context) -> Result:
     if all(polarity(word) is not None or word in (",", ";", "and") for word in said[0]) and len(said[0]) > 1:
         wanted, given = ([polarity(word) for word in side if polarity(word) is not None] for side in said)
         return Result(wanted == given)
-    numbers = [{word for word in side if word[0].isdigit()} for side in said]
-    is_lacking = numbers[0] - numbers[1] and (numbers[1] or context.question.asks_for_several)
-    return accept("", "the values after the yes or no differ" if is_lacking else "")
+    return doubted(SAME, _doubt_of_values(reference, answer, context))
+
+
+def _doubt_of_values(reference: str, answer: str, context: Context) -> str:
+    """The verdict rested on words, though there is mathematics beside them."""
+    wanted, given = (
+        {
+            word
+            for word in word_list(text)
+            if (word == "infinite" or not word.isalpha() or len(word) == 1) and word not in ",;a"
+        }
+        for text in (reference, answer)
+    )
+    is_short = len(word_list(reference)) <= _SHORT_ANSWER
+    differ = wanted and wanted != given and ((given and is_short) or context.question.asks_for_several)
+    return "the values beside its words differ" if differ else ""
 
 
 def _status(texts: Texts, context: Context) -> Result | None:
@@ -134,7 +148,10 @@ def _status(texts: Texts, context: Context) -> Result | None:
     if given == "cannot be determined" and texts.reference.strip(".").lower() == "none":
         # That is how some banks mark a problem that lacks a fact.
         return SAME
-    return same_status(wanted, given, context) if wanted and given else None
+    if not (wanted and given):
+        return None
+    result = same_status(wanted, given, context)
+    return doubted(result, _doubt_of_values(texts.reference, texts.answer, context)) if result else result
 
 
 def _words(wanted: Reading, given: Reading, texts: Texts, context: Context) -> Result | None:
@@ -147,8 +164,6 @@ def _words(wanted: Reading, given: Reading, texts: Texts, context: Context) -> R
         return SAME
     if is_name and names_only(texts.reference, texts.statement, question):
         return accept("", "the name was picked out of a sentence")
-    if same_property(texts.reference, texts.answer):
-        return accept("", "the two may be about different numbers")
     # Multiplied out, Amy would equal May.
     are_letters = all(token.kind == "letter" for token in wanted.tokens + given.tokens) and len(wanted.tokens) > 2
     if not (is_name and are_letters):

@@ -150,7 +150,7 @@ def _same_collection(reference: Node, answer: Node, context: Context) -> Result 
         )
     if len(wanted) > 1 and (len(given) == 1 or question.wants(Kind.SOLUTIONS)):
         shorter = _distinct(wanted, context)
-        wanted = shorter if len(shorter) == 1 or question.wants(Kind.SOLUTIONS) else wanted
+        wanted = shorter if len(set(wanted)) > len(shorter) == 1 or question.wants(Kind.SOLUTIONS) else wanted
     given = _distinct(given, context) if len(given) > len(wanted) else given
     if len(wanted) == len(given):
         return pair_off(wanted, given, context)
@@ -196,7 +196,8 @@ def _same_list(wanted: list[Node], given: list[Node], is_bare: bool, context: Co
     if not result or len(wanted) < 2 or not is_bare or all(names[1]) or rows_of(wanted[0]):
         return result
     is_sequence = are_different or question.asks_for_order
-    is_free = not is_sequence and (not question.is_known or question.wants(Kind.UNORDERED))
+    has_repeats = len(set(wanted)) < len(wanted)
+    is_free = not is_sequence and (not (question.is_known or has_repeats) or question.wants(Kind.UNORDERED))
     if is_free or context.in_order(wanted, given):
         return result
     return (

@@ -61,7 +61,6 @@ _OPPOSITES = {
     "increasing": "decreasing",
 }
 _PLAIN_NO = re.compile(r"\bno[}*]*\s*[,.;:!(–—-]|\bno (?:it|the|there|because)\b", re.IGNORECASE)
-_ABOUT_NUMBERS = words("all any every positive integer number natural is are must be a an that which")
 _DEFEATS = words("lose loses lost loser and")
 _CONCLUSIONS = words("so thus therefore hence")
 _ALTERNATIVES = tuple(
@@ -244,16 +243,3 @@ def names_only(reference: str, answer: str, question: Question) -> bool:
     } - _EMPTY
     spoilers = rivals - set(wanted) | _NEGATIONS | _DOUBTS | _DEFEATS
     return spoilers.isdisjoint(clause) and "than" not in word_list(answer) and question.is_known
-
-
-def same_property(reference: str, answer: str) -> bool:
-    """As "all odd positive integers" and "n is odd" have."""
-    wanted, given = (
-        [
-            word
-            for word in _core(word_list(text))
-            if word not in _ABOUT_NUMBERS and not (len(word) == 1 and word.isalpha())
-        ]
-        for text in (reference, answer)
-    )
-    return wanted == given and len(wanted) == 1 and wanted[0] in ("odd", "even", "prime", "composite")

@@ -125,17 +125,3 @@ def with_whole_denominators(tokens: list[Token], *, after_numbers: bool = True) 
         if factors > 1:
             changed[index + 1 : end] = [Token("sign", "{"), *changed[index + 1 : end], Token("sign", "}")]
     return changed
-
-
-def with_short_arguments(tokens: list[Token]) -> list[Token]:
-    """With cos 2t e^t as cos(2t) times e^t: an argument without brackets ends at its first space."""
-    changed: list[Token] = []
-    length = None
-    for token, before in zip(tokens, [TIMES, *tokens], strict=False):
-        if length and token.spaced and token.kind == "letter" and before.text not in "^_":
-            changed, length = [*changed, TIMES], None
-        if length is not None:
-            length = length + 1 if token.kind in ("number", "letter") else None
-        length = 0 if token.kind == "function" else length
-        changed.append(token)
-    return changed

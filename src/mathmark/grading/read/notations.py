@@ -77,10 +77,6 @@ _REWRITES: dict[str, tuple[str, _Replacement]] = {
     ),
     "a star": (rf"({_LETTER}|\}}|_\d)\^(?:\{{ ?(?:\*|\\ast|\\star) ?\}}|\*|\\ast|\\star)", r"\1_{star}"),
     "a doubled letter that is no set": (r"\\mathbb ?\{?([EPV])\}?|\\(P)r\b", r"\1\2"),
-    "an end mark": (r"(?:\\(?:checkmark|blacksquare|square|qed)|[✓✔✅∎□■])\W*$", ""),
-    "elsewhere": (r"\b(?:elsewhere|else|o\.w)\b(?=[^\\]*\\end)", "otherwise"),
-    "per annum": (r"\bp\.a\.?", "per year"),
-    "rupees": (r"^(?:\\text\{)?Rs\.? ?\}?", "₹"),
     "a power before the subscript": (
         r"(?<![A-Za-z\\])((?!\\(?:[io]*int|sum|prod|big)|[CPA])(?:\\[A-Za-z]+|[^\W\d_]))(\^(?:\d|\{\d\}))(_(?:\w|\{[^{}]*\}))",
         r"\1\3\2",

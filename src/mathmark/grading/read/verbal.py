@@ -134,8 +134,8 @@ def _suffix(names: list[str], index: int, before: list[Token]) -> tuple[int, str
     word = names[index]
     if names[index : index + 3] == ["and", "a", "half"]:
         return 3, r"\frac{1}{2}"
-    if word in SCALES:
-        return 1, f"*{SCALES[word]}"
+    if scale := SCALES.get(word.removesuffix("s")):
+        return 1, f"*{scale}"
     if word in _SUFFIXES:
         return 1, _SUFFIXES[word]
     end = index + 1 + (word == "-" and index + 1 < len(names))
