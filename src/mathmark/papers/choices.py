@@ -12,13 +12,16 @@ from mathmark.papers.outline import Choice, Item, Reading
 from mathmark.papers.text import prose, sentences
 
 _NUMBER = "|".join([r"(?<![\d.,])\d{1,2}(?![\d%]|[.,]\d)", *(each.pattern for each in words.NUMBERS)])
-_COUNT = re.compile(
-    rf"(?P<count>{_NUMBER})(?: \(\d+\))?(?: and only \w+)?"
-    rf"(?P<of>(?: \w+)? ?{words.OUT_OF.pattern}(?: \w+){{0,3}}? ?(?P<among>{_NUMBER})?)?"
-    rf"(?P<noun>(?: \w+){{0,3}}? ?[道个小]? ?{words.QUESTIONS.pattern}| best)?"
+_COUNT = re.compile(_NUMBER)
+# What may follow a count: "(3) of the following five problems", "exercices parmi les 4", "from Section B".
+_NOUN = re.compile(rf"(?: ?\S+){{0,5}}? ?{words.QUESTIONS.pattern}")
+_OUT_OF = re.compile(rf"(?: \S+){{0,3}}? ?{words.OUT_OF.pattern}(?:(?: \S+){{0,3}}? ?(?P<among>{_NUMBER}))?")
+_NO_COUNT = re.compile(
+    rf"(?:{words.QUESTIONS.pattern}|{words.SECTION.pattern}|{words.ALL.pattern}(?: \w+)?|\d ?[-,]+) ?\Z"
 )
 _SECTION = re.compile(rf"{words.SECTION.pattern} ([a-h]|[ivx]+|\d)\b")
 _TOTAL = re.compile(rf"{words.TOTAL.pattern}(?: ?[^\W\d]+){{0,5}}?[\s:=&|]*({AMOUNT})(?!\d) ?([^\W\d]*|%)")
+_COMPULSORY = re.compile(rf"{words.QUESTION.pattern} \d|compuls|oblig|pflicht|least|minim|mindest|moins")
 _STATED_RULE = re.compile(r"best (\d+) of (.+)")
 
 
@@ -69,7 +72,7 @@ def marks_for_each(outside: Sequence[Passage], questions: Sequence[Item]) -> dic
             if (
                 each
                 and stated
-                and not re.search(r"wrong|incorrect|deduct|lose|part\b|falsch|fausse|错", said[: each.end() + 25])
+                and not re.search(r"wrong|incorrect|deduct|lose|each part|falsch|fausse|错", said[: each.end() + 25])
             ):
                 nearest = min(
                     stated, key=lambda match: min(abs(match.start() - each.end()), abs(match.end() - each.start()) + 3)
@@ -109,6 +112,11 @@ def apply_rules(reading: Reading, outside: Sequence[Passage]) -> None:
             if not any(set(rule.questions) & set(each.questions) for each in reading.choices):
                 reading.choices.append(rule)
             unsure += [passage.block] * (not is_sure or rule not in reading.choices)
+    versions = [section_of(each, outside, count) for each in outside if _is_a_version(each)]
+    if len(versions) > 1 and len(set(map(len, versions))) == 1 and versions[0] and not reading.choices:
+        # The nearest rule that there is to a choice between whole papers.
+        reading.choices.append(Choice(len(versions[0]), tuple(n for each in versions for n in each)))
+        unsure.append(next(filter(_is_a_version, outside)).block)
     totals = {total: each.block for each in outside if each.position in (0, count) for total in _totals(each, outside)}
     own = [each.all_marks() for each in reading.questions if not each.bonus]
     if totals and not reading.choices and len(set(own)) == 1 and own[0] and max(totals) % own[0] == 0:
@@ -125,7 +133,8 @@ def apply_rules(reading: Reading, outside: Sequence[Passage]) -> None:
     if totals:
         reason = f"it states a total of {max(totals):g} marks, but those that were read come to {marks:g}."
         reading.doubts.append(Doubt.about(totals[max(totals)], reason))
-    taken = "; ".join(map(reading.name_of, reading.choices))
+    unsure += [each.block for each in outside if not reading.choices and _hints_at_a_choice(each)][:1]
+    taken = "; ".join(map(reading.name_of, reading.choices)) or "every question counts"
     reading.doubts += [
         Doubt.about(each, f"it may be a choice rule. This was taken: {taken}.") for each in unsure if marks
     ]
@@ -144,38 +153,52 @@ def _take_stated(reading: Reading, block: Block) -> None:
 
 def _rules(passage: Passage, outside: Sequence[Passage], reading: Reading) -> Iterator[tuple[Choice, bool]]:
     """Each rule that a passage may state, and whether it plainly does."""
-    questions = reading.questions
+    questions, size = reading.questions, len(reading.questions)
     for said in _statements(passage):
         for found in _COUNT.finditer(said) if words.CHOOSE.search(said) else ():
-            rest = said[found.end("count") :]
-            named = _named_section(rest[:60], outside, len(questions)) or _named_section(
-                said[:25], outside, len(questions)
+            rest, count = said[found.end() :], number_in(found[0]) or 0
+            named = _named_section(rest[:60], outside, size) or _named_section(said[:25], outside, size)
+            out_of = _OUT_OF.match(rest)
+            among = number_in(out_of["among"] or "") if out_of else None
+            is_a_count = _NOUN.match(rest[:50]) or among or (out_of and (named or "following" in rest[:20]))
+            is_an_article = count == 1 and not (out_of and out_of.end() < 18) and not re.search(r"only|any|任选", said)
+            is_a_measure = with_unit(said[found.start() :][:12]) or (
+                words.ROOM.begin(rest.strip()) and not _NOUN.match(rest[:12])
             )
-            is_a_count = found["noun"] or found["among"] or (found["of"] and (named or "following" in rest[:20]))
-            is_a_label = re.search(
-                rf"(?:{words.QUESTIONS.pattern}|{words.SECTION.pattern}|{words.ALL.pattern}(?: \w+)?) \Z",
-                said[: found.start()],
-            )
-            is_an_article = number_in(found["count"]) == 1 and not found["of"] and not re.search(r"only|any|任选", said)
-            if not is_a_count or is_a_label or is_an_article or with_unit(said[found.start() :][:12]):
+            if (
+                not is_a_count
+                or words.VERSION.search(rest[:30])
+                or is_an_article
+                or is_a_measure
+                or _NO_COUNT.search(said[: found.start()])
+            ):
                 continue
-            reach = named or (
-                range(len(questions))
-                if passage.position == len(questions)
-                else section_of(passage, outside, len(questions))
-            )
+            reach = named or (range(size) if passage.position == size else section_of(passage, outside, size))
             positions = [each for each in reach if not questions[each].bonus]
-            count, among = number_in(found["count"]) or 0, number_in(found["among"] or "")
-            is_mixed = not named and bool(
-                re.search(rf"{words.QUESTION.pattern} \d|compuls|oblig|pflicht|least|minim|mindest|moins", said)
-            )
-            if (compulsory := re.search(rf"{words.QUESTION.pattern} 1\b", said)) and not named:
-                positions = positions[bool(compulsory) :]
+            is_mixed = not named and bool(_COMPULSORY.search(said))
+            if not named and re.search(rf"{words.QUESTION.pattern} 1\b", said):
+                positions = positions[1:]
             if among and count < among < len(positions):
                 positions, is_mixed = positions[-among:], True
             if 0 < count < len(positions):
                 is_even = len({questions[each].all_marks() for each in positions}) == 1
                 yield Choice(count, tuple(positions)), is_even and not is_mixed
+                break
+
+
+def _is_a_version(passage: Passage) -> bool:
+    label = label_of(passage.block)
+    return passage.kind == "heading" and label is not None and label.word in words.VERSION
+
+
+def _hints_at_a_choice(passage: Passage) -> bool:
+    return any(
+        words.CHOICE.search(said)
+        and _COUNT.search(said)
+        and (words.QUESTIONS.search(said) or words.VERSION.search(said))
+        and not re.search(r"answer\b|correct|选项", said[-40:])
+        for said in _statements(passage)
+    )
 
 
 def _totals(passage: Passage, outside: Sequence[Passage]) -> Iterator[float]:

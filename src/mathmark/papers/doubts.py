@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from pathlib import PurePath
 
 from mathmark.papers import words
 from mathmark.papers.answers import gives_itself_away
@@ -11,9 +10,10 @@ from mathmark.papers.blocks import MARKERS_KINDS, OPENING_KINDS, Block, Document
 from mathmark.papers.labels import counts_of, is_bonus_label, label_of, run_in
 from mathmark.papers.marks import stated_in, with_unit
 from mathmark.papers.outline import Item, Reading
-from mathmark.papers.text import COMMAND, has_maths, is_empty, is_task, prose, word_count
+from mathmark.papers.text import COMMAND, MATHS, has_maths, is_empty, is_task, prose, speaks_of_solutions, word_count
 
 _ASKED = (*OPENING_KINDS, "text", "stem", "option", "shared")
+_KEY = r"[\[{](?:[A-HTV]|[Tt]rue|[Ff]alse)[\]}]"
 _CHOICE_OF_PARTS = re.compile(
     rf"{words.CHOOSE.pattern} (?:{'|'.join(each.pattern for each in words.NUMBERS[:5])}|\d) {words.OUT_OF.pattern}"
 )
@@ -37,14 +37,19 @@ def _about_block(block: Block, role: Role) -> str:
     label = label_of(block)
     if role.kind in _ASKED and block.doubt:
         return block.doubt
-    if role.kind in ("text", "stem", "shared") and not block.opens:
-        if label and label.word in words.QUESTION and "\n\n" in block.gap and has_maths(block.text):
+    if role.kind == "solution" and not (block.is_for_markers or role.of) and prose(block.text).endswith("?"):
+        return "it follows a solution's label but reads like a question, and is not asked."
+    if role.kind in ("text", "stem", "shared"):
+        if label and label.printed and label.word in words.QUESTION and "\n\n" in block.gap and has_maths(block.text):
             return "it looks like the start of a question, but does not count on from the last."
         found = run_in(block.text)
         if found and found[1] not in words.PROOF:
             return "it may be a solution, and is asked."
     if role.kind in ("cover", "shared") and (has_maths(block.text) or stated_in(block.text)):
         is_numbered = label or (block.opens and block.opens.label) or is_bonus_label(prose(block.text))
+        is_numbered = is_numbered or (
+            has_maths(block.text) and ("?" in prose(block.text) or stated_in(block.text)) and role.kind == "shared"
+        )
         if is_numbered and is_task(block.text) and not words.ROOM.search(prose(block.text)):
             return "it looks like a question, but stands outside those that were found."
     return ""
@@ -68,6 +73,10 @@ def _gaps(items: Sequence[Item], blocks: Sequence[Block]) -> Iterator[Doubt]:
 def _about_prompts(reading: Reading, document: Document) -> Iterator[Doubt]:
     unread = "; ".join(f"{file} was not read, since {reason}" for file, reason in document.unread.items())
     undefined: dict[str, Item] = {}
+    if len(reading.questions) == 1 and sum(map(is_task, reading.questions[0].text.split("\n\n"))) > 3:
+        yield Doubt.about(
+            document.blocks[reading.questions[0].block], "all was read as one question, but it sets many tasks."
+        )
     for question in reading.questions:
         for item in question.walk():
             block, text = document.blocks[item.block], f"{item.lead_in}\n{item.text}\n{item.closing}"
@@ -80,6 +89,8 @@ def _about_prompts(reading: Reading, document: Document) -> Iterator[Doubt]:
             for name in COMMAND.findall(text):
                 if f"\\{name}" in document.undefined:
                     undefined.setdefault(f"\\{name}", item)
+                    if name.startswith("if") or re.search(rf"\\{name}{_KEY}", MATHS.sub("", text)):
+                        yield Doubt.about(block, f"\\{name} is not defined here, and may hold or hide an answer.")
     if undefined:
         names = ", ".join(list(undefined)[:12])
         if unread:
@@ -113,13 +124,8 @@ def _about_solutions(reading: Reading, document: Document, roles: Sequence[Role]
     if not reading.questions or any(each.is_solved() for question in reading.questions for each in question.walk()):
         return
     first = reading.questions[0].block
-    name = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W\d_]+", " ", PurePath(document.name).stem)
     titles = [prose(each.text) for each in document.blocks[:first] if word_count(each.text) < 8 and not each.opens]
-    is_named = any(
-        each in words.KEY or each == "cor" or (each in words.SOLUTION and each not in words.PROOF)
-        for each in name.split()
-    )
     is_titled = any(words.KEY.search(each) and not each.endswith((".", ":", "!")) for each in titles)
-    if (is_named or is_titled) and not any(role.kind in MARKERS_KINDS for role in roles):
+    if (speaks_of_solutions(document.name) or is_titled) and not any(role.kind in MARKERS_KINDS for role in roles):
         reason = "the paper's name or title speaks of solutions, but none was found, so they may be in the prompts."
         yield Doubt.about(document.blocks[first], reason)

@@ -23,28 +23,34 @@ STYLES: dict[str, list[str]] = {
 
 _WORD = r"[^\W\d_]{1,24}"
 _NUMBER = r"\d{1,3}(?:\.\d{1,3})*"
+# With its section's letter in front, as in B3.
+_LETTERED = rf"(?:[A-H]\.?)?{_NUMBER}"
 _SIGN = r"(?:\s|\$?\\(?:big)?star\$?|[★☆†]|\\S\b|§)*"
 _WORDED = re.compile(
     rf"""{_SIGN}[\[【]?(?:
         第\s*(?P<han>\d+|[一二三四五六七八九十]+)\s*(?P<unit>部分|[题題問问部])
       | (?P<before>\d{{1,2}})(?:\.|\.?[ªºa]|\$\^\{{?a\}}?\$)\s*(?P<noun>{_WORD})(?=\s*(?:$|[:.(\[–—-]))
       | (?P<word>{_WORD}(?:\s+{_WORD}){{0,3}}?)\.?\s*(?:(?:[Nn]\s*[°º]|[Nn][or]\.|\\no\b|№|\\?\#)\s*)?
-        (?:(?P<number>{_NUMBER})(?![\d,]\d|\d)|(?<=\s)\(?(?P<letter>[IVX]{{1,4}}|[A-Za-z])(?![\w'’])\)?
+        (?:(?P<number>(?:(?<=\s)[A-H]\.?)?{_NUMBER})(?![\d,]\d|\d)|(?<=\s)\(?(?P<letter>[IVX]{{1,4}}|[A-Za-z])(?![\w'’])\)?
           |(?<=[题題問])(?P<numeral>[一二三四五六七八九十]+))
     )[\]】]?(?P<stop>\s*(?:[.:)：．、]|[-–—]+(?=\s))+)?""",
     re.VERBOSE,
 )
+# Its number may be a counter that LaTeX keeps by itself.
+_UNNUMBERED = re.compile(
+    rf"{_SIGN}(?P<word>{_WORD})(?:\s*\\(?:the\w+|arabic \w+)\.?)*(?:\s*[.:]|(?=\s*(?:$|[(\[–—-]|\d+ )|\s\s))"
+)
 _BARE = re.compile(
     rf"""{_SIGN}(?:-\s+)?(?:(?P<circled>[①-⑩])
-      | (?P<open>[(（\[])?\s?(?P<label>{_NUMBER}|[ivx]{{2,5}}|[IVX]{{2,5}}|[一二三四五六七八九十]{{1,3}}|[^\W\d_])
-        (?P<stop>\s?[°º]?[)）\]]\.?|\.[-)]|[．、]|[.:/°º](?!\d|[^\W\d]\.)|\s[-–—](?=\s))?)""",
+      | (?P<open>[(（\[])?\s?(?P<label>{_LETTERED}|[ivx]{{2,5}}|[IVX]{{2,5}}|[一二三四五六七八九十]{{1,3}}|[^\W\d_])
+        \\?(?P<stop>\s?[°º]?[)）\]]\.?|\.[-)]|[．、]|[.:/°º](?!\d|[^\W\d]\.)|\s[-–—](?=\s))?)""",
     re.VERBOSE,
 )
 _RUN_IN = re.compile(
     rf"\s*(?:-\s+)?[\[【(]?(?P<words>(?:{_WORD}\s+)??(?:{_WORD}(?:\s+scheme)?))(?P<stop>\s*[.:：\]】)]+|[ \t]*(?:\n|$))"
 )
-_EMPHASIS = re.compile(r"\\(?:text(?:bf|it|sc|sl)|emph|bf|it|sc|em|u(?:nder)?line|[Ll]arge)|[*_]|<(?:b|i|strong)>")
-_ARRANGING = re.compile(r"\\(?:begin|end)\{(?:center|flushleft)\}")
+_EMPHASIS = re.compile(r"\\(?:text(?:bf|it|sc|sl)|emph|bf|it|sc|em|fbox|u(?:nder)?line|[Ll]arge)|[*_]|<(?:b|i|strong)>")
+_ARRANGING = re.compile(r"\\(?:begin|end)\{(?:center|flushleft)\}|\\centerline|\\par\b")
 _QUALIFIERS = words.Words("worked model final sample suggested correct official my short")
 _WRITING_SPACE = re.compile(
     rf"[\s$]*(?:\\?_\\?_|\.\.\.|…|{BLANK}|\\(?:underline\{{\\h|rule|hrulefill|dotfill|hspace|[a-z]+box\[))"
@@ -62,10 +68,11 @@ class Label(NamedTuple):
     shape: str = ""
 
 
+@lru_cache(maxsize=4096)
 def counts_of(printed: str) -> dict[str, int]:
     """What a label may count, by style: "i" is the ninth letter or the first roman numeral."""
-    if re.fullmatch(_NUMBER, printed):
-        return {"1": int(printed.rpartition(".")[2])}
+    if re.fullmatch(_LETTERED, printed):
+        return {"1": int(re.findall(r"\d+", printed)[-1])}
     return {style: labels.index(printed) + 1 for style, labels in STYLES.items() if printed in labels}
 
 
@@ -81,19 +88,29 @@ def typed_label(text: str, *, is_heading: bool = False) -> Label | None:
     if found := _WORDED.match(start):
         word = " ".join(words.folded(found["unit"] or found["noun"] or found["word"]).split())
         printed = found["han"] or found["before"] or found["number"] or found["letter"] or found["numeral"]
-        is_known = any(word in each for each in (words.QUESTION, words.SECTION, words.PART))
+        is_known = any(word in each for each in (words.QUESTION, words.SECTION, words.PART, words.VERSION))
         rest = start[found.end() :]
         is_apart = found["stop"] or (_LIKELY_START.match(rest) and (is_known or not rest.strip()))
         is_label = is_known or not (found["noun"] or found["letter"] or len(word) < 2)
+        # In "Answer. 2" the number is the answer.
+        is_label = is_label and not (
+            any(word in each for each in (words.SOLUTION, words.ANSWER))
+            and re.search(r"[.}*]", text[found.end("word") : found.end() - len(found["stop"] or "") - len(printed)])
+        )
         if is_label and (stands_out or is_apart or found["unit"]) and counts_of(printed):
             return Label(word, printed, found.end())
+    if stands_out and (found := _UNNUMBERED.match(start)) and found["word"] in words.QUESTION and found["word"][2:]:
+        return Label(words.folded(found["word"]), "", found.end())
     found = _BARE.match(start)
     if found is None or not counts_of(printed := found["circled"] or found["label"]):
         return None
     stop, rest = (found["stop"] or "").strip(), text[found.end() :]
-    if found["open"] and (not stop.startswith((")", "）", "]")) or (found["open"] == "[" and not stands_out)):
+    if found["open"] and (
+        not stop.startswith((")", "）", "]"))
+        or not (printed.isdecimal() or (printed.isalpha() and stop[0] != "]") or "." in printed)
+    ):
         return None
-    is_number = printed[0].isdecimal()
+    is_number = printed[-1].isdecimal()
     if not stop and not found["circled"]:
         alone = is_heading or (stands_out and rest.startswith(("}", "*"))) or re.match(r" ?\([a-z]\)", rest)
         if not (is_number and alone):
@@ -102,7 +119,12 @@ def typed_label(text: str, *, is_heading: bool = False) -> Label | None:
         stop == "." and not is_number and start[found.end() :][:1].strip()
     ):
         return None
-    return Label("", printed, found.end(), "()" if found["open"] else ")" if ")" in stop else ".")
+    return Label(
+        "",
+        printed,
+        found.end(),
+        "[]" if found["open"] == "[" else "()" if found["open"] else ")" if ")" in stop else ".",
+    )
 
 
 def label_of(block: Block) -> Label | None:
@@ -112,7 +134,7 @@ def label_of(block: Block) -> Label | None:
         return label
     if label.word:
         return label if label.word in words.QUESTION and frame.label in ("", label.printed) else None
-    fits = ")" in label.shape if frame.kind == "part" else label.printed.isdecimal() and label.shape != "()"
+    fits = ")" in label.shape if frame.kind == "part" else label.printed.isdecimal() and label.shape in (".", ")")
     return label if fits and not frame.label else None
 
 
@@ -136,11 +158,12 @@ def run_in(text: str, *, is_heading: bool = False) -> tuple[Kind, str, int] | No
     elif found := _RUN_IN.match(start):
         first, _, word = " ".join(words.folded(found["words"]).split()).rpartition(" ")
         word, end = f"{first} {word}" if first and first not in _QUALIFIERS else word, found.end()
-        if word in words.PROOF and not stands_out and (not word.isascii() or ":" not in found["stop"]):
+        is_mid_sentence = found["words"][0].islower() and ":" not in found["stop"]
+        if not stands_out and (is_mid_sentence or (word in words.PROOF and not word.isascii())):
             return None
     elif is_heading and word_count(text) < 5 and (found := words.SOLUTION.search(prose(text))) and not is_task(text):
         word, end = found[0], len(text)
-    elif stands_out and (found := re.match(rf"{_WORD}(?=\}}|\*|_)", text[indent:])):
+    elif stands_out and (found := re.match(rf"{_WORD}(?=[}}*_]++(?! *[a-z]))", text[indent:])):
         word, end = found[0], indent + found.end()
     else:
         return None

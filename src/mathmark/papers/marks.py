@@ -15,7 +15,9 @@ _WITH_UNIT = re.compile(rf"(?<![\d.])(?P<sum>{_SUM})[\s-]*(?P<unit>[分点點%]|
 _AFTER_UNIT = re.compile(rf"(?P<unit>[^\W\d_]+)\s*[:=]\s*(?P<sum>{_SUM})")
 _BRACKETS = re.compile(r"[(\[（【]([^()\[\]（）【】]{1,60})[)\]）】]")
 _ONLY_NUMBERS = re.compile(rf"\s*/?\s*({_SUM})\s*")
-_IN_MATHS = re.compile(r"\$[\d\s.,+=(){}\[\]]+\$")
+_NUMBER_IN_MATHS = re.compile(r"\$[\d\s.,+={}]+\$")
+_DRAWING = re.compile(r"```.*?```|\\begin\{(\w*picture|verbatim|lstlisting|minted|asy)\}.*?\\end\{\1\}", re.DOTALL)
+_IN_THE_MARGIN = re.compile(r"(?m)\\(?:hfill|marginpar)[\s{]*(?:\\[a-z]+[\s{]*)*/?(\d\d?)\}*[ \t]*(?:\\\\)?$")
 _WRAPPER = re.compile(r"(?:(?:\\[a-z]+)?\{\s*(?:\\[a-z]+\s*)*|(\*{1,2}|_{1,2}))\Z")
 _GLUE = re.compile(r"(?:\\(?:hfill|q?quad|hspace\*?\{[^{}]*\}|normalfont|normalsize|textnormal|small)\s*)+\Z")
 
@@ -49,16 +51,11 @@ def marks_in_title(title: str, *, bare: bool = False) -> str:
 
 @lru_cache(maxsize=4096)
 def stated_in(text: str) -> list[Stated]:
-    def hidden(maths: re.Match[str]) -> str:
-        return (
-            maths[0].replace("$", " ")
-            if _IN_MATHS.fullmatch(maths[0]) and "(" not in maths[0] and "[" not in maths[0]
-            else "§" * len(maths[0])
-        )
+    def hidden(found: re.Match[str]) -> str:
+        return found[0].replace("$", " ") if _NUMBER_IN_MATHS.fullmatch(found[0]) else "§" * len(found[0])
 
-    bare = masked(re.sub(r"(?s)```.*?```", hidden, MATHS.sub(hidden, text)).replace("\\%", " %")).replace(
-        "\\times", "     ×"
-    )
+    bare = MATHS.sub(hidden, _DRAWING.sub(hidden, text))
+    bare = masked(bare.replace("\\%", " %").replace("\\times", "     ×"))
     found = [each for match in _BRACKETS.finditer(bare) if (each := _in_brackets(match, bare, text))]
     for match in with_unit(bare):
         before, after = bare[: match.start()], bare[match.end() :]
@@ -72,6 +69,7 @@ def stated_in(text: str) -> list[Stated]:
             total = re.search(rf"{words.TOTAL.pattern}[\s:]*\Z", words.folded(before))
             start = match.start() - (len(total[0]) if total else 0)
             found.append(Stated(start, match.end(), amount_of(match["sum"]), is_total=bool(total)))
+    found += [Stated(*each.span(1), amount_of(each[1])) for each in _IN_THE_MARGIN.finditer(text)]
     return sorted(found)
 
 
@@ -89,7 +87,7 @@ def _in_brackets(found: re.Match[str], bare: str, text: str) -> Stated | None:
         is_small = amount_of(numbers[1]) <= 200
         return Stated(*found.span(), amount_of(numbers[1])) if is_marks and is_small else None
     stated = [*with_unit(found[1]), *(each for each in _AFTER_UNIT.finditer(found[1]) if each["unit"] in words.MARKS)]
-    if opens:
+    if opens or (closes and before.rstrip().endswith((".", "?"))):
         stated += [
             each for each in _WITH_UNIT.finditer(found[1]) if each["unit"] == "%" and each[0] == found[1].strip()
         ]
@@ -113,9 +111,10 @@ def marks_in(text: str, parts: int = 1) -> float | None:
     found = stated_in(text)
     if totals := [each.amount for each in found if each.is_total]:
         return totals[0]
+    parts = parts or len(re.findall(r"\\item\b|(?<!\S)\(?(?:[a-h]|\d)\) ", text))
     amounts = [each.amount * (max(parts, 1) if each.is_for_each else 1) for each in found]
-    if len(amounts) > 2 and amounts[0] == sum(amounts[1:]):
-        return amounts[0]
+    if len(amounts) > 2 and 2 * max(amounts[0], amounts[-1]) == sum(amounts):
+        return sum(amounts) / 2
     return sum(amounts) if amounts else None
 
 

@@ -16,7 +16,7 @@ _OUTSIDE = ("heading", "shared", "cover", "unknown", "choice")
 _RANGE = re.compile(rf"{words.QUESTIONS.pattern} (\d+)(?: ?(?:-+|–|,|[^\W\d]{{1,7}}) ?(\d+))+")
 _NEXT = re.compile(r"(?:next|following) (\w+ )?(?:question|problem)(s?)")
 _LINE_BREAKS = re.compile(
-    r"\A(?:\s|\\\\(?:\[[^\]]*\])?|\\par\b|\\newline\b|\\q?quad\b|:|\.(?=\s)|\{\\? ?\})+|(?:\s|\\par\b)+\Z"
+    r"\A(?:\s|\\\\(?:\[[^\]]*\])?|\\par\b|\\newline\b|\\q?quad\b|~|:|\.(?=\s)|\{\\? ?\})+|(?:\s|\\par\b|(?<=\s)\{\})+\Z"
 )
 
 
@@ -245,7 +245,13 @@ class _Assembly:
     def _finish(self, item: Item, name: str) -> None:
         for section in ("solution", "answer", "rubric"):
             setattr(
-                item, section, tidy(getattr(item, section) if self._is_stated else balanced(getattr(item, section)))
+                item,
+                section,
+                tidy(
+                    getattr(item, section)
+                    if self._is_stated
+                    else _LINE_BREAKS.sub("", balanced(getattr(item, section)))
+                ),
             )
         if not self._is_stated:
             answers.share_solutions(item)

@@ -31,7 +31,7 @@ _MARKUP = re.compile(
 )
 _ACCENT = re.compile(r"""\\['`^"~]\{?\\?([A-Za-z])\}?|\\[ck][ {]([A-Za-z])\}?|\{\\['`^"~]([A-Za-z])\}""")
 _SYMBOL = re.compile(
-    r"(?<![\\A-Za-z])[A-Za-z]|[=<>^]|\\(?!times|square|Box|bullet|(?:big)?star|q?quad|h?space|text)[a-z]"
+    r"(?<![\\A-Za-z])[A-Za-z]|[=<>^]|\\(?!times|sum|square|Box|bullet|(?:big)?star|q?quad|h?space|text)[a-z]"
 )
 _ENVIRONMENT = re.compile(r"\\(begin|end)\{([^{}]*)\}")
 _SENTENCE_END = re.compile(
@@ -42,6 +42,7 @@ _HOW_TO_ANSWER = re.compile(
     r"radian|degree|decimal|significant|exact (?:answer|value|form)|answers? exactly"
     r"|simplest|lowest|nearest|denot|notation|arrondi|rund|redond"
 )
+_DATE = re.compile(r"\d{4}|\d\.\d+\.\d|\d:\d\d|\byou|deadline|\d ?[ap]m\b")
 _ORDINAL = re.compile(r"\$\d*\^\{?(?:\\[a-z]+\{?\s*)?[a-zè]{0,4}\}*\$")
 _TABLE = re.compile(r"(?:^\|.*?\|[ \t]*(?:\n|\Z))+|\\begin\{(tabular|array|tikzpicture)\}.*?\\end\{\1\}", re.S | re.M)
 
@@ -78,6 +79,13 @@ def is_task(text: str) -> bool:
     return "?" in prose(text) or bool(words.TASK.search(prose(text)))
 
 
+def speaks_of_solutions(file_name: str) -> bool:
+    said = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W\d_]+", " ", file_name.rpartition(".")[0]).split()
+    return any(
+        each in words.KEY or each == "cor" or (each in words.SOLUTION and each not in words.PROOF) for each in said
+    )
+
+
 def is_empty(text: str) -> bool:
     return not masked(text).strip()
 
@@ -96,31 +104,26 @@ def sentences(text: str) -> list[tuple[str, str]]:
 def for_the_model(text: str, *, is_opening: bool = False) -> str:
     """The sentences of a text outside the questions that are not for the exam room. A cover's need a reason to stay."""
     is_rules = len(set(re.findall(words.ROOM.pattern, prose(text)))) > 1
+    is_cover = is_opening and not has_maths(text) and (is_rules or not words.DEFINING.search(prose(text)))
     kept = []
-    is_wanted: object
     for sentence, gap in sentences(_FRAME.sub("\n\n", text)):
         said = prose(sentence)
-        has_data = bool(re.search(r"\d", said)) and not re.search(r"\d{4}|\d\.\d+\.\d|\d:\d\d|\byou", said)
+        has_data = (
+            len(re.findall(r"\b\d+\b", said)) > is_opening and word_count(sentence) > 5 and not _DATE.search(said)
+        )
+        sets_out = bool(has_data or words.TASK.begin(said)) and not (is_rules and (is_opening or not has_data))
+        is_a_sentence = word_count(sentence) > 1 and (not is_opening or said.endswith((*".?:。",)))
+        if words.ROOM.search(said) or is_cover:
+            is_wanted = bool(_HOW_TO_ANSWER.search(said)) or (sets_out and is_a_sentence)
+        else:
+            is_wanted = is_a_sentence or (not is_opening and bool(EXHIBIT.search(sentence)))
         is_about_marks = re.search(rf"\d ?{words.MARKS.pattern}", said) or words.FAREWELL.begin(said)
         is_choice = words.CHOOSE.search(said) and (words.QUESTIONS.search(said) or words.ALL.search(said))
-        if words.ROOM.search(said):
-            is_wanted = _HOW_TO_ANSWER.search(said) or (
-                has_data and word_count(sentence) > 5 and not (is_rules and is_opening)
-            )
-            is_wanted = is_wanted or (not is_opening and words.TASK.begin(said) and not is_rules)
-        elif is_opening and not has_maths(text):
-            sets_out = words.TASK.begin(said) or (has_data and word_count(sentence) > 5)
-            is_wanted = (
-                _HOW_TO_ANSWER.search(said)
-                if is_rules
-                else words.DEFINING.search(said) or (sets_out and said.endswith((*".?:。",)))
-            )
-        else:
-            is_wanted = word_count(sentence) > 1 or EXHIBIT.search(sentence)
+        is_an_equation = re.search(r"[a-z)] ?= ?[-\d(a-z]", said) and "[" not in said
         if (
             has_maths(sentence)
-            or re.search(r"[a-z)] ?= ?[-\d(a-z]", said)
-            or (is_wanted and not (is_about_marks or is_choice))
+            or is_an_equation
+            or (is_wanted and not is_about_marks and (_HOW_TO_ANSWER.search(said) or not is_choice))
         ):
             kept.append(balanced(sentence) + gap)
     return tidy("".join(kept))

@@ -41,11 +41,14 @@ class Words:
 _compiled = lru_cache(maxsize=None)(re.compile)
 
 # What a numbered or framed thing is called.
-QUESTION = Words("""question problem exercise task q qn qu prob ex exo exer exercice problème aufgabe übung frage
-    übungsaufgabe hausaufgabe präsenzaufgabe ejercicio problema pregunta cuestión esercizio quesito domanda
+QUESTION = Words("""question problem exercise task q qn qu prob ex exo exr exer exercice problème aufgabe übung
+    frage übungsaufgabe hausaufgabe präsenzaufgabe ejercicio problema pregunta cuestión esercizio quesito domanda
     exercício questão zadanie zad pytanie задача задание вопрос упражнение завдання opgave vraag oefening uppgift
     oppgave tehtävä feladat úloha příklad soru exercici 题 题目 问题 习题 练习 問 問題 大問 演習 課題 문제""")
 PART = Words("part subpart subquestion subproblem subex* subq subtask subprob teilaufgabe apartado inciso item 小問")
+VERSION = Words(
+    "version versions variant* option options opción opciones opção opções opzione gruppe wersja вариант варіант"
+)
 SECTION = Words("""section part partie teil abschnitt parte sección seção sezione bloque grupo group część раздел
     часть deel del 部分 部""")
 NO_QUESTION = Words("""theorem lemma definition proposition corollary remark example figure fig table step case
@@ -74,8 +77,8 @@ HINT = Words("""hint* note remark indication* remarque hinweis* tipp bemerkung p
 
 # Marks, and which of them count.
 MARKS = Words("""mark marks mks mk mrks point points pt pts p pkt punkt punkte punkten be punto puntos pto ptos
-    punti ponto pontos valor valores val punkty punktów балл балла баллов б очк* бал бали балів punt punten punts
-    poäng poeng pont bod body bodů puan 分 点 點 점""")
+    punti ponto pontos valor valores val punkty punktów балл баллы балла баллов б очк* бал бали балів punt punten punts
+    poäng poeng pistettä pont bod body bodů puan 分 点 點 점""")
 TOTAL = Words("""total* out_of worth maximum maximal* max sur insgesamt gesamt* summe sobre razem łącznie suma
     всего итого максим* totaal 满分 总分 共 満点 合計 計""")
 EACH = Words("""each per every apiece chaque chacun* par je jede* jeweils pro cada ciascun* ogni każd* po кажд*
@@ -84,6 +87,9 @@ CHOOSE = Words("""answer attempt do solve complete choose select pick work submi
     choix répond* bearbeite* wähle* auswähl* beste* löse* elija* elegi* elige escog* escoj* conteste* responda*
     resuelv* resolver scegl* scelta svolg* risolv* escolh* resolva wybierz wybran* rozwiąż выбер* выбор любы*
     решите kies 任选 选做 選択 選び 選ん""")
+# Those of them that are seldom said of anything but a choice.
+CHOICE = Words("""choose best choisi* choix wähle* auswähl* elija* elegi* elige escog* escoj* scegl* scelta
+    escolh* wybierz выбор 任选 选做 選択""")
 NUMBERS = [
     Words("one un une eine einen uno una uma um jedno jedną одну один одно een 一"),
     Words("two deux zwei dos due dois duas dwa dwie две два двух twee 二 两"),
@@ -104,7 +110,7 @@ ALL = Words("all every both tous toutes alle todos todas tutti tutte wszystkie �
 # What a sentence does.
 TASK = Words("""find show prove evaluate compute calculate determine solve sketch explain simplify differentiate
     integrate state derive verify express describe construct estimate convert factor factorise factorize expand
-    draw true_or_false give what which how calcule* calcula calcular calculad montre* démontre* détermine* résou*
+    draw true_or_false give calcule* calcula calcular calculad montre* démontre* détermine* résou*
     trouve* donner donnez étudie* vérifie* exprime* justifie* déduire berechne* bestimme* zeige* beweise* löse*
     untersuche* begründe* skizziere* geben_sie demuestr* demostrar demonstre halla* halle encuentr* encontre
     encontrar determina determinar* resuelv* resolva resolver pruebe probar calcola* calcoli dimostra dimostrare

@@ -152,7 +152,11 @@ class _Reader:
             named = [each for each in frames if each.kind != "box"]
             is_hidden = "content-hidden" in about and "when-" not in about
             self._divs.append(
-                Frame("solution") if is_hidden else named[0] if named else Frame("box", "own " + about.strip("{}. "))
+                Frame("solution")
+                if is_hidden
+                else named[0]
+                if named
+                else Frame("box", "own " + "".join(re.findall(r"[^\W\d_]+", about)[:1]))
             )
             self.out.enter(self._divs[-1])
         elif self._divs:

@@ -1,13 +1,13 @@
 """Walk the blocks, and give each to a question, a part, a solution or the text outside them."""
 
-import re
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
 from mathmark.papers import words
 from mathmark.papers.blocks import MARKERS_KINDS, Block, Frame, Kind, Role
-from mathmark.papers.labels import after, is_bonus_label, label_in, label_of, run_in, unlabelled
+from mathmark.papers.labels import after, is_bonus_label, label_of, run_in, unlabelled
 from mathmark.papers.marks import stated_in, without_marks
 from mathmark.papers.structure.series import Opener, Series, asks
 from mathmark.papers.text import EXHIBIT, has_maths, is_empty, is_task, prose, word_count
@@ -29,6 +29,9 @@ class Node:
     is_bonus: bool = False
     label: str = ""
 
+    def own_text(self, blocks: Sequence[Block]) -> str:
+        return without_marks("\n\n".join([unlabelled(blocks[self.index]), *(blocks[each].text for each in self.text)]))
+
     def walk(self) -> list["Node"]:
         return [self, *(each for part in self.parts for each in part.walk())]
 
@@ -49,8 +52,6 @@ class Nesting:
         for index, block in enumerate(self._blocks):
             self._close(block)
             self._take(index, block)
-        for node in (each for question in self.questions for each in question.walk()):
-            self._fold_lists(node)
 
     def _close(self, block: Block) -> None:
         ended = (depth for depth, node in enumerate(self._open) if node.frame and node.frame not in block.inside)
@@ -113,7 +114,7 @@ class Nesting:
             return bool(level) and not self._open
         said, following = prose(block.text), self._next_start(index)
         is_formulae = words.FORMULAE.search(said[:80]) or (
-            self.questions[-1].parts and not said and has_maths(block.text)
+            self.questions[-1].parts and word_count(block.text) < 3 and has_maths(block.text)
         )
         if block.starts_page and following is None and is_formulae and not words.TASK.begin(said) and not opener:
             return True
@@ -122,6 +123,8 @@ class Nesting:
         if not level or (self._open and self._open[0].frame and not block.level):
             return False
         own = self._blocks[self.questions[-1].index].level
+        if opener and not opener.printed and opener.word in words.QUESTION and not block.level:
+            return is_task(self._own_text(self.questions[-1].walk()[-1]))
         if block.level:
             return block.level <= own or not (own or (opener and opener.style.islower()) or words.HINT.begin(said))
         if following is None:
@@ -163,9 +166,7 @@ class Nesting:
         return not (is_its_start or is_listed or heads_others or (len(self._open) > 1 and self._open[-1].frame))
 
     def _own_text(self, node: Node) -> str:
-        return without_marks(
-            "\n\n".join([unlabelled(self._blocks[node.index]), *(self._blocks[each].text for each in node.text)])
-        )
+        return node.own_text(self._blocks)
 
     def _begins_solving(self, index: int, block: Block) -> bool:
         frame = next((each for each in reversed(block.inside) if each.kind in MARKERS_KINDS), None)
@@ -190,10 +191,10 @@ class Nesting:
                 and self._step
             ):
                 kind = "solution"
-            if (label := label_of(block)) and label.word:
-                owner = next(
-                    (each for each in self.questions if each.opener and each.opener.printed == label.printed), None
-                ) or next(iter(self.questions[int(label.printed) - 1 :] if label.printed.isdecimal() else ()), owner)
+            if (label := label_of(block)) and label.word and self._next_start(index) is None:
+                # Below the last question, "Solution 2" is that of question 2, unless it is a second way.
+                named = (each for n, each in enumerate(self.questions, 1) if (each.label or str(n)) == label.printed)
+                owner = next((each for each in named if not any(part.solution for part in each.walk())), owner)
             held = tuple(
                 each
                 for each in block.inside
@@ -330,6 +331,8 @@ class Nesting:
         is_open_ended = bool(self._open) and not self._open[0].frame
         follows_a_break = block.starts_page or (index - 1 in self.roles and self.roles[index - 1].kind == "cover")
         is_last = index + 1 in self._starts or index + 1 == len(self._blocks)
+        if index + 1 == len(self._blocks) and is_open_ended and "\n\n" in block.gap and words.ROOM.begin(said):
+            return is_task(self._own_text(self._open[-1]))
         is_for_the_room = bool(words.ROOM.search(said)) and word_count(block.text) < 12
         return (
             is_open_ended
@@ -350,7 +353,7 @@ class Nesting:
             any(frame.kind == "item" and not frame.label for frame in block.inside)
             and self._blocks[question.index].inside[:1] != block.inside[:1]
         )
-        is_hint = words.HINT.begin(prose(block.text).lstrip("([")) or (
+        is_hint = words.HINT.begin(prose(block.text.lstrip("\\")).lstrip("([")) or (
             block.inside and block.inside[0].name in words.HINT
         )
         is_formula = has_maths(block.text) and not word_count(block.text) and self._next_start(index) is not None
@@ -387,79 +390,3 @@ class Nesting:
         ):
             node = self._open[-2]
         node.text.append(index)
-
-    def _fold_lists(self, node: Node) -> None:
-        """A list that holds choices or conditions is asked with the text around it, and not item by item."""
-        runs: list[list[Node]] = []
-        for part in node.parts:
-            starts_again = not runs or (part.opener is not None and part.opener.count == 1)
-            runs += [[part]] if starts_again else [[*runs.pop(), part]]
-        for place, run in enumerate(runs):
-            following = runs[place + 1][0] if place + 1 < len(runs) else None
-            if self._is_one_list(node, run, following):
-                style = "A" if run[-1].solution else "i" if node not in self.questions else "a"
-                for count, part in enumerate(run, 1):
-                    for each in part.walk():
-                        is_counted = each is part and (style == "A" or (each.frame and not each.frame.is_chosen))
-                        label = label_in(style, count) if is_counted else each.label if each.frame else ""
-                        self.roles[each.index] = Role("option", label=label)
-                        node.text += [each.index, *each.text]
-                        node.solution |= each.solution
-                node.parts = [part for part in node.parts if part not in run]
-        node.text.sort()
-
-    def _is_one_list(self, node: Node, run: list[Node], following: Node | None) -> bool:
-        inside = [each for part in run for each in part.walk()]
-        blocks = [self._blocks[n] for each in inside for n in (each.index, *each.text)]
-        if any(stated_in(unlabelled(each)) or (each.opens and each.opens.marks) for each in blocks):
-            return False
-        solved = [each for each in inside if each.solution]
-        if (
-            any(each.blanks for each in blocks)
-            or solved not in ([], run[-1:])
-            or any(each.frame and each.frame.kind == "part" and each.frame.name != "part" for each in run)
-        ):
-            return False
-        texts = [self._own_text(part) for part in run]
-        tasks, first = sum(map(is_task, texts)), run[0].opener
-        stem = "\n".join(
-            [self._blocks[node.index].text, *(self._blocks[n].text for n in node.text if n < run[0].index)]
-        )
-        if solved:
-            said = " ".join(
-                after(self._blocks[n].text, found[2])
-                if (found := run_in(self._blocks[n].text))
-                else self._blocks[n].text
-                for n in solved[0].solution
-            )
-            return said.strip("().* ").lower() in [part.opener.printed.lower() for part in run if part.opener] or (
-                first is not None and first.style == "A" and not tasks
-            )
-        end = following.index if following else len(self._blocks)
-        below = "\n".join(self._blocks[n].text for n in node.text if run[-1].index < n < end)
-        if following:
-            return (not tasks or is_task(below)) and bool(
-                (first and following.opener and first.style != following.opener.style)
-                or (not tasks and not is_task(stem))
-            )
-        if not is_empty(without_marks(below)) and len(run) == len(node.parts):
-            return True
-        commands = sum(bool(words.TASK.begin(prose(text))) or text.endswith("?") for text in texts)
-        if commands == len(run) or any(part.parts for part in run) or len(run) < 2:
-            return False
-        titles = " ".join(self._blocks[n].text for n in self._passage_above(node))
-        picks = words.PICK_AN_OPTION.search(prose(stem)[-200:]) or (
-            words.PICK_AN_OPTION.search(prose(titles)) and len(run) > 2
-        )
-        picks = picks if max(map(word_count, texts)) < 30 else None
-        runs_on = not tasks and any(
-            re.search(r", ?[^\W\d]{1,3}\Z", prose(text)) and text.rstrip()[-1].isalpha() for text in texts[:-1]
-        )
-        return bool(picks or runs_on or (first and first.style == "A" and not first.word and 2 * commands < len(run)))
-
-    def _passage_above(self, node: Node) -> list[int]:
-        above = [each for each in self.outside if each < node.index]
-        start = len(above) - 1
-        while start > 0 and above[start - 1] == above[start] - 1:
-            start -= 1
-        return above[max(start, 0) :]

@@ -26,23 +26,34 @@ def outside_roles(series: Series, outside: Sequence[int], starts: Sequence[int])
     return roles
 
 
-def questions_outside(series: Series, outside: Sequence[int], starts: Sequence[int]) -> dict[int, str]:
-    """A section that sets a task but numbers nothing is a question, or each statement to prove in it is."""
-    found: dict[int, str] = {}
+def questions_outside(series: Series, outside: Sequence[int], starts: Sequence[int]) -> list[int]:
+    """The first questions of another style than the rest: a list of tasks, or a section that numbers nothing."""
+    blocks = series.blocks
     for passage in _passages(series, outside):
         title, end = passage[0], passage[-1] + 1
-        text = series.text_from(title, end)
-        holds_questions = end in starts or (end < len(series.blocks) and series.levels[end] > series.levels[title])
-        if not series.levels[title] or holds_questions or is_about_the_paper(series.blocks[title].text):
+        if words.KEY.search(prose(blocks[title].text)[:40]) and series.levels[title]:
             continue
-        if title < starts[0] and not _has_later_twin(series, title, starts):
-            continue
-        tasks = [each for each, _ in sentences(text) if is_task(each) and not words.ROOM.search(prose(each))]
-        if tasks and not words.KEY.search(prose(series.blocks[title].text)):
-            framed = [each for each in passage if each in series.openers and len(series.blocks[each].inside) == 1]
-            boxes = [each for each in framed if series.openers[each].series[0] == "box"]
-            found |= dict.fromkeys(boxes or [title], "")
-    return found
+        openers = [series.openers[each] for each in passage if each in series.openers and each not in series.rules]
+        listed = [each.index for each in openers if each.series[:3] == ("", "1", 0) and not blocks[each.index].level]
+        texts = [series.text_from(each) for each in listed]
+        is_a_task = any(_sets_a_task(each) for each in (*texts, series.text_from(title)))
+        if listed and is_a_task and 2 * sum(map(asks, texts)) > len(listed):
+            return listed
+        elif series.levels[title] and not is_about_the_paper(blocks[title].text):
+            holds_questions = end in starts or (end < len(blocks) and series.levels[end] > series.levels[title])
+            is_named = title in series.openers and series.openers[title].word in words.QUESTION
+            is_a_section = not holds_questions and (title > starts[0] or _has_later_twin(series, title, starts))
+            is_like_the_rest = is_named and 0 < blocks[title].level == blocks[starts[0]].level and title > starts[0]
+            if is_like_the_rest or ((is_named or is_a_section) and _sets_a_task(series.text_from(title, end))):
+                boxes = [
+                    each.index for each in openers if each.series[0] == "box" and len(blocks[each.index].inside) == 1
+                ]
+                return boxes if boxes and not is_named else [title]
+    return []
+
+
+def _sets_a_task(text: str) -> bool:
+    return any(is_task(each) and not words.ROOM.search(prose(each)) for each, _ in sentences(text))
 
 
 def _passages(series: Series, outside: Sequence[int]) -> Iterator[list[int]]:
@@ -80,7 +91,8 @@ def _kept(series: Series, passage: Sequence[int], *, is_opening: bool) -> list[i
         follows = index - 1 in kept and prose(series.blocks[index - 1].text).endswith((":", "below.", "table."))
         # With no words to go with it, a picture on the cover is a crest.
         is_exhibit = EXHIBIT.search(text) and (follows or not is_opening) and not words.ROOM.search(prose(text))
-        if index in series.rules and not has_maths(text):
+        is_score_table = "tabular" in text and (words.MARKS.search(prose(text)) or words.ROOM.search(prose(text)))
+        if (index in series.rules and not has_maths(text)) or (is_score_table and "=" not in text):
             continue
         if for_the_model(text, is_opening=is_opening) or is_exhibit or (follows and not words.ROOM.search(prose(text))):
             kept.append(index)

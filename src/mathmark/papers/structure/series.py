@@ -8,9 +8,9 @@ from itertools import dropwhile, pairwise
 
 from mathmark.papers import words
 from mathmark.papers.blocks import Block, Frame
-from mathmark.papers.labels import counts_of, is_title, label_of, run_in
+from mathmark.papers.labels import counts_of, is_title, label_of, run_in, unlabelled
 from mathmark.papers.marks import stated_in
-from mathmark.papers.text import has_maths, is_task, prose
+from mathmark.papers.text import has_maths, is_task, prose, word_count
 
 # The level of a title that is only bold, or numbered like a section.
 TITLE_LEVEL = 9
@@ -42,7 +42,9 @@ class Opener:
 
     @property
     def is_named(self) -> bool:
-        return self.word in words.QUESTION or (self.frame is not None and self.frame.kind == "question")
+        return bool(self.printed and self.word in words.QUESTION) or (
+            self.frame is not None and self.frame.kind == "question"
+        )
 
 
 def opener_of(index: int, block: Block, *, in_key: bool) -> Opener | None:
@@ -57,12 +59,12 @@ def opener_of(index: int, block: Block, *, in_key: bool) -> Opener | None:
         word, printed, shape = frame.name, frame.label, ""
     elif typed:
         word, printed = "question" if solving else typed.word, typed.printed
-        shape = f"#{block.level}" if block.level else "()" * (typed.shape == "()")
+        shape = f"#{block.level}" if block.level else typed.shape * (len(typed.shape) == 2)
         frame = frame if frame and frame.kind == "box" else None
     else:
         return Opener(index, ("box", frame.name), frame=frame) if frame and frame.kind == "box" else None
     style = min(counts := counts_of(printed), key=counts.__getitem__, default="")
-    return Opener(index, (word,) if word else ("", style, depth, shape), word, printed, frame)
+    return Opener(index, (word, bool(printed)) if word else ("", style, depth, shape), word, printed, frame)
 
 
 class Series:
@@ -78,11 +80,15 @@ class Series:
         self._in_key = in_key
         self.questions = sorted(self._named() or self._unnamed() or self._unnumbered())
         if self.questions and (first := self.openers.get(self.questions[0])) and first.series[0]:
-            self.rules = {each for each in self.rules if each < self.questions[0]}
+            self.rules, self.doubts = {each for each in self.rules if each < self.questions[0]}, {}
 
     def _level(self, index: int) -> int:
         block, opener = self.blocks[index], self.openers.get(index)
-        is_numbered = opener and (opener.word in words.SECTION or (opener.style in _SECTION_STYLES and not opener.word))
+        is_numbered = opener and (
+            opener.word in words.SECTION
+            or (opener.word in words.VERSION and not word_count(unlabelled(block)))
+            or (opener.style in _SECTION_STYLES and not opener.word)
+        )
         is_loose = not any(
             frame.kind not in ("box", "aside", "list") for frame in block.inside if frame is not block.opens
         )
@@ -170,9 +176,10 @@ class Series:
                     candidates.append([each.index for each in outer])
             elif first.word:
                 is_other = any(
-                    known.begin(first.word) for known in (words.NO_QUESTION, words.SECTION, words.ROOM, words.HINT)
+                    known.begin(first.word)
+                    for known in (words.NO_QUESTION, words.SECTION, words.ROOM, words.HINT, words.VERSION)
                 )
-                if len(members) > 1 and not is_other and members[1].count == first.count + 1:
+                if len(members) > 1 and not is_other and (members[1].count == first.count + 1 or not first.printed):
                     candidates.append([each.index for each in members])
             elif first.style == "1" and not self.blocks[first.index].level:
                 candidates.append(self._counted(members))
@@ -192,7 +199,11 @@ class Series:
             if last is None:
                 runs += (
                     [[each]]
-                    if each.frame or each.count == 1 or each.count + 1 in later[:2] or "." in each.printed
+                    if each.frame
+                    or self._in_key
+                    or each.count == 1
+                    or each.count + 1 in later[:2]
+                    or "." in each.printed
                     else []
                 )
             elif each.count == 1 and (
@@ -256,7 +267,9 @@ class Series:
                 for start, end in pairwise([*starts, len(self.blocks)])
                 if self.levels[start] == level
                 and (asks(self.text_from(start, end)) or (start in self.openers and self.blocks[start].level))
-                and not is_about_the_paper(self.blocks[start].text)
+                and not (
+                    is_about_the_paper(self.blocks[start].text) or run_in(self.blocks[start].text, is_heading=True)
+                )
             }
             firsts = [next((each for each in inner if start < each < end), None) for start, end in spans.items()]
             if any(first is not None and self.openers[first].count > 1 for first in firsts):

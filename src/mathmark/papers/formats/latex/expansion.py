@@ -166,7 +166,8 @@ class Expander:
         self._require_room(token, sum(len(given) * macro.uses(number) for number, given in enumerate(arguments, 1)))
         required = [given for given, each in zip(arguments, macro.parameters, strict=True) if each.kind == "m"]
         contents = [given for given in required if not LENGTH.fullmatch(written(given))]
-        if len(contents) == 1 and vocabulary.holds_an_answer(token.name) and not _says_what_it_is(macro):
+        is_answer = vocabulary.holds_an_answer(token.name) or re.search(r"(?i)(?:answer|solution)$", token.name)
+        if len(contents) == 1 and is_answer and not _says_what_it_is(macro):
             result = filled(made(f"\\{vocabulary.answer_command(token.name)}{{#1}}", place), contents, place)
             # Our own \answer and \solution must not be taken for the paper's again.
             result[0] = result[0]._replace(kind="fixed")

@@ -13,7 +13,7 @@ LISTS = {
 }
 BULLETS = frozenset({"itemize", "description", "compactitem", "list"})
 CHOICE_LISTS = frozenset({"choices", "oneparchoices", "checkboxes", "oneparcheckboxes", "multipleChoice", "selectAll"})
-ASIDES = ("EnvUplevel", "EnvFullwidth", "coverpages")
+ASIDES = ("EnvUplevel", "EnvFullwidth", "coverpages", "abstract")
 # No block ends inside these.
 WHOLE = re.compile(
     "equation|align(?:at)?|flalign|gather|multline|eqnarray|(?:display)?math|array|cases|tabularx?|longtable|table"
@@ -114,6 +114,8 @@ def keeps_its_meaning(command: str, parameters: int) -> bool:
     """Whether a paper's own definition of this command only changes how it looks."""
     if command in ("question", "part", "subpart", "solution", "answer", "rubric"):
         return parameters == 0 and command not in ("solution", "answer")
+    if command in ("good", "bad") and parameters == 1:
+        return True
     return (command in HEADINGS and command != "part") or command in (
         "item",
         "label",

@@ -7,14 +7,14 @@ from string import ascii_uppercase
 from typing import Literal
 
 from mathmark.papers import words
-from mathmark.papers.blocks import BLANK, BLANK_LINE, END_BLANK, NO_BLANK, Document, Frame, Target
+from mathmark.papers.blocks import BLANK, BLANK_LINE, END_BLANK, MARKERS_KINDS, NO_BLANK, Document, Frame, Target
 from mathmark.papers.formats.building import Builder, frame_called
 from mathmark.papers.formats.latex import vocabulary
 from mathmark.papers.formats.latex.numbering import Numbering, list_style
 from mathmark.papers.formats.latex.switches import FOR_MARKERS
 from mathmark.papers.formats.latex.tokens import LENGTH, Stream, Token, Tokens, made, plain, written
 from mathmark.papers.labels import counts_of, label_in, run_in, typed_label
-from mathmark.papers.marks import marks_in_title
+from mathmark.papers.marks import marks_in_title, without_marks
 from mathmark.papers.text import has_maths, is_task, prose, word_count
 
 _CLOSERS = {"$": "$", "$$": "$$", r"\[": r"\]", r"\(": r"\)"}
@@ -47,7 +47,9 @@ class Walker:
         # The sign that ends the open formula, and how many environments are open that no block ends inside.
         self._maths, self._whole = "", 0
         self._right_options: list[str] = []
-        self._after_word = False
+        # How many headings there have been at each level, for those that show only their number.
+        self._headings: dict[int, int] = {}
+        self._after_word, self._title_number = False, 0
 
     def walk_preamble(self, preamble: Tokens, body: Tokens) -> None:
         """What it prints: running heads, and the arguments of commands that nothing here defines."""
@@ -113,55 +115,77 @@ class Walker:
 
     def _begin(self, token: Token) -> bool:
         name, stream = token.name, self._stream
-        is_own, frame = token.kind == "enter", frame_called(name)
+        is_own, frame, first = token.kind == "enter", frame_called(name), stream.peek()
+        is_unknown = frame.kind == "box" and not is_own
         if name in ("prompt", "image"):
-            return True
-        if name == FOR_MARKERS or (frame.kind in ("solution", "rubric", "answer") and not self._lists_options(name)):
-            title = plain(stream.option()) if name != FOR_MARKERS else ""
-            if name == "solutionbox":
-                stream.argument()
-            # One that is never closed would swallow the questions after it.
-            stream.push([*stream.body(token), token._replace(kind="end")])
-            if name == "proof" and words.HINT.begin(prose(title)):
-                self._environments.append((name, None))
-                self._out.add(f"{title}: ")
-                return True
-            if name == FOR_MARKERS and not self._is_loose():
-                self._blank(written(stream.body(token)), BLANK)
-                return True
-            frame = Frame("solution", title or name) if name in (FOR_MARKERS, "proof") else frame
-        elif not self._is_loose() or (vocabulary.WHOLE.fullmatch(name) and not is_own and not self._lays_out(token)):
-            if self._numbering.counts(token) and not is_own:
+            pass
+        elif name == FOR_MARKERS or (frame.kind in MARKERS_KINDS and not self._lists_options(name)):
+            self._begin_solution(token, frame)
+        elif not self._is_loose() or (vocabulary.WHOLE.fullmatch(name) and not self._lays_out(token)):
+            if self._numbering.counts(token):
                 stream.push(self._numbering.numbered(token, stream.body(token)))
                 return True
             self._whole += not is_own
             self._environments.append((name, None))
             return is_own
-        elif name == "abstract":
-            frame = Frame("aside")
-        elif name in vocabulary.LISTS or name in vocabulary.BULLETS or self._lists_options(name):
-            self._begin_list(token)
-            return True
-        elif frame.kind in ("question", "part"):
-            self._titled(frame)
-            return True
-        elif name in vocabulary.ASIDES:
-            self._leave_item()
-            frame = Frame("aside")
+        elif name == "tabular":
+            stream.option()
+            stream.argument()
+            stream.push(_as_paragraphs(stream.body(token)))
         elif vocabulary.ARRANGING.fullmatch(name):
             self._cut()
             return False
-        elif not is_own:
-            frame = Frame("box", name, markup=token.text)
-        self._environments.append((name, frame))
-        self._out.enter(frame)
+        elif (
+            name in vocabulary.LISTS
+            or name in vocabulary.BULLETS
+            or self._lists_options(name)
+            or (is_unknown and first and first.name == "item")
+        ):
+            self._begin_list(token)
+        elif frame.kind in ("question", "part"):
+            self._titled(frame)
+        elif name in vocabulary.ASIDES:
+            self._leave_item()
+            self._enter(name, Frame("aside"))
+        else:
+            self._enter(name, frame if is_own else Frame("box", name, markup=token.text))
         return True
 
+    def _enter(self, environment: str, frame: Frame) -> None:
+        self._environments.append((environment, frame))
+        self._out.enter(frame)
+
+    def _begin_solution(self, token: Token, frame: Frame) -> None:
+        name, stream = token.name, self._stream
+        title = plain(stream.option()) if name != FOR_MARKERS else ""
+        if name == "solutionbox":
+            stream.argument()
+        body = stream.body(token)
+        if name == FOR_MARKERS and not self._is_loose():
+            self._blank(written(body), BLANK)
+        elif name == "proof" and words.HINT.begin(prose(title)):
+            stream.push([*made(f"{title}: ", token.place), *body])
+        else:
+            stream.push([*body, token._replace(kind="end")])
+            self._enter(name, Frame("solution", title or name) if name in (FOR_MARKERS, "proof") else frame)
+
     def _lays_out(self, begin: Token) -> bool:
-        """Whether a table or a float only arranges lists, as on a cover or around a question."""
+        """Whether a table or a float only arranges questions."""
         body = self._stream.body(begin)
         self._stream.push([*body, begin._replace(kind="end", text=begin.text.replace("begin", "end", 1))])
-        return any(each.kind == "begin" and frame_called(each.name).kind in ("solution", "question") for each in body)
+        cells = re.split(
+            r"&|\\\\(?:\s*\\hline)?", re.sub(r"\A\{(?:[^{}]|\{[^{}]*\})*\}(?:\s*\\hline)?", "", written(body))
+        )
+        counts = [label.printed for cell in cells if (label := typed_label(cell)) and label.printed.isdecimal()]
+        is_numbered = (
+            len(counts) > 1
+            and not self._out.frames
+            and int(counts[1]) == int(counts[0]) + 1
+            and has_maths(written(body))
+        )
+        return (is_numbered and begin.name == "tabular") or any(
+            each.kind == "begin" and frame_called(each.name).kind in ("solution", "question") for each in body
+        )
 
     def _lists_options(self, name: str) -> bool:
         first = self._stream.peek()
@@ -175,8 +199,11 @@ class Walker:
         marks = next(filter(None, map(marks_in_title, titles)), "")
         bonus = bool(words.BONUS.search(prose(" ".join(titles))))
         frame = Frame(frame.kind, frame.name, marks=marks, bonus=bonus)
-        self._environments.append((frame.name, frame))
-        self._out.enter(frame)
+        self._enter(frame.name, frame)
+        number = next((int(each) for each in titles if each.strip().isdecimal()), None)
+        is_counting, self._title_number = number is None or number > self._title_number, number or 0
+        if not (is_counting or marks or number == 1):
+            self._out.note(doubt="the number in its title may be its marks, which were not read.")
         for title in titles:
             self._out.add(f"{title}\n" if is_task(title) or (has_maths(title) and word_count(title) > 5) else "")
 
@@ -188,8 +215,8 @@ class Walker:
         frame = self._environments[place][1]
         del self._environments[place]
         if frame is None:
-            self._whole = max(self._whole - (token.kind == "end" and token.name != "proof"), 0)
-            return token.kind == "leave" or token.name == "proof"
+            self._whole = max(self._whole - (token.kind == "end"), 0)
+            return token.kind == "leave"
         if frame.name == "options" and self._right_options:
             self._out.blank(", ".join(self._right_options), NO_BLANK)
         if frame.markup or token.name in vocabulary.BULLETS:
@@ -205,7 +232,7 @@ class Walker:
             self._stream.until(made(")", token.place)[0])
         if name == "list":
             option = written(self._stream.argument())
-            self._stream.argument()
+            option = "1" if "usecounter" in written(self._stream.argument()) and not list_style(option) else option
         depth = sum(bool(each.style) for each in self._lists)
         style = list_style(option) or ("a" if name == "tasks" else "")
         is_options = self._lists_options(name)
@@ -217,8 +244,7 @@ class Walker:
             listed.count = self._reached.get(len(self._lists) + 1, 0)
         self._right_options = []
         self._lists.append(listed)
-        self._environments.append((name, listed.frame))
-        self._out.enter(listed.frame)
+        self._enter(name, listed.frame)
         if name in vocabulary.BULLETS:
             spaces = takewhile(lambda each: each.kind == "space", self._stream.ahead(3))
             listed.opening = token.text + written([next(iter(self._stream)) for _ in spaces])
@@ -233,6 +259,13 @@ class Walker:
             stream.argument()
         option = stream.option()
         text, is_plain = plain(option), name in ("item", "task")
+        is_an_aside = option is not None and (
+            not text or run_in(text, is_heading=True) or words.HINT.begin(prose(text))
+        )
+        if is_plain and is_an_aside and self._lists and self._lists[-1].item:
+            self._out.cut()
+            self._out.add(text and f"\n\n\\textbf{{{text}}} ")
+            return
         if not is_plain or not self._lists:
             marks = marks_in_title(text.replace(r"\half", ".5").replace(" .", "."), bare=True)
             kind: Literal["item", "part", "question"]
@@ -247,21 +280,24 @@ class Walker:
             if self._lists and kind == "part":
                 self._leave_item()
         else:
-            frame = self._listed(self._lists[-1], text, written(option))
+            frame = self._listed(self._lists[-1], text, None if option is None else written(option))
             self._leave_item()
         self._lists = [each for each in self._lists if each.frame in self._out.frames]
         if self._lists:
             self._lists[-1].item = frame
         self._out.enter(frame)
-        if is_plain and text and not (frame.marks or frame.markup) and frame.label not in re.findall(r"\w+", text)[:1]:
+        if is_plain and text and not (frame.marks or frame.markup) and not (frame.label and frame.label in text):
             self._out.add(f"{text} ")
 
-    def _listed(self, listed: _List, text: str, option: str) -> Frame:
+    def _listed(self, listed: _List, text: str, option: str | None) -> Frame:
         bonus, marks = bool(words.BONUS.search(prose(text))), marks_in_title(text)
+        text = without_marks(text) if marks else text
         typed = typed_label(text, is_heading=True)
         own = typed.printed if typed else bare if counts_of(bare := text.strip("().: ")) else ""
-        if own and not (marks and text.lstrip("([").startswith(marks)):
+        if own:
             return Frame("item", typed.word if typed else "", own, is_chosen=True, marks=marks, bonus=bonus)
+        if option == "":
+            return Frame("item")
         if not listed.style and not bonus:
             opening, listed.opening = listed.opening, ""
             return Frame("item", markup=f"{opening}\\item{f'[{option}]' if option else ''} ", marks=marks, bonus=bonus)
@@ -336,7 +372,12 @@ class Walker:
         self._out.add("\n")
         self._out.note(level=vocabulary.HEADINGS[token.name])
         outer = self._stream
-        self.walk([each for each in title if each.name != "\\"])
+        level = vocabulary.HEADINGS[token.name]
+        self._headings = {each: count for each, count in self._headings.items() if each < level} | {
+            level: self._headings.get(level, 0) + 1
+        }
+        number = made(f"{self._headings[level]}.", token.place)
+        self.walk([each for each in title if each.name != "\\"] if plain(title) else number)
         self._stream = outer
         self._out.cut()
         self._out.add("\n")
@@ -468,6 +509,15 @@ class Walker:
             self._out.blank(answer.strip(), sign)
         else:
             self._out.add(BLANK_LINE if sign == BLANK else "")
+
+
+def _as_paragraphs(cells: Tokens) -> Tokens:
+    depth, tokens = 0, []
+    for token in cells:
+        depth += (token.kind in ("begin", "open")) - (token.kind in ("end", "close"))
+        is_between = depth == 0 and token.text in ("&", "\\\\", "\\hline")
+        tokens.append(token._replace(kind="space", text="\n\n") if is_between else token)
+    return tokens
 
 
 def _is_option(token: Token) -> bool:

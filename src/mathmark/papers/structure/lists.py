@@ -1,0 +1,91 @@
+"""A list that holds choices or conditions is asked with the text around it, and not item by item."""
+
+import re
+from collections.abc import Sequence
+
+from mathmark.papers import words
+from mathmark.papers.blocks import Block, Role
+from mathmark.papers.labels import after, label_in, run_in, unlabelled
+from mathmark.papers.marks import stated_in, without_marks
+from mathmark.papers.structure.nesting import Nesting, Node
+from mathmark.papers.text import is_empty, is_task, prose, word_count
+
+
+def fold_lists(blocks: Sequence[Block], nesting: Nesting) -> None:
+    for node in [each for question in nesting.questions for each in question.walk()]:
+        runs: list[list[Node]] = []
+        for part in node.parts:
+            runs += [[part]] if not runs or (part.opener and part.opener.count == 1) else [[*runs.pop(), part]]
+        above = [each for each in nesting.outside if each < node.index]
+        passage = " ".join(blocks[n].text for place, n in enumerate(reversed(above)) if n == above[-1] - place)
+        for place, run in enumerate(runs):
+            if not _stand_alone(blocks, run) and _is_one_list(blocks, node, runs, place, passage):
+                _fold(nesting, node, run)
+        node.text.sort()
+
+
+def _fold(nesting: Nesting, node: Node, run: list[Node]) -> None:
+    style = "A" if run[-1].solution else "a" if node in nesting.questions else "i"
+    for count, part in enumerate(run, 1):
+        for each in part.walk():
+            is_counted = each is part and (style == "A" or (each.frame and not each.frame.is_chosen))
+            label = label_in(style, count) if is_counted else each.label if each.frame else ""
+            nesting.roles[each.index] = Role("option", label=label)
+            node.text += [each.index, *each.text]
+            node.solution |= each.solution
+    node.parts = [part for part in node.parts if part not in run]
+
+
+def _stand_alone(blocks: Sequence[Block], run: list[Node]) -> bool:
+    """Items with marks or answers of their own are parts."""
+    inside = [each for part in run for each in part.walk()]
+    own = [blocks[n] for each in inside for n in (each.index, *each.text)]
+    return (
+        any(stated_in(unlabelled(each)) or (each.opens and each.opens.marks) or each.blanks for each in own)
+        or any(each.solution for each in inside if each is not run[-1])
+        or any(each.frame and each.frame.kind == "part" and each.frame.name != "part" for each in run)
+    )
+
+
+def _style(run: list[Node]) -> str:
+    return run[0].opener.style if run[0].opener and not run[0].opener.word else ""
+
+
+def _is_one_list(blocks: Sequence[Block], node: Node, runs: list[list[Node]], place: int, passage: str) -> bool:
+    """`passage` is the text above the question, which may say "Multiple choice"."""
+    run, following = runs[place], runs[place + 1] if place + 1 < len(runs) else None
+    texts = [part.own_text(blocks) for part in run]
+    has_tasks = any(map(is_task, texts))
+    if run[-1].solution:
+        text = " ".join(blocks[n].text for n in run[-1].solution)
+        answer = after(text, found[2]) if (found := run_in(text)) else text
+        return answer.strip("().* ").lower() in [part.label.lower() for part in run] or (
+            _style(run) == "A" and not has_tasks
+        )
+    stem = "\n".join(blocks[n].text for n in (node.index, *node.text) if n < run[0].index)
+    below = "\n".join(
+        blocks[n].text for n in node.text if run[-1].index < n < (following[0].index if following else len(blocks))
+    )
+    if following:
+        return (
+            is_task(below) and _style(run) != _style(following)
+            if has_tasks
+            else _style(run) != _style(following) or not is_task(stem)
+        )
+    if (len(run) == len(node.parts) and not is_empty(without_marks(below))) or (
+        place and _style(runs[place - 1]) == "A" and not has_tasks
+    ):
+        return True
+    commands = sum(bool(words.TASK.begin(prose(text))) or text.endswith("?") for text in texts)
+    if commands == len(run) or len(run) < 2 or any(part.parts for part in run):
+        return False
+    picks = words.PICK_AN_OPTION.search(prose(stem)[-200:]) or (
+        len(run) > 2 and words.PICK_AN_OPTION.search(prose(passage))
+    )
+    # Conditions that make one sentence: "..., and".
+    runs_on = not has_tasks and any(
+        re.search(r", ?[^\W\d]{1,3}\Z", prose(each)) and each[-1].isalpha() for each in texts[:-1]
+    )
+    return (
+        bool(picks and max(map(word_count, texts)) < 30) or runs_on or (_style(run) == "A" and 2 * commands < len(run))
+    )

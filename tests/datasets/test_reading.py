@@ -1,0 +1,185 @@
+"""Papers in many styles and languages, the doubts about them, and the reading as a file."""
+
+import json
+from dataclasses import replace
+
+import pytest
+from click.testing import CliRunner
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from mathmark.cli.files import problems as problems_command
+from mathmark.datasets.sources import save_paper
+from mathmark.datasets.specs import DatasetSpec
+from mathmark.errors import InputError
+from mathmark.files.folders import Folder
+from mathmark.files.rows import Source
+from mathmark.papers.blocks import Role
+from mathmark.papers.formats import read_document
+from mathmark.papers.reading import reading_of
+from mathmark.papers.structure import roles_of
+from support.banks import fetch_bank, write_file, write_picture
+
+
+@pytest.fixture
+def paper(tmp_path):
+    return lambda name, text: fetch_bank(write_file(tmp_path / name, text))
+
+
+def texts(loaded):
+    return [" ".join(problem.full_text.split()) for problem in loaded.problems]
+
+
+# Each has a question of 4 marks about $x$, with the answer 7, and one of 6 about $y$, with parts about $u$ and $v$.
+STYLES = {
+    "own macro.tex": r"""\newcounter{n}\def\Auf#1{\stepcounter{n}\par{\bf Aufgabe \arabic{n}}\hfill{\it #1 Punkte}\\}
+        \begin{document} Klausur. \begin{enumerate}\item Die Bearbeitungszeit ist 90 Minuten.
+        \item Es sind maximal 10 Punkte zu erreichen.\end{enumerate}
+        \Auf{4} $x$? \textbf{L\"osung:} 7 \Auf{3+3} $y$.
+        \begin{itemize}\item[(a)] $u$? \item[(b)] $v$?\end{itemize} \vfill
+        Viel Erfolg! \end{document}""",
+    "unknown word.tex": "Feladvány 1. (4 pont) $x$?\n\n\\answer{7}\n\nFeladvány 2. (6 pont) $y$.\n\na) $u$?\n\nb) $v$?",
+    "unnamed theorem.tex": r"""\newtheorem{es}{}\begin{document}\begin{es} (4 punti) $x$? \end{es}
+        \emph{Svolgimento.} 7 \begin{es} (6 punti) $y$.
+
+        (i) $u$?
+
+        (ii) $v$?\end{es}\end{document}""",
+    "key at the end.tex": r"""\textbf{\textsc{Exercice 1} \hfill 4 points}
+
+        $x$ ?\par\textbf{\textsc{Exercice 2} \hfill 6 points}\par $y$.\par 1°) $u$ ?\par 2°) $v$ ?
+        \begin{center}\textbf{Corrigé}\end{center} \textbf{Exercice 1}\par 7""",
+    "sections.tex": r"""\section{[4 marks]} $x$? \answer{7} \section{(6 marks)} $y$.
+        \subsection{} $u$? \subsection{} $v$? \section*{References} A First Course.""",
+    "boxed numbers.tex": "\\fbox{1} $x$? (4点)\n\n答: 7\n\n\\fbox{2} $y$. (各3点)\n\n(1) $u$?\n\n(2) $v$?",
+    "score table.tex": r"""\begin{tabular}{ccc}Задача & 1 & 2\\ Баллы & 4 & 6\end{tabular}
+        \begin{enumerate}\item[A1.] $x$? \item[Ответ:] 7 \item[A2.] $y$.
+        \begin{enumerate}\item $u$? \item $v$?\end{enumerate}\end{enumerate}""",
+    "han.md": "满分 10 分。\n\n## 一、填空题（每小题 4 分）\n\n1．$x$?\n\n【答案】7\n\n## 二、解答题\n\n"
+    "2．（本题 6 分）$y$.\n（1）$u$?\n（2）$v$?",
+    "chunks.Rmd": "---\ntitle: Lab\n---\n```{r, include=FALSE}\nsecret <- 7\n```\n**Questão 1** (4,0 pontos) $x$?\n\n"
+    "Resposta: 7\n\n**2ª Questão:** (valor: 6,0) $y$.\n\n1. $u$?\n1. $v$?\n\nBoa prova!",
+    "divs.qmd": "::: {#exr-a}\n$x$? [4 pts]\n:::\n\n::: {.callout-tip}\n## Solution\n7\n:::\n\n"
+    "::: {#exr-b}\n$y$. [6 pts]\n\n(a) $u$?\n(b) $v$?\n:::",
+    "calls.typ": "#set page(margin: 2cm)\n#let problem(points: 0, body) = [#body]\n#problem(points: 4)[$x$? // 7\n]\n"
+    "#solution[7]\n#problem(points: 6)[\n  $y$.\n  + $u$?\n  + $v$?\n]",
+}
+
+
+@pytest.mark.parametrize("name", STYLES)
+def test_questions_are_found_in_any_style_and_language(paper, name):
+    loaded = paper(name, STYLES[name])
+    assert [text.replace(" ?", "?") for text in texts(loaded)] == ["$x$?", "$y$. $u$?", "$y$. $v$?"]
+    assert [(each.marks, each.reference) for each in loaded.problems] == [(4, "7"), (3, None), (3, None)]
+    assert [each.question_label[-1] for each in loaded.problems] == ["1", "2", "2"] and loaded.doubts == []
+
+
+FIVE = "## Section A\n\n1. $a$? [5]\n\n## Section B\n\n{}\n\n2. $b$? [10]\n3. $c$? [10]\n4. $d$? [10]\n"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        FIVE.format("Answer any TWO of the following three questions."),
+        FIVE.format("Le candidat traite 2 exercices parmi les 3."),
+        FIVE.format("Bearbeiten Sie zwei der drei Aufgaben."),
+        "Answer all questions in Section A and two questions from Section B. Total: 25 marks.\n\n" + FIVE.format(""),
+    ],
+)
+def test_a_choice_rule_applies_to_its_section(paper, text):
+    loaded = paper("exam.md", text)
+    rules = [(each.choice_group, each.choice_count) for each in loaded.problems]
+    assert rules == [(None, None), *[("best 2 of 2, 3, 4", 2)] * 3]
+    assert (loaded.total_marks, loaded.doubts) == (25, []) and texts(loaded)[1] == "$b$?"
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "line", "reason"),
+    [
+        ("a.md", "1. $a$?\n\n2. $b$?\n\n4. $d$?", 5, "numbered 4 and follows 2"),
+        ("a.md", "Total: 12 marks\n\n1. $a$? [5]\n2. $b$? [6]", 1, "total of 12 marks"),
+        ("a.md", "1. $a$? [5]\n2. $b$?", 2, "no marks were found"),
+        ("a.md", "1. (5 zog) $a$?\n2. (5 zog) $b$?\n3. (5 zog) $c$?", 1, "marks that were not read"),
+        ("a.md", "Do 2 of these questions.\n\n1. $a$? [5]\n2. $b$? [6]\n3. $c$? [7]", 1, "best 2 of 1, 2, 3"),
+        ("a.md", "Find $a$.\n\nFind $b$.", 1, "nothing numbers the questions"),
+        ("a.md", "1. $a$?\n2. $b$?\n\n# Answers\n\n7. 3", 6, "fits none"),
+        ("a-solutions.md", "1. $a$? It is 3.\n2. $b$? It is 4.", 1, "speaks of solutions"),
+        ("a.Rmd", "1. $a$?\n2. Is `r mean(x)` odd?", 2, "not run"),
+        ("a.tex", "\\question $a$?\n\\question \\tf[T] $b>0$.", 2, r"\tf is not defined"),
+        ("a.tex", "\\question $a$? \\begin{choices}\n\\yep{1}\\choice 2\\end{choices}", 2, "around an option"),
+        ("a.tex", "\\question $a$?\n\\input{gone}", 2, "was not read"),
+        (
+            "a.tex",
+            "\\question $a$?\n\n{\\color{blue} By symmetry it must vanish everywhere.}",
+            3,
+            "reads like its solution",
+        ),
+        ("a.typ", "+ $a$?\n#for n in (1, 2) [+ $n$?]", 2, "not run"),
+    ],
+)
+def test_what_is_left_over_or_guessed_is_a_doubt(paper, name, text, line, reason):
+    loaded = paper(name, text)
+    assert [(each.line, reason in each.reason) for each in loaded.doubts] == [(line, True)]
+    assert "--accept-reading" in loaded.refusal
+
+
+def essence(loaded):
+    return [replace(each, source_row=0, original_question="") for each in loaded.problems]
+
+
+def test_a_saved_reading_gives_the_same_problems_and_can_be_corrected(tmp_path):
+    write_picture(tmp_path / "graph.png")
+    source = write_file(
+        tmp_path / "exam.tex",
+        r"""Throughout, $k=2$. Answer two of the questions.
+        \question[4] Solve \begin{equation}x=k\label{e}\end{equation} \answer[tolerance=0.1]{2}
+        \question \includegraphics{graph} \begin{parts}\part[2] Use \eqref{e}. \fillin[1] \fillin[2]
+        \uplevel{Now $m=1$.}
+        \part[3] ## Hence find $m$. \begin{solution}\boxed{1}\end{solution}\end{parts} Do not round.
+        \question Why? \bonusquestion[1] How?""",
+    )
+    out = tmp_path / "out" / "reading.md"
+    out.parent.mkdir()
+    listed = json.loads(CliRunner().invoke(problems_command, [str(source), "--json", "--out", str(out)]).stdout)
+    assert listed["marks"] == 9 and {each["line"] for each in listed["doubts"]} == {1, 6}
+    original, again = fetch_bank(source), fetch_bank(out)
+    assert essence(again) == essence(original) and again.problems[1].images and again.doubts == []
+    out.write_text(out.read_text().replace("## Question 3", "## Question 3 [6 marks]"))
+    assert fetch_bank(out).total_marks == 11
+
+
+def test_only_a_paper_has_a_reading(tmp_path):
+    table = write_file(tmp_path / "bank.csv", "question,answer\nHalve 8.,4\n")
+    with pytest.raises(InputError, match="is a table"):
+        save_paper(DatasetSpec(source=str(table)), tmp_path / "reading.md")
+
+
+def test_a_reading_follows_the_roles_that_it_is_given(tmp_path):
+    path = write_file(tmp_path / "exam.md", "1. $a$?\n\nIt is 3.\n\n2. $b$?")
+    document = read_document(Source(path, path.name), Folder(tmp_path))
+    assert [role.kind for role in roles_of(document)] == ["question", "text", "question"]
+    reading = reading_of(document, [Role("question", marks=2), Role("solution"), Role("unknown")])
+    assert [(each.text, each.solution, each.marks) for each in reading.questions] == [("$a$?", "It is 3.", 2)]
+    assert [each.line for each in reading.doubts] == [5]
+
+
+PIECES = [
+    "\n\n", "\n", "1. ", "2. ", "(a) ", "(b) ", "(i) ", "Problem 1. ", "Problem 2. ", "Solution: ", "Answers",
+    "Find $x$. ", "[3 marks]", "Bonus: ", "Answer two of the questions. ", "# ", r"\item ", r"\question ",
+    r"\part ", r"\section{A}",
+    r"\begin{enumerate}", r"\end{enumerate}", r"\begin{problem}", r"\end{problem}",
+    "{", "}", "$", ":::", "#f[", "]", "+ ",
+]  # fmt: skip
+
+
+@settings(max_examples=150, derandomize=True, deadline=None)
+@given(st.lists(st.sampled_from(PIECES), max_size=30), st.sampled_from([".tex", ".md", ".typ"]))
+def test_any_text_is_read_or_refused_with_a_reason(tmp_path_factory, pieces, suffix):
+    path = write_file(tmp_path_factory.getbasetemp() / f"any{suffix}", "".join(pieces))
+    try:
+        document = read_document(Source(path, path.name), Folder(path.parent))
+    except InputError:
+        return
+    roles = roles_of(document)
+    reading = reading_of(document, roles)
+    assert len(reading.questions) >= sum(role.kind == "question" for role in roles)
