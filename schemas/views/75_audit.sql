@@ -5,7 +5,7 @@ CREATE MACRO audit_lot(seed, response_id) AS md5_number('audit ' || seed || ' ' 
 -- The replies that an entry's figure is about, whatever people have said of them.
 CREATE VIEW auditable_replies AS
 SELECT
-    run_id, model, dataset, strategy, problem_id, stem_id, source_row, response_id, by_marks, machine_score,
+    run_id, model, dataset, strategy, problem_id, cluster_id, source_row, response_id, by_marks, machine_score,
     -- A review that only agrees keeps the machine's marks, so it cannot check them.
     CASE WHEN overridden AND (gives_marks OR NOT by_marks OR coalesce(marks, bonus_marks, 0) = 0) THEN score END
         AS reviewed_score
@@ -31,7 +31,7 @@ WITH reach AS (
     GROUP BY ALL
 )
 SELECT DISTINCT
-    run_id, model, dataset, strategy, stem_id, response_id, machine_score,
+    run_id, model, dataset, strategy, cluster_id, response_id, machine_score,
     CASE WHEN is_marked THEN reviewed_score END AS person_score
 FROM auditable_replies JOIN reach USING (run_id, model, dataset, strategy)
 LEFT JOIN (SELECT run_id, response_id, true AS is_marked FROM audit_reviews) USING (run_id, response_id)
@@ -46,9 +46,9 @@ CREATE MACRO audit_bound(side, p, size) AS least(1, greatest(0,
 
 -- Prediction-powered inference; docs/statistics.md gives the method. `y` is a person's score and `f` the machine's.
 CREATE VIEW audited_scores AS
-WITH stems AS (
+WITH cluster_sums AS (
     SELECT
-        run_id, model, dataset, strategy, stem_id,
+        run_id, model, dataset, strategy, cluster_id,
         count(*) AS size, count(machine_score) AS marked, coalesce(sum(machine_score), 0) AS all_f
     FROM auditable_replies GROUP BY ALL
 ),
@@ -56,12 +56,12 @@ entries AS (
     SELECT
         run_id, model, dataset, strategy, sum(size)::BIGINT AS replies,
         sum(all_f) / nullif(sum(marked), 0) AS machine, sum(all_f) / sum(size) AS mean_all_f
-    FROM stems GROUP BY ALL
+    FROM cluster_sums GROUP BY ALL
 ),
 -- The sums are made three times: without the open replies (-1), and with all of them scoring 0, or 1.
 sampled AS (
     SELECT
-        run_id, model, dataset, strategy, stem_id, if_open,
+        run_id, model, dataset, strategy, cluster_id, if_open,
         count(*) AS k, sum(y) AS y, sum(f) AS f, sum(y * y) AS yy, sum(y * f) AS yf, sum(f * f) AS ff
     FROM (
         SELECT *, coalesce(person_score, nullif(if_open, -1)) AS y, coalesce(machine_score, 0) AS f
@@ -87,10 +87,10 @@ spreads AS (
             coalesce(y - k * mean_y - weight * (f - k * mean_f), 0) / n + weight * (all_f - size * mean_all_f) / replies,
             2
         )) AS spread
-    FROM stems
+    FROM cluster_sums
     JOIN fits USING (run_id, model, dataset, strategy)
     JOIN entries USING (run_id, model, dataset, strategy)
-    LEFT JOIN sampled USING (run_id, model, dataset, strategy, if_open, stem_id)
+    LEFT JOIN sampled USING (run_id, model, dataset, strategy, if_open, cluster_id)
     GROUP BY ALL
 ),
 variances AS (

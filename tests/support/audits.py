@@ -17,7 +17,7 @@ _SOURCES = """
     CREATE TABLE current_reviews (run_id BIGINT, response_id TEXT, audit_seed INT);
     CREATE VIEW overrides AS SELECT run_id, response_id, 1 AS marks FROM current_reviews;
     CREATE VIEW results AS SELECT
-        *, 'model' AS model, 'set' AS dataset, 'cot' AS strategy, stem_id AS problem_id, 0 AS source_row, 0 AS attempt,
+        *, 'model' AS model, 'set' AS dataset, 'cot' AS strategy, cluster_id AS problem_id, 0 AS source_row, 0 AS attempt,
         true AS by_marks, true AS overridden, 'ungradable' AS scorer_outcome, 'judge' AS marked_by,
         1 AS marks, 0 AS bonus_marks
     FROM replies;
@@ -29,7 +29,7 @@ _FIGURES = """
         quantile_disc(coalesce(reviews_to_halve, 1e9), 0.5) AS reviews_to_halve
     FROM audited_scores JOIN (
         SELECT run_id, share_high(hits, tries) - share_low(hits, tries) AS alone
-        FROM (SELECT run_id, stem_id, sum(person_score) AS hits, count(*) AS tries FROM audit_sample GROUP BY ALL)
+        FROM (SELECT run_id, cluster_id, sum(person_score) AS hits, count(*) AS tries FROM audit_sample GROUP BY ALL)
         GROUP BY run_id
     ) USING (run_id)
 """
@@ -59,7 +59,7 @@ def clustered(rng, trials, problems, samples, truth, out_of=1):
 def audit(trial, problem, scores, machine, reviews, truth):
     """How the figures of `audited_scores` fare against the truth."""
     with duckdb.connect(config={"threads": 1}) as connection:
-        columns = {"run_id": trial, "stem_id": problem, "score": scores * 1.0, "machine_score": machine * 1.0}
+        columns = {"run_id": trial, "cluster_id": problem, "score": scores * 1.0, "machine_score": machine * 1.0}
         connection.register("given", pa.table(columns))
         connection.execute(_SOURCES)
         for script in ("00_intervals.sql", "75_audit.sql"):

@@ -201,6 +201,19 @@ def test_the_queue_follows_another_reviewer_and_shows_a_dispute(page, viewer, ho
     expect(page.locator("#receipt")).to_contain_text("now disputed")
     at_rest(page, "1 of 3 · 3 left")
     expect(page.locator(".pane .warning")).to_contain_text("marker: wrong (7); other: wrong (8)")
+    expect(page.locator(".pane .tags")).to_contain_text("Disputed")
+    assert viewer.ask("count", run=run, outcome="disputed")["replies"] == 1
+
+
+def test_a_disputed_proof_is_not_called_unmarked_and_scorers_say_what_they_gave(viewer, home):
+    proof = {"problem": 0, "marked_by": "judge", "outcome": "ungradable", "reference": None, "marks": 10.0}
+    run = add_run(home, [proof, {"problem": 1, "correct": True, "other_verdicts": {"exact": "wrong"}}]).run_id
+    for reviewer, marks in (("a", 8), ("b", 7)):
+        viewer.review(ref=f"{run}/r0", reviewer=reviewer, marks=marks)
+    results = viewer.ask("results", run=run)["html"]
+    assert "1 reply is disputed" in results and "Nobody has marked" not in results
+    said = viewer.ask("review", run=run, problem="sums/p1", ref=f"{run}/r1")["who_said_what"]
+    assert said == "exact: wrong; mathmark: correct"
 
 
 def test_an_audit_hides_what_the_machine_made_of_a_reply(page, viewer, home):

@@ -37,7 +37,10 @@ _SOURCES = """
         count(*) FILTER (marks_from = 'answer') AS by_answer,
         count(*) FILTER (marks_from = 'answer' AND NOT sure) AS unsure,
         sum(marks_available) FILTER (marks_from = 'answer' AND NOT sure) AS unsure_marks,
-        count(*) FILTER (marks_from = 'open' AND NOT call_failed) AS unmarked,
+        count(*) FILTER (
+            marks_from = 'open' AND NOT call_failed
+            AND response_id NOT IN (SELECT response_id FROM review_conflicts WHERE run_id = $1)
+        ) AS unmarked,
         count(*) FILTER (all_or_none AND marks_awarded <> marks_before_review AND agrees) AS all_or_none
     FROM reply_marks
     LEFT JOIN (

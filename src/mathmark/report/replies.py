@@ -25,6 +25,7 @@ STATES = {
     "cut_off": "cut_off",
     "unsure": "NOT sure",
     "reviewed": "overridden",
+    "disputed": "run_id || '/' || response_id IN (SELECT run_id || '/' || response_id FROM review_conflicts)",
 }
 IN_ACCURACY = "counted AND attempt = 0"
 # Holds for a problem, over its rows of `problem_scores`.
