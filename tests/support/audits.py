@@ -17,9 +17,9 @@ _SOURCES = """
     CREATE TABLE current_reviews (run_id BIGINT, response_id TEXT, audit_seed INT);
     CREATE VIEW overrides AS SELECT run_id, response_id, 1 AS marks FROM current_reviews;
     CREATE VIEW results AS SELECT
-        *, 'model' AS model, 'set' AS dataset, 'cot' AS strategy, cluster_id AS problem_id, 0 AS source_row, 0 AS attempt,
+        *, 'model' AS model, 'set' AS dataset, 'cot' AS strategy, cluster_id AS problem_id, 0 AS source_row,
         true AS by_marks, true AS overridden, 'ungradable' AS scorer_outcome, 'judge' AS marked_by,
-        1 AS marks, 0 AS bonus_marks
+        1 AS marks, 0 AS bonus_marks, 0 AS attempt
     FROM replies;
 """
 _FIGURES = """

@@ -39,7 +39,7 @@ def test_from_an_exam_to_each_models_mark(workspace):
             for place in (1, 2):
                 expect(tab.locator("#position")).to_contain_text(f"{place} of 2")
                 if place == 1:
-                    expect(tab.locator("#review")).to_contain_text("question 2")
+                    expect(tab.locator("#review")).to_contain_text("Question 2")
                     tab.get_by_label("Reviewer").fill("marker")
                     tab.keyboard.press("Enter")
                 tab.keyboard.press("w" if "so always" in tab.locator("#review").inner_text() else "r")

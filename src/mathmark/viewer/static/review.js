@@ -89,7 +89,8 @@ function startReview(onSaved) {
     fields.undo.disabled = !toUndo() || isNew();
     byId("undone").textContent = toUndo() ? named(toUndo()) : "";
     byId("settle-field").hidden = isAudit() || !shown?.reviews.some((review) => !isMine(review));
-    if (!queue) return;
+    // The count moves on when the keys do.
+    if (!queue || isNew()) return;
     const count = (number) => number.toLocaleString("en");
     const done = queue.items.filter((item) => item.done).length;
     const where = place() >= 0 ? `${place() + 1} of ${count(queue.total)} · ` : shown ? "Not in the queue · " : "";
