@@ -102,7 +102,7 @@ def test_a_choice_rule_applies_to_its_section(paper, text):
         ("a.md", "1. (5 zog) $a$?\n2. (5 zog) $b$?\n3. (5 zog) $c$?", 1, "marks that were not read"),
         ("a.md", "Do 2 of these questions.\n\n1. $a$? [5]\n2. $b$? [6]\n3. $c$? [7]", 1, "best 2 of 1, 2, 3"),
         ("a.md", "Find $a$.\n\nFind $b$.", 1, "nothing numbers the questions"),
-        ("a.md", "1. $a$?\n2. $b$?\n\n# Answers\n\n7. 3", 6, "fits none"),
+        ("a.md", "1. $a$?\n2. $b$?\n\n# Answers\n\n1. 3\n\n7. 3", 8, "fits none"),
         ("a-solutions.md", "1. $a$? It is 3.\n2. $b$? It is 4.", 1, "speaks of solutions"),
         ("a.Rmd", "1. $a$?\n2. Is `r mean(x)` odd?", 2, "not run"),
         ("a.tex", "\\question $a$?\n\\question \\tf[T] $b>0$.", 2, r"\tf is not defined"),

@@ -105,6 +105,10 @@ def _data_effects(dataset: DatasetSpec, why: str) -> Iterator[Effect]:
     if dataset.source.startswith(HUB_PREFIX) or set_called(dataset.source):
         yield Effect("downloads", dataset.source, f"{why}, from the Hugging Face hub")
     elif not dataset.is_fresh:
-        yield Effect("reads", dataset.source, f"{why}, with any files in its folder that it names")
+        yield Effect(
+            "reads", dataset.source, f"{why}, with any files in its folder and definitions above it that it names"
+        )
+    if dataset.root:
+        yield Effect("reads", dataset.root, "any file below it that the paper names")
     if dataset.solutions:
         yield Effect("reads", dataset.solutions, "solutions")

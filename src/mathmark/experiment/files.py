@@ -124,7 +124,9 @@ def _depth(given: Any) -> int:
 
 def _anchored(dataset: Any, folder: Path) -> Any:
     if isinstance(dataset, dict) and "source" in dataset:
-        return dataset | {key: _anchored(dataset[key], folder) for key in ("source", "solutions") if key in dataset}
+        return dataset | {
+            key: _anchored(dataset[key], folder) for key in ("source", "solutions", "root") if key in dataset
+        }
     if isinstance(dataset, str) and Path(dataset).suffix and not dataset.startswith(HUB_PREFIX):
         return str(folder / Path(dataset).expanduser())
     return dataset

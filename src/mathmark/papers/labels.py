@@ -161,8 +161,6 @@ def run_in(text: str, *, is_heading: bool = False) -> tuple[Kind, str, int] | No
         is_mid_sentence = found["words"][0].islower() and ":" not in found["stop"]
         if not stands_out and (is_mid_sentence or (word in words.PROOF and not word.isascii())):
             return None
-    elif is_heading and word_count(text) < 5 and (found := words.SOLUTION.search(prose(text))) and not is_task(text):
-        word, end = found[0], len(text)
     elif stands_out and (found := re.match(rf"{_WORD}(?=[}}*_]++(?! *[a-z]))", text[indent:])):
         word, end = found[0], indent + found.end()
     else:

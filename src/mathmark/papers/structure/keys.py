@@ -31,6 +31,10 @@ def key_start(series: Series) -> int | None:
     if len(titles) == 1 or (titles and titles[0] > starts[-1]):
         counts = [series.openers[each].count if each in series.openers else 0 for each in starts]
         above = sum(each < titles[0] for each in starts)
+        below = series.text_from(starts[above]) if above < len(starts) else ""
+        # "Solutions of linear systems" may head more questions.
+        if words.TASK.search(prose(below)[:30]) and not _is_alike(series.text_from(starts[0])[:200], below[:200], 0.6):
+            return None
         if above == len(starts) or (counts[above] <= counts[above - 1] and (counts[above] or blocks[titles[0]].level)):
             return titles[0]
     first = series.text_from(starts[0]) if starts else ""
