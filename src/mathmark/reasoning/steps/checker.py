@@ -68,12 +68,13 @@ def audit(steps: Sequence[str], question: str | None = None) -> Audit:
         try:
             with limited(_WORK_A_CLAIM, seconds=math.inf) as budget:
                 ruling = judge(claim)
+                is_false = isinstance(ruling, Refutation) and _is_meant(claim)
         except LimitError:
-            ruling, is_partial = None, True
+            ruling, is_false, is_partial = None, False, True
         work += _WORK_A_CLAIM - budget.left
         if ruling is True:
             held += 1
-        elif ruling and _is_meant(claim):
+        elif ruling and is_false:
             refuted.append((claim, ruling))
     if refuted and _gives_false_arithmetic(solution):
         refuted = []

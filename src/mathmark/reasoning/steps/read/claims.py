@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate, pairwise
 
+from mathmark.maths.work import spend
 from mathmark.reasoning.steps import words
-from mathmark.reasoning.steps.read.formulas import Formula, cut, formulas
+from mathmark.reasoning.steps.read.formulas import MAX_FORMULAS, Formula, cut, formulas
 from mathmark.reasoning.steps.read.setting import Setting
 from mathmark.reasoning.steps.read.sides import Side
 from mathmark.reasoning.steps.read.spans import NOTE, without_asides
@@ -16,6 +17,7 @@ from mathmark.reasoning.steps.read.stance import Stance, Surroundings
 
 MAX_CHARACTERS = 400_000
 _MAX_QUESTION = 10_000
+_WORK_TO_READ_AROUND = 100
 _MAX_GAP = 250
 _GAP = "\n\n"
 _WORD = re.compile(
@@ -69,10 +71,10 @@ class Solution:
         self.start = self.starts[0]
         whole = _GAP.join(parts)
         self.text = whole[: self.start + MAX_CHARACTERS]
-        self.is_cut_short = len(self.text) < len(whole)
         self.canvas = without_asides(self.text)
         self.setting = Setting(self.text, self.start)
         self.formulas = formulas(self.canvas, self.start - 1, len(self.canvas))
+        self.is_cut_short = len(self.text) < len(whole) or len(self.formulas) >= MAX_FORMULAS
 
     @cached_property
     def given(self) -> list[Formula]:
@@ -83,6 +85,7 @@ class Solution:
         return bisect_right(self.starts, position) - 1
 
     def around(self, start: int, end: int) -> Surroundings:
+        spend(_WORK_TO_READ_AROUND)
         return Surroundings(self.canvas, self.start if start >= self.start else 0, start, end)
 
     def words_between(self, first: Formula, second: Formula) -> set[str] | None:

@@ -3,11 +3,13 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 from mathmark.reasoning.steps import words
 from mathmark.reasoning.steps.read.sides import Side
 from mathmark.reasoning.steps.read.spans import LAYOUT, RELATION_CLUE, Span, spans
 
+MAX_FORMULAS = 3_000
 _SIGNS = {
     spelling: sign
     for sign, spellings in {
@@ -82,8 +84,12 @@ def _carries_on(gap: str) -> bool:
 
 
 def formulas(text: str, start: int, end: int) -> list[Formula]:
+    return list(islice((formula for formula in _joined(text, start, end) if formula.signs), MAX_FORMULAS))
+
+
+def _joined(text: str, start: int, end: int) -> Iterator[Formula]:
     """A line that starts with a relation sign carries on the one before."""
-    found: list[Formula] = []
+    last: Formula | None = None
     # The last mathematics with no relation in it. It is read only if the next line carries it on.
     expression: Span | None = None
     for span in spans(text, start, end):
@@ -91,15 +97,18 @@ def formulas(text: str, start: int, end: int) -> list[Formula]:
             expression = span if text[span[0] : span[1]].strip() else expression
             continue
         for formula in cut(text, span):
-            if not formula.sides[0].text:
-                found += cut(text, expression) if expression else ()
-                if found and _carries_on(text[found[-1].end : formula.start]):
-                    found[-1].sides += formula.sides[1:]
-                    found[-1].signs += formula.signs
-                    formula = found.pop()
-            found.append(formula)
+            is_open = not formula.sides[0].text
+            if is_open and expression:
+                yield from [last] if last else ()
+                last = next(reversed([*cut(text, expression)]), None)
+            if is_open and last and _carries_on(text[last.end : formula.start]):
+                last.sides += formula.sides[1:]
+                last.signs += formula.signs
+            else:
+                yield from [last] if last else ()
+                last = formula
             expression = None
-    return [formula for formula in found if formula.signs]
+    yield from [last] if last else ()
 
 
 def cut(text: str, span: Span) -> Iterator[Formula]:

@@ -33,7 +33,7 @@ _NOT_WORKING = re.compile(
     rf"{NOTE.pattern}|```(?:[^`]++|`(?!``))*+```|\[asy\](?:[^\[]++|\[(?!/?asy))*+\[/asy\]"
     r"|\*\*(?<![\w)]\*\*(?=[\w(-]))(?<! \*\*(?= ))"
 )
-_TABLE_ROW = re.compile(r"^ *\|.*\|.*\| *$", re.MULTILINE)
+_TABLE_ROW = re.compile(r"^ *+\|[^|\n]*+\|.*\| *+$", re.MULTILINE)
 
 _LETTER = "A-Za-zÀ-ÖØ-öø-ɏЀ-ӿ"
 _NOT_WORDS = "|".join({*FUNCTIONS, "mod", "pi", "lim", "theta", "alpha", "beta", "lambda", "omega"} - {"floor", "min"})

@@ -3,6 +3,7 @@
 import re
 
 from mathmark.maths.tree import Call, Node, Number, Symbol, call, integer, substitute, variables, walk
+from mathmark.maths.work import spend
 from mathmark.reasoning.steps import words
 from mathmark.reasoning.steps.read.claims import Claim
 from mathmark.reasoning.steps.read.formulas import Formula
@@ -98,6 +99,7 @@ def _definition(claim: Claim, name: str, head: re.Pattern[str]) -> tuple[str, No
     """The function's variable and body, if it is defined just once, for every value, in the question or just before."""
     solution = claim.solution
     earlier = [*solution.given, *solution.formulas[max(0, (claim.place or 0) - 50) : claim.place]]
+    spend(len(earlier))
     found = [(match[1], each) for each in earlier if (match := head.fullmatch(each.sides[0].source))]
     if len({formula.sides[1].source.replace(" ", "") for _, formula in found}) != 1:
         return None
