@@ -33,3 +33,11 @@ def test_benchmarks_made_from_the_same_templates_add_no_certainty(home):
     [row], [seen] = mathmark.table(run).to_pylist(), mathmark.query("FROM suite_scores WHERE run_id = ?", [run])
     assert row["average_ci_low"] == seen["ci_low"] == pytest.approx(row["easy_ci_low"])
     assert "10 of their clusters in common" in row["caveat"]
+
+
+def test_the_column_is_read_from_replies_that_join_a_data_set(workspace):
+    rows = [{"question": f"Double {n}.", "response": str(2 * n + n % 2), "template": n % 2} for n in range(1, 9)]
+    run = mathmark.import_replies(rows, model="m", dataset=workspace.bank(8), columns={"cluster": "template"})
+    assert (run.leaderboard[0]["ci_low"], run.leaderboard[0]["ci_high"]) == pytest.approx(
+        proportion_confint(1, 2, method="wilson")
+    )

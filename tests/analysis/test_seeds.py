@@ -67,6 +67,7 @@ def test_a_checkpoint_has_one_name(home):
     [board] = [item for item in report_items(home, runs) if item.name == "leaderboard" and not isinstance(item, Figure)]
     assert names == mathmark.table(*runs)["model"].to_pylist() == [gap["baseline_label"], gap["label"]]
     assert names == sorted(row["label"] for row in board.rows)
+    assert all(names[1] in printed(command, runs[1]) for command in ("leaderboard", "accuracy", "scaling"))
     assert mathmark.query("SELECT DISTINCT step FROM results WHERE run_id = ?", runs[1:]) == [{"step": 2}]
 
 

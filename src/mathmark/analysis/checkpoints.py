@@ -2,8 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
 
 from mathmark.warehouse.runs import Run
 
@@ -48,6 +48,16 @@ def checkpoint_details(checkpoints: Iterable[Checkpoint]) -> dict[Checkpoint, li
         ]
         for each in every
     }
+
+
+def with_steps(rows: Iterable[Mapping[str, Any]], runs: Iterable[Run]) -> list[dict[str, Any]]:
+    """For printing: rows about these runs, with each checkpoint's name in place of its model."""
+    by_id = {run.run_id: run for run in runs}
+    return [
+        {**row, "model": with_details(each.model, checkpoint_details([each])[each])} if each else {**row}
+        for row in rows
+        for each in [checkpoint_of(by_id[row["run_id"]], row["model"]) if "model" in row else None]
+    ]
 
 
 def with_details(name: str, details: Iterable[str]) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 from duckdb import DuckDBPyConnection
 
 from mathmark.analysis.baselines import SavedEntry
-from mathmark.analysis.entries import IS_ENTRY, Entry, Row, checkpoints_of, entry_labels
+from mathmark.analysis.entries import IS_ENTRY, Entry, Row, entry_labels
 from mathmark.analysis.gaps import Gap, corrected
 from mathmark.analysis.paired import (
     Clusters,
@@ -20,7 +20,7 @@ from mathmark.analysis.paired import (
 )
 from mathmark.analysis.power import Spread
 from mathmark.analysis.protocols import ProtocolDifference, entry_protocol, protocol_differences
-from mathmark.analysis.seeds import Seeds, seeds_label
+from mathmark.analysis.seeds import Seeds, labels_of_means
 from mathmark.warehouse.queries import fetch
 from mathmark.warehouse.runs import Run
 
@@ -139,14 +139,14 @@ def compare_pairs(
     saved = saved or {}
     entries = list(dict.fromkeys(entry for pair in pairs for entry in pair))
     labels = labels or entry_labels(entries, runs)
-    members = {entry: (seeds or {}).get(entry, {0: entry}) for entry in entries}
+    members: Seeds = {entry: (seeds or {}).get(entry, {0: entry}) for entry in entries}
     entries = list(dict.fromkeys(seed for own in members.values() for seed in own.values()))
     _load_scores(connection, entries, saved)
     side_of = {entry: side for side, entry in enumerate(entries)}
     seed_sides = {entry: {key: side_of[seed] for key, seed in own.items()} for entry, own in members.items()}
-    for entry, checkpoint in checkpoints_of([entry for entry, own in members.items() if len(own) > 1], runs).items():
+    for entry, label in labels_of_means(members, runs).items():
         connection.execute(_MEAN_OF_SEEDS, {"side": len(entries), "seeds": list(seed_sides[entry].values())})
-        side_of[entry], labels = len(entries), labels | {entry: seeds_label(checkpoint)}
+        side_of[entry], labels = len(entries), labels | {entry: label}
         entries.append(entry)
     by_id = {run.run_id: run for run in runs}
     protocols = {

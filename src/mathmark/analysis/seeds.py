@@ -5,7 +5,8 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from statistics import NormalDist, fmean, stdev
 from typing import NamedTuple, Self, TypeVar
 
-from mathmark.analysis.checkpoints import Checkpoint, with_details
+from mathmark.analysis.accuracy import planned_replies
+from mathmark.analysis.checkpoints import with_details
 from mathmark.analysis.entries import Entry, Row, checkpoints_of, entry_labels, run_labels
 from mathmark.analysis.formats import counted
 from mathmark.warehouse.intervals import NORMAL_QUANTILE, t_quantile
@@ -28,7 +29,7 @@ def grouped(items: Iterable[_Item], key: Callable[[_Item], Hashable]) -> list[li
 def find_seeds(rows: Sequence[Row], runs: Sequence[Run]) -> tuple[Seeds, list[str]]:
     """Of leaderboard rows, and a sentence for each run that is left out at some step.
 
-    Only the runs on the most problems count at a step. Of those on the same weights, the newest whole one does.
+    Only the runs on the most problems count at a step. Of those on the same weights, the fullest and newest does.
     """
     by_entry, by_id = {Entry.of(row): row for row in rows}, {run.run_id: run for run in runs}
     checkpoints, labels, names = checkpoints_of(by_entry, runs), entry_labels(list(by_entry), runs), run_labels(runs)
@@ -45,12 +46,15 @@ def find_seeds(rows: Sequence[Row], runs: Sequence[Run]) -> tuple[Seeds, list[st
         file = by_id[entry.run_id].protocol.get("imported_from", {}).get("sha256")
         return each, file or ((row["points"], row["output_tokens"]) if row["output_tokens"] else entry)
 
+    def fullness(row: Row) -> tuple[bool, int]:
+        return not row["partial"], planned_replies(row)
+
     seeds: dict[Entry, dict[Hashable, Entry]] = {}
     left_out: dict[tuple[str, str], str] = {}
     for rivals in grouped(by_entry, place):
         most = max(by_entry[entry]["problems"] for entry in rivals)
         full = [entry for entry in rivals if by_entry[entry]["problems"] == most]
-        full.sort(key=lambda entry: (not by_entry[entry]["partial"], by_id[entry.run_id].started_at))
+        full.sort(key=lambda entry: (*fullness(by_entry[entry]), by_id[entry.run_id].started_at))
         whole = {checkpoints[entry] for entry in full if not by_entry[entry]["partial"]}
         live = [entry for entry in full if not (by_entry[entry]["partial"] and checkpoints[entry] in whole)]
         kept = sorted({weights(entry): entry for entry in live}.values())
@@ -63,8 +67,14 @@ def find_seeds(rows: Sequence[Row], runs: Sequence[Run]) -> tuple[Seeds, list[st
     return seeds, [sentence for _, sentence in sorted(left_out.items())]
 
 
-def seeds_label(checkpoint: Checkpoint) -> str:
-    return with_details(checkpoint.method, [f"step {checkpoint.step}"])
+def labels_of_means(seeds: Seeds, runs: Sequence[Run]) -> dict[Entry, str]:
+    """For each entry that stands for several."""
+    checkpoints = checkpoints_of([entry for entry, own in seeds.items() if len(own) > 1], runs)
+    by_strategy = len({entry[2:] for entry in seeds}) > len({entry.dataset for entry in seeds})
+    return {
+        entry: with_details(each.method, [f"step {each.step}", *([entry.strategy] if by_strategy else [])])
+        for entry, each in checkpoints.items()
+    }
 
 
 class SeedNoise(NamedTuple):

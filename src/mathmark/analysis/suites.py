@@ -229,19 +229,20 @@ def _in_order(suites: Sequence[Suite], runs: Sequence[Run]) -> list[Suite]:
 
 
 def _seeds_said(rows: Sequence[SuiteRow]) -> list[str]:
-    said = []
-    for line in grouped(
-        [row for row in rows if row.suite.checkpoint.step is not None], lambda row: row.suite.checkpoint.method
-    ):
-        counts = sorted({cell["seeds"] for row in line for cell in row.cells.values()})
-        if counts[-1] > 1:
-            number = f"{counts[0]} to {counts[-1]}" if len(counts) > 1 else counts[0]
-            alone = " Where there is one, it cannot." if counts[0] == 1 else ""
-            said.append(
-                f"{line[0].suite.checkpoint.method} is the mean of {number} seeds, and its intervals include the "
-                f"variation between them.{alone}"
-            )
-    return said
+    counts = {
+        line[0].suite.checkpoint.method: [len(each) for row in line for each in row.seeds.values()]
+        for line in grouped(rows, lambda row: row.suite.checkpoint.method)
+    }
+    means = [f"{name} is the mean of {seed_range(each)} seeds" for name, each in counts.items() if max(each) > 1]
+    return (
+        [f"Intervals include the variation between seeds, where there are several: {'; '.join(means)}."]
+        if means
+        else []
+    )
+
+
+def seed_range(counts: Sequence[int]) -> str:
+    return " to ".join(map(str, dict.fromkeys([min(counts), max(counts)])))
 
 
 def _without_repeats(entries: list[Entry], weights: set[str | None]) -> list[list[Entry]]:

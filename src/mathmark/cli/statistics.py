@@ -41,6 +41,7 @@ def accuracy(wanted: tuple[str, ...], by: tuple[str, ...], as_json: bool) -> Non
     """
     from mathmark.analysis.accuracy import accuracy_by, label_heading
     from mathmark.analysis.caveats import caveats
+    from mathmark.analysis.checkpoints import with_steps
     from mathmark.analysis.entries import find_runs
     from mathmark.warehouse.queries import connect
 
@@ -71,7 +72,7 @@ def accuracy(wanted: tuple[str, ...], by: tuple[str, ...], as_json: bool) -> Non
                 f"{row['correct']}/{row['graded']}",
                 *_estimate(row),
             ]
-            for row in rows
+            for row in with_steps(rows, runs)
         ],
     )
 
@@ -119,13 +120,14 @@ def scaling(
     Example:
       mathmark scaling --k 1 --k 8 --method pass --method majority
     """
-    from mathmark.analysis.entries import Entry
+    from mathmark.analysis.checkpoints import with_steps
+    from mathmark.analysis.entries import Entry, find_runs
     from mathmark.analysis.scaling import scaling_of_runs
 
     rows = scaling_of_runs(Home.at(), wanted, note, ks=ks, methods=methods, models=models, scorer=scorer, reward=reward)
     if as_json:
         return print_json(rows)
-    for entry, curve in groupby(rows, key=Entry.of):
+    for entry, curve in groupby(with_steps(rows, find_runs(Home.at(), wanted)), key=Entry.of):
         print_table(
             ["method", "k", "problems", "accuracy", "95% interval"],
             [[row["method"], row["k"], row["problems"], *_estimate(row)] for row in curve],

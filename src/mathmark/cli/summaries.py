@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from mathmark.analysis.caveats import changes_caveat, entry_unsure_caveat, marks_caveat, unfinished_caveat
+from mathmark.analysis.checkpoints import with_steps
 from mathmark.analysis.formats import accuracy_text, counted, dollars, estimate, flagged
 from mathmark.analysis.listings import reply_sources, reviewed_twins
 from mathmark.analysis.marks import run_marks
@@ -57,10 +58,12 @@ def finish_series(summaries: Sequence[RunSummary], as_json: bool) -> None:
     if len(summaries) == 1:
         return finish(summaries[0], as_json)
     home = Home.at()
-    rows = [{"run": find_run(home, each.run_id).name, **row} for each in summaries for row in each.leaderboard]
+    runs = {each.run_id: find_run(home, each.run_id) for each in summaries}
+    rows = [{"run": runs[each.run_id].name, **row} for each in summaries for row in each.leaderboard]
     if as_json:
         print_json(rows)
     else:
+        rows = with_steps(rows, runs.values())
         shown = [{"run": row["run"], **_entry_cells(row), "accuracy": accuracy_text(row)} for row in rows]
         print_rows(shown, title="Accuracy, with 95% intervals")
     note(f"\nFor their curves: mathmark report {' '.join(each.run_id for each in summaries)}")
@@ -110,6 +113,7 @@ def print_summary(home: Home, run: Run, leaderboard: Sequence[Row], as_json: boo
     elif run.kind == "probe":
         _print_probe(run, leaderboard)
     else:
+        leaderboard = with_steps(leaderboard, [run])
         with connect(home) as connection:
             if marks := run_marks(connection, run):
                 print_papers(run, marks.papers)
@@ -126,7 +130,9 @@ def print_summary(home: Home, run: Run, leaderboard: Sequence[Row], as_json: boo
             _print_sections(
                 run,
                 leaderboard,
-                lambda view: fetch(connection, f"FROM {view} WHERE run_id = ? ORDER BY ALL", [run.run_id]),
+                lambda view: with_steps(
+                    fetch(connection, f"FROM {view} WHERE run_id = ? ORDER BY ALL", [run.run_id]), [run]
+                ),
             )
     for row in leaderboard:
         if row.get("cut_off"):

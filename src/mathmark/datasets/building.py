@@ -79,6 +79,10 @@ def stem_and_question(stem: str, question: str) -> tuple[str, str]:
     return stem, question
 
 
+def cluster_of(record: Record) -> str | None:
+    return record.text("cluster").removesuffix(".0") or None
+
+
 def given_answers(record: Record) -> tuple[str | None, str | None]:
     """A row's reference and solution."""
     cell = record.fields.get("reference", "")
@@ -203,7 +207,7 @@ class ProblemBuilder:
             has_diagram=diagram,
             length_level=labels.length_level(prose),
             other_columns=self._leftovers.of(record) if self._leftovers else None,
-            cluster=record.text("cluster").removesuffix(".0") or None,
+            cluster=cluster_of(record),
             images=None if self._strip_diagrams else shown.names or None,
             **found,
         )

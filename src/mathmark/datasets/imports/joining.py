@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from mathmark.datasets.building import UnusableRow, given_answers, question_text, source_label
+from mathmark.datasets.building import UnusableRow, cluster_of, given_answers, question_text, source_label
 from mathmark.datasets.imports.lookup import Lookup, id_key
 from mathmark.datasets.records import Problem, ProblemSet, with_stem
 from mathmark.datasets.references import same_reference
@@ -83,6 +83,8 @@ class Joiner:
             problem = self._by_question(prompt, problem, reference)
         if problem is None:
             raise UnusableRow(f"the data set has no single problem {label!r}" if label else "names no problem")
+        if cluster := cluster_of(record):
+            problem = replace(problem, cluster=cluster)
         if reference and problem.reference:
             self._check_reference(record, problem, reference, verified=bool(prompt))
         elif (reference or solution) and not (problem.reference or problem.solution):

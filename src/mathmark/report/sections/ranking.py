@@ -16,8 +16,8 @@ from mathmark.report.source import MAX_SERIES, Source
 _VERDICTS = ("Row is better", "Could be noise", "Row is worse")
 _OPEN_ROWS = 10
 _CLUSTERED_INTERVAL = (
-    "Samples of a problem and parts of a question are not independent, so the intervals are Wilson's at the "
-    "effective sample size of those clusters (Korn and Graubard)."
+    "Samples of a problem, parts of a question and variants of a template are not independent, so the intervals are "
+    "Wilson's at the effective sample size of those clusters (Korn and Graubard)."
 )
 _COUNTS = (
     "“Shared” counts the problems that both were asked, and “Better / worse” those of them on which the model did "
@@ -25,7 +25,7 @@ _COUNTS = (
 )
 _TEST = "The test is McNemar's exact test, two-sided, with Holm's correction. The intervals are Bonett and Price's."
 _CLUSTERED_TEST = (
-    "The test is the two-sided sign-flip test over problems and questions, with Holm's correction; with one reply "
+    "The test is the two-sided sign-flip test over clusters of replies, with Holm's correction; with one reply "
     "to each it is McNemar's exact test. The intervals are Bonett and Price's, in their cluster-robust form."
 )
 

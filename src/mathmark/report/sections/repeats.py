@@ -1,10 +1,14 @@
 """What asking again buys."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 
+from mathmark.analysis.accuracy import has_accuracy
 from mathmark.analysis.entries import Entry, Row
+from mathmark.analysis.means import mean_figure, with_seed_noise
 from mathmark.analysis.methods import METHODS, judge_caveat
+from mathmark.analysis.metrics import ACCURACY
+from mathmark.analysis.seeds import find_seeds, grouped, labels_of_means
 from mathmark.report import charts
 from mathmark.report.content import (
     Cell,
@@ -18,7 +22,7 @@ from mathmark.report.content import (
     share,
     share_cell,
 )
-from mathmark.report.source import Source
+from mathmark.report.source import MAX_SERIES, Source
 
 MAX_CURVES = 12
 _STAGES = {"First try": "first_try", "After correction": "corrected"}
@@ -104,23 +108,41 @@ def scaling(source: Source) -> Section | None:
         "scaling",
         "More samples",
         "Accuracy when one answer is chosen from k samples, averaged over the ways to draw them.",
-        [*_pass_at_k(source, everything), *(figure for figure, _ in drawn)],
+        [*_pass_at_k(source, curves), *(figure for figure, _ in drawn)],
         [table for _, table in drawn],
         notes=notes,
     )
 
 
-def _pass_at_k(source: Source, everything: Sequence[Row]) -> list[Figure]:
-    return [
-        Figure(
-            source.name("pass-at-k", dataset),
-            f"pass@k on {dataset}",
-            charts.curves(rows, "k", "Samples, k", source.series(rows), charts.fitted_accuracy(rows)),
-            caveat=" ".join(source.crowding(rows)),
-        )
-        for dataset, rows in source.by_dataset([row for row in everything if row["method"] == "pass"])
-        if len(set(map(Entry.of, rows))) > 1
-    ]
+def _pass_at_k(source: Source, curves: Mapping[Entry, Sequence[Row]]) -> list[Figure]:
+    """Each data set's models on one chart, with seeds as their mean."""
+    from mathmark.analysis.scaling import scaling_curves
+
+    rows = [row for row in source.leaderboard if Entry.of(row) in source.repeated and has_accuracy(row)]
+    seeds, _ = find_seeds(rows, source.runs)
+    means, figures = labels_of_means(seeds, source.runs), []
+    for dataset, leaders in source.by_dataset([row for row in rows if Entry.of(row) in seeds]):
+        if len(leaders) < 2:
+            continue
+        points = []
+        for leader in map(Entry.of, leaders[:MAX_SERIES]):
+            own = seeds[leader].values()
+            label = f"{means[leader]}, {len(own)} seeds" if len(own) > 1 else source.labels[leader]
+            found = [
+                row
+                for seed in own
+                for row in curves.get(seed) or scaling_curves(source.connection, seed, methods=["pass"])
+                if row["method"] == "pass"
+            ]
+            points += [
+                with_seed_noise(mean_figure(same_k), [dict(enumerate(same_k))], ACCURACY) | {"label": label}
+                for same_k in grouped(found, lambda row: row["k"])
+                if len(same_k) == len(own)
+            ]
+        spec = charts.curves(points, "k", "Samples, k", source.series(points), charts.fitted_accuracy(points))
+        caveat = " ".join(source.crowding(leaders))
+        figures.append(Figure(source.name("pass-at-k", dataset), f"pass@k on {dataset}", spec, caveat=caveat))
+    return figures
 
 
 def _curves(source: Source, entry: Entry, records: Sequence[Row], everything: Sequence[Row]) -> tuple[Figure, Table]:

@@ -6,7 +6,7 @@ from mathmark.analysis.accuracy import planned_replies
 from mathmark.analysis.entries import Row
 from mathmark.analysis.formats import PARTIAL
 from mathmark.analysis.metrics import ACCURACY, Metric
-from mathmark.analysis.suites import SuiteTable, suite_table
+from mathmark.analysis.suites import SuiteTable, seed_range, suite_table
 from mathmark.report.content import Cell, Column, Section, Table, number, share_cell, slug, text
 from mathmark.report.source import Source
 
@@ -34,9 +34,8 @@ def results_table(results: SuiteTable, *, intervals: bool = True, bold: bool = T
     metric, has_average = results.metric, len(results.datasets) > 1
     rows: list[Row] = [
         {"label": row.suite.label, "step": row.suite.checkpoint.step, "figures": {**row.cells, "": row.average}}
-        | {"seeds": " to ".join(map(str, dict.fromkeys([min(counts), max(counts)])))}
+        | {"seeds": seed_range(list(map(len, row.seeds.values())))}
         for row in results.rows
-        for counts in [list(map(len, row.seeds.values()))]
     ]
 
     def column(heading: str, dataset: str = "") -> Column:
