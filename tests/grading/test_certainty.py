@@ -148,6 +148,10 @@ t^3 + C ¦ 10^{12} + C ¦ Find $\int 3t^2 dt$.
 """
 
 RIGHT = r"""
+73105 ¦ 73104.8 ¦ What is it worth after ten years?
+x, \text{no}, \text{DNE} ¦ x, \text{False}, \text{no solution}
+-3N ¦ -3N(t) ¦ How fast does $N(t)$ change?
+x + c e^{2x} ¦ x ¦ Find one solution of $y^{\prime} - 2y = 1 - 2x$.
 2.31 ¦ t = 2.31, \ p = 0.03 ¦ Find the test statistic.
 \frac{a}{3} ¦ \frac{a}{3}, \text{ so that the rod tips once } x \text{ passes } 2a
 Lena ¦ \text{Lena saves the most, about 40 a week} ¦ Do Lena and Omar save alike? Who saves the most?

@@ -10,7 +10,7 @@ from mathmark.grading.compare.tables import TABLES
 
 FIXTURES = r"""
 option ¦ + ¦ B ¦ 12 ¦ How many? (A) 10 (B) 12
-yes-or-no ¦ + ¦ Yes ¦ \text{True}
+yes-or-no ¦ + ¦ No ¦ \text{It is not prime} ¦ Is it prime?
 status ¦ + ¦ \text{divergent} ¦ \text{It does not converge}
 words ¦ + ¦ Mia ¦ \text{Mia always wins} ¦ Who wins, Mia or Tom?
 operator-left ¦ - ¦ 2 ¦ \int_0^2 t\,dt ¦ Find the area.
@@ -50,6 +50,7 @@ general-solution ¦ + ¦ y = Ce^{3x} ¦ \ln|y| = 3x + c
 particular-solution ¦ + ¦ x^2 + Ae^x ¦ x^2 ¦ Find a particular solution of $y' - y = 2x - x^2$.
 direction ¦ + ¦ 2i - j + 3k ¦ -2i + j - 3k ¦ Find a normal vector.
 space ¦ + ¦ span((1, 0), (0, 1)) ¦ span((1, 1), (1, 2))
+parts ¦ + ¦ Ae^x, 3 ¦ -2Be^x, 3 ¦ Find the general solution, and its order.
 bound ¦ + ¦ F \ge \mu W ¦ \mu W ¦ Find the least force.
 near-solution ¦ -? ¦ \sin\theta = \frac12 ¦ \theta = 30^\circ
 earlier-side ¦ +? ¦ \sqrt{2ah} ¦ v = \sqrt{2ah} \approx 4.4
@@ -61,7 +62,7 @@ factor-not-subscript ¦ + ¦ n2^{-n} ¦ n / 2^n
 whole-denominator ¦ +? ¦ \frac{p^2}{2M} ¦ p²/2M
 common-logarithm ¦ +? ¦ 2 ¦ \log 100
 special-function ¦ + ¦ J_0(1) ¦ 0.7652
-function-not-factor ¦ - ¦ u(t - 2) - u(t - 5) ¦ u(t - 1) - u(t - 4) ¦ Write it with the step function u.
+function-not-factor ¦ -? ¦ u(t - 2) - u(t - 5) ¦ u(t - 1) - u(t - 4) ¦ Write it with the step function u.
 variable-not-constant ¦ -? ¦ i^2 + n ¦ n - 1 ¦ What is in row i?
 slash ¦ +? ¦ \frac{pr}{q} ¦ p/qr
 formula-in-words ¦ +? ¦ x^2 ¦ x^2, \text{ and this grows quickly}
@@ -93,8 +94,8 @@ def mark(name):
 def test_each_rule_alone_decides_its_fixture(table, name, monkeypatch):
     verdict, rule = mark(name)
     assert verdict == ROWS[name][0]
-    # A rule for the parts of a list is not the one that is named.
-    assert rule == name or name == "phrase"
+    # Of a list's rule and its parts' rules, the one that has more to say is named.
+    assert rule == name or name in ("phrase", "parts")
     monkeypatch.setitem(table, name, lambda *_: None)
     assert mark(name)[0] != verdict
 

@@ -126,7 +126,9 @@ class Freedom(Enum):
         "a second ~ solution",
         unless=f"{_FIXED_CONSTANT}, general solution, up to ~ constant, rest initial",
     )
-    PARTICULAR_SOLUTION = Cue("(?:an?|any|one|the) particular (?:solution|integral)", unless=_FIXED_CONSTANT)
+    PARTICULAR_SOLUTION = Cue(
+        "(?:an?|any|one|the) particular (?:solution|integral), (?:an?|any|one) solution", unless=_FIXED_CONSTANT
+    )
     CONSTANT_OF_INTEGRATION = Cue(r"antiderivatives?, integra\w+, int, ∫\w*, primitive", unless=_FIXED_CONSTANT)
     ADDED_CONSTANT = Cue(
         "up to ~ constant, an antiderivative, an? (?:scalar )?potential (?:function|for), a stream function, "
@@ -134,7 +136,8 @@ class Freedom(Enum):
         unless=_FIXED_CONSTANT,
     )
     ARBITRARY_CONSTANTS = Cue(
-        r"general (?:real )?solution, differential equations?, odes?, [xy]['′], d?dot, d[xy] ?/ ?d\w, frac\{d\w*, "
+        r"general (?:real )?solution, differential equations?, odes?, [xy]['′], [xy]\W+prime, "
+        r"d?dot, d[xy] ?/ ?d\w, frac\{d\w*, "
         r"recurrence, antiderivatives?, integra\w+, int, ∫\w*, all ~ (?:functions|polynomials), trajectories, "
         "potential function, arbitrary constants?"
     )

@@ -171,9 +171,19 @@ def _other_spelling(reference: Node, answer: Node, context: Context) -> Result |
         return None
     wanted, given = _by_stems(reference), _by_stems(answer)
     question = context.question
-    is_own = not (variables(reference) ^ variables(answer)) <= question.subscripted | question.variables
+    odd = variables(reference) ^ variables(answer)
+    if odd & question.functions and equal_values(*(_without_inputs(node, odd) for node in (reference, answer))):
+        return accept("a function of the question may be written without its variable")
+    is_own = not odd <= question.subscripted | question.variables
     is_alike = is_own and (wanted, given) != (reference, answer) and equal_values(wanted, given)
     return refuse("", "the two differ only in how their symbols are written") if is_alike else None
+
+
+def _without_inputs(node: Node, names: frozenset[str]) -> Node:
+    match node:
+        case Call("apply", (Symbol(name) as function, Symbol())) if name in names:
+            return function
+    return map_children(node, lambda child: _without_inputs(child, names))
 
 
 def _by_stems(node: Node) -> Node:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from mathmark.grading.compare.collections import members
-from mathmark.grading.compare.context import Context, Result, Rule, accept, decide
+from mathmark.grading.compare.context import Context, Result, Rule, accept, decide, every
 from mathmark.grading.compare.periodic import same_periodic_set
 from mathmark.grading.compare.relations import (
     is_equality,
@@ -19,7 +19,7 @@ from mathmark.grading.compare.solutions import same_general_solution, same_parti
 from mathmark.grading.compare.spaces import same_direction, same_space
 from mathmark.grading.read.asides import Reading
 from mathmark.grading.wanted import Kind
-from mathmark.maths.tree import Call, Group, Node, Number, Relation, Symbol, arguments, call, walk
+from mathmark.maths.tree import Call, Group, Node, Number, Relation, Symbol, arguments, call, variables, walk
 
 _ARITHMETIC = ("add", "neg", "mul", "div", "pow", "root", "percent", "degrees", "ln", "log")
 _I = Symbol("i")
@@ -38,6 +38,17 @@ def same_object(wanted: Reading, given: Reading, context: Context) -> Result:
         return result
     other = decide(OBJECT_RULES, wanted, given, context)
     return result if other is None or (result and (not other or other.doubt)) else other
+
+
+def _same_parts(wanted: Reading, given: Reading, context: Context) -> Result | None:
+    """Each part of an answer has the freedom that it would have alone."""
+    match wanted.node, given.node:
+        case Group("", first), Group("", second) if len(first) == len(second) and any(map(variables, first)):
+            pairs = zip(first, second, strict=True)
+            return (
+                every(same_object(wanted._replace(node=a), given._replace(node=b), context) for a, b in pairs) or None
+            )
+    return None
 
 
 def _is_one_number(node: Node) -> bool:
@@ -114,6 +125,7 @@ OBJECT_RULES: dict[str, ReadingRule] = {
     "particular-solution": _on_trees(same_particular_solution),
     "direction": _on_trees(same_direction),
     "space": _on_trees(same_space),
+    "parts": _same_parts,
     "bound": _on_trees(same_as_bound),
     "near-solution": _on_trees(solves_equation),
     "earlier-side": _on_trees(same_earlier_side),

@@ -151,7 +151,7 @@ def _factors_as_functions(wanted: Reading, given: Reading, context: Context) -> 
     if result is None or result:
         return None
     if names & question.functions:
-        return refuse(f"{min(names & question.functions)} is a function")
+        return refuse(f"{min(names & question.functions)} is a function", "its values are not known")
     return Result(names.isdisjoint(_USUALLY_FUNCTIONS), "", f"{min(names)} may be a function or a factor")
 
 

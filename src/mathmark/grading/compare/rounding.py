@@ -13,6 +13,8 @@ MIN_FIGURES = 3
 _FLOAT_FIGURES = 15
 _SURE_FLOAT_FIGURES = 13
 _FLOAT_NOISE = 1e-13
+# A whole number with this many digits may be a rounded one.
+_LONG_WHOLE = 5
 _MAX_DECIMALS = 12
 # How many times its rounding a formula may be out, and still be a near miss.
 _NEARLY = 3
@@ -92,7 +94,8 @@ def rounds_to_reference(reference: Node, answer: Node, context: Context) -> Resu
     if not rounded or not values or not rounded.rounds(values[1]):
         return None
     asked = context.question.rounding
-    if not written_decimal(reference) and asked.places != 0:
+    is_long = rounded.figures >= _LONG_WHOLE and rounded.digits % 10 and written_decimal(answer)
+    if not written_decimal(reference) and asked.places != 0 and not is_long:
         return None
     if rounded.is_scientific and rounded.figures == 1 and not asked.is_asked:
         # 3e8 is read as 3.0e8, so that it admits 2.998e8 but not 3.4e8.
@@ -176,10 +179,6 @@ def nearly_rounds(reference: Node, answer: Node, context: Context) -> Result | N
                 value % 100 == 0 and value < 10**30 and len(str(abs(value)).strip("0")) < 4 for value in values
             )
             is_near = is_round and (question.rounding.is_asked or not question.wants(Kind.COUNT))
-            # Constants and tables are rounded too.
-            is_near = is_near or (
-                bool(written_decimal(reference) and written_decimal(answer)) and question.rounding.places is None
-            )
         if not is_near and wanted and Fraction(1, 5) < given / wanted < 5 and written_decimal(answer):
             is_near = question.wants(Kind.ORDER_OF_MAGNITUDE)
     return refuse("", "the two differ only as rounding might make them") if is_near else None
@@ -198,7 +197,7 @@ def _rounding_explains(reference: Node, answer: Node, context: Context, leeway: 
 
     With `leeway`, any decimal counts, and may be out by that many times as much.
     """
-    wanted, given = dict(_decimals(reference)), dict(_decimals(answer))
+    wanted, given = (dict(_decimals(node, bool(leeway))) for node in (reference, answer))
     if wanted.keys() == given.keys() or len(wanted | given) > _MAX_DECIMALS or _values(reference, answer, context):
         return None
     for node, other, own, shared in ((reference, answer, wanted, given), (answer, reference, given, wanted)):
@@ -214,11 +213,15 @@ def _rounding_explains(reference: Node, answer: Node, context: Context, leeway: 
     return None
 
 
-def _decimals(node: Node) -> Iterator[tuple[Node, Written]]:
-    if isinstance(node, Number) and (written := written_decimal(node)):
+def _decimals(node: Node, with_long: bool) -> Iterator[tuple[Node, Written]]:
+    if (
+        isinstance(node, Number)
+        and (written := as_written(node))
+        and (written.places or (with_long and written.figures >= _LONG_WHOLE))
+    ):
         yield node, written
     for child in children(node):
-        yield from _decimals(child)
+        yield from _decimals(child, with_long)
 
 
 def _within_rounding(node: Node, other: Node, loose: dict[Node, Written], context: Context, leeway: int) -> bool:

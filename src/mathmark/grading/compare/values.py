@@ -26,7 +26,8 @@ from mathmark.grading.compare.regions import describes_region, same_region
 from mathmark.grading.compare.relations import name_of, stated_values
 from mathmark.grading.compare.rounding import as_written, is_rounding_of, written_decimal
 from mathmark.grading.compare.spaces import same_direction
-from mathmark.grading.compare.words import same_words
+from mathmark.grading.compare.statuses import same_status, status_of
+from mathmark.grading.compare.words import polarity, same_words
 from mathmark.grading.question import Question
 from mathmark.grading.read.asides import HEDGES
 from mathmark.grading.wanted import Kind
@@ -68,6 +69,10 @@ def _same_cases(reference: Node, answer: Node, context: Context) -> Result | Non
 def _same_phrase(reference: Node, answer: Node, context: Context) -> Result | None:
     match reference, answer:
         case Call("text", (Symbol(wanted),)), Call("text", (Symbol(given),)):
+            if (truth := polarity(wanted)) is not None and polarity(given) is not None:
+                return Result(truth == polarity(given))
+            if (first := status_of(wanted)) and (second := status_of(given)):
+                return same_status(first, second, context)
             return Result(same_words(wanted, given, context.question))
     return None
 
