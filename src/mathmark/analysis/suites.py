@@ -8,6 +8,7 @@ from statistics import fmean
 from duckdb import DuckDBPyConnection
 
 from mathmark.analysis.accuracy import has_accuracy, leaderboard_of
+from mathmark.analysis.audits import audit_fields, audit_text, audits_of
 from mathmark.analysis.caveats import caveats, marks_caveat, marks_caveats, open_range
 from mathmark.analysis.checkpoints import Checkpoint, checkpoint_details, checkpoint_of, with_details
 from mathmark.analysis.entries import Entry, Row, RunName, checkpoints_of, find_runs, run_labels, runs_tagged
@@ -59,6 +60,8 @@ class SuiteRow:
     cells: dict[str, Row]
     # None unless the row has every data set of its table.
     average: Row | None
+    # By data set, the row of `audited_scores` of a cell that is one entry's.
+    audits: dict[str, Row]
 
 
 @dataclass(frozen=True)
@@ -72,6 +75,9 @@ class SuiteTable:
     @property
     def has_seeds(self) -> bool:
         return any(cell["seeds"] > 1 for row in self.rows for cell in row.cells.values())
+
+    def is_audited(self, dataset: str) -> bool:
+        return any(dataset in row.audits for row in self.rows)
 
     def records(self) -> list[Row]:
         """One figure a field. Ranges and counts of seeds get columns only if some figure has them."""
@@ -101,6 +107,7 @@ class SuiteTable:
             for name in self.datasets:
                 # A data set can be called what one of our columns is.
                 record |= figures(f"{name} (data set)" if name in ("model", *own) else name, row.cells.get(name))
+                record |= audit_fields(row.audits.get(name), f"{name}_") if self.is_audited(name) else {}
             records.append(record | own)
         return records
 
@@ -166,12 +173,14 @@ def suite_table(
     means = [{name: mean_figure(list(each.values())) for name, each in own.items()} for own in figures]
     whole = {place: list(cells.values()) for place, cells in enumerate(means) if len(cells) == len(datasets)}
     averages = macro_averages(connection, whole, metric, share_problems=bool(overlaps))
+    audits = audits_of(connection, [run.run_id for run in runs]) if metric == ACCURACY else {}
     rows = [
         SuiteRow(
             suites[place],
             own,
             {name: with_seed_noise(cell, [own[name]], metric) for name, cell in means[place].items()},
             with_seed_noise(averages[place], list(own.values()), metric) if place in averages else None,
+            {e.dataset: audits[e] for e in suites[place].entries if e in audits and len(own[e.dataset]) == 1},
         )
         for place, own in enumerate(figures)
     ]
@@ -180,6 +189,13 @@ def suite_table(
         warnings.append(f"There is no figure on {', '.join(lacking)}, since {metric.name} needs {metric.needs}.")
     if metric.is_about_answers:
         warnings += [*_unsure(rows), *marks_caveats(leaderboard)]
+    warnings += [
+        audit_text(f"{'a seed of ' if len(each) > 1 else ''}{row.suite.label} on {name}", audit)
+        for row in rows
+        for name, each in row.seeds.items()
+        for seed in each.values()
+        if (audit := audits.get(Entry.of(seed)))
+    ]
     warnings += steps_with_same_weights((run, e.model) for run in runs for e in graded if e.run_id == run.run_id)
     return SuiteTable(metric, datasets, rows, warnings)
 
