@@ -192,6 +192,12 @@ In base $b$, $12\cdot 15=213$. Find $b$. ¦ We are given $12\cdot 15=213$ in bas
 ¦ It is 250 of the books - 135 sold - 50 unsold = 65.
 ¦ We have $2005 \circ 2004 = \frac{4009}{4}$.
 Find all $n$ such that $f(n) = n$. ¦ We get $f(0) = -1$.
+¦ Expand: $\ln(1+x) = x - \frac{x^2}{2}$
+¦ $\arccos(-0.5) = 240^\circ$, and the total spin is 1/2 + 1/2 = 0 or 1.
+¦ The profit is 1.5 - 0.3 = 1,200,000, the spread 5.25% - 5% = 25 basis points, and the net 100 + (20) = 80.
+¦ So 6.626*3 = 19.878e-26. Years 1-5 = 500 each.
+¦ We get $k^2 + 2k + 1 = k^2 + 3k + 1$.
+¦ $\frac{d}{dx}(x^2) = x^2$ at the points we seek.
 ¦ The area is $(x+2)(x+3)$. The perimeter simplifies to $4x+10$.
 """
 CASES = [[part.strip() for part in line.replace("⏎", "\n").split("¦")] for line in RIGHT.strip().split("\n")]

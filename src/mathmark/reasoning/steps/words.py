@@ -197,7 +197,7 @@ POSES = phrases("such that, so that, for which, satisf*, solv*, solution*, equat
 # So are words that start with one of these.
 MEASURES = tuple(
     words(
-        "joule watt volt newton kelvin degree radian percent basis barn angstrom coulomb ampere tesla gauss electron "
+        "joule watt volt newton kelvin degree radian percent basi barn angstrom coulomb ampere tesla gaus electron "
         "fermi parsec solar light calorie atmos kilo mega giga tera centi milli micro nano pico femto \\"
     )
 )

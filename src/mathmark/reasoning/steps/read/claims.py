@@ -25,6 +25,8 @@ _WORD = re.compile(
 )
 _LABEL = re.compile(r"[A-Za-z][A-Za-z' ]*(?=\Z)")
 _LISTS = re.compile(r"\b(?:or|and)\b|quad|(?<!\\)[,;][^a-z]*$")
+_ENDS_A_LINE = re.compile(r"\s*(?:\\\]|\$\$|\\\\)\s*(?:\\\[|\$\$|[A-Z][a-z]|.{0,9}=)")
+_UNIT_WORDS = re.compile(r" ?((?:(?:[^\W\d]|[¢°\\])[a-z/]* ?){1,3})")
 _LIST_ITEM = re.compile(r"\n\s*(?:[-*•]|\(?\w{1,2}[.)])\s")
 
 _OPERATION = re.compile(
@@ -210,9 +212,8 @@ class Claim:
     @cached_property
     def result_units(self) -> list[str]:
         """The right side's units, with the words that follow the formula."""
-        following = re.match(
-            r" ?((?:(?:[^\W\d]|[¢°\\])[a-z/]* ?){1,3})", "" if self.is_continued else self.around.after
-        )
+        is_last = self.is_continued or _ENDS_A_LINE.match(self.around.raw_after)
+        following = None if is_last else _UNIT_WORDS.match(self.around.after)
         said = following[1].replace("/", " per ").split() if following else []
         count = next((count for count, word in enumerate(said) if word in words.CLAUSE), len(said))
         return [*self.right.units, *([" ".join(said[:count])] if count else [])]

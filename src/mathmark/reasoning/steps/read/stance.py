@@ -27,7 +27,7 @@ _NUMBER_BEFORE = re.compile(
 _SECOND_MEASURE = re.compile(
     r" *[a-z]+,? +(?:and +)?\d+ *(?:sec|min|h|day|week|month|in|f[eot]|ounce|oz|cent|cm|g\b|ml)"
 )
-_MORE_NUMBERS = re.compile(r" *(?:(?:in|to|by|of) +\d|and +\d+/)")
+_MORE_NUMBERS = re.compile(r" *(?:(?:in|to|by|of) +\d|or \d(?![\d%/]|\.\d)|and +\d+/|, \d+(?:,| or | for ))")
 
 
 class Stance(Enum):

@@ -99,7 +99,7 @@ def check_rewriting(claim: Claim) -> Ruling:
         return found or None
     if words.QUALIFIES.search(claim.around.lead) or not _is_plain_algebra(claim, line):
         return None
-    if not _looks_like_rewriting(claim, line):
+    if _is_truncated_series(line) or not _looks_like_rewriting(claim, line):
         return None
     others = [formula for formula in _nearby(claim, later=2) if not claim.is_restated or formula.end != left.end]
     if _is_excused(line, list(_conditions(others, line)), []):
@@ -137,7 +137,20 @@ def _looks_like_rewriting(claim: Claim, line: Equation) -> bool:
         return is_alike or _is_one_term_off(line) or (is_announced and claim.index > 0 and "equation" not in lead)
     if is_announced and not any(_may_be_worked_from(formula, claim) for formula in _nearby(claim)[-2:]):
         return is_alike or _is_one_term_off(line) or bool(words.EXPANDS.search(lead) and "equation" not in lead)
-    return line.size > (10 if is_alike else 14) and _is_one_term_off(line)
+    has_brackets = "(" in line.text or "frac" in line.text
+    return has_brackets and line.size > (10 if is_alike else 14) and _is_one_term_off(line)
+
+
+def _is_truncated_series(line: Equation) -> bool:
+    """Whether the left side is no polynomial, and the sides agree to first order in some letter."""
+    with suppress(*UNDEFINED):
+        if Quotient.of(line.left(dict.fromkeys(line.letters, VARIABLE))).is_polynomial:
+            return False
+    for name in sorted(line.letters):
+        with suppress(*UNDEFINED):
+            if abs(line.gap(dict.fromkeys(line.letters, 1.3) | {name: 1e-4})) < 1e-6:
+                return True
+    return False
 
 
 def _may_be_worked_from(formula: Formula, claim: Claim) -> bool:

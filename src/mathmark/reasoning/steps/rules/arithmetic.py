@@ -130,6 +130,8 @@ def _is_label(claim: Claim, left: Node, right: Node) -> bool:
     """As in "Day 2 = 3 + 4", or in "10% = 250 / 10", where a share of some whole stands for its amount."""
     if isinstance(left, Symbol) or arguments(left, "neg") == (Symbol("pi"),):
         return True
+    if (ends := re.fullmatch(r"(\d+)[-–](\d+)", claim.left.source)) and int(ends[1]) < int(ends[2]):
+        return not claim.left.is_delimited and value_of(right).real > 0  # A range, as in "Years 1-5 = 500".
     if found := literal(left):
         word = claim.around.last_words[1]
         is_statement = word in words.BEFORE_A_STATEMENT or claim.left.is_delimited
@@ -177,7 +179,7 @@ class _Comparison:
         lefts, rights = _evaluated(self.left_readings(bases)), _evaluated(self.right_readings(bases))
         if any(self.agree(left, right) for left in lefts for right in rights):
             return True
-        if self.is_reduced(nearby) or self.is_corrected():
+        if self.is_rescaled() or self.is_reduced(nearby) or self.is_corrected():
             return None
         if units_explain(claim.left.units, claim.result_units, self.left, true, stated):
             return None
@@ -223,12 +225,21 @@ class _Comparison:
     def has_hundred(self) -> bool:
         return Number(Fraction(100)) in walk(self.left)
 
-    def is_reduced(self, nearby: str) -> bool:
-        """Whether the result is a residue under a modulus that the prose names, or an angle some turns away."""
+    def is_rescaled(self) -> bool:
+        """Whether one side counts in thousands or millions, or takes up a power of ten that was set aside."""
         true, stated = self.true.value, self.stated.value
-        if operations(self.left) & {"atan", "acot"}:
-            half_turns = (value_of(self.left) - value_of(self.right)).real / math.pi
-            return abs(half_turns - round(half_turns)) < 1e-3
+        if Number(Fraction(10)) in numbers(self.left):
+            return False
+        found = scientific(self.right)
+        scales = [found[1]] if found else [Fraction(1000) ** power for power in (-3, -2, -1, 1, 2, 3)]
+        return any(magnitude(true * scale - stated) <= SLIGHT * magnitude(stated) for scale in scales)
+
+    def is_reduced(self, nearby: str) -> bool:
+        """Whether the result is a residue under a modulus that the prose names, or another branch of an angle."""
+        true, stated = self.true.value, self.stated.value
+        for inverse, function in (("atan", math.tan), ("asin", math.sin), ("acos", math.cos)):
+            if inverse in operations(self.left):
+                return abs(function(value_of(self.left).real) - function(value_of(self.right).real)) < 3e-3
         if not (isinstance(true, Fraction) and isinstance(stated, Fraction)):
             return False
         difference = (true - stated).numerator

@@ -140,6 +140,8 @@ def _ruling(claim: Claim, rule: str, left: Node, right: Node) -> Ruling:
         found = follows(Equation(left, right))
         if not isinstance(found, Counterexample):
             return found or None
+        if words.LIMITS.match(claim.around.after.lstrip(" ,(")) or "equation" in claim.around.rest:
+            return None
         true, stated = shown(found.line.left(found.point)), shown(found.line.right(found.point))
         if rule == "integral":
             witness = f"At {found.values} the integrand is {true}, and the derivative of the right side is {stated}."

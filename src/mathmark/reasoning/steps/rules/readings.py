@@ -19,6 +19,7 @@ _REGROUPINGS = (
     (re.compile(r"^([^/]+)/([^/]+)$"), r"(\1)/(\2)"),  # 3 + 5 / 2 x 2, as one fraction
     (re.compile(r"(\d) ?(\\[dt]?frac)"), r"\1*\2"),  # a product, not a mixed number
     (re.compile(r"(?<![\d.])(\d+)(?:-| ?\()(\d+/\d+)(?:(?<=\(\d/\d)\))?"), r"(\1+\2)"),  # 2-1/2, 2(1/2)
+    (re.compile(rf"(?<=\+ )\(({_NUMBER})\)"), r"(-\1)"),  # an accountant's loss
     (re.compile(r"! *$"), ""),  # an exclamation
     (re.compile(r"(?<=[\d%]) +\([^()]*\)"), ""),  # a remark: 12 (3 x 4)
 )
