@@ -16,8 +16,8 @@ from mathmark.reasoning.steps.rules.ruling import KINDS, Refutation
 CHECKER_VERSION = "3"
 
 # In the steps of `maths.work`. One claim that is too much work must not use up the share of those after it.
-_WORK_A_REPLY = 100_000
-_WORK_A_CLAIM = 30_000
+_WORK_A_REPLY = 120_000
+_WORK_A_CLAIM = 70_000
 
 
 @dataclass(frozen=True, slots=True)
