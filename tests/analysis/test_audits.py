@@ -106,6 +106,9 @@ def test_a_blind_sheet_corrects_a_lenient_judge(home, tmp_path):
     summary = map(json.loads, (home.runs / run.run_id / "summary.jsonl").read_text().splitlines())
     # To call a proof right, with its marks hidden, is to give it all of them.
     assert {row["model"]: row["audited"] for row in summary} == {"model": 0.5, "other": 1}
+    shown = CliRunner().invoke(table, ["--json"])
+    assert {row["model"]: row["sums_audited"] for row in json.loads(shown.stdout)} == {"model": 0.5, "other": 1}
+    assert "halve the interval" in shown.stderr and "no audit" not in shown.stderr
     assert "By the machine" in (home.runs / run.run_id / "report.html").read_text()
     give(home, run.run_id, [rows[0]["response_id"]], reviewer="b", settles=True, marks=1.0)
     assert query("SELECT sum(audited) AS audited FROM audited_scores", home=home) == [{"audited": 20}]

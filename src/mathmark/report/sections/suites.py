@@ -3,8 +3,9 @@
 from dataclasses import replace
 
 from mathmark.analysis.accuracy import planned_replies
+from mathmark.analysis.audits import AUDIT_METHOD
 from mathmark.analysis.entries import Row
-from mathmark.analysis.formats import PARTIAL
+from mathmark.analysis.formats import PARTIAL, percent
 from mathmark.analysis.metrics import ACCURACY, Metric
 from mathmark.analysis.suites import SuiteTable, seed_range, suite_table
 from mathmark.report.content import Cell, Column, Section, Table, number, share_cell, slug, text
@@ -34,7 +35,7 @@ def results_table(results: SuiteTable, *, intervals: bool = True, bold: bool = T
     metric, has_average = results.metric, len(results.datasets) > 1
     rows: list[Row] = [
         {"label": row.suite.label, "step": row.suite.checkpoint.step, "figures": {**row.cells, "": row.average}}
-        | {"seeds": seed_range(list(map(len, row.seeds.values())))}
+        | {"audits": row.audits, "seeds": seed_range(list(map(len, row.seeds.values())))}
         for row in results.rows
     ]
 
@@ -53,14 +54,26 @@ def results_table(results: SuiteTable, *, intervals: bool = True, bold: bool = T
 
         return Column(heading, cell)
 
+    def columns_of(dataset: str) -> list[Column]:
+        """An audit's marks are reviews, so the usual figure is no longer the machine's alone."""
+        of_audit = [
+            Column(
+                f"{dataset}, machine", lambda row: Cell(percent(row["audits"].get(dataset, {}).get("machine")) or "–")
+            ),
+            Column(f"{dataset}, audited", lambda row: share_cell(row["audits"].get(dataset), "estimate")),
+        ]
+        return [column(_heading(results, dataset), dataset), *(of_audit if results.is_audited(dataset) else [])]
+
     columns = [
         text("Model", "label", "name"),
         *([number("Step", "step")] if any(row["step"] is not None for row in rows) else []),
         *([text("Seeds", "seeds", "number")] if results.has_seeds else []),
-        *(column(_heading(results, name), name) for name in results.datasets),
+        *(each for name in results.datasets for each in columns_of(name)),
         *([column(AVERAGE)] if has_average else []),
     ]
     method = [_METHOD if metric == ACCURACY else _EQUAL_WEIGHTS] if has_average else []
+    if any(map(results.is_audited, results.datasets)):
+        method.append(AUDIT_METHOD)
     if any(each.cell(row).strong for each in columns for row in rows):
         method.append(f"The {'highest' if metric.is_about_answers else 'lowest'} is in bold, even if within noise.")
     return Table(
