@@ -192,6 +192,14 @@ def test_each_kind_of_named_set(hub, load, name):
     assert load(name) == ([0], f"hf://datasets/{named.repository}@{commit}/{file}")
 
 
+@pytest.mark.parametrize(("name", "tier"), [("aime26", "advanced"), ("mgsm-de", "primary")])
+def test_a_named_set_has_its_known_tier(hub, tmp_path, name, tier):
+    hub.files = {NAMED_SETS[name].revision or OLD: [NAMED_SETS[name].test_file]}
+    spec = DatasetSpec(source=name)
+    [problem] = load_problems(fetch(spec, tmp_path, Selection()), spec).problems
+    assert (problem.tier, problem.tier_source) == (tier, "user")
+
+
 def test_names_tell_configs_and_splits_apart():
     sources = ["hf:me/sums-1.5@v2", "hf:me/sums:de:dev", "IMO_AnswerBench"]
     assert [dataset_name(DatasetSpec(source=each)) for each in sources] == [

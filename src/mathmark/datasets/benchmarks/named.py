@@ -23,6 +23,8 @@ class NamedSet:
     # Some repositories call their only split train.
     split: str = "test"
     on_github: bool = False
+    # Of all its problems. None where they span several tiers.
+    tier: str | None = None
 
 
 NAMED_SETS = {
@@ -32,6 +34,7 @@ NAMED_SETS = {
         "740312add88f781978c0658806c59bc2815b9866",
         test_file="main/test-00000-of-00001.parquet",
         train_file="main/train-00000-of-00001.parquet",
+        tier="primary",
     ),
     "math500": NamedSet(
         "500 competition problems from MATH",
@@ -54,35 +57,42 @@ NAMED_SETS = {
         "2fe88a2f1091d5048c0f36abc874fb997b3dd99a",
         # The repository's only split is called train, but it is the exam.
         test_file="data/train-00000-of-00001.parquet",
+        tier="advanced",
     ),
     "aime25": NamedSet(
         "the 30 problems of AIME 2025",
         "math-ai/aime25",
         "563bb8404243c5f09de6ec262f2db674fe5bce9b",
         test_file="test.jsonl",
+        tier="advanced",
     ),
     "aime26": NamedSet(
         "the 30 problems of AIME 2026",
         "MathArena/aime_2026",
         "d2de22f3c656b4f56cf8981212186377d1e23bc3",
         test_file="data/train-00000-of-00001.parquet",
+        tier="advanced",
     ),
-    "hmmt25": NamedSet("the 30 problems of HMMT February 2025", "MathArena/hmmt_feb_2025", split="train"),
+    "hmmt25": NamedSet(
+        "the 30 problems of HMMT February 2025", "MathArena/hmmt_feb_2025", split="train", tier="advanced"
+    ),
     "hmmt26": NamedSet(
         "HMMT February 2026",
         "MathArena/hmmt_feb_2026",
         "02fba4f74d8e68e73e66a02d540fd979c05c274c",
         test_file="data/train-00000-of-00001.parquet",
+        tier="advanced",
     ),
-    "amc23": NamedSet("40 problems of AMC 12, 2023", "math-ai/amc23"),
-    "minerva": NamedSet("272 undergraduate science problems", "math-ai/minervamath"),
+    "amc23": NamedSet("40 problems of AMC 12, 2023", "math-ai/amc23", tier="intermediate"),
+    "minerva": NamedSet("272 undergraduate science problems", "math-ai/minervamath", tier="advanced"),
     "olympiadbench": NamedSet(
         "674 olympiad problems in English, without pictures",
         "Hothan/OlympiadBench",
         config="OE_TO_maths_en_COMP",
         split="train",
+        tier="advanced",
     ),
-    "omni-math": NamedSet("4,428 olympiad problems", "KbsdJames/Omni-MATH"),
+    "omni-math": NamedSet("4,428 olympiad problems", "KbsdJames/Omni-MATH", tier="advanced"),
     # The hub's copies are of the first version, which its authors have withdrawn.
     "imo-answerbench": NamedSet(
         "400 olympiad problems with short answers, version 2",
@@ -91,6 +101,7 @@ NAMED_SETS = {
         test_file="imobench/answerbench_v2.csv",
         test_sha256="275877a9d988d85278fad3a5f8a41d7f83393a60bf259531ec0a5161e6b21cf9",
         on_github=True,
+        tier="advanced",
     ),
     "imo-proofbench": NamedSet(
         "60 olympiad proofs, which a judge marks 0, 1, 6 or 7; version 2",
@@ -99,12 +110,14 @@ NAMED_SETS = {
         test_file="imobench/proofbench_v2.csv",
         test_sha256="aa8b813dbd4068137e3d165e5da228f6e0e1cc85a91c37883e1791b954e43af0",
         on_github=True,
+        tier="advanced",
     ),
     **{
         f"mgsm-{language}": NamedSet(
             "250 of GSM8K's problems, in one language",
             "juletxara/mgsm",
             test_file=f"{language}/test-00000-of-00001.parquet",
+            tier="primary",
         )
         for language in _MGSM_LANGUAGES
     },

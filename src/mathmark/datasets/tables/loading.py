@@ -4,7 +4,7 @@ import logging
 from collections.abc import Iterator
 from dataclasses import replace
 
-from mathmark.datasets.benchmarks.named import set_called
+from mathmark.datasets.benchmarks.named import NAMED_SETS, set_called
 from mathmark.datasets.building import (
     ProblemBuilder,
     UnusableRow,
@@ -64,7 +64,7 @@ def load_table(bundle: Bundle, spec: DatasetSpec) -> ProblemSet:
         tolerance=spec.tolerance,
         strip_diagrams=spec.strip_diagrams,
         pictures=pictures,
-        is_named_set=bool(set_called(spec.source)),
+        named_set=NAMED_SETS.get(set_called(spec.source) or ""),
     )
     parts = Parts(builder, notices)
     from_spreadsheet = raw.path.suffix.lower() in SPREADSHEET_SUFFIXES
