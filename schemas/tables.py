@@ -270,7 +270,7 @@ class Judgements(Table):
 
 
 class AuxiliaryCalls(Table):
-    role: str = Field(isin=["judge", "scorer", "labeller", "probe"])
+    role: str = Field(isin=["judge", "scorer", "labeller", "reader", "probe"])
     model: str
     about: str
     request: str

@@ -24,7 +24,7 @@ from mathmark.warehouse.layout import require_writable
 
 logger = logging.getLogger(__name__)
 
-MODEL_OPTIONS = ("model", "models", "judge", "judges", "grader_model", "labeller")
+MODEL_OPTIONS = ("model", "models", "judge", "judges", "grader_model", "labeller", "reader")
 SCORER_OPTIONS = ("scorer", "scorers")
 MODEL_PREFIX = "python/"
 _TABLE_OPTIONS = ("dataset", "datasets", "examples")

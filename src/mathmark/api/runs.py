@@ -22,6 +22,7 @@ _OPTIONS_BY_ROLE = {
     "judges": ("judge", "judges"),
     "grader_model": ("grader_model",),
     "labeller": ("labeller",),
+    "reader": ("reader",),
     "scorers": SCORER_OPTIONS,
 }
 

@@ -11,6 +11,7 @@ import click
 
 from mathmark.cli import options as shared
 from mathmark.cli.output import clipped, json_option, note, print_json, print_rows, printable
+from mathmark.cli.reader import READER_FLAGS, reader_from
 
 if TYPE_CHECKING:
     from mathmark.datasets.records import Problem
@@ -67,7 +68,7 @@ def grade(out: Path | None, as_json: bool, **options: Any) -> None:
         click.echo(f"The file's own verdicts agree on {sum(own):,} of {len(own):,}.")
 
 
-@shared.settings_command("Problems", "Files")
+@shared.settings_command("Problems", "Files", *READER_FLAGS)
 @click.argument("dataset", metavar="NAME|PATH")
 @click.option("--show", is_flag=True, help="Print each whole prompt, with its reference and marks.")
 @click.option(
@@ -87,7 +88,8 @@ def problems(dataset: str, show: bool, out: Path | None, as_json: bool, **option
     from mathmark.experiment.options import dataset_and_selection
 
     spec, selection = dataset_and_selection(dataset, options)
-    loaded = save_paper(spec, out) if out else load_unkept(spec, selection)
+    reader = reader_from(options)
+    loaded = save_paper(spec, out, reader) if out else load_unkept(spec, selection, reader)
     chosen = select(loaded.problems, selection)
     if as_json:
         listing = [asdict(each) | {"other_columns": json.loads(each.other_columns or "{}")} for each in chosen]
@@ -107,7 +109,7 @@ def problems(dataset: str, show: bool, out: Path | None, as_json: bool, **option
     if out:
         note(f"Wrote {out}. Correct it where it is wrong, and give it to --dataset.")
     elif loaded.doubts and not spec.accept_reading:
-        note("A run stops at doubts. To correct the reading, write it out with --out FILE.md; or add --accept-reading.")
+        note("A run stops at doubts. Correct the reading in `mathmark view` or by --out, or add --accept-reading.")
 
 
 def _print_prompts(chosen: Sequence["Problem"]) -> None:

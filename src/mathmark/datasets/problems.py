@@ -3,18 +3,19 @@
 from collections.abc import Sequence
 
 from mathmark.datasets.bundles import open_bundle
-from mathmark.datasets.exams.loading import problems_of, read_paper
+from mathmark.datasets.exams.loading import Reader, problems_of, read_paper
 from mathmark.datasets.records import Problem, ProblemSet, RawFile
 from mathmark.datasets.specs import DatasetSpec
 from mathmark.datasets.tables.loading import load_table
 from mathmark.errors import InputError
 from mathmark.papers.formats import is_paper
+from mathmark.papers.structure import roles_of
 
 
-def load_problems(raw: RawFile, spec: DatasetSpec) -> ProblemSet:
+def load_problems(raw: RawFile, spec: DatasetSpec, reader: Reader = roles_of) -> ProblemSet:
     bundle = open_bundle(raw, spec.solutions)
     if is_paper(bundle.source.path):
-        return problems_of(read_paper(bundle, spec), bundle, spec)
+        return problems_of(read_paper(bundle, spec, reader), bundle, spec)
     if spec.solutions:
         raise InputError(f"--solutions is for an exam paper. In {raw.origin}, give them a column of their own.")
     return load_table(bundle, spec)

@@ -13,7 +13,7 @@ from mathmark.datasets import memory
 from mathmark.datasets.benchmarks import hub
 from mathmark.datasets.benchmarks.named import NAMED_SETS, set_called
 from mathmark.datasets.bundles import open_bundle
-from mathmark.datasets.exams.loading import problems_of, read_paper, save_reading
+from mathmark.datasets.exams.loading import Reader, problems_of, read_paper, save_reading
 from mathmark.datasets.gathering import with_what_it_needs
 from mathmark.datasets.labels import subject_name
 from mathmark.datasets.problems import load_problems
@@ -25,6 +25,7 @@ from mathmark.files.reading import require_file
 from mathmark.files.rows import Source
 from mathmark.hashing import digest, file_digest
 from mathmark.papers.formats import is_paper
+from mathmark.papers.structure import roles_of
 
 DEFAULT_FRESH_COUNT = 200
 _TABLE_NAME_LENGTH = 16
@@ -75,19 +76,19 @@ def _kept_table(source: str, raw_dir: Path) -> RawFile:
     raise InputError(f"{source} was given from Python, and this home has no copy of it. Give the table again.")
 
 
-def load_unkept(spec: DatasetSpec, selection: Selection) -> ProblemSet:
+def load_unkept(spec: DatasetSpec, selection: Selection, reader: Reader = roles_of) -> ProblemSet:
     """For a command that makes no run, and so keeps no copy of the files."""
     with tempfile.TemporaryDirectory() as folder:
-        return load_problems(fetch(spec, Path(folder), selection), spec)
+        return load_problems(fetch(spec, Path(folder), selection), spec, reader)
 
 
-def save_paper(spec: DatasetSpec, out: Path) -> ProblemSet:
+def save_paper(spec: DatasetSpec, out: Path, reader: Reader = roles_of) -> ProblemSet:
     """Write out how a paper is read."""
     with tempfile.TemporaryDirectory() as folder:
         bundle = open_bundle(fetch(spec, Path(folder), Selection()), spec.solutions)
         if not is_paper(bundle.source.path):
             raise InputError(f"--out writes the reading of an exam paper, and {spec.source} is a table.")
-        reading = read_paper(bundle, spec)
+        reading = read_paper(bundle, spec, reader)
         save_reading(reading, bundle, out)
         return problems_of(reading, bundle, spec)
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 from pydantic.fields import FieldInfo
@@ -21,7 +21,7 @@ from mathmark.experiment.files import (
     read_experiment_file,
     read_judge_template,
 )
-from mathmark.experiment.settings import Experiment, Import, RunSettings, Transcription
+from mathmark.experiment.settings import Experiment, Import, PaperReading, RunSettings, Transcription
 from mathmark.models.spec import ModelSpec
 from mathmark.prompts.strategies import Strategy
 from mathmark.settings import ACCOUNT, ADDRESS, LIMIT, SOURCE, Setting, Settings
@@ -29,6 +29,7 @@ from mathmark.settings import ACCOUNT, ADDRESS, LIMIT, SOURCE, Setting, Settings
 # What an option sets: the run, or each of its models, judges, data sets or strategies.
 Scope = Literal["run", "model", "judge", "dataset", "strategy"]
 Table = dict[str, Any]
+AnySettings = TypeVar("AnySettings", bound=Settings)
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ class Option:
     @property
     def help(self) -> str:
         if self.scope == "judge":
-            return f"As --{self.field.replace('_', '-')}, for judges, grader and labeller alone"
+            return f"As --{self.field.replace('_', '-')}, for judges, grader, labeller and reader alone"
         return self.setting.help
 
     def value_of(self, typed: Any) -> Any:
@@ -178,7 +179,16 @@ def transcription_for_run(options: Mapping[str, Any]) -> Transcription:
 
 def dataset_and_selection(source: str, options: Mapping[str, Any]) -> tuple[DatasetSpec, Selection]:
     merged = with_options({"datasets": [source]}, options)
-    return checked(DatasetSpec, merged.pop("datasets")[0]), checked(Selection, merged)
+    return checked(DatasetSpec, merged["datasets"][0]), _picked(Selection, merged)
+
+
+def reading_settings(options: Mapping[str, Any]) -> PaperReading:
+    """The reader takes the options that it would in a run."""
+    return _picked(PaperReading, with_options({}, options))
+
+
+def _picked(kind: type[AnySettings], merged: Table) -> AnySettings:
+    return checked(kind, {key: value for key, value in merged.items() if key in kind.model_fields})
 
 
 def title_of(model: Mapping[str, Any]) -> str:
@@ -211,7 +221,7 @@ def _update_each(merged: Table, field: str, options: Table, key: str = "name") -
 
 
 def _as_helper(entry: Any, solvers: list[Table], given: Mapping[Scope, Table]) -> Table:
-    """A judge, grader or labeller shares the solvers' limits, but not their sampling settings.
+    """A judge, grader, labeller or reader shares the solvers' limits, but not their sampling settings.
 
     It shares their address and account only within a provider, and their key only at their address.
     """

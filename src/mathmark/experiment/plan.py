@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from operator import attrgetter
 from typing import NamedTuple
 
+from mathmark.datasets.exams.loading import Reader
 from mathmark.datasets.problems import load_problems
 from mathmark.datasets.questions import parts_before, questions_of
 from mathmark.datasets.records import Problem, ProblemSet, RawFile
@@ -16,6 +17,7 @@ from mathmark.hashing import digest, file_digest
 from mathmark.home import Home
 from mathmark.models.records import ModelCall
 from mathmark.models.spec import ModelSpec
+from mathmark.papers.structure import roles_of
 from mathmark.prompts.labels import run_on_stops
 from mathmark.prompts.render import Prompter
 from mathmark.prompts.strategies import Strategy
@@ -52,8 +54,8 @@ class Sources:
                     "Delete it, and repeat the run's first command."
                 )
 
-    def problems(self, dataset: DatasetSpec) -> ProblemSet:
-        return load_problems(self.raw(dataset_key(dataset)), dataset)
+    def problems(self, dataset: DatasetSpec, reader: Reader = roles_of) -> ProblemSet:
+        return load_problems(self.raw(dataset_key(dataset)), dataset, reader)
 
     def prompter(self, strategy: Strategy, dataset: DatasetSpec) -> Prompter:
         if not strategy.uses_examples:

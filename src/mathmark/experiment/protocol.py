@@ -12,6 +12,7 @@ from mathmark.experiment.plan import REPLIES_KEY, Sources, dataset_key, examples
 from mathmark.experiment.settings import MODEL_SCORERS, Asking, Experiment, Import, Probe, RunSettings
 from mathmark.grading.scorers import load_scorer
 from mathmark.hashing import digest
+from mathmark.judging import model_roles
 from mathmark.judging.judge import JUDGE_VERSION
 from mathmark.judging.model_scorer import model_scorer_version
 from mathmark.models.providers import endpoint_of, resolve
@@ -83,6 +84,8 @@ def _what_was_asked(settings: RunSettings, sources: Sources) -> dict[str, Any]:
         asked["selection"] = take(Selection.model_fields) | {"shuffle": settings.is_shuffled}
         if settings.labeller:
             asked["labeller"] = _models([settings.labeller])
+        if settings.reader:
+            asked |= {"reader": _models([settings.reader]), "reader_prompt": model_roles.INSTRUCTIONS}
     if isinstance(settings, Experiment):
         asked["strategies"] = {each.name: _strategy(each, settings, sources) for each in settings.all_strategies}
         if settings.self_correct:

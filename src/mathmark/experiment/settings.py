@@ -119,6 +119,9 @@ class Asking(RunSettings, Selection):
     labeller: Annotated[
         Model | None, Setting(SOURCE, "Marking", _MODEL, "A model that fills in missing subjects, types and tiers")
     ] = None
+    reader: Annotated[
+        Model | None, Setting(SOURCE, "Problems", _MODEL, "A model that finds a paper's questions and solutions")
+    ] = None
 
     @model_validator(mode="after")
     def _check_models(self) -> Self:
@@ -126,7 +129,7 @@ class Asking(RunSettings, Selection):
         return self
 
     def all_models(self) -> list[ModelSpec]:
-        return [*self.models, *super().all_models(), *filter(None, [self.labeller])]
+        return [*self.models, *super().all_models(), *filter(None, [self.labeller, self.reader])]
 
     @property
     def selection(self) -> Selection:
@@ -230,6 +233,15 @@ class Transcription(RunSettings):
 
     def all_models(self) -> list[ModelSpec]:
         return [self.transcriber]
+
+
+class PaperReading(RunSettings):
+    """Like a transcription, for a command that reads a paper and makes no run."""
+
+    reader: Model
+
+    def all_models(self) -> list[ModelSpec]:
+        return [self.reader]
 
 
 SETTINGS_BY_KIND: dict[str, type[RunSettings]] = {each.kind: each for each in (Experiment, Probe, Import)}

@@ -1,6 +1,8 @@
 """What a run would send, cost and take, worked out with no call to any model."""
 
+import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import asdict, replace
 from itertools import islice, product
 from operator import attrgetter
@@ -8,11 +10,12 @@ from typing import Any
 
 from mathmark.datasets.problems import require_fit
 from mathmark.datasets.questions import parts_before, questions_of
-from mathmark.datasets.records import Problem
+from mathmark.datasets.records import Problem, ProblemSet
 from mathmark.datasets.selection import select
 from mathmark.datasets.sources import dataset_name
+from mathmark.errors import InputError
 from mathmark.experiment.checkpoints import last_served
-from mathmark.experiment.plan import Plan, Question, fetch_sources
+from mathmark.experiment.plan import Plan, Question, Sources, fetch_sources
 from mathmark.experiment.settings import Experiment
 from mathmark.experiment.stored import continued_run
 from mathmark.home import Home
@@ -23,12 +26,15 @@ from mathmark.judging.panels import Solution, inquiry_about
 from mathmark.judging.settings import MAX_JUDGE_SAMPLES
 from mathmark.judging.structured import SAMPLE_STRIDE
 from mathmark.models.gateway import Gateway
-from mathmark.models.records import ModelCall
+from mathmark.models.records import Failure, ModelCall, Reply
 from mathmark.models.spec import ModelSpec
 from mathmark.prompts.images import images_of
 from mathmark.stages.asking import gateway_for
 from mathmark.stages.marking import case_of, steps_of
+from mathmark.stages.paper_reader import PaperReader
 from mathmark.warehouse.runs import new_run_id
+
+logger = logging.getLogger(__name__)
 
 # Stands in for a reply that is not cached yet, at a usual length.
 _USUAL_STEP = "A step of the solution, with a sentence of reasoning and a line of working after it. " * 2
@@ -43,18 +49,14 @@ def estimate_run(home: Home, experiment: Experiment) -> list[dict[str, Any]]:
     """A row for each role and model, for first attempts and first turns."""
     sources = fetch_sources(home, experiment)
     run_id, experiment = continued_run(home, experiment, sources, None, {})
-    problems = {}
-    for dataset in experiment.datasets:
-        loaded = sources.problems(dataset)
-        chosen = problems[dataset_name(dataset)] = select(loaded.problems, experiment.selection_of(dataset))
-        require_fit(dataset.source, loaded, chosen)
-    plan = Plan(experiment, sources, problems)
 
     def asked() -> Iterator[Question]:
         return (question for model in plan.models for question in plan.questions(model))
 
     with gateway_for(home, experiment, run_id or new_run_id(), last_served(home, experiment, run_id)) as gateway:
-        calls: dict[str, Iterable[ModelCall]] = {"solver": (question.call() for question in asked())}
+        problems, to_read = _problems(gateway, experiment, sources)
+        plan = Plan(experiment, sources, problems)
+        calls: dict[str, Iterable[ModelCall]] = {"reader": to_read, "solver": (question.call() for question in asked())}
         if experiment.judges:
             calls["judge"] = _judge_calls(home, gateway, experiment, problems, _solved(gateway, asked()))
         if "model" in experiment.scorers and experiment.grader_model:
@@ -63,6 +65,37 @@ def estimate_run(home: Home, experiment: Experiment) -> list[dict[str, Any]]:
             unlabelled = (each for chosen in problems.values() for each in chosen if open_labels(each))
             calls["labeller"] = (label_inquiry(labeller, each).call for each in unlabelled)
         return [{"role": role, **asdict(each)} for role in calls for each in gateway.estimate(calls[role])]
+
+
+class _NotRead(Exception):
+    """The reader's answer is not in the cache."""
+
+
+def _problems(
+    gateway: Gateway, experiment: Experiment, sources: Sources
+) -> tuple[dict[str, list[Problem]], list[ModelCall]]:
+    """With the reader's calls. Until it has read a paper, the rules' reading stands in, whatever its doubts."""
+    problems: dict[str, list[Problem]] = {}
+    to_read: list[ModelCall] = []
+
+    def from_cache(calls: Sequence[ModelCall]) -> list[Reply | Failure]:
+        to_read.extend(calls)
+        if not all(replies := gateway.from_cache(calls)):
+            raise _NotRead
+        return list(filter(None, replies))
+
+    for dataset in experiment.datasets:
+        try:
+            loaded = sources.problems(dataset, PaperReader(experiment.reader, from_cache))
+        except _NotRead:
+            logger.warning("The reader has yet to read %s, so only what the rules find is counted.", dataset.source)
+            loaded = ProblemSet([], [])
+            with suppress(InputError):
+                loaded = replace(sources.problems(dataset), refusal=None)
+        chosen = loaded.problems and select(loaded.problems, experiment.selection_of(dataset))
+        require_fit(dataset.source, loaded, chosen)
+        problems[dataset_name(dataset)] = chosen
+    return problems, to_read
 
 
 def _solved(gateway: Gateway, asked: Iterator[Question]) -> Iterator[_Solved]:

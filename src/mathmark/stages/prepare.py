@@ -20,6 +20,7 @@ from mathmark.judging.structured import inquire
 from mathmark.models.spec import ModelSpec
 from mathmark.stages.asking import Failures, auxiliary_rows
 from mathmark.stages.context import RunContext
+from mathmark.stages.paper_reader import PaperReader
 from mathmark.warehouse.problem_index import PROBLEM_COLUMNS
 from mathmark.warehouse.references import carry_corrections, with_corrections
 from mathmark.warehouse.store import TableFile
@@ -37,8 +38,11 @@ def prepare(run: RunContext, sources: Sources) -> list[TableFile]:
     rows, rejected, calls, warnings = [], [], [], []
     papers: dict[str, list[dict[str, Any]]] = defaultdict(list)
     for dataset, selection in selections(run.settings):
+        reader = PaperReader(run.settings.reader, partial(run.ask, doing="reading with"))
         with recorded_warnings() as messages:
-            name, loaded = dataset_name(dataset), sources.problems(dataset)
+            name, loaded = dataset_name(dataset), sources.problems(dataset, reader)
+        if run.settings.reader:
+            calls += auxiliary_rows("reader", run.settings.reader.title, name, reader.replies)
         warnings += [{"message": message} for message in messages]
         # Labelling everything is paid for only when the labels decide what is selected.
         labels_decide = labeller and (selection.subjects or selection.balance)

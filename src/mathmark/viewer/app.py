@@ -27,11 +27,13 @@ from mathmark.warehouse.layout import is_writable
 
 logger = logging.getLogger(__name__)
 
-_SCRIPTS = {
-    "mathmark.report": ("page.js", "charts.js", *BROWSER_SCRIPTS),
-    "mathmark.viewer": ("server.js", "runs.js", "review.js", "viewer.js"),
+# Each is joined from files of the report's and then of the viewer's.
+_JOINED = {
+    "viewer.js": (("page.js", "charts.js", *BROWSER_SCRIPTS), ("server.js", "runs.js", "review.js", "viewer.js")),
+    "paper.js": (("page.js", "maths.js", "reply.js"), ("server.js", "paper.js")),
+    "viewer.css": (STYLES, ("viewer.css",)),
+    "paper.css": (STYLES, ("viewer.css", "paper.css")),
 }
-_STYLES = {"mathmark.report": STYLES, "mathmark.viewer": ("viewer.css",)}
 _UNKEPT = {"cache-control": "no-store"}
 _REPEATED = ("run", "word", "ref")
 
@@ -71,10 +73,6 @@ _ANSWERS: dict[str, _Answer] = {
 def build_app(home: Home, token: str, desk: reviewing.Desk, pass_mark: float | None = None) -> Starlette:
     answers = _ANSWERS | {"results": lambda runs, asked, filters: overview.results(runs, pass_mark)}
 
-    def front(request: Request) -> Response:
-        page = templates("mathmark.viewer").get_template("viewer.html")
-        return HTMLResponse(page.render(token=token, writable=is_writable(home)), headers=_UNKEPT)
-
     def answer(request: Request) -> Response:
         given = request.query_params
         parameters = {**given, **{name: given.getlist(name) for name in _REPEATED}}
@@ -90,13 +88,17 @@ def build_app(home: Home, token: str, desk: reviewing.Desk, pass_mark: float | N
         given = reviewing.Given.model_validate_json(await request.body())
         return JSONResponse(await run_in_threadpool(desk.record, given))
 
+    routes = [Route("/api/reviews", review, methods=["POST"]), Route("/api/{name}", answer)]
+    return guarded_app("viewer.html", token, routes, writable=is_writable(home))
+
+
+def guarded_app(template: str, token: str, routes: list[Route], **facts: object) -> Starlette:
+    def front(request: Request) -> Response:
+        page = templates("mathmark.viewer").get_template(template)
+        return HTMLResponse(page.render(token=token, **facts), headers=_UNKEPT)
+
     return Starlette(
-        routes=[
-            Route("/", front),
-            Route("/static/{name}", _static),
-            Route("/api/reviews", review, methods=["POST"]),
-            Route("/api/{name}", answer),
-        ],
+        routes=[Route("/", front), Route("/static/{name}", _static), *routes],
         middleware=[Middleware(TrustedHostMiddleware, HOSTS, www_redirect=False), Middleware(Guard, token)],
         exception_handlers=dict.fromkeys((MathmarkError, ValidationError, duckdb.Error, OSError), _explained),
     )
@@ -104,7 +106,7 @@ def build_app(home: Home, token: str, desk: reviewing.Desk, pass_mark: float | N
 
 def _static(request: Request) -> Response:
     name = request.path_params["name"]
-    if name not in ("viewer.js", "viewer.css", "vega.js", "mathjax.js"):
+    if name not in (*_JOINED, "vega.js", "mathjax.js"):
         raise HTTPException(404)
     # The address holds this start's token, so a kept copy never outlives an upgrade.
     kept = {"cache-control": "private, max-age=86400"}
@@ -115,8 +117,9 @@ def _static(request: Request) -> Response:
 
 @cache
 def _static_text(name: str) -> str:
-    if parts := {"viewer.js": _SCRIPTS, "viewer.css": _STYLES}.get(name):
-        return "".join(static_text(file, package) for package, files in parts.items() for file in files)
+    if name in _JOINED:
+        shared, own = _JOINED[name]
+        return "".join([*map(static_text, shared), *(static_text(file, "mathmark.viewer") for file in own)])
     return library(name.removesuffix(".js"))
 
 

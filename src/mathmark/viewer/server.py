@@ -7,6 +7,7 @@ import webbrowser
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from html import escape
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -14,6 +15,7 @@ from urllib.parse import urlencode
 
 import duckdb
 import uvicorn
+from starlette.applications import Starlette
 
 from mathmark.errors import InputError, MathmarkError
 from mathmark.home import Home
@@ -37,10 +39,32 @@ def serve(
     browse: bool,
     pass_mark: float | None = None,
 ) -> None:
+    desk = Desk(home)
+    # While one connection is open, DuckDB keeps the views loaded for the others.
+    # `aside` is waited for, since a query that is still running when Python exits aborts the process.
+    with connect(home), ThreadPoolExecutor(1) as aside:
+
+        def started(address: str) -> None:
+            announce(address)
+            aside.submit(_prepare, home, run_id)
+
+        app = partial(build_app, home, desk=desk, pass_mark=pass_mark)
+        host(app, port, started, browse=browse, query={"run": run_id} if run_id else {})
+        desk.rewrite_outputs()
+
+
+def host(
+    app_for: Callable[[str], Starlette],
+    port: int | None,
+    announce: Callable[[str], None],
+    *,
+    browse: bool,
+    query: dict[str, str] | None = None,
+) -> None:
     """`announce` gets the address once it takes connections. With no `port`, any free one stands in for the default."""
-    token, desk = secrets.token_urlsafe(24), Desk(home)
+    token = secrets.token_urlsafe(24)
     config = uvicorn.Config(
-        build_app(home, token, desk, pass_mark),
+        app_for(token),
         # A log of requests would hold the token.
         access_log=False,
         log_config=None,
@@ -49,24 +73,17 @@ def serve(
         proxy_headers=False,
         timeout_graceful_shutdown=2,
     )
-    # While one connection is open, DuckDB keeps the views loaded for the others.
-    # `aside` is waited for, since a query that is still running when Python exits aborts the process.
     with (
         _listening(port) as listener,
-        connect(home),
-        ThreadPoolExecutor(1) as aside,
         TemporaryDirectory(prefix="mathmark-view-", dir=_for_browsers() if browse else None) as folder,
+        suppress(KeyboardInterrupt),
     ):
-        query = urlencode({"token": token} | ({"run": run_id} if run_id else {}))
-        address = f"http://{_LOOPBACK}:{listener.getsockname()[1]}/?{query}"
-        with suppress(KeyboardInterrupt):
-            announce(address)
-            aside.submit(_prepare, home, run_id)
-            if browse:
-                page = forwarding_page(address, Path(folder))
-                threading.Thread(target=webbrowser.open, args=[page.as_uri()], daemon=True).start()
-            uvicorn.Server(config).run([listener])
-        desk.rewrite_outputs()
+        address = f"http://{_LOOPBACK}:{listener.getsockname()[1]}/?{urlencode({'token': token} | (query or {}))}"
+        announce(address)
+        if browse:
+            page = forwarding_page(address, Path(folder))
+            threading.Thread(target=webbrowser.open, args=[page.as_uri()], daemon=True).start()
+        uvicorn.Server(config).run([listener])
 
 
 def forwarding_page(address: str, private_folder: Path) -> Path:

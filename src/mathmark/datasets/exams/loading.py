@@ -2,7 +2,7 @@
 
 import logging
 import shlex
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -20,7 +20,7 @@ from mathmark.files.atomic import published
 from mathmark.files.columns import Record
 from mathmark.files.notices import Notices
 from mathmark.files.rows import Row, Source
-from mathmark.papers.blocks import Document
+from mathmark.papers.blocks import Document, Role
 from mathmark.papers.formats import is_paper, read_document
 from mathmark.papers.outline import Reading
 from mathmark.papers.reading import reading_of
@@ -30,6 +30,9 @@ from mathmark.papers.structure import roles_of
 logger = logging.getLogger(__name__)
 
 _NAMED_AT_MOST = 8
+
+# Gives each block its role: the rules, or a model.
+Reader = Callable[[Document], list[Role]]
 
 
 def document_of(bundle: Bundle, spec: DatasetSpec) -> Document:
@@ -43,13 +46,17 @@ def document_of(bundle: Bundle, spec: DatasetSpec) -> Document:
     return document
 
 
-def read_paper(bundle: Bundle, spec: DatasetSpec) -> Reading:
+def read_paper(bundle: Bundle, spec: DatasetSpec, reader: Reader = roles_of) -> Reading:
     name, document = bundle.source.origin, document_of(bundle, spec)
-    reading = reading_of(document, roles_of(document))
+    reading = reading_of(document, reader(document))
     if not reading.questions:
         unread = [f"{file} was not read, since {reason}." for file, reason in document.unread.items()]
         causes = [*unread, *(f"At {each}" for each in document.doubts)]
         raise InputError(" ".join([f"{name}: no questions were found.", *causes, "Number them 1., 2., and so on."]))
+    return with_table_of_answers(reading, bundle, spec)
+
+
+def with_table_of_answers(reading: Reading, bundle: Bundle, spec: DatasetSpec) -> Reading:
     if bundle.solutions and not is_paper(bundle.solutions.source.path):
         add_answers(reading, bundle.solutions.source, spec.encoding)
     return reading
@@ -105,13 +112,15 @@ def save_reading(reading: Reading, bundle: Bundle, out: Path) -> None:
 def _refusal(name: str, reading: Reading, spec: DatasetSpec) -> str | None:
     if spec.accept_reading or not reading.doubts:
         return None
+    paper = shlex.quote(spec.source)
     listed = [f"- {each}" for each in reading.doubts[:_NAMED_AT_MOST]]
     return "\n".join(
         [
             f"{name} was not understood for certain, so nothing was asked. Its doubts, {len(reading.doubts)} in all:",
             *listed,
-            f"Write out the reading with `mathmark problems {shlex.quote(spec.source)} --out reading.md`, correct "
-            "it, and give that file to --dataset. If the reading is right as it is, add --accept-reading.",
+            f"Correct the reading in `mathmark view {paper}`, or in the file that `mathmark problems {paper} --out "
+            "reading.md` writes, each with any --solutions, --root and --reader that you gave here. Give the result to "
+            "--dataset. If the reading is right as it is, add --accept-reading.",
         ]
     )
 

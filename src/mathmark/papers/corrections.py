@@ -1,0 +1,113 @@
+"""Changes to the roles that the rules gave: a lecturer's corrections, and a model's second opinion."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+from mathmark.papers.blocks import BLANK, END_BLANK, MARKERS_KINDS, NO_BLANK, OPENING_KINDS, Document, Kind, Role
+from mathmark.papers.text import is_empty
+
+# The kinds of block that belong to a question or a part.
+OWNED_KINDS = ("part", "subpart", "text", "stem", "option", "marks", "quoted", *MARKERS_KINDS)
+# Kinds that differ in name, and not in what is asked.
+_ALIKE = {"option": "text", "stem": "text", "layout": "cover", "unknown": "cover"}
+
+
+class _Latest(dict[str, int]):
+    """The blocks that open the latest question and parts, while roles are gone through in order."""
+
+    def owner(self, role: Role) -> int | None:
+        if role.kind not in OWNED_KINDS or role.of is not None:
+            return role.of if role.kind in OWNED_KINDS else None
+        above = {"part": "question", "stem": "question", "subpart": "part"}.get(role.kind, "any")
+        return self.get(above, self.get("question"))
+
+    def passed(self, index: int, role: Role) -> None:
+        if role.kind == "question":
+            self.clear()
+        if role.kind in OPENING_KINDS:
+            self.update({role.kind: index, "any": index})
+
+
+def owners_of(roles: Sequence[Role]) -> list[int | None]:
+    """For each block, the one that opens the question or part that it belongs to."""
+    latest, owners = _Latest(), []
+    for index, role in enumerate(roles):
+        owners.append(latest.owner(role))
+        latest.passed(index, role)
+    return owners
+
+
+def reconciled(document: Document, by_rules: Sequence[Role], by_model: Sequence[Role], reader: str) -> list[Role]:
+    """Where the two agree, the rules' guess is settled. Elsewhere the model's role holds, as a doubt."""
+    latest, roles = _Latest(), []
+    for index, (block, ours, theirs) in enumerate(zip(document.blocks, by_rules, by_model, strict=True)):
+        is_alike = _ALIKE.get(ours.kind, ours.kind) == _ALIKE.get(theirs.kind, theirs.kind)
+        is_blank = is_empty(block.shown) and not block.blanks and not {ours.kind, theirs.kind} & set(OPENING_KINDS)
+        if is_alike and latest.owner(ours) == latest.owner(theirs):
+            role = theirs if ours.kind == "unknown" else replace(ours, doubt="")
+        elif is_blank:
+            role = ours
+        else:
+            difference = "give it to another question or part" if is_alike else f"as {ours.kind}"
+            role = replace(theirs, doubt=f"{reader} reads it as {theirs.kind}, and the rules {difference}.")
+        roles.append(role)
+        latest.passed(index, role)
+    return roles
+
+
+def recast(roles: Sequence[Role], chosen: Collection[int], kind: Kind, of: int | None = None) -> list[Role]:
+    """A question or part that is dropped, or moved to a solution, takes all that belongs to it along."""
+    owners, moved = owners_of(roles), set(chosen)
+    if kind == "cover" or kind in MARKERS_KINDS:
+        for index, owner in enumerate(owners):
+            moved |= {index} if owner in moved else set()
+    latest = _Latest()
+    changed: list[Role] = []
+    for index, role in enumerate(roles):
+        # An owner is named only where it is not the obvious one, so that a split takes the text below it along.
+        is_obvious = role.of == latest.owner(replace(role, of=None))
+        latest.passed(index, role)
+        if index in moved:
+            role = Role(kind, of, role.marks if kind in OPENING_KINDS else None)
+        elif is_obvious:
+            role = replace(role, of=None)
+        elif role.of is not None and role.of in moved and kind not in OPENING_KINDS:
+            role = replace(role, of=owners_of(changed)[role.of])
+        changed.append(role)
+    return changed
+
+
+def remarked(roles: Sequence[Role], opening: int, marks: float) -> list[Role]:
+    changed = [
+        Role("layout") if role.kind == "marks" and owner == opening else role
+        for role, owner in zip(roles, owners_of(roles), strict=True)
+    ]
+    changed[opening] = replace(roles[opening], marks=marks)
+    return changed
+
+
+def cut(document: Document, roles: Sequence[Role], index: int, at: int) -> tuple[Document, list[Role]]:
+    """One block as two, which are asked as before until the second gets another role."""
+    block, role = document.blocks[index], roles[index]
+    head, tail = block.text[:at].rstrip(), block.text[at:].lstrip()
+    blanks = sum(map(head.count, (BLANK, END_BLANK, NO_BLANK)))
+    gap = block.text[len(head) : len(block.text) - len(tail)]
+    halves = [
+        replace(block, text=head, blanks=block.blanks[:blanks]),
+        replace(block, text=tail, blanks=block.blanks[blanks:], gap=gap, opens=None, level=0, starts_page=False),
+    ]
+
+    def moved(number: int | None) -> int | None:
+        return number + 1 if number is not None and number > index else number
+
+    second = Role("text") if role.kind in OPENING_KINDS else replace(role, label="", doubt="")
+    changed = [
+        replace(each, of=moved(each.of), reach=each.reach and tuple(n + (n > index) for n in each.reach))
+        for each in [*roles[: index + 1], second, *roles[index + 1 :]]
+    ]
+    return replace(
+        document,
+        blocks=[*document.blocks[:index], *halves, *document.blocks[index + 1 :]],
+        solutions_from=moved(document.solutions_from),
+        targets={name: replace(each, block=moved(each.block)) for name, each in document.targets.items()},
+    ), changed

@@ -1,0 +1,48 @@
+"""Give a paper's blocks their roles, with the model that `--reader` names if there is one."""
+
+from mathmark.errors import InputError, MathmarkError
+from mathmark.experiment.preflight import check_settings
+from mathmark.experiment.settings import PaperReading
+from mathmark.home import Home
+from mathmark.judging.model_roles import roles_inquiry
+from mathmark.judging.structured import MAX_TRIES, Ask, inquire
+from mathmark.models.records import Reply
+from mathmark.models.spec import ModelSpec
+from mathmark.papers.blocks import Document, Role
+from mathmark.papers.corrections import reconciled
+from mathmark.papers.structure import roles_of
+from mathmark.stages.asking import ask_with_progress, gateway_for
+from mathmark.stages.progress import Progress
+from mathmark.warehouse.layout import require_writable
+from mathmark.warehouse.runs import new_run_id
+
+
+class PaperReader:
+    def __init__(self, model: ModelSpec | None, ask: Ask) -> None:
+        self._model, self._ask = model, ask
+        self.replies: list[Reply] = []
+
+    def __call__(self, document: Document) -> list[Role]:
+        """A saved reading or a quiz states its roles, so no model is asked about it."""
+        if self._model is None or document.roles is not None:
+            return roles_of(document)
+        title, inquiry = self._model.title, roles_inquiry(self._model, document)
+        inquire([inquiry], self._ask)
+        self.replies += inquiry.replies
+        if inquiry.failure:
+            raise MathmarkError(f"{title} did not read {document.name}. {inquiry.failure.message}")
+        if inquiry.value is None:
+            raise InputError(
+                f"{title} gave no usable reading of {document.name} in {MAX_TRIES} tries: {inquiry.fault}. "
+                "Give another --reader or none, raise --judge-max-tokens, or ask again with --new-replies."
+            )
+        return reconciled(document, roles_of(document), inquiry.value, title)
+
+
+def roles_outside_a_run(home: Home, settings: PaperReading, document: Document) -> list[Role]:
+    """A run with the same reader then finds its answer in the cache."""
+    check_settings(settings)
+    require_writable(home)
+    with gateway_for(home, settings, new_run_id()) as gateway, Progress(gateway.tokens_received).shown() as progress:
+        reader = PaperReader(settings.reader, lambda calls: ask_with_progress(gateway, progress, calls, "reading with"))
+        return reader(document)
