@@ -53,7 +53,8 @@ _EMPHASIS = re.compile(r"\\(?:text(?:bf|it|sc|sl)|emph|bf|it|sc|em|fbox|u(?:nder
 _ARRANGING = re.compile(r"\\(?:begin|end)\{(?:center|flushleft)\}|\\centerline|\\par\b")
 _QUALIFIERS = words.Words("worked model final sample suggested correct official my short")
 _WRITING_SPACE = re.compile(
-    rf"[\s$]*(?:\\?_\\?_|\.\.\.|…|{BLANK}|\\(?:underline\{{\\h|rule|hrulefill|dotfill|hspace|[a-z]+box\[))"
+    rf"[\s$]*(?:\\?_\\?_|\.\.\.|…|{BLANK}|\\(?:underline\{{\\h|rule|hrulefill|dotfill|hspace|[a-z]+box\["
+    r"|(?:fbox|framebox|boxed)\{\s*\\(?:rule|[hv]?phantom|hspace|parbox|begin)))"
 )
 _LIKELY_START = re.compile(r"\s*(?:$|\n|[(\[（$\\]|[^\W\da-zа-я_](?![A-Z]))")
 

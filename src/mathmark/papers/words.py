@@ -46,9 +46,8 @@ QUESTION = Words("""question problem exercise task q qn qu prob ex exo exr exer 
     exercício questão zadanie zad pytanie задача задание вопрос упражнение завдання opgave vraag oefening uppgift
     oppgave tehtävä feladat úloha příklad soru exercici 题 题目 问题 习题 练习 問 問題 大問 演習 課題 문제""")
 PART = Words("part subpart subquestion subproblem subex* subq subtask subprob teilaufgabe apartado inciso item 小問")
-VERSION = Words(
-    "version versions variant* option options opción opciones opção opções opzione gruppe wersja вариант варіант"
-)
+VERSION = Words("""version versions variant* option options opción opciones opção opções opzione gruppe wersja
+    вариант варіант""")
 SECTION = Words("""section part partie teil abschnitt parte sección seção sezione bloque grupo group część раздел
     часть deel del 部分 部""")
 NO_QUESTION = Words("""theorem lemma definition proposition corollary remark example figure fig table step case
@@ -77,12 +76,12 @@ HINT = Words("""hint* note remark indication* remarque hinweis* tipp bemerkung p
 
 # Marks, and which of them count.
 MARKS = Words("""mark marks mks mk mrks point points pt pts p pkt punkt punkte punkten be punto puntos pto ptos
-    punti ponto pontos valor valores val punkty punktów балл баллы балла баллов б очк* бал бали балів punt punten punts
-    poäng poeng pistettä pont bod body bodů puan 分 点 點 점""")
+    punti ponto pontos valor valores val punkty punktów балл баллы балла баллов б очк* бал бали балів punt punten
+    punts poäng poeng pistettä pont bod body bodů puan 分 点 點 점""")
 TOTAL = Words("""total* out_of worth maximum maximal* max sur insgesamt gesamt* summe sobre razem łącznie suma
     всего итого максим* totaal 满分 总分 共 満点 合計 計""")
-EACH = Words("""each per every apiece chaque chacun* par je jede* jeweils pro cada ciascun* ogni każd* po кажд*
-    по elk* 每 各""")
+EACH = Words("""each questions_carry questions_are_worth per every apiece chaque chacun* par je jede* jeweils pro
+    cada ciascun* ogni każd* po кажд* по elk* 每 各""")
 CHOOSE = Words("""answer attempt do solve complete choose select pick work submit best only any traite* choisi*
     choix répond* bearbeite* wähle* auswähl* beste* löse* elija* elegi* elige escog* escoj* conteste* responda*
     resuelv* resolver scegl* scelta svolg* risolv* escolh* resolva wybierz wybran* rozwiąż выбер* выбор любы*
@@ -110,13 +109,13 @@ ALL = Words("all every both tous toutes alle todos todas tutti tutte wszystkie �
 # What a sentence does.
 TASK = Words("""find show prove evaluate compute calculate determine solve sketch explain simplify differentiate
     integrate state derive verify express describe construct estimate convert factor factorise factorize expand
-    draw true_or_false give calcule* calcula calcular calculad montre* démontre* détermine* résou*
-    trouve* donner donnez étudie* vérifie* exprime* justifie* déduire berechne* bestimme* zeige* beweise* löse*
-    untersuche* begründe* skizziere* geben_sie demuestr* demostrar demonstre halla* halle encuentr* encontre
-    encontrar determina determinar* resuelv* resolva resolver pruebe probar calcola* calcoli dimostra dimostrare
-    dimostri trova* trovi risolv* stabilire mostra mostrar* mostre oblicz* wyznacz* udowodni* wykaż* wykaza*
-    pokaż* pokaza* znajdź znaleźć rozwiąż zbada* найди* найти докаж* доказать вычисл* решит* покаж* определит*
-    исследу* bereken bepaal bewijs toon 求 证明 计算 判断 示せ 証明 答えよ 구하""")
+    draw true_or_false give calcule* calcula calcular calculad montre* démontre* détermine* résou* trouve* donner
+    donnez étudie* vérifie* exprime* justifie* déduire berechne* bestimme* zeige* beweise* löse* untersuche*
+    begründe* skizziere* geben_sie demuestr* demostrar demonstre halla* halle encuentr* encontre encontrar
+    determina determinar* resuelv* resolva resolver pruebe probar calcola* calcoli dimostra dimostrare dimostri
+    trova* trovi risolv* stabilire mostra mostrar* mostre oblicz* wyznacz* udowodni* wykaż* wykaza* pokaż*
+    pokaza* znajdź znaleźć rozwiąż zbada* найди* найти докаж* доказать вычисл* решит* покаж* определит* исследу*
+    bereken bepaal bewijs toon 求 证明 计算 判断 示せ 証明 答えよ 구하""")
 DEFINING = Words("""throughout denote* means stands_for assume suppose defined notation convention* radians
     degrees decimal significant_fig* d.p s.f exact exactly simplest lowest_terms nearest refer_to on_note
     désigne* on_considère soit soient arrondi* bezeichne* sei seien runden denota* sea sean redonde* sia siano

@@ -8,7 +8,7 @@ from mathmark.papers.blocks import Block, Role
 from mathmark.papers.labels import after, label_in, run_in, unlabelled
 from mathmark.papers.marks import stated_in, without_marks
 from mathmark.papers.structure.nesting import Nesting, Node
-from mathmark.papers.text import is_empty, is_task, prose, word_count
+from mathmark.papers.text import balanced, is_empty, is_task, prose, word_count
 
 
 def fold_lists(blocks: Sequence[Block], nesting: Nesting) -> None:
@@ -72,7 +72,7 @@ def _is_one_list(blocks: Sequence[Block], node: Node, runs: list[list[Node]], pl
             if has_tasks
             else _style(run) != _style(following) or not is_task(stem)
         )
-    if (len(run) == len(node.parts) and not is_empty(without_marks(below))) or (
+    if (len(run) == len(node.parts) and not is_empty(balanced(without_marks(below)))) or (
         place and _style(runs[place - 1]) == "A" and not has_tasks
     ):
         return True

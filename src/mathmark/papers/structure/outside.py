@@ -37,7 +37,7 @@ def questions_outside(series: Series, outside: Sequence[int], starts: Sequence[i
         listed = [each.index for each in openers if each.series[:3] == ("", "1", 0) and not blocks[each.index].level]
         texts = [series.text_from(each) for each in listed]
         is_a_task = any(_sets_a_task(each) for each in (*texts, series.text_from(title)))
-        if listed and is_a_task and 2 * sum(map(asks, texts)) > len(listed):
+        if listed and is_a_task and 3 * sum(map(asks, texts)) > len(listed):
             return listed
         elif series.levels[title] and not is_about_the_paper(blocks[title].text):
             holds_questions = end in starts or (end < len(blocks) and series.levels[end] > series.levels[title])

@@ -63,8 +63,9 @@ def opener_of(index: int, block: Block, *, in_key: bool) -> Opener | None:
         frame = frame if frame and frame.kind == "box" else None
     else:
         return Opener(index, ("box", frame.name), frame=frame) if frame and frame.kind == "box" else None
+    dots = len(re.findall(r"\d\.", printed))
     style = min(counts := counts_of(printed), key=counts.__getitem__, default="")
-    return Opener(index, (word, bool(printed)) if word else ("", style, depth, shape), word, printed, frame)
+    return Opener(index, (word, bool(printed), dots) if word else ("", style, depth, shape, dots), word, printed, frame)
 
 
 class Series:
@@ -206,6 +207,8 @@ class Series:
                     or "." in each.printed
                     else []
                 )
+            elif each.series[-1]:
+                runs[-1].append(each)
             elif each.count == 1 and (
                 each.frame or self._has_title_between(last.index, each.index) or self._are_rules(runs[-1])
             ):

@@ -185,6 +185,8 @@ class Expander:
     def _begin(self, token: Token) -> None:
         name, macro = token.name, self._environments.get(token.name)
         role = self._roles.get(name) or vocabulary.meaning_of(name) or "comment" * (name == "comment")
+        if role == "question" and macro and _opens_a_list(macro):
+            role = ""
         if name == "document":
             self.preamble, self._output, self._in_body, self._markers_depth = self._output, [], True, 0
         elif role == "comment":
@@ -294,6 +296,11 @@ class Expander:
         found = next(filter(self._folder.find, candidates), name)
         text = f"\\includegraphics{'' if option is None else f'[{written(option)}]'}{{{found}}}"
         self._emit(Token("text", text, "", token.place))
+
+
+def _opens_a_list(macro: Macro) -> bool:
+    names = {token.name for token in macro.body}
+    return "item" not in names and not names.isdisjoint([*vocabulary.LISTS, *vocabulary.BULLETS])
 
 
 def _amount(tokens: Tokens) -> str:
