@@ -57,6 +57,8 @@ STYLES = {
         \begin{enumerate}\item $u$? \item $v$?\end{enumerate}\end{enumerate}""",
     "han.md": "满分 10 分。\n\n## 一、填空题（每小题 4 分）\n\n1．$x$?\n\n【答案】7\n\n## 二、解答题\n\n"
     "2．（本题 6 分）$y$.\n（1）$u$?\n（2）$v$?",
+    "letters.md": "**A**\n\n(4 punkty) $x$?\n\nOdp.: 7\n\n**B**\n\n(6 punktów) $y$.\n\n"
+    "\\begin{itemize}\n\\item[a.] $u$?\n\\item[b.] $v$?\n\\end{itemize}",
     "chunks.Rmd": "---\ntitle: Lab\n---\n```{r, include=FALSE}\nsecret <- 7\n```\n**Questão 1** (4,0 pontos) $x$?\n\n"
     "Resposta: 7\n\n**2ª Questão:** (valor: 6,0) $y$.\n\n1. $u$?\n1. $v$?\n\nBoa prova!",
     "divs.qmd": "::: {#exr-a}\n$x$? [4 pts]\n:::\n\n::: {.callout-tip}\n## Solution\n7\n:::\n\n"
@@ -71,7 +73,7 @@ def test_questions_are_found_in_any_style_and_language(paper, name):
     loaded = paper(name, STYLES[name])
     assert [text.replace(" ?", "?") for text in texts(loaded)] == ["$x$?", "$y$. $u$?", "$y$. $v$?"]
     assert [(each.marks, each.reference) for each in loaded.problems] == [(4, "7"), (3, None), (3, None)]
-    assert [each.question_label[-1] for each in loaded.problems] == ["1", "2", "2"] and loaded.doubts == []
+    assert "".join(each.question_label[-1] for each in loaded.problems) in ("122", "ABB") and loaded.doubts == []
 
 
 FIVE = "## Section A\n\n1. $a$? [5]\n\n## Section B\n\n{}\n\n2. $b$? [10]\n3. $c$? [10]\n4. $d$? [10]\n"
@@ -81,6 +83,7 @@ FIVE = "## Section A\n\n1. $a$? [5]\n\n## Section B\n\n{}\n\n2. $b$? [10]\n3. $c
     "text",
     [
         FIVE.format("Answer any TWO of the following three questions."),
+        FIVE.format("One hour section, do two questions."),
         FIVE.format("Le candidat traite 2 exercices parmi les 3."),
         FIVE.format("Bearbeiten Sie zwei der drei Aufgaben."),
         "Answer all questions in Section A and two questions from Section B. Total: 25 marks.\n\n" + FIVE.format(""),
@@ -114,6 +117,9 @@ def test_a_choice_rule_applies_to_its_section(paper, text):
             3,
             "reads like its solution",
         ),
+        ("a.md", "1. $a$?\n\n**Answer:**\n\nAnd why?\n\n2. $b$?", 5, "reads like a question"),
+        ("a.md", "1. [4] Do one of these.\n\n(a) Find $a$.\n\n(b) Find $b$.", 1, "among its parts"),
+        ("a.md", "Out of 10 marks.\n\n1. $a$? [5]\n2. $b$? [5]\n3. $c$? [5]", 1, "best 2 of 1, 2, 3"),
         ("a.typ", "+ $a$?\n#for n in (1, 2) [+ $n$?]", 2, "not run"),
     ],
 )

@@ -14,7 +14,7 @@ from mathmark.papers.text import prose, sentences
 _NUMBER = "|".join([r"(?<![\d.,])\d{1,2}(?![\d%]|[.,]\d)", *(each.pattern for each in words.NUMBERS)])
 _COUNT = re.compile(_NUMBER)
 # What may follow a count: "(3) of the following five problems", "exercices parmi les 4", "from Section B".
-_NOUN = re.compile(rf"(?: ?\S+){{0,5}}? ?{words.QUESTIONS.pattern}")
+_NOUN = re.compile(rf"(?: ?[^\s,;]+){{0,5}}? ?{words.QUESTIONS.pattern}")
 _OUT_OF = re.compile(rf"(?: \S+){{0,3}}? ?{words.OUT_OF.pattern}(?:(?: \S+){{0,3}}? ?(?P<among>{_NUMBER}))?")
 _NO_COUNT = re.compile(
     rf"(?:{words.QUESTIONS.pattern}|{words.SECTION.pattern}|{words.ALL.pattern}(?: \w+)?|\d ?[-,]+) ?\Z"

@@ -26,6 +26,10 @@ def doubts_about(reading: Reading, document: Document, roles: Sequence[Role]) ->
             yield Doubt.about(block, role.doubt or "it got no role, and is not asked.")
         elif document.roles is None and (reason := _about_block(block, role)):
             yield Doubt.about(block, reason)
+    for (label, _), (block, role) in pairwise(zip(blocks, roles, strict=True)):
+        is_left_blank = (found := run_in(label.text)) and is_empty(label.text[found[2] :]) and not label.is_for_markers
+        if is_left_blank and role.kind in MARKERS_KINDS and prose(block.text).endswith("?") and document.roles is None:
+            yield Doubt.about(block, "it follows a solution's label but reads like a question, and is not asked.")
     if document.roles is None:
         yield from _gaps(reading.questions, blocks)
         yield from _about_prompts(reading, document)
@@ -37,8 +41,6 @@ def _about_block(block: Block, role: Role) -> str:
     label = label_of(block)
     if role.kind in _ASKED and block.doubt:
         return block.doubt
-    if role.kind == "solution" and not (block.is_for_markers or role.of) and prose(block.text).endswith("?"):
-        return "it follows a solution's label but reads like a question, and is not asked."
     if role.kind in ("text", "stem", "shared"):
         if label and label.printed and label.word in words.QUESTION and "\n\n" in block.gap and has_maths(block.text):
             return "it looks like the start of a question, but does not count on from the last."

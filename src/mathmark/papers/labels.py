@@ -114,7 +114,8 @@ def typed_label(text: str, *, is_heading: bool = False) -> Label | None:
     is_number = printed[-1].isdecimal()
     if not stop and not found["circled"]:
         alone = is_heading or (stands_out and rest.startswith(("}", "*"))) or re.match(r" ?\([a-z]\)", rest)
-        if not (is_number and alone):
+        is_all = printed.isupper() and stands_out and not masked(rest).strip()
+        if not ((is_number and alone) or is_all):
             return None
     elif (stop in (":", "/", "-", "–", "—") and not (is_number and (stands_out or stop != ":"))) or (
         stop == "." and not is_number and start[found.end() :][:1].strip()

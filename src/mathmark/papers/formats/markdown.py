@@ -20,12 +20,12 @@ _DEFINITION = re.compile(
     r"\\(?:(?:re)?newcommand|DeclareMathOperator|def)\b\*?\s*\{?\\"
     r"(?:\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\}|[^\s{}]|\}|[ ](?=[{\[]))+"
 )
-_RAW_LIST = re.compile(r"^[ \t]*\\begin\{(enumerate|questions|parts|solution|problem|exercise)\}", re.MULTILINE)
+_RAW_LIST = re.compile(r"^[ \t]*\\begin\{(enumerate|itemize|questions|parts|solution|problem|exercise)\}", re.MULTILINE)
 _DIV = re.compile(r"\s*(?::{3,}\s*(?P<about>[^:]*.*?)[\s:]*|<(?:details|div)(?P<tag>\s[^<>]*)?>|</(?:details|div)>)")
 _INCLUDE = re.compile(r"\{\{< *include +(\S+) *>\}\}|^```\{r[^}\n]*child *= *[\"']([^\"']+)[\"'].*\n```", re.MULTILINE)
 _LAYOUT = re.compile(
     r"\\(?:vspace\*?\{[^{}]*\}|(?:newpage|clearpage|pagebreak|vfill|bigskip|medskip|smallskip|noindent)\b)"
-    r"|</?summary>|\{\{< *pagebreak *>\}\}|^\s*(?:-{3,}|\*{3,}|_{3,}|<hr ?/?>|\\|(?:<br ?/?>\s*)+)\s*$"
+    r"|</?(?:summary|center)>|\{\{< *pagebreak *>\}\}|^\s*(?:-{3,}|\*{3,}|_{3,}|<hr ?/?>|\\|(?:<br ?/?>\s*)+)\s*$"
     r"|(?<=\))\{(?:width|height|fig|#)[^{}]*\}"
 )
 _HIDDEN_CHUNK = re.compile(r"\b(echo|include) *[=:] *(?:F\b|FALSE|false)")

@@ -139,7 +139,7 @@ def unmarked_solutions(document: Document, questions: list[Node]) -> dict[int, R
         for word in leads.values()
         if not any(word in each for each in (words.HINT, words.QUESTION, words.NO_QUESTION))
     )
-    found, likely = {}, 0
+    found, likely = dict[int, Role](), 0
     for node in [] if any(each.solution for each in nodes) else nodes:
         own = [node.index, *node.text]
         coloured = [
@@ -155,6 +155,9 @@ def unmarked_solutions(document: Document, questions: list[Node]) -> dict[int, R
             if _ends_a_task(texts[each], is_first=not any(map(is_task, texts[node.index : each])))
         ]
         below = own[min(coloured) :] if coloured else own[max(tasks) + 1 :] if tasks and not node.parts else []
+        # What follows the end of the colour leads in to the next part.
+        end = next((n + 1 for n, each in enumerate(below) if texts[each].endswith("\\color{black}")), len(below))
+        below, found = below[:end], found | dict.fromkeys(below[end:], Role("text" if node in questions else "stem"))
         working = "\n".join(texts[each] for each in below)
         is_code = re.search(r"```\{.*\n(?:\s*#.*\n)*\s*[^#`\s]", working)
         likely += bool(coloured) * 2 * len(nodes) + bool(

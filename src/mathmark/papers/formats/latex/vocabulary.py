@@ -35,10 +35,11 @@ LAYOUT = {
     for count, names in enumerate([
         f"""{" ".join(PAGE_BREAKS)} noindent vfill vfil droppoints maketitle smallskip medskip bigskip printanswers
         noprintanswers addpoints noaddpoints tightlist columnbreak nopagebreak hrule flushbottom raggedbottom
-        tableofcontents bigbreak medbreak smallbreak goodbreak filbreak appendix pointsinmargin pointsinrightmargin""",
+        tableofcontents bigbreak medbreak smallbreak goodbreak filbreak appendix pointsinmargin
+        pointsinrightmargin endmulticols""",
         """vspace makeemptybox fillwithlines fillwithdottedlines fillwithgrid stepcounter refstepcounter pagestyle
         thispagestyle author date needspace Needspace enlargethispage examsetup qformat pagenumbering lstset
-        hypertarget newgeometry selectlanguage index lhead chead rhead lfoot cfoot rfoot""",
+        hypertarget multicols newgeometry selectlanguage index lhead chead rhead lfoot cfoot rfoot""",
         "setlength addtolength",
         "addcontentsline definecolor",
     ])

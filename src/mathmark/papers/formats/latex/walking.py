@@ -409,6 +409,8 @@ class Walker:
                 stream.option()
             for _ in range(vocabulary.LAYOUT[name]):
                 stream.argument()
+            if name == "multicols":
+                stream.option()
             if name not in ("noindent", "setlength"):
                 self._cut()
             if name in vocabulary.PAGE_BREAKS:
