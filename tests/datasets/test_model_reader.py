@@ -1,7 +1,6 @@
 """`--reader`, against a loopback model."""
 
 import json
-import shutil
 
 import pytest
 
@@ -12,7 +11,7 @@ from mathmark.papers.corrections import reconciled
 from support.workspace import MODEL, doubler, material_of
 
 READER = ("--reader", "openai/reader", "--price", "1,1")
-# The rules take the last paragraph for a part of question 2.
+# The rules take the last paragraph for a part of the answer above it.
 PAPER = "1. Double 3.\n\n**Answer:** 6\n\n2. Double 5.\n\n**Answer:** 10\n\nNext, Double 7.\n\n**Answer:** 14\n"
 
 
@@ -42,12 +41,13 @@ def test_a_reading_is_paid_for_once_and_differences_stop_a_run(workspace):
     assert "--accept-reading" in workspace.cli(*run, code=2).output
     assert len(workspace.server.requests) == 1
 
-    workspace.cli(*run, "--accept-reading", "--new-replies")
+    assert "budget" in workspace.cli(*run, "--accept-reading", "--new-replies", "--budget", 0, code=1).output
+    workspace.cli("resume", "--budget", 5)
     problems = workspace.rows("SELECT problem_id FROM problems ORDER BY source_row")
     assert problems == [(each["problem_id"],) for each in read["problems"]]
     assert workspace.value("SELECT spent_usd FROM costs WHERE role = 'reader'") > 0
     assert "openai/reader" in json.loads(workspace.value("SELECT protocol FROM runs"))["reader"]
-    shutil.rmtree(next((workspace.home / "warehouse" / "problems").glob("run_id=*")))
+    next(workspace.home.glob("warehouse/problems/run_id=2*/*.parquet")).write_bytes(b"damaged")
     workspace.cli("doctor", "--repair")
     assert workspace.rows("SELECT problem_id FROM problems ORDER BY source_row") == problems
     assert readings_asked(workspace) == 2

@@ -6,6 +6,8 @@ from playwright.sync_api import expect
 from mathmark.datasets.specs import DatasetSpec
 from mathmark.errors import InputError
 from mathmark.home import Home
+from mathmark.papers.blocks import Role
+from mathmark.papers.corrections import owners_of, recast
 from mathmark.papers.structure import roles_of
 from mathmark.viewer.correcting import Correcting, Edit
 from support.banks import load_bank
@@ -77,6 +79,23 @@ def test_a_lecturer_corrects_a_paper_and_the_saved_file_reads_back(paper, tmp_pa
         ("Subtract $4$ from $9$.", 6, None),
     ]
     assert not saved.doubts
+
+
+@pytest.mark.parametrize(
+    ("block", "kind", "kinds", "owners"),
+    [
+        (1, "cover", "question cover cover question cover", [None] * 5),
+        (1, "text", "question text text question solution", [None, 0, 0, None, 0]),
+        (1, "solution", "question solution solution question solution", [None, 0, 0, None, 0]),
+        (1, "shared", "question shared text question cover", [None, None, 0, None, None]),
+        (1, "part", "question part text question solution", [None, 0, 1, None, 1]),
+        (4, "answer", "question question text question answer", [None, None, 1, None, 1]),
+    ],
+)
+def test_a_key_at_the_end_follows_its_question(block, kind, kinds, owners):
+    roles = [Role("question"), Role("question"), Role("text", of=1), Role("question"), Role("solution", of=1)]
+    changed = recast(roles, [block], kind)
+    assert ([each.kind for each in changed], owners_of(changed)) == (kinds.split(), owners)
 
 
 def test_saving_replaces_only_a_reading_and_only_by_leave(paper, tmp_path):

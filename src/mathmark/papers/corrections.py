@@ -67,12 +67,18 @@ def recast(roles: Sequence[Role], chosen: Collection[int], kind: Kind, of: int |
         # An owner is named only where it is not the obvious one, so that a split takes the text below it along.
         is_obvious = role.of == latest.owner(replace(role, of=None))
         latest.passed(index, role)
-        if index in moved:
-            role = Role(kind, of, role.marks if kind in OPENING_KINDS else None)
-        elif is_obvious:
-            role = replace(role, of=None)
-        elif role.of is not None and role.of in moved and kind not in OPENING_KINDS:
-            role = replace(role, of=owners_of(changed)[role.of])
+        role = replace(role, of=None) if is_obvious else role
+        if index in chosen and role.kind == kind:
+            role = replace(role, of=role.of if of is None else of, doubt="")
+        elif index in moved and kind in OPENING_KINDS:
+            role = replace(role, kind=kind, of=of, label="", doubt="", reach=None)
+        elif index in moved:
+            stays = of is None and kind in MARKERS_KINDS and role.kind in MARKERS_KINDS
+            role = Role(kind, role.of if stays else of)
+        # Its question or part is no longer one.
+        if role.of is not None and role.of in moved and kind not in OPENING_KINDS:
+            heir = owners_of(changed)[role.of]
+            role = Role("cover") if heir is None else replace(role, of=heir)
         changed.append(role)
     return changed
 

@@ -169,7 +169,10 @@ def _edited(step: _Step, edit: Edit) -> tuple[Document, list[Role]]:
     if edit.of is not None and (edit.of not in items or edit.of >= chosen[0]):
         raise InputError("A block can only belong to a question or part above it.")
     if edit.kind in OPENING_KINDS:
-        return document, recast(recast(roles, chosen[1:], "text"), chosen[:1], edit.kind, edit.of)
+        # Several questions can become parts at once, and dropped text that is chosen with them is asked again.
+        starts = [at for at in chosen if at in items and roles[at].kind == roles[chosen[0]].kind] or chosen[:1]
+        restored = [at for at in chosen[1:] if roles[at].kind in ("cover", "unknown", "layout")]
+        return document, recast(recast(roles, restored, "text"), starts, edit.kind, edit.of)
     roles = recast(roles, chosen, edit.kind, edit.of)
     owners = owners_of(roles)
     if edit.kind in OWNED_KINDS and owners[chosen[0]] is None:

@@ -34,7 +34,7 @@ function choose(numbers) {
 }
 
 function marksField(number, { name, marks }) {
-  const input = Object.assign(element("input"), { type: "number", min: 0, step: "any", value: marks ?? "", ariaLabel: `Marks of ${name}` });
+  const input = Object.assign(element("input"), { id: `marks-${number}`, type: "number", min: 0, step: "any", value: marks ?? "", ariaLabel: `Marks of ${name}` });
   input.addEventListener("change", () => input.reportValidity() && send({ action: "remark", blocks: [number], marks: Number(input.value) }));
   return element("label", "about", input, " marks");
 }
@@ -102,8 +102,10 @@ function show(given) {
   });
   // Formulas are drawn before the next frame, so the block in hand can be kept where it was on the screen.
   const top = () => byId(`block-${chosen[0]}`)?.getBoundingClientRect().top;
-  const before = top();
+  const [before, focused] = [top(), document.activeElement.id];
   byId("rows").replaceChildren(...rows);
+  for (const solution of document.querySelectorAll(".prompt > details")) solution.open = true;
+  if (focused) byId(focused)?.focus({ preventScroll: true });
   queueMicrotask(() => scrollBy(0, top() - before || 0));
   byId("undo").disabled = !paper.can_undo;
   byId("name").value ||= paper.suggested;
