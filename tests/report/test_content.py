@@ -125,7 +125,7 @@ def test_a_problems_score_counts_the_samples_that_the_page_leaves_out(written, h
     [problem] = browser_data(written(add_run(home, [*replies, retry]).run_id))["problems"]
     assert (len(problem["replies"]), problem["scores"], problem["disagree"]) == (
         16,
-        [["a", 8, 10], ["b", 10, 10]],
+        [["a", 8, 10, 8], ["b", 10, 10, 10]],
         True,
     )
 

@@ -149,6 +149,7 @@ def test_hostile_text_stays_text(open_report, attack):
     expect(page.locator("#vg-tooltip-element")).to_be_visible()
     assert page.evaluate("window.hacked") is None
     assert page.locator("img, b, main a:not([href^='#']), main script, main [style*=fixed]").count() == 0
+    assert page.locator(".card .tabular td").first.text_content() == "<b>bold</b>"
     for place in ("h1", "#protocol", ".warning >> nth=0", ".question", ".reply >> nth=0", ".judge >> nth=0"):
         assert attack in page.locator(place).text_content()
 
@@ -161,6 +162,84 @@ def test_a_heat_cell_leads_to_the_replies_that_it_counts(page):
     expect(page.locator("#filters")).to_be_in_viewport()
     page.select_option("select[name=outcome]", "not_right")
     expect(page.locator("#matches")).to_contain_text(f"{graded - right} repl")
+
+
+def test_a_heat_cell_takes_the_focus_and_enter_opens_it(page):
+    cells = page.locator("[data-figure=heatmap-small]").get_by_role("link")
+    cells.first.focus()
+    page.keyboard.press("Tab")
+    expect(cells.nth(1)).to_be_focused()
+    page.keyboard.press("Enter")
+    expect(page.locator("[name=counted]")).to_be_checked()
+
+
+def test_every_linked_count_is_what_its_link_finds(page):
+    found = page.evaluate("""async () => {
+        const store = embeddedStore(JSON.parse(byId("reply-data").textContent));
+        return Promise.all([...document.querySelectorAll("td a")].map(async (link) => {
+            const filters = Object.fromEntries(readAddress(link.hash).state);
+            const { problems, replies } = await store.count({ ...filters, word: [] });
+            const count = filters.beats || filters.trails ? problems : replies;
+            return [link.closest("[data-table]").dataset.table, Number(link.textContent), count];
+        }));
+    }""")
+    assert [each for each in found if each[1] != each[2]] == []
+    assert {table for table, *_ in found} >= {"leaderboard", "pairwise", "outcomes", "false-working", "error-types"}
+    link = page.locator("[data-table=false-working] a").first
+    link.click()
+    expect(page.locator("#matches")).to_contain_text(f"{link.inner_text()} repl")
+    expect(page.locator("[name=first]")).to_be_in_viewport()
+
+
+def test_back_undoes_a_search_and_a_reload_elsewhere_keeps_the_place(page):
+    dataset = page.locator("#problems button").first.get_attribute("data-key").split("/")[0]
+    page.evaluate("(hash) => location.hash = hash", f"replies?search=area&problem={dataset}/p8")
+    about, search = page.locator("#problem > .about"), page.locator("[name=search]")
+    expect(about).to_contain_text("Row 9 ")
+    for word in ("rect", "rectangle"):
+        search.fill(f"area {word}")
+        expect(page.locator(".question .hit")).to_have_text([word, "area"])
+    page.go_back()
+    expect(search).to_have_value("area")
+    page.click("nav >> text=Protocol")
+    page.reload()
+    expect(about).to_contain_text("Row 9 ")
+    expect(search).to_have_value("area")
+    page.wait_for_selector("html[data-ready]")
+
+
+def test_an_id_matches_only_whole_and_a_formula_with_a_hit_is_marked(page):
+    for words, found in [("p1", "to 1 problem"), ("r1", "1 reply to")]:
+        page.fill("[name=search]", words)
+        expect(page.locator("#matches")).to_contain_text(found)
+    page.fill("[name=search]", "boxed{114}")
+    expect(page.locator(".reply .maths.hit:has(svg)").first).to_have_attribute("aria-label", "\\boxed{114}")
+
+
+def test_tabs_show_which_samples_match_and_left_undoes_right(page):
+    page.select_option("select[name=outcome]", "wrong")
+    assert page.locator(".tabs .matching").count() == page.locator(".tabs .wrong").count() > 0
+    expect(page.locator(".tabs .correct").first).to_contain_class("passed-over")
+    page.locator("#problems button").first.focus()
+    shown = page.locator("#problem > .about, .tabs [aria-pressed=true]")
+    places = [shown.all_inner_texts()]
+    for key in ["ArrowRight"] * 6 + ["ArrowLeft"] * 6:
+        address = page.url
+        page.keyboard.press(key)
+        expect(page).not_to_have_url(address)
+        places.append(shown.all_inner_texts())
+    assert places == places[::-1] and places[0][0] != places[6][0]
+
+
+@pytest.mark.parametrize("around", ["%s", "\\[ %s \\]", "\\begin{center}%s\\end{center}"])
+def test_a_tabular_is_a_table(filled, around):
+    rows = r"\multicolumn{2}{|c|}{\textbf{R\&D}} \\ \hline 5\% & $\begin{matrix}a & b\\c & d\end{matrix}$ \\[2pt] & x"
+    cells = filled.evaluate(
+        """(text) => [...element("div", "", ...typeset(text)).querySelectorAll("tr")].map((row) =>
+            [...row.cells].map((cell) => [cell.colSpan, cell.querySelector(".maths") ? "maths" : cell.textContent]))""",
+        around % (r"\begin{tabular}[t]{|l|p{2cm}|}\hline " + rows + r"\end{tabular}"),
+    )
+    assert cells == [[[2, "R&D"]], [[1, "5%"], [1, "maths"]], [[1, ""], [1, "x"]]]
 
 
 def test_search_finds_a_row_and_words_apart(page):
@@ -213,7 +292,7 @@ def test_a_link_opens_a_problem_with_all_that_is_known_of_it(open_report, home):
         "correct": False,
         "question": "Find it. [asy] draw(unitcircle); [/asy]",
         "reasoning": "Let me see.",
-        "response": "A line.\n\n" * 60 + "So 2 + 2 = 5.",
+        "response": "A line.\n\n" * 60 + f"So 2 + 2 = 5. Then $${'x + ' * 60}y$$ and ${'x + ' * 60}y$.",
         "findings": [{"step": 60, "claim": "2 + 2 = 5", "true_value": "4"}],
         "reason": "The answer “\\frac{1}{2}” differs.",
         "marks": 4.0,
@@ -232,5 +311,12 @@ def test_a_link_opens_a_problem_with_all_that_is_known_of_it(open_report, home):
     expect(card.locator(".faulty")).not_to_be_in_viewport()
     card.get_by_text("False step 61").click()
     expect(card.locator(".faulty")).to_be_in_viewport()
+    expect(card.locator(".faulty > *")).to_contain_text(["So 2 + 2 = 5.", "The true value is 4", "Then"])
+    expect(card.locator(".maths.wide")).to_have_count(2)
+    page.set_viewport_size({"width": 390, "height": 600})
+    page.evaluate("location.hash = 'replies?problem=sums/p0'")
+    expect(card.locator("header")).to_contain_text("Correct")
+    expect(card.locator("header")).to_be_in_viewport()
+    expect(page.locator("#filters")).not_to_be_in_viewport()
     page.click("main > header .warning a")
     expect(page.get_by_text("29 fractions look like dates.")).to_be_in_viewport()

@@ -15,6 +15,7 @@ ATTACK = (
 TEX_ATTACK = (
     r"$\href{javascript:window.hacked=1}{x}$ $\mmlToken{mi}[href='javascript:window.hacked=1']{x}$ "
     r"$\style{position:fixed}{x}$ $\require{html}$ $\def\a{\a\a}\a$ $\text{<b>bold</b>}$ $\ref{top}$"
+    r" \begin{tabular}{l} <b>bold</b> \end{tabular}"
 )
 
 expect.set_options(timeout=60_000)

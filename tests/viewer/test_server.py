@@ -90,6 +90,22 @@ def test_mistakes_are_explained(viewer, filled, home, monkeypatch):
                 GROUP BY 1 HAVING count(DISTINCT hits / tries) > 1)""",
         ),
         ({"row": 31}, "source_row = 31"),
+        ({"number": 31, "first": 1}, "source_row = 31 AND attempt = 0"),
+        ({"word": ["p1"]}, "problem_id = 'p1'"),
+        (
+            {"error": "any_false_working", "outcome": "correct"},
+            "(run_id, response_id) IN (SELECT (run_id, response_id) FROM reasoning_scores "
+            "WHERE right_answer_false_working)",
+        ),
+        *(
+            (
+                {"model": "small", name: "large"},
+                f"""model = 'small' AND problem_id IN (SELECT problem_id FROM problem_scores WHERE run_id = $1
+                    GROUP BY 1 HAVING sum(hits / tries) FILTER (model = 'small')
+                        {sign} sum(hits / tries) FILTER (model = 'large'))""",
+            )
+            for name, sign in [("beats", ">"), ("trails", "<")]
+        ),
     ],
 )
 def test_pages_hold_what_sql_finds(viewer, home, filled, filters, condition):
@@ -137,7 +153,7 @@ def test_a_reply_comes_with_its_pictures_code_findings_and_marks(viewer, home):
     assert problem["pictures"] == {"a.png": "data:image/png;base64,cG5n"}
     assert reply["pieces"][0]["claims"] == [["x = 2x", "", "identity", "At x = 1 they differ.", None]]
     assert (reply["tools"], reply["earned"]["marks_awarded"], problem["marks"]) == (["1\n→ 1"], 2, 2)
-    assert viewer.ask("outline", run=run)["menus"]["error"] == reply["errors"] == ["false_identity"]
+    assert viewer.ask("outline", run=run)["menus"]["error"][:1] == reply["errors"] == ["false_identity"]
     assert viewer.ask("count", run=run, error="false_identity")["replies"] == 1
     assert viewer.ask("figures", run=run)["entries"][0]["mark"] == "3/3"
 

@@ -16,6 +16,8 @@ class Cell:
     # Where the interval's start, the estimate and the interval's end lie on the column's axis, from 0 to 1.
     bar: tuple[float, float, float] | None = None
     strong: bool = False
+    # For each count in the text, where " / " parts them, the reply browser's filters that find what it counts.
+    filters: Sequence[Row] = ()
 
 
 @dataclass(frozen=True)

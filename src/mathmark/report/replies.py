@@ -4,7 +4,7 @@ The caller fills the temporary table `chosen` with `HEAD_COLUMNS` of the replies
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from itertools import zip_longest
+from itertools import compress, zip_longest
 from operator import itemgetter
 from typing import Any, NamedTuple
 
@@ -27,6 +27,16 @@ STATES = {
     "reviewed": "overridden",
     "disputed": "run_id || '/' || response_id IN (SELECT run_id || '/' || response_id FROM review_conflicts)",
 }
+# Each kind of the step checker's findings is in the Error type menu with this before it.
+FALSE = "false_"
+# What else that menu offers, each with the replies that have it, as the table of false working counts them.
+_FALSE_CLAIM = "SELECT run_id, response_id FROM step_findings WHERE kind <> 'rounding'"
+_WRONG_STEP = "SELECT run_id, response_id FROM panel_marks WHERE has_wrong_step"
+FAULTS = {
+    "any_false_claim": _FALSE_CLAIM,
+    "step_judged_wrong": _WRONG_STEP,
+    "any_false_working": f"{_FALSE_CLAIM} UNION ALL {_WRONG_STEP}",
+}
 IN_ACCURACY = "counted AND attempt = 0"
 # Holds for a problem, over its rows of `problem_scores`.
 MODELS_DISAGREE = "min(hits / tries) < max(hits / tries)"
@@ -45,7 +55,7 @@ _PROBLEMS = f"""
 _SCORES = f"""
     SELECT
         dataset, problem_id, {MODELS_DISAGREE} AS disagree,
-        list((run_id, model, strategy, hits, tries) ORDER BY run_id, model, strategy)
+        list((run_id, model, strategy, hits, tries, points) ORDER BY run_id, model, strategy)
     FROM problem_scores SEMI JOIN chosen USING (dataset, problem_id)
     GROUP BY dataset, problem_id
 """
@@ -184,13 +194,18 @@ def _reply(row: Row, problem: Row, limits: Limits) -> Row:
     judgements = [judgement for judgement in row["judgements"] if judgement["status"] == "judged"]
     errors = {kind for judgement in judgements for kind in judgement["error_types"] or []}
     reference = without_middle(row["problem"]["reference"] or "", limits.reply)
+    has_claim = any(finding["kind"] != "rounding" for finding in row["step_findings"])
+    has_step = any(
+        each["first_wrong_step"] is not None or "wrong" in (each["step_verdicts"] or []) for each in judgements
+    )
     optional = {
+        "faults": list(compress(FAULTS, (has_claim, has_step, has_claim or has_step))),
         "extracted": without_middle(row["extracted"] or "", limits.aside),
         "reference": reference if reference != problem.get("reference", "") else None,
         "thinking": without_middle(row["reasoning"] or "", limits.aside),
         "reward": None if row["reward"] is None else f"{row['reward']:.3g}",
         "earned": next(iter(row["reply_marks"]), None),
-        "errors": sorted(errors) + sorted({f"false_{finding['kind']}" for finding in row["step_findings"]}),
+        "errors": sorted(errors) + sorted({FALSE + finding["kind"] for finding in row["step_findings"]}),
         "judges": [
             {
                 "name": judgement["judge"],

@@ -1,6 +1,7 @@
 """The runs that a report is about, and the warehouse's views cut down to them."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 
 from duckdb import DuckDBPyConnection
@@ -10,7 +11,7 @@ from mathmark.analysis.caveats import caveats
 from mathmark.analysis.entries import Entry, Row, entry_labels, fetch_by_run
 from mathmark.analysis.formats import flagged
 from mathmark.home import Home
-from mathmark.report.content import Column, slug, text
+from mathmark.report.content import Column, number, slug, text
 from mathmark.warehouse.layout import run_files
 from mathmark.warehouse.redaction import Redaction
 from mathmark.warehouse.runs import Run
@@ -119,6 +120,19 @@ class Source:
         return ([text("Data set", "dataset", "name")] if len(self.datasets) > 1 else []) + [
             text("Model", "label", "name")
         ]
+
+    def filters(self, row: Row, **more: str) -> Row:
+        """The reply browser's filters for the replies of this row's entry."""
+        return {"dataset": row["dataset"], "model": self.labels[Entry.of(row)], **more}
+
+    def linked(self, column: Column, **filters: str) -> Column:
+        """The column, whose first count leads to those of the entry's replies that pass these filters."""
+        return replace(column, cell=lambda row: replace(column.cell(row), filters=[self.filters(row, **filters)]))
+
+    def outcome_count(self, heading: str, key: str) -> Column:
+        """A count of the leaderboard's. No filter finds the replies that are missing or outside the accuracy."""
+        column, among = number(heading, key), "first" if key in ("cut_off", "call_failed") else "counted"
+        return column if key in ("missing", "ungradable") else self.linked(column, outcome=key, **{among: "1"})
 
     def by_dataset(self, rows: Sequence[Row]) -> list[tuple[str, list[Row]]]:
         groups = [(dataset, [row for row in rows if row["dataset"] == dataset]) for dataset in self.datasets]

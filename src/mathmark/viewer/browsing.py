@@ -10,6 +10,8 @@ from duckdb import DuckDBPyConnection
 from mathmark.analysis.entries import Entry, Row, entry_labels
 from mathmark.report.pictures import embedded_pictures
 from mathmark.report.replies import (
+    FALSE,
+    FAULTS,
     HEAD_COLUMNS,
     LABELS,
     STATES,
@@ -21,7 +23,7 @@ from mathmark.report.replies import (
     with_scores,
 )
 from mathmark.schemas.vocabulary import DIMENSIONS, ERROR_TYPES
-from mathmark.viewer.filters import FALSE, Filters, on_problems, on_results
+from mathmark.viewer.filters import Filters, on_problems, on_results
 from mathmark.viewer.locating import arrow_rows, entries
 from mathmark.viewer.narrowing import FINDINGS, joined_runs, some_problems, whole_runs
 from mathmark.viewer.snapshots import Snapshot
@@ -51,6 +53,8 @@ def outline(snapshot: Snapshot) -> Row:
         "outcome": list(STATES),
         "error": [*ERROR_TYPES * snapshot.has("judgements"), *_findings(snapshot.only("step_findings"))],
     }
+    if menus["error"]:
+        menus["error"] += FAULTS
     return {"menus": menus, "dimensions": DIMENSIONS}
 
 
@@ -142,7 +146,8 @@ def _first_problems(snapshot: Snapshot, filters: Filters) -> list[Key]:
 
 @lru_cache(maxsize=4)
 def _matching(snapshot: Snapshot, filters: Filters) -> pa.Table:
-    with whole_runs(snapshot) if filters.disagree else joined_runs(snapshot) as connection:
+    reads_scores = filters.disagree or filters.beats is not None or filters.trails is not None
+    with whole_runs(snapshot) if reads_scores else joined_runs(snapshot) as connection:
         return _matching_in(connection, snapshot, filters)
 
 

@@ -82,7 +82,7 @@ def failures(source: Source) -> Section | None:
     troubles = [key for key in _TROUBLES if any(row[key] for row in rows)]
     tables = []
     if troubles:
-        columns = [*source.who, *(number(words(key), key) for key in ("correct", "wrong", *troubles))]
+        columns = [*source.who, *(source.outcome_count(words(key), key) for key in ("correct", "wrong", *troubles))]
         tables.append(Table("outcomes", "Outcomes of first attempts", columns, rows))
     if "call_failed" in troubles:
         tables += _causes(source, "call-failures", "Commonest causes of failed calls", "responses", "model", "error")

@@ -1,6 +1,7 @@
 """Who is ahead, and whether the gaps are real."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from mathmark.analysis.accuracy import has_accuracy
 from mathmark.analysis.caveats import marks_caveats, open_range
@@ -34,6 +35,7 @@ def leaderboard(source: Source) -> Section | None:
     rows = [row for row in source.leaderboard if has_accuracy(row) or row["call_failed"]]
     if not rows:
         return None
+    correct = source.linked(fraction("Correct", "correct", "graded"), outcome="correct", counted="1")
     besides = {
         "cut_off": "Cut off",
         "missing": "Missing",
@@ -44,12 +46,12 @@ def leaderboard(source: Source) -> Section | None:
         *source.who,
         *([text("Strategy", "strategy", "name")] if len({row["strategy"] for row in rows}) > 1 else []),
         share("Mean mark" if all(row["marked"] for row in rows) else "Accuracy", "accuracy", bar=True),
-        *([fraction("Correct", "correct", "graded")] if not all(row["marked"] for row in rows) else []),
+        *([correct] if not all(row["marked"] for row in rows) else []),
         number("Problems", "problems"),
-        *(number(heading, key) for key, heading in besides.items() if any(row[key] for row in rows)),
+        *(source.outcome_count(heading, key) for key, heading in besides.items() if any(row[key] for row in rows)),
     ]
     if has_unsure := any(row["unsure"] for row in rows):
-        columns += [number("Unsure", "unsure"), Column("Could move to", _could_move_to)]
+        columns += [source.outcome_count("Unsure", "unsure"), Column("Could move to", _could_move_to)]
     figures = [
         Figure(
             source.name("leaderboard", dataset),
@@ -108,7 +110,7 @@ def pairwise(source: Source) -> Section | None:
         Column("The gap", _verdict, "name"),
         _difference_column(comparisons),
         number("Shared", "problems"),
-        Column("Better / worse", lambda row: Cell(f"{row['gained']:,} / {row['lost']:,}")),
+        Column("Better / worse", partial(_better_and_worse, source)),
         Column("p (Holm)", lambda row: Cell(probability(row["p_value"]))),
     ]
     figures = [
@@ -188,6 +190,15 @@ def _record(comparison: Comparison) -> Row:
     record = comparison.as_dict()
     del record["flips"], record["threshold"], record["regression"]
     return record | {"protocol_differences": "; ".join(d.setting for d in comparison.protocol_differences)}
+
+
+def _better_and_worse(source: Source, row: Row) -> Cell:
+    """The browser sets side by side only the entries of one data set, and knows nothing of missing replies."""
+    baseline = Entry(*(row[f"baseline_{field}"] for field in Entry._fields))
+    text = f"{row['gained']:,} / {row['lost']:,}"
+    if row["partial"] or baseline.dataset != row["dataset"]:
+        return Cell(text)
+    return Cell(text, filters=[source.filters(row, **{way: source.labels[baseline]}) for way in ("beats", "trails")])
 
 
 def _verdict(row: Row) -> Cell:

@@ -20,6 +20,7 @@ from mathmark.report.content import (
     text,
     words,
 )
+from mathmark.report.replies import FALSE
 from mathmark.report.source import Source
 from mathmark.schemas.vocabulary import DIMENSIONS
 
@@ -129,7 +130,7 @@ def error_types(source: Source) -> Section | None:
     columns = [
         *source.who,
         number("Judged", "judged"),
-        *(Column(words(kind), partial(_count_cell, kind)) for kind in kinds),
+        *(source.linked(Column(words(kind), partial(_count_cell, kind)), error=kind, first="1") for kind in kinds),
     ]
     rows = _wide(records, "error_type")
     return Section(
@@ -176,12 +177,15 @@ def _false_working(source: Source) -> list[Table]:
     rows = source.view("false_working") if source.has("step_checks") else []
     if not rows:
         return []
+    linked = partial(source.linked, first="1")
+    judged_wrong = number("With a step that a judge calls wrong", "with_judged_wrong_step")
+    right_answers = fraction("Right answers with false working", "right_answer_false_working", "right_answers")
     columns = [
         *source.who,
-        fraction("Replies with a false claim", "with_false_claim", "checked"),
+        linked(fraction("Replies with a false claim", "with_false_claim", "checked"), error="any_false_claim"),
         *[number(heading, key) for key, heading in _LESSER_COUNTS.items() if any(row[key] for row in rows)],
-        *[number("With a step that a judge calls wrong", "with_judged_wrong_step")] * source.has("judgements"),
-        fraction("Right answers with false working", "right_answer_false_working", "right_answers"),
+        *[linked(judged_wrong, error="step_judged_wrong")] * source.has("judgements"),
+        linked(right_answers, error="any_false_working", outcome="correct"),
         Column("Right answer, false working", _false_working_rate),
     ]
     tables = [Table("false-working", "False working", columns, rows)]
@@ -190,11 +194,16 @@ def _false_working(source: Source) -> list[Table]:
         columns = [
             *source.who,
             Column("Kind", lambda row: Cell(words(row["kind"]) + _KIND_NOTES.get(row["kind"], "")), "text"),
-            number("Replies", "replies"),
-            number("With a right answer", "right_answer_false_working"),
+            Column("Replies", partial(_kind_cell, source, "replies")),
+            Column("With a right answer", partial(_kind_cell, source, "right_answer_false_working", outcome="correct")),
         ]
         tables.append(Table("false-working-kinds", "False working by kind", columns, kinds, folded=len(kinds) > 12))
     return tables
+
+
+def _kind_cell(source: Source, key: str, row: Row, **filters: str) -> Cell:
+    error = "step_judged_wrong" if row["kind"] == "judge" else FALSE + row["kind"]
+    return Cell(f"{row[key]:,}", filters=[source.filters(row, error=error, first="1", **filters)])
 
 
 def _judge_agreement(source: Source) -> list[Table]:

@@ -3,7 +3,7 @@
 // The reply browser. All that it shows follows from the address, and all that it knows comes from a store:
 //   outline()                   the menus' values
 //   page(filters, start, size)  the problems with a matching reply; their replies may lack their text
-//                               and each has `scores`: a model's name, its right replies and those graded
+//                               and each has `scores`: a model's name, its right replies, those graded and its points
 //   count(filters)              how many problems and replies match
 //   problem(filters, key)       one problem, matching or not
 //   whole(problem, replies)     the problem with just these replies, in full, and its `pictures`
@@ -12,6 +12,7 @@
 const PROBLEMS_A_PAGE = 20;
 const SNIPPET_LENGTH = 160;
 const MOST_WORDS = 30;
+const MOST_HITS = 500;
 
 const keyOf = (problem) => `${problem.dataset}/${problem.id}`;
 
@@ -22,11 +23,45 @@ function byModel(replies) {
 }
 
 function parseSearch(text) {
-  const row = text.match(/^\s*row\s*#?\s*(\d[\d,]{0,11})\s*$/i);
-  if (row) return { row: row[1].replaceAll(",", ""), word: [] };
+  const [, what, number] = text.toLowerCase().match(/^\s*(row|problem)\s*#?\s*(\d[\d,]{0,11})\s*$/) ?? [];
+  if (what) return { [what === "row" ? "row" : "number"]: number.replaceAll(",", ""), word: [] };
   const words = [...text.toLowerCase().matchAll(/["“]([^"”]+)["”]|\S+/g)].map(([word, phrase]) => phrase ?? word);
   return { word: words.slice(0, MOST_WORDS) };
 }
+
+// Call this before formulas are drawn, while each still holds its source. A formula with a hit is marked whole.
+function markHits(within, words) {
+  if (!words.length) return;
+  const pattern = new RegExp(words.map((word) => word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")).join("|"), "gi");
+  for (const block of within.querySelectorAll(".prose, .snippet")) {
+    const hits = [...block.textContent.matchAll(pattern)].slice(0, MOST_HITS).map((hit) => [hit.index, hit.index + hit[0].length]);
+    const [walker, nodes] = [document.createTreeWalker(block, NodeFilter.SHOW_TEXT), []];
+    while (walker.nextNode()) nodes.push(walker.currentNode);
+    let start = 0;
+    for (const node of nodes) {
+      const own = hits.filter(([from, to]) => to > start && from < start + node.length).map((hit) => hit.map((place) => place - start));
+      start += node.length;
+      if (!own.length) continue;
+      if (node.parentNode.matches(".maths")) node.parentNode.classList.add("hit");
+      else node.replaceWith(...highlighted(node.data, 0, node.length, own, "hit"));
+    }
+  }
+}
+
+// The browser's last address lasts as long as the tab, so that a reload in another section keeps the reader's place.
+function rememberedAddress(address) {
+  const name = `replies ${location.pathname}${location.search}`;
+  try {
+    if (address) sessionStorage.setItem(name, address);
+    address ??= sessionStorage.getItem(name);
+  } catch {
+    // A page in a sandboxed frame has no storage.
+  }
+  address ??= "#replies";
+  for (const link of document.querySelectorAll("nav a[href^='#replies']")) link.href = address;
+  return address;
+}
+const firstAddress = rememberedAddress();
 
 function fillMenus(menus, fields) {
   for (const [name, offered] of Object.entries(menus)) {
@@ -46,23 +81,17 @@ function showFilters(form, state) {
     if (field.type === "checkbox") field.checked = Boolean(value);
     else if (field.options) {
       // A link can ask for what these replies lack, and the menu must then say why nothing matches.
-      if (![...field.options].some((option) => option.value === value)) {
-        field.add(new Option(value, value));
-        field.parentElement.hidden = false;
-      }
+      if (![...field.options].some((option) => option.value === value)) field.add(new Option(value, value));
       field.value = value;
       field.classList.toggle("set", value !== "");
     } else if (field.value !== value) field.value = value;
+    if (value) field.parentElement.hidden = false;
+    else if (field.matches(".linked *")) field.parentElement.hidden = true;
   }
 }
 
-// The start of a question, cut outside any formula.
 function snippet(question) {
-  let end = SNIPPET_LENGTH;
-  for (const match of question.matchAll(MARKUP)) {
-    if (match.index >= end) break;
-    end = Math.max(end, match.index + match[0].length);
-  }
+  const end = pastMarkup(question, SNIPPET_LENGTH);
   return element("div", "snippet", ...typeset(question.slice(0, end), { compact: true }), end < question.length && "…");
 }
 
@@ -91,9 +120,10 @@ function shownReplies(problem, refs) {
 function problemView(view, problem, whole, choose) {
   const groups = byModel(problem.replies);
   const someMatch = (own) => own.some((reply) => reply.matches);
+  const allMatch = problem.replies.every((reply) => reply.matches);
   const cards = whole.replies.map((reply) => {
     const own = groups.find(([first]) => first.model === reply.model);
-    const card = replyCard(view, whole, reply, own.length > 1 && replyTabs(own, reply, choose));
+    const card = replyCard(view, whole, reply, own.length > 1 && replyTabs(own, reply, choose, allMatch));
     card.classList.toggle("matching", someMatch(own) && !groups.every(someMatch));
     return card;
   });
@@ -104,8 +134,12 @@ async function startBrowser(store) {
   const [form, pane, list] = [byId("filters"), byId("problem"), byId("problems")];
   const view = { actions: store.actions };
   const names = [...form.querySelectorAll("[name]")].map((field) => field.name);
-  let state = new URLSearchParams();
+  let { state } = readAddress(firstAddress);
   let [listing, current, turn, typing, outlined] = [{}, null, 0, null, null];
+  // The address that typing made last. More typing replaces it, and no other, in the history.
+  let typed = null;
+  // The moves by ← and →, each with the address that it left, so that the opposite key returns there.
+  const trail = [];
 
   const pageNumber = () => Math.max(1, Number.parseInt(state.get("page")) || 1);
   function filters() {
@@ -116,6 +150,7 @@ async function startBrowser(store) {
   function go(changes, { replace = false } = {}) {
     if (readAddress().place !== "replies") history.replaceState(null, "", addressOf("replies", state));
     state = new URLSearchParams(state);
+    typed = null;
     for (const [name, values] of Object.entries(changes)) {
       state.delete(name);
       for (const value of [values].flat()) if (value) state.append(name, value);
@@ -139,6 +174,7 @@ async function startBrowser(store) {
   function showList() {
     const hadFocus = list.contains(document.activeElement);
     list.replaceChildren(...listing.problems.map((problem) => listItem(view, problem, open)));
+    markHits(list, filters().word);
     if (hadFocus) list.querySelector("button")?.focus({ preventScroll: true });
     byId("page").textContent = pageNumber();
     byId("earlier").disabled = pageNumber() === 1;
@@ -160,7 +196,7 @@ async function startBrowser(store) {
     const [mine, wanted, key] = [++turn, filters(), JSON.stringify([filters(), pageNumber()])];
     showFilters(form, state);
     byId("clear").hidden = !names.some((name) => name !== "plain" && state.get(name));
-    for (const link of document.querySelectorAll("nav a[href^='#replies']")) link.href = addressOf("replies", state);
+    rememberedAddress(addressOf("replies", state));
     pane.ariaBusy = true;
     if (listing.key !== key) {
       const [found] = await Promise.all([store.page(wanted, (pageNumber() - 1) * PROBLEMS_A_PAGE, PROBLEMS_A_PAGE), outlined]);
@@ -180,6 +216,7 @@ async function startBrowser(store) {
     const none = byId("clear").hidden && pageNumber() === 1 ? "No reply has been graded yet." : "No reply matches these filters.";
     const absent = asked ? "This problem is not among these replies." : none;
     pane.replaceChildren(...(whole ? problemView(view, problem, whole, choose) : [absent]));
+    markHits(pane, wanted.word);
     pane.querySelectorAll(".tabs [aria-pressed=true]")[focused]?.focus();
     if (isAnother) pane.scrollTop = 0;
     pane.ariaBusy = false;
@@ -203,10 +240,19 @@ async function startBrowser(store) {
   }
 
   // Every card turns together, and after the last sample comes the next problem.
-  function stepSample(step) {
+  async function stepSample(step) {
+    const [from, last] = [state, trail.at(-1)];
+    if (last?.step === -step && last.to === state) {
+      state = trail.pop().from;
+      history.replaceState(null, "", addressOf("replies", state));
+      return show();
+    }
     const groups = current ? byModel(current.replies) : [];
     const next = groups.map((own) => own[own.indexOf(shownReplies({ replies: own }, state.getAll("reply"))[0]) + step]).filter(Boolean);
-    return next.length ? choose(...next) : stepProblem(step);
+    await (next.length ? choose(...next) : stepProblem(step));
+    if (state === from) return;
+    if (!next.length && step < 0 && current) await choose(...byModel(current.replies).map((own) => own.at(-1)));
+    trail.push({ from, step, to: state });
   }
 
   const keys = {
@@ -217,16 +263,22 @@ async function startBrowser(store) {
     f: () => jumpToFault(pane),
     "/": () => form.elements.search.focus(),
   };
+  let moving;
   addEventListener("keydown", (event) => {
     const { top, bottom } = byId("replies").getBoundingClientRect();
     const isInView = (top < innerHeight / 2 && bottom > innerHeight / 2) || byId("replies").contains(event.target);
-    // After a click in the reading pane, up and down scroll it.
-    const scrolls = event.target === pane && /Up|Down/.test(event.key) && pane.scrollHeight > pane.clientHeight;
+    // After a click in the reading pane, up and down scroll it. A wide formula that has the focus takes left and right.
+    const scrolls = /Up|Down/.test(event.key) ? event.target === pane && pane.scrollHeight > pane.clientHeight : /Left|Right/.test(event.key) && event.target.matches(".wide");
     if (!keys[event.key] || !isShortcut(event) || !isInView || byId("replies").hidden || scrolls || !listing.problems) return;
     event.preventDefault();
-    keys[event.key]();
+    // A move starts where the last one ended, however slow the store is.
+    if (!event.repeat || pane.ariaBusy !== "true") moving = Promise.allSettled([moving]).then(keys[event.key]);
   });
 
+  function searchFor(search) {
+    go({ search, ...fromTheTop }, { replace: typed === location.hash });
+    typed = location.hash;
+  }
   form.addEventListener("submit", (event) => event.preventDefault());
   form.addEventListener("input", ({ target }) => {
     clearTimeout(typing);
@@ -234,16 +286,19 @@ async function startBrowser(store) {
     const value = target.type === "checkbox" ? target.checked && "1" : target.value;
     if (target.name === "plain") go({ plain: value }, { replace: true });
     else if (target.name !== "search") go({ search, [target.name]: value, ...fromTheTop });
-    else typing = setTimeout(() => go({ search, ...fromTheTop }, { replace: state.has("search") }), 250);
+    else typing = setTimeout(searchFor, 250, search);
   });
   byId("clear").addEventListener("click", () => go({ ...Object.fromEntries(names.map((name) => [name, null])), plain: state.get("plain"), ...fromTheTop }));
   byId("earlier").addEventListener("click", () => turnTo(pageNumber() - 1));
   byId("later").addEventListener("click", () => turnTo(pageNumber() + 1));
 
-  function follow() {
+  async function follow() {
     const address = readAddress();
     if (address.place === "replies" || !address.place) state = address.state;
-    return show();
+    typed = null;
+    await show();
+    const isBelowList = pane.getBoundingClientRect().top >= list.getBoundingClientRect().bottom;
+    if (readAddress().place === "replies" && state.has("problem") && isBelowList) pane.scrollIntoView();
   }
 
   function showOutline(outline) {

@@ -1,6 +1,6 @@
 "use strict";
 
-// The reply browser's store over the replies that lie in the page. viewer/browsing.py filters alike, in SQL.
+// The reply browser's store over the replies that lie in the page. viewer/filters.py filters alike, in SQL.
 function embeddedStore(data) {
   const label = (name) => (reply, problem) => [(reply.labels ?? problem.labels)[name]];
   const valuesOf = {
@@ -10,24 +10,31 @@ function embeddedStore(data) {
     level: label("level"),
     length_level: label("length_level"),
     outcome: (reply) => reply.states,
-    error: (reply) => reply.errors ?? [],
+    error: (reply) => [...(reply.errors ?? []), ...(reply.faults ?? [])],
   };
 
   // The problem, with `matches` on each of its replies.
   function tested(problem, filters) {
-    const wordsLeft = (words, texts) => {
+    const wordsLeft = (words, ids, texts) => {
       const text = words.length ? texts.join("\n").toLowerCase() : "";
-      return words.filter((word) => !text.includes(word));
+      return words.filter((word) => !text.includes(word) && !ids.some((id) => id?.toLowerCase() === word));
     };
-    const unfound = wordsLeft(filters.word, [problem.id, problem.source_id, problem.stem, problem.question, problem.reference]);
-    const fits = (!filters.row || problem.row === Number(filters.row)) && (!filters.disagree || problem.disagree);
+    const unfound = wordsLeft(filters.word, [problem.id, problem.source_id], [problem.stem, problem.question, problem.reference]);
+    const meanOf = (model) => problem.scores.filter(([name]) => name === model).map(([, , graded, points]) => points / graded)[0];
+    const fits =
+      (!filters.number || problem.row === Number(filters.number)) &&
+      (!filters.disagree || problem.disagree) &&
+      (!filters.beats || meanOf(filters.model) > meanOf(filters.beats)) &&
+      (!filters.trails || meanOf(filters.model) < meanOf(filters.trails));
     const menus = Object.keys(valuesOf).filter((name) => filters[name]);
     for (const reply of problem.replies) {
       reply.matches =
         Boolean(fits) &&
         (reply.counts || !filters.counted) &&
+        (!reply.attempt || !filters.first) &&
+        (!filters.row || (reply.row ?? problem.row) === Number(filters.row)) &&
         menus.every((name) => valuesOf[name](reply, problem).includes(filters[name])) &&
-        !(unfound.length && wordsLeft(unfound, [reply.ref.split("/")[1], reply.pieces.map((piece) => piece.text).join("")]).length);
+        !(unfound.length && wordsLeft(unfound, [reply.ref.split("/")[1]], [reply.pieces.map((piece) => piece.text).join("")]).length);
     }
     return problem;
   }

@@ -22,6 +22,8 @@ window.MathJax = {
 };
 
 const LONGEST_FORMULA = 3000;
+// A formula shrinks this far to fit, and then scrolls.
+const SMALLEST_SCALE = 0.8;
 // What is left in those packages that could set an attribute or define a macro.
 const REFUSED = /\\(mmlToken|DeclareMathOperator)/;
 const drawnFormulas = new Map();
@@ -43,10 +45,27 @@ const MARKUP = new RegExp(
   "g",
 );
 
+// Its body follows an optional position, a width if it is starred or `tabularx`, and the columns.
+const TABULAR = new RegExp(String.raw`^\s*\\begin\{tabular(?:[*x]\}\s*${BRACED}|\})\s*(?:\[\w\]\s*)?${BRACED}([^]*)\\end\{tabular[*x]?\}\s*$`);
+const TABLE_RULES = /\\(?:hline|centering|(?:top|mid|bottom)rule)\b|\\c(?:line|midrule)(?:\(\w+\))?\{[^}]*\}/g;
+// What ends a row or a cell, and what may hold those signs without ending anything.
+const TABLE_TOKENS = new RegExp(String.raw`(?<row>\\\\(?:\[-?[\d.]+[a-z]{2}\])?)|(?<cell>&)|\\begin\{(?<name>\w+\*?)\}[^]*?\\end\{\k<name>\}|\\[^]|${BRACED}`, "g");
+const SPANNING = new RegExp(String.raw`^\\multicolumn\{(\d{1,2})\}${BRACED}\s*\{([^]*)\}$`);
+
 const TYPESETTING_SLICE_MS = 40;
 const MOST_FORMULAS_KEPT = 5000;
 let waitingFormulas = [];
 let typesetterIsReady = false;
+
+// What is wider than its place scrolls, and says so.
+const widths = new ResizeObserver((changes) => {
+  for (const { target } of changes) {
+    if (!target.isConnected) widths.unobserve(target);
+    const isWide = target.scrollWidth > target.clientWidth + 2;
+    // The sign changes the height, which an observer may not do to what it observes.
+    if (isWide !== target.matches(".wide")) requestAnimationFrame(() => target.classList.toggle("wide", isWide));
+  }
+});
 
 // Call this once MathJax's script has run. Until then, formulas show as they were written.
 async function startTypesetter() {
@@ -82,6 +101,7 @@ function drawWaiting() {
     node.classList.toggle("display", display);
     node.setAttribute("role", "math");
     node.setAttribute("aria-label", tex);
+    if (!isListed({ node })) widths.observe(node);
   }
   waitingFormulas = waitingFormulas.slice(done);
   if (waitingFormulas.length) setTimeout(drawWaiting);
@@ -91,7 +111,10 @@ function drawFormula(tex, display) {
   if (tex.length > LONGEST_FORMULA || REFUSED.test(tex)) return null;
   try {
     MathJax.texReset();
-    return MathJax.tex2svg(tex, { display });
+    const drawn = MathJax.tex2svg(tex, { display });
+    const picture = drawn.querySelector("svg");
+    picture.style.minWidth ||= `calc(${picture.getAttribute("width")} * ${SMALLEST_SCALE})`;
+    return drawn;
   } catch {
     return null;
   }
@@ -117,6 +140,7 @@ function typeset(text, { marks = [], compact = false } = {}) {
     if (code) node = compact ? " … " : sourceBlock(code);
     else if (dollar) node = "$";
     else if (heading || bold) node = element("strong", "", ...typeset(heading ?? bold, { compact }));
+    else if (block?.includes("\\begin{tabular")) node = compact ? " … " : tableBlock(block);
     else node = formula(block ?? inline ?? dollars ?? boxed, isBlock, match[0]);
     if (marks.some(([from, to]) => from < end && match.index < to)) {
       if (node.classList?.contains("maths")) node.classList.add("false");
@@ -129,16 +153,54 @@ function typeset(text, { marks = [], compact = false } = {}) {
   return nodes;
 }
 
+// The first place from this one on at which the text can be cut without splitting a formula.
+function pastMarkup(text, place) {
+  for (const match of text.matchAll(MARKUP)) {
+    if (match.index >= place) break;
+    place = Math.max(place, match.index + match[0].length);
+  }
+  return place;
+}
+
+// A `tabular`, or a `center` or `table` around one. Cells are typeset like any other text.
+function tableBlock(block) {
+  const [, , inside] = block.match(/^\s*\\begin\{(center|table\*?)\}(?:\[[!\w]+\])?([^]*)\\end\{\1\}\s*$/) ?? [];
+  if (inside) return element("div", "", ...typeset(inside.replace(/\\centering\b/g, "").trim()));
+  const body = block.match(TABULAR)?.[1].replace(TABLE_RULES, "").concat("\\\\");
+  if (!body) return block;
+  const table = element("table", "");
+  let [cells, done] = [[], 0];
+  for (const token of body.matchAll(TABLE_TOKENS)) {
+    if (!token.groups.row && !token.groups.cell) continue;
+    cells.push(body.slice(done, token.index).trim());
+    done = token.index + token[0].length;
+    if (token.groups.cell) continue;
+    if (cells.some(Boolean)) table.append(element("tr", "", ...cells.map(tableCell)));
+    cells = [];
+  }
+  const holder = element("div", "tabular", table);
+  widths.observe(holder);
+  return holder;
+}
+
+function tableCell(written) {
+  const [, colSpan = 1, text = written] = written.match(SPANNING) ?? [];
+  const [, style, content = text] = text.match(new RegExp(String.raw`^(?=\\\w+${BRACED}$)\\text(bf|it|rm|)\{([^]*)\}$`)) ?? [];
+  const isProse = !/[$^_]|\\[^%&#]/.test(content);
+  const nodes = isProse ? [content.replaceAll("\\", "")] : typesetAnswer(content);
+  return Object.assign(element("td", style === "bf" ? "strong" : "", ...nodes), { colSpan });
+}
+
 function sourceBlock(code) {
   return code.startsWith("[asy]") ? folded("Diagram source", element("div", "source", code)) : element("span", "source", code);
 }
 
-function highlighted(text, start, end, marks) {
+function highlighted(text, start, end, marks, className) {
   const nodes = [];
   for (const [from, to] of marks) {
     const [left, right] = [Math.max(start, from), Math.min(end, to)];
     if (left >= right) continue;
-    nodes.push(text.slice(start, left), element("mark", "", text.slice(left, right)));
+    nodes.push(text.slice(start, left), element("mark", className, text.slice(left, right)));
     start = right;
   }
   return start < end ? [...nodes, text.slice(start, end)] : nodes;

@@ -25,8 +25,8 @@ function setCurrent(node, isCurrent) {
 }
 
 // The address ends in `#place?name=value&…`.
-function readAddress() {
-  const [, place, query] = location.hash.match(/^#?([^?]*)\??(.*)$/);
+function readAddress(hash = location.hash) {
+  const [, place, query] = hash.match(/^#?([^?]*)\??(.*)$/);
   return { place, state: new URLSearchParams(query) };
 }
 

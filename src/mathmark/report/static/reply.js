@@ -18,9 +18,9 @@ function answerField(view, name, text) {
   return element("div", "field", element("span", "", name), value);
 }
 
-// On a paper, people know a question by its label.
-function problemName({ row, marks, source_id: label, question_label: question }) {
-  if (!label || (marks === undefined && !question)) return `Row ${row}`;
+// On a paper, people know a question by its label. Where replies were joined to a data set, a row is one of their file.
+function problemName({ row, joined, marks, source_id: label, question_label: question }) {
+  if (!label || (marks === undefined && !question)) return `${joined ? "Problem" : "Row"} ${row}`;
   return /^\d/.test(label) ? `Question ${label}` : label;
 }
 
@@ -49,28 +49,48 @@ function problemText(view, problem) {
   ].filter(Boolean);
 }
 
-function faultNotes(view, piece) {
-  const faults = [
-    ...piece.claims.map(([claim, value, kind, witness, rule]) => [
-      kind === "rounding" ? "Slip in the last digits" : `False ${kind}`,
-      ...remark(view, piece.text.includes(claim) && piece.claims.length === 1 ? ". " : ` in “${claim}”. `),
-      ...(kind === "calculation" || kind === "rounding" ? ["The true value is ", ...(view.plain ? [value] : typesetAnswer(value)), "."] : remark(view, witness ?? "")),
-      ...(rule ? [" ", element("small", "", `Rule: ${rule}`)] : []),
-    ]),
-    ...piece.notes.map(([judge, note]) => [`Judge ${judge}`, ": ", ...remark(view, note)]),
-  ];
-  return faults.map(([who, ...what]) => element("div", "fault", element("strong", "", who), ...what));
+const faultNote = (who, ...what) => element("div", "fault", element("strong", "", who), ...what);
+
+function findingNote(view, [claim, value, kind, witness, rule], isClear) {
+  return faultNote(
+    kind === "rounding" ? "Slip in the last digits" : `False ${kind}`,
+    ...remark(view, isClear ? ". " : ` in “${claim}”. `),
+    ...(kind === "calculation" || kind === "rounding" ? ["The true value is ", ...(view.plain ? [value] : typesetAnswer(value)), "."] : remark(view, witness ?? "")),
+    ...(rule ? [" ", element("small", "", `Rule: ${rule}`)] : []),
+  );
+}
+
+function faultNotes(view, piece, claims = piece.claims) {
+  return [...claims.map((claim) => findingNote(view, claim)), ...piece.notes.map(([judge, note]) => faultNote(`Judge ${judge}`, ": ", ...remark(view, note)))];
+}
+
+// The step breaks after each line or sentence that holds a false claim, for the reason to stand there.
+function markedStep(view, text, claims) {
+  const stops = new Map();
+  for (const claim of claims.toSorted((a, b) => text.indexOf(a[0]) - text.indexOf(b[0]))) {
+    const end = pastMarkup(text, text.indexOf(claim[0]) + claim[0].length);
+    const [rest] = text.slice(end).match(/^.*?(?:[.!?](?=\s)|$)/m);
+    const stop = pastMarkup(text, end + rest.length);
+    stops.set(stop, [...(stops.get(stop) ?? []), claim]);
+  }
+  const nodes = [];
+  let done = 0;
+  for (const [stop, own] of [...stops, [text.length, []]].sort(([a], [b]) => a - b)) {
+    const part = text.slice(done, stop).trim();
+    const marks = own.map(([claim]) => [part.indexOf(claim), part.indexOf(claim) + claim.length]).filter(([start]) => start >= 0);
+    nodes.push(part && prose(view, "", part, marks), ...own.map((claim) => findingNote(view, claim, own.length === 1 && marks.length)));
+    done = stop;
+  }
+  return nodes;
 }
 
 function replyPiece(view, piece) {
   const text = piece.text.trim();
   if (!piece.step && !view.plain && isBareFormula(text)) return element("div", "prose", ...typesetAnswer(text));
   if (!piece.step) return text && prose(view, "", text);
-  const marks = piece.claims
-    .map(([claim]) => [text.indexOf(claim), text.indexOf(claim) + claim.length])
-    .filter(([start]) => start >= 0)
-    .sort((a, b) => a[0] - b[0]);
-  const node = element("div", "faulty", prose(view, "", text, marks), ...faultNotes(view, piece));
+  const found = piece.claims.filter(([claim]) => text.includes(claim));
+  const unfound = piece.claims.filter((claim) => !found.includes(claim));
+  const node = element("div", "faulty", ...markedStep(view, text, found), ...faultNotes(view, piece, unfound));
   node.dataset.step = piece.step;
   node.tabIndex = -1;
   return node;
@@ -95,11 +115,15 @@ function judgeNote(view, judge) {
   return element("div", "judge", comment, ...criteria, element("div", "about", about));
 }
 
-function replyTabs(replies, shown, choose) {
+function replyTabs(replies, shown, choose, allMatch) {
   const tabs = replies.map((reply) => {
     const name = reply.attempt ? `${reply.sample + 1}.${reply.attempt + 1}` : reply.sample + 1;
     const tab = button(`badge ${reply.outcome}`, () => choose(reply), `${name} ${sign(reply.outcome)}`);
     tab.title = `Sample ${reply.sample + 1}, attempt ${reply.attempt + 1}: ${spoken(reply.outcome)}`;
+    if (!allMatch) {
+      tab.classList.add(reply.matches ? "matching" : "passed-over");
+      tab.title += reply.matches ? ". It matches the filters." : ". It does not match the filters.";
+    }
     tab.setAttribute("aria-pressed", reply.ref === shown.ref);
     return tab;
   });
@@ -116,6 +140,7 @@ function replyHeader(view, problem, reply, tabs) {
     ...reply.states.filter((state) => state !== reply.outcome && state !== "not_right").map(spoken),
     ...(reply.errors ?? []).map(spoken),
     reply.attempt && `Attempt ${reply.attempt + 1}`,
+    reply.row && `Row ${reply.row} of its file`,
     reply.reward && `Reward ${reply.reward}`,
   ].filter(Boolean);
   // A judge may have marked it.

@@ -18,7 +18,8 @@ addEventListener("load", async () => {
   const replies = byId("replies");
   const goToReplies = () => readAddress().place === "replies" && replies?.scrollIntoView();
   addEventListener("hashchange", goToReplies);
-  document.querySelector("nav a[href^='#replies']")?.addEventListener("click", () => replies.scrollIntoView());
+  // A link to the present address changes no hash.
+  addEventListener("click", ({ target }) => target.hash === location.hash && goToReplies());
   goToReplies();
   followScrolling("nav a");
   signWideTables();
