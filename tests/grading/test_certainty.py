@@ -148,6 +148,8 @@ t^3 + C ¦ 10^{12} + C ¦ Find $\int 3t^2 dt$.
 """
 
 RIGHT = r"""
+B ¦ \color{blue}{B} ¦ How many? (A) 10 (B) 12
+B ¦ \text{Answer} = B ¦ How many? (A) 10 (B) 12
 73105 ¦ 73104.8 ¦ What is it worth after ten years?
 x, \text{no}, \text{DNE} ¦ x, \text{False}, \text{no solution}
 -3N ¦ -3N(t) ¦ How fast does $N(t)$ change?
@@ -202,6 +204,8 @@ x^2, x > 0 ¦ x^2, x < 0
 """
 
 NOT_SURELY_RIGHT = r"""
+\frac{dy}{dt} = 3y ¦ \frac{dy}{dx} = 3y
+\frac{∂u}{∂t} = 2\frac{∂u}{∂x} ¦ \frac{∂u}{∂x} = 2\frac{∂u}{∂t}
 \text{Yes}, 2.31, 0.03 ¦ \text{Yes}, 2.31, 0.05
 \text{Yes}, x^2 ¦ \text{Yes}, y^2
 \text{Yes}, 3 ¦ \text{Yes}, -3

@@ -29,7 +29,7 @@ def mutations(text: str) -> Iterator[str]:
     """The text with one digit, sign or symbol changed, or with a further factor."""
     pieces = _PIECE.findall(text)
     for place, piece in enumerate(pieces):
-        if piece.isdigit():
+        if piece.isdecimal():
             changed = str((int(piece) + 1) % 10)
         elif len(piece) == 1 and piece.isascii() and piece.isalpha():
             changed = "a" if piece == "x" else "x"

@@ -176,16 +176,24 @@ def _check_operators(wanted: Reading, given: Reading, context: Context) -> Resul
         return None
     values = [stated_values(side.node)[-1] if is_equality(side.node) else side.node for side in (wanted, given)]
     names = [variables(value) for value in values]
-    if (names[0] ^ names[1]) & _OPERATOR_LETTERS and any(holds(value, "div") for value in values):
-        quotients = (arguments(part, "div") for value in values for part in walk(value))
-        if any(pair and variables(pair[0]) & variables(pair[1]) & _OPERATOR_LETTERS for pair in quotients):
-            return refuse("", "a derivative or a difference was read as a product")
+    if (names[0] ^ names[1]) & _OPERATOR_LETTERS and any(map(_denominators, values)):
+        return refuse("", "a derivative or a difference was read as a product")
+    if len({arguments(below, "mul")[-1:] for side in (wanted, given) for below in _denominators(side.node)}) > 1:
+        is_same = _denominators(wanted.node) == _denominators(given.node)
+        if not is_same or len({variables(below) for below in _denominators(given.node)}) > 1:
+            return accept("", "the variables of its derivatives could not be checked")
     has_nabla = "nabla" in variables(wanted.node)
     if has_nabla or (len(names[0]) > 1 and context.question.wants(Kind.MATRIX)):
         first, second = (set(_orders(side.node, has_nabla)) for side in (wanted, given))
         if any((b, a) in second - first for a, b in first - second):
             return accept("", "its factors are in another order, which may matter")
     return None
+
+
+def _denominators(node: Node) -> set[Node]:
+    """The dx of each dy/dx."""
+    quotients = filter(None, (arguments(part, "div") for part in walk(node)))
+    return {below for above, below in quotients if variables(above) & variables(below) & _OPERATOR_LETTERS}
 
 
 def _orders(node: Node, has_nabla: bool) -> Iterator[tuple[str, str]]:

@@ -9,7 +9,7 @@ from mathmark.maths.units import is_unit
 
 Match = Callable[[str, str, Context], Result]
 
-_STYLING = re.compile(r"\\(?:text\w*|math(?:rm|bf|sf)|boxed|mbox)\s*\{([^{}]*)\}")
+_STYLING = re.compile(r"\\(?:text\w*|math(?:rm|bf|sf)|boxed|mbox|(?:text)?color\{\w+\})\s*\{([^{}]*)\}")
 _MARKERS = tuple(
     re.compile(pattern)
     for pattern in (
@@ -25,7 +25,7 @@ _MARKERS = tuple(
 _OPTION_EDGES = re.compile(r"^(?:[\s&~:$]|\\[ ,;)]|\\q?quad)+|(?:[\s&,;.$]|\\[\\ (]|\\q?quad|\\item|\bor)+$")
 _OPTION_END = re.compile(r"\\end\{(?:align|enum|item)|\n\s*\n|\n(?=-|[A-Z][a-z]+ )|\. (?=[A-Z][a-z]+ )")
 _LETTER = r"(?:\(\s*[A-Ka-e]\s*\)|\[[A-K]\]|[A-K]\b\)?|[a-e]\)|[a-e]$)"
-_LEAD = r"(?:(?i:(?:the )?(?:correct )?(?:option|choice|letter|answer)s?(?: is| are)?:?) ?)"
+_LEAD = r"(?:(?i:(?:the )?(?:correct )?(?:option|choice|letter|answer)s?(?: is| are| =)?:?) ?)"
 _LETTERS_ONLY = re.compile(rf"{_LEAD}?{_LETTER}(?:(?:[ ,;/&]|and|or)+{_LEAD}?{_LETTER})*")
 _ENDORSED = re.compile(r"(?<!or )(?<!and )\(?\b([A-K])\)? (?:is|must be) (?:the )?(?:correct|right|answer|best)")
 _REJECTED = re.compile(r"(?:is|are) (?:not|wrong|incorrect|false)|isn't")
