@@ -308,6 +308,7 @@ mc^2 ¦ mc
 """
 
 NOT_SURELY_WRONG = r"""
+\begin{cases} x & x>0 \\ 0 & x<0 \end{cases} ¦ y = \begin{cases} 0, & \text{if } x<0 \\ x, & x>0\end{cases}
 3, -2, \text{saddle} ¦ 3, -2, \text{saddle point}
 10 \text{ m/s at } 30^\circ ¦ v = 10\ \mathrm{m/s}, \theta = 30°
 3\hat{x} + 4\hat{y} ¦ (3, 4)

@@ -21,7 +21,6 @@ congruence ¦ - ¦ x \equiv 3 \pmod 7 ¦ x \equiv 3 \pmod 8
 inequality ¦ - ¦ x + y < 3 ¦ 6 < 2x + 2y
 equation ¦ + ¦ \frac{p_1}{p_2} = \frac{k}{k+1} ¦ \frac{k}{1+k} ¦ Find the ratio.
 array ¦ + ¦ (1, 3) ¦ \begin{pmatrix}1\\3\end{pmatrix}
-cases ¦ + ¦ \begin{cases} x & x>0 \\ 0 & x<0 \end{cases} ¦ \begin{cases} 0 & x<0 \\ x & x>0 \end{cases}
 phrase ¦ + ¦ \frac12, \text{red} ¦ 0.5, \text{Red}
 quantity ¦ + ¦ 5000 \text{ MeV} ¦ 5 \text{ GeV}
 time ¦ + ¦ 6:45 pm ¦ 6:45

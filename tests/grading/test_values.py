@@ -258,7 +258,6 @@ x=2, y=5 ¦ y = 5 \text{ and } x = 2
 \begin{pmatrix}1&2\\3&4\end{pmatrix} ¦ \left[\begin{array}{cc}1&2\\3&4\end{array}\right]
 \begin{pmatrix}1\\3\end{pmatrix} ¦ (1, 3)^T
 \begin{pmatrix}1\\3\end{pmatrix} ¦ \mathbf{v} = \frac12\begin{bmatrix}2\\6\end{bmatrix}
-\begin{cases} x & x>0 \\ 0 & x<0 \end{cases} ¦ y = \begin{cases} 0, & \text{if } x<0 \\ x, & x>0\end{cases}
 \text{Yes} ¦ yes
 Yes ¦ \text{True}
 No ¦ \text{No, it is not.}

@@ -61,11 +61,6 @@ def _same_region(reference: Node, answer: Node, context: Context) -> Result | No
     return pair_off(wanted, given, context) if result is None and wanted and given else result
 
 
-def _same_cases(reference: Node, answer: Node, context: Context) -> Result | None:
-    wanted, given = arguments(reference, "cases"), arguments(answer, "cases")
-    return pair_off(wanted, given, context) if wanted and given else None
-
-
 def _same_phrase(reference: Node, answer: Node, context: Context) -> Result | None:
     match reference, answer:
         case Call("text", (Symbol(wanted),)), Call("text", (Symbol(given),)):
@@ -285,7 +280,6 @@ VALUE_RULES: dict[str, Rule] = {
     "inequality": relations.same_inequality,
     "equation": relations.same_equation,
     "array": _same_array,
-    "cases": _same_cases,
     "phrase": _same_phrase,
     "quantity": scalars.same_quantity,
     "time": scalars.same_time,
