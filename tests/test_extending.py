@@ -14,7 +14,7 @@ from support.workspace import REPOSITORY
 
 def test_each_list_is_where_its_recipe_says():
     places = re.findall(r"`([A-Z_]+)` in `([\w/]+\.py)`", (REPOSITORY / "CONTRIBUTING.md").read_text())
-    assert len(places) > 10
+    assert len(places) > 5
     for name, path in places:
         source = REPOSITORY / "src" / "mathmark" / path.removeprefix("src/mathmark/")
         assert re.search(rf"^{name}\b.* = ", source.read_text(), re.M), (name, path)

@@ -168,6 +168,9 @@ def test_damaged_and_missing_files_are_named_and_rebuilt_with_no_request(workspa
     assert str(truncated) in found and str(flipped) in found
     workspace.cli("doctor", "--repair")
     workspace.cli("doctor")
+    file_of("problems").unlink()
+    assert "files are missing" in workspace.cli("doctor", code=1).stdout
+    workspace.cli("doctor", "--repair")
     assert tables(workspace.home) == undisturbed
     assert len(workspace.server.requests) == REQUESTS
 

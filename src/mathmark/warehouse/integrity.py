@@ -24,7 +24,10 @@ _LONG_TEXTS = ("response", "reasoning", "request", "reply", "result")
 _RUNS_WITH_GAPS = """
     SELECT run_id FROM runs
     LEFT JOIN (SELECT run_id, count(*) AS stored FROM responses GROUP BY ALL) USING (run_id)
-    LEFT JOIN (SELECT run_id, count(*) AS shown FROM results GROUP BY ALL) USING (run_id)
+    LEFT JOIN (
+        SELECT run_id, count(*) AS shown FROM results SEMI JOIN problems USING (run_id, dataset, problem_id)
+        GROUP BY ALL
+    ) USING (run_id)
     WHERE status = 'complete' AND kind <> 'probe' AND (stored IS NULL OR stored IS DISTINCT FROM shown)
 """
 
