@@ -12,16 +12,16 @@ from mathmark.papers.outline import Choice, Item, Reading
 from mathmark.papers.text import prose, sentences
 
 _NUMBER = "|".join([r"(?<![\d.,])\d{1,2}(?![\d%]|[.,]\d)", *(each.pattern for each in words.NUMBERS)])
-_COUNT = re.compile(_NUMBER)
+_COUNT = words.Phrase(_NUMBER)
 # What may follow a count: "(3) of the following five problems", "exercices parmi les 4", "from Section B".
-_NOUN = re.compile(rf"(?: ?[^\s,;]+){{0,5}}? ?{words.QUESTIONS.pattern}")
-_OUT_OF = re.compile(rf"(?: \S+){{0,3}}? ?{words.OUT_OF.pattern}(?:(?: \S+){{0,3}}? ?(?P<among>{_NUMBER}))?")
-_NO_COUNT = re.compile(
+_NOUN = words.Phrase(rf"(?: ?[^\s,;]+){{0,5}}? ?{words.QUESTIONS.pattern}")
+_OUT_OF = words.Phrase(rf"(?: \S+){{0,3}}? ?{words.OUT_OF.pattern}(?:(?: \S+){{0,3}}? ?(?P<among>{_NUMBER}))?")
+_NO_COUNT = words.Phrase(
     rf"(?:{words.QUESTIONS.pattern}|{words.SECTION.pattern}|{words.ALL.pattern}(?: \w+)?|\d ?[-,]+) ?\Z"
 )
-_SECTION = re.compile(rf"{words.SECTION.pattern} ([a-h]|[ivx]+|\d)\b")
-_TOTAL = re.compile(rf"{words.TOTAL.pattern}(?: ?[^\W\d]+){{0,5}}?[\s:=&|]*({AMOUNT})(?!\d) ?([^\W\d]*|%)")
-_COMPULSORY = re.compile(rf"{words.QUESTION.pattern} \d|compuls|oblig|pflicht|least|minim|mindest|moins")
+_SECTION = words.Phrase(rf"{words.SECTION.pattern} ([a-h]|[ivx]+|\d)\b")
+_TOTAL = words.Phrase(rf"{words.TOTAL.pattern}(?: ?[^\W\d]+){{0,5}}?[\s:=&|]*({AMOUNT})(?!\d) ?([^\W\d]*|%)")
+_COMPULSORY = words.Phrase(rf"{words.QUESTION.pattern} \d|compuls|oblig|pflicht|least|minim|mindest|moins")
 _STATED_RULE = re.compile(r"best (\d+) of (.+)")
 
 
@@ -158,12 +158,12 @@ def _rules(passage: Passage, outside: Sequence[Passage], reading: Reading) -> It
         for found in _COUNT.finditer(said) if words.CHOOSE.search(said) else ():
             rest, count = said[found.end() :], number_in(found[0]) or 0
             named = _named_section(rest[:60], outside, size) or _named_section(said[:25], outside, size)
-            out_of = _OUT_OF.match(rest)
+            out_of = _OUT_OF.begin(rest)
             among = number_in(out_of["among"] or "") if out_of else None
-            is_a_count = _NOUN.match(rest[:50]) or among or (out_of and (named or "following" in rest[:20]))
+            is_a_count = _NOUN.begin(rest[:50]) or among or (out_of and (named or "following" in rest[:20]))
             is_an_article = count == 1 and not (out_of and out_of.end() < 18) and not re.search(r"only|any|任选", said)
             is_a_measure = with_unit(said[found.start() :][:12]) or (
-                words.ROOM.begin(rest.strip()) and not _NOUN.match(rest[:12])
+                words.ROOM.begin(rest.strip()) and not _NOUN.begin(rest[:12])
             )
             if (
                 not is_a_count

@@ -14,7 +14,7 @@ from mathmark.papers.text import COMMAND, MATHS, has_maths, is_empty, is_task, p
 
 _ASKED = (*OPENING_KINDS, "text", "stem", "option", "shared")
 _KEY = r"[\[{](?:[A-HTV]|[Tt]rue|[Ff]alse)[\]}]"
-_CHOICE_OF_PARTS = re.compile(
+_CHOICE_OF_PARTS = words.Phrase(
     rf"{words.CHOOSE.pattern} (?:{'|'.join(each.pattern for each in words.NUMBERS[:5])}|\d) {words.OUT_OF.pattern}"
 )
 
@@ -49,10 +49,10 @@ def _about_block(block: Block, role: Role) -> str:
             return "it may be a solution, and is asked."
     if role.kind in ("cover", "shared") and (has_maths(block.text) or stated_in(block.text)):
         is_numbered = label or (block.opens and block.opens.label) or is_bonus_label(prose(block.text))
-        is_numbered = is_numbered or (
-            has_maths(block.text) and ("?" in prose(block.text) or stated_in(block.text)) and role.kind == "shared"
+        asks_itself = (
+            role.kind == "shared" and has_maths(block.text) and ("?" in prose(block.text) or stated_in(block.text))
         )
-        if is_numbered and is_task(block.text) and not words.ROOM.search(prose(block.text)):
+        if (is_numbered or asks_itself) and is_task(block.text) and not words.ROOM.search(prose(block.text)):
             return "it looks like a question, but stands outside those that were found."
     return ""
 
@@ -115,6 +115,7 @@ def _about_marks(reading: Reading, blocks: Sequence[Block]) -> Iterator[Doubt]:
             set(re.findall(r"[(\[] ?\d[\d.,]* ?([^\W\d]{1,3})[^\W\d]*\.? ?[)\]]", text)) - {"min"} for text in texts
         ]
         is_repeated = any(2 * sum(unit in each for each in units) > max(len(texts), 2) for unit in set().union(*units))
+        is_repeated |= 2 * sum(bool(re.match(r".* \(\d+\)\W*\n", each.text)) for each in reading.questions) > len(texts)
         if is_repeated or 2 * sum(bool(with_unit(text)) for text in texts) > max(len(texts), 2):
             yield Doubt.about(
                 blocks[reading.questions[0].block], "the questions seem to state marks that were not read."

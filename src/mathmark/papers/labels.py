@@ -191,7 +191,11 @@ def is_title(text: str) -> bool:
         re.DOTALL,
     )
     return prose(text).strip(":. ") in words.KEY or bool(
-        is_bold and 0 < word_count(text) < 10 and "$" not in text and not is_task(text)
+        is_bold
+        and 0 < word_count(text) < 10
+        and "$" not in text
+        and not is_task(text)
+        and not prose(text).endswith(".")
     )
 
 

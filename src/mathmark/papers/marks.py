@@ -28,6 +28,7 @@ class Stated(NamedTuple):
     amount: float
     is_total: bool = False
     is_for_each: bool = False
+    is_bonus: bool = False
 
 
 def amount_of(written: str) -> float:
@@ -60,7 +61,9 @@ def stated_in(text: str) -> list[Stated]:
     for match in with_unit(bare):
         before, after = bare[: match.start()], bare[match.end() :]
         opens = not before.strip() and re.match(r"\s{2}|\s*[.:)–—-]|\s*$|\s+[A-ZА-Я]", after)
-        closes = re.search(r"(?:[.?:–—/|-]|\s\s|^)\s*\Z", before, re.MULTILINE) and not after.partition("\n")[0].strip()
+        closes = (
+            re.search(r"(?:[.,?:–—/|-]|\s\s|^)\s*\Z", before, re.MULTILINE) and not after.partition("\n")[0].strip()
+        )
         if (
             (opens or closes)
             and len(match["unit"]) + (not match["unit"].isascii()) > 1
@@ -79,7 +82,8 @@ def _in_brackets(found: re.Match[str], bare: str, text: str) -> Stated | None:
     if numbers := _ONLY_NUMBERS.fullmatch(found[1]):
         in_margin = re.search(r"\\(?:hfill|marginpar)\W*(?:\\\w+\W*)?\Z", text[: found.start()])
         if found[0].startswith("[") or "+" in found[1] or "/" in found[1]:
-            is_marks = opens or in_margin or (closes and re.search(r"(?<![=,:])\s\Z", before))
+            follows_a_title = re.fullmatch(r"\s*\([^()]*\)\W*", before)
+            is_marks = opens or in_margin or follows_a_title or (closes and re.search(r"(?<![=,:])\s\Z", before))
         else:
             # A (1) that the text goes on to speak of is an equation's number.
             is_cited = re.search(rf"[a-z] \({re.escape(found[1])}\)", after)
@@ -93,6 +97,9 @@ def _in_brackets(found: re.Match[str], bare: str, text: str) -> Stated | None:
         ]
     said = prose(found[1])
     is_total, is_for_each = bool(words.TOTAL.search(said)), bool(words.EACH.search(said))
+    if words.BONUS.search(said) and len(said) < 40 and (amounts := re.findall(AMOUNT, said)):
+        # "(8 + 2 bonus points)" counts 8.
+        return Stated(*found.span(), amount_of(amounts[0]), is_bonus=len(amounts) == 1)
     if not stated:
         total = re.fullmatch(rf"total(?: for question \d+)?(?: is|:| =)? ({AMOUNT})", said)
         return Stated(*found.span(), amount_of(total[1]), is_total=True) if total else None
@@ -108,7 +115,7 @@ def _in_brackets(found: re.Match[str], bare: str, text: str) -> Stated | None:
 
 def marks_in(text: str, parts: int = 1) -> float | None:
     """What a text's marks come to. A total among them is not counted twice."""
-    found = stated_in(text)
+    found = [each for each in stated_in(text) if not each.is_bonus] or stated_in(text)
     if totals := [each.amount for each in found if each.is_total]:
         return totals[0]
     parts = parts or len(re.findall(r"\\item\b|(?<!\S)\(?(?:[a-h]|\d)\) ", text))

@@ -13,7 +13,7 @@ from mathmark.papers.text import balanced, for_the_model, is_empty, is_task, pro
 MAX_SHARED_CHARACTERS = 20_000
 
 _OUTSIDE = ("heading", "shared", "cover", "unknown", "choice")
-_RANGE = re.compile(rf"{words.QUESTIONS.pattern} (\d+)(?: ?(?:-+|–|,|[^\W\d]{{1,7}}) ?(\d+))+")
+_RANGE = words.Phrase(rf"{words.QUESTIONS.pattern} (\d+)(?: ?(?:-+|–|,|[^\W\d]{{1,7}}) ?(\d+))+")
 _NEXT = re.compile(r"(?:next|following) (\w+ )?(?:question|problem)(s?)")
 _LINE_BREAKS = re.compile(
     r"\A(?:\s|\\\\(?:\[[^\]]*\])?|\\par\b|\\newline\b|\\q?quad\b|~|:|\.(?=\s)|\{\\? ?\})+|(?:\s|\\par\b|(?<=\s)\{\})+\Z"
@@ -220,7 +220,8 @@ class _Assembly:
         """`given` is its share of its parent's marks, if it states none itself."""
         for each in item.walk():
             opening = prose(without_marks(each.text))
-            found = is_bonus_label(opening) and not self._is_stated
+            is_stated_as_one = {marks.is_bonus for marks in stated_in(each.text)} == {True}
+            found = (is_bonus_label(opening) or is_stated_as_one) and not self._is_stated
             for inner in each.walk() if found else ():
                 inner.bonus = True
         whole = self._own_marks(item)

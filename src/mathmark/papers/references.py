@@ -18,7 +18,7 @@ _DEFINES = re.compile(
     r"\b(?:[Ll]et|[Dd]efine|[Ss]uppose|[Pp]ut|[Ss]et|[Cc]onsider|Soit|Sei|Sea|Sia|Seja|Niech|Пусть|pose)\b[^.=$]{0,40}"
     r"(?:\$|\\\()?\s*(?<![A-Za-z])(\\[a-zA-Z]+|[A-Za-z])(?:\([a-z, ]+\))?\s*(?::?=|\$? be\b|\$ )"
 )
-_NAMES_A_QUESTION = re.compile(
+_NAMES_A_QUESTION = words.Phrase(
     rf"(?<!to )(?<!as )(?<!like ){words.QUESTION.pattern} (\d{{1,3}})\b(?!\.\d| (?:on page|in the|of the|from))"
     r"|(?<!to the )(?<!as the )\b(previous|last) (?:question|problem|exercise)\b"
 )

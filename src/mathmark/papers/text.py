@@ -33,7 +33,7 @@ _ACCENT = re.compile(r"""\\['`^"~]\{?\\?([A-Za-z])\}?|\\[ck][ {]([A-Za-z])\}?|\{
 _SYMBOL = re.compile(
     r"(?<![\\A-Za-z])[A-Za-z]|[=<>^]|\\(?!times|sum|square|Box|bullet|(?:big)?star|q?quad|h?space|text)[a-z]"
 )
-_ENVIRONMENT = re.compile(r"\\(begin|end)\{([^{}]*)\}")
+_ENVIRONMENT = re.compile(r"\\begin\{tabular\}\{[^{}]*\}|\\(?:begin|end)\{(?!minipage|multicols)[^{}]*\}")
 _SENTENCE_END = re.compile(
     r"(?<=[.?!])(?<!\b[a-z]\.[a-z]\.)(?<!^\d\.)\s+(?![a-zа-я])|(?<=。)|\n\s*\n|\\\\|\\item\b|\n\s*(?:[-*]|\d+\.) "
 )
@@ -56,8 +56,8 @@ def masked(text: str) -> str:
 @lru_cache(maxsize=4096)
 def prose(text: str) -> str:
     """Its words alone, folded for `words`."""
-    text = masked(PICTURE.sub(" ", MATHS.sub(lambda found: f" {_number(found[0])} ", text)))
-    return " ".join(words.folded(COMMAND.sub(" ", _ENVIRONMENT.sub(" ", text))).split())
+    text = PICTURE.sub(" ", MATHS.sub(lambda found: f" {_number(found[0])} ", text))
+    return " ".join(words.folded(COMMAND.sub(" ", masked(_ENVIRONMENT.sub(" ", text)))).split())
 
 
 def _number(maths: str) -> str:

@@ -5,7 +5,8 @@ Case and accents do not count. `_` stands for a space, and a final `*` for any e
 
 import re
 import unicodedata
-from functools import lru_cache
+from collections.abc import Iterator
+from functools import cached_property
 
 # Scripts that put no space between words.
 UNSPACED = "\u1100-\u11ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
@@ -17,28 +18,38 @@ def folded(text: str) -> str:
     return bare.casefold().replace("ł", "l").replace("’", "'").replace("ʼ", "")
 
 
-class Words:
-    """For text that is `folded`."""
+class Phrase:
+    """A pattern for text that is `folded`. It is long, so it is compiled only once a paper is read."""
 
+    def __init__(self, pattern: str) -> None:
+        self.pattern = pattern
+
+    @cached_property
+    def _compiled(self) -> re.Pattern[str]:
+        return re.compile(self.pattern)
+
+    def search(self, text: str) -> re.Match[str] | None:
+        return self._compiled.search(text)
+
+    def begin(self, text: str) -> re.Match[str] | None:
+        return self._compiled.match(text)
+
+    def finditer(self, text: str) -> Iterator[re.Match[str]]:
+        return self._compiled.finditer(text)
+
+    def __contains__(self, word: str) -> bool:
+        return bool(self._compiled.fullmatch(folded(word)))
+
+
+class Words(Phrase):
     def __init__(self, listed: str) -> None:
         spaced: list[str] = []
         unspaced: list[str] = []
         for word in sorted(folded(listed).split(), key=len, reverse=True):
             pattern = re.escape(word.removesuffix("*")).replace("_", " ") + f"{_LETTER}*" * word.endswith("*")
             (unspaced if re.match(f"[{UNSPACED}]", word) else spaced).append(pattern)
-        self.pattern = "(?:" + "|".join([f"(?<!{_LETTER})(?:{'|'.join(spaced)})(?!{_LETTER})", *unspaced]) + ")"
+        super().__init__("(?:" + "|".join([f"(?<!{_LETTER})(?:{'|'.join(spaced)})(?!{_LETTER})", *unspaced]) + ")")
 
-    def search(self, text: str) -> re.Match[str] | None:
-        return _compiled(self.pattern).search(text)
-
-    def begin(self, text: str) -> re.Match[str] | None:
-        return _compiled(self.pattern).match(text)
-
-    def __contains__(self, word: str) -> bool:
-        return bool(_compiled(self.pattern).fullmatch(folded(word)))
-
-
-_compiled = lru_cache(maxsize=None)(re.compile)
 
 # What a numbered or framed thing is called.
 QUESTION = Words("""question problem exercise task q qn qu prob ex exo exr exer exercice problème aufgabe übung
@@ -69,8 +80,8 @@ RUBRIC = Words("rubric markscheme mark_scheme marking_scheme marking_guide bewer
 KEY = Words("""solutions answers answer_key key mark_scheme marking_scheme corrigé corrigés correction
     corrections réponses lösungen musterlösung* antworten soluciones respuestas soluzioni risposte soluções
     respostas gabarito rozwiązania odpowiedzi решения ответы uitwerkingen antwoorden facit 答案 解答""")
-BONUS = Words("""opcional optionnel facultatif bonus* extra_credit extra-credit zusatzaufgabe zusatzpunkte
-    hors_barème punto_extra ponto_extra dodatkowe бонус* 附加题""")
+BONUS = Words("""optional opcional optionnel facultatif bonus* extra_credit extra-credit zusatzaufgabe
+    zusatzpunkte hors_barème punto_extra ponto_extra dodatkowe бонус* 附加题""")
 HINT = Words("""hint* note remark indication* remarque hinweis* tipp bemerkung pista sugerencia ayuda nota
     suggerimento dica wskazówka uwaga указание подсказка 提示 注 ヒント""")
 

@@ -45,7 +45,7 @@ class Macro:
 
     def is_internal(self) -> bool:
         """Written in TeX's own machinery, which would tell a model less than the command's name does."""
-        machinery = ("csname", "expandafter", "begin", "end")
+        machinery = ("csname", "expandafter", "aftergroup", "bgroup", "begin", "end")
         commands = (token.text[1:] for token in self.body + self.ending if token.kind not in ("begin", "end"))
         is_expl3 = re.search(r"\\\w+_\w+:[NnVx]", written(self.body))
         return bool(is_expl3) or any(name in machinery or ("@" in name and name != "@") for name in commands)
