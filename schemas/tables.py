@@ -148,6 +148,8 @@ class Responses(Table):
     cached: bool
     reward: float = Field(nullable=True)
     step_scores: Numbers = Field(nullable=True)
+    # Where an imported reply stands in its file.
+    reply_row: int = Field(nullable=True)
 
     class Config:
         name = "responses"

@@ -170,7 +170,7 @@ SELECT
         )
     END AS score,
     CASE WHEN by_marks THEN score IS NOT NULL ELSE counted END AS scored,
-    by_marks, judges, cluster_id, rule
+    by_marks, judges, cluster_id, rule, reply_row
 FROM marked;
 
 -- A run records a step for each model, or an import one for all.

@@ -97,6 +97,7 @@ def test_replies_join_a_data_set_and_must_name_their_model(workspace):
     assert "--model" in workspace.cli(*command, code=2).stderr
     workspace.cli(*command, "--model", "elsewhere")
     assert workspace.rows("SELECT question FROM errors") == [("Double 1.",)]
+    assert workspace.rows("SELECT reply_row FROM results ORDER BY source_row") == [(3,), (2,), (4,)]
     assert len(workspace.json("runs")) == 1
 
 

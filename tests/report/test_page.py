@@ -192,8 +192,7 @@ def test_every_linked_count_is_what_its_link_finds(page):
 
 
 def test_back_undoes_a_search_and_a_reload_elsewhere_keeps_the_place(page):
-    dataset = page.locator("#problems button").first.get_attribute("data-key").split("/")[0]
-    page.evaluate("(hash) => location.hash = hash", f"replies?search=area&problem={dataset}/p8")
+    page.evaluate("location.hash = 'replies?search=area&problem=sums/p8'")
     about, search = page.locator("#problem > .about"), page.locator("[name=search]")
     expect(about).to_contain_text("Row 9 ")
     for word in ("rect", "rectangle"):
@@ -297,9 +296,11 @@ def test_a_link_opens_a_problem_with_all_that_is_known_of_it(open_report, home):
         "reason": "The answer “\\frac{1}{2}” differs.",
         "marks": 4.0,
         "rubric": "M1 add",
+        "reply_row": 50,
     }
+    joined = {"kind": "import", "settings": {"dataset": {"source": "sums.jsonl"}}}
     tables = {"tool_calls": [call], "input_warnings": [{"message": "29 fractions look like dates."}]}
-    run = add_run(home, [{"problem": 0, "correct": True}, reply], tables=tables)
+    run = add_run(home, [{"problem": 0, "correct": True}, reply], tables=tables, **joined)
     page = open_report(run.run_id, "#replies?problem=sums%2Fp1")
     card = page.locator(".card")
     expect(card.locator("header")).to_be_in_viewport()
@@ -318,5 +319,9 @@ def test_a_link_opens_a_problem_with_all_that_is_known_of_it(open_report, home):
     expect(card.locator("header")).to_contain_text("Correct")
     expect(card.locator("header")).to_be_in_viewport()
     expect(page.locator("#filters")).not_to_be_in_viewport()
+    for words, found in [("Row 50", "Problem 2"), ("Problem 1", "Problem 1")]:
+        page.fill("[name=search]", words)
+        expect(page.locator("#problem > .about")).to_contain_text(found)
+        expect(card.get_by_text("Row 50 of its file")).to_have_count(int(words == "Row 50"))
     page.click("main > header .warning a")
     expect(page.get_by_text("29 fractions look like dates.")).to_be_in_viewport()

@@ -127,6 +127,7 @@ class ImportedReply(Reply):
 
     problem: Problem
     sample: int
+    row: int
     # None where the file does not say.
     finish_reason: str | None = None  # type: ignore[assignment]
     # Why the call failed, where the file records a failure in place of a reply.

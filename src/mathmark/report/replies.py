@@ -42,13 +42,14 @@ IN_ACCURACY = "counted AND attempt = 0"
 MODELS_DISAGREE = "min(hits / tries) < max(hits / tries)"
 HEAD_COLUMNS = f"""
     run_id, model, dataset, strategy, problem_id, response_id, sample, attempt,
-    extracted, outcome, reason, reward, {IN_ACCURACY} AS counts,
+    extracted, outcome, reason, reward, reply_row, {IN_ACCURACY} AS counts,
     concat_ws(' ', {", ".join(f"if({condition}, '{state}', NULL)" for state, condition in STATES.items())}) AS states
 """
 
 _PROBLEMS = f"""
     SELECT dataset, problem_id, source_row, source_id, question_label, {", ".join(LABELS)},
-        stem, question, reference, solution, rubric, coalesce(marks, nullif(bonus_marks, 0)) AS marks, images
+        stem, question, reference, solution, rubric, coalesce(marks, nullif(bonus_marks, 0)) AS marks, images,
+        (SELECT kind = 'import' AND (settings ->> 'dataset') IS NOT NULL FROM runs WHERE run_id = $1) AS joined
     FROM current_problems SEMI JOIN (FROM chosen WHERE run_id = $1) USING (dataset, problem_id)
     WHERE run_id = $1
 """
@@ -151,6 +152,7 @@ def _problem(row: Row, limits: Limits) -> Row:
         "dataset": row["dataset"],
         "labels": row["labels"],
         **({} if row["marks"] is None else {"marks": row["marks"]}),
+        **({"joined": True} if row["joined"] else {}),
         **({"images": row["images"]} if row["images"] else {}),
         **{key: without_middle(row[key], limits.reply) for key in texts if row[key]},
         "replies": [],
@@ -199,6 +201,7 @@ def _reply(row: Row, problem: Row, limits: Limits) -> Row:
         each["first_wrong_step"] is not None or "wrong" in (each["step_verdicts"] or []) for each in judgements
     )
     optional = {
+        "row": row["reply_row"],
         "faults": list(compress(FAULTS, (has_claim, has_step, has_claim or has_step))),
         "extracted": without_middle(row["extracted"] or "", limits.aside),
         "reference": reference if reference != problem.get("reference", "") else None,

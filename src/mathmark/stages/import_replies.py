@@ -127,7 +127,7 @@ def _sorted_out(
         unknown = {"request": None, "created_at": None}
         failed = {"response": None, "finish_reason": "failed", "error": reply.error} if reply.error else {}
         scores = {"reward": reply.reward, "step_scores": reply.step_scores}
-        stored.append(response_row(key, reply, spent_usd=0, **unknown, **failed, **scores))
+        stored.append(response_row(key, reply, spent_usd=0, reply_row=reply.row, **unknown, **failed, **scores))
         if reply.correct is not None:
             tables["verdicts"].append(
                 {

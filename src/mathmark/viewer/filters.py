@@ -100,7 +100,7 @@ def on_results(
     if filters.trails is not None:
         tests.append(_OUTDOES.format(is_named("trails"), is_named("model")))
     if filters.row is not None:
-        tests.append("source_row = $row")
+        tests.append("coalesce(reply_row, source_row) = $row")
         parameters["row"] = filters.row
     if filters.outcome is not None:
         tests.append(STATES.get(filters.outcome, "false"))

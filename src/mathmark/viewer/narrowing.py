@@ -26,7 +26,7 @@ FINDINGS = ("step_checks", "step_findings", "judgements")
 _LARGE = ("problems", "responses", "verdicts", *FINDINGS)
 _WITHOUT_TEXT = "* REPLACE (NULL::TEXT AS response, NULL::TEXT AS reasoning, NULL::TEXT AS request)"
 _FILTERED_ON = f"""
-    run_id, model, dataset, strategy, problem_id, response_id, source_row, attempt,
+    run_id, model, dataset, strategy, problem_id, response_id, source_row, reply_row, attempt,
     outcome, correct, counted, cut_off, sure, overridden, {", ".join(LABELS)}
 """
 _COPYING = threading.Lock()

@@ -236,6 +236,7 @@ class _ReplyMaker:
             response, finish_reason = "", None
         return ImportedReply(
             problem=problem,
+            row=number,
             text=response,
             sample=self._sample(record, hash((model, variant, self._has_several_steps and step, problem.problem_id))),
             answered_by=model,
