@@ -44,7 +44,7 @@ def test_a_filled_run_has_every_section_about_replies(written):
 def test_sections_without_data_are_left_out(written):
     page = written("bare")
     assert sections(page) == ["leaderboard", "reasoning", "style", "replies", "protocol"]
-    assert page.count("not measured") == 4
+    assert "not measured" not in page
     assert "is incomplete" not in page
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from duckdb import DuckDBPyConnection
 
-from mathmark.analysis.entries import Row, fetch_by_run
+from mathmark.analysis.entries import Entry, Row, fetch_by_run
 from mathmark.analysis.formats import ACCURACY_KEYS
 from mathmark.errors import InputError
 from mathmark.files.rows import name_key
@@ -61,7 +61,12 @@ def leaderboard_of(connection: DuckDBPyConnection, run: Run) -> list[Row]:
     stored = fetch(
         connection, "FROM metrics ANTI JOIN runs_without_metrics USING (run_id) WHERE run_id = $1", [run.run_id]
     )
-    return stored or fetch(connection, "FROM leaderboard WHERE run_id = $1", [run.run_id])
+    return sorted(stored or fetch(connection, "FROM leaderboard WHERE run_id = $1", [run.run_id]), key=ranking)
+
+
+def ranking(row: Row) -> tuple[str, bool, float, Entry]:
+    """By data set, then the most accurate first, and partial entries last. Every table keeps this order."""
+    return row["dataset"], row["accuracy"] is None, -(row["accuracy"] or 0), Entry.of(row)
 
 
 def has_accuracy(row: Row) -> bool:

@@ -140,14 +140,15 @@ def _account(comparison: "Comparison") -> list[str]:
     from mathmark.analysis.protocols import setting_text
 
     runs = dict.fromkeys(" and ".join(side) for side in comparison.run_ids)
+    differences = [each for each in comparison.protocol_differences if each.setting != "model.name"]
     lines = [
         comparison.sentence,
         *filter(None, [comparison.advice]),
         f"Better on {counted(comparison.gained, 'problem')}, worse on {comparison.lost:,}. "
         f"Run {' against run '.join(reversed(runs))}.",
-        "The protocols differ:" if comparison.protocol_differences else "The recorded protocols are the same.",
+        "The protocols differ:" if differences else "The recorded settings are the same.",
     ]
-    for setting, before, after in comparison.protocol_differences:
+    for setting, before, after in differences:
         lines.append(f"  {setting}: {' → '.join(_excerpts(setting_text(before), setting_text(after)))}")
     return lines
 

@@ -20,6 +20,7 @@ def print_effects(experiment: Experiment, *, as_note: bool) -> None:
 
 
 def print_estimate(rows: Sequence[Row], experiment: Experiment | None = None) -> None:
+    is_priced = any(row["cost_usd"] is not None for row in rows)
     print_rows(
         [
             {
@@ -29,7 +30,7 @@ def print_estimate(rows: Sequence[Row], experiment: Experiment | None = None) ->
                 "cached": percent(row["cached"] / row["requests"]),
                 "tokens in": f"{row['input_tokens']:,}",
                 "tokens out": f"{row['output_tokens']:,}",
-                "cost": dollars(row["cost_usd"]),
+                "cost": dollars(row["cost_usd"]) if is_priced else None,
                 "at most": _at_most(row),
                 "time": str(timedelta(seconds=round(row["seconds"]))),
             }

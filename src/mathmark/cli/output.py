@@ -60,11 +60,14 @@ class SafeOutput(io.TextIOBase):
 
 
 def print_rows(rows: Sequence[Mapping[str, Any]], *, title: str | None = None, factor_out: Sequence[str] = ()) -> None:
-    """A column in `factor_out` that is the same in every row is given once, above the table."""
+    """A column in `factor_out` that is the same in every row is given once, above the table.
+
+    A column that is empty in every row is left out.
+    """
     if not rows:
         return
     common = {key: rows[0][key] for key in factor_out if key in rows[0] and len({row[key] for row in rows}) == 1}
-    columns = [key for key in rows[0] if key not in common]
+    columns = [key for key in rows[0] if key not in common and any(row[key] not in (None, "") for row in rows)]
     caption = ", ".join(f"{key} {value}" for key, value in common.items() if value)
     print_table(columns, [[row[key] for key in columns] for row in rows], title=title, caption=caption)
 

@@ -97,7 +97,8 @@ def export(
     file_format = _file_format(out, formats)
     if out is None and (drawn := set(formats) & set(FIGURE_FORMATS)):
         raise InputError(f"A figure is written to a file: add --out FOLDER or --out FILE.{min(drawn)}.")
-    items = report_items(Home.at(), _run_ids(wanted, tags), pass_mark)
+    # A breakdown by labels that rules guessed is written only when it is named.
+    items = report_items(Home.at(), _run_ids(wanted, tags), pass_mark, bool(names or listing or file_format))
     if listing:
         rows = [
             {"name": item.name, "kind": "table" if isinstance(item, Table) else "figure", "title": item.title}

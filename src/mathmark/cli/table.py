@@ -77,7 +77,7 @@ def table(
         cells = [[f"{cell.text} {cell.interval}".strip() for cell in row] for row in content.cells]
         title = None if results.metric.name == "accuracy" else content.title
         print_table([column.heading for column in content.columns], cells, title=title)
-        note(f"\nBrackets hold 95% intervals. {content.method} {content.caveat}".rstrip())
+        note("\n".join(["", *results.warnings, f"Brackets hold 95% intervals. {content.method}".rstrip()]))
         return
     elif form and out:
         write_item(content, form, out)

@@ -32,8 +32,11 @@ _PNG_DOTS_AN_INCH = 300
 _CAVEAT_WIDTH = 80
 
 
-def report_items(home: Home, run_ids: Sequence[str], pass_mark: float | None = None) -> list[Item]:
+def report_items(
+    home: Home, run_ids: Sequence[str], pass_mark: float | None = None, with_guesses: bool = False
+) -> list[Item]:
     with opened(home, run_ids, pass_mark) as source:
+        source.with_guesses = with_guesses
         sections = build_sections(source)
         caveat = " ".join(caveats(source.connection, source.runs).values())
     if caveat:

@@ -26,10 +26,12 @@ BROWSER_SCRIPTS = ("maths.js", "reply.js", "browser.js")
 STYLES = ("report.css", "browser.css")
 
 
-def write_report(home: Home, run_ids: Sequence[str], out: Path, pass_mark: float | None = None) -> Path:
+def write_report(
+    home: Home, run_ids: Sequence[str], out: Path, pass_mark: float | None = None, known: dict[str, Any] | None = None
+) -> Path:
     """Report on these runs, or on the newest if there are none, and return `out`."""
     with TemporaryFile() as spool:
-        with opened(home, run_ids, pass_mark) as source:
+        with opened(home, run_ids, pass_mark, known) as source:
             page = _page(source, build_sections(source), embedded_replies(source, spool))
             redacted = Redaction(source.runs, home.root)
         with output_file(out) as temporary, temporary.open("w", encoding="utf-8", newline="") as file:

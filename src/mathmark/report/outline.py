@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from mathmark.analysis.entries import find_runs
 from mathmark.analysis.session import analysis_session
@@ -56,13 +56,15 @@ SECTIONS = (
 
 
 @contextmanager
-def opened(home: Home, run_ids: Sequence[str], pass_mark: float | None = None) -> Iterator[Source]:
+def opened(
+    home: Home, run_ids: Sequence[str], pass_mark: float | None = None, known: dict[str, Any] | None = None
+) -> Iterator[Source]:
     # While one connection is open, DuckDB keeps the views loaded for the others.
     with connect(home):
         runs = find_runs(home, run_ids)
         growing = not all(run.is_whole for run in runs)
         with analysis_session(home, [run.run_id for run in runs], growing=growing) as connection:
-            yield Source(home, connection, runs, pass_mark)
+            yield Source(home, connection, runs, pass_mark, known)
 
 
 def build_sections(source: Source) -> list[Section]:

@@ -1,57 +1,96 @@
 """The runs that a report is about, and the warehouse's views cut down to them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
+from typing import Any, TypeVar
 
 from duckdb import DuckDBPyConnection
 
-from mathmark.analysis.accuracy import LABELS, accuracy_by_each, leaderboard_of, planned_replies
+from mathmark.analysis.accuracy import LABELS, accuracy_by_each, leaderboard_of, planned_replies, ranking
+from mathmark.analysis.audits import audits_of
 from mathmark.analysis.caveats import caveats
 from mathmark.analysis.entries import Entry, Row, entry_labels, fetch_by_run
 from mathmark.analysis.formats import flagged
+from mathmark.analysis.marks import Marks, run_marks
 from mathmark.home import Home
 from mathmark.report.content import Column, number, slug, text
 from mathmark.warehouse.layout import run_files
 from mathmark.warehouse.redaction import Redaction
 from mathmark.warehouse.runs import Run
 
+T = TypeVar("T")
+
 # As many as the palette can tell apart.
 MAX_SERIES = 8
 
+_GUESSABLE = ("subject", "problem_type", "tier")
 _VARIES = "min({0}) FILTER (marked_by = 'rules') < max({0}) FILTER (marked_by = 'rules') AS {0}_varies"
+_GUESSED = "bool_or({0}_source <> 'user') AS {0}_guessed, avg(({0}_source = 'rule')::INT) > 0.5 AS {0}_by_rule"
 _PROBLEM_FACTS = f"""
     SELECT
-        dataset, count(DISTINCT cluster_id) < count(*) AS has_parts, bool_or(COLUMNS('_source$') <> 'user'),
-        {", ".join(map(_VARIES.format, LABELS))}
+        dataset, count(DISTINCT cluster_id) < count(*) AS has_parts,
+        {", ".join([*map(_VARIES.format, LABELS), *map(_GUESSED.format, _GUESSABLE)])}
     FROM current_problems WHERE run_id = $1 GROUP BY dataset
 """
 
 
-def ranking(row: Row) -> tuple[str, bool, float, Entry]:
-    """By data set, then the most accurate first, and partial entries last. Every table keeps this order."""
-    return row["dataset"], row["accuracy"] is None, -(row["accuracy"] or 0), Entry.of(row)
-
-
 class Source:
+    """Each answer is kept in `known`. Another source for the same runs, as they were, can start from that."""
+
     def __init__(
-        self, home: Home, connection: DuckDBPyConnection, runs: Sequence[Run], pass_mark: float | None = None
+        self,
+        home: Home,
+        connection: DuckDBPyConnection,
+        runs: Sequence[Run],
+        pass_mark: float | None = None,
+        known: dict[str, Any] | None = None,
     ) -> None:
         self.home = home
         self.connection = connection
         self.runs = runs
         self.run_ids = [run.run_id for run in runs]
         self.pass_mark = pass_mark
-        self.caveats = caveats(connection, runs, of_input=False)
-        rows = sorted((row for run in runs for row in leaderboard_of(connection, run)), key=ranking)
+        # Whether accuracy is also split by the labels that rules guessed, which are often wrong.
+        self.with_guesses = False
+        self._known = {} if known is None else known
+        self.caveats = self._once("caveats", lambda: caveats(connection, runs, of_input=False))
+        rows = self._once("leaderboard", lambda: [row for run in runs for row in leaderboard_of(connection, run)])
+        rows = sorted(rows, key=ranking)
         self.entries = [Entry.of(row) for row in rows]
         self.labels = Redaction(runs)(entry_labels(self.entries, runs, brief=True))
         self.datasets = list(dict.fromkeys(entry.dataset for entry in self.entries))
         self.leaderboard = self.labelled(rows)
 
+    def _once(self, key: str, find: Callable[[], T]) -> T:
+        if key not in self._known:
+            self._known[key] = find()
+        found: T = self._known[key]
+        return found
+
+    @property
+    def marks(self) -> dict[str, Marks]:
+        """By id, for the runs whose problems carry marks."""
+        found = ((run.run_id, run_marks(self.connection, run)) for run in self.runs)
+        return self._once("marks", lambda: {run_id: marks for run_id, marks in found if marks})
+
+    @property
+    def audits(self) -> dict[Entry, Row]:
+        return self._once("audits", lambda: audits_of(self.connection, self.run_ids) if self.has("reviews") else {})
+
+    @property
+    def costs(self) -> list[Row]:
+        return self.fetch("FROM costs WHERE run_id = $1 ORDER BY role <> 'solver', role, model")
+
+    @property
+    def by_scorer(self) -> list[Row]:
+        """Each scorer's accuracy, if a run has several."""
+        sql = "SELECT run_id FROM gradings WHERE run_id = $1 GROUP BY 1 HAVING count(DISTINCT scorer) > 1"
+        return [row for row in self.view("scorer_accuracy") if row["graded"]] if self.fetch(sql) else []
+
     def fetch(self, sql: str) -> list[Row]:
         """The rows of `sql` for every run, whose id is $1."""
-        return fetch_by_run(self.connection, sql, self.run_ids)
+        return list(self._once(sql, lambda: fetch_by_run(self.connection, sql, self.run_ids)))
 
     def view(self, name: str) -> list[Row]:
         return self.labelled(self.fetch(f"SELECT * FROM {name} WHERE run_id = $1 ORDER BY ALL"))
@@ -86,7 +125,8 @@ class Source:
         """For each data set, the labels that take more than one value."""
         varied: dict[str, set[str]] = {dataset: set() for dataset in self.datasets}
         for row in self._problem_facts:
-            varied.setdefault(row["dataset"], set()).update(label for label in LABELS if row[f"{label}_varies"])
+            trusted = (label for label in LABELS if self.with_guesses or not row.get(f"{label}_by_rule"))
+            varied.setdefault(row["dataset"], set()).update(label for label in trusted if row[f"{label}_varies"])
         return varied
 
     @property
@@ -106,11 +146,11 @@ class Source:
         found = accuracy_by_each(self.connection, self.run_ids, splits)
         return {split: self.labelled(rows) for split, rows in found.items()}
 
-    def is_guessed(self, label: str) -> bool:
+    def is_guessed(self, label: str, dataset: str) -> bool:
         """Whether rules or a model gave some problem this label, which its data set did not."""
-        return any(row[f"{label}_source"] for row in self._problem_facts)
+        return any(row.get(f"{label}_guessed") for row in self._problem_facts if row["dataset"] == dataset)
 
-    @cached_property
+    @property
     def _problem_facts(self) -> list[Row]:
         return self.fetch(_PROBLEM_FACTS)
 

@@ -8,10 +8,11 @@ from typing import Any
 
 import pyarrow as pa
 
-from mathmark.analysis.audits import audit_fields, audits_of
+from mathmark.analysis.accuracy import leaderboard_of
+from mathmark.analysis.audits import audit_fields
 from mathmark.analysis.caveats import changes_by_people
 from mathmark.analysis.entries import Entry
-from mathmark.analysis.marks import AMOUNTS, papers_of
+from mathmark.analysis.marks import AMOUNTS
 from mathmark.errors import MathmarkError
 from mathmark.files.atomic import published
 from mathmark.home import Home
@@ -34,6 +35,8 @@ class RunSummary:
     can_resume: bool
     # For each model that this command asked: the output tokens that it sent in a second.
     tokens_a_second: dict[str, float] = field(default_factory=dict)
+    # What its report asked the warehouse, so that printing the summary need not ask again.
+    known: dict[str, Any] = field(default_factory=dict, repr=False, compare=False)
 
     @property
     def report(self) -> Path:
@@ -96,26 +99,27 @@ def write_outputs(home: Home, run: Run) -> RunSummary:
 
 def _write(home: Home, run: Run, summary: RunSummary) -> RunSummary:
     from mathmark.report.html import write_report
+    from mathmark.report.source import Source
 
+    write_report(home, [run.run_id], summary.report, None, summary.known)
     with connect(home) as connection:
+        source = Source(home, connection, [run], known=summary.known)
         shared = changes_by_people(connection, run.run_id) | {"protocol": run.protocol}
-        own = {Entry.of(row): {key: row[key] for key in AMOUNTS} for row in papers_of(connection, run.run_id)}
-        for entry, audit in audits_of(connection, [run.run_id]).items():
+        papers = [paper for marks in source.marks.values() for paper in marks.papers]
+        own = {Entry.of(paper): {key: paper[key] for key in AMOUNTS} for paper in papers}
+        for entry, audit in source.audits.items():
             own[entry] = own.get(entry, {}) | audit_fields(audit)
     with published(summary.folder / "summary.jsonl") as temporary:
         rows = (row | (own.get(Entry.of(row), {}) if own else {}) | shared for row in summary.leaderboard)
         lines = (json.dumps(row) + "\n" for row in map(Redaction([run], home.root), rows))
         temporary.write_text("".join(lines), encoding="utf-8")
-    write_report(home, [run.run_id], summary.report)
     return summary
 
 
 def summarise(home: Home, run: Run) -> RunSummary:
-    ranking = (
-        "contamination WHERE run_id = ? ORDER BY model, is_control, dataset"
-        if run.kind == "probe"
-        else "leaderboard WHERE run_id = ? ORDER BY dataset, accuracy DESC, model, strategy"
-    )
+    probed = "FROM contamination WHERE run_id = ? ORDER BY model, is_control, dataset"
     with connect(home) as connection:
-        rows = fetch(connection, f"FROM {ranking}", [run.run_id])
-    return RunSummary(run.run_id, run.status == "complete", run.note, rows, home.runs / run.run_id, run.can_resume)
+        rows = fetch(connection, probed, [run.run_id]) if run.kind == "probe" else leaderboard_of(connection, run)
+    known = {} if run.kind == "probe" else {"leaderboard": rows}
+    folder = home.runs / run.run_id
+    return RunSummary(run.run_id, run.status == "complete", run.note, rows, folder, run.can_resume, known=known)

@@ -3,7 +3,7 @@
 import threading
 from functools import lru_cache
 
-from mathmark.analysis.accuracy import leaderboard_of
+from mathmark.analysis.accuracy import leaderboard_of, ranking
 from mathmark.analysis.caveats import caveats, replies_in
 from mathmark.analysis.entries import Entry, Row, entry_labels
 from mathmark.analysis.formats import could_end, percent, percent_range, span
@@ -11,7 +11,6 @@ from mathmark.analysis.marks import mark_text, papers_of
 from mathmark.home import Home
 from mathmark.report.html import figure_specs, templates
 from mathmark.report.outline import build_sections, opened
-from mathmark.report.source import ranking
 from mathmark.viewer.snapshots import Snapshot, is_running, known_runs
 from mathmark.warehouse.queries import connect, fetch
 from mathmark.warehouse.runs import Run

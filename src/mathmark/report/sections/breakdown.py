@@ -27,6 +27,7 @@ def heat_maps(source: Source) -> Section | None:
         for dataset, group in source.by_dataset(rows):
             subjects, steps = _commonest(group, "subject", MAX_SUBJECTS), _commonest(group, level, MAX_LEVELS)
             cells = [row for row in group if row["subject"] in subjects and row[level] in steps]
+            tables.append(table := _pivot(source, dataset, group, ("subject", level)))
             if len(cells) < len(group):
                 notes.append(f"Maps of {dataset} show the {MAX_SUBJECTS} commonest subjects and {MAX_LEVELS} levels.")
             for entry in dict.fromkeys(map(Entry.of, cells)):
@@ -37,8 +38,8 @@ def heat_maps(source: Source) -> Section | None:
                     words(level),
                 )
                 label = source.labels[entry]
-                figures.append(Figure(source.name("heatmap", dataset, label), f"{label} on {dataset}", spec))
-            tables.append(_pivot(source, dataset, group, ("subject", level)))
+                name = source.name("heatmap", dataset, label)
+                figures.append(Figure(name, f"{label} on {dataset}", spec, caveat=table.caveat))
     if len(figures) > MAX_HEAT_MAPS:
         notes.append(f"{counted(len(figures) - MAX_HEAT_MAPS, 'more map')} left out; report on fewer runs to see them.")
     if not figures:
@@ -50,9 +51,7 @@ def heat_maps(source: Source) -> Section | None:
         "Small cells are noisy: point at one for its interval, or click it to read its replies.",
         figures[:MAX_HEAT_MAPS],
         tables,
-        notes=notes
-        + ([_LENGTHS] if "length_level" in levels.values() else [])
-        + _guessed(source, ("subject", "level")),
+        notes=notes + ([_LENGTHS] if "length_level" in levels.values() else []) + _caveats(tables),
     )
 
 
@@ -77,18 +76,16 @@ def by_label(source: Source) -> Section | None:
                 )
             stands_in = label == "length_level" and "level" not in source.varied_labels[dataset]
             on_page = stands_in or label in ("level", "subject")
-            figures.append(Figure(table.name, table.title, spec, on_page))
+            figures.append(Figure(table.name, table.title, spec, on_page, table.caveat))
     if not tables:
         return None
-    notes += _guessed(source, ("subject", "level", "problem_type", "tier"))
+    notes += _caveats(tables)
     lead = "Where each model is strong and where it falls off."
     return Section("breakdown", "Breakdowns", lead, figures, tables, notes=list(dict.fromkeys(notes)))
 
 
-def _guessed(source: Source, labels: Sequence[str]) -> list[str]:
-    """A note on the labels that the data set did not give."""
-    guessed = ", ".join(words(label).lower() for label in labels if source.is_guessed(label))
-    return [f"Guessed by rules or a model where the data gave none, so sometimes wrong: {guessed}."] if guessed else []
+def _caveats(tables: Sequence[Table]) -> list[str]:
+    return list(dict.fromkeys(table.caveat for table in tables if table.caveat))
 
 
 def _order(value: str | int | None) -> tuple[bool, int, str | int]:
@@ -135,7 +132,10 @@ def _pivot(source: Source, dataset: str, records: Sequence[Row], labels: Sequenc
         *(Column(model, partial(_model_cell, model)) for model in dict.fromkeys(row["label"] for row in records)),
     ]
     title = f"Accuracy by {' and '.join(words(label).lower() for label in labels)} on {dataset}"
-    return Table(source.name("-".join(("by", *labels)), dataset), title, columns, rows, records, folded=True)
+    guessed = " and ".join(words(label).lower() for label in labels if source.is_guessed(label, dataset))
+    caveat = guessed and f"Where {dataset} gave no {guessed}, rules or a model guessed it, and may be wrong."
+    name = source.name("-".join(("by", *labels)), dataset)
+    return Table(name, title, columns, rows, records, folded=True, caveat=caveat)
 
 
 def _problem_count(row: Row) -> Cell:

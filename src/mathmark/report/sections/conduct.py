@@ -55,22 +55,22 @@ def cost(source: Source) -> Section | None:
         share("Accuracy", "accuracy"),
         number("Input tokens", "input_tokens"),
         number("Output tokens", "output_tokens"),
-        _dollars("Cost", "cost_usd"),
-        _dollars("For 1,000 replies", "usd_per_1000"),
+        *_dollars(rows, cost_usd="Cost", usd_per_1000="For 1,000 replies"),
     ]
     tables = [Table("cost", "Tokens and cost of first attempts", columns, rows)]
-    calls = source.fetch("SELECT * FROM costs WHERE run_id = $1 ORDER BY role <> 'solver', role, model")
+    calls = source.costs
     columns = [
         *_run_column(source),
         text("Role", "role"),
         _model_column(source),
         number("Replies", "replies"),
         number("From the cache", "from_cache"),
-        _dollars("Cost", "cost_usd"),
-        _dollars("Spent in the run", "spent_usd"),
+        *_dollars(calls, cost_usd="Cost", spent_usd="Spent in the run"),
     ]
     tables.append(Table("calls", "Every call, judges and further attempts included", columns, calls, folded=True))
     lead = "What the replies cost when they were first made, whether or not this run took them from the cache."
+    if all(row["cost_usd"] is None for row in (*rows, *calls)):
+        return Section("cost", "Tokens", "No price is known. `--price` gives one.", tables=tables)
     notes = source.crowding(priced)
     if any(row["cost_usd"] is None for row in rows):
         notes.append("A cost is unknown, and not drawn, if any reply has no price. `--price` gives one.")
@@ -81,7 +81,8 @@ def failures(source: Source) -> Section | None:
     rows = source.leaderboard
     troubles = [key for key in _TROUBLES if any(row[key] for row in rows)]
     tables = []
-    if troubles:
+    # The leaderboard and the open questions account for the replies that no rule grades.
+    if set(troubles) - {"ungradable"}:
         columns = [*source.who, *(source.outcome_count(words(key), key) for key in ("correct", "wrong", *troubles))]
         tables.append(Table("outcomes", "Outcomes of first attempts", columns, rows))
     if "call_failed" in troubles:
@@ -209,5 +210,10 @@ def _per_thousand(row: Row) -> float | None:
     return 1000 * row["cost_usd"] / replies if row["cost_usd"] is not None and replies else None
 
 
-def _dollars(heading: str, key: str) -> Column:
-    return Column(heading, lambda row: Cell(dollars(row[key])))
+def _dollars(rows: Sequence[Row], **headings: str) -> list[Column]:
+    """A column for each amount that is known in some row."""
+
+    def column(key: str) -> Column:
+        return Column(headings[key], lambda row: Cell(dollars(row[key])))
+
+    return [column(key) for key in headings if any(row[key] is not None for row in rows)]

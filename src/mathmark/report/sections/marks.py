@@ -13,7 +13,6 @@ from mathmark.analysis.marks import (
     passes_text,
     percent_text,
     result_text,
-    run_marks,
     spread_text,
     with_results,
 )
@@ -27,7 +26,7 @@ _FOLD_OVER_ROWS = 60
 
 
 def marks(source: Source) -> Section | None:
-    found = {run.run_id: each for run in source.runs if (each := run_marks(source.connection, run))}
+    found = source.marks
     papers = source.labelled([paper for each in found.values() for paper in _judged(source, each.papers)])
     if not papers:
         if source.pass_mark is not None:

@@ -42,6 +42,8 @@ def leaderboard(source: Source) -> Section | None:
         "call_failed": "Failed calls",
         "ungradable": "Not graded by rule",
     }
+    if all(row["missing"] == row["call_failed"] for row in rows):
+        del besides["missing"]
     columns = [
         *source.who,
         *([text("Strategy", "strategy", "name")] if len({row["strategy"] for row in rows}) > 1 else []),
@@ -70,8 +72,8 @@ def leaderboard(source: Source) -> Section | None:
         )
     if any(row["truncated"] for row in rows):
         notes.append("A reply that was cut off before it stated an answer counts as not right.")
-    if any(row["partial"] for row in rows):
-        notes.append("Missing replies failed, or are not asked or graded yet. Their entry is listed last, unranked.")
+    if "missing" in besides and any(row["partial"] for row in rows):
+        notes.append("Missing replies failed, or are not asked or graded yet.")
     if any(row["ungradable"] and not row["marked"] for row in rows):
         notes.append("Replies to problems that no rule can grade are outside the accuracy.")
     return Section(
@@ -161,8 +163,7 @@ def pairwise(source: Source) -> Section | None:
 
 
 def scorers(source: Source) -> Section | None:
-    several = source.fetch("SELECT run_id FROM gradings WHERE run_id = $1 GROUP BY 1 HAVING count(DISTINCT scorer) > 1")
-    rows = [row for row in source.view("scorer_accuracy") if row["graded"]] if several else []
+    rows = source.by_scorer
     if not rows:
         return None
     columns = [

@@ -82,11 +82,9 @@ def open_questions(source: Source) -> Section | None:
 
 
 def dimensions(source: Source) -> Section | None:
-    """Without a judge only the final answer has a mark, and the section says so."""
-    rows = source.view("scot_scores")
-    if not any(row["marked"] for row in rows):
-        return None
-    judged = any(row["marked"] for row in rows if row["dimension"] != "final_answer")
+    """Only a judge marks the five dimensions. Without one, this is what the step checker found."""
+    rows = source.view("scot_scores") if source.has("judgements") else []
+    rows = rows if any(row["marked"] for row in rows if row["dimension"] != "final_answer") else []
     figures, tables = [], []
     for kind, what in _KINDS.items():
         records = [row for row in rows if row["marked_by"] == kind]
@@ -95,20 +93,21 @@ def dimensions(source: Source) -> Section | None:
         name = "scot" if kind == "rules" else "scot-open"
         columns = [*source.who, *(Column(words(key), partial(_mark_cell, key)) for key in DIMENSIONS)]
         tables.append(Table(name, f"Mean marks on {what}", columns, _wide(records, "dimension"), records))
-        for dataset, group in source.by_dataset([row for row in records if judged and row["marked"]]):
+        for dataset, group in source.by_dataset([row for row in records if row["marked"]]):
             ordered = _in_order(group, "dimension", DIMENSIONS)
             spec = charts.dots(ordered, "dimension", source.series(group), _MARK)
             figures.append(Figure(source.name(name, dataset), f"Marks on {dataset}: {what}", spec))
-    tables += _false_working(source) + (_judge_agreement(source) if judged else [])
-    notes = ["The final answer's mark is 5 or 1 wherever the grader or a reviewer decided it."]
-    notes.append(
-        "Replies that the judge could not mark are left out, never scored as zero."
-        if judged
-        else "The other four dimensions need a judge (`--judge`)."
-    )
-    notes.append("The step checker reports only what it can disprove, so no finding does not mean sound working.")
+    tables += _false_working(source) + (_judge_agreement(source) if rows else [])
+    limit = "The step checker reports only what it can disprove, so no finding does not mean sound working."
+    if not rows:
+        return Section("reasoning", "Reasoning", limit, tables=tables) if tables else None
+    notes = [
+        "The final answer's mark is 5 or 1 wherever the grader or a reviewer decided it.",
+        "Replies that the judge could not mark are left out, never scored as zero.",
+        limit,
+    ]
     lead = "Five dimensions of a structured chain of thought (SCoT), each marked from 1 to 5."
-    return Section("reasoning", "Reasoning", lead, figures, tables, notes=notes + source.crowding(rows) * judged)
+    return Section("reasoning", "Reasoning", lead, figures, tables, notes=notes + source.crowding(rows))
 
 
 def error_types(source: Source) -> Section | None:
@@ -207,7 +206,7 @@ def _kind_cell(source: Source, key: str, row: Row, **filters: str) -> Cell:
 
 
 def _judge_agreement(source: Source) -> list[Table]:
-    rows = source.fetch("SELECT * FROM judge_agreement WHERE run_id = $1")
+    rows = source.fetch("SELECT * FROM judge_agreement WHERE run_id = $1 ORDER BY ALL")
     rows.sort(key=lambda row: (row["run_id"], row["judge_a"], row["judge_b"], DIMENSIONS.index(row["dimension"])))
     columns = [
         *([text("Run", "run_id")] if len(source.runs) > 1 else []),

@@ -1,6 +1,6 @@
 """Whether the marking, and the benchmark itself, can be trusted."""
 
-from mathmark.analysis.audits import AUDIT_METHOD, audits_of, to_narrow
+from mathmark.analysis.audits import AUDIT_METHOD, to_narrow
 from mathmark.report.content import Cell, Column, Section, Table, fraction, plain_share, share, text
 from mathmark.report.source import Source
 from mathmark.warehouse.queries import fetch
@@ -9,7 +9,7 @@ MAX_LISTED = 100
 
 
 def audit(source: Source) -> Section | None:
-    rows = source.labelled(list(audits_of(source.connection, source.run_ids).values()))
+    rows = source.labelled(list(source.audits.values()))
     if not rows:
         return None
     columns = [
