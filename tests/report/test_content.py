@@ -1,5 +1,6 @@
 import json
 import re
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -10,9 +11,12 @@ from hypothesis import strategies as st
 from mathmark.cli.report import report
 from mathmark.errors import InputError
 from mathmark.report import embedded, outline
+from mathmark.report.export import report_items
 from mathmark.report.html import write_report
 from mathmark.report.marking import marked_pieces
 from mathmark.report.source import Source
+from mathmark.stages.summary import write_outputs
+from mathmark.warehouse import queries
 from mathmark.warehouse.runs import WHOLE_RUN
 from mathmark.warehouse.store import RunStore
 from support.warehouse import add_run, marked
@@ -67,10 +71,37 @@ def test_a_provider_is_dropped_from_a_name_only_where_that_is_safe(written, home
     assert browser_data(written(run.run_id))["entries"] == ["single", "one/twin", "two/twin"]
 
 
-def test_guessed_labels_are_declared(written, home):
-    labels = [{"subject": subject, "subject_source": "rule", "level_source": "user"} for subject in "AB"]
-    run = add_run(home, [reply | label for reply, label in zip(marked("1", "0"), labels, strict=True)])
-    assert "so sometimes wrong: subject." in written(run.run_id)
+@pytest.mark.parametrize(
+    ("sources", "is_shown"), [("rule rule user", False), ("rule user user", True), ("model:m model:m model:m", True)]
+)
+def test_labels_that_rules_guessed_are_left_out_unless_asked_for(home, sources, is_shown):
+    labels = [
+        {"subject": subject, "subject_source": source} for subject, source in zip("ABA", sources.split(), strict=True)
+    ]
+    run = add_run(home, [reply | label for reply, label in zip(marked("1", "0", "1"), labels, strict=True)])
+    usual, asked = (
+        [item for item in report_items(home, [run.run_id], None, with_guesses) if item.name == "by-subject"]
+        for with_guesses in (False, True)
+    )
+    assert len(usual) == (2 if is_shown else 0) and len(asked) == 2
+    assert all("guessed it, and may be wrong" in item.caveat for item in (*usual, *asked))
+
+
+def test_the_end_of_a_run_asks_nothing_twice(home, monkeypatch, capsys):
+    asked = Counter()
+    execute = queries._with_enough_memory
+
+    def counting(connection, sql, parameters):
+        asked[sql] += 1
+        return execute(connection, sql, parameters)
+
+    run = add_run(home, [reply | {"marks": 2.0} for reply in marked("1", "0")])
+    monkeypatch.setattr(queries, "_with_enough_memory", counting)
+    write_outputs(home, run)
+    times = {
+        view: sum(n for sql, n in asked.items() if f"FROM {view} " in sql) for view in ("paper_marks", "scot_scores")
+    }
+    assert times == {"paper_marks": 1, "scot_scores": 0}
 
 
 def test_a_run_whose_calls_all_failed_says_so(written, home):
