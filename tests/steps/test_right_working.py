@@ -198,6 +198,13 @@ Find all $n$ such that $f(n) = n$. ¦ We get $f(0) = -1$.
 ¦ So 6.626*3 = 19.878e-26. Years 1-5 = 500 each.
 ¦ We get $k^2 + 2k + 1 = k^2 + 3k + 1$.
 ¦ $\frac{d}{dx}(x^2) = x^2$ at the points we seek.
+¦ The second bracket is $10,001-$30,000 = $20,000.
+¦ i / (1 – (1 + i)^(-60)) = 0.0045833 / 0.240
+¦ 3.  847698 - 1 = 2.847698 ⏎ 0.  00375 * 4 = 0.015
+¦ \[x = \frac{3 \pm \sqrt{21}}{2}\] Therefore, the solutions are: \[x = 1\] \[x = \frac{3 + \sqrt{21}}{2}\]
+¦ 4E = (mₚ + M)² – mₚ² = 2 mₚ M + M²
+¦ \begin{cases} y = 4x + 1 \\ y = 4x + 3 \end{cases}
+¦ \[xy + yz + zx = 27 \hspace{1cm} (1)\] So $R = (x + y + z)^2 - 2(xy + yz + zx) = (x + y + z)^2 - 54$.
 ¦ The area is $(x+2)(x+3)$. The perimeter simplifies to $4x+10$.
 """
 CASES = [[part.strip() for part in line.replace("⏎", "\n").split("¦")] for line in RIGHT.strip().split("\n")]

@@ -15,6 +15,10 @@ arithmetic ¦ ¦ $(2+i)^2 = «5‖3»+4i$
 arithmetic ¦ ¦ \[ r = \frac{84}{12} + 3 \] \[ r = «11‖10» \]
 arithmetic ¦ ¦ Total cost = 14 + 9 + 6. Total cost = «28‖29».
 congruence ¦ ¦ $3^4 \equiv «2‖4» \pmod 7$
+arithmetic ¦ ¦ \[ 15 (\text{blue}) + 45 (\text{green}) = «70‖60» \text{ spools} \]
+arithmetic ¦ ¦ \[ S = 165 \times \frac{6}{11} \] \[ S = «9‖15» \times 6 \] \[ S = 90 \]
+arithmetic ¦ ¦ $150 + 384 + 240i - 240i = 534« + 240i‖»$
+number_fact ¦ ¦ The product is 99999, which is a «six‖five»-digit number.
 remainder ¦ ¦ 47 ÷ 6 = 7 remainder «3‖5»
 last_digits ¦ ¦ $50/1.0816 = «46.24‖46.23»$
 last_digits ¦ ¦ PV = 1050 / 1.21665 = «862.76‖863.03»

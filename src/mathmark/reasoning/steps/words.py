@@ -106,8 +106,9 @@ MODULI = {
     phrases("last three digits, final three digits"): 1000,
     phrases("clock, o'clock"): 12,
 }
+COUNTS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 BASES = {
-    **dict(zip(("two", "three", "four", "five", "six", "seven", "eight", "nine"), range(2, 10), strict=True)),
+    **{name: base for base, name in enumerate(COUNTS[1:], start=2)},
     **{"binary": 2, "ternary": 3, "octal": 8, "hexadecimal": 16},
 }
 
@@ -152,7 +153,8 @@ NEUTRAL = words(
     "fraction fractions denominator denominators parentheses brackets square root roots formula form standard zero "
     "constant constants together entire whole up down over eliminate rid remove taking take using use will ll need "
     "step results result resulting at arrive with variable value common everything positive solutions solution are "
-    "radical involving containing perfect trinomial polynomial notice note reciprocal lhs rhs simple simpler these"
+    "radical involving containing perfect trinomial polynomial notice note reciprocal lhs rhs simple simpler these "
+    "our calculations"
 )
 # In the sentence that leads to a line: the two equations before it are its premises.
 COMBINES = phrases(

@@ -24,6 +24,7 @@ _WORD = re.compile(
     r"\\(?:implies|iff|therefore|[A-Za-z]*ightarrow)|\\begin\{\w+|\\[A-Za-z]+|[^\W\d_]{2,}|[\u3000-\u9fff]|=>|[⇒⟹⇔∴]"
 )
 _LABEL = re.compile(r"[A-Za-z][A-Za-z' ]*(?=\Z)")
+_BOTH_SIGNS = re.compile(r"±|\\pm")
 _LISTS = re.compile(r"\b(?:or|and)\b|quad|(?<!\\)[,;][^a-z]*$")
 _ENDS_A_LINE = re.compile(r"\s*(?:\\\]|\$\$|\\\\)\s*(?:\\\[|\$\$|[A-Z][a-z]|.{0,9}=)")
 _UNIT_WORDS = re.compile(r" ?((?:(?:[^\W\d]|[¢°\\])[a-z/]* ?){1,3})")
@@ -40,8 +41,8 @@ _DIGITS = r"(?:\d{1,3}(?:,\d{3}){1,5}|\d{1,18})(?!\d|[.,]\d)"
 _OPEN, _CLOSE = r"(?:\\\(\ ?|\$)?", r"(?:\ ?\\\)|\$)?"
 _FACT = re.compile(
     rf"""(?<![\d.,])(?P<number>{_DIGITS}){_CLOSE}(?P<aside>,?\ \(?which)?\ is(?P<denied>\ not|n't)?
-    (?:\ also|\ indeed|\ clearly)?\ (?:an?\ )?
-    (?:(?P<property>prime|composite|perfect\ square|perfect\ cube)(?:\ number)?
+    (?:\ also|\ indeed|\ clearly|\ already)?\ (?:an?\ )?
+    (?:(?P<property>prime|composite|perfect\ square|perfect\ cube|(?:{"|".join(words.COUNTS)})-digit)(?:\ number)?
       |(?:divisible\ by|multiple\ of)\ {_OPEN}(?P<divisor>{_DIGITS}){_CLOSE})
     (?=[.,;:)\n]|\ \(|\Z|\ (?:and|so|but|because|since|as)\ [a-z])""",
     re.VERBOSE,
@@ -59,7 +60,7 @@ _COMMON_DIVISORS = (
         re.VERBOSE,
     ),
 )
-_FACT_CLUES = ("prime", "composite", "perfect ", "divisible", "multiple of")
+_FACT_CLUES = ("prime", "composite", "perfect ", "-digit", "divisible", "multiple of")
 _PAIR_CLUES = ("gcd of", "GCD of", "common factor", "common divisor", "coprime", "relatively prime")
 _OPENS_A_FACT = re.compile(rf"(?:^|[.:;\n]|[a-z],|\n *-|(?<!\d )\b(?:{'|'.join(words.BEFORE_A_STATEMENT)}|number)) *$")
 
@@ -92,7 +93,7 @@ class Solution:
 
     def words_between(self, first: Formula, second: Formula) -> set[str] | None:
         """None if they are far apart, or items of a list. The rest of the question does not count."""
-        gap = self.canvas[max(first.end, self.start) : second.start]
+        gap = self.canvas[max(first.end, self.start) : second.start].replace("or equivalently", "equivalently")
         if len(gap) > _MAX_GAP or _LIST_ITEM.search(gap):
             return None
         said = (word for word in _WORD.findall(gap) if word[0] != "\\" or word[1:].lower() in words.CONCLUDES)
@@ -150,6 +151,8 @@ class Solution:
 
     def _is_in_a_list(self, place: int) -> bool:
         """Whether this formula or the one before is one of several values, as in "x = 1, x = 2 or x = 3"."""
+        if all(_BOTH_SIGNS.search(formula.sides[-1].text) for formula in self.formulas[place - 1 : place + 1]):
+            return False
         pairs = pairwise(self.formulas[max(0, place - 2) : place + 2])
         gaps = (self.canvas[a.end : b.start] for a, b in pairs if a.sides[0].text == b.sides[0].text)
         return any(_LISTS.search(gap) for gap in gaps if len(gap) < 40)
@@ -235,7 +238,7 @@ class Claim:
 
 @dataclass
 class Fact:
-    """A claim in words that a whole number is prime, composite, a perfect power, a multiple or a gcd."""
+    """A claim in words about a whole number: that it is prime, a square, a multiple or a gcd, or has so many digits."""
 
     solution: Solution
     start: int

@@ -21,7 +21,9 @@ _SHARE_OF = re.compile(r"(?<=[%\d}]) ?(?:of|\\text\{ ?of ?\})(?= ?\\?[\d$(])")
 _TEXT = r"\\(?:text(?:rm|normal)?|mathrm|mbox) ?\{[^{}\d]*\}"
 _POWER = r"(?:[²³]|\^\{?-?[123]\}?(?!\d))?"
 _SPACE = r"(?:[ ~]|\\[,;! ])*+"
-_UNIT_IN_MATHS = re.compile(rf"(?<=[\d)}}%]){_SPACE}(?:/?{_TEXT}{_POWER}{_SPACE})++(?![\d(]|\\(?:left|frac))")
+_UNIT_IN_MATHS = re.compile(
+    rf"(?<=[\d)}}%]){_SPACE}(?:(?:/?{_TEXT}{_POWER}|\({_TEXT}\)){_SPACE})++(?![\d(]|\\(?:left|frac))"
+)
 _UNIT_IN_PROSE = re.compile(rf"(?<=[\d)%}}½¼¾])\ *+(?:[/(]?{WORD}{_POWER}\)??\ *+)++(?:(?<=[a-z])\))?", re.VERBOSE)
 _SYMBOL_OF_A_UNIT = re.compile(r"(?<=[\d⁰-⁹²³¹]) (?:[kMGmμµn]?(?:eV|[JNWVKTΩ]|Pa|Hz)|[μµn][ms]|m(?:/s)?[²³]?|[sg])$")
 _MONEY = re.compile(r"\\?[$£€¥₹]")
@@ -48,7 +50,7 @@ _AMBIGUOUS = re.compile(
     |\^\ ?-?[\d.]+/\d                                                       # 8^1/3
     |(?<![\^_])\d\ +\d(?!\d*/|\d\d(?!\d))                                              # two numbers side by side
     |\|.*\|.*\||\d\ ?\|.*\||\|.*(?:\ \||\|\ *\d)                               # the bars of a table
-    |(?<![\^{{])(?<!\^\ )(?:\\circ|∘)|\d-0\d|[:?]|\.\.|…|dots""",
+    |(?<![\^{{])(?<!\^\ )(?:\\circ|∘)|(?:^|[-+*/ ])0\d+(?![\d_])|[:?]|\.\.|…|dots""",
     re.VERBOSE,
 )
 # Its letters may be more than numbers that are multiplied.
@@ -56,7 +58,7 @@ _NOT_ALGEBRA = re.compile(
     r"""[A-Z]{2}|[A-Za-z]\d|['′ΣΔδ∂∇⟨\[%°]|(?<![a-z\\])d\ ?[A-Za-z\\(^²α-ω]|\^\{?[-+*(]\}|\^\{\(|[fgh]\^\S{1,4}\(
     |\\(?:vec|hat|bar|dot|ddot|tilde|math|bold|bm|over[lr]|text|Delta|delta|Sigma|partial|angle|langle|circ|\{|\|)
     |/\ ?(?:[\d.]++|[^\W\d]|\([^()]*\))(?:\^\d|[²³])?\ ?(?:[^\W\d²³]|[(√]|\\(?!cdot|times|right))  # 1/2x
-    |\ \(\d+\)$|log(?!_)|[\u0300-\u036f\u20d7]|(?<![a-z\\])e(?![a-z^])|(?<![\\a-z])[a-z]{4}""",
+    |\ \(\d+\)$|log(?!_)|[\u0300-\u036f\u20d7ₐ-ₜᵢ-ᵪ]|(?<![a-z\\])e(?![a-z^])|(?<![\\a-z])[a-z]{4}""",
     re.VERBOSE,
 )
 

@@ -27,6 +27,8 @@ _NUMBER_BEFORE = re.compile(
 _SECOND_MEASURE = re.compile(
     r" *[a-z]+,? +(?:and +)?\d+ *(?:sec|min|h|day|week|month|in|f[eot]|ounce|oz|cent|cm|g\b|ml)"
 )
+# A mixed number, or a decimal that Markdown took for an item of a list. The mark is where the formula starts.
+_BROKEN_NUMBER = re.compile(r"\d and ¦\d+/|\d\. ¦\d{5}")
 _MORE_NUMBERS = re.compile(r" *(?:(?:in|to|by|of) +\d|or \d(?![\d%/]|\.\d)|and +\d+/|, \d+(?:,| or | for ))")
 
 
@@ -86,7 +88,8 @@ class Surroundings:
             return Stance.QUOTED
         if words.SUPPOSES.search(clause) or (not has_unit and any(map(words.WANTS.fullmatch, ending))):
             return Stance.SUPPOSED
-        if may_be_test and not has_unit and words.TRIES.search(self.lead):
+        is_result = self.last_words[1] in words.CONCLUDES
+        if may_be_test and not (has_unit or is_result) and words.TRIES.search(self.lead):
             return Stance.SUPPOSED
         if _QUESTION.match(self.after) or words.DOUBTS.match(self.after.lstrip(" ")):
             return Stance.SUPPOSED
@@ -103,8 +106,8 @@ class Surroundings:
             return earlier not in words.AMOUNTS
         if last in words.TAKES_AN_OPERAND:
             return last != "by" or earlier.startswith(("multipl", "divid"))
-        if re.search(r"\d and $", self.before[-8:]) and re.match(r"\d+/", self.text):
-            return True  # A mixed number.
+        if _BROKEN_NUMBER.search(f"{self.before[-8:]}¦{self.text[:8]}"):
+            return True
         return not is_delimited and (last in words.NUMBERED or bool(_NUMBER_BEFORE.search(self.before[-60:])))
 
     def ends_later(self) -> bool:

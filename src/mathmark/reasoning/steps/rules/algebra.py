@@ -35,10 +35,13 @@ _SUBSTITUTING = _CONNECTING | words.SUBSTITUTES | words.NAMES_AN_EQUATION
 _FACTOR = "the unknown factor"
 
 
-def equation_of(left: Side, right: Side) -> Equation | None:
-    """None unless both sides are plain algebra. A letter that stands only before brackets may be a function."""
+def equation_of(left: Side, right: Side, beside: str = "") -> Equation | None:
+    """None unless both sides are plain algebra. A letter that stands only before brackets may be a function.
+
+    `beside` is another equation, in which the letter may show itself to be a number.
+    """
     both = f"{left.source} = {right.source}"
-    if _OPERATOR.search(both) or ("(" in both and _may_apply_a_function(both)):
+    if _OPERATOR.search(both) or ("(" in both and _may_apply_a_function(f"{both} {beside}")):
         return None
     if not (left.is_algebra and right.is_algebra and left.tree and right.tree):
         return None
@@ -125,7 +128,7 @@ def _looks_like_rewriting(claim: Claim, line: Equation) -> bool:
     if words.REWRITES.match(question.lower()) and claim.left.source.replace(" ", "") in question.replace(" ", ""):
         return True
     is_announced = bool(words.REWRITES.search(lead))
-    if not (is_announced or claim.index) and words.SETS_AN_EQUATION.search(lead):
+    if not (is_announced or claim.is_chained) and words.SETS_AN_EQUATION.search(lead):
         return False
     if min(sum(1 for _ in walk(tree)) for tree in line.trees) < 3:
         return False
@@ -133,11 +136,18 @@ def _looks_like_rewriting(claim: Claim, line: Equation) -> bool:
     with suppress(*UNDEFINED):
         far = {name: 1e5 * (1.3 + place) for place, name in enumerate(sorted(line.letters))}
         is_alike = abs(line.gap(far)) < 1e-3 * abs(line.left(far))
-    if claim.is_chained:
-        return is_alike or _is_one_term_off(line) or (is_announced and claim.index > 0 and "equation" not in lead)
-    if is_announced and not any(_may_be_worked_from(formula, claim) for formula in _nearby(claim)[-2:]):
-        return is_alike or _is_one_term_off(line) or bool(words.EXPANDS.search(lead) and "equation" not in lead)
     has_brackets = "(" in line.text or "frac" in line.text
+    if claim.is_restated and not has_brackets and len(claim.right.source) >= len(claim.left.source):
+        return False  # Nothing was worked out: these are two equations of a system.
+    if claim.is_chained:
+        # Letters that are related somewhere else may have been put in for one another.
+        is_free = len(line.letters) == 1 or all(
+            len(_letters_seen(each) & claim.left.glyphs) < 2 for each in _nearby(claim)
+        )
+        is_long = is_announced or (line.size > 16 and is_free)
+        return is_alike or _is_one_term_off(line) or (claim.index > 0 and is_long and "equation" not in lead)
+    if is_announced and not any(_may_be_worked_from(formula, claim) for formula in _nearby(claim)[-2:]):
+        return is_alike or _is_one_term_off(line) or bool(words.EXPANDS.search(lead))
     return has_brackets and line.size > (10 if is_alike else 14) and _is_one_term_off(line)
 
 
@@ -221,18 +231,18 @@ def check_next_line(claim: Claim) -> Ruling:
     premise = _stated(before)
     if not premise or _is_solved(premise) or (len(premise.letters) > 1 and not is_worked):
         return None
-    lines = [line for line in _lines(claim) if line.letters == premise.letters]
+    lines = [line for line in _lines(claim, premise) if line.letters == premise.letters]
     rulings = [_ruling(claim, line, [before], [premise]) for line in lines]
     return next((ruling for ruling in rulings if ruling is not True), bool(rulings) or None)
 
 
-def _lines(claim: Claim) -> list[Equation]:
+def _lines(claim: Claim, premise: Equation) -> list[Equation]:
     """The claim as an equation, or as two if it has a plus-minus sign."""
     if "pm" in claim.right.source or "±" in claim.right.source:
         rights = [Side(re.sub(r"\\pm|±", sign, claim.right.source).lstrip("+"), 0, True) for sign in "+-"]
     else:
         rights = [claim.right]
-    return [line for right in rights if (line := equation_of(claim.left, right))]
+    return [line for right in rights if (line := equation_of(claim.left, right, premise.text))]
 
 
 def _posed(claim: Claim) -> Formula | None:

@@ -89,6 +89,7 @@ def _is_calculation(claim: Claim, left: Node, right: Node) -> bool:
     if "i" in on_left + on_right:
         is_worked = "i" in on_right and bool(operations(left) & {"pow", "div"})
         is_complex = on_left.count("i") > 1 or "abs" in operations(left) or is_worked
+        is_complex &= "." not in claim.left.source + claim.right.source  # With decimals it is a rate of interest.
         return "i" in on_left and left != Symbol("i") and (is_complex or setting.mentions(words.COMPLEX_NUMBERS))
     # In mental arithmetic "=" may lead to the first of several partial results.
     is_partial = not (claim.right.is_delimited or literal(right)) and claim.is_continued
@@ -123,14 +124,14 @@ def _is_another_value(left: Node, right: Node) -> bool:
         return True
     first, second = operations(left), operations(right)
     has_other_sign = {"root", "add"} <= first and "add" in second and ("neg" in first) != ("neg" in second)
-    return has_other_sign
+    return has_other_sign or "plus_minus" in first - second
 
 
 def _is_label(claim: Claim, left: Node, right: Node) -> bool:
     """As in "Day 2 = 3 + 4", or in "10% = 250 / 10", where a share of some whole stands for its amount."""
     if isinstance(left, Symbol) or arguments(left, "neg") == (Symbol("pi"),):
         return True
-    if (ends := re.fullmatch(r"(\d+)[-–](\d+)", claim.left.source)) and int(ends[1]) < int(ends[2]):
+    if re.fullmatch(r"[\d,]+[-–][\d,]+", claim.left.source) and value_of(left).real < 0:
         return not claim.left.is_delimited and value_of(right).real > 0  # A range, as in "Years 1-5 = 500".
     if found := literal(left):
         word = claim.around.last_words[1]
@@ -217,7 +218,8 @@ class _Comparison:
         if "percent" in operations(self.right) and (self.has_hundred() or magnitude(self.true.value) >= 1):
             yield without(self.right, "percent")
         yield from readings.regrouped(self.claim.right)
-        yield from readings.beginnings(self.claim.right)
+        if self.claim.is_continued or not self.claim.right.is_delimited:
+            yield from readings.beginnings(self.claim.right)
         if self.claim.is_continued:
             yield from arguments(self.right, "root", "pow")[:1]
         yield from (readings.in_base(self.right, base) for base in bases)
@@ -246,10 +248,11 @@ class _Comparison:
         if any(math.gcd(true.denominator, m) > 1 or difference % m == 0 for m in self.claim.solution.setting.moduli):
             return True
         moduli = {int(digits) for digits in _MODULUS.findall(nearby)} - {0, 1}
+        if not literal(self.right) and any(difference % modulus == 0 for modulus in moduli):
+            return True
         moduli |= {modulus for topic, modulus in words.MODULI.items() if topic.search(nearby)}
         moduli |= {360} if "degrees" in operations(self.right) else set()
-        is_worked = not literal(self.right)
-        if any((is_worked or magnitude(stated) < modulus) and difference % modulus == 0 for modulus in moduli):
+        if any(magnitude(stated) < modulus and difference % modulus == 0 for modulus in moduli):
             return True
         match [value_of(part) for part in arguments(self.left, "div")]:
             case [Fraction() as dividend, Fraction() as divisor]:

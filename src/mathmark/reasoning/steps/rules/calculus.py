@@ -153,7 +153,8 @@ def _ruling(claim: Claim, rule: str, left: Node, right: Node) -> Ruling:
     is_close = magnitude(value - result) < 1e-8 * max(magnitude(value), 1)
     if is_close or is_rounding(left, value, right, result, approximate=claim.sign == "~", whole=False):
         return True
-    if rule in ("function_value", "sum") and len(meanings(left)) > 1 and Symbol("pi") not in walk(left):
+    has_unit = Symbol("pi") in walk(left) or "degrees" in operations(left)
+    if rule in ("function_value", "sum") and len(meanings(left)) > 1 and not has_unit:
         return None  # Its angles may be in degrees.
     if "." in claim.right.source and magnitude(value - result) <= SLIGHT * magnitude(value):
         rule = "last_digits"

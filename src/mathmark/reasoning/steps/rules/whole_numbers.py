@@ -14,7 +14,7 @@ from mathmark.reasoning.steps.rules.ruling import Refutation, Ruling
 from mathmark.reasoning.steps.rules.values import value_of
 
 _MAX_TRIAL_DIVISOR = 20_000
-_MARKUP = r"(?:[\s,(${}]|\\(?:text|quad|[(), ]))*+"
+_MARKUP = r"(?:[\s,(${}]|\\(?:text|mathrm|quad|[(),; ]))*+"
 _QUOTIENT = re.compile(
     rf"""(\d{{1,18}}){_MARKUP}(?:(?:with|and|leaving)\ +)?(?:a\ +|the\ +)?
     (?:remainder|rem\.?|[rR]|\\[cl]?dots|\.\.\.|…+){_MARKUP}(?:of|is|[:=])?{_MARKUP}
@@ -73,6 +73,9 @@ def check_fact(fact: Fact) -> Ruling:
     if fact.named == "multiple":
         whole, rest = divmod(number, divisor)
         holds, witness = not rest, f"{number} = {divisor} × {whole}" + (f" + {rest}." if rest else ".")
+    elif fact.named.endswith("digit"):
+        holds = len(str(number)) == words.COUNTS.index(fact.named.partition("-")[0]) + 1
+        witness = f"Its digits are {', '.join(str(number))}."
     elif fact.named.startswith("perfect"):
         power = 2 if fact.named.endswith("square") else 3
         root = math.isqrt(number) if power == 2 else int(number ** (1 / 3) + 1e-6)
@@ -93,5 +96,5 @@ def check_fact(fact: Fact) -> Ruling:
     if fact.solution.setting.mentions(words.OTHER_NUMBERS):
         return None
     named = {"multiple": f"a multiple of {divisor}", "prime": "prime", "composite": "composite"}
-    truth = f"{number} is {'' if holds else 'not '}{named.get(fact.named, f'a {fact.named}')}"
+    truth = f"{number} is {'' if holds else 'not '}{named.get(fact.named, f'a {fact.named} number')}"
     return Refutation("number_fact", truth, witness)
