@@ -214,12 +214,15 @@ def _print_sections(run: Run, leaderboard: Sequence[Row], rows_of: Rows) -> None
             "By scorer (the view scorer_disagreements lists where they differ)",
             lambda row: {"scorer": row["scorer"], "accuracy": interval(row, "accuracy")},
         )
+    working = rows_of("false_working")
     _print_entries(
-        [row for row in rows_of("false_working") if row["with_false_claim"] or row["with_judged_wrong_step"]],
+        working if any(row["with_false_claim"] or row["with_judged_wrong_step"] for row in working) else [],
         "False working (the view false_working_kinds counts it by kind)",
         lambda row: {
             "replies with a false claim": f"{row['with_false_claim']}/{row['checked']}",
-            "right answer, false working": interval(row, "rate"),
+            "slip in the last digits": row["with_rounding_slip"],
+            "not checked": row["not_checked"],
+            "right answer, false working": interval(row, "rate") if row["checked"] else "not checked",
         },
     )
     if run.settings.get("self_correct"):

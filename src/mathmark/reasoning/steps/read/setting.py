@@ -15,6 +15,7 @@ _FIELD = re.compile(
     |field\ (?:with|of\ order|of)\W{1,4}(\d+|\w+(?=\ elements))""",
     re.VERBOSE,
 )
+_NEAR_FIELD = re.compile(r"[ZF𝔽ℤ](?![a-z])")
 _DIGITS = str.maketrans("₀₁₂₃₄₅₆₇₈₉", "0123456789")
 # As in "define a * b = a + 2b".
 _DEFINED_SIGN = re.compile(
@@ -24,7 +25,7 @@ _DEFINED_SIGN = re.compile(
 
 
 class Setting:
-    """Nothing is searched for until a claim seems false."""
+    """Nothing is searched for until a rule asks."""
 
     def __init__(self, text: str, question_end: int) -> None:
         self.text, self.question_end = text, question_end
@@ -41,6 +42,8 @@ class Setting:
 
     @cached_property
     def _field_orders(self) -> set[str]:
+        if not (_NEAR_FIELD.search(self.text) or self.mentions(("characteristic", "field "))):
+            return set()
         return {"".join(found).translate(_DIGITS) for found in _FIELD.findall(self.text)}
 
     @cached_property
@@ -51,7 +54,7 @@ class Setting:
 
     @cached_property
     def has_ordinary_algebra(self) -> bool:
-        return not (self._field_orders or self.mentions(words.NOT_NUMBERS))
+        return not (self.mentions(words.NOT_NUMBERS) or self._field_orders)
 
     @cached_property
     def _own_signs(self) -> set[str]:

@@ -95,7 +95,7 @@ def check_rewriting(claim: Claim) -> Ruling:
         return None
     if min(len(left.source), len(right.source)) < 3 or left.glyphs != right.glyphs:
         return None
-    line = equation_of(left, right)
+    line = equation_of(left, right) if claim.solution.setting.has_ordinary_algebra else None
     if not line or not left.letters or left.letters != right.letters or isinstance(left.tree, Symbol):
         return None
     if not isinstance(found := follows(line), Counterexample):
@@ -228,7 +228,7 @@ def check_next_line(claim: Claim) -> Ruling:
         return None
     if before.sides[0].text == claim.left.text and isinstance(claim.left.tree, Symbol):
         return None  # "Multiplying by 2" may change the quantity and keep its letter.
-    premise = _stated(before)
+    premise = _stated(before) if solution.setting.has_ordinary_algebra else None
     if not premise or _is_solved(premise) or (len(premise.letters) > 1 and not is_worked):
         return None
     lines = [line for line in _lines(claim, premise) if line.letters == premise.letters]

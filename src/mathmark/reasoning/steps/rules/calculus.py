@@ -27,6 +27,8 @@ _RULES = {"antiderivative": "integral", "prod": "sum"}
 def check_operator(claim: Claim) -> Ruling:
     if claim.sign not in ("=", "~") or not _OPERATOR.search(claim.left.source):
         return None
+    if "infty" in claim.right.source:
+        return None  # It is not a value yet, and a series is slow to work out.
     if not (claim.right.is_numeric or claim.right.is_algebra) or claim.right.tree is None:
         return None
     left, right = _between_limits(claim.left) or claim.left.tree, claim.right.tree
