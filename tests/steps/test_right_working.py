@@ -205,6 +205,7 @@ Find all $n$ such that $f(n) = n$. ¦ We get $f(0) = -1$.
 ¦ 4E = (mₚ + M)² – mₚ² = 2 mₚ M + M²
 ¦ \begin{cases} y = 4x + 1 \\ y = 4x + 3 \end{cases}
 ¦ \[xy + yz + zx = 27 \hspace{1cm} (1)\] So $R = (x + y + z)^2 - 2(xy + yz + zx) = (x + y + z)^2 - 54$.
+Find the integers $p>q>0$. ¦ $(p-q)(p+q)=5$. Solving, we get $p-q=1$.
 ¦ The area is $(x+2)(x+3)$. The perimeter simplifies to $4x+10$.
 """
 CASES = [[part.strip() for part in line.replace("⏎", "\n").split("¦")] for line in RIGHT.strip().split("\n")]

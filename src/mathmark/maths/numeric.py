@@ -70,7 +70,6 @@ class Evaluator:
         bindings: Mapping[str, Fraction],
         precision: int = PRECISION,
         *,
-        log_base: int | None = None,
         unknown_functions: bool = False,
     ) -> None:
         if not hasattr(_threads, "context"):
@@ -79,7 +78,6 @@ class Evaluator:
         self.mp = _threads.context
         self.bindings: dict[str, Any] = dict(bindings)
         self.precision = precision
-        self.log_base = log_base
         self.unknown_functions = unknown_functions
         self.span = 0
         self.work = 0
@@ -203,7 +201,7 @@ class Evaluator:
         return total if name == "sum" else mp.exp(total)
 
     def _as_function(self, term: Node, variable: str, precision: int) -> Callable[[Any], Any]:
-        inner = Evaluator(self.bindings, precision, log_base=self.log_base, unknown_functions=self.unknown_functions)
+        inner = Evaluator(self.bindings, precision, unknown_functions=self.unknown_functions)
         inner.outer = self.outer or self
 
         def value_at(point: Any) -> Any:
@@ -292,7 +290,7 @@ class Evaluator:
         mp = self.mp
         match name:
             case "log" | "lg":
-                base = args[1] if len(args) > 1 else 10 if name == "lg" else self.log_base
+                base = args[1] if len(args) > 1 else 10 if name == "lg" else None
                 return mp.ln(args[0]) / (1 if base is None else mp.ln(base))
             case "acot":
                 return mp.pi / 2 - mp.atan(args[0])

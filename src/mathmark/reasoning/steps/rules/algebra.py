@@ -231,6 +231,8 @@ def check_next_line(claim: Claim) -> Ruling:
     premise = _stated(before) if solution.setting.has_ordinary_algebra else None
     if not premise or _is_solved(premise) or (len(premise.letters) > 1 and not is_worked):
         return None
+    if len(premise.letters) > 1 and said & {"solve", "solving"} and solution.setting.mentions(words.WHOLE_NUMBERS):
+        return None  # One equation may settle several whole numbers.
     lines = [line for line in _lines(claim, premise) if line.letters == premise.letters]
     rulings = [_ruling(claim, line, [before], [premise]) for line in lines]
     return next((ruling for ruling in rulings if ruling is not True), bool(rulings) or None)
