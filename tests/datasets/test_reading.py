@@ -129,10 +129,11 @@ def test_what_is_left_over_or_guessed_is_a_doubt(paper, name, text, line, reason
     assert "--accept-reading" in loaded.refusal
 
 
-@pytest.mark.parametrize("marks", ["(bonus, 3 points)", "(3 Bonuspunkte)", "(Optional) [3]"])
+@pytest.mark.parametrize("marks", ["(bonus, 3 points)", "(3 Bonuspunkte)", "$3$ points. Bonus:", "(Optional) [3]"])
 def test_a_bonus_is_outside_the_total(paper, marks):
     loaded = paper("exam.md", f"1. $a$? (4 + 1 bonus points)\n2. {marks} $b$?")
     assert [(each.marks, each.bonus_marks) for each in loaded.problems] == [(4, None), (None, 3)]
+    assert texts(loaded)[1].count("$") == 2
 
 
 def essence(loaded):

@@ -78,9 +78,10 @@ class Role:
     marks: float | None = None
     # Why the role is a guess.
     doubt: str = ""
-    # The rest is for a format that states its roles. `label` also says that the block's text begins with none.
+    # The label to give it in place of its own.
     label: str = ""
     bonus: bool = False
+    # The rest is for a format that states its roles.
     needs_judge: bool = False
     # Why the question cannot be asked.
     flaw: str = ""

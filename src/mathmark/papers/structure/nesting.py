@@ -183,14 +183,6 @@ class Nesting:
             if words.PROOF.search(said) and words.CRITICISE.search(said):
                 return False
         if typed and not frame:
-            if (
-                self._solving
-                and self._solving[0] == "solution"
-                and label_of(block) is None
-                and kind == "answer"
-                and self._step
-            ):
-                kind = "solution"
             if (label := label_of(block)) and label.word and self._next_start(index) is None:
                 # Below the last question, "Solution 2" is that of question 2, unless it is a second way.
                 named = (each for n, each in enumerate(self.questions, 1) if (each.label or str(n)) == label.printed)

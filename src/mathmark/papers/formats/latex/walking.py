@@ -7,19 +7,20 @@ from string import ascii_uppercase
 from typing import Literal
 
 from mathmark.papers import words
-from mathmark.papers.blocks import BLANK, BLANK_LINE, END_BLANK, MARKERS_KINDS, NO_BLANK, Document, Frame, Target
+from mathmark.papers.blocks import BLANK, MARKERS_KINDS, NO_BLANK, Document, Frame, Target
 from mathmark.papers.formats.building import Builder, frame_called
 from mathmark.papers.formats.latex import vocabulary
+from mathmark.papers.formats.latex.answering import add_blank, enclose, take_answer
+from mathmark.papers.formats.latex.layout import skip_length, take_layout
 from mathmark.papers.formats.latex.numbering import Numbering, list_style
 from mathmark.papers.formats.latex.switches import FOR_MARKERS
-from mathmark.papers.formats.latex.tokens import LENGTH, Stream, Token, Tokens, made, plain, written
+from mathmark.papers.formats.latex.tokens import Stream, Token, Tokens, made, plain, written
 from mathmark.papers.labels import counts_of, label_in, run_in, typed_label
 from mathmark.papers.marks import marks_in_title, without_marks
 from mathmark.papers.text import has_maths, is_task, prose, word_count
 
 _CLOSERS = {"$": "$", "$$": "$$", r"\[": r"\]", r"\(": r"\)"}
 _EMPHASIS = ("textbf", "textit", "emph", "textsc", "underline")
-_SPACE = re.compile(r"\s*=?\s*-?[\d.]*\s*(?:true)?(?:in|cm|mm|pt|em|ex|\\[a-z]+)?")
 
 
 @dataclass(slots=True)
@@ -88,9 +89,9 @@ class Walker:
             return self._end(token)
         elif token.kind == "command":
             used = (
-                self._layout(token)
+                take_layout(token, self._stream, self._out, is_loose=self._is_loose())
                 or self._inline(token)
-                or self._answer(token)
+                or take_answer(token, self._stream, self._out)
                 or (self._is_loose() and self._outline(token))
             )
             self._after_word = self._after_word and not used
@@ -162,7 +163,7 @@ class Walker:
             stream.argument()
         body = stream.body(token)
         if name == FOR_MARKERS and not self._is_loose():
-            self._blank(written(body), BLANK)
+            add_blank(self._out, written(body), BLANK)
         elif name == "proof" and words.HINT.begin(prose(title)):
             stream.push([*made(f"{title}: ", token.place), *body])
         else:
@@ -340,13 +341,13 @@ class Walker:
         elif vocabulary.ITEM.fullmatch(name):
             self._item(token)
         elif name in ("uplevel", "fullwidth"):
-            self._enclose("EnvUplevel", stream.argument(), token)
+            enclose(self._stream, "EnvUplevel", stream.argument(), token)
         elif name in ("par", "\\", "newline", "vskip"):
             self._out.add(token.text if name != "vskip" else "")
             if name == "\\" and (following := stream.ahead(1)) and following[0].text == "[":
                 self._out.add(f"[{written(stream.option())}]")
             if name == "vskip":
-                self._skip_length()
+                skip_length(stream)
             self._out.cut()
             self._out.add(" " * (name in ("par", "newline") and written(stream.ahead(1)).isalpha()))
         elif name in _EMPHASIS:
@@ -400,33 +401,6 @@ class Walker:
             self._out.note(doubt=f"{token.text} may fetch its question from a file, by TeX code that is not run.")
         return True
 
-    def _layout(self, token: Token) -> bool:
-        """Commands that only arrange the page."""
-        stream, name = self._stream, token.name
-        if name in vocabulary.LAYOUT:
-            if vocabulary.LAYOUT[name]:
-                stream.take("*")
-                stream.option()
-            for _ in range(vocabulary.LAYOUT[name]):
-                stream.argument()
-            if name == "multicols":
-                stream.option()
-            if name not in ("noindent", "setlength"):
-                self._cut()
-            if name in vocabulary.PAGE_BREAKS:
-                self._out.note(starts_page=True)
-        elif name in ("hrulefill", "rule") and self._is_loose() and not self._out.has_words() and self._is_a_line(name):
-            self._out.cut()
-            self._out.note(starts_page=True)
-        elif name == "parbox" and self._is_loose():
-            stream.option()
-            stream.argument()
-        elif name in ("itemsep", "parskip", "parindent", "parsep") and self._is_loose():
-            self._skip_length()
-        else:
-            return False
-        return True
-
     def _inline(self, token: Token) -> bool:
         """Commands that number or mark the text around them."""
         stream, name = self._stream, token.name
@@ -446,71 +420,6 @@ class Walker:
         else:
             return False
         return True
-
-    def _is_a_line(self, name: str) -> bool:
-        """Across the page, and so no blank to fill in."""
-        if name == "rule" and re.match(
-            r"(?:\[.*\])?\{[\d.]*\\(?:text|line|column)width", written(self._stream.ahead(12))
-        ):
-            self._stream.option()
-            self._stream.argument()
-            self._stream.argument()
-            return True
-        return name == "hrulefill"
-
-    def _skip_length(self) -> None:
-        length = _SPACE.match(written(self._stream.ahead(8)))
-        left = len(length[0]) if length else 0
-        for token in self._stream if left else ():
-            if (left := left - len(token.text)) <= 0:
-                break
-
-    def _answer(self, token: Token) -> bool:
-        """Commands that hold an answer."""
-        stream, name = self._stream, token.name
-        if name in ("fillin", "answerline", "paren"):
-            if name == "paren" and (following := stream.peek()) and following.kind == "open":
-                return False
-            given = written(stream.option())
-            if name == "fillin":
-                stream.option()
-            self._blank(given, BLANK if name == "fillin" else END_BLANK)
-        elif name == "wordChoice":
-            options = re.findall(r"\\choice(\[correct\])?\{((?:[^{}]|\{[^{}]*\})*)\}", written(stream.argument()))
-            self._out.add(f"[choose: {' / '.join(text for _, text in options)}] ")
-            self._blank(" or ".join(text for is_right, text in options if is_right), NO_BLANK)
-        elif name == "rubric" or vocabulary.holds_an_answer(name):
-            self._answer_command(token)
-        else:
-            return False
-        return True
-
-    def _answer_command(self, token: Token) -> None:
-        option, given = written(self._stream.option()), self._stream.group()
-        kind = "rubric" if token.name == "rubric" else vocabulary.answer_command(token.name)
-        if given is not None and LENGTH.fullmatch(written(given)) and token.name != "answer":
-            given = self._stream.group() or []
-        if given is None:
-            # Like \item, it holds what follows.
-            if not re.search("space|box|line|blank", token.name.lower()):
-                self._cut()
-                self._out.add(f"\\textbf{{{kind.title()}:}}")
-        elif kind != "answer" or any(each.kind == "begin" and each.name in vocabulary.LISTS for each in given):
-            self._enclose("rubric" if kind == "rubric" else "solution", given, token)
-        else:
-            if tolerance := re.search(r"tolerance\s*=\s*([\d.]+)", option):
-                self._out.note(tolerance=tolerance[1])
-            self._blank(written(given), END_BLANK)
-
-    def _enclose(self, name: str, tokens: Tokens, at: Token) -> None:
-        begin, end = made(f"\\begin{{{name}}}\\noindent", at.place), made(f"\\end{{{name}}}", at.place)
-        self._stream.push([*begin, *tokens, *end])
-
-    def _blank(self, answer: str, sign: str) -> None:
-        if answer.strip():
-            self._out.blank(answer.strip(), sign)
-        else:
-            self._out.add(BLANK_LINE if sign == BLANK else "")
 
 
 def _as_paragraphs(cells: Tokens) -> Tokens:

@@ -1,0 +1,55 @@
+"""Commands that only arrange the page."""
+
+import re
+
+from mathmark.papers.formats.building import Builder
+from mathmark.papers.formats.latex import vocabulary
+from mathmark.papers.formats.latex.tokens import Stream, Token, written
+
+_SPACE = re.compile(r"\s*=?\s*-?[\d.]*\s*(?:true)?(?:in|cm|mm|pt|em|ex|\\[a-z]+)?")
+
+
+def take_layout(token: Token, stream: Stream, out: Builder, *, is_loose: bool) -> bool:
+    """Whether it was such a command. A block may end here only if it `is_loose`: in no formula, table or figure."""
+    name = token.name
+    if name in vocabulary.LAYOUT:
+        if vocabulary.LAYOUT[name]:
+            stream.take("*")
+            stream.option()
+        for _ in range(vocabulary.LAYOUT[name]):
+            stream.argument()
+        if name == "multicols":
+            stream.option()
+        if name not in ("noindent", "setlength") and is_loose:
+            out.cut()
+        if name in vocabulary.PAGE_BREAKS:
+            out.note(starts_page=True)
+    elif name in ("hrulefill", "rule") and is_loose and not out.has_words() and _is_a_line(stream, name):
+        out.cut()
+        out.note(starts_page=True)
+    elif name == "parbox" and is_loose:
+        stream.option()
+        stream.argument()
+    elif name in ("itemsep", "parskip", "parindent", "parsep") and is_loose:
+        skip_length(stream)
+    else:
+        return False
+    return True
+
+
+def _is_a_line(stream: Stream, name: str) -> bool:
+    """Across the page, and so no blank to fill in."""
+    if name == "rule" and re.match(r"(?:\[.*\])?\{[\d.]*\\(?:text|line|column)width", written(stream.ahead(12))):
+        stream.option()
+        stream.argument()
+        stream.argument()
+        return True
+    return name == "hrulefill"
+
+
+def skip_length(stream: Stream) -> None:
+    length = _SPACE.match(written(stream.ahead(8)))
+    left = len(length[0]) if length else 0
+    for token in stream if left else ():
+        if (left := left - len(token.text)) <= 0:
+            break
