@@ -13,14 +13,14 @@ Texts: Any = pa.list_(pa.string())
 Numbers: Any = pa.list_(pa.float64())
 
 
-class Table(DataFrameModel):
+class TableSchema(DataFrameModel):
     run_id: str
 
     class Config:
         strict = True
 
 
-class Runs(Table):
+class Runs(TableSchema):
     name: str = Field(nullable=True)
     kind: str = Field(isin=["evaluation", "import", "probe"])
     status: str = Field(isin=["incomplete", "complete"])
@@ -44,7 +44,7 @@ class Runs(Table):
         unique: ClassVar = ["run_id"]
 
 
-class Problems(Table):
+class Problems(TableSchema):
     dataset: str
     problem_id: str
     source_row: int
@@ -82,7 +82,7 @@ class Problems(Table):
         unique: ClassVar = ["dataset", "problem_id"]
 
 
-class Papers(Table):
+class Papers(TableSchema):
     """The marks of a data set that are not on the run's problems."""
 
     dataset: str = Field(unique=True)
@@ -93,7 +93,7 @@ class Papers(Table):
         name = "papers"
 
 
-class UnaskedChoices(Table):
+class UnaskedChoices(TableSchema):
     """The problems under a rule such as "best 3 of 5" that the run did not ask. They are not in `marks_unasked`."""
 
     dataset: str
@@ -106,7 +106,7 @@ class UnaskedChoices(Table):
         name = "unasked_choices"
 
 
-class RejectedRows(Table):
+class RejectedRows(TableSchema):
     source: str
     source_row: int
     reason: str
@@ -116,14 +116,14 @@ class RejectedRows(Table):
         name = "rejected_rows"
 
 
-class InputWarnings(Table):
+class InputWarnings(TableSchema):
     message: str
 
     class Config:
         name = "input_warnings"
 
 
-class Responses(Table):
+class Responses(TableSchema):
     response_id: str = Field(unique=True)
     model: str
     dataset: str
@@ -160,7 +160,7 @@ class Responses(Table):
         return pc.xor(pc.is_null(data.table["response"]), pc.is_null(data.table["error"]))
 
 
-class ToolCalls(Table):
+class ToolCalls(TableSchema):
     response_id: str
     turn: int = Field(ge=0)
     position: int = Field(ge=0)
@@ -173,7 +173,7 @@ class ToolCalls(Table):
         unique: ClassVar = ["response_id", "turn", "position"]
 
 
-class Gradings(Table):
+class Gradings(TableSchema):
     grading_id: str = Field(unique=True)
     scorer: str
     scorer_version: str
@@ -183,7 +183,7 @@ class Gradings(Table):
         name = "gradings"
 
 
-class Verdicts(Table):
+class Verdicts(TableSchema):
     grading_id: str
     response_id: str = Field(unique=True)
     outcome: str = Field(isin=OUTCOMES)
@@ -196,7 +196,7 @@ class Verdicts(Table):
         name = "verdicts"
 
 
-class AnswerGroups(Table):
+class AnswerGroups(TableSchema):
     response_id: str = Field(unique=True)
     answer_group: int = Field(ge=0)
 
@@ -204,7 +204,7 @@ class AnswerGroups(Table):
         name = "answer_groups"
 
 
-class StepChecks(Table):
+class StepChecks(TableSchema):
     response_id: str = Field(unique=True)
     words: int = Field(ge=0)
     steps: int = Field(ge=0)
@@ -221,7 +221,7 @@ class StepChecks(Table):
         name = "step_checks"
 
 
-class StepFindings(Table):
+class StepFindings(TableSchema):
     response_id: str
     step: int = Field(ge=0)
     claim: str
@@ -234,7 +234,7 @@ class StepFindings(Table):
         name = "step_findings"
 
 
-class Judgements(Table):
+class Judgements(TableSchema):
     response_id: str
     judge: str
     status: str = Field(isin=["judged", "unjudged", "call_failed"])
@@ -271,7 +271,7 @@ class Judgements(Table):
         return pc.equal(pc.equal(data.table["status"], "judged"), has_marks)
 
 
-class AuxiliaryCalls(Table):
+class AuxiliaryCalls(TableSchema):
     role: str = Field(isin=["judge", "scorer", "labeller", "reader", "probe"])
     model: str
     about: str
@@ -288,7 +288,7 @@ class AuxiliaryCalls(Table):
         name = "auxiliary_calls"
 
 
-class Reviews(Table):
+class Reviews(TableSchema):
     response_id: str
     reviewer: str
     # Null where an undo leaves the reviewer with no verdict.
@@ -312,7 +312,7 @@ class Reviews(Table):
         unique: ClassVar = ["response_id", "reviewer"]
 
 
-class ReferenceCorrections(Table):
+class ReferenceCorrections(TableSchema):
     dataset: str
     problem_id: str
     label: str
@@ -329,7 +329,7 @@ class ReferenceCorrections(Table):
         name = "reference_corrections"
 
 
-class Metrics(Table):
+class Metrics(TableSchema):
     model: str
     dataset: str
     strategy_name: str = Field(alias="strategy")
@@ -366,7 +366,7 @@ class Metrics(Table):
         unique: ClassVar = ["model", "dataset", "strategy"]
 
 
-class Probes(Table):
+class Probes(TableSchema):
     model: str
     dataset: str
     problem_id: str
@@ -382,4 +382,4 @@ class Probes(Table):
         unique: ClassVar = ["model", "dataset", "problem_id"]
 
 
-TABLES: dict[str, type[Table]] = {table.to_schema().name or "": table for table in Table.__subclasses__()}
+TABLES: dict[str, type[TableSchema]] = {table.to_schema().name or "": table for table in TableSchema.__subclasses__()}

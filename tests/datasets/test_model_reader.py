@@ -6,7 +6,7 @@ import pytest
 
 from mathmark.judging.model_roles import roles_inquiry
 from mathmark.models.spec import ModelSpec
-from mathmark.papers.blocks import Block, Document, Role
+from mathmark.papers.blocks import Block, BlockRole, Document
 from mathmark.papers.corrections import reconciled
 from support.workspace import MODEL, doubler, material_of
 
@@ -77,8 +77,20 @@ def test_roles_that_make_no_paper_are_refused(roles, fault):
 
 
 def test_agreement_settles_a_guess_and_one_difference_is_one_doubt():
-    ours = [Role("question", doubt="?"), Role("unknown"), Role("text"), Role("option"), Role("solution", of=0)]
-    theirs = [Role("question"), Role("cover"), Role("question"), Role("text"), Role("solution")]
+    ours = [
+        BlockRole("question", doubt="?"),
+        BlockRole("unknown"),
+        BlockRole("text"),
+        BlockRole("option"),
+        BlockRole("solution", of=0),
+    ]
+    theirs = [
+        BlockRole("question"),
+        BlockRole("cover"),
+        BlockRole("question"),
+        BlockRole("text"),
+        BlockRole("solution"),
+    ]
     roles = reconciled(Document([Block("Some text", 1, 1)] * 5), ours, theirs, "it")
     assert [(each.kind, bool(each.doubt)) for each in roles] == [
         ("question", False), ("cover", False), ("question", True), ("option", False), ("solution", True),

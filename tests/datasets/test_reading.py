@@ -13,8 +13,8 @@ from mathmark.datasets.sources import save_paper
 from mathmark.datasets.specs import DatasetSpec
 from mathmark.errors import InputError
 from mathmark.files.folders import Folder
-from mathmark.files.rows import Source
-from mathmark.papers.blocks import Role
+from mathmark.files.rows import SourceFile
+from mathmark.papers.blocks import BlockRole
 from mathmark.papers.formats import read_document
 from mathmark.papers.reading import reading_of
 from mathmark.papers.structure import roles_of
@@ -169,9 +169,9 @@ def test_only_a_paper_has_a_reading(tmp_path):
 
 def test_a_reading_follows_the_roles_that_it_is_given(tmp_path):
     path = write_file(tmp_path / "exam.md", "1. $a$?\n\nIt is 3.\n\n2. $b$?")
-    document = read_document(Source(path, path.name), Folder(tmp_path))
+    document = read_document(SourceFile(path, path.name), Folder(tmp_path))
     assert [role.kind for role in roles_of(document)] == ["question", "text", "question"]
-    reading = reading_of(document, [Role("question", marks=2), Role("solution"), Role("unknown")])
+    reading = reading_of(document, [BlockRole("question", marks=2), BlockRole("solution"), BlockRole("unknown")])
     assert [(each.text, each.solution, each.marks) for each in reading.questions] == [("$a$?", "It is 3.", 2)]
     assert [each.line for each in reading.doubts] == [5]
 
@@ -190,7 +190,7 @@ PIECES = [
 def test_any_text_is_read_or_refused_with_a_reason(tmp_path_factory, pieces, suffix):
     path = write_file(tmp_path_factory.getbasetemp() / f"any{suffix}", "".join(pieces))
     try:
-        document = read_document(Source(path, path.name), Folder(path.parent))
+        document = read_document(SourceFile(path, path.name), Folder(path.parent))
     except InputError:
         return
     roles = roles_of(document)

@@ -4,7 +4,7 @@ import pytest
 
 from mathmark.errors import InputError
 from mathmark.files.cells import read_count, read_number, read_verdict
-from mathmark.files.columns import Table, match_columns
+from mathmark.files.columns import FileTable, match_columns
 
 ALIASES = {"question": ("problem",), "reference": ("correct answer", "answer"), "marks": ()}
 
@@ -35,7 +35,7 @@ def test_a_mistaken_choice_lists_what_exists(chosen, message):
 def test_json_keys_may_change_case_or_appear_late(tmp_path):
     rows = [{"problem": "a"}] * 1500 + [{"Problem": "b", "marks": 2}]
     (tmp_path / "a.jsonl").write_text("\n".join(map(json.dumps, rows)))
-    assert list(Table.read(tmp_path / "a.jsonl", ALIASES))[-1].fields == {"question": "b", "marks": "2"}
+    assert list(FileTable.read(tmp_path / "a.jsonl", ALIASES))[-1].fields == {"question": "b", "marks": "2"}
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from mathmark.files.reading import read_rows
-from mathmark.files.rows import Source
+from mathmark.files.rows import SourceFile
 from mathmark.files.sifting import sift
 from mathmark.home import Home
 from support.warehouse import add_run, marked
@@ -72,7 +72,7 @@ def test_rows_are_numbered_as_the_reader_numbers_them(tmp_path, name, encoding, 
     path, out = tmp_path / name, tmp_path / f"out-{name}"
     path.write_bytes("".join([head, *rows]).encode(encoding))
     _, second, _ = read_rows(path, expected=["question", "answer"], encoding=encoding)
-    sift(Source(path, name, frozenset({"question", "answer"}), encoding), out, lambda n, _: n != second.number)
+    sift(SourceFile(path, name, frozenset({"question", "answer"}), encoding), out, lambda n, _: n != second.number)
     assert out.read_bytes() == (head + rows[0] + rows[2]).encode(encoding)
 
 

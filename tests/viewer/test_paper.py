@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from mathmark.datasets.specs import DatasetSpec
 from mathmark.errors import InputError
 from mathmark.home import Home
-from mathmark.papers.blocks import Role
+from mathmark.papers.blocks import BlockRole
 from mathmark.papers.corrections import owners_of, recast
 from mathmark.papers.structure import roles_of
 from mathmark.viewer.correcting import Correcting, Edit
@@ -93,7 +93,13 @@ def test_a_lecturer_corrects_a_paper_and_the_saved_file_reads_back(paper, tmp_pa
     ],
 )
 def test_a_key_at_the_end_follows_its_question(block, kind, kinds, owners):
-    roles = [Role("question"), Role("question"), Role("text", of=1), Role("question"), Role("solution", of=1)]
+    roles = [
+        BlockRole("question"),
+        BlockRole("question"),
+        BlockRole("text", of=1),
+        BlockRole("question"),
+        BlockRole("solution", of=1),
+    ]
     changed = recast(roles, [block], kind)
     assert ([each.kind for each in changed], owners_of(changed)) == (kinds.split(), owners)
 

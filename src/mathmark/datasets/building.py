@@ -16,7 +16,7 @@ from mathmark.datasets.references import has_scattered_boxes, reference_and_solu
 from mathmark.datasets.text import has_diagram, squeezed, standardise, without_diagrams
 from mathmark.errors import InputError
 from mathmark.files.cells import is_blank, read_number, read_text
-from mathmark.files.columns import Record, Table
+from mathmark.files.columns import FileTable, Record
 from mathmark.files.nesting import unpacked
 from mathmark.files.notices import Notices
 from mathmark.grading.tolerance import parse_tolerance
@@ -47,7 +47,7 @@ def rejection(record: Record, reason: object) -> RejectedRow:
     return RejectedRow(record.row.number, str(reason), read_text(record.row.cells))
 
 
-def object_flaw(table: Table, record: Record, fields: Iterable[str]) -> str | None:
+def object_flaw(table: FileTable, record: Record, fields: Iterable[str]) -> str | None:
     """An object has no text that could be asked or compared, and its JSON must not pass for one."""
     for field in fields:
         cell = record.fields.get(field)
@@ -278,7 +278,7 @@ def _marker(
     return "rules" if found["problem_type_source"] == "rule" and labels.asks_for_result(asked) else "judge"
 
 
-def loses_a_problem(table: Table, record: Record, reason: UnusableRow) -> bool:
+def loses_a_problem(table: FileTable, record: Record, reason: UnusableRow) -> bool:
     """False for a stem, a total or another line that asks nothing."""
     if record.row.fault:
         return True

@@ -22,7 +22,7 @@ from mathmark.datasets.specs import FRESH, DatasetSpec, Selection
 from mathmark.errors import InputError, MathmarkError
 from mathmark.files.atomic import published
 from mathmark.files.reading import require_file
-from mathmark.files.rows import Source
+from mathmark.files.rows import SourceFile
 from mathmark.hashing import digest, file_digest
 from mathmark.papers.formats import is_paper
 from mathmark.papers.structure import roles_of
@@ -126,7 +126,7 @@ def _copy(source: str, incoming: Path, raw_dir: Path) -> RawFile:
             f"There is no data set called {source!r}. Give the path of a file on this machine, hf:OWNER/NAME, "
             f"or one of: {', '.join([*NAMED_SETS, FRESH])}."
         )
-    require_file(Source(path, source))
+    require_file(SourceFile(path, source))
     shutil.copyfile(path, incoming)
     return _keep(incoming, path.suffix, source, raw_dir)
 

@@ -81,7 +81,7 @@ class ReplyKey(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Question:
+class PlannedSample:
     """One sample of one problem, to be put to one model in one way."""
 
     model: ModelSpec
@@ -183,7 +183,7 @@ class Plan:
         }
         self.rounds = 1 + max((place for each in self._later_parts.values() for place, _ in each.values()), default=0)
 
-    def questions(self, model: ModelSpec, place: int | None = None) -> Iterator[Question]:
+    def questions(self, model: ModelSpec, place: int | None = None) -> Iterator[PlannedSample]:
         """All of them, or those with this place in their conversation, counted from 0."""
         for dataset, prompter, chosen in self._sets:
             name, samples = dataset_name(dataset), range(self._experiment.samples_of(dataset))
@@ -192,7 +192,7 @@ class Plan:
             for problem in chosen:
                 own_place, earlier = later.get(problem.problem_id, (0, ()))
                 if place in (None, own_place):
-                    yield from (Question(capped, name, prompter, problem, sample, earlier) for sample in samples)
+                    yield from (PlannedSample(capped, name, prompter, problem, sample, earlier) for sample in samples)
 
 
 def _example_source(strategy: Strategy, dataset: DatasetSpec) -> DatasetSpec:

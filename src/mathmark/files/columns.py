@@ -105,7 +105,7 @@ def _is_footer(record: Record) -> bool:
     return has_word
 
 
-class Table:
+class FileTable:
     """Rows under our field names. The top rows are read at once, so a caller can look before it streams."""
 
     def __init__(
@@ -138,7 +138,7 @@ class Table:
         encoding: str = "utf-8",
         sheet: str | None = None,
         shown_as: str | None = None,
-    ) -> "Table":
+    ) -> "FileTable":
         name, chosen = shown_as or str(path), columns or {}
         expected = expected_headers(aliases, chosen)
         rows = partial(read_rows, path, expected=expected, encoding=encoding, sheet=sheet, shown_as=name)

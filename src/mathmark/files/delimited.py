@@ -19,7 +19,7 @@ from mathmark.files.rows import (
     MAX_COLUMNS,
     Cell,
     Row,
-    Source,
+    SourceFile,
     column_names,
     find_header,
 )
@@ -46,7 +46,7 @@ class _Layout:
     headless: bool = False
 
 
-def read_delimited(source: Source) -> Iterator[Row]:
+def read_delimited(source: SourceFile) -> Iterator[Row]:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARACTERS + 1))
     with source.text() as stream:
         layout = _layout(stream.read(_TOP_CHARACTERS), source)
@@ -92,7 +92,7 @@ def read_delimited(source: Source) -> Iterator[Row]:
     notices.warn()
 
 
-def header_and_dialect(source: Source) -> tuple[int, dict[str, Any]]:
+def header_and_dialect(source: SourceFile) -> tuple[int, dict[str, Any]]:
     """For a reader that passes records on as they are. Without a header, the index is that before the first row."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARACTERS + 1))
     with source.text() as stream:
@@ -102,7 +102,7 @@ def header_and_dialect(source: Source) -> tuple[int, dict[str, Any]]:
     return layout.header_index - layout.headless, {"delimiter": layout.separator, "skipinitialspace": layout.spaced}
 
 
-def _layout(top: str, source: Source) -> _Layout | None:
+def _layout(top: str, source: SourceFile) -> _Layout | None:
     if not top.strip():
         return None
     candidates, without_header = [], []
@@ -135,7 +135,7 @@ def _has_decimal_commas(separator: str, top: str) -> bool:
     return separator == ";" and not _DECIMAL_POINT_CELL.search(top)
 
 
-def _records(source: Source, layout: _Layout, notices: Notices) -> Iterator[tuple[int, list[str]]]:
+def _records(source: SourceFile, layout: _Layout, notices: Notices) -> Iterator[tuple[int, list[str]]]:
     """The header and the records below it, numbered as a spreadsheet would show them."""
     parse = partial(csv.reader, delimiter=layout.separator, skipinitialspace=layout.spaced, strict=True)
     padding = re.compile(rf'(?<!")("(?:"")*) +(?=[{re.escape(layout.separator)}\r\n]|\Z)')
@@ -208,7 +208,7 @@ def _shift(record: list[str], whole_rows: list[list[str]], names: list[str]) -> 
     return None
 
 
-def _fitted(record: list[str], width: int, number: int, source: Source) -> list[str]:
+def _fitted(record: list[str], width: int, number: int, source: SourceFile) -> list[str]:
     if any(cell.strip() for cell in record[width:]):
         raise source.error(
             number,

@@ -4,14 +4,14 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from mathmark.files.rows import Source, find_header
+from mathmark.files.rows import SourceFile, find_header
 
 _MIN_EVEN_SHARE = 0.7
 _DATUM = re.compile(r"[-−$]?\d[\d.,/]*|.*[\\$=^].*|(?:\S+\s+){5}.*|.{12,}[?？。].*", re.DOTALL)
 _NUMBERED = re.compile(r"column \d+")
 
 
-def first_data_row(top_rows: Sequence[Sequence[str]], source: Source) -> tuple[float, int] | None:
+def first_data_row(top_rows: Sequence[Sequence[str]], source: SourceFile) -> tuple[float, int] | None:
     """If there is no header: the share of rows that are equally wide, and the index of the first of them."""
     filled = {index: row for index, row in enumerate(top_rows) if any(map(str.strip, row))}
     if not filled or not source.expected:

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from mathmark.files.rows import Row, Source
+from mathmark.files.rows import Row, SourceFile
 
 logger = logging.getLogger(__name__)
 
@@ -26,7 +26,7 @@ class Notices:
             example = str(row) if value is None else f"{row}: {str(value)[:40]!r}"
             self._examples.setdefault(message, []).append(example)
 
-    def add_damage(self, row: Row, source: Source) -> None:
+    def add_damage(self, row: Row, source: SourceFile) -> None:
         for name, what in (row.damaged or {}).items():
             if source.expects(name):
                 message = f"the spreadsheet turned {name!r} into {what}. {_DAMAGE_REMEDY}"

@@ -5,17 +5,17 @@ from pathlib import Path
 
 from mathmark.errors import InputError
 from mathmark.files.delimited import read_delimited
-from mathmark.files.rows import MAX_FILE_BYTES, Row, Source, name_key
+from mathmark.files.rows import MAX_FILE_BYTES, Row, SourceFile, name_key
 from mathmark.files.structured import opens_as_json, read_arrow, read_json, read_parquet
 
 
-def _read_workbook(source: Source) -> Iterator[Row]:
+def _read_workbook(source: SourceFile) -> Iterator[Row]:
     from mathmark.files.workbooks import read_workbook
 
     return read_workbook(source)
 
 
-_SPREADSHEET_READERS: dict[str, Callable[[Source], Iterator[Row]]] = {
+_SPREADSHEET_READERS: dict[str, Callable[[SourceFile], Iterator[Row]]] = {
     ".csv": read_delimited,
     ".tsv": read_delimited,
     ".txt": read_delimited,
@@ -48,7 +48,7 @@ def read_rows(
     `shown_as` is what messages call the file.
     """
     keys = frozenset(map(name_key, expected))
-    source = Source(Path(path).expanduser(), shown_as or str(path), keys, encoding, sheet)
+    source = SourceFile(Path(path).expanduser(), shown_as or str(path), keys, encoding, sheet)
     require_file(source)
     reader = _READERS.get(source.path.suffix.lower())
     if reader in (None, read_delimited) and opens_as_json(source):
@@ -61,7 +61,7 @@ def read_rows(
     return reader(source)
 
 
-def require_file(source: Source) -> None:
+def require_file(source: SourceFile) -> None:
     """Refuse what is missing, unreadable, not a plain file or too large."""
     try:
         size = source.path.stat().st_size

@@ -50,7 +50,7 @@ def header_keys(header: str) -> tuple[str, str]:
 
 
 @dataclass(frozen=True, slots=True)
-class Source:
+class SourceFile:
     """A file to read, with what the user and the caller said about it."""
 
     path: Path
@@ -107,7 +107,7 @@ class Source:
             yield line
 
 
-def find_header(top_rows: Sequence[Sequence[str]], source: Source) -> tuple[tuple[int, ...], int]:
+def find_header(top_rows: Sequence[Sequence[str]], source: SourceFile) -> tuple[tuple[int, ...], int]:
     """The rank and the index of the likeliest header. Ranks compare across separators and sheets."""
 
     def rank(index: int) -> tuple[int, ...]:
@@ -120,7 +120,7 @@ def find_header(top_rows: Sequence[Sequence[str]], source: Source) -> tuple[tupl
     return max(((rank(index), index) for index in range(len(top_rows))), default=((0, 0), 0))
 
 
-def column_names(header: Sequence[str], number: int, source: Source) -> list[str]:
+def column_names(header: Sequence[str], number: int, source: SourceFile) -> list[str]:
     """A distinct name for each column."""
     source.refuse_wide(number, len(header))
     names: dict[str, None] = {}
@@ -132,7 +132,7 @@ def column_names(header: Sequence[str], number: int, source: Source) -> list[str
     return list(names)
 
 
-def choose_table(likeness: Mapping[str, int], kind: str, source: Source) -> str:
+def choose_table(likeness: Mapping[str, int], kind: str, source: SourceFile) -> str:
     """Which of a workbook's sheets, or of a JSON document's lists, holds the rows."""
     if source.sheet is not None:
         for name in sorted(likeness, key=lambda name: name != source.sheet):

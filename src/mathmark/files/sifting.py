@@ -15,7 +15,7 @@ from mathmark.errors import InputError
 from mathmark.files.atomic import output_file
 from mathmark.files.delimited import header_and_dialect
 from mathmark.files.reading import require_file
-from mathmark.files.rows import MAX_DOCUMENT_BYTES, MAX_LINE_CHARACTERS, Source
+from mathmark.files.rows import MAX_DOCUMENT_BYTES, MAX_LINE_CHARACTERS, SourceFile
 from mathmark.files.structured import opens_as_json
 
 # Given a row's number, as `read_rows` counts them, and its content, says whether it stays.
@@ -24,7 +24,7 @@ Keeps = Callable[[int, Any], bool]
 _PARQUET_ROWS = 512
 
 
-def sift(source: Source, out: Path | None, keeps: Keeps, check: Callable[[Path], None] | None = None) -> None:
+def sift(source: SourceFile, out: Path | None, keeps: Keeps, check: Callable[[Path], None] | None = None) -> None:
     """`out` appears whole or not at all. `check` is shown the written file first, and may refuse it."""
     require_file(source)
     write, ending = _format_of(source), _ending(source.path)
@@ -41,7 +41,7 @@ def _ending(path: Path) -> str:
     return "".join(path.suffixes[-2 if path.suffix.lower() == ".gz" else -1 :]).lower()
 
 
-def _format_of(source: Source) -> Callable[[Source, Path | None, Keeps], None]:
+def _format_of(source: SourceFile) -> Callable[[SourceFile, Path | None, Keeps], None]:
     ending = _ending(source.path)
     if ending == ".parquet":
         return _sift_parquet
@@ -55,7 +55,7 @@ def _format_of(source: Source) -> Callable[[Source, Path | None, Keeps], None]:
     raise InputError(f"{source.name}: save the file as .jsonl, .jsonl.gz, .json, .parquet, .csv or .tsv.")
 
 
-def _sift_lines(source: Source, out: Path | None, keeps: Keeps) -> None:
+def _sift_lines(source: SourceFile, out: Path | None, keeps: Keeps) -> None:
     opened: Callable[[Path, str], IO[bytes]] = gzip.open if source.path.suffix.lower() == ".gz" else open  # type: ignore[assignment]
     number = 0
     with ExitStack() as stack:
@@ -70,7 +70,7 @@ def _sift_lines(source: Source, out: Path | None, keeps: Keeps) -> None:
             raise source.error(number + 1, f"the file cannot be unpacked ({error}). Fetch it again.") from None
 
 
-def _parsed(content: bytes, source: Source, number: int) -> Any:
+def _parsed(content: bytes, source: SourceFile, number: int) -> Any:
     try:
         return json.loads(content, strict=False)
     except (ValueError, RecursionError) as error:
@@ -78,7 +78,7 @@ def _parsed(content: bytes, source: Source, number: int) -> Any:
         raise source.error(number, f"it is not UTF-8 JSON ({error}). {remedy}") from None
 
 
-def _sift_array(source: Source, out: Path | None, keeps: Keeps) -> None:
+def _sift_array(source: SourceFile, out: Path | None, keeps: Keeps) -> None:
     source.refuse_past(MAX_DOCUMENT_BYTES, source.path.stat().st_size, "Save it as JSONL, which is streamed.")
     rows = _parsed(source.path.read_bytes(), source, 1)
     kept = [row for number, row in enumerate(rows, 1) if keeps(number, row)]
@@ -86,7 +86,7 @@ def _sift_array(source: Source, out: Path | None, keeps: Keeps) -> None:
         out.write_text(json.dumps(kept, ensure_ascii=False, indent=1), encoding="utf-8", errors="backslashreplace")
 
 
-def _sift_parquet(source: Source, out: Path | None, keeps: Keeps) -> None:
+def _sift_parquet(source: SourceFile, out: Path | None, keeps: Keeps) -> None:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
@@ -103,7 +103,7 @@ def _sift_parquet(source: Source, out: Path | None, keeps: Keeps) -> None:
         raise InputError(f"{source.name} is not readable Parquet ({error}). Fetch or write it again.") from None
 
 
-def _sift_delimited(source: Source, out: Path | None, keeps: Keeps) -> None:
+def _sift_delimited(source: SourceFile, out: Path | None, keeps: Keeps) -> None:
     header_index, dialect = header_and_dialect(source)
     taken: list[str] = []
     with ExitStack() as stack:

@@ -14,7 +14,7 @@ from mathmark.files.rows import (
     MAX_DOCUMENT_BYTES,
     Cell,
     Row,
-    Source,
+    SourceFile,
     choose_table,
 )
 
@@ -29,7 +29,7 @@ _TABLE_SEARCH_DEPTH = 3
 _KEYS_COMPARED = 2000
 
 
-def read_json(source: Source) -> Iterator[Row]:
+def read_json(source: SourceFile) -> Iterator[Row]:
     """One row a line, or one document: the content decides, since both get either suffix."""
     with source.text() as stream:
         top = list(islice((line for line in iter(lambda: stream.readline(2**20), "") if line.strip()), 2))
@@ -42,7 +42,7 @@ def read_json(source: Source) -> Iterator[Row]:
     return _out_of_their_ids(_read_document(source), source)
 
 
-def _out_of_their_ids(rows: Iterator[Row], source: Source) -> Iterator[Row]:
+def _out_of_their_ids(rows: Iterator[Row], source: SourceFile) -> Iterator[Row]:
     """Rows such as {"p1": {...}} and {"p2": "a reply"}, whose only key differs and so is no column."""
     top = []
     for row in islice(rows, _KEYS_COMPARED):
@@ -57,12 +57,12 @@ def _out_of_their_ids(rows: Iterator[Row], source: Source) -> Iterator[Row]:
     yield from chain(top, rows)
 
 
-def opens_as_json(source: Source) -> bool:
+def opens_as_json(source: SourceFile) -> bool:
     with source.path.open("rb") as stream:
         return _JSON_OPENING.match(stream.read(1000)) is not None
 
 
-def parse_json(text: str, source: Source, first_line: int = 1) -> Any:
+def parse_json(text: str, source: SourceFile, first_line: int = 1) -> Any:
     try:
         return DECODER.decode(text)
     except json.JSONDecodeError as error:
@@ -75,7 +75,7 @@ def parse_json(text: str, source: Source, first_line: int = 1) -> Any:
         raise InputError(f"{source.name}, line {first_line}: the JSON is nested too deeply.") from None
 
 
-def as_row(record: Any, number: int, source: Source) -> Row:
+def as_row(record: Any, number: int, source: SourceFile) -> Row:
     if not isinstance(record, dict):
         raise source.error(number, 'a row must be an object, such as {"question": "...", "answer": "..."}.')
     source.refuse_wide(number, len(record))
@@ -104,14 +104,14 @@ def as_cell(value: Any) -> Cell:
     return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
 
 
-def _read_lines(source: Source) -> Iterator[Row]:
+def _read_lines(source: SourceFile) -> Iterator[Row]:
     with source.text() as stream:
         for number, line in enumerate(source.lines(stream), 1):
             if line := line.strip():
                 yield as_row(parse_json(line, source, number), number, source)
 
 
-def _read_document(source: Source) -> Iterator[Row]:
+def _read_document(source: SourceFile) -> Iterator[Row]:
     source.refuse_past(MAX_DOCUMENT_BYTES, source.path.stat().st_size, "Save it as JSONL, one row a line.")
     with source.text() as stream:
         document = parse_json(stream.read(), source)
@@ -122,7 +122,7 @@ def _read_document(source: Source) -> Iterator[Row]:
         yield as_row(record, number, source)
 
 
-def _records(document: dict[str, Any], source: Source) -> list[Any]:
+def _records(document: dict[str, Any], source: SourceFile) -> list[Any]:
     """The rows of a JSON object: under a key, keyed by id, stored by column, or the object itself."""
     if _is_numbered(document):
         # Their own lists, such as a prompt's messages, are no tables.
@@ -178,7 +178,7 @@ def _tables(document: dict[str, Any], depth: int, prefix: str = "") -> Iterator[
             yield from _tables(value, depth - 1, f"{prefix}{key}.")
 
 
-def read_parquet(source: Source) -> Iterator[Row]:
+def read_parquet(source: SourceFile) -> Iterator[Row]:
     import pyarrow.parquet as pq
 
     def batches() -> Iterator[Any]:
@@ -188,7 +188,7 @@ def read_parquet(source: Source) -> Iterator[Row]:
     return _batch_rows(batches(), "Parquet", source)
 
 
-def read_arrow(source: Source) -> Iterator[Row]:
+def read_arrow(source: SourceFile) -> Iterator[Row]:
     """A stream, as the `datasets` library saves it, or a file, which Feather is too."""
     import pyarrow as pa
 
@@ -207,7 +207,7 @@ def read_arrow(source: Source) -> Iterator[Row]:
     return _batch_rows(batches(), "Arrow", source)
 
 
-def _batch_rows(batches: Iterator[Any], kind: str, source: Source) -> Iterator[Row]:
+def _batch_rows(batches: Iterator[Any], kind: str, source: SourceFile) -> Iterator[Row]:
     import pyarrow as pa
 
     number = 0

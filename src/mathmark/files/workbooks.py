@@ -23,7 +23,7 @@ from mathmark.files.rows import (
     MAX_CELL_CHARACTERS,
     MAX_DOCUMENT_BYTES,
     Row,
-    Source,
+    SourceFile,
     choose_table,
     column_names,
     find_header,
@@ -47,7 +47,7 @@ _BROKEN_WORKBOOK = (
 )
 
 
-def read_workbook(source: Source) -> Iterator[Row]:
+def read_workbook(source: SourceFile) -> Iterator[Row]:
     try:
         with zipfile.ZipFile(source.path) as archive:
             unpacked = sum(member.file_size for member in archive.infolist())
@@ -64,7 +64,7 @@ def read_workbook(source: Source) -> Iterator[Row]:
         ) from None
 
 
-def _choose_sheet(workbook: Any, source: Source) -> tuple[Any, int, int]:
+def _choose_sheet(workbook: Any, source: SourceFile) -> tuple[Any, int, int]:
     """The sheet, the index of its header row and 0; or with no header, the index and width of its first row."""
     headers, tops = {}, {}
     for sheet in workbook.worksheets:
@@ -79,7 +79,7 @@ def _choose_sheet(workbook: Any, source: Source) -> tuple[Any, int, int]:
     return workbook[title], headers[title][1], 0
 
 
-def _read_sheet(sheet: Any, header_index: int, headless_width: int, source: Source) -> Iterator[Row]:
+def _read_sheet(sheet: Any, header_index: int, headless_width: int, source: SourceFile) -> Iterator[Row]:
     rows = (row for row in numbered_rows(sheet) if row[0] > header_index)
     if headless_width:
         names = numbered_names(headless_width)

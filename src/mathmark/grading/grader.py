@@ -7,7 +7,7 @@ from mathmark.grading.compare.choices import options_in
 from mathmark.grading.compare.context import Context, Result
 from mathmark.grading.compare.texts import Texts, answers_match
 from mathmark.grading.compare.values import same_value
-from mathmark.grading.find import Reply, read_reply
+from mathmark.grading.find import ReadReply, read_reply
 from mathmark.grading.find.found import Found
 from mathmark.grading.messages import Chat, text_of
 from mathmark.grading.question import Question
@@ -70,7 +70,7 @@ def same_answer(first: str, second: str, question: str | None = None) -> bool:
         return False
 
 
-def _verdict(reference: str | None, reply: Reply, context: Context, cut_off: bool, strict: bool) -> Verdict:
+def _verdict(reference: str | None, reply: ReadReply, context: Context, cut_off: bool, strict: bool) -> Verdict:
     question, found = context.question, reply.found
     if reference is None:
         return missing_reference(found and found.text)

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from mathmark.grading.compare.evaluated import work_left
 from mathmark.grading.compare.relations import is_equality, name_of, stated_values
-from mathmark.grading.find import Reply
+from mathmark.grading.find import ReadReply
 from mathmark.grading.question import Question
 from mathmark.grading.read.answers import answer_tokens, read_answer
 from mathmark.grading.verdict import Verdict, quoted
@@ -25,7 +25,7 @@ _FUNCTIONS = {
 }
 
 
-def strict_verdict(verdict: Verdict, reply: Reply, reference: str, question: Question) -> Verdict:
+def strict_verdict(verdict: Verdict, reply: ReadReply, reference: str, question: Question) -> Verdict:
     if ends_in_thinking(reply.with_thinking):
         return Verdict("no_answer", None, "The reply ends in thinking that is never closed.", rule="strict")
     if reply.found is None or not reply.found.is_stated:

@@ -5,7 +5,7 @@ from pydantic import BaseModel
 from mathmark.errors import InputError
 from mathmark.judging.structured import Inquiry, json_call, object_schema
 from mathmark.models.spec import ModelSpec
-from mathmark.papers.blocks import OPENING_KINDS, Document, Kind, Role
+from mathmark.papers.blocks import OPENING_KINDS, BlockRole, Document, Kind
 from mathmark.papers.corrections import OWNED_KINDS, owners_of
 
 MAX_BLOCKS = 2000
@@ -49,7 +49,7 @@ class _Answer(BaseModel):
     roles: list[_Entry]
 
 
-def roles_inquiry(reader: ModelSpec, document: Document) -> Inquiry[list[Role]]:
+def roles_inquiry(reader: ModelSpec, document: Document) -> Inquiry[list[BlockRole]]:
     """The model is not told what the rules think, or its agreement would settle nothing."""
     count = len(document.blocks)
     if count > MAX_BLOCKS:
@@ -66,13 +66,13 @@ def roles_inquiry(reader: ModelSpec, document: Document) -> Inquiry[list[Role]]:
     return Inquiry(json_call(reader, INSTRUCTIONS, {"blocks": blocks}, _SCHEMA), lambda text: _roles_in(text, count))
 
 
-def _roles_in(text: str, count: int) -> list[Role]:
+def _roles_in(text: str, count: int) -> list[BlockRole]:
     entries = sorted(_Answer.model_validate_json(text).roles, key=lambda entry: entry.block)
     if [entry.block for entry in entries] != list(range(1, count + 1)):
         raise ValueError(f"it must give each block from 1 to {count} exactly once")
     if not any(entry.role == "question" for entry in entries):
         raise ValueError("no block opens a question")
-    roles = [Role(each.role, each.of - 1 if each.of and each.role in OWNED_KINDS else None) for each in entries]
+    roles = [BlockRole(each.role, each.of - 1 if each.of and each.role in OWNED_KINDS else None) for each in entries]
     for index, (role, owner) in enumerate(zip(roles, owners_of(roles), strict=True)):
         if role.kind not in _MEANINGS:
             raise ValueError(f"{role.kind} is not one of the roles")

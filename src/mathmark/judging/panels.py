@@ -28,7 +28,7 @@ SAMPLE_SIGN = " #"
 _COMBINE: dict[PanelRule, Any] = {"mean": fmean, "median": median, "vote": median_low}
 
 
-class Solution(NamedTuple):
+class Submission(NamedTuple):
     problem: Problem
     response: str
     steps: Sequence[str]
@@ -51,7 +51,7 @@ def is_same_model(one: str, other: str) -> bool:
     return first == second
 
 
-def inquiry_about(solution: Solution, judge: ModelSpec, how: JudgeSettings, sample: int = 0) -> Inquiry[Any]:
+def inquiry_about(solution: Submission, judge: ModelSpec, how: JudgeSettings, sample: int = 0) -> Inquiry[Any]:
     problem, response, steps, images, earlier = solution
     if not how.judge_reference:
         problem = replace(problem, reference=None, solution=None, rubric=None)

@@ -12,7 +12,7 @@ _STEPS_BETWEEN_CLOCKS = 2_000
 
 
 @dataclass(slots=True)
-class Budget:
+class WorkBudget:
     """The clock starts at the first check, since reading it costs more than most blocks do."""
 
     left: int
@@ -30,16 +30,16 @@ class Budget:
         self.next_check = max(0, self.left - _STEPS_BETWEEN_CLOCKS)
 
 
-_budget: ContextVar[Budget | None] = ContextVar("budget", default=None)
+_budget: ContextVar[WorkBudget | None] = ContextVar("budget", default=None)
 
 
 @contextmanager
-def limited(steps: int, seconds: float = 10.0) -> Iterator[Budget]:
+def limited(steps: int, seconds: float = 10.0) -> Iterator[WorkBudget]:
     """Raise LimitError once the block has spent `steps`, each about one operation on small fractions.
 
     It is raised at the end even if the block caught it. The CPU `seconds` only guard against work that no one counts.
     """
-    budget = Budget(steps, seconds, max(0, steps - _STEPS_BETWEEN_CLOCKS))
+    budget = WorkBudget(steps, seconds, max(0, steps - _STEPS_BETWEEN_CLOCKS))
     token = _budget.set(budget)
     try:
         yield budget

@@ -71,7 +71,7 @@ class Block:
 
 
 @dataclass(frozen=True, slots=True)
-class Role:
+class BlockRole:
     kind: Kind
     # The number of the block that opens the question or part that it belongs to, where that is not the latest.
     of: int | None = None
@@ -109,7 +109,7 @@ class Doubt:
 
 
 @dataclass(frozen=True, slots=True)
-class Target:
+class Referent:
     """What a cross-reference points at: an equation or a figure with its text, or else a block."""
 
     noun: str = ""
@@ -122,12 +122,12 @@ class Target:
 class Document:
     blocks: list[Block] = field(default_factory=list)
     # Where the format states them. The text is then taken as it stands.
-    roles: list[Role] | None = None
+    roles: list[BlockRole] | None = None
     # The file's name, which may say that it holds solutions.
     name: str = ""
     # The number of the first block that comes from a separate file of solutions.
     solutions_from: int | None = None
-    targets: dict[str, Target] = field(default_factory=dict)
+    targets: dict[str, Referent] = field(default_factory=dict)
     # Pictures that the file holds itself, by the names that its text gives them.
     attached: dict[str, bytes] = field(default_factory=dict)
     doubts: list[Doubt] = field(default_factory=list)

@@ -8,7 +8,7 @@ from mathmark.papers import words
 from mathmark.papers.blocks import Block, Doubt
 from mathmark.papers.labels import label_of
 from mathmark.papers.marks import AMOUNT, amount_of, marks_in, stated_in, with_unit
-from mathmark.papers.outline import Choice, Item, Reading
+from mathmark.papers.outline import BestOf, Item, Reading
 from mathmark.papers.text import prose, sentences
 
 _NUMBER = "|".join([r"(?<![\d.,])\d{1,2}(?![\d%]|[.,]\d)", *(each.pattern for each in words.NUMBERS)])
@@ -115,7 +115,7 @@ def apply_rules(reading: Reading, outside: Sequence[Passage]) -> None:
     versions = [section_of(each, outside, count) for each in outside if _is_a_version(each)]
     if len(versions) > 1 and len(set(map(len, versions))) == 1 and versions[0] and not reading.choices:
         # The nearest rule that there is to a choice between whole papers.
-        reading.choices.append(Choice(len(versions[0]), tuple(n for each in versions for n in each)))
+        reading.choices.append(BestOf(len(versions[0]), tuple(n for each in versions for n in each)))
         unsure.append(next(filter(_is_a_version, outside)).block)
     totals = {total: each.block for each in outside if each.position in (0, count) for total in _totals(each, outside)}
     own = [each.all_marks() for each in reading.questions if not each.bonus]
@@ -123,7 +123,7 @@ def apply_rules(reading: Reading, outside: Sequence[Passage]) -> None:
         chosen = int(max(totals) / own[0])
         if 1 < chosen < len(own):
             reading.choices.append(
-                Choice(chosen, tuple(n for n, each in enumerate(reading.questions) if not each.bonus))
+                BestOf(chosen, tuple(n for n, each in enumerate(reading.questions) if not each.bonus))
             )
             unsure.append(totals.pop(max(totals)))
     bonus = sum(each.marks or 0 for question in reading.questions for each in question.walk() if each.bonus)
@@ -144,14 +144,14 @@ def _take_stated(reading: Reading, block: Block) -> None:
     found, labels = _STATED_RULE.fullmatch(block.text), [each.label for each in reading.questions]
     named = re.split(r",\s*", found[2]) if found else []
     if found and set(named) <= set(labels) and 0 < int(found[1]) <= len(set(named)):
-        reading.choices.append(Choice(int(found[1]), tuple(sorted(set(map(labels.index, named))))))
+        reading.choices.append(BestOf(int(found[1]), tuple(sorted(set(map(labels.index, named))))))
     else:
         reading.doubts.append(
             Doubt.about(block, 'write a choice rule as "best 2 of 3, 4, 5", with questions that exist.')
         )
 
 
-def _rules(passage: Passage, outside: Sequence[Passage], reading: Reading) -> Iterator[tuple[Choice, bool]]:
+def _rules(passage: Passage, outside: Sequence[Passage], reading: Reading) -> Iterator[tuple[BestOf, bool]]:
     """Each rule that a passage may state, and whether it plainly does."""
     questions, size = reading.questions, len(reading.questions)
     for said in _statements(passage):
@@ -182,7 +182,7 @@ def _rules(passage: Passage, outside: Sequence[Passage], reading: Reading) -> It
                 positions, is_mixed = positions[-among:], True
             if 0 < count < len(positions):
                 is_even = len({questions[each].all_marks() for each in positions}) == 1
-                yield Choice(count, tuple(positions)), is_even and not is_mixed
+                yield BestOf(count, tuple(positions)), is_even and not is_mixed
                 break
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
-from mathmark.papers.blocks import BLANK, END_BLANK, MARKERS_KINDS, NO_BLANK, OPENING_KINDS, Document, Kind, Role
+from mathmark.papers.blocks import BLANK, END_BLANK, MARKERS_KINDS, NO_BLANK, OPENING_KINDS, BlockRole, Document, Kind
 from mathmark.papers.text import is_empty
 
 # The kinds of block that belong to a question or a part.
@@ -15,20 +15,20 @@ _ALIKE = {"option": "text", "stem": "text", "layout": "cover", "unknown": "cover
 class _Latest(dict[str, int]):
     """The blocks that open the latest question and parts, while roles are gone through in order."""
 
-    def owner(self, role: Role) -> int | None:
+    def owner(self, role: BlockRole) -> int | None:
         if role.kind not in OWNED_KINDS or role.of is not None:
             return role.of if role.kind in OWNED_KINDS else None
         above = {"part": "question", "stem": "question", "subpart": "part"}.get(role.kind, "any")
         return self.get(above, self.get("question"))
 
-    def passed(self, index: int, role: Role) -> None:
+    def passed(self, index: int, role: BlockRole) -> None:
         if role.kind == "question":
             self.clear()
         if role.kind in OPENING_KINDS:
             self.update({role.kind: index, "any": index})
 
 
-def owners_of(roles: Sequence[Role]) -> list[int | None]:
+def owners_of(roles: Sequence[BlockRole]) -> list[int | None]:
     """For each block, the one that opens the question or part that it belongs to."""
     latest, owners = _Latest(), []
     for index, role in enumerate(roles):
@@ -37,7 +37,9 @@ def owners_of(roles: Sequence[Role]) -> list[int | None]:
     return owners
 
 
-def reconciled(document: Document, by_rules: Sequence[Role], by_model: Sequence[Role], reader: str) -> list[Role]:
+def reconciled(
+    document: Document, by_rules: Sequence[BlockRole], by_model: Sequence[BlockRole], reader: str
+) -> list[BlockRole]:
     """Where the two agree, the rules' guess is settled. Elsewhere the model's role holds, as a doubt."""
     latest, roles = _Latest(), []
     for index, (block, ours, theirs) in enumerate(zip(document.blocks, by_rules, by_model, strict=True)):
@@ -55,14 +57,14 @@ def reconciled(document: Document, by_rules: Sequence[Role], by_model: Sequence[
     return roles
 
 
-def recast(roles: Sequence[Role], chosen: Collection[int], kind: Kind, of: int | None = None) -> list[Role]:
+def recast(roles: Sequence[BlockRole], chosen: Collection[int], kind: Kind, of: int | None = None) -> list[BlockRole]:
     """A question or part that is dropped, or moved to a solution, takes all that belongs to it along."""
     owners, moved = owners_of(roles), set(chosen)
     if kind == "cover" or kind in MARKERS_KINDS:
         for index, owner in enumerate(owners):
             moved |= {index} if owner in moved else set()
     latest = _Latest()
-    changed: list[Role] = []
+    changed: list[BlockRole] = []
     for index, role in enumerate(roles):
         # An owner is named only where it is not the obvious one, so that a split takes the text below it along.
         is_obvious = role.of == latest.owner(replace(role, of=None))
@@ -74,25 +76,25 @@ def recast(roles: Sequence[Role], chosen: Collection[int], kind: Kind, of: int |
             role = replace(role, kind=kind, of=of, label="", doubt="", reach=None)
         elif index in moved:
             stays = of is None and kind in MARKERS_KINDS and role.kind in MARKERS_KINDS
-            role = Role(kind, role.of if stays else of)
+            role = BlockRole(kind, role.of if stays else of)
         # Its question or part is no longer one.
         if role.of is not None and role.of in moved and kind not in OPENING_KINDS:
             heir = owners_of(changed)[role.of]
-            role = Role("cover") if heir is None else replace(role, of=heir)
+            role = BlockRole("cover") if heir is None else replace(role, of=heir)
         changed.append(role)
     return changed
 
 
-def remarked(roles: Sequence[Role], opening: int, marks: float) -> list[Role]:
+def remarked(roles: Sequence[BlockRole], opening: int, marks: float) -> list[BlockRole]:
     changed = [
-        Role("layout") if role.kind == "marks" and owner == opening else role
+        BlockRole("layout") if role.kind == "marks" and owner == opening else role
         for role, owner in zip(roles, owners_of(roles), strict=True)
     ]
     changed[opening] = replace(roles[opening], marks=marks)
     return changed
 
 
-def cut(document: Document, roles: Sequence[Role], index: int, at: int) -> tuple[Document, list[Role]]:
+def cut(document: Document, roles: Sequence[BlockRole], index: int, at: int) -> tuple[Document, list[BlockRole]]:
     """One block as two, which are asked as before until the second gets another role."""
     block, role = document.blocks[index], roles[index]
     head, tail = block.text[:at].rstrip(), block.text[at:].lstrip()
@@ -106,7 +108,7 @@ def cut(document: Document, roles: Sequence[Role], index: int, at: int) -> tuple
     def moved(number: int | None) -> int | None:
         return number + 1 if number is not None and number > index else number
 
-    second = Role("text") if role.kind in OPENING_KINDS else replace(role, label="", doubt="")
+    second = BlockRole("text") if role.kind in OPENING_KINDS else replace(role, label="", doubt="")
     changed = [
         replace(each, of=moved(each.of), reach=each.reach and tuple(n + (n > index) for n in each.reach))
         for each in [*roles[: index + 1], second, *roles[index + 1 :]]

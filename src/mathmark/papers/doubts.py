@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from mathmark.papers import words
 from mathmark.papers.answers import gives_itself_away
-from mathmark.papers.blocks import MARKERS_KINDS, OPENING_KINDS, Block, Document, Doubt, Role
+from mathmark.papers.blocks import MARKERS_KINDS, OPENING_KINDS, Block, BlockRole, Document, Doubt
 from mathmark.papers.labels import counts_of, is_bonus_label, label_of, run_in
 from mathmark.papers.marks import stated_in, with_unit
 from mathmark.papers.outline import Item, Reading
@@ -19,7 +19,7 @@ _CHOICE_OF_PARTS = words.Phrase(
 )
 
 
-def doubts_about(reading: Reading, document: Document, roles: Sequence[Role]) -> Iterator[Doubt]:
+def doubts_about(reading: Reading, document: Document, roles: Sequence[BlockRole]) -> Iterator[Doubt]:
     blocks = document.blocks
     for block, role in zip(blocks, roles, strict=True):
         if role.doubt or (role.kind == "unknown" and not is_empty(block.text)):
@@ -37,7 +37,7 @@ def doubts_about(reading: Reading, document: Document, roles: Sequence[Role]) ->
         yield from _about_solutions(reading, document, roles)
 
 
-def _about_block(block: Block, role: Role) -> str:
+def _about_block(block: Block, role: BlockRole) -> str:
     label = label_of(block)
     if role.kind in _ASKED and block.doubt:
         return block.doubt
@@ -122,7 +122,7 @@ def _about_marks(reading: Reading, blocks: Sequence[Block]) -> Iterator[Doubt]:
             )
 
 
-def _about_solutions(reading: Reading, document: Document, roles: Sequence[Role]) -> Iterator[Doubt]:
+def _about_solutions(reading: Reading, document: Document, roles: Sequence[BlockRole]) -> Iterator[Doubt]:
     """A file that is called a copy with solutions, and in which none was found, has them in its prompts."""
     if not reading.questions or any(each.is_solved() for question in reading.questions for each in question.walk()):
         return

@@ -69,7 +69,7 @@ class Shared:
 
 
 @dataclass(frozen=True, slots=True)
-class Choice:
+class BestOf:
     """Of the questions at these positions, the best `count` count."""
 
     count: int
@@ -80,7 +80,7 @@ class Choice:
 class Reading:
     questions: list[Item] = field(default_factory=list)
     shared: list[Shared] = field(default_factory=list)
-    choices: list[Choice] = field(default_factory=list)
+    choices: list[BestOf] = field(default_factory=list)
     doubts: list[Doubt] = field(default_factory=list)
     # Titles, rules of the exam room and text that got no role.
     left_out: list[Block] = field(default_factory=list)
@@ -95,7 +95,7 @@ class Reading:
         unchosen = (sorted(marks[each] for each in rule.questions)[: -rule.count] for rule in self.choices)
         return round(sum(marks) - sum(map(sum, unchosen)), 6) or None
 
-    def name_of(self, rule: Choice) -> str:
+    def name_of(self, rule: BestOf) -> str:
         return f"best {rule.count} of {', '.join(self.questions[each].label for each in rule.questions)}"
 
     def note(self, message: str, about: str = "") -> None:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from mathmark.papers import answers, choices, doubts, references, words
-from mathmark.papers.blocks import MARKERS_KINDS, OPENING_KINDS, Block, Document, Doubt, Role
+from mathmark.papers.blocks import MARKERS_KINDS, OPENING_KINDS, Block, BlockRole, Document, Doubt
 from mathmark.papers.labels import after, is_bonus_label, label_in, label_of, run_in, unlabelled, without_bonus_label
 from mathmark.papers.marks import amount_of, marks_in, shared_out, stated_in, without_marks
 from mathmark.papers.outline import Item, Reading, Shared
@@ -20,12 +20,12 @@ _LINE_BREAKS = re.compile(
 )
 
 
-def reading_of(document: Document, roles: Sequence[Role]) -> Reading:
+def reading_of(document: Document, roles: Sequence[BlockRole]) -> Reading:
     return _Assembly(document, roles).reading
 
 
 class _Assembly:
-    def __init__(self, document: Document, roles: Sequence[Role]) -> None:
+    def __init__(self, document: Document, roles: Sequence[BlockRole]) -> None:
         self._blocks, self._roles = document.blocks, roles
         self._is_stated = document.roles is not None
         self.reading = reading = Reading(attached=document.attached, doubts=list(document.doubts))
@@ -53,7 +53,7 @@ class _Assembly:
         reading.doubts += doubts.doubts_about(reading, document, roles)
         reading.doubts = sorted(dict.fromkeys(reading.doubts), key=lambda doubt: (doubt.file, doubt.line))
 
-    def _take(self, index: int, block: Block, role: Role) -> None:
+    def _take(self, index: int, block: Block, role: BlockRole) -> None:
         kind, latest = role.kind, self._latest
         named = self._owners.get(role.of) if role.of is not None else None
         if kind in OPENING_KINDS:
@@ -76,7 +76,7 @@ class _Assembly:
             elif kind != "marks":
                 self._add_text(index, item, block)
 
-    def _open(self, index: int, block: Block, role: Role, parent: Item | None) -> None:
+    def _open(self, index: int, block: Block, role: BlockRole, parent: Item | None) -> None:
         frame, typed = block.opens, None if role.label else label_of(block)
         # An included file counts its lines from 1, but rows must stay in the paper's order.
         self._row = block.line if block.line >= self._row else self._row + 1
@@ -117,7 +117,7 @@ class _Assembly:
         item.blanks += block.blanks
         item.tolerance = item.tolerance or block.tolerance
 
-    def _add_for_markers(self, item: Item, block: Block, role: Role) -> None:
+    def _add_for_markers(self, item: Item, block: Block, role: BlockRole) -> None:
         text, gap = block.shown, block.gap or "\n"
         typed = run_in(block.text, is_heading=bool(block.level))
         if typed and not self._is_stated and not (block.opens and block.opens.label):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 from mathmark.papers import words
-from mathmark.papers.blocks import Target
+from mathmark.papers.blocks import Referent
 from mathmark.papers.outline import Item, Reading
 from mathmark.papers.text import MATHS, masked, prose
 
@@ -26,13 +26,13 @@ _GOES_ON = re.compile(r"\((?:[b-h]|ii+|iv|vi*)\) ")
 _MAX_QUOTED = 30
 
 
-def spell_out(reading: Reading, targets: Mapping[str, Target], owners: Mapping[int, Item]) -> None:
+def spell_out(reading: Reading, targets: Mapping[str, Referent], owners: Mapping[int, Item]) -> None:
     r"""Put a number for each \ref, and give each item what it refers to. `owners` has each block's item."""
     questions = reading.questions
     question_of = {item: question for question in questions for item in question.walk()}
-    pointed_at: dict[Item, list[Target]] = {item: [] for item in question_of}
+    pointed_at: dict[Item, list[Referent]] = {item: [] for item in question_of}
 
-    def spelled(text: str, found_targets: list[Target], label: str = "") -> str:
+    def spelled(text: str, found_targets: list[Referent], label: str = "") -> str:
         def number(found: re.Match[str]) -> str:
             target = targets.get(found["key"])
             item = owners.get(target.block) if target and target.block is not None else None

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from mathmark.papers.blocks import Block, Document, Doubt, Kind, PaperError, Role
+from mathmark.papers.blocks import Block, BlockRole, Document, Doubt, Kind, PaperError
 from mathmark.papers.marks import AMOUNT, amount_of
 from mathmark.papers.outline import Item, Reading
 
@@ -72,7 +72,7 @@ def _comment(text: str) -> str:
 
 def read_saved(text: str) -> Document:
     blocks: list[Block] = []
-    roles: list[Role] = []
+    roles: list[BlockRole] = []
     # The blocks that open the latest question and its parts, and the labels that each shared text is for.
     path: list[int] = []
     reaches: dict[int, list[str]] = {}
@@ -91,7 +91,7 @@ def read_saved(text: str) -> Document:
                 for name in ("marks", "tolerance", "flaw")
                 if tag[name]
             }
-            role = Role(
+            role = BlockRole(
                 ("question", "part", "subpart")[min(depth, 2)], path[depth - 1] if depth else None,
                 amount_of(tags["marks"]) if "marks" in tags else None, label=found["number"] or found["part"],
                 bonus="[bonus]" in line, needs_judge="[judge]" in line, flaw=tags.get("flaw", ""),
@@ -99,13 +99,13 @@ def read_saved(text: str) -> Document:
             block = replace(block, text=_TAG.sub("", found["rest"]).strip(), tolerance=tags.get("tolerance", ""))
             path[depth:] = [len(blocks)]
         elif (found := _STEM.fullmatch(line)) and len(found[1]) - 2 <= len(path):
-            role = Role("text", path[len(found[1]) - 3])
+            role = BlockRole("text", path[len(found[1]) - 3])
         elif (found := _SECTION.fullmatch(line)) and path:
-            role = Role(_SECTIONS[found["name"]], path[-1])
+            role = BlockRole(_SECTIONS[found["name"]], path[-1])
             block = replace(block, text=found["rest"].removeprefix(_ESCAPE))
         elif found := _OUTSIDE.fullmatch(line):
             role, path, block = (
-                Role("choice" if found["rule"] else "shared"),
+                BlockRole("choice" if found["rule"] else "shared"),
                 [],
                 replace(block, text=(found["rule"] or "").strip()),
             )
@@ -119,7 +119,9 @@ def read_saved(text: str) -> Document:
             continue
         elif line.strip():
             role, block = (
-                Role("unknown", doubt="it is under no heading that the top of the file explains, and is not asked."),
+                BlockRole(
+                    "unknown", doubt="it is under no heading that the top of the file explains, and is not asked."
+                ),
                 replace(block, text=line),
             )
         else:
@@ -128,6 +130,6 @@ def read_saved(text: str) -> Document:
         roles.append(role)
     starts = {role.label: index for index, role in enumerate(roles) if role.kind == "question"}
     for index, labels in reaches.items():
-        roles[index] = Role("shared", reach=tuple(starts[each] for each in labels if each in starts))
+        roles[index] = BlockRole("shared", reach=tuple(starts[each] for each in labels if each in starts))
         doubts += [Doubt.about(blocks[index], f"there is no question {each}.") for each in labels if each not in starts]
     return Document([replace(each, text=each.text.strip()) for each in blocks], roles, doubts=doubts)

@@ -14,10 +14,10 @@ from mathmark.datasets.specs import FileSpec
 from mathmark.errors import InputError
 from mathmark.experiment.settings import RunSettings
 from mathmark.files.cells import read_number, read_verdict
-from mathmark.files.columns import Record, Table
+from mathmark.files.columns import FileTable, Record
 from mathmark.files.rows import name_key
 from mathmark.home import Home
-from mathmark.judging.panels import SAMPLE_SIGN, Opinion, Solution, combined, inquiry_about, judgement_row
+from mathmark.judging.panels import SAMPLE_SIGN, Opinion, Submission, combined, inquiry_about, judgement_row
 from mathmark.judging.settings import PanelRule
 from mathmark.judging.structured import Inquiry, inquire
 from mathmark.stages.asking import Failures, ask_with_progress, gateway_for
@@ -69,11 +69,11 @@ _REVIEWED = """
 """
 
 
-def read_table(file: FileSpec) -> Table:
-    return Table.read(file.source, _COLUMNS, columns=file.columns, encoding=file.encoding, sheet=file.sheet)
+def read_table(file: FileSpec) -> FileTable:
+    return FileTable.read(file.source, _COLUMNS, columns=file.columns, encoding=file.encoding, sheet=file.sheet)
 
 
-def each_row(table: Table, read: Callable[[Record], T]) -> list[T]:
+def each_row(table: FileTable, read: Callable[[Record], T]) -> list[T]:
     rows = []
     for record in table:
         try:
@@ -106,7 +106,7 @@ def ask_judges(home: Home, settings: RunSettings, inquiries: Sequence[Inquiry[An
 
 
 def rated_in_file(
-    home: Home, settings: RunSettings, table: Table, limit: int | None, seed: int
+    home: Home, settings: RunSettings, table: FileTable, limit: int | None, seed: int
 ) -> tuple[list[Rated], Failures]:
     """With the opinions of the settings' judges, or else those that the file holds."""
     if "marks_given" not in table.columns and "correct" not in table.columns:
@@ -183,7 +183,7 @@ def _opinions(
     return {judge: combined(rows, rule, of_answer=of_answer) for judge, rows in by_judge.items()}
 
 
-def _judges_in(table: Table) -> dict[str, dict[str, str]]:
+def _judges_in(table: FileTable) -> dict[str, dict[str, str]]:
     """By name, each judge's headers. `judge_marks_NAME` is of the judge NAME, and plain `judge_marks` of ""."""
     found: dict[str, dict[str, str]] = defaultdict(dict)
     for field in _JUDGED:
@@ -195,7 +195,7 @@ def _judges_in(table: Table) -> dict[str, dict[str, str]]:
     return found
 
 
-def _read(settings: RunSettings, in_file: dict[str, dict[str, str]], record: Record) -> tuple[Rated, Solution | None]:
+def _read(settings: RunSettings, in_file: dict[str, dict[str, str]], record: Record) -> tuple[Rated, Submission | None]:
     usual = max(OLYMPIAD_SCALE) if has_olympiad_scale(record.text("rubric")) else settings.judge_out_of
     out_of = read_number(record.text("marks")) or usual
 
@@ -224,4 +224,4 @@ def _read(settings: RunSettings, in_file: dict[str, dict[str, str]], record: Rec
         people=people,
         judges=judges,
     )
-    return rated, Solution(problem_of(record, out_of), response, steps_of(response)) if settings.judges else None
+    return rated, Submission(problem_of(record, out_of), response, steps_of(response)) if settings.judges else None

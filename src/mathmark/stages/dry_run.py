@@ -15,14 +15,14 @@ from mathmark.datasets.selection import select
 from mathmark.datasets.sources import dataset_name
 from mathmark.errors import InputError
 from mathmark.experiment.checkpoints import last_served
-from mathmark.experiment.plan import Plan, Question, Sources, fetch_sources
+from mathmark.experiment.plan import Plan, PlannedSample, Sources, fetch_sources
 from mathmark.experiment.settings import Experiment
 from mathmark.experiment.stored import continued_run
 from mathmark.home import Home
 from mathmark.judging.judge import EarlierPart
 from mathmark.judging.model_labels import label_inquiry, open_labels
 from mathmark.judging.model_scorer import equivalence_inquiry
-from mathmark.judging.panels import Solution, inquiry_about
+from mathmark.judging.panels import Submission, inquiry_about
 from mathmark.judging.settings import MAX_JUDGE_SAMPLES
 from mathmark.judging.structured import SAMPLE_STRIDE
 from mathmark.models.gateway import Gateway
@@ -42,7 +42,7 @@ _USUAL_REPLY = "\n\n".join([_USUAL_STEP] * 8)
 _REPLIES_AT_ONCE = 200
 
 # A question, and its reply's text if the cache has all of it.
-_Solved = tuple[Question, str | None]
+_Solved = tuple[PlannedSample, str | None]
 
 
 def estimate_run(home: Home, experiment: Experiment) -> list[dict[str, Any]]:
@@ -50,7 +50,7 @@ def estimate_run(home: Home, experiment: Experiment) -> list[dict[str, Any]]:
     sources = fetch_sources(home, experiment)
     run_id, experiment = continued_run(home, experiment, sources, None, {})
 
-    def asked() -> Iterator[Question]:
+    def asked() -> Iterator[PlannedSample]:
         return (question for model in plan.models for question in plan.questions(model))
 
     with gateway_for(home, experiment, run_id or new_run_id(), last_served(home, experiment, run_id)) as gateway:
@@ -98,7 +98,7 @@ def _problems(
     return problems, to_read
 
 
-def _solved(gateway: Gateway, asked: Iterator[Question]) -> Iterator[_Solved]:
+def _solved(gateway: Gateway, asked: Iterator[PlannedSample]) -> Iterator[_Solved]:
     while some := list(islice(asked, _REPLIES_AT_ONCE)):
         for question, reply in zip(some, gateway.from_cache([each.call() for each in some]), strict=True):
             # With tools, the first turn is not what will be marked.
@@ -126,7 +126,7 @@ def _judge_calls(
         parts = before.get((question.dataset, problem.problem_id), ())
         written = _solved(gateway, (replace(question, problem=part, earlier=()) for part in parts))
         earlier = [EarlierPart.of(each.problem, _USUAL_REPLY if said is None else said) for each, said in written]
-        solution = Solution(problem, text or _USUAL_REPLY, steps, images_of(problem, home.raw), earlier)
+        solution = Submission(problem, text or _USUAL_REPLY, steps, images_of(problem, home.raw), earlier)
         for judge, sample in product(experiment.judges, range(experiment.judge_samples)):
             call = inquiry_about(solution, judge, experiment, sample).call
             yield _standing_in(call, number) if text is None else call

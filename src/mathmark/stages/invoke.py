@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Generator, Iterable, Iterator, Sequence
 
-from mathmark.experiment.plan import Plan, Question, ReplyKey
+from mathmark.experiment.plan import Plan, PlannedSample, ReplyKey
 from mathmark.experiment.settings import Experiment
 from mathmark.hashing import digest
 from mathmark.models.gateway import ReplyStream
@@ -43,7 +43,7 @@ def first_attempts(
     for model in plan.models:
         run.progress.expect(_label(model.title), plan.size // len(plan.models))
 
-    def unasked(model: ModelSpec, place: int) -> Iterator[Question]:
+    def unasked(model: ModelSpec, place: int) -> Iterator[PlannedSample]:
         return (each for each in plan.questions(model, place) if each.key(0).response_id not in stored)
 
     yield from _counted(run, kept)
@@ -94,7 +94,7 @@ def _label(model: str) -> str:
     return f"asking {model}"
 
 
-def _turn(question: Question, attempt: int, said: Sequence[str]) -> Turn:
+def _turn(question: PlannedSample, attempt: int, said: Sequence[str]) -> Turn:
     call, strategy = question.call(said), question.prompter.strategy
     sandbox = strategy.python_sandbox
     session = Session(sandbox, seed=digest([question.problem.full_text, call.sample, attempt])) if sandbox else None
@@ -169,7 +169,7 @@ class _EarlierReplies:
             if row["error"] is None
         }
 
-    def turns(self, questions: Iterable[Question]) -> Iterator[Turn]:
+    def turns(self, questions: Iterable[PlannedSample]) -> Iterator[Turn]:
         """A part that follows a failed call is not asked, and waits with it for a resume."""
         by_last_shard = defaultdict(list)
         for question in questions:

@@ -9,7 +9,7 @@ from typing import Any
 from mathmark.errors import InputError
 from mathmark.hashing import digest
 from mathmark.judging.judge import JUDGE_VERSION, PAPER_VERSION, has_scheme, is_part
-from mathmark.judging.panels import SAMPLE_SIGN, Solution, inquiry_about, is_same_model, judgement_row
+from mathmark.judging.panels import SAMPLE_SIGN, Submission, inquiry_about, is_same_model, judgement_row
 from mathmark.judging.structured import Inquiry, inquire
 from mathmark.models.spec import ModelSpec
 from mathmark.prompts.images import images_of
@@ -65,7 +65,7 @@ def judge(run: RunContext, shards: Sequence[TableFile], panel: dict[str, Any], c
                     continue
                 with_question += 1
                 key, is_corrected = reply["response_id"], (reply["dataset"], reply["problem_id"]) in corrected
-                solution = Solution(problem, reply["response"], steps_of(reply["response"]), (), earlier.get(key, []))
+                solution = Submission(problem, reply["response"], steps_of(reply["response"]), (), earlier.get(key, []))
                 for shard_judge in own:
                     shard_judge.consider(key, solution, is_corrected=is_corrected)
         judges += own
@@ -116,7 +116,7 @@ class _ShardJudge:
         # How many stored judgements are kept though today's prompt would ask more.
         self.outdated = 0
 
-    def consider(self, response_id: str, solution: Solution, *, is_corrected: bool) -> None:
+    def consider(self, response_id: str, solution: Submission, *, is_corrected: bool) -> None:
         problem, _, steps, _, earlier = solution
         asks_more = has_scheme(problem) or bool(earlier)
         version = self._version + (f"-{PAPER_VERSION}-{digest(earlier, 8)}" if asks_more or is_part(problem) else "")

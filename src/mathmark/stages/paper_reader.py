@@ -8,7 +8,7 @@ from mathmark.judging.model_roles import roles_inquiry
 from mathmark.judging.structured import MAX_TRIES, Ask, inquire
 from mathmark.models.records import Reply
 from mathmark.models.spec import ModelSpec
-from mathmark.papers.blocks import Document, Role
+from mathmark.papers.blocks import BlockRole, Document
 from mathmark.papers.corrections import reconciled
 from mathmark.papers.structure import roles_of
 from mathmark.stages.asking import ask_with_progress, gateway_for
@@ -22,7 +22,7 @@ class PaperReader:
         self._model, self._ask = model, ask
         self.replies: list[Reply] = []
 
-    def __call__(self, document: Document) -> list[Role]:
+    def __call__(self, document: Document) -> list[BlockRole]:
         """A saved reading or a quiz states its roles, so no model is asked about it."""
         if self._model is None or document.roles is not None:
             return roles_of(document)
@@ -39,7 +39,7 @@ class PaperReader:
         return reconciled(document, roles_of(document), inquiry.value, title)
 
 
-def roles_outside_a_run(home: Home, settings: PaperReading, document: Document) -> list[Role]:
+def roles_outside_a_run(home: Home, settings: PaperReading, document: Document) -> list[BlockRole]:
     """A run with the same reader then finds its answer in the cache."""
     check_settings(settings)
     require_writable(home)

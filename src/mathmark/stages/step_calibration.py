@@ -10,10 +10,10 @@ from pydantic import TypeAdapter, ValidationError
 from mathmark.errors import InputError
 from mathmark.experiment.settings import RunSettings
 from mathmark.files.cells import read_number
-from mathmark.files.columns import Record, Table
+from mathmark.files.columns import FileTable, Record
 from mathmark.home import Home
 from mathmark.judging.judge import Judgement
-from mathmark.judging.panels import Solution, inquiry_about
+from mathmark.judging.panels import Submission, inquiry_about
 from mathmark.judging.structured import Inquiry
 from mathmark.stages.asking import Failures
 from mathmark.stages.calibration import ask_judges, each_row, problem_of
@@ -23,7 +23,7 @@ _STEPS = TypeAdapter(list[str])
 
 
 class LabelledSolution(NamedTuple):
-    solution: Solution
+    solution: Submission
     # Counted from 0; None when every step is right.
     first_error: int | None
 
@@ -37,7 +37,7 @@ def balanced_sample(solutions: Sequence[LabelledSolution], limit: int | None, se
 
 
 def calibrate_steps(
-    home: Home, settings: RunSettings, table: Table, limit: int | None, seed: int
+    home: Home, settings: RunSettings, table: FileTable, limit: int | None, seed: int
 ) -> tuple[list[dict[str, Any]], Failures]:
     """Each judge's figures, and the calls that failed."""
     if not settings.judges:
@@ -84,5 +84,5 @@ def _labelled(record: Record) -> LabelledSolution:
     index = read_number(record.text("first_error"))
     if index is not None and index not in range(-1, len(steps)):
         raise InputError(f"first_error counts the {len(steps)} steps from 0, and is empty or -1 if none is wrong")
-    solution = Solution(problem_of(record), "\n\n".join(steps), steps)
+    solution = Submission(problem_of(record), "\n\n".join(steps), steps)
     return LabelledSolution(solution, None if index is None or index < 0 else int(index))

@@ -23,7 +23,7 @@ from mathmark.errors import InputError
 from mathmark.experiment.plan import REPLIES_KEY, Sources
 from mathmark.files.columns import expected_headers
 from mathmark.files.notices import unheard
-from mathmark.files.rows import Source, name_key
+from mathmark.files.rows import SourceFile, name_key
 from mathmark.files.sifting import sift
 from mathmark.files.writing import write_rows
 from mathmark.home import Home
@@ -131,7 +131,7 @@ def write_problems(home: Home, run: Run, wanted: Wanted, out: Path) -> str:
             if Counter(hash(each.stem) for each in again.problems if each.stem) != stems:
                 raise InputError(f"These rows of {raw.origin} would lose their stems. Repeat the stem in every row.")
 
-    sift(Source(raw.path, raw.origin, headers, spec.encoding), out, keeps, check)
+    sift(SourceFile(raw.path, raw.origin, headers, spec.encoding), out, keeps, check)
     said = f"Wrote {counts['chosen']:,} of the run's {counts['problems']:,} graded problems to {out}."
     return f"{said} Each is its first row among the replies; --dataset on import gives its own." if is_replies else said
 

@@ -17,7 +17,7 @@ from mathmark.experiment.settings import Transcription
 from mathmark.files.atomic import published
 from mathmark.files.pdfs import UnreadablePdf, page_pictures
 from mathmark.files.reading import require_file
-from mathmark.files.rows import Source
+from mathmark.files.rows import SourceFile
 from mathmark.home import Home
 from mathmark.maths.thinking import visible_text
 from mathmark.models.records import Failure, Message, ModelCall, Reply
@@ -103,7 +103,7 @@ def estimate_transcription(home: Home, pdf: Path, settings: Transcription) -> li
 def _calls(home: Home, pdf: Path, settings: Transcription) -> list[ModelCall]:
     check_settings(settings)
     require_writable(home)
-    source = Source(pdf, str(pdf))
+    source = SourceFile(pdf, str(pdf))
     require_file(source)
     source.refuse_past(MAX_PDF_BYTES, pdf.stat().st_size)
     try:

@@ -24,7 +24,7 @@ from mathmark.datasets.specs import DatasetSpec, Selection
 from mathmark.errors import InputError
 from mathmark.files.notices import unheard
 from mathmark.home import Home
-from mathmark.papers.blocks import OPENING_KINDS, Block, Document, Doubt, Kind, Role
+from mathmark.papers.blocks import OPENING_KINDS, Block, BlockRole, Document, Doubt, Kind
 from mathmark.papers.corrections import OWNED_KINDS, cut, owners_of, recast, remarked
 from mathmark.papers.outline import Item, Reading
 from mathmark.papers.reading import reading_of
@@ -49,7 +49,7 @@ class Edit(BaseModel):
 @dataclass(frozen=True)
 class _Step:
     document: Document
-    roles: list[Role]
+    roles: list[BlockRole]
     reading: Reading
 
 
@@ -130,7 +130,7 @@ class Correcting:
                 "notes": [*reading.notes.items(), *((each, []) for each in dict.fromkeys(found.unfit.values()))],
             }
 
-    def _step(self, document: Document, roles: list[Role]) -> _Step:
+    def _step(self, document: Document, roles: list[BlockRole]) -> _Step:
         return _Step(document, roles, with_table_of_answers(reading_of(document, roles), self._bundle, self._spec))
 
     def _save(self, name: str, overwrite: bool) -> dict[str, Any]:
@@ -152,7 +152,7 @@ class Correcting:
         return self.shown() | {"saved": str(out)}
 
 
-def _edited(step: _Step, edit: Edit) -> tuple[Document, list[Role]]:
+def _edited(step: _Step, edit: Edit) -> tuple[Document, list[BlockRole]]:
     document, roles, chosen = step.document, step.roles, sorted(set(edit.blocks))
     items = {at: item for at, (_, item) in _named(step.reading.questions).items()}
     if not chosen or chosen[0] < 0 or chosen[-1] >= len(roles):

@@ -6,7 +6,7 @@ from pathlib import Path
 from mathmark.datasets.specs import FileSpec
 from mathmark.errors import InputError
 from mathmark.files.cells import read_number, read_verdict
-from mathmark.files.columns import Record, Table
+from mathmark.files.columns import FileTable, Record
 from mathmark.files.writing import write_rows
 from mathmark.home import Home
 from mathmark.warehouse.queries import connect
@@ -117,7 +117,7 @@ def _export(home: Home, run_id: str, out: Path, sql: str, choices: Row) -> int:
 
 def read_sheet(file: FileSpec, reviewer: str | None) -> list[Review]:
     """The rows that have a verdict or marks. `reviewer` stands in where that column is empty."""
-    table = Table.read(file.source, _COLUMNS, columns=file.columns, encoding=file.encoding, sheet=file.sheet)
+    table = FileTable.read(file.source, _COLUMNS, columns=file.columns, encoding=file.encoding, sheet=file.sheet)
     for field in ("run_id", "response_id", *["verdict"] * ("marks" not in table.columns)):
         table.require(field)
     reviews = []

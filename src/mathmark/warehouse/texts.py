@@ -18,7 +18,7 @@ from mathmark.warehouse.parquet import read_file, read_pieces, unless_removed
 from mathmark.warehouse.queries import Parameters, execute, stream
 
 
-class Found(NamedTuple):
+class QueryRows(NamedTuple):
     columns: list[str]
     total: int
     rows: Iterator[Sequence[Any]]
@@ -36,14 +36,16 @@ def reply_texts(
                 yield from (row for row in zip(*piece.to_pydict().values(), strict=True) if row[0] in wanted)
 
 
-def with_responses(home: Home, connection: DuckDBPyConnection, run_id: str, sql: str, parameters: Parameters) -> Found:
+def with_responses(
+    home: Home, connection: DuckDBPyConnection, run_id: str, sql: str, parameters: Parameters
+) -> QueryRows:
     """Run a query on one run that selects `response_id` and `NULL AS response`, and fill the responses in.
 
     A column `reasoning` is filled in too.
     """
     [(total,)] = execute(connection, f"CREATE OR REPLACE TEMP TABLE textless AS {sql}", parameters).fetchall()
     columns = connection.table("textless").columns
-    return Found(columns, total, _filled(home, connection, run_id, columns))
+    return QueryRows(columns, total, _filled(home, connection, run_id, columns))
 
 
 def _filled(home: Home, connection: DuckDBPyConnection, run_id: str, columns: list[str]) -> Iterator[Sequence[Any]]:

@@ -10,7 +10,7 @@ from typing import Any
 from mathmark.datasets.columns.contents import most
 from mathmark.errors import InputError
 from mathmark.files.cells import read_text
-from mathmark.files.columns import Record, Table
+from mathmark.files.columns import FileTable, Record
 from mathmark.files.nesting import unpacked
 from mathmark.files.rows import Cell, name_key
 from mathmark.hashing import digest
@@ -48,7 +48,7 @@ def lettered_count(text: str) -> int:
     return count
 
 
-def read_options(table: Table, *, read_numbers: bool = True) -> None:
+def read_options(table: FileTable, *, read_numbers: bool = True) -> None:
     """Find the options, and turn an answer that is an option's position into its letter."""
     columns = table.columns
     stated = [field for field in STATED if field in columns]
@@ -91,7 +91,7 @@ def _option_text(option: Any) -> Any:
     return option
 
 
-def _find_options(table: Table) -> None:
+def _find_options(table: FileTable) -> None:
     spare = {name_key(header): header for header in table.headers if not table.uses(header)}
     if headers := _option_headers(table, spare):
         use_as_options(table, headers)
@@ -102,7 +102,7 @@ def _find_options(table: Table) -> None:
             table.derive("reference", _letter_of_text)
 
 
-def use_as_options(table: Table, headers: Sequence[str]) -> None:
+def use_as_options(table: FileTable, headers: Sequence[str]) -> None:
     def options(record: Record) -> Cell:
         texts = [read_text(record.cell(header)).strip() for header in headers]
         while texts and not texts[-1]:
@@ -112,7 +112,7 @@ def use_as_options(table: Table, headers: Sequence[str]) -> None:
     table.derive("choices", options, *headers)
 
 
-def _option_headers(table: Table, spare: dict[str, str]) -> list[str]:
+def _option_headers(table: FileTable, spare: dict[str, str]) -> list[str]:
     """A run such as A, B, C, D or choice0, choice1... Plain letters can be a formula's, so the answers must fit."""
     runs: dict[str, dict[int, str]] = defaultdict(dict)
     for key, header in spare.items():
@@ -162,7 +162,7 @@ def _option_count(record: Record) -> int:
     return len(_options(cell)) or lettered_count(read_text(cell))
 
 
-def _first_position(table: Table) -> int | None:
+def _first_position(table: FileTable) -> int | None:
     """0 or 1 where the answers are positions among the options, and None where they are letters or values."""
     answered = [record for record in table.top() if record.text("reference") and _option_count(record)]
     rows = [row for row in answered if (places := _positions(row)) and max(places) <= _option_count(row)]

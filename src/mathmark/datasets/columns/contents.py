@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from mathmark.files.cells import read_text
-from mathmark.files.columns import Table
+from mathmark.files.columns import FileTable
 from mathmark.files.nesting import last_name, unpacked
 from mathmark.files.rows import Cell, header_keys, listed, name_key
 
@@ -20,10 +20,10 @@ _NAME_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _ENDING_CHARACTERS = 60
 
 
-class Column:
+class SampledColumn:
     """A column, or a value inside objects, in a table's first rows. `roles` are those given so far."""
 
-    def __init__(self, table: Table, path: str, roles: Mapping[str, Sequence["Column"]]) -> None:
+    def __init__(self, table: FileTable, path: str, roles: Mapping[str, Sequence["SampledColumn"]]) -> None:
         self._table, self.path, self.roles = table, path, roles
         self.is_inside = path not in table.headers
         self.words = name_words(path)
@@ -40,7 +40,7 @@ class Column:
     def is_beside(self, *names: str) -> bool:
         return not set(map(name_key, names)).isdisjoint(map(name_key, self._table.headers))
 
-    def differs_from(self, other: "Column") -> bool:
+    def differs_from(self, other: "SampledColumn") -> bool:
         return any(own and theirs and own != theirs for own, theirs in zip(self.by_row, other.by_row, strict=True))
 
     @cached_property

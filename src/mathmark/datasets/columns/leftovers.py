@@ -9,14 +9,14 @@ from functools import partial
 from typing import Any
 
 from mathmark.datasets.columns.choices import lettered_count
-from mathmark.datasets.columns.contents import Column, ends_on, is_prose, message_text, most
+from mathmark.datasets.columns.contents import SampledColumn, ends_on, is_prose, message_text, most
 from mathmark.datasets.columns.pictures import holds_pictures
 from mathmark.datasets.labels import LEVEL, is_known_subject
 from mathmark.datasets.references import reference_and_solution
 from mathmark.datasets.text import squeezed
 from mathmark.errors import InputError
 from mathmark.files.cells import read_text
-from mathmark.files.columns import Record, Table
+from mathmark.files.columns import FileTable, Record
 from mathmark.files.rows import listed
 
 logger = logging.getLogger(__name__)
@@ -32,11 +32,11 @@ _MIN_CLASHING_SHARE = 0.3
 
 
 class Leftovers:
-    def __init__(self, table: Table) -> None:
+    def __init__(self, table: FileTable) -> None:
         self._table = table
         # The hub stores a picture as {"bytes": ..., "path": ...}.
         paths = dict.fromkeys(re.sub(r"\.(?:bytes|path)$", "", path) for path in table.unused())
-        columns = [column for path in paths if (column := Column(table, path, {})).filled]
+        columns = [column for path in paths if (column := SampledColumn(table, path, {})).filled]
         self.pictures = [column.path for column in columns if holds_pictures(column)]
         self._columns = [column for column in columns if column.path not in self.pictures]
         self.kept = [column.path for column in self._columns if most(column.filled, _short_text, 0.9)]
@@ -124,7 +124,7 @@ def _repeats(record: Record, path: str) -> bool:
     return any(text in squeezed(read_text(field)) for field in record.fields.values())
 
 
-def _refuse(table: Table, paths: Sequence[str], evidence: str, field: str) -> None:
+def _refuse(table: FileTable, paths: Sequence[str], evidence: str, field: str) -> None:
     if paths:
         raise InputError(
             f"{table.name}: the model would not see {listed(paths)}, which {evidence}. Have it asked with "
@@ -132,7 +132,7 @@ def _refuse(table: Table, paths: Sequence[str], evidence: str, field: str) -> No
         )
 
 
-def _gives_the_facts(table: Table, rows: Sequence[Record], path: str) -> bool:
+def _gives_the_facts(table: FileTable, rows: Sequence[Record], path: str) -> bool:
     """It has numbers and is no solution, and either the question has none or it is a sentence before the question."""
     pairs = [(row, text) for row in rows if (text := message_text(row.cell(path), "user").strip())]
     if not most(pairs, lambda pair: _NUMBER.search(pair[1])) or most(pairs, _states_answer):

@@ -7,24 +7,32 @@ from functools import partial
 from statistics import median
 
 from mathmark.datasets.columns import choices, names
-from mathmark.datasets.columns.contents import TEXT_KEYS, Column, earlier_turns, is_chat, is_prose, message_text, most
+from mathmark.datasets.columns.contents import (
+    TEXT_KEYS,
+    SampledColumn,
+    earlier_turns,
+    is_chat,
+    is_prose,
+    message_text,
+    most,
+)
 from mathmark.datasets.columns.pictures import pictures_of
 from mathmark.datasets.columns.rules import BANK_RULES, REPLY_RULES, TOLERANCE, Rule
 from mathmark.errors import InputError
 from mathmark.files.cells import read_text
-from mathmark.files.columns import Record, Table
+from mathmark.files.columns import FileTable, Record
 from mathmark.files.headless import is_headless
 from mathmark.files.rows import Cell, listed
 
 logger = logging.getLogger(__name__)
 
-Roles = dict[str, list[Column]]
+Roles = dict[str, list[SampledColumn]]
 
 _TEXT_FIELDS = ("question", "reference", "solution", "response")
 _MIN_OPTIONS = 3
 
 
-def resolve_bank(table: Table) -> None:
+def resolve_bank(table: FileTable) -> None:
     roles = _Resolver(table, vital=("question", "reference")).roles(BANK_RULES, by_shape=is_headless(table.headers))
     pictures = [column.path for column in roles.get("images", ())]
     _read_as(table, roles, gaps_from=names.BANK_COLUMNS["reference"])
@@ -39,7 +47,7 @@ def resolve_bank(table: Table) -> None:
     choices.read_options(table)
 
 
-def resolve_replies(table: Table, *, has_dataset: bool) -> None:
+def resolve_replies(table: FileTable, *, has_dataset: bool) -> None:
     roles = _Resolver(table, vital=("response",) if has_dataset else ("response", "reference")).roles(REPLY_RULES)
     _read_as(table, roles, gaps_from=(*names.TRUE_ANSWERS, "label"))
     table.require("response")
@@ -54,7 +62,7 @@ def resolve_replies(table: Table, *, has_dataset: bool) -> None:
 class _Resolver:
     """Two columns that fit a `vital` field equally well stop the read. Any other field then takes neither."""
 
-    def __init__(self, table: Table, vital: Collection[str]) -> None:
+    def __init__(self, table: FileTable, vital: Collection[str]) -> None:
         self._table, self._vital = table, vital
         self._roles: Roles = {}
         self._columns = [self._column(path) for path in (*table.headers, *table.paths)]
@@ -75,10 +83,10 @@ class _Resolver:
                 self._give(rule, found)
         return self._roles
 
-    def _column(self, path: str) -> Column:
-        return Column(self._table, path, self._roles)
+    def _column(self, path: str) -> SampledColumn:
+        return SampledColumn(self._table, path, self._roles)
 
-    def _best(self, rule: Rule) -> list[Column]:
+    def _best(self, rule: Rule) -> list[SampledColumn]:
         offered = self._roles.get(rule.among, []) if rule.among else self._free(inside=rule.inside)
         ranked = [(rank, column) for column in offered if (rank := _rank(rule, column)) and rule.holds(column)]
         if rule.takes_all or not ranked:
@@ -93,11 +101,11 @@ class _Resolver:
             )
         return [] if len(rivals) > 1 and rule.is_guess else [best]
 
-    def _free(self, *, inside: bool) -> list[Column]:
+    def _free(self, *, inside: bool) -> list[SampledColumn]:
         taken = tuple(f"{column.path}." for columns in self._roles.values() for column in columns)
         return [each for each in self._columns if each.is_inside == inside and not f"{each.path}.".startswith(taken)]
 
-    def _give(self, rule: Rule, found: list[Column]) -> None:
+    def _give(self, rule: Rule, found: list[SampledColumn]) -> None:
         held = self._roles.get(rule.field, [])
         if rule.takes_all:
             self._roles[rule.field] = [*held, *found]
@@ -110,7 +118,7 @@ class _Resolver:
                 message = "%s: %r was taken for the %s. --column %s=HEADER picks another."
                 logger.warning(message, self._table.name, found[0].path, rule.field, rule.field)
 
-    def _text_in(self, column: Column, field: str) -> Column:
+    def _text_in(self, column: SampledColumn, field: str) -> SampledColumn:
         """The column or, if it holds objects, the value in them that is the field's text."""
         # A reply in JSON is still the model's text.
         is_text = field == "response" and not most(column.filled, lambda cell: isinstance(cell, dict))
@@ -146,7 +154,7 @@ class _Resolver:
         logger.warning("%s has no header row. From row %d on, it was read as: %s.", table.name, first, reading)
 
 
-def _rank(rule: Rule, column: Column) -> tuple[int, ...] | None:
+def _rank(rule: Rule, column: SampledColumn) -> tuple[int, ...] | None:
     """None if the column's name does not suit the rule. The lowest rank is the best."""
     if rule.names:
         place = column.place_among(rule.names)
@@ -156,7 +164,7 @@ def _rank(rule: Rule, column: Column) -> tuple[int, ...] | None:
     return (0,) if rule.among or (is_like and column.words.isdisjoint(rule.unlike.split()) and is_offered) else None
 
 
-def _is_usual_shape(question: Column, options: Sequence[Column], answer: Column) -> bool:
+def _is_usual_shape(question: SampledColumn, options: Sequence[SampledColumn], answer: SampledColumn) -> bool:
     if options:
         return len(options) >= _MIN_OPTIONS and most(answer.by_row, choices.LETTER.fullmatch, 0.9)
     is_shorter = median(map(len, answer.by_row)) < median(map(len, question.by_row))
@@ -165,7 +173,7 @@ def _is_usual_shape(question: Column, options: Sequence[Column], answer: Column)
     return (is_shorter or most(answer.by_row, re.compile(r"####|\\boxed").search)) and not is_cut
 
 
-def _read_as(table: Table, roles: Roles, gaps_from: Sequence[str]) -> None:
+def _read_as(table: FileTable, roles: Roles, gaps_from: Sequence[str]) -> None:
     """Have the table's records follow the roles."""
     table.columns = {field: columns[0].path for field, columns in roles.items()}
     for field, columns in roles.items():
@@ -178,7 +186,7 @@ def _read_as(table: Table, roles: Roles, gaps_from: Sequence[str]) -> None:
     if "question" in roles and "stem" not in table.chosen and any(map(is_chat, roles["question"][0].filled)):
         table.derive("earlier turns", lambda record: earlier_turns(record.fields.get("question", "")))
     for reference in roles.get("reference", ()):
-        spare = [Column(table, header, roles) for header in table.headers if not table.uses(header)]
+        spare = [SampledColumn(table, header, roles) for header in table.headers if not table.uses(header)]
         # AGIEval has a `label` where a row has options and an `answer` where it has none, but never both.
         for other in spare if "reference" not in table.chosen else ():
             if other.is_called(*gaps_from) and not any(map(all, zip(reference.cells, other.cells, strict=True))):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from mathmark.datasets import labels
 from mathmark.datasets.columns import names
-from mathmark.datasets.columns.contents import Column, ends_on, is_chat, is_prose, message_text, most
+from mathmark.datasets.columns.contents import SampledColumn, ends_on, is_chat, is_prose, message_text, most
 from mathmark.datasets.columns.names import BANK_COLUMNS, IMPORT_COLUMNS, PROBLEM_COLUMNS, SHORT_FOR_QUESTION
 from mathmark.datasets.columns.pictures import holds_pictures
 from mathmark.datasets.references import reference_and_solution, same_reference, says_none
@@ -42,7 +42,7 @@ class Rule:
     # A guess needs one word from each of these in the name, and none from `unlike`.
     like: tuple[str, ...] = ()
     unlike: str = f"{_ABOUT} {_ANOTHER}"
-    holds: Callable[[Column], object] = lambda column: True
+    holds: Callable[[SampledColumn], object] = lambda column: True
     # It looks at the values inside objects, or at the columns that have this other role, in place of the free ones.
     inside: bool = False
     among: str = ""
@@ -54,46 +54,46 @@ class Rule:
         return not (self.names or self.among)
 
 
-def _prose(words: int = 5) -> Callable[[Column], bool]:
+def _prose(words: int = 5) -> Callable[[SampledColumn], bool]:
     return lambda column: most(column.texts, lambda text: is_prose(text, words) or "\\boxed" in text)
 
 
-def _questions(column: Column) -> bool:
+def _questions(column: SampledColumn) -> bool:
     return not most(column.texts, _LABEL.fullmatch, 0.999)
 
 
-def _labels(column: Column) -> bool:
+def _labels(column: SampledColumn) -> bool:
     return any(map(_LABEL.fullmatch, column.texts))
 
 
-def _varied_prose(column: Column) -> bool:
+def _varied_prose(column: SampledColumn) -> bool:
     return _prose(2)(column) and len(set(column.texts)) >= min(2, len(column.texts))
 
 
-def _short(column: Column) -> bool:
+def _short(column: SampledColumn) -> bool:
     return not column.is_called(*SHORT_FOR_QUESTION) or all(len(text) <= _MAX_LABEL_CHARACTERS for text in column.texts)
 
 
-def _setting(column: Column) -> bool:
+def _setting(column: SampledColumn) -> bool:
     """Sentences, or a table's lines."""
     texts = [message_text(cell, "user") for cell in column.filled if not isinstance(cell, dict)]
     return most(texts, lambda text: "\n" in text or is_prose(text, 3))
 
 
-def _subjects(column: Column) -> bool:
+def _subjects(column: SampledColumn) -> bool:
     return most(column.texts, labels.is_known_subject)
 
 
-def _units(column: Column) -> bool:
+def _units(column: SampledColumn) -> bool:
     """Of measurement, and not of a course."""
     return not (column.is_called("unit", "units") and (_subjects(column) or most(column.texts, _COURSE_UNIT.fullmatch)))
 
 
-def _true_or_false(column: Column) -> bool:
+def _true_or_false(column: SampledColumn) -> bool:
     return most(column.texts, lambda text: text.lower().lstrip("[").startswith(("true", "false")), 0.999)
 
 
-def _answers(column: Column) -> bool:
+def _answers(column: SampledColumn) -> bool:
     """And not verdicts. C can be "correct", but beside an A or a B it is an option."""
     texts = column.texts
     if not {"A", "B", "D", *(("2", "3") if "choices" in column.roles else ())}.isdisjoint(texts):
@@ -101,17 +101,17 @@ def _answers(column: Column) -> bool:
     return not all(map(_SHARE.fullmatch, texts)) and not most(texts, lambda text: text in VERDICTS or text.isalpha())
 
 
-def _answers_called_correct(column: Column) -> bool:
+def _answers_called_correct(column: SampledColumn) -> bool:
     """Where the reply has a column of its own, an "answer" is the reference, and "correct" may be a count."""
     has_reply = "response" in column.roles or "extract" in column.roles
     return _answers(column) and not (has_reply and column.is_beside(*names.ANSWERS))
 
 
-def _solutions(column: Column) -> bool:
+def _solutions(column: SampledColumn) -> bool:
     return most(column.texts, lambda text: is_prose(text, 2) or "\\" in text or says_none(text))
 
 
-def _source_of_extract(column: Column) -> bool:
+def _source_of_extract(column: SampledColumn) -> bool:
     """It ends on the extracted answer. So does a true solution, unless that answer is wrong."""
     if "extract" not in column.roles or not _prose(3)(column):
         return False
@@ -132,7 +132,7 @@ def _named(columns: dict[str, tuple[str, ...]], *fields: str) -> list[Rule]:
     return [Rule(field, spelled[field], holds=_HOLDS.get(field, lambda column: True)) for field in fields]
 
 
-_HOLDS: dict[str, Callable[[Column], object]] = {
+_HOLDS: dict[str, Callable[[SampledColumn], object]] = {
     "question": _questions,
     "row": _short,
     "unit": _units,
@@ -147,7 +147,7 @@ _DETAILS = ("rubric", "marks", "tolerance", "unit", "choices", "marked_by", "lev
 
 
 def _of_problems(columns: dict[str, tuple[str, ...]]) -> list[Rule]:
-    def beside(*question: str) -> Callable[[Column], bool]:
+    def beside(*question: str) -> Callable[[SampledColumn], bool]:
         return lambda column: any(each.is_called(*question) for each in column.roles.get("question", ()))
 
     return [

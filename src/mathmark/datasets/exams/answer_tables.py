@@ -5,14 +5,14 @@ import re
 from mathmark.datasets.columns.names import PROBLEM_COLUMNS
 from mathmark.datasets.records import RawFile
 from mathmark.errors import InputError
-from mathmark.files.columns import Table
+from mathmark.files.columns import FileTable
 from mathmark.papers.answers import settle
 from mathmark.papers.marks import marks_in_title
 from mathmark.papers.outline import Reading
 
 
 def add_answers(reading: Reading, file: RawFile, encoding: str) -> None:
-    table = Table.read(file.path, PROBLEM_COLUMNS, encoding=encoding, shown_as=file.origin)
+    table = FileTable.read(file.path, PROBLEM_COLUMNS, encoding=encoding, shown_as=file.origin)
     numbering = next((field for field in ("id", "row", "question") if field in table.columns), "id")
     table.require(numbering)
     if not table.columns.keys() & {"solution", "rubric"}:

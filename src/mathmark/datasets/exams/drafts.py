@@ -10,7 +10,7 @@ from mathmark.papers.references import leans_on_earlier_parts
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Draft:
+class ItemDraft:
     # With the solution and the rubric that it takes from the question above it.
     item: Item
     path: tuple[Item, ...]
@@ -33,7 +33,7 @@ class Draft:
         return f"{self.path[0].label} {self.part}".strip()
 
 
-def drafts_of(reading: Reading) -> Iterator[Draft]:
+def drafts_of(reading: Reading) -> Iterator[ItemDraft]:
     for position, question in enumerate(reading.questions):
         shared = "\n\n".join(each.text for each in reading.shared if position in each.questions)
         own = list(_cut((question,), ""))
@@ -41,14 +41,14 @@ def drafts_of(reading: Reading) -> Iterator[Draft]:
             yield _with_context(replace(draft, shared=shared, position=position), own[:index])
 
 
-def _cut(path: tuple[Item, ...], stem: str) -> Iterator[Draft]:
+def _cut(path: tuple[Item, ...], stem: str) -> Iterator[ItemDraft]:
     """Parts that have one undivided solution are asked as one question."""
     item = path[-1]
     if not item.parts or (item.is_solved() and not item.has_solved_part()):
-        yield Draft(item=item, path=path, stem=stem, question=item.whole_text(), marks=item.all_marks())
+        yield ItemDraft(item=item, path=path, stem=stem, question=item.whole_text(), marks=item.all_marks())
         return
     if item.asks_itself():
-        yield Draft(item=replace(item, parts=[]), path=path, stem=stem, question=item.text, marks=item.marks)
+        yield ItemDraft(item=replace(item, parts=[]), path=path, stem=stem, question=item.text, marks=item.marks)
     stem = "\n\n".join(filter(None, [stem, item.text, item.closing]))
     for part in item.parts:
         stem = f"{stem}\n\n{part.lead_in}".strip()
@@ -58,7 +58,7 @@ def _cut(path: tuple[Item, ...], stem: str) -> Iterator[Draft]:
         yield from _cut((*path, own), stem)
 
 
-def _with_context(draft: Draft, earlier: Sequence[Draft]) -> Draft:
+def _with_context(draft: ItemDraft, earlier: Sequence[ItemDraft]) -> ItemDraft:
     earlier, context = earlier[:MAX_CONTEXT_PARTS], ""
     if earlier and leans_on_earlier_parts(draft.question, draft.stem, [each.question for each in earlier]):
         context = earlier_parts(_labelled(each, draft) for each in earlier)
@@ -72,7 +72,7 @@ def _with_context(draft: Draft, earlier: Sequence[Draft]) -> Draft:
     return replace(draft, context=context)
 
 
-def _labelled(earlier: Draft, later: Draft) -> str:
+def _labelled(earlier: ItemDraft, later: ItemDraft) -> str:
     """An earlier part with its label, and with the text above it that the later part does not share."""
     above = [each for each in earlier.stem.split("\n\n") if each not in later.stem]
     return "\n".join([*above, f"{earlier.part} {earlier.question}"])

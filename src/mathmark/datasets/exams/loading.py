@@ -10,7 +10,7 @@ from typing import Any
 from mathmark.datasets.building import ProblemBuilder, UnusableRow, rejection
 from mathmark.datasets.bundles import Bundle
 from mathmark.datasets.exams.answer_tables import add_answers
-from mathmark.datasets.exams.drafts import Draft, drafts_of
+from mathmark.datasets.exams.drafts import ItemDraft, drafts_of
 from mathmark.datasets.pictures import Pictures, without_pictures
 from mathmark.datasets.records import Problem, ProblemSet
 from mathmark.datasets.specs import DatasetSpec
@@ -19,8 +19,8 @@ from mathmark.errors import InputError
 from mathmark.files.atomic import published
 from mathmark.files.columns import Record
 from mathmark.files.notices import Notices
-from mathmark.files.rows import Row, Source
-from mathmark.papers.blocks import Document, Role
+from mathmark.files.rows import Row, SourceFile
+from mathmark.papers.blocks import BlockRole, Document
 from mathmark.papers.formats import is_paper, read_document
 from mathmark.papers.outline import Reading
 from mathmark.papers.reading import reading_of
@@ -32,14 +32,16 @@ logger = logging.getLogger(__name__)
 _NAMED_AT_MOST = 8
 
 # Gives each block its role: the rules, or a model.
-Reader = Callable[[Document], list[Role]]
+Reader = Callable[[Document], list[BlockRole]]
 
 
 def document_of(bundle: Bundle, spec: DatasetSpec) -> Document:
     """The paper's blocks, and then those of its file of solutions, unless that is a table."""
-    document = read_document(Source(bundle.source.path, bundle.source.origin, encoding=spec.encoding), bundle.folder)
+    document = read_document(
+        SourceFile(bundle.source.path, bundle.source.origin, encoding=spec.encoding), bundle.folder
+    )
     if (apart := bundle.solutions) and is_paper(apart.source.path):
-        key = read_document(Source(apart.source.path, apart.source.origin, encoding=spec.encoding), apart.folder)
+        key = read_document(SourceFile(apart.source.path, apart.source.origin, encoding=spec.encoding), apart.folder)
         document.solutions_from = len(document.blocks)
         document.blocks += [replace(each, file=each.file or key.name) for each in key.blocks]
         document.doubts += [replace(each, file=each.file or key.name) for each in key.doubts]
@@ -125,7 +127,7 @@ def _refusal(name: str, reading: Reading, spec: DatasetSpec) -> str | None:
     )
 
 
-def _record(draft: Draft, reading: Reading) -> Record:
+def _record(draft: ItemDraft, reading: Reading) -> Record:
     item, stem = draft.item, [draft.shared, draft.stem]
     solution = without_pictures(item.solution, "[a picture, not shown]")
     if solution != item.solution:
@@ -145,7 +147,7 @@ def _record(draft: Draft, reading: Reading) -> Record:
     return Record(Row(item.line, {**cells}), {**cells})
 
 
-def _build(builder: ProblemBuilder, record: Record, draft: Draft, taken: dict[str, int]) -> Problem:
+def _build(builder: ProblemBuilder, record: Record, draft: ItemDraft, taken: dict[str, int]) -> Problem:
     if draft.item.flaw:
         raise UnusableRow(draft.item.flaw)
     context = "" if record.text("stem") else draft.context

@@ -2,17 +2,17 @@
 
 from math import isqrt
 
-from mathmark.datasets.fresh.drafts import Dice, Draft
+from mathmark.datasets.fresh.drafts import Dice, FreshProblem
 from mathmark.datasets.fresh.notation import chain, combination, operand, over, polynomial, times, total
 
 
-def linear_equation(dice: Dice) -> Draft:
+def linear_equation(dice: Dice) -> FreshProblem:
     letter = dice.pick("xynmt")
     a, root = dice.between(2, 9), dice.between(1, 12)
     (b,) = dice.nonzero(1, 20)
     if a * root + b < 0:
         b = -b
-    return Draft(
+    return FreshProblem(
         f"Solve ${combination([(a, letter), (b, '')])} = {a * root + b}$ for ${letter}$.",
         [
             f"Move the constant: {chain(f'{a}{letter}', total([a * root + b, -b]), a * root)}.",
@@ -22,7 +22,7 @@ def linear_equation(dice: Dice) -> Draft:
     )
 
 
-def linear_system(dice: Dice) -> Draft | None:
+def linear_system(dice: Dice) -> FreshProblem | None:
     a, c = dice.several(2, 1, 7)
     b, d = dice.nonzero(2, 7)
     x, y = dice.nonzero(2, 12)
@@ -31,7 +31,7 @@ def linear_system(dice: Dice) -> Draft | None:
         return None
     first = f"{combination([(a, 'x'), (b, 'y')])} = {a * x + b * y}"
     second = f"{combination([(c, 'x'), (d, 'y')])} = {c * x + d * y}"
-    return Draft(
+    return FreshProblem(
         f"If ${first}$ and ${second}$, what is $xy$?",
         [
             f"Eliminate $y$ to get ${combination([(determinant, 'x')])} = {determinant * x}$.",
@@ -42,13 +42,13 @@ def linear_system(dice: Dice) -> Draft | None:
     )
 
 
-def arithmetic_series(dice: Dice) -> Draft:
+def arithmetic_series(dice: Dice) -> FreshProblem:
     start, step = dice.between(-30, 50), dice.nonzero(1, 12)[0]
     i = dice.between(2, 9)
     j, n = i + dice.between(2, 11), dice.between(21, 80)
     early, late, last = (start + step * (k - 1) for k in (i, j, n))
     result = n * (start + last) // 2
-    return Draft(
+    return FreshProblem(
         f"An arithmetic sequence $a_1, a_2, \\ldots$ has $a_{{{i}}} = {early}$ and $a_{{{j}}} = {late}$. "
         f"Find the sum of its first {n} terms.",
         [
@@ -60,14 +60,14 @@ def arithmetic_series(dice: Dice) -> Draft:
     )
 
 
-def parabola_chord(dice: Dice) -> Draft | None:
+def parabola_chord(dice: Dice) -> FreshProblem | None:
     b, c, slope, height = dice.nonzero(4, 9)
     p, q = b - slope, c - height
     gap = p * p - 4 * q
     if gap <= 0 or p == 0:
         return None
     result = gap * (1 + slope * slope)
-    return Draft(
+    return FreshProblem(
         f"The line $y = {polynomial([slope, height])}$ meets the parabola $y = {polynomial([1, b, c])}$ "
         "at the points $A$ and $B$. Find $AB^2$.",
         [
@@ -79,7 +79,7 @@ def parabola_chord(dice: Dice) -> Draft | None:
     )
 
 
-def floor_root_sum(dice: Dice) -> Draft:
+def floor_root_sum(dice: Dice) -> FreshProblem:
     first, last = dice.between(10, 200), dice.between(400, 3000)
     working = [
         r"With $m = \lfloor \sqrt{n} \rfloor$, each $j$ from 1 to $m$ is counted once for every $k$ from "
@@ -93,7 +93,7 @@ def floor_root_sum(dice: Dice) -> Draft:
         formula = f"{times(m, n + 1)} - {over(times(m, m + 1, 2 * m + 1), 6)}"
         working.append(f"For $n = {n}$ this is {chain(formula, sums[-1])}.")
     result = sums[0] - sums[1]
-    return Draft(
+    return FreshProblem(
         rf"Compute $\sum_{{k={first}}}^{{{last}}} \lfloor \sqrt{{k}} \rfloor$.",
         [*working, f"The difference is {chain(f'{sums[0]} - {sums[1]}', result)}."],
         result,

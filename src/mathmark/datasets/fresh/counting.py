@@ -3,7 +3,7 @@
 from fractions import Fraction
 from math import comb
 
-from mathmark.datasets.fresh.drafts import Dice, Draft
+from mathmark.datasets.fresh.drafts import Dice, FreshProblem
 from mathmark.datasets.fresh.notation import chain, choose, combination, listed, over, point, times
 
 PAIRINGS = (
@@ -18,10 +18,10 @@ PAIRINGS = (
 )
 
 
-def one_of_each(dice: Dice) -> Draft:
+def one_of_each(dice: Dice) -> FreshProblem:
     opening, firsts, seconds, first, second = dice.pick(PAIRINGS)
     m, n = dice.several(2, 2, 20)
-    return Draft(
+    return FreshProblem(
         f"{opening} {m} different {firsts} and {n} different {seconds}. "
         f"In how many ways can you choose one {first} and one {second}?",
         [f"Each {first} goes with each {second}, which makes {chain(times(m, n), m * n)} choices."],
@@ -29,12 +29,12 @@ def one_of_each(dice: Dice) -> Draft:
     )
 
 
-def committee(dice: Dice) -> Draft:
+def committee(dice: Dice) -> FreshProblem:
     first, second = dice.distinct(2, ("teachers", "students", "parents", "doctors", "nurses", "engineers"))
     m, n = dice.several(2, 5, 14)
     j, k = dice.several(2, 2, 4)
     result = comb(m, j) * comb(n, k)
-    return Draft(
+    return FreshProblem(
         f"A committee of {j} {first} and {k} {second} is chosen from {m} {first} and {n} {second}. "
         "How many different committees are possible?",
         [
@@ -46,11 +46,11 @@ def committee(dice: Dice) -> Draft:
     )
 
 
-def same_colour(dice: Dice) -> Draft:
+def same_colour(dice: Dice) -> FreshProblem:
     counts, drawn = dice.several(3, 4, 16), dice.between(2, 4)
     marbles = listed([f"{n} {colour}" for n, colour in zip(counts, ("red", "green", "blue"), strict=True)])
     alike, draws = sum(comb(n, drawn) for n in counts), comb(sum(counts), drawn)
-    return Draft(
+    return FreshProblem(
         f"A bag holds {marbles} marbles. If {drawn} are drawn at random without replacement, what is the "
         "probability that they all have the same colour? Give a fraction in lowest terms.",
         [
@@ -62,7 +62,7 @@ def same_colour(dice: Dice) -> Draft:
     )
 
 
-def paths_avoiding_points(dice: Dice) -> Draft:
+def paths_avoiding_points(dice: Dice) -> FreshProblem:
     width, height = dice.several(2, 5, 10)
     xs, ys = sorted(dice.distinct(2, range(1, width))), sorted(dice.distinct(2, range(1, height)))
     near, far = zip(xs, ys, strict=True)
@@ -76,7 +76,7 @@ def paths_avoiding_points(dice: Dice) -> Draft:
 
     every, first, second, both = paths(), paths(near), paths(far), paths(near, far)
     result = every[0] - first[0] - second[0] + both[0]
-    return Draft(
+    return FreshProblem(
         f"A path from $(0, 0)$ to ${point((width, height))}$ is made of unit steps to the right or up. "
         f"How many such paths pass through neither ${point(near)}$ nor ${point(far)}$?",
         [
@@ -89,14 +89,14 @@ def paths_avoiding_points(dice: Dice) -> Draft:
     )
 
 
-def bounded_shares(dice: Dice) -> Draft:
+def bounded_shares(dice: Dice) -> FreshProblem:
     boxes, least, width = dice.between(4, 7), dice.between(1, 6), dice.between(4, 12)
     spare = dice.between(2 * width, boxes * (width - 1) - 3)
     coins = spare + boxes * least
     terms = [((-1) ** j * comb(boxes, j), spare - j * width + boxes - 1) for j in range(spare // width + 1)]
     result = sum(weight * comb(top, boxes - 1) for weight, top in terms)
     formula = combination((weight, choose(top, boxes - 1)) for weight, top in terms)
-    return Draft(
+    return FreshProblem(
         f"In how many ways can {coins} identical coins be put into {boxes} labelled boxes so that every box "
         f"holds at least {least} and at most {least + width - 1} of them?",
         [

@@ -32,11 +32,11 @@ class Dice:
         return [left.pop(self.between(0, len(left) - 1)) for _ in range(count)]
 
 
-class Draft(NamedTuple):
+class FreshProblem(NamedTuple):
     problem: str
     working: list[str]
     answer: int | Fraction
 
 
 # A family returns None when the numbers it drew make a poor problem, and is then asked again.
-Family = Callable[[Dice], Draft | None]
+Family = Callable[[Dice], FreshProblem | None]

@@ -2,28 +2,28 @@
 
 from math import gcd, lcm, prod
 
-from mathmark.datasets.fresh.drafts import Dice, Draft
+from mathmark.datasets.fresh.drafts import Dice, FreshProblem
 from mathmark.datasets.fresh.notation import chain, listed, over, power, times
 
 PRIMES = (2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31, 37, 41, 43)
 
 
-def remainder(dice: Dice) -> Draft:
+def remainder(dice: Dice) -> FreshProblem:
     n, divisor = dice.between(13, 199), dice.between(2, 12)
     quotient, rest = divmod(n, divisor)
-    return Draft(
+    return FreshProblem(
         f"What is the remainder when {n} is divided by {divisor}?",
         [f"Divide: {chain(n, f'{times(divisor, quotient)} + {rest}')}."],
         rest,
     )
 
 
-def least_common_multiple(dice: Dice) -> Draft | None:
+def least_common_multiple(dice: Dice) -> FreshProblem | None:
     factor = dice.between(2, 30)
     a, b = sorted(factor * k for k in dice.distinct(2, range(2, 25)))
     if b % a == 0:
         return None
-    return Draft(
+    return FreshProblem(
         f"Find the least common multiple of {a} and {b}.",
         [
             f"Their greatest common divisor is {gcd(a, b)}.",
@@ -33,13 +33,13 @@ def least_common_multiple(dice: Dice) -> Draft | None:
     )
 
 
-def power_remainder(dice: Dice) -> Draft | None:
+def power_remainder(dice: Dice) -> FreshProblem | None:
     prime, base, exponent = dice.pick(PRIMES[3:8]), dice.between(20, 99), dice.between(100, 3000)
     small, rest = base % prime, exponent % (prime - 1)
     if small < 2 or rest < 2:
         return None
     result = pow(small, rest, prime)
-    return Draft(
+    return FreshProblem(
         f"Find the remainder when ${power(base, exponent)}$ is divided by {prime}.",
         [
             rf"We have ${base} \equiv {small} \pmod{{{prime}}}$, and by Fermat's little theorem "
@@ -51,7 +51,7 @@ def power_remainder(dice: Dice) -> Draft | None:
     )
 
 
-def three_remainders(dice: Dice) -> Draft | None:
+def three_remainders(dice: Dice) -> FreshProblem | None:
     a, b, c = moduli = sorted(dice.distinct(3, range(4, 24)))
     period = a * b * c
     least, bound = dice.between(1, period - 1), 100 * dice.between(10, 99)
@@ -59,7 +59,7 @@ def three_remainders(dice: Dice) -> Draft | None:
         return None
     periods = (bound - least) // period + 1
     result = least + periods * period
-    return Draft(
+    return FreshProblem(
         f"Find the smallest integer greater than {bound} that leaves remainders of "
         f"{listed([least % modulus for modulus in moduli])} when divided by {listed(moduli)}, respectively.",
         [
@@ -71,13 +71,13 @@ def three_remainders(dice: Dice) -> Draft | None:
     )
 
 
-def divisors_of_a_square(dice: Dice) -> Draft:
+def divisors_of_a_square(dice: Dice) -> FreshProblem:
     primes, exponents = sorted(dice.distinct(3, PRIMES[:8])), dice.several(3, 2, 14)
     of_square, of_n = [2 * e + 1 for e in exponents], [e + 1 for e in exponents]
     below = prod(of_square) // 2
     result = below - (prod(of_n) - 1)
     n = r" \cdot ".join(map(power, primes, exponents))
-    return Draft(
+    return FreshProblem(
         f"Let $n = {n}$. How many positive divisors of $n^2$ are less than $n$ but do not divide $n$?",
         [
             f"The number $n^2$ has {chain(times(*of_square), prod(of_square))} divisors.",

@@ -3,23 +3,23 @@
 from fractions import Fraction
 from math import gcd, lcm
 
-from mathmark.datasets.fresh.drafts import Dice, Draft
+from mathmark.datasets.fresh.drafts import Dice, FreshProblem
 from mathmark.datasets.fresh.notation import chain, listed, number, over, times, total
 
 
-def product_and_sum(dice: Dice) -> Draft:
+def product_and_sum(dice: Dice) -> FreshProblem:
     a, b = dice.several(2, 2, 12)
     c = dice.between(1, 60)
     if c < a * b:
         c *= dice.pick((1, -1))
-    return Draft(
+    return FreshProblem(
         rf"What is ${a} \times {total([b, c])}$?",
         [rf"Multiply first: ${a} \times {b} = {a * b}$.", f"Then {chain(total([a * b, c]), a * b + c)}."],
         a * b + c,
     )
 
 
-def fraction_sum(dice: Dice) -> Draft | None:
+def fraction_sum(dice: Dice) -> FreshProblem | None:
     b, d = dice.distinct(2, range(2, 25))
     a, c = dice.between(1, b - 1), dice.between(1, d - 1)
     if gcd(a, b) > 1 or gcd(c, d) > 1:
@@ -27,7 +27,7 @@ def fraction_sum(dice: Dice) -> Draft | None:
     common = lcm(b, d)
     question = f"{over(a, b)} + {over(c, d)}"
     result = Fraction(a, b) + Fraction(c, d)
-    return Draft(
+    return FreshProblem(
         f"Write ${question}$ as a fraction in lowest terms.",
         [
             f"The least common denominator is {common}.",
@@ -37,12 +37,12 @@ def fraction_sum(dice: Dice) -> Draft | None:
     )
 
 
-def mean_after_removal(dice: Dice) -> Draft:
+def mean_after_removal(dice: Dice) -> FreshProblem:
     count, mean = dice.between(6, 20), dice.between(40, 95)
     removed = dice.distinct(3, range(10, 70))
     left = count * mean - sum(removed)
     result = Fraction(left, count - 3)
-    return Draft(
+    return FreshProblem(
         f"The mean of a list of {count} numbers is {mean}. The numbers {listed(removed)} are removed from "
         "the list. What is the mean of those that remain? Give an exact value.",
         [
@@ -54,13 +54,13 @@ def mean_after_removal(dice: Dice) -> Draft:
     )
 
 
-def repeating_decimals(dice: Dice) -> Draft | None:
+def repeating_decimals(dice: Dice) -> FreshProblem | None:
     lead, block, other = dice.between(1, 9), dice.between(10, 98), dice.between(10, 98)
     if block % 11 == 0 or other % 11 == 0 or block % 10 == lead:
         return None
     top, bottom = Fraction(99 * lead + block, 990), Fraction(other, 99)
     first, second = rf"0.{lead}\overline{{{block}}}", rf"0.\overline{{{other}}}"
-    return Draft(
+    return FreshProblem(
         rf"Write ${first} \div {second}$ as a fraction in lowest terms.",
         [
             f"The first number is {chain(f'{over(lead, 10)} + {over(block, 990)}', top)}.",
@@ -80,11 +80,11 @@ def _digit_counts(digit: int, last: int) -> list[int]:
     return counts
 
 
-def digit_count(dice: Dice) -> Draft:
+def digit_count(dice: Dice) -> FreshProblem:
     digit, first, last = dice.between(1, 9), dice.between(101, 999), dice.between(1200, 9999)
     through, before = _digit_counts(digit, last), _digit_counts(digit, first - 1)
     result = sum(through) - sum(before)
-    return Draft(
+    return FreshProblem(
         f"Raffle tickets are numbered from {first} to {last}, inclusive. "
         f"How many times is the digit {digit} printed in all?",
         [

@@ -2,7 +2,7 @@
 
 from fractions import Fraction
 
-from mathmark.datasets.fresh.drafts import Dice, Draft
+from mathmark.datasets.fresh.drafts import Dice, FreshProblem
 from mathmark.datasets.fresh.notation import chain, number, over, times
 
 STOCKS = (
@@ -17,12 +17,12 @@ STOCKS = (
 )
 
 
-def stock_left(dice: Dice) -> Draft:
+def stock_left(dice: Dice) -> FreshProblem:
     place, things = dice.pick(STOCKS)
     start, added = dice.between(10, 50), dice.between(2, 20)
     sold = dice.between(2, start - 2)
     left = start - sold
-    return Draft(
+    return FreshProblem(
         f"A {place} has {start} {things}. It sells {sold} of them and then gets {added} more. "
         f"How many {things} does it have now?",
         [
@@ -33,13 +33,13 @@ def stock_left(dice: Dice) -> Draft:
     )
 
 
-def change_due(dice: Dice) -> Draft:
+def change_due(dice: Dice) -> FreshProblem:
     first, second = dice.distinct(2, ("notebooks", "folders", "brushes", "rulers", "posters", "calendars"))
     m, n = dice.several(2, 2, 12)
     p, q = dice.distinct(2, range(2, 16))
     cost = m * p + n * q
     paid = (cost // 50 + 1) * 50
-    return Draft(
+    return FreshProblem(
         f"A teacher buys {m} {first} at {p} dollars each and {n} {second} at {q} dollars each, "
         f"and hands over {paid} dollars. How many dollars does the teacher get back?",
         [
@@ -50,7 +50,7 @@ def change_due(dice: Dice) -> Draft:
     )
 
 
-def price_before_changes(dice: Dice) -> Draft | None:
+def price_before_changes(dice: Dice) -> FreshProblem | None:
     thing = dice.pick(("bicycle", "sofa", "camera", "piano", "telescope", "canoe"))
     price = 20 * dice.between(5, 200)
     rise, cut = (5 * step for step in dice.distinct(2, range(1, 13)))
@@ -59,7 +59,7 @@ def price_before_changes(dice: Dice) -> Draft | None:
     sale = price * up * down
     if sale.denominator != 1:
         return None
-    return Draft(
+    return FreshProblem(
         f"A shop raises the price of a {thing} by {rise}%, and later cuts the new price by {cut}%. "
         f"A customer then uses a voucher worth {coupon} dollars and pays the remaining {sale - coupon} "
         f"dollars. "
@@ -73,7 +73,7 @@ def price_before_changes(dice: Dice) -> Draft | None:
     )
 
 
-def filling_a_tank(dice: Dice) -> Draft | None:
+def filling_a_tank(dice: Dice) -> FreshProblem | None:
     first, second, drain = dice.distinct(3, range(4, 41))
     alone = dice.between(2, first - 1)
     rate = Fraction(1, first) + Fraction(1, second) - Fraction(1, drain)
@@ -81,7 +81,7 @@ def filling_a_tank(dice: Dice) -> Draft | None:
         return None
     left = 1 - Fraction(alone, first)
     hours = alone + left / rate
-    return Draft(
+    return FreshProblem(
         f"One pipe fills a tank in {first} hours, a second fills it in {second} hours, and a drain "
         f"empties the "
         f"full tank in {drain} hours. The tank starts empty, and the first pipe runs alone for {alone} "
@@ -98,7 +98,7 @@ def filling_a_tank(dice: Dice) -> Draft | None:
     )
 
 
-def second_meeting(dice: Dice) -> Draft | None:
+def second_meeting(dice: Dice) -> FreshProblem | None:
     road = dice.between(20, 120)
     slow, fast = sorted(dice.distinct(2, range(10, 31)))
     slow_rest, fast_rest = (5 * step for step in dice.distinct(2, range(1, 13)))
@@ -108,7 +108,7 @@ def second_meeting(dice: Dice) -> Draft | None:
     if time <= max(slow_leaves, fast_leaves):
         return None
     distance = fast * (time - fast_leaves)
-    return Draft(
+    return FreshProblem(
         f"Towns A and B are {road} km apart. A cyclist leaves A for B at {slow} km/h, and at the same moment "
         f"a second leaves B for A at {fast} km/h. On arriving, the first rests for {slow_rest} minutes "
         f"and the "

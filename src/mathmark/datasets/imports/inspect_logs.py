@@ -13,7 +13,7 @@ from mathmark.errors import InputError
 from mathmark.files.cells import read_text
 from mathmark.files.columns import match_columns
 from mathmark.files.reading import require_file
-from mathmark.files.rows import MAX_DOCUMENT_BYTES, Row, Source
+from mathmark.files.rows import MAX_DOCUMENT_BYTES, Row, SourceFile
 from mathmark.files.structured import as_row, parse_json
 
 _LOG_OPENING = re.compile(r'\s*\{\s*"version":\s*\d+,\s*"status":\s*"\w+",\s*"eval":')
@@ -23,7 +23,7 @@ _ATTACHMENT = "attachment://"
 _ERROR_CHARACTERS = 500
 
 
-def is_log(source: Source) -> bool:
+def is_log(source: SourceFile) -> bool:
     require_file(source)
     suffix = source.path.suffix.lower()
     if suffix != ".json":
@@ -32,7 +32,7 @@ def is_log(source: Source) -> bool:
         return _LOG_OPENING.match(stream.read(1000)) is not None
 
 
-def read_log(source: Source) -> Iterator[Row]:
+def read_log(source: SourceFile) -> Iterator[Row]:
     samples = _archived_samples if source.path.suffix.lower() == ".eval" else _listed_samples
     try:
         for number, (model, sample) in enumerate(samples(source), 1):
@@ -43,14 +43,14 @@ def read_log(source: Source) -> Iterator[Row]:
         raise _damaged(source, error) from None
 
 
-def _damaged(source: Source, error: Exception) -> InputError:
+def _damaged(source: SourceFile, error: Exception) -> InputError:
     return InputError(
         f"{source.name} is not a whole Inspect log ({type(error).__name__}: {error}). "
         "Check that `inspect log dump` reads it."
     )
 
 
-def _listed_samples(source: Source) -> Iterator[tuple[str, Any]]:
+def _listed_samples(source: SourceFile) -> Iterator[tuple[str, Any]]:
     source.refuse_past(MAX_DOCUMENT_BYTES, source.path.stat().st_size, "Convert it: inspect log convert.")
     with source.text() as stream:
         log = parse_json(stream.read(), source)
@@ -58,7 +58,7 @@ def _listed_samples(source: Source) -> Iterator[tuple[str, Any]]:
         yield log["eval"]["model"], sample
 
 
-def _archived_samples(source: Source) -> Iterator[tuple[str, Any]]:
+def _archived_samples(source: SourceFile) -> Iterator[tuple[str, Any]]:
     # Inspect compresses with Zstandard, which zipfile reads from Python 3.14.
     if sys.version_info >= (3, 14):
         import zipfile

@@ -12,7 +12,7 @@ from mathmark.datasets.records import Problem, ProblemSet, with_stem
 from mathmark.datasets.references import same_reference
 from mathmark.errors import InputError
 from mathmark.files.cells import is_blank
-from mathmark.files.columns import Record, Table
+from mathmark.files.columns import FileTable, Record
 from mathmark.files.notices import Notices
 from mathmark.files.rows import listed
 
@@ -53,7 +53,7 @@ class _Key:
         place = self.place(label)
         return lookup.by_position[place] if 0 <= place < len(lookup.by_position) else None
 
-    def described(self, table: Table) -> str:
+    def described(self, table: FileTable) -> str:
         if not self.field:
             return "the order of its rows"
         meaning = "ids" if self.base is None else f"row numbers from {self.base}"
@@ -61,7 +61,7 @@ class _Key:
 
 
 class Joiner:
-    def __init__(self, table: Table, problems: ProblemSet, join: Join, notices: Notices) -> None:
+    def __init__(self, table: FileTable, problems: ProblemSet, join: Join, notices: Notices) -> None:
         self._table = table
         self._lookup = Lookup(problems)
         self._notices = notices
@@ -217,7 +217,7 @@ class Joiner:
         )
 
 
-def _data(table: Table) -> Iterable[Record]:
+def _data(table: FileTable) -> Iterable[Record]:
     return (record for record in table if not table.flaw(record))
 
 

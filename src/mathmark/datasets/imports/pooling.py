@@ -10,7 +10,7 @@ from mathmark.datasets.building import source_label
 from mathmark.datasets.columns.contents import message_text, name_words
 from mathmark.datasets.columns.leftovers import Leftovers
 from mathmark.files.cells import is_blank, read_text
-from mathmark.files.columns import Record, Table
+from mathmark.files.columns import FileTable, Record
 from mathmark.files.notices import unheard
 from mathmark.files.rows import listed
 from mathmark.hashing import digest
@@ -29,7 +29,7 @@ _MANY = 10
 _Values = dict[str, str]
 
 
-def keep_settings_apart(table: Table, leftovers: Leftovers) -> None:
+def keep_settings_apart(table: FileTable, leftovers: Leftovers) -> None:
     """The field `variant` tells apart replies that were made under different settings."""
     paths = [path for path in table.unused() if path not in leftovers.pictures]
     groups = _replies_by_problem(table, paths) if paths else []
@@ -50,7 +50,7 @@ def keep_settings_apart(table: Table, leftovers: Leftovers) -> None:
         )
 
 
-def _replies_by_problem(table: Table, paths: Sequence[str]) -> list[list[_Values]]:
+def _replies_by_problem(table: FileTable, paths: Sequence[str]) -> list[list[_Values]]:
     """The first problems are followed through the whole file, since it may hold one setting after another."""
     groups: dict[tuple[str, ...], list[_Values]] = defaultdict(list)
     held = 0

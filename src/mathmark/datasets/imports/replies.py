@@ -29,7 +29,7 @@ from mathmark.datasets.references import DATE_NOTICE
 from mathmark.datasets.specs import FileSpec
 from mathmark.errors import InputError
 from mathmark.files.cells import is_blank, read_count, read_number, read_text, read_verdict
-from mathmark.files.columns import Record, Table
+from mathmark.files.columns import FileTable, Record
 from mathmark.files.notices import Notices
 from mathmark.files.reading import SPREADSHEET_SUFFIXES
 from mathmark.files.rows import MAX_CELL_CHARACTERS
@@ -95,7 +95,7 @@ def _with_whole_total(
         yield reply
 
 
-def _refuse_own_answers(table: Table, file: str, header: str) -> None:
+def _refuse_own_answers(table: FileTable, file: str, header: str) -> None:
     is_same_file = Path(file).expanduser().resolve() == Path(table.name).expanduser().resolve()
     if is_same_file and header == table.columns["response"]:
         raise InputError(
@@ -105,7 +105,7 @@ def _refuse_own_answers(table: Table, file: str, header: str) -> None:
 
 
 def _stream(
-    table: Table, finder: "_OwnProblems | Joiner", notices: Notices, problems: ProblemSet | None, for_run: bool
+    table: FileTable, finder: "_OwnProblems | Joiner", notices: Notices, problems: ProblemSet | None, for_run: bool
 ) -> Iterator[ImportedReply | RejectedRow]:
     maker = _ReplyMaker(table, notices)
     position, counted_row = -1, None
@@ -150,7 +150,7 @@ def _is_date(record: Record) -> bool:
 
 
 class _OwnProblems:
-    def __init__(self, table: Table, leftovers: Leftovers, notices: Notices) -> None:
+    def __init__(self, table: FileTable, leftovers: Leftovers, notices: Notices) -> None:
         require_references(table)
         self._builder = ProblemBuilder(notices, leftovers)
         self._recent: dict[tuple[str, ...], Problem] = {}
@@ -205,7 +205,7 @@ def _is_one_reply(items: list[Any]) -> bool:
 
 
 class _ReplyMaker:
-    def __init__(self, table: Table, notices: Notices) -> None:
+    def __init__(self, table: FileTable, notices: Notices) -> None:
         self._notices = notices
         self._clipped = clipping.is_clipped_export([field_text(record, "response") for record in table.top()])
         self._from_spreadsheet = table.name.lower().endswith(tuple(SPREADSHEET_SUFFIXES))
@@ -279,7 +279,7 @@ class _ReplyMaker:
         return sample
 
 
-def _has_several_steps(table: Table) -> bool:
+def _has_several_steps(table: FileTable) -> bool:
     """Whether any model has. That decides the models' names, so it must be known before the first reply."""
     first: dict[str, int] = {}
     for record in table:

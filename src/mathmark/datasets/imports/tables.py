@@ -7,7 +7,7 @@ from itertools import chain, islice
 from pathlib import Path
 
 from mathmark.datasets.building import field_text, given_answers
-from mathmark.datasets.columns.contents import Column, ends_on, is_prose, most
+from mathmark.datasets.columns.contents import SampledColumn, ends_on, is_prose, most
 from mathmark.datasets.columns.names import ANSWERS, EXTRACTS, IMPORT_COLUMNS
 from mathmark.datasets.columns.resolver import resolve_replies
 from mathmark.datasets.imports import (
@@ -21,9 +21,9 @@ from mathmark.datasets.imports import (
 )
 from mathmark.datasets.specs import FileSpec
 from mathmark.errors import InputError
-from mathmark.files.columns import Table, expected_headers
+from mathmark.files.columns import FileTable, expected_headers
 from mathmark.files.reading import read_rows
-from mathmark.files.rows import Row, Source, listed, name_key
+from mathmark.files.rows import Row, SourceFile, listed, name_key
 
 logger = logging.getLogger(__name__)
 
@@ -41,8 +41,8 @@ _LAYOUTS = {
 }
 
 
-def open_replies(spec: FileSpec, path: Path, *, has_dataset: bool) -> Table:
-    table = Table(_row_reader(spec, path), IMPORT_COLUMNS, spec.columns, spec.source)
+def open_replies(spec: FileSpec, path: Path, *, has_dataset: bool) -> FileTable:
+    table = FileTable(_row_reader(spec, path), IMPORT_COLUMNS, spec.columns, spec.source)
     resolve_replies(table, has_dataset=has_dataset)
     for field in ("reference", "solution"):
         if table.columns.get(field) == (reply := table.columns["response"]):
@@ -54,10 +54,10 @@ def open_replies(spec: FileSpec, path: Path, *, has_dataset: bool) -> Table:
     return table
 
 
-def _refuse_second_reply(table: Table) -> None:
+def _refuse_second_reply(table: FileTable) -> None:
     """Beside a whole prediction, an "output" can be the true solution, as in files for fine-tuning."""
-    output = Column(table, table.columns["response"], {})
-    for other in (Column(table, path, {}) for path in table.unused()):
+    output = SampledColumn(table, table.columns["response"], {})
+    for other in (SampledColumn(table, path, {}) for path in table.unused()):
         if other.is_called(*EXTRACTS, "predict") and most(other.texts, is_prose) and other.differs_from(output):
             raise InputError(
                 f"{table.name} has several columns that may hold the response: {listed([output.path, other.path])}. "
@@ -65,7 +65,7 @@ def _refuse_second_reply(table: Table) -> None:
             )
 
 
-def _doubt_copied_answers(table: Table) -> None:
+def _doubt_copied_answers(table: FileTable) -> None:
     """Under a name such as "solution" or "final answer", the references may be the model's own."""
     reply, source = table.columns["response"], table.columns.get("reference") or table.columns.get("solution") or ""
     if name_key(source) not in map(name_key, (*ANSWERS, "solution", "solutions")):
@@ -87,7 +87,7 @@ def _doubt_copied_answers(table: Table) -> None:
         )
 
 
-def require_references(table: Table) -> None:
+def require_references(table: FileTable) -> None:
     """Without references a judge can still mark the replies, if it has their questions."""
     if table.columns.keys() & {"reference", "solution"}:
         return
@@ -101,7 +101,7 @@ def require_references(table: Table) -> None:
 
 
 def _row_reader(spec: FileSpec, path: Path) -> Callable[[], Iterator[Row]]:
-    source = Source(path, spec.source, encoding=spec.encoding)
+    source = SourceFile(path, spec.source, encoding=spec.encoding)
     if inspect_logs.is_log(source):
         return partial(inspect_logs.read_log, source)
     expected = expected_headers(IMPORT_COLUMNS, spec.columns)

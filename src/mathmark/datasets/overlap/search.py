@@ -10,7 +10,7 @@ from mathmark.datasets.overlap.training import QUESTION_NAMES, question_text
 from mathmark.datasets.records import Problem
 from mathmark.datasets.sources import dataset_name, load_unkept
 from mathmark.datasets.specs import DatasetSpec, Selection
-from mathmark.files.rows import Source
+from mathmark.files.rows import SourceFile
 from mathmark.files.sifting import sift
 
 # Beyond this, pairs are counted and their rows are removed, but they are not listed.
@@ -62,7 +62,7 @@ class Search:
             self.removed += removed
             return not removed
 
-        sift(Source(train, str(train), QUESTION_NAMES), out, keeps)
+        sift(SourceFile(train, str(train), QUESTION_NAMES), out, keeps)
 
     def totals(self) -> list[dict[str, Any]]:
         counts = Counter((name, "copy" in kinds) for (name, _), kinds in self._found.items())

@@ -27,7 +27,7 @@ from mathmark.datasets.specs import DatasetSpec
 from mathmark.datasets.tables.choice_rules import ChoiceRules
 from mathmark.datasets.tables.marks import MarksAround
 from mathmark.datasets.tables.parts import Parts
-from mathmark.files.columns import Record, Table
+from mathmark.files.columns import FileTable, Record
 from mathmark.files.notices import Notices
 from mathmark.files.reading import SPREADSHEET_SUFFIXES
 from mathmark.files.rows import listed
@@ -118,15 +118,15 @@ def _refusal(name: str, found: ProblemSet, lost: list[tuple[RejectedRow, float |
     return total_unknown(name, unmarked) if unmarked and (is_paper or any(found.marks_set_aside)) else None
 
 
-def open_table(raw: RawFile, spec: DatasetSpec) -> Table:
-    table = Table.read(
+def open_table(raw: RawFile, spec: DatasetSpec) -> FileTable:
+    table = FileTable.read(
         raw.path, BANK_COLUMNS, columns=spec.columns, encoding=spec.encoding, sheet=spec.sheet, shown_as=raw.origin
     )
     resolve_bank(table)
     return table
 
 
-def _with_following(table: Table) -> Iterator[tuple[Record, Record | None]]:
+def _with_following(table: FileTable) -> Iterator[tuple[Record, Record | None]]:
     """Each row with the next row of data, past any comments and dividing lines."""
     waiting: list[Record] = []
     for record in table:

@@ -15,7 +15,7 @@ from mathmark.grading.compare.statuses import status_of
 from mathmark.grading.compare.words import are_rivals, contradicts, word_list
 from mathmark.grading.question import Question
 from mathmark.grading.read.answers import answer_tokens, read, split, trimmed
-from mathmark.grading.read.asides import CHANGES_MEANING, DENIALS, HEDGES, Reading, Role
+from mathmark.grading.read.asides import CHANGES_MEANING, DENIALS, HEDGES, AsideRole, ParsedAnswer
 from mathmark.grading.read.parts import is_named, joined
 from mathmark.grading.wanted import Kind
 from mathmark.maths.special import SPECIAL_CONSTANTS
@@ -59,9 +59,9 @@ _MAX_FORMULAS = 8
 _SENTENCE = 5
 
 
-def _conditions(reading: Reading) -> list[list[Token]]:
+def _conditions(reading: ParsedAnswer) -> list[list[Token]]:
     """Those that hold a relation, without the words that lead up to them."""
-    pieces = (piece for tokens in reading.set_aside(Role.CONDITION) for piece in split(tokens, ",", ";", "and"))
+    pieces = (piece for tokens in reading.set_aside(AsideRole.CONDITION) for piece in split(tokens, ",", ";", "and"))
     runs = (run for piece in pieces for run in _formulas(piece))
     return [run for run in runs if any(token.text in RELATION_SIGNS for token in run) and not _sets([run])]
 
@@ -70,8 +70,8 @@ def _sets(asides: list[list[Token]]) -> set[str]:
     return {_NUMBER_SETS[token.text] for tokens in asides for token in tokens if token.text in _NUMBER_SETS}
 
 
-def _check_conditions(wanted: Reading, given: Reading, context: Context) -> Result | None:
-    asides = [side.set_aside(Role.CONDITION) for side in (wanted, given)]
+def _check_conditions(wanted: ParsedAnswer, given: ParsedAnswer, context: Context) -> Result | None:
+    asides = [side.set_aside(AsideRole.CONDITION) for side in (wanted, given)]
     if not any(asides):
         return None
     question = context.question
@@ -99,21 +99,21 @@ def _check_conditions(wanted: Reading, given: Reading, context: Context) -> Resu
     return None
 
 
-def _check_remarks(wanted: Reading, given: Reading, context: Context) -> Result | None:
+def _check_remarks(wanted: ParsedAnswer, given: ParsedAnswer, context: Context) -> Result | None:
     """A remark may say anything in words that leave the value standing, and may repeat numbers that are known."""
     if len(wanted.text) > 4 and contradicts(wanted.text, given.text):
         return refuse("the words beside the value differ")
     said = [
-        {word for remark in side.set_aside(Role.REMARK) for word in word_list(joined(remark, " "))}
+        {word for remark in side.set_aside(AsideRole.REMARK) for word in word_list(joined(remark, " "))}
         for side in (wanted, given)
     ]
     if all(said) and not (said[0] <= said[1] or said[1] <= said[0]):
         return accept("", "their remarks differ")
     for side, other in ((given, wanted), (wanted, given)):
-        for remark in side.set_aside(Role.REMARK):
+        for remark in side.set_aside(AsideRole.REMARK):
             if joined(remark) not in joined(other.tokens) and not _is_harmless(remark, side, context):
                 return accept("", f"the remark “{joined(remark, ' ')[:40]}” could not be checked")
-        for lead in side.set_aside(Role.LEAD):
+        for lead in side.set_aside(AsideRole.LEAD):
             known = _FILLERS | context.question.words | {token.text.lower() for token in other.tokens}
             # The last word may be a function of the value, as in "cosine 5" and "the cube of 5".
             strange = [token.text for token in lead[-2:] if token.text.lower() not in known and token.text.isascii()]
@@ -122,7 +122,7 @@ def _check_remarks(wanted: Reading, given: Reading, context: Context) -> Result 
     return None
 
 
-def _is_harmless(remark: list[Token], reading: Reading, context: Context) -> bool:
+def _is_harmless(remark: list[Token], reading: ParsedAnswer, context: Context) -> bool:
     if _SPOILERS.intersection(token.text.lower() for token in remark):
         return False
     value = stated_values(reading.node)[0] if is_equality(reading.node) else reading.node
@@ -135,17 +135,17 @@ def _is_harmless(remark: list[Token], reading: Reading, context: Context) -> boo
     return True
 
 
-def _check_units(wanted: Reading, given: Reading, context: Context) -> Result | None:
-    units = [{read_unit(joined(unit, " ")) for unit in side.set_aside(Role.UNIT)} for side in (wanted, given)]
+def _check_units(wanted: ParsedAnswer, given: ParsedAnswer, context: Context) -> Result | None:
+    units = [{read_unit(joined(unit, " ")) for unit in side.set_aside(AsideRole.UNIT)} for side in (wanted, given)]
     if all(units) and units[0] != units[1]:
         return refuse("the units differ", "the numbers are the same")
     for side, other in ((given, wanted), (wanted, given)):
-        for letters in side.set_aside(Role.UNIT_LETTERS):
+        for letters in side.set_aside(AsideRole.UNIT_LETTERS):
             unit = joined(letters, " ")
             is_measured = unit != "g" and _DECIMAL.fullmatch(
                 joined(side.tokens).rpartition("=")[2][: -len(joined(letters))]
             )
-            has_unit = holds(other.node, "quantity") or bool(other.set_aside(Role.UNIT))
+            has_unit = holds(other.node, "quantity") or bool(other.set_aside(AsideRole.UNIT))
             has_unit = has_unit or letters[0].text[0] in (token.text for token in other.tokens)
             is_long = (letters[0].text in SHORT_WORDS and unit != "mg") or "/" in unit or "°" in side.text
             if not (is_measured or has_unit or is_long or is_named(unit, context.question)):
@@ -153,7 +153,7 @@ def _check_units(wanted: Reading, given: Reading, context: Context) -> Result | 
     return None
 
 
-def _check_chain(wanted: Reading, given: Reading, context: Context) -> Result | None:
+def _check_chain(wanted: ParsedAnswer, given: ParsedAnswer, context: Context) -> Result | None:
     """Only the end of 2 + 2 = 5 was compared."""
     for chain in (part for part in walk(given.node) if isinstance(part, Relation) and is_equality(part)):
         sides = [side for side in chain.sides if real_value(side) is not None]
@@ -170,7 +170,7 @@ def _restates(value: Node, other: Node, context: Context) -> bool:
     return result.matches or result.rule in ("near-rounding", "near-scale", "rounded-answer")
 
 
-def _check_operators(wanted: Reading, given: Reading, context: Context) -> Result | None:
+def _check_operators(wanted: ParsedAnswer, given: ParsedAnswer, context: Context) -> Result | None:
     """Letters were taken for numbers, so the d of dy/dx may have cancelled, and AB would equal BA."""
     if wanted.node == given.node:
         return None
@@ -225,7 +225,7 @@ def _balanced(run: list[Token]) -> list[Token]:
     return run[1:] if texts[:1] == ["("] and texts.count("(") > texts.count(")") else run
 
 
-def _formula_in_words(wanted: Reading, given: Reading, context: Context) -> Result | None:
+def _formula_in_words(wanted: ParsedAnswer, given: ParsedAnswer, context: Context) -> Result | None:
     """A formula among words matches. It is the answer if it is the only one, and no word changes its meaning."""
     sides = [_candidates(side, context.question) for side in (wanted, given)]
     if sides == [[wanted], [given]] or _PLAIN_DENIAL.match(joined(given.tokens, " ")):
@@ -253,14 +253,14 @@ def _only_comments_on(formula: list[Token], tokens: list[Token]) -> bool:
     return tokens[: len(formula)] == formula and is_comment and not offers_another
 
 
-def _candidates(reading: Reading, question: Question) -> list[Reading]:
-    if not (holds(reading.node, "text") or reading.set_aside(Role.REMARK, Role.CONDITION, Role.LEAD)):
+def _candidates(reading: ParsedAnswer, question: Question) -> list[ParsedAnswer]:
+    if not (holds(reading.node, "text") or reading.set_aside(AsideRole.REMARK, AsideRole.CONDITION, AsideRole.LEAD)):
         return [reading]
     runs = [run for run in _formulas(reading.tokens) if len(run) > 1 or run[0].kind == "number"]
     return [read(reading.text, run, question) for run in runs]
 
 
-def _opposite_sign(wanted: Reading, given: Reading, context: Context) -> Result | None:
+def _opposite_sign(wanted: ParsedAnswer, given: ParsedAnswer, context: Context) -> Result | None:
     """A word such as "loss", an accountant's brackets or a convention may carry the sign."""
     texts = [token.text for token in (*wanted.tokens, *given.tokens)]
     if "-" not in texts or not all(
@@ -276,7 +276,7 @@ def _opposite_sign(wanted: Reading, given: Reading, context: Context) -> Result 
     return refuse("", "the two differ only in sign") if context.same(first, call("neg", second)) else None
 
 
-def _other_brackets(wanted: Reading, given: Reading, context: Context) -> Result | None:
+def _other_brackets(wanted: ParsedAnswer, given: ParsedAnswer, context: Context) -> Result | None:
     """Brackets that are needed may be left out, as in e^2t, √2x or cos 2t e^t."""
     sides = (wanted, given)
     if not any(_LOOSE.search(side.text) for side in sides):
@@ -285,7 +285,7 @@ def _other_brackets(wanted: Reading, given: Reading, context: Context) -> Result
     return refuse("", "the two differ only in their brackets") if first == second else None
 
 
-def _unread_text(wanted: Reading, given: Reading, context: Context) -> Result | None:
+def _unread_text(wanted: ParsedAnswer, given: ParsedAnswer, context: Context) -> Result | None:
     for side, other, whose in ((wanted, given, "the reference"), (given, wanted, "the answer")):
         texts = [part.args[0] for part in walk(side.node) if isinstance(part, Call) and part.name == "text"]
         if all(isinstance(text, Symbol) and _PLAIN_DENIAL.match(text.name) for text in texts):
@@ -301,7 +301,7 @@ def _unread_text(wanted: Reading, given: Reading, context: Context) -> Result | 
     return None
 
 
-def _unread_notation(wanted: Reading, given: Reading, context: Context) -> Result | None:
+def _unread_notation(wanted: ParsedAnswer, given: ParsedAnswer, context: Context) -> Result | None:
     values = [stated_values(side.node)[-1] if is_equality(side.node) else side.node for side in (wanted, given)]
     functions = [
         {part.args[0] for part in walk(value) if arguments(part, "apply") and isinstance(part, Call)}

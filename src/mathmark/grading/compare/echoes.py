@@ -54,7 +54,7 @@ _IN_WORDS = [
 _BREAK = Token("sign", "the edge")
 
 
-class Formula(NamedTuple):
+class QuestionFormula(NamedTuple):
     """A piece of mathematics in the question, with the verbs that lead up to it."""
 
     node: Node
@@ -93,7 +93,7 @@ def size(node: Node) -> int:
     return sum(not arguments(part, "neg") for part in walk(node))
 
 
-def _is_task(formula: Formula, reference: Node) -> bool:
+def _is_task(formula: QuestionFormula, reference: Node) -> bool:
     """As against a given that happens to equal the answer, as the 1/2 of a fair coin may."""
     if isinstance(formula.node, Symbol):
         return False
@@ -124,7 +124,7 @@ def _has_value_of(value: Node, formula: Node) -> bool:
     return shape_of(value) == shape_of(formula) or (not entries_of(value) and equal_values(value, formula))
 
 
-def formulas_in(question: Question) -> list[Formula]:
+def formulas_in(question: Question) -> list[QuestionFormula]:
     text = question.english
     for option in options_in(text).values():
         text = text.replace(option, " ") if len(option) > 2 else text
@@ -139,7 +139,7 @@ def formulas_in(question: Question) -> list[Formula]:
     return list(dict.fromkeys([*_formulas(apart), *_formulas(across)]))
 
 
-def _formulas(tokens: list[Token]) -> Iterator[Formula]:
+def _formulas(tokens: list[Token]) -> Iterator[QuestionFormula]:
     run: list[Token] = []
     lead: list[str] = []
     depth, is_wordless = 0, not any(token.kind == "word" for token in tokens)
@@ -151,7 +151,7 @@ def _formulas(tokens: list[Token]) -> Iterator[Formula]:
         # A formula that stands alone, or before "= ?", is a task with no verb.
         is_asked = (run and run[-1].text == "=") or is_wordless
         verbs = _TASKS.intersection(lead[-_TASK_REACH:]) | (words("evaluate") if is_asked else frozenset())
-        yield from (Formula(node, verbs) for node in _parsed(run))
+        yield from (QuestionFormula(node, verbs) for node in _parsed(run))
         run, depth = [], 0
         if token.kind == "word":
             lead.append(token.text.lower())

@@ -17,7 +17,7 @@ from mathmark.grading.compare.rounding import written_decimal
 from mathmark.grading.compare.series import same_expansion
 from mathmark.grading.compare.solutions import same_general_solution, same_particular_solution
 from mathmark.grading.compare.spaces import same_direction, same_space
-from mathmark.grading.read.asides import Reading
+from mathmark.grading.read.asides import ParsedAnswer
 from mathmark.grading.wanted import Kind
 from mathmark.maths.tree import Call, Group, Node, Number, Relation, Symbol, arguments, call, variables, walk
 
@@ -29,10 +29,10 @@ _MODULUS, _ARGUMENT = (
 )
 
 
-ReadingRule = Callable[[Reading, Reading, Context], Result | None]
+ReadingRule = Callable[[ParsedAnswer, ParsedAnswer, Context], Result | None]
 
 
-def same_object(wanted: Reading, given: Reading, context: Context) -> Result:
+def same_object(wanted: ParsedAnswer, given: ParsedAnswer, context: Context) -> Result:
     result = context.same(wanted.node, given.node)
     if (result and not result.doubt) or (_is_one_number(wanted.node) and _is_one_number(given.node)):
         return result
@@ -40,7 +40,7 @@ def same_object(wanted: Reading, given: Reading, context: Context) -> Result:
     return result if other is None or (result and (not other or other.doubt)) else other
 
 
-def _same_parts(wanted: Reading, given: Reading, context: Context) -> Result | None:
+def _same_parts(wanted: ParsedAnswer, given: ParsedAnswer, context: Context) -> Result | None:
     """Each part of an answer has the freedom that it would have alone."""
     match wanted.node, given.node:
         case Group("", first), Group("", second) if len(first) == len(second) and any(map(variables, first)):

@@ -9,7 +9,7 @@ from mathmark.grading.compare.collections import members
 from mathmark.grading.compare.context import Context, Result, accept
 from mathmark.grading.compare.probes import real_value
 from mathmark.grading.compare.relations import is_equality, name_of, stated_values
-from mathmark.grading.read.asides import Reading
+from mathmark.grading.read.asides import ParsedAnswer
 from mathmark.grading.wanted import Freedom, Kind
 from mathmark.maths.tree import Node, Relation, Symbol, arguments, call, holds, integer, substitute, variables, walk
 from mathmark.maths.work import spend
@@ -29,7 +29,7 @@ class _Progression(NamedTuple):
     step: Fraction
 
 
-def same_periodic_set(wanted_reading: Reading, given_reading: Reading, context: Context) -> Result | None:
+def same_periodic_set(wanted_reading: ParsedAnswer, given_reading: ParsedAnswer, context: Context) -> Result | None:
     """The two texts' remarks say what the index runs through."""
     reference, answer, written = wanted_reading.node, given_reading.node, (wanted_reading.text, given_reading.text)
     if any(map(_SOME_INTEGERS.search, written)):

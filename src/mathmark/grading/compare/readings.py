@@ -7,7 +7,7 @@ from mathmark.grading.compare.context import Context, Result, doubted, refuse
 from mathmark.grading.compare.objects import ReadingRule, same_object
 from mathmark.grading.compare.relations import name_of
 from mathmark.grading.read.answers import answer_tokens, read
-from mathmark.grading.read.asides import Reading, Role
+from mathmark.grading.read.asides import AsideRole, ParsedAnswer
 from mathmark.grading.read.letters import (
     TIMES,
     before_brackets,
@@ -29,7 +29,7 @@ _USUALLY_FUNCTIONS = words("u H h theta delta y F P Q U phi psi Phi Theta chi")
 
 
 def _reread(
-    wanted: Reading, given: Reading, context: Context, change: Callable[[list[Token]], list[Token]]
+    wanted: ParsedAnswer, given: ParsedAnswer, context: Context, change: Callable[[list[Token]], list[Token]]
 ) -> Result | None:
     """The comparison with both sides' tokens changed; None if that changes nothing."""
     changed = [change(side.tokens) for side in (wanted, given)]
@@ -41,7 +41,7 @@ def _reread(
     return same_object(first, second, context)
 
 
-def _with(reading: Reading, values: dict[str, Node]) -> Reading:
+def _with(reading: ParsedAnswer, values: dict[str, Node]) -> ParsedAnswer:
     return reading._replace(node=substitute(reading.node, values))
 
 
@@ -49,7 +49,7 @@ def _if_matching(result: Result | None, doubt: str = "") -> Result | None:
     return doubted(result, doubt)._replace(rule="") if result else None
 
 
-def _commas_as_separators(wanted: Reading, given: Reading, context: Context) -> Result | None:
+def _commas_as_separators(wanted: ParsedAnswer, given: ParsedAnswer, context: Context) -> Result | None:
     """100,200 is two numbers if the other side is a list."""
     question = context.question
     if isinstance(wanted.node, Group) and _COMMA_IN_DIGITS.search(given.text):
@@ -61,7 +61,7 @@ def _commas_as_separators(wanted: Reading, given: Reading, context: Context) -> 
     return _if_matching(same_object(wanted, given, context))
 
 
-def _other_notation(wanted: Reading, given: Reading, context: Context) -> Result | None:
+def _other_notation(wanted: ParsedAnswer, given: ParsedAnswer, context: Context) -> Result | None:
     sides, question = [wanted, given], context.question
     # Of a reference, only the name of a point is dropped.
     for place in (1, 0) if arguments(wanted.node, "apply") else (1,):
@@ -71,9 +71,9 @@ def _other_notation(wanted: Reading, given: Reading, context: Context) -> Result
     return None
 
 
-def _units_as_letters(wanted: Reading, given: Reading, context: Context) -> Result | None:
+def _units_as_letters(wanted: ParsedAnswer, given: ParsedAnswer, context: Context) -> Result | None:
     """2 m g is a product if the other side has those letters."""
-    if not any(side.set_aside(Role.UNIT_LETTERS) or holds(side.node, "text") for side in (wanted, given)):
+    if not any(side.set_aside(AsideRole.UNIT_LETTERS) or holds(side.node, "text") for side in (wanted, given)):
         return None
     first, second = (read(side.text, side.tokens, context.question, unit_letters=False) for side in (wanted, given))
     if (first.node, second.node) == (wanted.node, given.node) or holds(first.node, "text"):
@@ -82,7 +82,7 @@ def _units_as_letters(wanted: Reading, given: Reading, context: Context) -> Resu
     return None if is_word else _if_matching(same_object(first, second, context))
 
 
-def _functions_as_factors(wanted: Reading, given: Reading, context: Context) -> Result | None:
+def _functions_as_factors(wanted: ParsedAnswer, given: ParsedAnswer, context: Context) -> Result | None:
     """mg(a - b) is a product if the other side has a g by itself."""
     called, bare = called_and_bare(*(_right_side(side) for side in (wanted, given)))
     names = called & bare
@@ -90,23 +90,23 @@ def _functions_as_factors(wanted: Reading, given: Reading, context: Context) -> 
     return _if_matching(result, f"{min(names)} may be a function" if names & context.question.functions else "")
 
 
-def _right_side(reading: Reading) -> list[Token]:
+def _right_side(reading: ParsedAnswer) -> list[Token]:
     texts = [token.text for token in reading.tokens]
     return reading.tokens[texts.index("=") :] if name_of(reading.node) and "=" in texts else reading.tokens
 
 
-def _digits_as_factors(wanted: Reading, given: Reading, context: Context) -> Result | None:
+def _digits_as_factors(wanted: ParsedAnswer, given: ParsedAnswer, context: Context) -> Result | None:
     """n2^n is a product."""
     has_both = all(without_implied_subscripts(side.tokens) != side.tokens for side in (wanted, given))
     return None if has_both else _if_matching(_reread(wanted, given, context, without_implied_subscripts))
 
 
-def _whole_denominators(wanted: Reading, given: Reading, context: Context) -> Result | None:
+def _whole_denominators(wanted: ParsedAnswer, given: ParsedAnswer, context: Context) -> Result | None:
     """h/2m as physicists mean it."""
     return _if_matching(_reread(wanted, given, context, with_whole_denominators), _AFTER_A_SLASH)
 
 
-def _common_logarithms(wanted: Reading, given: Reading, context: Context) -> Result | None:
+def _common_logarithms(wanted: ParsedAnswer, given: ParsedAnswer, context: Context) -> Result | None:
     def in_base_ten(tokens: list[Token]) -> list[Token]:
         after = [token.text for token in tokens[1:]] + [""]
         pairs = zip(tokens, after, strict=False)
@@ -117,7 +117,7 @@ def _common_logarithms(wanted: Reading, given: Reading, context: Context) -> Res
     return _if_matching(result, "" if is_common else "log may be natural")
 
 
-def _special_functions(wanted: Reading, given: Reading, context: Context) -> Result | None:
+def _special_functions(wanted: ParsedAnswer, given: ParsedAnswer, context: Context) -> Result | None:
     """With J_0 as a Bessel function, G as Catalan's constant and so on."""
     if _SPECIAL_LETTERS.isdisjoint(token.text for token in (*wanted.tokens, *given.tokens)):
         return None
@@ -140,7 +140,7 @@ def _special_functions(wanted: Reading, given: Reading, context: Context) -> Res
     return refusal
 
 
-def _factors_as_functions(wanted: Reading, given: Reading, context: Context) -> Result | None:
+def _factors_as_functions(wanted: ParsedAnswer, given: ParsedAnswer, context: Context) -> Result | None:
     """u(t - 1) was read as a product, though u stands only before brackets."""
     called, bare = called_and_bare(*(_right_side(side) for side in (wanted, given)))
     question = context.question
@@ -155,7 +155,7 @@ def _factors_as_functions(wanted: Reading, given: Reading, context: Context) -> 
     return Result(names.isdisjoint(_USUALLY_FUNCTIONS), "", f"{min(names)} may be a function or a factor")
 
 
-def _constants_as_variables(wanted: Reading, given: Reading, context: Context) -> Result | None:
+def _constants_as_variables(wanted: ParsedAnswer, given: ParsedAnswer, context: Context) -> Result | None:
     for name, kind in (("i", Kind.WITH_VARIABLE_I), ("e", Kind.WITH_VARIABLE_E)):
         both = call("add", wanted.node, given.node)
         if Symbol(name) in walk(both) and not holds(both, "exp", "ln") and context.question.wants(kind):
@@ -165,7 +165,7 @@ def _constants_as_variables(wanted: Reading, given: Reading, context: Context) -
     return None
 
 
-def _slash_as_written(wanted: Reading, given: Reading, context: Context) -> Result | None:
+def _slash_as_written(wanted: ParsedAnswer, given: ParsedAnswer, context: Context) -> Result | None:
     result = _reread(wanted, given, context, lambda tokens: with_whole_denominators(tokens, after_numbers=False))
     return None if result is None or result else Result(True, "", _AFTER_A_SLASH)
 

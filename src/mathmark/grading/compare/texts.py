@@ -13,7 +13,7 @@ from mathmark.grading.compare.readings import OTHER_READINGS, RIVAL_READINGS
 from mathmark.grading.compare.statuses import same_status, status_of
 from mathmark.grading.compare.words import implied_polarity, names_only, polarity, same_words, word_list
 from mathmark.grading.read.answers import answer_tokens, read
-from mathmark.grading.read.asides import Reading
+from mathmark.grading.read.asides import ParsedAnswer
 from mathmark.grading.wanted import Kind
 from mathmark.maths.literals import read_number
 from mathmark.maths.tokens import Token
@@ -56,7 +56,7 @@ def answers_match(texts: Texts, context: Context) -> Result:
     return _same_mathematics(wanted, given, context) if result is None else result
 
 
-def _same_mathematics(wanted: Reading, given: Reading, context: Context) -> Result:
+def _same_mathematics(wanted: ParsedAnswer, given: ParsedAnswer, context: Context) -> Result:
     result = same_object(wanted, given, context)
     if (
         not result
@@ -154,7 +154,7 @@ def _status(texts: Texts, context: Context) -> Result | None:
     return doubted(result, _doubt_of_values(texts.reference, texts.answer, context)) if result else result
 
 
-def _words(wanted: Reading, given: Reading, texts: Texts, context: Context) -> Result | None:
+def _words(wanted: ParsedAnswer, given: ParsedAnswer, texts: Texts, context: Context) -> Result | None:
     is_name, question = _NAME.fullmatch(texts.reference) is not None, context.question
     if not (is_name or holds(wanted.node, "text") or _is_prose(wanted.tokens) or _is_prose(given.tokens)):
         return None
@@ -172,7 +172,7 @@ def _words(wanted: Reading, given: Reading, texts: Texts, context: Context) -> R
     return refuse("", "the letters may be factors" if is_reordered and texts.reference.isalpha() else "")
 
 
-def _operator_left(wanted: Reading, given: Reading, texts: Texts, context: Context) -> Result | None:
+def _operator_left(wanted: ParsedAnswer, given: ParsedAnswer, texts: Texts, context: Context) -> Result | None:
     return refuse("it is not worked out") if leaves_an_operator(wanted.node, given.node, context.question) else None
 
 
@@ -197,7 +197,7 @@ TEXT_RULES: dict[str, Callable[[Texts, Context], Result | None]] = {
     "yes-or-no": _yes_or_no,
     "status": _status,
 }
-READ_RULES: dict[str, Callable[[Reading, Reading, Texts, Context], Result | None]] = {
+READ_RULES: dict[str, Callable[[ParsedAnswer, ParsedAnswer, Texts, Context], Result | None]] = {
     "words": _words,
     "operator-left": _operator_left,
 }

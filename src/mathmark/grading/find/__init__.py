@@ -28,13 +28,15 @@ _ASSERTS = re.compile(any_of("is, are, be, equals") + r"[ ,:$\\(\[]*$|\*\*\W*$",
 _TWO_ENDINGS = "the reply also asserts another answer"
 
 
-class Reply(NamedTuple):
+class ReadReply(NamedTuple):
     found: Found | None
     language: str | None
     with_thinking: str
 
 
-def read_reply(response: Chat, prompt: Chat, question: Question, *, cut_off: bool, starts_in_thinking: bool) -> Reply:
+def read_reply(
+    response: Chat, prompt: Chat, question: Question, *, cut_off: bool, starts_in_thinking: bool
+) -> ReadReply:
     whole = text_of(response, "assistant")
     if (starts_in_thinking or opens_thinking(prompt)) and not has_thinking_apart(response):
         whole = f"<think>{whole}"
@@ -45,7 +47,7 @@ def read_reply(response: Chat, prompt: Chat, question: Question, *, cut_off: boo
     is_own = found and (found.is_stated or concludes(found.statement))
     if printed and not (is_own or cut_off) and (output := _final_answer(printed, question, cut_off)):
         found = output._replace(is_stated=False, doubt="it is a tool's output, which the reply does not assert")
-    return Reply(found, language, whole)
+    return ReadReply(found, language, whole)
 
 
 def _final_answer(text: str, question: Question, cut_off: bool) -> Found | None:

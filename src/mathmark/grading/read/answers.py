@@ -3,7 +3,7 @@
 import re
 
 from mathmark.grading.question import Question
-from mathmark.grading.read.asides import Aside, Reading, Role
+from mathmark.grading.read.asides import Aside, AsideRole, ParsedAnswer
 from mathmark.grading.read.indexed import split_index
 from mathmark.grading.read.letters import as_products, with_implied_subscripts, with_named_functions, with_unit_words
 from mathmark.grading.read.notations import in_usual_notation
@@ -38,13 +38,13 @@ def answer_tokens(text: str, *, thousands: bool = True) -> list[Token]:
     return trimmed(with_implied_subscripts(tokens) if _LETTER_AND_DIGIT.search(text) else tokens)
 
 
-def read(text: str, tokens: list[Token], question: Question, *, unit_letters: bool = True) -> Reading:
+def read(text: str, tokens: list[Token], question: Question, *, unit_letters: bool = True) -> ParsedAnswer:
     """Without `unit_letters`, the m of "5 m" is a variable."""
     asides: list[Aside] = []
     if any(token.kind == "word" and not token.upright for token in tokens):
         tokens = as_products(tokens, question.variables if unit_letters else None)
     node = _answer(tokens, PartReader(question, asides, unit_letters))
-    return Reading(text, tokens, _braces_as_brackets(node) if r"\{" in text else node, asides)
+    return ParsedAnswer(text, tokens, _braces_as_brackets(node) if r"\{" in text else node, asides)
 
 
 def read_answer(tokens: list[Token], question: Question) -> Node:
@@ -72,7 +72,7 @@ def _answer(tokens: list[Token], reader: PartReader) -> Node:
     parts: list[list[Token]] = []
     for part in filter(None, (trimmed(part) for line in lines for part in split(line, *_SEPARATORS))):
         if parts and is_condition(part, parts[0], question):
-            asides.append(Aside(Role.CONDITION, part))
+            asides.append(Aside(AsideRole.CONDITION, part))
         else:
             parts.append(part)
     nodes = tuple(map(reader.read, parts))

@@ -17,7 +17,7 @@ CHANGES_MEANING = words(
 )
 
 
-class Role(Enum):
+class AsideRole(Enum):
     CONDITION = auto()  # for x > 0
     REMARK = auto()  # (to two places)
     LEAD = auto()  # the words before a value, which may be a function of it
@@ -26,15 +26,15 @@ class Role(Enum):
 
 
 class Aside(NamedTuple):
-    role: Role
+    role: AsideRole
     tokens: list[Token]
 
 
-class Reading(NamedTuple):
+class ParsedAnswer(NamedTuple):
     text: str
     tokens: list[Token]
     node: Node
     asides: list[Aside]
 
-    def set_aside(self, *roles: Role) -> list[list[Token]]:
+    def set_aside(self, *roles: AsideRole) -> list[list[Token]]:
         return [aside.tokens for aside in self.asides if aside.role in roles and aside.tokens]

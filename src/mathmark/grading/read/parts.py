@@ -5,7 +5,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from mathmark.grading.question import Question
-from mathmark.grading.read.asides import CHANGES_MEANING, DENIALS, Aside, Role
+from mathmark.grading.read.asides import CHANGES_MEANING, DENIALS, Aside, AsideRole
 from mathmark.grading.wanted import Kind
 from mathmark.maths.cursor import depth_change
 from mathmark.maths.parser import parse_tokens
@@ -76,7 +76,7 @@ class PartReader(NamedTuple):
             raise ParseError("the value is being denied")
         name = [token for token in tokens[: dividers[0]] if token.text.lower() != "the"]
         label = joined(name)
-        self.asides.append(Aside(Role.REMARK, tokens[dividers[0] + 1 : last]))
+        self.asides.append(Aside(AsideRole.REMARK, tokens[dividers[0] + 1 : last]))
         sides = Symbol(label if len(name) == 1 == len(label) else label.lower()), self._value(tokens[last + 1 :])
         return Relation(sides, ("~" if tokens[last].text == "~" else "=",))
 
@@ -97,7 +97,7 @@ class PartReader(NamedTuple):
         end = self._unit_start(tokens)
         value = self._with_unit(parse_tokens(tokens[:end]), tokens[:end], tokens[end:])
         if lead:
-            self.asides.append(Aside(Role.LEAD, lead))
+            self.asides.append(Aside(AsideRole.LEAD, lead))
         return value
 
     def _with_unit(self, value: Node, written: list[Token], tail: list[Token]) -> Node:
@@ -110,11 +110,11 @@ class PartReader(NamedTuple):
         if (CHANGES_MEANING - _SAFE_AFTER_A_VALUE).intersection(unit.lower().split()[:2]):
             raise ParseError("the words after the value change its meaning")
         if currency or not all(map(_may_be_in_a_unit, tail)) or re.search(r"[^{^] - [\d{]", unit):
-            self.asides.append(Aside(Role.REMARK, tail))
+            self.asides.append(Aside(AsideRole.REMARK, tail))
         elif not tail[0].upright and len(tail[0].text) < 3 and tail[0].text.isalpha() and written[-1].text != "°":
-            self.asides.append(Aside(Role.UNIT_LETTERS, tail))
+            self.asides.append(Aside(AsideRole.UNIT_LETTERS, tail))
         if isinstance(value, Relation) and value.signs[-1] not in "=~":
-            self.asides.append(Aside(Role.UNIT, tail))
+            self.asides.append(Aside(AsideRole.UNIT, tail))
             return value
         if isinstance(value, Relation):
             return Relation(

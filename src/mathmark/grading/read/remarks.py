@@ -3,7 +3,7 @@
 import re
 
 from mathmark.grading.question import Question
-from mathmark.grading.read.asides import HEDGES, Aside, Role
+from mathmark.grading.read.asides import HEDGES, Aside, AsideRole
 from mathmark.grading.read.parts import joined, outside_brackets
 from mathmark.grading.wanted import Kind
 from mathmark.maths.cursor import depth_change
@@ -45,7 +45,7 @@ def without_quantifier(tokens: list[Token], asides: list[Aside]) -> list[Token]:
         ]
     if not breaks or (formula == len(tokens) and len(breaks) > 1):
         return tokens
-    asides.append(Aside(Role.CONDITION, tokens[: breaks[-1] + 1]))
+    asides.append(Aside(AsideRole.CONDITION, tokens[: breaks[-1] + 1]))
     return tokens[breaks[-1] + 1 :]
 
 
@@ -58,7 +58,7 @@ def without_declaration(tokens: list[Token], asides: list[Aside]) -> list[Token]
             declared = _DECLARATION.fullmatch(joined(tokens[index:], " "))
             earlier = {token.text for token in tokens[:index]} | {",", "and"}
             if declared and tokens[index + 1].kind == "letter" and earlier.issuperset(declared["letters"].split()):
-                asides.append(Aside(Role.CONDITION, tokens[index:]))
+                asides.append(Aside(AsideRole.CONDITION, tokens[index:]))
                 return tokens[:index]
     return tokens
 
@@ -77,7 +77,7 @@ def without_remarks(tokens: list[Token], asides: list[Aside]) -> list[Token]:
         if token.text == "=>":
             if place <= len(top) - 40:
                 return tokens
-            asides.append(Aside(Role.REMARK, tokens[:index]))
+            asides.append(Aside(AsideRole.REMARK, tokens[:index]))
             return without_remarks(tokens[index + 1 :], asides)
         if tokens[index - 1].text in _OPERATORS and token.text == "(":
             continue
@@ -94,7 +94,7 @@ def without_remarks(tokens: list[Token], asides: list[Aside]) -> list[Token]:
                 is_condition = any(
                     part.text in _CONDITION_SIGNS or part.text in QUALIFIERS - _REASONS for part in inside
                 )
-                asides.append(Aside(Role.CONDITION if is_condition else Role.REMARK, inside))
+                asides.append(Aside(AsideRole.CONDITION if is_condition else AsideRole.REMARK, inside))
             return tokens[:index] + remark
         if token.kind == "word" and token.text.lower() in QUALIFIERS and _follows_value(tokens, index):
             rest = [later.text.lower() for later in tokens[index + 1 :]]
@@ -103,7 +103,7 @@ def without_remarks(tokens: list[Token], asides: list[Aside]) -> list[Token]:
             has_cases |= token.text == "if" and rest[-2:-1] == ["and"]
             if has_cases:
                 return tokens
-            asides.append(Aside(Role.REMARK if token.text in _REASONS else Role.CONDITION, tokens[index:]))
+            asides.append(Aside(AsideRole.REMARK if token.text in _REASONS else AsideRole.CONDITION, tokens[index:]))
             return tokens[:index]
     return tokens
 

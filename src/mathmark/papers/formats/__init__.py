@@ -5,18 +5,18 @@ from pathlib import Path, PurePath
 
 from mathmark.errors import InputError
 from mathmark.files.folders import Folder
-from mathmark.files.rows import Source
+from mathmark.files.rows import SourceFile
 from mathmark.papers.blocks import Document, PaperError
 
 
-def _latex(source: Source, folder: Folder) -> Document:
+def _latex(source: SourceFile, folder: Folder) -> Document:
     from mathmark.papers.formats.building import source_text
     from mathmark.papers.formats.latex import read_latex
 
     return read_latex(source_text(source), folder, source.encoding)
 
 
-def _markdown(source: Source, folder: Folder) -> Document:
+def _markdown(source: SourceFile, folder: Folder) -> Document:
     from mathmark.papers.formats.building import source_text
     from mathmark.papers.formats.markdown import read_markdown
     from mathmark.papers.saved import FIRST_LINE, read_saved
@@ -25,33 +25,33 @@ def _markdown(source: Source, folder: Folder) -> Document:
     return read_saved(text) if text.lstrip().startswith(FIRST_LINE) else read_markdown(text, folder, source.encoding)
 
 
-def _typst(source: Source, _folder: Folder) -> Document:
+def _typst(source: SourceFile, _folder: Folder) -> Document:
     from mathmark.papers.formats.building import source_text
     from mathmark.papers.formats.typst import read_typst
 
     return read_typst(source_text(source))
 
 
-def _word(source: Source, folder: Folder) -> Document:
+def _word(source: SourceFile, folder: Folder) -> Document:
     from mathmark.papers.formats.word import read_word
 
     return read_word(source, folder)
 
 
-def _moodle(source: Source, _folder: Folder) -> Document:
+def _moodle(source: SourceFile, _folder: Folder) -> Document:
     from mathmark.papers.formats.moodle import read_moodle
 
     return read_moodle(source)
 
 
-def _gift(source: Source, _folder: Folder) -> Document:
+def _gift(source: SourceFile, _folder: Folder) -> Document:
     from mathmark.papers.formats.building import source_text
     from mathmark.papers.formats.gift import read_gift
 
     return read_gift(source_text(source))
 
 
-FORMATS: dict[str, Callable[[Source, Folder], Document]] = {
+FORMATS: dict[str, Callable[[SourceFile, Folder], Document]] = {
     ".tex": _latex,
     **dict.fromkeys((".md", ".markdown", ".rmd", ".qmd"), _markdown),
     ".typ": _typst,
@@ -75,7 +75,7 @@ def is_paper(path: Path) -> bool:
     return suffix in FORMATS or suffix in _NOT_READ
 
 
-def read_document(source: Source, folder: Folder) -> Document:
+def read_document(source: SourceFile, folder: Folder) -> Document:
     suffix = source.path.suffix.lower()
     if suffix in _NOT_READ:
         raise InputError(f"{source.name} {_NOT_READ[suffix].format(name=source.name)}")

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from mathmark.files.reading import require_file
-from mathmark.files.rows import Source
+from mathmark.files.rows import SourceFile
 from mathmark.papers import words
 from mathmark.papers.blocks import Block, Frame, PaperError
 from mathmark.papers.labels import cut_at_labels
@@ -14,7 +14,7 @@ MAX_PAPER_BYTES = 5_000_000
 MAX_NESTING = 60
 
 
-def source_text(source: Source) -> str:
+def source_text(source: SourceFile) -> str:
     require_file(source)
     source.refuse_past(MAX_PAPER_BYTES, source.path.stat().st_size)
     with source.text() as stream:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from mathmark.papers.blocks import BLANK_LINE, Document, PaperError
 from mathmark.papers.formats import quizzes
-from mathmark.papers.formats.quizzes import Option
+from mathmark.papers.formats.quizzes import QuizOption
 from mathmark.papers.outline import Item
 from mathmark.papers.text import for_the_model
 
@@ -113,10 +113,10 @@ def _take_answers(item: Item, answers: str, read: Callable[[str], str]) -> None:
         )
     elif any(sign == "~" for sign, _, _ in listed):
         single = any(credit == 100 for _, credit, _ in listed)
-        quizzes.offer_choices(item, [Option(read(text), credit) for _, credit, text in listed], single=single)
+        quizzes.offer_choices(item, [QuizOption(read(text), credit) for _, credit, text in listed], single=single)
     elif all("->" in text for _, _, text in listed):
         quizzes.ask_to_match(
             item, [(read(text.partition("->")[0]), read(text.partition("->")[2])) for _, _, text in listed]
         )
     else:
-        quizzes.expect_answers(item, [Option(read(text), credit) for _, credit, text in listed])
+        quizzes.expect_answers(item, [QuizOption(read(text), credit) for _, credit, text in listed])

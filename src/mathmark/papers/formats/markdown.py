@@ -6,7 +6,7 @@ from collections import defaultdict
 from markdown_it import MarkdownIt
 
 from mathmark.files.folders import Folder
-from mathmark.files.rows import Source
+from mathmark.files.rows import SourceFile
 from mathmark.papers.blocks import Document, Doubt, Frame
 from mathmark.papers.formats.building import Builder, frame_called, source_text
 from mathmark.papers.formats.latex.expansion import Expander
@@ -168,9 +168,9 @@ class _Reader:
         path = folder.find(name)
         if path and name not in self._files:
             self._files.append(name)
-            self.read(source_text(Source(path, name, encoding=self._encoding)), name)
+            self.read(source_text(SourceFile(path, name, encoding=self._encoding)), name)
         elif above := folder.find_above(name):
-            text = source_text(Source(above, name, encoding=self._encoding))
+            text = source_text(SourceFile(above, name, encoding=self._encoding))
             for definition in _DEFINITION.findall(text):
                 self._expander.expand_piece(definition)
             if len(re.findall(r"[^\W\d]{3}", MATHS.sub("", _DEFINITION.sub("", text)))) > 20:

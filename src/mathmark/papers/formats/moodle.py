@@ -11,10 +11,10 @@ from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import parse
 
 from mathmark.errors import InputError
-from mathmark.files.rows import Source
+from mathmark.files.rows import SourceFile
 from mathmark.papers.blocks import BLANK, Document, PaperError
 from mathmark.papers.formats import quizzes
-from mathmark.papers.formats.quizzes import Option
+from mathmark.papers.formats.quizzes import QuizOption
 from mathmark.papers.marks import marks_in_title
 from mathmark.papers.outline import Item
 from mathmark.papers.text import for_the_model
@@ -26,7 +26,7 @@ _GAP_OPTION = re.compile(r"(?:(=)|%(-?[\d.]+)%)?(.*?)(?:(?<![\\&])#.*)?", re.DOT
 _RANDOMISED = ("calculated", "calculatedsimple", "calculatedmulti", "stack", "formulas", "random")
 
 
-def read_moodle(source: Source) -> Document:
+def read_moodle(source: SourceFile) -> Document:
     source.refuse_past(MAX_QUIZ_BYTES, source.path.stat().st_size)
     try:
         root = parse(source.path).getroot()
@@ -82,12 +82,12 @@ class _Question:
             ]
             quizzes.expect_answers(item, [quizzes.numerical(*number, item.line) for number in numbers])
         elif kind == "shortanswer":
-            options = [Option(each.findtext("text", "").strip(), self._credit(each)) for each in answers]
+            options = [QuizOption(each.findtext("text", "").strip(), self._credit(each)) for each in answers]
             quizzes.expect_answers(item, options)
         elif kind in ("multichoice", "multichoiceset"):
             single = kind == "multichoice" and element.findtext("single", "true").strip().lower() in ("true", "1")
             quizzes.offer_choices(
-                item, [Option(self._text(each), self._credit(each)) for each in answers], single=single
+                item, [QuizOption(self._text(each), self._credit(each)) for each in answers], single=single
             )
         elif kind == "truefalse" and answers:
             right = max(answers, key=self._credit)
@@ -109,7 +109,7 @@ class _Question:
 
         def blank(gap: re.Match[str]) -> str:
             options = [self._gap_option(text, gap[2]) for text in re.split(r"(?<!\\)~", gap[3]) if text]
-            right = max(options, key=lambda option: option.credit, default=Option("", 0))
+            right = max(options, key=lambda option: option.credit, default=QuizOption("", 0))
             item.blanks.append(quizzes.with_margin(right) if len(gaps) > 1 else right.text)
             item.tolerance = right.tolerance if len(gaps) == 1 else ""
             offered = " / ".join(sorted(option.text for option in options))
@@ -118,7 +118,7 @@ class _Question:
         item.text = _GAP.sub(blank, item.text)
         item.marks = sum(int(gap[1][:6] or 1) for gap in gaps)
 
-    def _gap_option(self, written: str, kind: str) -> Option:
+    def _gap_option(self, written: str, kind: str) -> QuizOption:
         found = _GAP_OPTION.fullmatch(written)
         assert found
         text, credit = (
@@ -127,7 +127,7 @@ class _Question:
         )
         if kind in ("NUMERICAL", "NM"):
             return quizzes.numerical(*text.partition(":")[::2], credit, self._item.line)
-        return Option(text, credit)
+        return QuizOption(text, credit)
 
     def _credit(self, answer: Element) -> float:
         return self._share(answer.get("fraction"))

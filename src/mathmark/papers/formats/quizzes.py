@@ -9,7 +9,7 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 from mathmark.files.scripts import scripted
-from mathmark.papers.blocks import MARKERS_KINDS, Block, Document, Kind, PaperError, Role
+from mathmark.papers.blocks import MARKERS_KINDS, Block, BlockRole, Document, Kind, PaperError
 from mathmark.papers.outline import Item
 
 _BLOCKS = ("p", "div", "br", "tr", "table", "ul", "ol", "h1", "h2", "h3", "h4", "h5", "h6", "pre", "hr")
@@ -36,7 +36,7 @@ _KNOWN = (*_BLOCKS, *_UNSEEN, *_NOT_READ, *_INLINE, "sup", "sub", "li", "td", "t
 _BARE_SIGN = re.compile(rf"<(?!(?:/?(?:{'|'.join(_KNOWN)}|\w+:\w+)(?:\s+[\w:-]+=[^<>]*|\s*/)?\s*>|!--|/\w+>))", re.I)
 
 
-class Option(NamedTuple):
+class QuizOption(NamedTuple):
     text: str
     # The share of the marks that it earns, in per cent.
     credit: float
@@ -46,14 +46,14 @@ class Option(NamedTuple):
 def add_passage(document: Document, kind: Kind, text: str, line: int) -> None:
     assert document.roles is not None
     document.blocks.append(Block(text, line, line))
-    document.roles.append(Role(kind))
+    document.roles.append(BlockRole(kind))
 
 
 def add_question(document: Document, item: Item) -> None:
     assert document.roles is not None
     document.blocks.append(Block(item.text, item.line, item.line, blanks=tuple(item.blanks), tolerance=item.tolerance))
     document.roles.append(
-        Role("question", marks=item.marks, label=item.label, needs_judge=item.needs_judge, flaw=item.flaw)
+        BlockRole("question", marks=item.marks, label=item.label, needs_judge=item.needs_judge, flaw=item.flaw)
     )
     for kind in MARKERS_KINDS:
         if text := getattr(item, kind):
@@ -105,7 +105,7 @@ def text_of_html(html: str, item: Item | None = None) -> str:
     return re.sub(r"\n{3,}", "\n\n", "\n".join(line.strip() for line in "".join(parser.texts).split("\n"))).strip()
 
 
-def offer_choices(item: Item, options: Sequence[Option], *, single: bool = True) -> None:
+def offer_choices(item: Item, options: Sequence[QuizOption], *, single: bool = True) -> None:
     if len(options) > len(ascii_uppercase):
         item.flaw = f"has more than {len(ascii_uppercase)} choices"
     lettered = list(zip(ascii_uppercase, options, strict=False))
@@ -125,7 +125,7 @@ def ask_true_or_false(item: Item, is_true: bool) -> None:
     item.answer = str(is_true)
 
 
-def expect_answers(item: Item, options: Sequence[Option]) -> None:
+def expect_answers(item: Item, options: Sequence[QuizOption]) -> None:
     """A number or a short text. Only what earns the most counts as right."""
     best = max((option.credit for option in options), default=0)
     right = [option for option in options if option.credit == best > 0 and option.text != "*"]
@@ -147,16 +147,16 @@ def ask_to_match(item: Item, pairs: Sequence[tuple[str, str]]) -> None:
     item.solution, item.needs_judge = f"The right matches are {matches}.\n{item.solution}", True
 
 
-def with_margin(option: Option) -> str:
+def with_margin(option: QuizOption) -> str:
     return f"{option.text} ± {option.tolerance}" if option.tolerance else option.text
 
 
-def numerical(value: str, margin: str, credit: float, line: int) -> Option:
+def numerical(value: str, margin: str, credit: float, line: int) -> QuizOption:
     """`value` is a number or a range, such as 1..5."""
     try:
         low, is_range, high = value.strip().replace(",", ".").partition("..")
         if low == "*":
-            return Option(low, credit)
+            return QuizOption(low, credit)
         middle, tolerance = Decimal(low), Decimal(margin.strip().replace(",", ".") or 0)
         if is_range:
             middle, tolerance = (middle + Decimal(high)) / 2, abs(Decimal(high) - middle) / 2
@@ -164,7 +164,7 @@ def numerical(value: str, margin: str, credit: float, line: int) -> Option:
             raise InvalidOperation
     except ArithmeticError:
         raise PaperError(line, f"the answer {value.strip()[:40]!r} is not a number with a tolerance.") from None
-    return Option(f"{middle:f}", credit, f"{abs(tolerance).normalize():f}" if tolerance else "")
+    return QuizOption(f"{middle:f}", credit, f"{abs(tolerance).normalize():f}" if tolerance else "")
 
 
 def _accept_any(item: Item, answers: Sequence[str]) -> None:

@@ -11,7 +11,7 @@ from typing import Any
 
 from mathmark.errors import InputError
 from mathmark.files.folders import MAX_MEMBER_BYTES, Folder
-from mathmark.files.rows import Source
+from mathmark.files.rows import SourceFile
 from mathmark.files.scripts import scripted
 from mathmark.papers.blocks import Document, Doubt
 from mathmark.papers.formats.markdown import read_markdown
@@ -28,7 +28,7 @@ _UNREAD = {
 }
 
 
-def read_word(source: Source, folder: Folder) -> Document:
+def read_word(source: SourceFile, folder: Folder) -> Document:
     try:
         with zipfile.ZipFile(source.path) as archive:
             source.refuse_past(MAX_UNPACKED_BYTES, sum(member.file_size for member in archive.infolist()))
@@ -54,7 +54,7 @@ def read_word(source: Source, folder: Folder) -> Document:
     return paper
 
 
-def _tree(source: Source) -> Any:
+def _tree(source: SourceFile) -> Any:
     pandoc = shutil.which("pandoc")
     if pandoc is None:
         raise InputError(

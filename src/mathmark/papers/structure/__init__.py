@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from mathmark.papers.blocks import OPENING_KINDS, Document, Role
+from mathmark.papers.blocks import OPENING_KINDS, BlockRole, Document
 from mathmark.papers.structure.keys import key_roles, key_start, unmarked_solutions
 from mathmark.papers.structure.lists import fold_lists
 from mathmark.papers.structure.nesting import Nesting, Node
@@ -11,7 +11,7 @@ from mathmark.papers.structure.outside import outside_roles, questions_outside
 from mathmark.papers.structure.series import Series
 
 
-def roles_of(document: Document) -> list[Role]:
+def roles_of(document: Document) -> list[BlockRole]:
     blocks, stated = document.blocks, document.roles
     end = len(blocks) if document.solutions_from is None else document.solutions_from
     if stated is None:
@@ -26,10 +26,10 @@ def roles_of(document: Document) -> list[Role]:
         questions, roles = _stated_questions(stated), dict(enumerate(stated))
     if end < len(blocks):
         roles |= key_roles(blocks, end, len(blocks), questions)
-    return _plainly([roles.get(index, Role("unknown")) for index in range(len(blocks))])
+    return _plainly([roles.get(index, BlockRole("unknown")) for index in range(len(blocks))])
 
 
-def _read(series: Series) -> tuple[list[Node], dict[int, Role]]:
+def _read(series: Series) -> tuple[list[Node], dict[int, BlockRole]]:
     nesting = Nesting(series)
     while series.questions and (more := questions_outside(series, nesting.outside, series.questions)):
         series.questions = sorted([*series.questions, *more])
@@ -38,19 +38,21 @@ def _read(series: Series) -> tuple[list[Node], dict[int, Role]]:
     starts = [each.index for each in nesting.questions]
     roles = outside_roles(series, nesting.outside, starts) if starts else {}
     for question in nesting.questions:
-        roles[question.index] = Role("question", bonus=question.is_bonus)
+        roles[question.index] = BlockRole("question", bonus=question.is_bonus)
         for node in question.walk():
-            roles |= {each: Role("text", of=node.index) for each in node.text}
-            roles |= {each: Role(kind, of=node.index) for each, kind in node.solution.items()}
-            roles |= {each.index: Role("part" if node is question else "subpart", of=node.index) for each in node.parts}
+            roles |= {each: BlockRole("text", of=node.index) for each in node.text}
+            roles |= {each: BlockRole(kind, of=node.index) for each, kind in node.solution.items()}
+            roles |= {
+                each.index: BlockRole("part" if node is question else "subpart", of=node.index) for each in node.parts
+            }
     for index, role in nesting.roles.items():
         roles[index] = replace(role, of=roles[index].of) if role.kind == "option" else role
     for index, doubt in series.doubts.items():
-        roles[index] = replace(roles.get(index, Role("unknown")), doubt=doubt)
+        roles[index] = replace(roles.get(index, BlockRole("unknown")), doubt=doubt)
     return nesting.questions, roles
 
 
-def _stated_questions(roles: Sequence[Role]) -> list[Node]:
+def _stated_questions(roles: Sequence[BlockRole]) -> list[Node]:
     root = Node(-1, None, None)
     nodes = [Node(index, None, None, label=role.label) for index, role in enumerate(roles)]
     for index, role in enumerate(roles):
@@ -59,7 +61,7 @@ def _stated_questions(roles: Sequence[Role]) -> list[Node]:
     return root.parts
 
 
-def _plainly(roles: list[Role]) -> list[Role]:
+def _plainly(roles: list[BlockRole]) -> list[BlockRole]:
     """Name a block's owner only where it is not the obvious one, so that changing one role carries the rest along."""
     latest: dict[str, int] = {}
     for index, role in enumerate(roles):

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from difflib import SequenceMatcher
 
 from mathmark.papers import words
-from mathmark.papers.blocks import Block, Document, Kind, Role
+from mathmark.papers.blocks import Block, BlockRole, Document, Kind
 from mathmark.papers.labels import label_of, run_in, unlabelled
 from mathmark.papers.marks import stated_in, without_marks
 from mathmark.papers.structure.nesting import Nesting, Node
@@ -49,13 +49,13 @@ def _is_alike(one: str, other: str, least: float = 0.9) -> bool:
     return SequenceMatcher(None, one.split()[:300], other.split()[:300], autojunk=False).ratio() >= least - 0.07
 
 
-def key_roles(blocks: Sequence[Block], start: int, end: int, questions: list[Node]) -> dict[int, Role]:
+def key_roles(blocks: Sequence[Block], start: int, end: int, questions: list[Node]) -> dict[int, BlockRole]:
     """Give solutions that stand apart to their questions. They may be bare, or below a copy of each question."""
     key = blocks[start:end]
     answers = Nesting(Series(key, in_key=True)).questions or _framed_solutions(key)
     if not answers and len(questions) == 1:
         answers = [Node(0, None, None, solution=dict.fromkeys(range(bool(key and key[0].level), len(key)), "solution"))]
-    roles = {start + index: Role("layout") for index in range(len(key))}
+    roles = {start + index: BlockRole("layout") for index in range(len(key))}
     leaves = [each for question in questions for each in question.walk() if not each.parts]
     is_numbered = all(each.label for each in answers)
     if not is_numbered and len(answers) == len(leaves):
@@ -75,11 +75,11 @@ def key_roles(blocks: Sequence[Block], start: int, end: int, questions: list[Nod
     for answer, owner in zip(answers, owners, strict=True):
         if owner is None:
             doubt = f"this is one of {len(answers)} solutions for {len(questions)} questions, and fits none of them."
-            roles[start + answer.index] = Role("unknown", doubt=doubt)
+            roles[start + answer.index] = BlockRole("unknown", doubt=doubt)
         else:
             roles |= {start + index: role for index, role in _answer_roles(blocks, start, answer, owner).items()}
     if key and not answers:
-        roles[start] = Role("unknown", doubt="no numbered solutions were found from here on, so none was used.")
+        roles[start] = BlockRole("unknown", doubt="no numbered solutions were found from here on, so none was used.")
     return roles
 
 
@@ -91,9 +91,9 @@ def _framed_solutions(key: Sequence[Block]) -> list[Node]:
     return list(nodes.values())
 
 
-def _answer_roles(blocks: Sequence[Block], start: int, answer: Node, owner: Node) -> dict[int, Role]:
+def _answer_roles(blocks: Sequence[Block], start: int, answer: Node, owner: Node) -> dict[int, BlockRole]:
     """By the blocks' numbers in the key."""
-    roles = {index: Role(kind, of=owner.index) for index, kind in answer.solution.items()}
+    roles = {index: BlockRole(kind, of=owner.index) for index, kind in answer.solution.items()}
     is_copy = any(each.solution for each in answer.walk()) and not is_empty(_text(blocks, answer, start))
     is_copy = (
         is_copy and (not _text(blocks, owner) or _is_alike(_text(blocks, owner), _text(blocks, answer, start), 0.6))
@@ -106,16 +106,16 @@ def _answer_roles(blocks: Sequence[Block], start: int, answer: Node, owner: Node
     unpaired = [] if pairs else [each for part in answer.parts for each in part.walk()]
     for each in unpaired:
         roles |= dict.fromkeys(
-            [*([] if is_copy else [each.index, *each.text]), *each.solution], Role("solution", of=owner.index)
+            [*([] if is_copy else [each.index, *each.text]), *each.solution], BlockRole("solution", of=owner.index)
         )
     if not is_copy and answer.index not in answer.solution and answer.opener:
         kind: Kind = "solution"
-        roles |= dict.fromkeys(answer.text, Role(kind, of=owner.index))
-        roles[answer.index] = Role(kind, of=owner.index, label=answer.label or "-")
+        roles |= dict.fromkeys(answer.text, BlockRole(kind, of=owner.index))
+        roles[answer.index] = BlockRole(kind, of=owner.index, label=answer.label or "-")
     elif answer.text and not answer.solution and not answer.parts:
         # A copy of the question, with its solution unmarked below it.
         extra = answer.text[len(owner.text) :]
-        roles |= {each: Role("solution", of=owner.index) for each in extra if has_maths(blocks[start + each].text)}
+        roles |= {each: BlockRole("solution", of=owner.index) for each in extra if has_maths(blocks[start + each].text)}
     for part, own in pairs:
         roles |= _answer_roles(blocks, start, part, own)
     return roles
@@ -127,7 +127,7 @@ def _text(blocks: Sequence[Block], node: Node, start: int = 0) -> str:
     )
 
 
-def unmarked_solutions(document: Document, questions: list[Node]) -> dict[int, Role]:
+def unmarked_solutions(document: Document, questions: list[Node]) -> dict[int, BlockRole]:
     """In a paper with no marked solution, what follows each task, if that is mostly working or is in colour."""
     nodes = [each for question in questions for each in question.walk()]
     texts = [each.text for each in document.blocks]
@@ -139,7 +139,7 @@ def unmarked_solutions(document: Document, questions: list[Node]) -> dict[int, R
         for word in leads.values()
         if not any(word in each for each in (words.HINT, words.QUESTION, words.NO_QUESTION))
     )
-    found, likely = dict[int, Role](), 0
+    found, likely = dict[int, BlockRole](), 0
     for node in [] if any(each.solution for each in nodes) else nodes:
         own = [node.index, *node.text]
         coloured = [
@@ -157,13 +157,16 @@ def unmarked_solutions(document: Document, questions: list[Node]) -> dict[int, R
         below = own[min(coloured) :] if coloured else own[max(tasks) + 1 :] if tasks and not node.parts else []
         # What follows the end of the colour leads in to the next part.
         end = next((n + 1 for n, each in enumerate(below) if texts[each].endswith("\\color{black}")), len(below))
-        below, found = below[:end], found | dict.fromkeys(below[end:], Role("text" if node in questions else "stem"))
+        below, found = (
+            below[:end],
+            found | dict.fromkeys(below[end:], BlockRole("text" if node in questions else "stem")),
+        )
         working = "\n".join(texts[each] for each in below)
         is_code = re.search(r"```\{.*\n(?:\s*#.*\n)*\s*[^#`\s]", working)
         likely += bool(coloured) * 2 * len(nodes) + bool(
             is_code or (working.count("=") > 1 and word_count(working) > 3)
         )
-        found |= {each: Role("solution", of=node.index, doubt=_UNMARKED * (each == below[0])) for each in below}
+        found |= {each: BlockRole("solution", of=node.index, doubt=_UNMARKED * (each == below[0])) for each in below}
     is_expected = speaks_of_solutions(document.name)
     return found if likely >= (1 if is_expected else max(2, 0.4 * leaves)) else {}
 

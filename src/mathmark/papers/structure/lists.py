@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from mathmark.papers import words
-from mathmark.papers.blocks import Block, Role
+from mathmark.papers.blocks import Block, BlockRole
 from mathmark.papers.labels import after, label_in, run_in, unlabelled
 from mathmark.papers.marks import stated_in, without_marks
 from mathmark.papers.structure.nesting import Nesting, Node
@@ -30,7 +30,7 @@ def _fold(nesting: Nesting, node: Node, run: list[Node]) -> None:
         for each in part.walk():
             is_counted = each is part and (style == "A" or (each.frame and not each.frame.is_chosen))
             label = label_in(style, count) if is_counted else each.label if each.frame else ""
-            nesting.roles[each.index] = Role("option", label=label)
+            nesting.roles[each.index] = BlockRole("option", label=label)
             node.text += [each.index, *each.text]
             node.solution |= each.solution
     node.parts = [part for part in node.parts if part not in run]

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 from mathmark.papers import words
-from mathmark.papers.blocks import MARKERS_KINDS, Block, Frame, Kind, Role
+from mathmark.papers.blocks import MARKERS_KINDS, Block, BlockRole, Frame, Kind
 from mathmark.papers.labels import after, is_bonus_label, label_of, run_in, unlabelled
 from mathmark.papers.marks import stated_in, without_marks
 from mathmark.papers.structure.series import Opener, Series, asks
@@ -42,7 +42,7 @@ class Nesting:
         self.questions: list[Node] = []
         # The blocks outside any question, and those with a role that is already plain.
         self.outside: list[int] = []
-        self.roles: dict[int, Role] = {}
+        self.roles: dict[int, BlockRole] = {}
         self._open: list[Node] = []
         # After a typed "Solution:": its role, whose it is, the frames around it, and the last label inside it.
         self._solving: tuple[Kind, Node, tuple[Frame, ...]] | None = None
@@ -77,7 +77,7 @@ class Nesting:
             )
             self._solving[1].solution[index] = self._solving[0]
         elif self._is_furniture(index, block):
-            self.roles[index] = Role("cover")
+            self.roles[index] = BlockRole("cover")
         elif self._open or self._goes_on(index, block):
             self._add_text(index, block)
         else:
@@ -174,7 +174,7 @@ class Nesting:
         if not (frame or typed) or (not frame and not self.questions):
             return False
         if not self.questions:
-            self.roles[index] = Role("layout" if is_empty(block.text) else "cover")
+            self.roles[index] = BlockRole("layout" if is_empty(block.text) else "cover")
             return True
         kind: Kind = typed[0] if typed and (not frame or typed[0] == "rubric") else frame.kind if frame else "solution"  # type: ignore[assignment]
         owner = self._solving[1] if self._solving else self._solved(index, block)
@@ -224,7 +224,7 @@ class Nesting:
         if question.opener and opener.series == question.opener.series and opener.word:
             if opener.printed == question.opener.printed and not asks(block.text) and "\n\n" in block.gap:
                 # "Question 2 (continued)", or the number again in front of each part.
-                self.roles[opener.index] = Role("layout")
+                self.roles[opener.index] = BlockRole("layout")
                 self._open = self._open or [question]
                 return True
             return False
@@ -367,7 +367,7 @@ class Nesting:
             and stated_in(block.text)
             and is_empty(without_marks(block.text))
         ):
-            self.roles[index] = Role("marks", of=index + 1)
+            self.roles[index] = BlockRole("marks", of=index + 1)
             return
         leads_in = following and node.opener and self._counts_on(node.opener, following) and "\n\n" in block.gap
         said = prose(block.text)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from mathmark.papers import words
-from mathmark.papers.blocks import Role
+from mathmark.papers.blocks import BlockRole
 from mathmark.papers.labels import counts_of
 from mathmark.papers.structure.series import Series, asks, is_about_the_paper
 from mathmark.papers.text import EXHIBIT, for_the_model, has_maths, is_empty, is_task, prose, sentences, word_count
@@ -12,17 +12,17 @@ from mathmark.papers.text import EXHIBIT, for_the_model, has_maths, is_empty, is
 _STRAY = "it stands outside the questions, and may be a solution or a question. It is not asked."
 
 
-def outside_roles(series: Series, outside: Sequence[int], starts: Sequence[int]) -> dict[int, Role]:
+def outside_roles(series: Series, outside: Sequence[int], starts: Sequence[int]) -> dict[int, BlockRole]:
     """`starts` are the blocks that open questions."""
-    roles: dict[int, Role] = {}
+    roles: dict[int, BlockRole] = {}
     for passage in _passages(series, outside):
         title = passage[0] if series.levels[passage[0]] else None
         is_opening = passage[0] < starts[0] and not _heads_a_section(series, title, starts)
         kept = _kept(series, [each for each in passage if each != title], is_opening=is_opening)
-        roles |= {each: Role("layout" if is_empty(series.blocks[each].text) else "cover") for each in passage}
+        roles |= {each: BlockRole("layout" if is_empty(series.blocks[each].text) else "cover") for each in passage}
         if title is not None and not is_opening:
-            roles[title] = Role("heading")
-        roles |= dict.fromkeys(kept, Role("shared") if is_opening else _role(series, passage, kept, starts))
+            roles[title] = BlockRole("heading")
+        roles |= dict.fromkeys(kept, BlockRole("shared") if is_opening else _role(series, passage, kept, starts))
     return roles
 
 
@@ -106,18 +106,18 @@ def _kept(series: Series, passage: Sequence[int], *, is_opening: bool) -> list[i
     return sorted({*kept, *(each for each in is_prose if kept and kept[0] < each < kept[-1])})
 
 
-def _role(series: Series, passage: list[int], kept: list[int], starts: Sequence[int]) -> Role:
+def _role(series: Series, passage: list[int], kept: list[int], starts: Sequence[int]) -> BlockRole:
     blocks = series.blocks
     text = "\n".join(blocks[each].text for each in kept)
     title = prose(blocks[passage[0]].text) if series.levels[passage[0]] else ""
     said, is_maths = prose(text), has_maths(text) or bool(EXHIBIT.search(text))
     if words.KEY.search(title) and not words.CHOOSE.search(title) and is_maths:
-        return Role("unknown", doubt="it may hold answers, and is not asked.")
+        return BlockRole("unknown", doubt="it may hold answers, and is not asked.")
     if passage[0] > starts[-1]:
         if words.FORMULAE.search(f"{title} {said[:200]}") or (has_maths(text) and not word_count(text)):
-            return Role("shared")
+            return BlockRole("shared")
         is_aside = words.HINT.begin(title or said) is None and not (asks(text) or re.search(r"\d", said))
-        return Role("cover") if is_aside or not (is_maths or is_task(text)) else Role("unknown", doubt=_STRAY)
+        return BlockRole("cover") if is_aside or not (is_maths or is_task(text)) else BlockRole("unknown", doubt=_STRAY)
     looks_ahead = words.LOOKS_AHEAD.search(said) or words.QUESTIONS.search(said) or said.endswith(":")
     is_aside = any(frame.kind == "aside" for each in kept for frame in blocks[each].inside)
     above = max((each for each in starts if each < passage[0]), default=None)
@@ -129,5 +129,9 @@ def _role(series: Series, passage: list[int], kept: list[int], starts: Sequence[
         or words.DEFINING.begin(said)
         or (is_listed and (is_task(text) or "=" not in text))
     ):
-        return Role("shared")
-    return Role("unknown", doubt=_STRAY) if is_maths or is_task(text) or re.search(r"\d", said) else Role("cover")
+        return BlockRole("shared")
+    return (
+        BlockRole("unknown", doubt=_STRAY)
+        if is_maths or is_task(text) or re.search(r"\d", said)
+        else BlockRole("cover")
+    )

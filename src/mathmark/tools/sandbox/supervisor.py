@@ -75,7 +75,7 @@ def cpu_seconds(processes: list[Process]) -> float:
     return ended.children_user + ended.children_system + sum(process.cpu_s for process in processes)
 
 
-class Output:
+class PrintedText:
     """The start and the end of what was printed."""
 
     def __init__(self, limit: int) -> None:
@@ -117,7 +117,7 @@ class Kernel:
 
     def run(self, code: str, cpu_s: float, wall_s: float) -> tuple[str, str | None]:
         """What the code printed, and why it was stopped if it was."""
-        output = Output(self._settings["output_characters"])
+        output = PrintedText(self._settings["output_characters"])
         cpu_limit, deadline = cpu_seconds(descendants()) + cpu_s, time.monotonic() + wall_s
         signal_all(signal.SIGCONT)
         with suppress(BrokenPipeError):

@@ -5,10 +5,10 @@ import re
 from mathmark.papers.blocks import BLANK, BLANK_LINE, END_BLANK, NO_BLANK
 from mathmark.papers.formats.building import Builder
 from mathmark.papers.formats.latex import vocabulary
-from mathmark.papers.formats.latex.tokens import LENGTH, Stream, Token, Tokens, made, written
+from mathmark.papers.formats.latex.tokens import LENGTH, Stream, TexToken, Tokens, made, written
 
 
-def take_answer(token: Token, stream: Stream, out: Builder) -> bool:
+def take_answer(token: TexToken, stream: Stream, out: Builder) -> bool:
     """Whether it was such a command."""
     name = token.name
     if name in ("fillin", "answerline", "paren"):
@@ -29,7 +29,7 @@ def take_answer(token: Token, stream: Stream, out: Builder) -> bool:
     return True
 
 
-def _answer_command(token: Token, stream: Stream, out: Builder) -> None:
+def _answer_command(token: TexToken, stream: Stream, out: Builder) -> None:
     option, given = written(stream.option()), stream.group()
     kind = "rubric" if token.name == "rubric" else vocabulary.answer_command(token.name)
     if given is not None and LENGTH.fullmatch(written(given)) and token.name != "answer":
@@ -47,7 +47,7 @@ def _answer_command(token: Token, stream: Stream, out: Builder) -> None:
         add_blank(out, written(given), END_BLANK)
 
 
-def enclose(stream: Stream, name: str, tokens: Tokens, at: Token) -> None:
+def enclose(stream: Stream, name: str, tokens: Tokens, at: TexToken) -> None:
     begin, end = made(f"\\begin{{{name}}}\\noindent", at.place), made(f"\\end{{{name}}}", at.place)
     stream.push([*begin, *tokens, *end])
 

@@ -5,13 +5,13 @@ from itertools import product
 from pathlib import PurePosixPath
 
 from mathmark.files.folders import Folder
-from mathmark.files.rows import Source
+from mathmark.files.rows import SourceFile
 from mathmark.papers.blocks import Document, Doubt, PaperError
 from mathmark.papers.formats.building import frame_called, source_text
 from mathmark.papers.formats.latex import vocabulary
 from mathmark.papers.formats.latex.macros import COMMAND_DEFINERS, ENVIRONMENT_DEFINERS, NO_VALUE, Macro, filled
 from mathmark.papers.formats.latex.switches import FOR_MARKERS, Switches, for_markers, is_answer_switch
-from mathmark.papers.formats.latex.tokens import LENGTH, Stream, Token, Tokens, made, plain, tokenise, written
+from mathmark.papers.formats.latex.tokens import LENGTH, Stream, TexToken, Tokens, made, plain, tokenise, written
 from mathmark.papers.marks import marks_in_title
 from mathmark.papers.text import prose, word_count
 
@@ -68,7 +68,7 @@ class Expander:
     def defines(self, name: str) -> bool:
         return name in self._macros
 
-    def _emit(self, token: Token) -> None:
+    def _emit(self, token: TexToken) -> None:
         if (file := token.place.file) in self._above:
             doubt = Doubt(f"the text of {file} was not read, since {self._folder.why_not('..')}.", file)
             if self._in_body and token.text.isalpha() and len(token.text) > 3 and doubt not in self._document.doubts:
@@ -86,17 +86,17 @@ class Expander:
             token = made(f"\\{token.kind}{{{self._roles[token.name]}}}", token.place)[0]
         self._output.append(token._replace(kind="command") if token.kind == "fixed" else token)
 
-    def _push(self, tokens: Tokens, cause: Token) -> None:
+    def _push(self, tokens: Tokens, cause: TexToken) -> None:
         self._added += len(tokens)
         self._require_room(cause, 0)
         self._stream.push(tokens)
 
-    def _require_room(self, cause: Token, more: int) -> None:
+    def _require_room(self, cause: TexToken, more: int) -> None:
         if cause.place.depth > MAX_DEPTH or self._added + more > MAX_ADDED_TOKENS:
             limit = f"{MAX_DEPTH} levels" if cause.place.depth > MAX_DEPTH else f"{MAX_ADDED_TOKENS:,} words and signs"
             raise cause.place.error(f"{cause.text} expands past {limit}. Check that it does not use itself.")
 
-    def _command(self, token: Token) -> None:
+    def _command(self, token: TexToken) -> None:
         name = token.name
         if token.kind == "command" and (name in self._macros or name in self._markers_macros):
             self._use(token)
@@ -115,7 +115,7 @@ class Expander:
         elif name not in ("relax", "xspace", "protect", "makeatletter", "makeatother", "ignorespaces"):
             self._emit(token)
 
-    def _define(self, token: Token) -> bool:
+    def _define(self, token: TexToken) -> bool:
         stream, definer = self._stream, token.name
         if definer in COMMAND_DEFINERS:
             name, macro = COMMAND_DEFINERS[definer](stream, token.place)
@@ -158,7 +158,7 @@ class Expander:
             self._scopes[-1].setdefault(name, self._macros.get(name))
         self._macros[name] = macro
 
-    def _use(self, token: Token) -> None:
+    def _use(self, token: TexToken) -> None:
         markers = self._markers_macros.get(token.name)
         macro = self._macros.get(token.name) or self._markers_macros[token.name]
         place = token.place._replace(depth=token.place.depth + 1)
@@ -182,7 +182,7 @@ class Expander:
                 result = [*for_markers(filled(markers.body, arguments, place), token), *result]
         self._push(result, token)
 
-    def _begin(self, token: Token) -> None:
+    def _begin(self, token: TexToken) -> None:
         name, macro = token.name, self._environments.get(token.name)
         role = self._roles.get(name) or vocabulary.meaning_of(name) or "comment" * (name == "comment")
         if role == "question" and macro and _opens_a_list(macro):
@@ -202,10 +202,11 @@ class Expander:
             arguments, body = macro.arguments(self._stream, place), self._stream.body(token)
             whole = [*filled(macro.body, arguments, place), *body, *filled(macro.ending, arguments, place)]
             self._push(
-                [Token("enter", "", f"own {name}", place), *whole, Token("leave", "", f"own {name}", place)], token
+                [TexToken("enter", "", f"own {name}", place), *whole, TexToken("leave", "", f"own {name}", place)],
+                token,
             )
 
-    def _read_heading(self, token: Token, macro: Macro) -> None:
+    def _read_heading(self, token: TexToken, macro: Macro) -> None:
         """Of what a home-made question environment prints above its text, only the marks and a task matter."""
         arguments = macro.arguments(self._stream, token.place)
         heading = plain(filled(macro.body, arguments, token.place))
@@ -216,7 +217,7 @@ class Expander:
             groups *= self._roles.get(token.name, vocabulary.meaning_of(token.name)) in ("question", "part")
             self._stream.push(filled(made(f"[{marks and f'{marks} marks'}]{groups}", token.place), titles, token.place))
 
-    def _include(self, token: Token) -> None:
+    def _include(self, token: TexToken) -> None:
         if (given := self._stream.group()) is None:
             given = []
             for each in self._stream:
@@ -246,15 +247,17 @@ class Expander:
             if token.kind not in ("open", "close")
         ).strip(' "\n')
 
-    def _read(self, cause: Token, names: list[str]) -> Tokens | None:
+    def _read(self, cause: TexToken, names: list[str]) -> Tokens | None:
         for find, name in product([self._folder.find, self._folder.find_above], names):
             if path := find(name):
                 self._require_room(cause, 0)
                 self._above |= {name} if find != self._folder.find else set()
-                return tokenise(source_text(Source(path, name, encoding=self._encoding)), name, cause.place.depth + 1)
+                return tokenise(
+                    source_text(SourceFile(path, name, encoding=self._encoding)), name, cause.place.depth + 1
+                )
         return None
 
-    def _load_packages(self, token: Token) -> None:
+    def _load_packages(self, token: TexToken) -> None:
         self._stream.option()
         is_class = token.name == "documentclass"
         for name in map(str.strip, written(self._stream.argument()).split(",")):
@@ -285,7 +288,7 @@ class Expander:
             self._document.unread[f"part of the package {name}"] = str(error).rstrip(".")
         self._stream = outer
 
-    def _picture(self, token: Token) -> None:
+    def _picture(self, token: TexToken) -> None:
         self._stream.take("*")
         option, name = self._stream.option(), self._spelled(self._stream.argument())
         candidates = (
@@ -295,7 +298,7 @@ class Expander:
         )
         found = next(filter(self._folder.find, candidates), name)
         text = f"\\includegraphics{'' if option is None else f'[{written(option)}]'}{{{found}}}"
-        self._emit(Token("text", text, "", token.place))
+        self._emit(TexToken("text", text, "", token.place))
 
 
 def _opens_a_list(macro: Macro) -> bool:

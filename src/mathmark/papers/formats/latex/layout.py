@@ -4,12 +4,12 @@ import re
 
 from mathmark.papers.formats.building import Builder
 from mathmark.papers.formats.latex import vocabulary
-from mathmark.papers.formats.latex.tokens import Stream, Token, written
+from mathmark.papers.formats.latex.tokens import Stream, TexToken, written
 
 _SPACE = re.compile(r"\s*=?\s*-?[\d.]*\s*(?:true)?(?:in|cm|mm|pt|em|ex|\\[a-z]+)?")
 
 
-def take_layout(token: Token, stream: Stream, out: Builder, *, is_loose: bool) -> bool:
+def take_layout(token: TexToken, stream: Stream, out: Builder, *, is_loose: bool) -> bool:
     """Whether it was such a command. A block may end here only if it `is_loose`: in no formula, table or figure."""
     name = token.name
     if name in vocabulary.LAYOUT:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from mathmark.papers.formats.latex.tokens import Place, Stream, Token, Tokens, made, written
+from mathmark.papers.formats.latex.tokens import Place, Stream, TexToken, Tokens, made, written
 
 NO_VALUE = "-NoValue-"
 STARRED = "-Starred-"
@@ -17,7 +17,7 @@ class Parameter:
     default: Tokens | None = None
     # What \def wants in front of the argument, and what ends it.
     before: Tokens = field(default_factory=list)
-    until: Token | None = None
+    until: TexToken | None = None
 
     def read(self, stream: Stream, place: Place) -> Tokens:
         for token in self.before:
@@ -55,9 +55,9 @@ def filled(body: Tokens, arguments: list[Tokens], place: Place) -> Tokens:
     result: Tokens = []
     for token in body:
         if token.kind != "parameter":
-            result.append(Token(token.kind, token.text.replace("\n", " "), token.name, place))
+            result.append(TexToken(token.kind, token.text.replace("\n", " "), token.name, place))
         elif token.text.startswith("##"):
-            result.append(Token(token.kind, token.text[1:], "", place))
+            result.append(TexToken(token.kind, token.text[1:], "", place))
         elif 0 < int(token.text[1:]) <= len(arguments):
             result += arguments[int(token.text[1:]) - 1]
     return result

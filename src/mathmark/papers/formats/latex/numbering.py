@@ -3,9 +3,9 @@ r"""The numbers that LaTeX gives to equations, figures and items, so that \ref c
 import re
 from collections import Counter
 
-from mathmark.papers.blocks import Document, Target
+from mathmark.papers.blocks import Document, Referent
 from mathmark.papers.formats.latex.switches import STYLES
-from mathmark.papers.formats.latex.tokens import Stream, Token, Tokens, made, written
+from mathmark.papers.formats.latex.tokens import Stream, TexToken, Tokens, made, written
 from mathmark.papers.references import REFERENCE
 
 _FLOATS = {"figure": "Figure", "table": "Table", "wrapfigure": "Figure"}
@@ -30,12 +30,12 @@ class Numbering:
         self._counts: Counter[str] = Counter()
         self._wanted = {found["key"] for found in REFERENCE.finditer(written(tokens))}
 
-    def counts(self, begin: Token) -> bool:
+    def counts(self, begin: TexToken) -> bool:
         return not begin.place.is_numbered and (
             begin.name in _FLOATS or (begin.name in _EQUATIONS and "*" not in begin.text)
         )
 
-    def numbered(self, begin: Token, body: Tokens) -> Tokens:
+    def numbered(self, begin: TexToken, body: Tokens) -> Tokens:
         """An equation or a float, showing its number if the paper refers to it."""
         begin = begin._replace(place=begin.place._replace(is_numbered=True))
         end = begin._replace(kind="end", text=begin.text.replace("begin", "end", 1))
@@ -53,10 +53,10 @@ class Numbering:
                 *made(f"\\tag{{{number}}}" * bool(keys and not tag) + "\\\\", row[-1].place if row else begin.place),
             ]
         shown[-1] = end
-        self._targets |= {key: Target("equation", number, _quoted(shown)) for key, number in found.items()}
+        self._targets |= {key: Referent("equation", number, _quoted(shown)) for key, number in found.items()}
         return shown
 
-    def _float(self, body: Tokens, begin: Token) -> Tokens:
+    def _float(self, body: Tokens, begin: TexToken) -> Tokens:
         source, noun = written(body), _FLOATS[begin.name]
         self._counts[noun] += "\\caption" in source
         keys = self._wanted.intersection(_LABEL.findall(source))
@@ -76,7 +76,7 @@ class Numbering:
                 shown.append(token)
         while shown and shown[-1].kind == "space":
             shown.pop()
-        self._targets |= dict.fromkeys(keys, Target(noun, str(self._counts[noun]), _quoted([*shown, *caption])))
+        self._targets |= dict.fromkeys(keys, Referent(noun, str(self._counts[noun]), _quoted([*shown, *caption])))
         return [*made("\n", begin.place), *shown, *caption, *made("\n", begin.place)]
 
 

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 
 from mathmark.papers.formats.latex.macros import NO_VALUE, STARRED, Macro, filled
-from mathmark.papers.formats.latex.tokens import Stream, Token, Tokens, made, written
+from mathmark.papers.formats.latex.tokens import Stream, TexToken, Tokens, made, written
 from mathmark.papers.labels import label_in
 
 # The environment that stands for what only a marker's copy shows.
@@ -35,7 +35,7 @@ class Switches:
         self._counters: dict[str, int] = {}
         self._within: dict[str, list[str]] = defaultdict(list)
 
-    def act(self, token: Token, stream: Stream) -> Tokens | None:
+    def act(self, token: TexToken, stream: Stream) -> Tokens | None:
         """What this command comes to, or None if it is none of ours."""
         name = token.name
         if name.lower().startswith("if"):
@@ -56,7 +56,7 @@ class Switches:
             return None
         return []
 
-    def _count(self, token: Token, stream: Stream) -> Tokens | None:
+    def _count(self, token: TexToken, stream: Stream) -> Tokens | None:
         name = token.name
         if name == "newcounter":
             counter = _word(stream)
@@ -95,7 +95,7 @@ class Switches:
         macro = self._macros.get(text.strip()[1:]) if text.strip().startswith("\\") else None
         return written(macro.body).strip() if macro else text.strip()
 
-    def _conditional(self, token: Token, stream: Stream) -> Tokens | None:
+    def _conditional(self, token: TexToken, stream: Stream) -> Tokens | None:
         if found := re.fullmatch(r"If(NoValue|Value|Boolean)(T?)(F?)", token.name):
             given = _word(stream)
             holds = given == STARRED if found[1] == "Boolean" else (given == NO_VALUE) == (found[1] == "NoValue")
@@ -171,11 +171,11 @@ class Switches:
         return None if left is None or right is None else bool(_COMPARISONS[found[2]](left, right))
 
 
-def is_answer_switch(token: Token) -> bool:
+def is_answer_switch(token: TexToken) -> bool:
     return token.kind == "command" and token.name.startswith("if") and bool(_ANSWER_SWITCH.search(token.name[2:]))
 
 
-def for_markers(tokens: Tokens, at: Token) -> Tokens:
+def for_markers(tokens: Tokens, at: TexToken) -> Tokens:
     return filled(made(rf"\begin{{{FOR_MARKERS}}}#1\end{{{FOR_MARKERS}}}", at.place), [tokens], at.place)
 
 
@@ -187,18 +187,18 @@ def _opposite(switch: str) -> str:
     return "answers" if _HIDING_SWITCH.search(switch) else "hideanswers"
 
 
-def _needs_fi(token: Token) -> bool:
+def _needs_fi(token: TexToken) -> bool:
     return token.kind == "command" and token.name.startswith("if") and not _WITHOUT_FI.fullmatch(token.name)
 
 
-def _chosen(test: bool | str, yes: Tokens, no: Tokens, at: Token) -> Tokens:
+def _chosen(test: bool | str, yes: Tokens, no: Tokens, at: TexToken) -> Tokens:
     if isinstance(test, bool):
         return yes if test else no
     marker, student = (no, yes) if _HIDING_SWITCH.search(test) else (yes, no)
     return [*for_markers(marker, at), *student]
 
 
-def _branches(opening: Token, stream: Stream) -> tuple[Tokens, Tokens]:
+def _branches(opening: TexToken, stream: Stream) -> tuple[Tokens, Tokens]:
     branches: tuple[Tokens, Tokens] = ([], [])
     depth, side, previous = 0, 0, ""
     for token in stream:

@@ -22,7 +22,7 @@ class Place(NamedTuple):
         return PaperError(self.line, problem, self.file)
 
 
-class Token(NamedTuple):
+class TexToken(NamedTuple):
     # command, begin, end, open, close, maths, space, text or parameter; `fixed` is a command that no macro overrides.
     # `enter` and `leave` stand around what one of the paper's own environments expands to.
     kind: str
@@ -36,7 +36,7 @@ class Token(NamedTuple):
         return self.kind == "space" and self.text.count("\n") > 1
 
 
-Tokens = list[Token]
+Tokens = list[TexToken]
 LENGTH = re.compile(
     r"\s*(?:-?[\d.]+\s*(?:in|cm|mm|pt|em|ex)|[\d.]*\s*\\(?:\w+(?:width|skip|height)|fill|stretch.*))\s*"
 )
@@ -91,7 +91,7 @@ def tokenise(text: str, file: str = "", depth: int = 0) -> Tokens:
         written = text[position:end]
         if kind == "command" and name == "endinput":
             break
-        tokens.append(Token(kind, written, name.removesuffix("*"), place))
+        tokens.append(TexToken(kind, written, name.removesuffix("*"), place))
         if "\n" in written:
             line = place.line + written.count("\n")
             place = Place(file, line, depth)
@@ -104,7 +104,7 @@ def made(text: str, place: Place) -> Tokens:
     return [token._replace(place=place) for token in tokenise(text)]
 
 
-def written(tokens: Iterable[Token] | None) -> str:
+def written(tokens: Iterable[TexToken] | None) -> str:
     pieces, after_word = [], False
     for token in tokens or ():
         if not token.text:
@@ -114,7 +114,7 @@ def written(tokens: Iterable[Token] | None) -> str:
     return "".join(pieces)
 
 
-def plain(tokens: Iterable[Token] | None) -> str:
+def plain(tokens: Iterable[TexToken] | None) -> str:
     """A label or a title without its fonts and spacing."""
 
     def unstyled(found: re.Match[str]) -> str:
@@ -125,20 +125,20 @@ def plain(tokens: Iterable[Token] | None) -> str:
 
 
 class Stream:
-    def __init__(self, tokens: Sequence[Token]) -> None:
+    def __init__(self, tokens: Sequence[TexToken]) -> None:
         self._stack = list(reversed(tokens))
 
-    def __iter__(self) -> Iterator[Token]:
+    def __iter__(self) -> Iterator[TexToken]:
         while self._stack:
             yield self._stack.pop()
 
-    def push(self, tokens: Sequence[Token]) -> None:
+    def push(self, tokens: Sequence[TexToken]) -> None:
         self._stack.extend(reversed(tokens))
 
     def ahead(self, count: int) -> Tokens:
         return self._stack[: -count - 1 : -1]
 
-    def peek(self) -> Token | None:
+    def peek(self) -> TexToken | None:
         """The next token that is not white space, if it is in the same paragraph."""
         for token in reversed(self._stack):
             if token.kind != "space":
@@ -189,10 +189,10 @@ class Stream:
                 return self._through("]", opening.place, "")
         return None
 
-    def until(self, delimiter: Token) -> Tokens:
+    def until(self, delimiter: TexToken) -> Tokens:
         return self._through(delimiter.text, delimiter.place, f"a macro expects {delimiter.text!r}, which never comes.")
 
-    def body(self, begin: Token) -> Tokens:
+    def body(self, begin: TexToken) -> Tokens:
         """An environment's content. Its end is read too."""
         inside: Tokens = []
         depth = 1

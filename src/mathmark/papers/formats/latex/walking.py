@@ -7,14 +7,14 @@ from string import ascii_uppercase
 from typing import Literal
 
 from mathmark.papers import words
-from mathmark.papers.blocks import BLANK, MARKERS_KINDS, NO_BLANK, Document, Frame, Target
+from mathmark.papers.blocks import BLANK, MARKERS_KINDS, NO_BLANK, Document, Frame, Referent
 from mathmark.papers.formats.building import Builder, frame_called
 from mathmark.papers.formats.latex import vocabulary
 from mathmark.papers.formats.latex.answering import add_blank, enclose, take_answer
 from mathmark.papers.formats.latex.layout import skip_length, take_layout
 from mathmark.papers.formats.latex.numbering import Numbering, list_style
 from mathmark.papers.formats.latex.switches import FOR_MARKERS
-from mathmark.papers.formats.latex.tokens import Stream, Token, Tokens, made, plain, written
+from mathmark.papers.formats.latex.tokens import Stream, TexToken, Tokens, made, plain, written
 from mathmark.papers.labels import counts_of, label_in, run_in, typed_label
 from mathmark.papers.marks import marks_in_title, without_marks
 from mathmark.papers.text import has_maths, is_task, prose, word_count
@@ -74,7 +74,7 @@ class Walker:
                 self._out.add(f" {token.text}" if self._after_word and token.text[:1].isalpha() else token.text)
                 self._after_word = token.kind == "command" and token.name.isalpha()
 
-    def _take(self, token: Token) -> bool:
+    def _take(self, token: TexToken) -> bool:
         """Whether the token is used up, and so is no text."""
         if token.kind == "maths":
             if self._maths == "$" and token.text == "$$":
@@ -114,7 +114,7 @@ class Walker:
         if self._out.has_words() and (run_in(text) or (label and label.word and text[: label.end].strip()[-1] in ".:")):
             self._cut()
 
-    def _begin(self, token: Token) -> bool:
+    def _begin(self, token: TexToken) -> bool:
         name, stream = token.name, self._stream
         is_own, frame, first = token.kind == "enter", frame_called(name), stream.peek()
         is_unknown = frame.kind == "box" and not is_own
@@ -156,7 +156,7 @@ class Walker:
         self._environments.append((environment, frame))
         self._out.enter(frame)
 
-    def _begin_solution(self, token: Token, frame: Frame) -> None:
+    def _begin_solution(self, token: TexToken, frame: Frame) -> None:
         name, stream = token.name, self._stream
         title = plain(stream.option()) if name != FOR_MARKERS else ""
         if name == "solutionbox":
@@ -170,7 +170,7 @@ class Walker:
             stream.push([*body, token._replace(kind="end")])
             self._enter(name, Frame("solution", title or name) if name in (FOR_MARKERS, "proof") else frame)
 
-    def _lays_out(self, begin: Token) -> bool:
+    def _lays_out(self, begin: TexToken) -> bool:
         """Whether a table or a float only arranges questions."""
         body = self._stream.body(begin)
         self._stream.push([*body, begin._replace(kind="end", text=begin.text.replace("begin", "end", 1))])
@@ -208,7 +208,7 @@ class Walker:
         for title in titles:
             self._out.add(f"{title}\n" if is_task(title) or (has_maths(title) and word_count(title) > 5) else "")
 
-    def _end(self, token: Token) -> bool:
+    def _end(self, token: TexToken) -> bool:
         names = [name for name, _ in self._environments]
         if token.name not in names:
             return token.kind == "leave" or token.name in ("prompt", "image")
@@ -227,7 +227,7 @@ class Walker:
             self._reached[len(self._lists)] = self._lists.pop().count
         return True
 
-    def _begin_list(self, token: Token) -> None:
+    def _begin_list(self, token: TexToken) -> None:
         name, option = token.name, written(self._stream.option())
         if name == "tasks" and self._stream.take("("):
             self._stream.until(made(")", token.place)[0])
@@ -254,7 +254,7 @@ class Walker:
         if self._lists and self._lists[-1].item:
             self._out.leave(self._lists[-1].item)
 
-    def _item(self, token: Token) -> None:
+    def _item(self, token: TexToken) -> None:
         stream, name = self._stream, token.name
         if "titled" in name:
             stream.argument()
@@ -307,7 +307,7 @@ class Walker:
             return Frame("item", marks=marks)
         return Frame("item", "", label_in(listed.style, listed.count), listed.is_chosen, marks, bonus)
 
-    def _option(self, token: Token) -> None:
+    def _option(self, token: TexToken) -> None:
         stream, listed = self._stream, self._lists[-1]
         option = stream.option()
         is_setting = bool(re.fullmatch(r"\s*(?:correct\b.*|\w+\s*=.*)", written(option)))
@@ -330,7 +330,7 @@ class Walker:
         if name != "item" and not vocabulary.OPTION.fullmatch(name):
             self._out.note(doubt=f"the unknown command {token.text} around an option may say whether it is right.")
 
-    def _outline(self, token: Token) -> bool:
+    def _outline(self, token: TexToken) -> bool:
         """Commands that begin something."""
         stream, name = self._stream, token.name
         listed = self._lists[-1] if self._lists else None
@@ -363,7 +363,7 @@ class Walker:
         following = self._stream.ahead(1)
         return not self._out.frames and bool(following) and following[0].text in "{*"
 
-    def _heading(self, token: Token) -> None:
+    def _heading(self, token: TexToken) -> None:
         self._stream.take("*")
         self._stream.option()
         title = self._stream.argument()
@@ -383,7 +383,7 @@ class Walker:
         self._out.cut()
         self._out.add("\n")
 
-    def _unknown(self, token: Token) -> bool:
+    def _unknown(self, token: TexToken) -> bool:
         """A command that is not spelled out opens a question if it is called one."""
         name = token.name
         if len(name) < 3 or re.sub(r"^(?:my|new|add|next|hw)", "", name.lower()) not in words.QUESTION:
@@ -401,7 +401,7 @@ class Walker:
             self._out.note(doubt=f"{token.text} may fetch its question from a file, by TeX code that is not run.")
         return True
 
-    def _inline(self, token: Token) -> bool:
+    def _inline(self, token: TexToken) -> bool:
         """Commands that number or mark the text around them."""
         stream, name = self._stream, token.name
         if name in ("setcounter", "addtocounter"):
@@ -416,7 +416,7 @@ class Walker:
             marks = marks_in_title(plain(amount), bare=True)
             self._out.add(f"[{marks} marks]" if marks else f"{token.text}{{{written(amount)}}}")
         elif name == "label":
-            self._document.targets.setdefault(written(stream.argument()), Target(block=len(self._out.blocks)))
+            self._document.targets.setdefault(written(stream.argument()), Referent(block=len(self._out.blocks)))
         else:
             return False
         return True
@@ -431,5 +431,5 @@ def _as_paragraphs(cells: Tokens) -> Tokens:
     return tokens
 
 
-def _is_option(token: Token) -> bool:
+def _is_option(token: TexToken) -> bool:
     return token.kind == "command" and (token.name == "item" or bool(vocabulary.OPTION.fullmatch(token.name)))
