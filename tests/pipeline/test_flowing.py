@@ -68,8 +68,9 @@ def test_a_run_is_complete_only_with_its_report_and_resumes_only_as_it_was(works
 
 def test_the_summary_says_what_came_from_the_cache(workspace):
     workspace.server.answer = lambda request: Says(doubler(request))
-    first = workspace.cli("run", "--model", MODEL, "--dataset", workspace.bank(3)).stderr
-    assert "3 replies, 0 from the cache; " in first and "tokens/s." in first and "--new-replies" not in first
+    first = workspace.cli("run", "--model", MODEL, "--dataset", workspace.bank(3)).output
+    assert "3 replies; " in first and "tokens/s." in first
+    assert not any(noise in first for noise in ("from the cache", "--new-replies", "unknown", "the rest"))
     again = workspace.cli("run", "--model", MODEL, "--dataset", workspace.bank(5)).stderr
     assert "5/5 (3 from the cache)" in again
     assert "5 replies, 3 from the cache (the oldest made" in again and "--new-replies" in again

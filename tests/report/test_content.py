@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mathmark.cli.report import report
+from mathmark.cli.summaries import print_summary
 from mathmark.errors import InputError
 from mathmark.report import embedded, outline
 from mathmark.report.export import report_items
@@ -97,7 +98,8 @@ def test_the_end_of_a_run_asks_nothing_twice(home, monkeypatch, capsys):
 
     run = add_run(home, [reply | {"marks": 2.0} for reply in marked("1", "0")])
     monkeypatch.setattr(queries, "_with_enough_memory", counting)
-    write_outputs(home, run)
+    print_summary(home, run, write_outputs(home, run), as_json=False)
+    assert "2/4" in capsys.readouterr().out
     times = {
         view: sum(n for sql, n in asked.items() if f"FROM {view} " in sql) for view in ("paper_marks", "scot_scores")
     }

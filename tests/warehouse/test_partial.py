@@ -156,7 +156,7 @@ def test_the_gate_passes_only_what_missing_replies_cannot_change(home, line, cod
 
 def test_the_list_of_runs_counts_the_replies(home):
     result = run(home, "runs")
-    assert SAID in result.stderr and "190 of 440 expected replies" in result.stdout
+    assert "190 of 440 expected replies" in result.stdout
     assert [row["replies_so_far"] for row in json.loads(run(home, "runs --json").stdout)][::6] == [190, None]
 
 

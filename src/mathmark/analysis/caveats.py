@@ -42,13 +42,6 @@ def progress(run: Run, replies: int) -> str:
     return f"{replies:,} of {run.expected_replies:,} expected replies"
 
 
-def partial_caveat(run: Run, replies: int) -> str:
-    return (
-        f"Run {run.run_id} is partial: it has {progress(run, replies)}. An accuracy that lacks replies is not ranked, "
-        "and is given as the range that it could end in."
-    )
-
-
 def changes_by_people(connection: DuckDBPyConnection, run_id: str) -> dict[str, int]:
     """The run's row of that view, which is not worth its joins unless someone has reviewed or corrected."""
     if not fetch(connection, _TOUCHED, [run_id]):
@@ -84,7 +77,10 @@ def unfinished_caveat(connection: DuckDBPyConnection, run: Run) -> str:
     if run.is_whole:
         return ""
     if run.is_partial and (replies := replies_in(connection, run)) != run.expected_replies:
-        return partial_caveat(run, replies)
+        return (
+            f"Run {run.run_id} is partial: it has {progress(run, replies)}. An accuracy that lacks replies is not "
+            "ranked, and is given as the range that it could end in."
+        )
     return f"Run {run.run_id} is incomplete, so its figures may change."
 
 
@@ -120,12 +116,11 @@ def open_range(row: Mapping[str, Any]) -> tuple[float, float]:
     return accuracy_bounds(row["correct"], row["graded"] + missing, unsure + missing, unsure_correct)
 
 
-def unsure_caveat(correct: int, graded: int, unsure: int, unsure_correct: int) -> str:
-    return _unsure(unsure, *accuracy_bounds(correct, graded, unsure, unsure_correct))
-
-
-def entry_unsure_caveat(row: Mapping[str, Any]) -> str:
-    return _unsure(row["unsure"], *open_range(row))
+def unsure_caveat(verdicts: int, low: float, high: float) -> str:
+    return (
+        f"{counted(verdicts, 'verdict is', 'verdicts are')} unsure, so a review could move accuracy "
+        f"to between {percent(low)} and {percent(high)}."
+    )
 
 
 def marks_caveat(row: Mapping[str, Any]) -> str:
@@ -147,10 +142,3 @@ def marks_caveats(leaderboard: Sequence[Mapping[str, Any]]) -> list[str]:
     names = ", ".join(dict.fromkeys(row["dataset"] for row in leaderboard if row["marked"]))
     measure = names and f"On {names} the figure is the mean share of each problem's marks."
     return list(filter(None, [measure, *map(marks_caveat, leaderboard)]))
-
-
-def _unsure(verdicts: int, low: float, high: float) -> str:
-    return (
-        f"{counted(verdicts, 'verdict is', 'verdicts are')} unsure, so a review could move accuracy "
-        f"to between {percent(low)} and {percent(high)}."
-    )

@@ -44,7 +44,7 @@ def runs(tags: tuple[str, ...], as_json: bool) -> None:
     Example:
       mathmark runs --json
     """
-    from mathmark.analysis.caveats import partial_caveat, progress
+    from mathmark.analysis.caveats import progress
     from mathmark.analysis.listings import run_row
     from mathmark.warehouse.queries import connect
     from mathmark.warehouse.runs import list_runs
@@ -57,8 +57,6 @@ def runs(tags: tuple[str, ...], as_json: bool) -> None:
         return print_json(rows)
     if not rows:
         note("No run has these tags." if tags else f"There are no runs in {home.root}. Start one with `mathmark run`.")
-    replies = {row["run_id"]: row["replies_so_far"] for row in rows if row["partial"]}
-    shares = {run_id: progress(records[run_id], count) for run_id, count in replies.items()}
     print_rows(
         [
             {key: row[key] for key in ("run_id", "name", "kind", "status")}
@@ -67,14 +65,13 @@ def runs(tags: tuple[str, ...], as_json: bool) -> None:
                 "datasets": ", ".join(row["protocol"].get("datasets", [])),
                 "note": clipped(row["note"] if row["status"] == "incomplete" else ""),
             }
-            | ({"tags": ", ".join(row["tags"] or ())} if any(run.tags for run in records.values()) else {})
-            | ({"partial": shares.get(row["run_id"])} if shares else {})
+            | {
+                "tags": ", ".join(row["tags"] or ()),
+                "partial": progress(records[row["run_id"]], row["replies_so_far"]) if row["partial"] else None,
+            }
             for row in rows
         ]
     )
-    if replies:
-        newest = next(iter(replies))
-        note(f"\n{partial_caveat(records[newest], replies[newest])}")
 
 
 @click.command()
@@ -87,19 +84,17 @@ def leaderboard(wanted: str | None, as_json: bool) -> None:
     Example:
       mathmark leaderboard nightly
     """
-    from mathmark.analysis.caveats import caveats
     from mathmark.cli.summaries import print_summary
     from mathmark.stages.summary import summarise
     from mathmark.warehouse.queries import connect
     from mathmark.warehouse.runs import find_run
 
     home = Home.at()
-    run = find_run(home, wanted)
-    with connect(home) as connection:
-        caveat = caveats(connection, [run]).get(run.run_id)
-    print_summary(home, run, summarise(home, run).leaderboard, as_json)
-    if caveat:
-        note(f"\n{caveat}\n{run.note or ''}".rstrip())
+    with connect(home):
+        run = find_run(home, wanted)
+        print_summary(home, run, summarise(home, run), as_json)
+    if run.note and not run.is_whole:
+        note(f"\n{run.note}")
 
 
 @click.command()

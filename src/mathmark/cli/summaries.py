@@ -2,27 +2,26 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from mathmark.analysis.caveats import changes_caveat, entry_unsure_caveat, marks_caveat, unfinished_caveat
+from mathmark.analysis.accuracy import planned_replies
+from mathmark.analysis.caveats import input_caveat, marks_caveat, open_range, unsure_caveat
 from mathmark.analysis.checkpoints import with_steps
+from mathmark.analysis.entries import Row
 from mathmark.analysis.formats import accuracy_text, counted, dollars, estimate, flagged
 from mathmark.analysis.listings import reply_sources, reviewed_twins
-from mathmark.analysis.marks import run_marks
 from mathmark.cli.marks import print_papers
 from mathmark.cli.output import note, print_json, print_rows
 from mathmark.errors import MathmarkError
 from mathmark.home import Home
+from mathmark.report.source import Source
 from mathmark.schemas.vocabulary import DIMENSIONS, OUTCOMES
 from mathmark.stages.summary import RunIncomplete, RunSummary
-from mathmark.warehouse.queries import connect, fetch
+from mathmark.warehouse.queries import connect
 from mathmark.warehouse.runs import Run, find_run
 
 logger = logging.getLogger(__name__)
-
-Row = Mapping[str, Any]
-Rows = Callable[[str], list[dict[str, Any]]]
 
 _ENTRY = ("model", "dataset", "strategy")
 _SPENT_ON = {"solver": "solving", "judge": "judging", "scorer": "grading", "other": "requests with no usable reply"}
@@ -30,24 +29,18 @@ _SPENT_ON = {"solver": "solving", "judge": "judging", "scorer": "grading", "othe
 
 def finish(summary: RunSummary, as_json: bool) -> None:
     home = Home.at()
-    run = find_run(home, summary.run_id)
-    print_summary(home, run, summary.leaderboard, as_json)
+    # While one connection is open, DuckDB keeps the views loaded for the others.
     with connect(home) as connection:
-        if changes := changes_caveat(connection, run):
-            note(f"\n{changes}")
-        if run.is_partial:
-            logger.warning(unfinished_caveat(connection, run))
-    for twin in reviewed_twins(home, summary.run_id):
-        logger.warning(
-            "Reviewers' verdicts on the same questions are in run %(twin)s, and apply there only. To use them here: "
-            "mathmark review carry %(twin)s --to %(run)s",
-            {"twin": twin, "run": run.run_id},
-        )
-    note("")
-    for line in _provenance(home, summary):
-        note(line)
-    if spending := _spending(home, run):
-        note(spending)
+        run = find_run(home, summary.run_id)
+        print_summary(home, run, summary, as_json)
+        for twin in reviewed_twins(home, run.run_id):
+            logger.warning(
+                "Reviewers' verdicts on the same questions are in run %(twin)s, and apply there only. To use them "
+                "here: mathmark review carry %(twin)s --to %(run)s",
+                {"twin": twin, "run": run.run_id},
+            )
+        spending = _spending(Source(home, connection, [run], known=summary.known).costs)
+        note("\n".join(["", *_provenance(home, summary), *filter(None, [spending])]))
     note(f"Report: {summary.report}")
     if not summary.complete:
         raise RunIncomplete(summary)
@@ -71,10 +64,8 @@ def finish_series(summaries: Sequence[RunSummary], as_json: bool) -> None:
         raise MathmarkError("\n".join(unfinished))
 
 
-def _spending(home: Home, run: Run) -> str | None:
+def _spending(rows: Sequence[Row]) -> str | None:
     """What the run has paid in all its commands, by role."""
-    with connect(home) as connection:
-        rows = fetch(connection, "FROM costs WHERE run_id = ? ORDER BY role <> 'solver', role", [run.run_id])
     by_role: dict[str, float] = defaultdict(float)
     for row in rows:
         if row["spent_usd"]:
@@ -96,54 +87,55 @@ def _provenance(home: Home, summary: RunSummary) -> Iterator[str]:
     """Where each model's replies came from."""
     rows = reply_sources(home, summary.run_id)
     for row in rows:
-        rate = summary.tokens_a_second.get(row["model"])
-        facts = [
-            f"{counted(row['replies'], 'reply', 'replies')}, {row['cached']:,} from the cache"
-            + (f" (the oldest made {row['oldest']:%Y-%m-%d %H:%M} UTC)" if row["cached"] else ""),
-            *([f"{rate:,.0f} tokens/s"] if rate else []),
-        ]
-        yield f"{row['model']}: {'; '.join(facts)}."
+        facts = counted(row["replies"], "reply", "replies")
+        if row["cached"]:
+            facts += f", {row['cached']:,} from the cache (the oldest made {row['oldest']:%Y-%m-%d %H:%M} UTC)"
+        if rate := summary.tokens_a_second.get(row["model"]):
+            facts += f"; {rate:,.0f} tokens/s"
+        if row["cached"] or rate:
+            yield f"{row['model']}: {facts}."
     if any(row["cached"] for row in rows):
         yield "If a model has changed behind its name since then, ask it again with --new-replies."
 
 
-def print_summary(home: Home, run: Run, leaderboard: Sequence[Row], as_json: bool) -> None:
-    if as_json:
-        print_json(leaderboard)
-    elif run.kind == "probe":
-        _print_probe(run, leaderboard)
-    else:
-        leaderboard = with_steps(leaderboard, [run])
-        with connect(home) as connection:
-            if marks := run_marks(connection, run):
+def print_summary(home: Home, run: Run, summary: RunSummary, as_json: bool) -> None:
+    """The answer, then what bears on it, and last the other figures."""
+    rows, is_table = summary.leaderboard, not as_json and run.kind != "probe"
+    if is_table:
+        rows = with_steps(rows, [run])
+    with connect(home) as connection:
+        source = Source(home, connection, [run], known=summary.known)
+        if is_table:
+            if marks := source.marks.get(run.run_id):
                 print_papers(run, marks.papers)
-                note(
-                    "\n".join(
-                        [
-                            *marks.notes,
-                            f"By question, and whether it passes: mathmark marks {run.run_id} --pass-mark 50",
-                        ]
-                    )
-                )
-            _print_leaderboard(run, leaderboard)
-            _print_unsure(run, leaderboard)
-            _print_sections(
-                run,
-                leaderboard,
-                lambda view: with_steps(
-                    fetch(connection, f"FROM {view} WHERE run_id = ? ORDER BY ALL", [run.run_id]), [run]
-                ),
-            )
-    for row in leaderboard:
+                note("\n".join([*marks.notes, f"By question: mathmark marks {run.run_id}"]))
+            _print_leaderboard(run, rows)
+        else:
+            print_json(rows) if as_json else _print_probe(run, rows)
+        for caveat in (*source.caveats.values(), input_caveat(connection, run), *_doubts(run, rows, is_table)):
+            if caveat:
+                note(caveat)
+        if source.fetch("SELECT 1 FROM rejected_rows WHERE run_id = $1 LIMIT 1"):
+            note(f"For the rows that were set aside, and why: mathmark errors {run.run_id} --rejected")
+        if is_table:
+            _print_sections(source, run)
+
+
+def _doubts(run: Run, rows: Sequence[Row], is_table: bool) -> Iterator[str]:
+    for row in rows:
+        entry = f"{row['model']} on {row['dataset']} ({row.get('strategy')}): " if len(rows) > 1 else ""
         if row.get("cut_off"):
-            logger.warning(
-                "%s on %s: %s cut off, and %d of them had stated no answer.%s",
-                row["model"],
-                row["dataset"],
-                counted(row["cut_off"], "reply was", "replies were"),
-                row["truncated"],
-                " A higher --max-tokens, or a longer context, may raise its accuracy." * (run.kind == "evaluation"),
+            remedy = " A higher --max-tokens, or a longer context, may raise its accuracy."
+            yield (
+                f"{entry}{counted(row['cut_off'], 'reply was', 'replies were')} cut off, and {row['truncated']} of "
+                f"them had stated no answer.{remedy if run.kind == 'evaluation' else ''}"
             )
+        if is_table and row["unsure"]:
+            yield entry + unsure_caveat(row["unsure"], *open_range(row))
+        if is_table and row["marked"]:
+            yield marks_caveat(row)
+    if is_table and any(row["unsure"] for row in rows):
+        yield f"To settle the unsure verdicts: mathmark view {run.run_id}, under Review"
 
 
 def _entry_cells(row: Row) -> dict[str, Any]:
@@ -165,26 +157,14 @@ def _print_leaderboard(run: Run, rows: Sequence[Row]) -> None:
         return {
             "accuracy": accuracy_text(row),
             "correct": f"mean mark of {row['marked']:,}" if row["marked"] else f"{row['correct']}/{row['graded']}",
-            "the rest": ", ".join(others),
-        } | ({} if run.kind == "import" else {"cost": dollars(row["cost_usd"])})
+            "the rest": ", ".join(others) if is_mixed else None,
+            "cost": dollars(row["cost_usd"]) if is_priced else None,
+        }
 
+    is_mixed = any(row["marked"] is not None or row["wrong"] != planned_replies(row) - row["correct"] for row in rows)
+    is_priced = run.kind != "import" and any(row["cost_usd"] is not None for row in rows)
     figure = "mean marks" if all(row["marked"] is not None for row in rows) else f"accuracy by the {run.scorer} scorer"
     _print_entries(rows, f"Run {run.run_id}: {figure}, with 95% intervals", cells)
-
-
-def _print_unsure(run: Run, rows: Sequence[Row]) -> None:
-    unsure = [row for row in rows if row.get("unsure")]
-    for row in unsure:
-        entry = f"{row['model']} on {row['dataset']} ({row['strategy']}): " * (len(rows) > 1)
-        note(entry + entry_unsure_caveat(row))
-    if unsure:
-        by_model = f"mathmark regrade {run.run_id} --scorer model-if-undecided --main --grader-model PROVIDER/NAME"
-        note(
-            f"To settle them: {f'mathmark view {run.run_id}, under Review' if run.settings.get('judges') else by_model}"
-        )
-    for row in rows:
-        if row["marked"] and row["unmarked"]:
-            note(marks_caveat(row))
 
 
 def _print_probe(run: Run, rows: Sequence[Row]) -> None:
@@ -204,30 +184,32 @@ def _print_probe(run: Run, rows: Sequence[Row]) -> None:
     note("\nFigures well above the control's suggest that the model saw the problems in training.")
 
 
-def _print_sections(run: Run, leaderboard: Sequence[Row], rows_of: Rows) -> None:
-    def interval(row: Row, share: str, prefix: str = "") -> str:
-        return estimate(row[share], row[f"{prefix}ci_low"], row[f"{prefix}ci_high"])
+def _print_sections(source: Source, run: Run) -> None:
+    def view(name: str) -> list[dict[str, Any]]:
+        return with_steps(source.view(name), [run])
 
-    if len(rows_of("current_gradings")) > 1:
-        _print_entries(
-            rows_of("scorer_accuracy"),
-            "By scorer (the view scorer_disagreements lists where they differ)",
-            lambda row: {"scorer": row["scorer"], "accuracy": interval(row, "accuracy")},
-        )
-    working = rows_of("false_working")
+    def interval(row: Row, share: str, prefix: str = "") -> str:
+        return "" if row[share] is None else estimate(row[share], row[f"{prefix}ci_low"], row[f"{prefix}ci_high"])
+
+    _print_entries(
+        with_steps(source.by_scorer, [run]),
+        "By scorer",
+        lambda row: {"scorer": row["scorer"], "accuracy": interval(row, "accuracy")},
+    )
+    working = view("false_working")
     _print_entries(
         working if any(row["with_false_claim"] or row["with_judged_wrong_step"] for row in working) else [],
-        "False working (the view false_working_kinds counts it by kind)",
+        "False working",
         lambda row: {
             "replies with a false claim": f"{row['with_false_claim']}/{row['checked']}",
-            "slip in the last digits": row["with_rounding_slip"],
-            "not checked": row["not_checked"],
+            "slip in the last digits": row["with_rounding_slip"] or None,
+            "not checked": row["not_checked"] or None,
             "right answer, false working": interval(row, "rate") if row["checked"] else "not checked",
         },
     )
     if run.settings.get("self_correct"):
         _print_entries(
-            rows_of("self_correction"),
+            view("self_correction"),
             "Self-correction, guided by the reference: being asked again tells the model that it was wrong",
             lambda row: {
                 "first try": interval(row, "first_try_accuracy", "first_try_"),
@@ -235,7 +217,7 @@ def _print_sections(run: Run, leaderboard: Sequence[Row], rows_of: Rows) -> None
                 "correction rate": interval(row, "correction_rate", "correction_"),
             },
         )
-    open_questions = rows_of("open_questions") if any(row["ungradable"] for row in leaderboard) else []
+    open_questions = view("open_questions") if any(row["ungradable"] for row in source.leaderboard) else []
     _print_entries(
         open_questions,
         "Proofs and open questions, apart from accuracy",
@@ -246,19 +228,17 @@ def _print_sections(run: Run, leaderboard: Sequence[Row], rows_of: Rows) -> None
         },
     )
     if run.settings.get("judges"):
-        _print_judging(rows_of, has_dimensions=not run.settings.get("judge_template"))
+        _print_judging(source, has_dimensions=not run.settings.get("judge_template"))
     elif open_questions:
         note(f"To mark them: mathmark judge {run.run_id} --judge PROVIDER/NAME")
-    if rejected := len(rows_of("(SELECT run_id FROM rejected_rows)")):
-        note(f"\n{counted(rejected, 'row was', 'rows were')} set aside. See why: mathmark errors --rejected")
 
 
-def _print_judging(rows_of: Rows, *, has_dimensions: bool) -> None:
+def _print_judging(source: Source, *, has_dimensions: bool) -> None:
     marks: dict[tuple[str, ...], dict[str, Any]] = {}
-    for row in rows_of("scot_scores") if has_dimensions else []:
-        key = _entry_cells(row) | {"problems": "open" if row["marked_by"] == "judge" else "closed"}
-        cells = marks.setdefault(tuple(key.values()), key | dict.fromkeys(DIMENSIONS, "not measured"))
+    for row in with_steps(source.view("scot_scores"), source.runs) if has_dimensions else []:
         if row["marked"]:
+            key = _entry_cells(row) | {"problems": "open" if row["marked_by"] == "judge" else "closed"}
+            cells = marks.setdefault(tuple(key.values()), key | dict.fromkeys(DIMENSIONS))
             cells[row["dimension"]] = f"{row['mean_mark']:.1f} ({row['ci_low']:.1f}-{row['ci_high']:.1f})"
     print_rows(
         [{name.replace("_", " "): cell for name, cell in row.items()} for row in marks.values()],
@@ -266,10 +246,13 @@ def _print_judging(rows_of: Rows, *, has_dimensions: bool) -> None:
     )
     agreement = ("judge_a", "judge_b", "dimension", "replies", "same_mark", "within_one", "kappa")
     print_rows(
-        [{name: row[name] for name in agreement} for row in rows_of("judge_agreement")],
+        [
+            {name: row[name] for name in agreement}
+            for row in source.fetch("SELECT * FROM judge_agreement WHERE run_id = $1 ORDER BY ALL")
+        ],
         title="The panel's agreement",
     )
-    if unjudged := len(rows_of("(SELECT run_id FROM judgements WHERE status = 'unjudged')")):
+    if unjudged := len(source.fetch("SELECT run_id FROM judgements WHERE run_id = $1 AND status = 'unjudged'")):
         logger.warning(
             "%s no marks; the judgements table says why.",
             counted(unjudged, "judgement has", "judgements have"),

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import replace
 from typing import Any
 
-from mathmark.analysis.caveats import unsure_caveat
+from mathmark.analysis.caveats import accuracy_bounds, unsure_caveat
 from mathmark.datasets.imports import read_replies
 from mathmark.datasets.records import RejectedRow
 from mathmark.datasets.sources import load_unkept
@@ -53,8 +53,7 @@ def accuracy(rows: list[dict[str, Any]]) -> tuple[float | None, float | None, fl
 def unsure_note(rows: list[dict[str, Any]]) -> str | None:
     counted = [row for row in rows if row["outcome"] not in NOT_GRADED]
     unsure = [row["correct"] for row in counted if not row["sure"]]
-    return (
-        unsure_caveat(sum(row["correct"] for row in counted), len(counted), len(unsure), sum(unsure))
-        if unsure
-        else None
-    )
+    if not unsure:
+        return None
+    bounds = accuracy_bounds(sum(row["correct"] for row in counted), len(counted), len(unsure), sum(unsure))
+    return unsure_caveat(len(unsure), *bounds)
