@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeVar
 
 from mathmark.datasets import labels
-from mathmark.datasets.benchmarks.named import NamedSet
 from mathmark.datasets.columns.choices import label_of, shown_options
 from mathmark.datasets.columns.contents import message_text, object_in
 from mathmark.datasets.columns.leftovers import Leftovers
@@ -136,9 +135,11 @@ class ProblemBuilder:
         tolerance: str | None = None,
         strip_diagrams: bool = False,
         pictures: Pictures | None = None,
-        named_set: NamedSet | None = None,
+        is_named_set: bool = False,
+        tier: str | None = None,
     ) -> None:
-        self._named_set = named_set
+        self._is_named_set = is_named_set
+        self._tier = tier
         self._notices = notices
         self._leftovers = leftovers
         self._pictures = pictures
@@ -185,7 +186,7 @@ class ProblemBuilder:
             reference = None
         scheme = standardise(record.text("rubric")) or None
         # A published set of final answers keeps its "find, with proof" problems, since its authors' figures do.
-        needs_proof = proofs.marks_an_argument(scheme) or (not self._named_set and proofs.asks_to_prove(question))
+        needs_proof = proofs.marks_an_argument(scheme) or (not self._is_named_set and proofs.asks_to_prove(question))
         marked_by = _marker(record, reference, found, asked, needs_proof=needs_proof)
         marks = marks_of(record, self._notices)
         if marked_by == "rules" and not record.text("marked_by") and has_scattered_boxes(solution, reference):
@@ -244,8 +245,8 @@ class ProblemBuilder:
         for field, read in _LABEL_READERS.items():
             if field in record.fields and (label := optional(record, field, read, self._notices)) is not None:
                 found[field], found[f"{field}_source"] = label, "user"
-        if "tier" not in found and self._named_set and self._named_set.tier:
-            found.update(tier=self._named_set.tier, tier_source="user")
+        if "tier" not in found and self._tier:
+            found.update(tier=self._tier, tier_source="user")
         if whole is None:
             return found
         if "subject" not in found:

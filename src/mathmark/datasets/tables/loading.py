@@ -58,13 +58,15 @@ def load_table(bundle: Bundle, spec: DatasetSpec) -> ProblemSet:
             listed([*table.headers, *table.paths]),
         )
     pictures = Pictures(bundle.store, bundle.folder, notices)
+    set_name = set_called(spec.source)
     builder = ProblemBuilder(
         notices,
         leftovers,
         tolerance=spec.tolerance,
         strip_diagrams=spec.strip_diagrams,
         pictures=pictures,
-        named_set=NAMED_SETS.get(set_called(spec.source) or ""),
+        is_named_set=bool(set_name),
+        tier=NAMED_SETS[set_name].tier if set_name else None,
     )
     parts = Parts(builder, notices)
     from_spreadsheet = raw.path.suffix.lower() in SPREADSHEET_SUFFIXES
@@ -103,7 +105,7 @@ def load_table(bundle: Bundle, spec: DatasetSpec) -> ProblemSet:
     marks_around.settle(found)
     found.problems[:] = choices.applied(found.problems, lost[0][0].source_row if lost else None)
     # A named set is asked as others have published it, with a warning.
-    found.unfit.update({} if set_called(spec.source) else pictures.unfit)
+    found.unfit.update({} if set_name else pictures.unfit)
     notices.warn()
     return replace(found.require_some(table.name), refusal=_refusal(table.name, found, lost))
 
