@@ -41,6 +41,7 @@ def streamed(run: RunContext, shards: Iterator[TableFile]) -> Iterator[TableFile
         pass
     except GeneratorExit:
         run.abandon()
+        # The abandoned task ends by raising, and the reason why the loop was left matters more.
         with suppress(Exception):
             context.run(next, shards)
         raise

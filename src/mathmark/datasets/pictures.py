@@ -13,7 +13,7 @@ from typing import Any
 from urllib.parse import quote, unquote
 
 from mathmark.files.atomic import published
-from mathmark.files.folders import MAX_MEMBER_BYTES, Folder
+from mathmark.files.folders import Folder
 from mathmark.files.notices import Notices
 
 # What every provider takes.
@@ -21,7 +21,6 @@ MAX_BYTES = 5_000_000
 MAX_SIDE = 8_000
 MAX_A_PROBLEM = 20
 # Before a PDF or a bitmap is turned into a PNG.
-MAX_SOURCE_BYTES = MAX_MEMBER_BYTES
 MEDIA_TYPES = {".png": "image/png", ".jpg": "image/jpeg", ".webp": "image/webp"}
 
 _SIGNATURES = {".png": rb"\x89PNG\r\n\x1a\n", ".jpg": rb"\xff\xd8\xff", ".webp": rb"(?s)RIFF....WEBP"}

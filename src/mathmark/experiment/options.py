@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 from pydantic import TypeAdapter, ValidationError
 from pydantic.fields import FieldInfo
@@ -14,6 +14,7 @@ from pydantic.fields import FieldInfo
 from mathmark.datasets.specs import DatasetSpec, FileSpec, Selection
 from mathmark.experiment.effects import check_keys_in_file
 from mathmark.experiment.files import (
+    AnySettings,
     anchored_scorer,
     as_list,
     checked,
@@ -28,8 +29,7 @@ from mathmark.settings import ACCOUNT, ADDRESS, LIMIT, SOURCE, Setting, Settings
 
 # What an option sets: the run, or each of its models, judges, data sets or strategies.
 Scope = Literal["run", "model", "judge", "dataset", "strategy"]
-Table = dict[str, Any]
-AnySettings = TypeVar("AnySettings", bound=Settings)
+Values = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -92,7 +92,7 @@ def option_named(kind: type[Settings], name: str) -> Option | None:
     return next(iter(named or [each for each in options if each.field == name]), None)
 
 
-def given_only(options: Mapping[str, Any]) -> Table:
+def given_only(options: Mapping[str, Any]) -> Values:
     """Drop the options that were left unset, and `trust`. That is no setting, so that no file or pack can grant it."""
     return {key: value for key, value in options.items() if value not in (None, (), [], {}) and key != "trust"}
 
@@ -107,7 +107,7 @@ def experiment_from(file: str | Path | None, options: Mapping[str, Any]) -> Expe
     return experiment
 
 
-def with_options(settings: Mapping[str, Any], options: Mapping[str, Any], kind: type[Settings] = Experiment) -> Table:
+def with_options(settings: Mapping[str, Any], options: Mapping[str, Any], kind: type[Settings] = Experiment) -> Values:
     """An option beats the settings. One for a model, data set or strategy applies to each of them."""
     given = _by_scope(kind, options)
     run, template = given["run"], given["run"].pop("template", None)
@@ -142,7 +142,7 @@ def with_options(settings: Mapping[str, Any], options: Mapping[str, Any], kind: 
 
 def with_marking_options(
     settings: Mapping[str, Any], options: Mapping[str, Any], kind: type[Settings] = RunSettings
-) -> Table:
+) -> Values:
     """Options of a command that calls no solver: those for a model go to the judges and grader that it names."""
     given, merged = _by_scope(kind, options), dict(settings)
     run, own = given["run"], given["model"] | given["judge"]
@@ -154,14 +154,14 @@ def with_marking_options(
     return with_options(merged, run, kind)
 
 
-def take_file(options: Table) -> FileSpec:
+def take_file(options: Values) -> FileSpec:
     """Remove the FILE argument, with the options that say how to read it."""
     own = [name for name in options if (option := option_named(FileSpec, name)) and option.scope == "run"]
     given = _by_scope(FileSpec, {name: options.pop(name) for name in own})["run"]
     return checked(FileSpec, given | {"source": os.fspath(options.pop("file"))})
 
 
-def import_settings(options: Table) -> Import:
+def import_settings(options: Values) -> Import:
     return checked(Import, with_marking_options({"file": take_file(options)}, options, Import))
 
 
@@ -187,7 +187,7 @@ def reading_settings(options: Mapping[str, Any]) -> PaperReading:
     return _picked(PaperReading, with_options({}, options))
 
 
-def _picked(kind: type[AnySettings], merged: Table) -> AnySettings:
+def _picked(kind: type[AnySettings], merged: Values) -> AnySettings:
     return checked(kind, {key: value for key, value in merged.items() if key in kind.model_fields})
 
 
@@ -199,9 +199,9 @@ def scorer_name(scorer: str) -> str:
     return anchored_scorer(scorer, Path.cwd())
 
 
-def _by_scope(kind: type[Settings], options: Mapping[str, Any]) -> dict[Scope, Table]:
+def _by_scope(kind: type[Settings], options: Mapping[str, Any]) -> dict[Scope, Values]:
     """Each value under its field's name. An unknown option goes to the run, whose check names it."""
-    given: dict[Scope, Table] = defaultdict(dict)
+    given: dict[Scope, Values] = defaultdict(dict)
     for name, value in given_only(options).items():
         option = option_named(kind, name)
         table, field = (given[option.scope], option.field) if option else (given["run"], name)
@@ -209,18 +209,18 @@ def _by_scope(kind: type[Settings], options: Mapping[str, Any]) -> dict[Scope, T
     return given
 
 
-def _as_table(entry: Any, key: str = "name") -> Table:
+def _as_table(entry: Any, key: str = "name") -> Values:
     if isinstance(entry, Mapping):
         return dict(entry)
     return {key: os.fspath(entry) if isinstance(entry, os.PathLike) else entry}
 
 
-def _update_each(merged: Table, field: str, options: Table, key: str = "name") -> None:
+def _update_each(merged: Values, field: str, options: Values, key: str = "name") -> None:
     if field in merged:
         merged[field] = [_as_table(entry, key) | options for entry in as_list(merged[field])]
 
 
-def _as_helper(entry: Any, solvers: list[Table], given: Mapping[Scope, Table]) -> Table:
+def _as_helper(entry: Any, solvers: list[Values], given: Mapping[Scope, Values]) -> Values:
     """A judge, grader, labeller or reader shares the solvers' limits, but not their sampling settings.
 
     It shares their address and account only within a provider, and their key only at their address.

@@ -26,8 +26,8 @@ _FAR_TERM = 1_000
 _STEP_BITS = 60
 
 
-def _agree(mp: Any, first: Any, second: Any, bits: int = GOOD_BITS + 4) -> bool:
-    return bool(abs(first - second) <= mp.ldexp(max(abs(first), abs(second)), -bits))
+def _agree(mp: Any, first: Any, second: Any) -> bool:
+    return bool(abs(first - second) <= mp.ldexp(max(abs(first), abs(second)), -GOOD_BITS - 4))
 
 
 def integral(mp: Any, function: Function, low: Any, high: Any) -> Any:

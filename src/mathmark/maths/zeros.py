@@ -109,8 +109,6 @@ VARIABLE = Quotient((0.0, 1.0))
 
 class Zeros(NamedTuple):
     values: list[complex]
-    # False where they were searched for: then only real ones are found, and some may be missed.
-    are_all: bool
     # How many evaluations' worth of work it took.
     work: int
 
@@ -122,7 +120,7 @@ def zeros(function: Callable[[Any], Any]) -> Zeros:
         found, rounds = _polynomial_roots(quotient.top)
         sizes = tuple(abs(coefficient) for coefficient in quotient.bottom)
         kept = [root for root in found if abs(_at(quotient.bottom, root)) > 1e-7 * abs(_at(sizes, abs(root)))]
-        return Zeros(kept, bool(quotient.top), 10 + rounds * len(found) // 2)
+        return Zeros(kept, 10 + rounds * len(found) // 2)
     except UNDEFINED:
         return _searched(function)
 
@@ -163,6 +161,8 @@ def _polished(polynomial: Polynomial, root: complex, repeats: int) -> complex:
 
 
 def _searched(function: Callable[[Any], Any]) -> Zeros:
+    """Only real zeros are found, and some may be missed."""
+
     def value(x: float) -> float:
         try:
             return real(function(x))
@@ -180,4 +180,4 @@ def _searched(function: Callable[[Any], Any]) -> Zeros:
         # A pole or a jump changes the sign too.
         if abs(value(high)) < 1e-7 * max(abs(at_low), abs(at_high)) < 1e3:
             found.append(0.0 if abs(high) < 1e-12 else high)
-    return Zeros(sorted(found, key=abs), False, work)
+    return Zeros(sorted(found, key=abs), work)

@@ -292,7 +292,7 @@ def _retry_after(headers: Mapping[str, str], text: str) -> float | None:
     try:
         until = parsedate_to_datetime(headers.get("retry-after", ""))
         return max(0.0, (until - datetime.now(UTC)).total_seconds())
-    except (TypeError, ValueError):
+    except (TypeError, ValueError):  # A date with no time zone cannot be subtracted.
         return None
 
 

@@ -90,6 +90,10 @@ class Usage:
     tier: str | None = field(default=None, compare=False)
 
 
+# What adds up when several requests make one reply.
+SUMMED_FIELDS = ("input_tokens", "output_tokens", "reasoning_tokens", "latency_s", "cost_usd")
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Reply(Usage):
     """One record from an API's reader, through the cache, to a row of the warehouse."""

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from mathmark.analysis.formats import counted
 from mathmark.experiment.checkpoints import ServedModels, served_now
 from mathmark.experiment.settings import RunSettings
 from mathmark.home import Home
@@ -81,8 +82,7 @@ class Failures:
 
     def lines(self) -> list[str]:
         return [
-            f"{count:,} {'call' if count == 1 else 'calls'} to {key[0]} failed. {self._messages[key]}"
-            for key, count in self._counts.items()
+            f"{counted(count, 'call')} to {key[0]} failed. {self._messages[key]}" for key, count in self._counts.items()
         ]
 
 

@@ -6,12 +6,11 @@ from typing import Any
 
 from mathmark.maths.thinking import visible_text
 from mathmark.models.faults import CONTEXT_FULL
-from mathmark.models.records import Failure, FinishReason, Message, ModelCall, Reply, ToolCall
+from mathmark.models.records import SUMMED_FIELDS, Failure, FinishReason, Message, ModelCall, Reply, ToolCall
 from mathmark.tools import python
 from mathmark.tools.sandbox.sessions import Session
 
 _LAST_TURN = "\n\nThere are no tool calls left. Give your final answer now."
-_SUMMED = ("input_tokens", "output_tokens", "reasoning_tokens", "latency_s", "cost_usd")
 
 
 @dataclass(eq=False)
@@ -82,7 +81,7 @@ class Conversation:
             reasoning="\n\n".join(turn.reasoning for turn in turns if turn.reasoning) or None,
             finish_reason=self._finish_reason,
             cached=all(turn.cached for turn in turns),
-            **{name: _total([getattr(turn, name) for turn in turns]) for name in _SUMMED},
+            **{name: _total([getattr(turn, name) for turn in turns]) for name in SUMMED_FIELDS},
         )
 
     @property

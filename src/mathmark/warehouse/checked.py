@@ -16,6 +16,7 @@ class Checked:
         self._sound: dict[str, list[int]] = {}
         self.passed_over = 0
         if not anew:
+            # Without a readable record, everything is checked.
             with suppress(OSError, ValueError, TypeError):
                 self._before = dict(json.loads(self._record.read_bytes()))
 

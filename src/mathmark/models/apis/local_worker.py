@@ -10,11 +10,12 @@ import json
 import os
 import random
 import sys
-import threading
 import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
+
+from mathmark.processes import exit_with_parent
 
 Json = dict[str, Any]
 
@@ -23,11 +24,11 @@ OTHER_FORMATS = ["onnx/*", "original/*", "runs/*", "consolidated*"]
 MOST_DRAWS_SKIPPED = 32
 
 
-def _end_with_parent() -> None:
+def _wait_until_orphaned() -> None:
+    """The pipe from the parent carries requests, and is not read while the engine works."""
     parent = os.getppid()
     while os.getppid() == parent:
         time.sleep(0.5)
-    os._exit(1)
 
 
 def downloaded(model: str) -> Path | None:
@@ -133,7 +134,7 @@ def _message(message: Json) -> Json:
 def main(model: str) -> None:
     replies = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)
-    threading.Thread(target=_end_with_parent, daemon=True).start()
+    exit_with_parent(_wait_until_orphaned)
 
     def say(**payload: Any) -> None:
         print(json.dumps(payload), file=replies, flush=True)

@@ -134,7 +134,7 @@ def read(payload: Json, *, may_be_empty: bool = False) -> Reply:
         finish_reason=finish_for(word, has_calls=bool(calls), has_text=bool(text.strip() or reasoning or may_be_empty)),
         tool_calls=calls,
         answered_by=storable(f"{model}{VIA}{host}" if model and host and isinstance(host, str) else model) or None,
-        **_usage(payload.get("usage") or {}, payload.get("service_tier")),
+        **read_usage(payload),
         echo=echo_of(word, openai=kept or None),
     )
 
@@ -158,7 +158,7 @@ def _tool_call(entry: Json, position: int) -> ToolCall:
     )
 
 
-def charged(usage: Json) -> float | None:
+def _charged(usage: Json) -> float | None:
     """OpenRouter's `cost` is only its fee when the user's own key pays the model's host."""
     fee, upstream = (
         float(cost) if isinstance(cost, int | float) and cost >= 0 else None
@@ -169,16 +169,18 @@ def charged(usage: Json) -> float | None:
     return fee
 
 
-def _usage(usage: Json, tier: str | None) -> Json:
-    prompt = usage.get("prompt_tokens_details") or {}
+def read_usage(payload: Json, read: str = "prompt_tokens", written: str = "completion_tokens") -> Json:
+    """The Responses API has other names for the tokens that were read and written."""
+    usage = payload.get("usage") or {}
+    prompt = usage.get(f"{read}_details") or {}
     return {
-        "input_tokens": count(usage.get("prompt_tokens")),
-        "output_tokens": count(usage.get("completion_tokens")),
-        "reasoning_tokens": count((usage.get("completion_tokens_details") or {}).get("reasoning_tokens")),
+        "input_tokens": count(usage.get(read)),
+        "output_tokens": count(usage.get(written)),
+        "reasoning_tokens": count((usage.get(f"{written}_details") or {}).get("reasoning_tokens")),
         "cache_read": count(prompt.get("cached_tokens") or usage.get("prompt_cache_hit_tokens")) or 0,
         "cache_write": count(prompt.get("cache_write_tokens")) or 0,
-        "cost_usd": charged(usage),
-        "tier": tier,
+        "cost_usd": _charged(usage),
+        "tier": payload.get("service_tier"),
     }
 
 

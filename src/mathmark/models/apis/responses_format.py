@@ -2,9 +2,9 @@
 
 from mathmark.finish_reasons import ending_of
 from mathmark.maths.thinking import split_thinking
-from mathmark.models.apis.base import Json, chosen, count, echo_of, echoed, finish_for, merged, storable
+from mathmark.models.apis.base import Json, chosen, echo_of, echoed, finish_for, merged, storable
 from mathmark.models.apis.images import data_url
-from mathmark.models.apis.openai_format import charged, named_schema
+from mathmark.models.apis.openai_format import named_schema, read_usage
 from mathmark.models.faults import from_response
 from mathmark.models.providers import Target
 from mathmark.models.records import Message, ModelCall, Reply, ToolCall
@@ -75,7 +75,7 @@ def read(payload: Json) -> Reply:
         finish_reason=finish_for(known, has_calls=bool(calls), has_text=bool(text.strip() or reasoning)),
         tool_calls=calls,
         answered_by=storable(payload.get("model") or "") or None,
-        **_usage(payload.get("usage") or {}, payload.get("service_tier")),
+        **read_usage(payload, "input_tokens", "output_tokens"),
         echo=echo_of(word, responses=list(filter(_can_go_back, output)) if calls else None),
     )
 
@@ -89,19 +89,6 @@ def _text_of(items: list[Json], between_parts: str = "") -> str:
 def _can_go_back(item: Json) -> bool:
     """Reasoning that is only named would be looked for in the provider's store."""
     return item["type"] != "reasoning" or bool(item.get("encrypted_content") or item.get("content"))
-
-
-def _usage(usage: Json, tier: str | None) -> Json:
-    prompt = usage.get("input_tokens_details") or {}
-    return {
-        "input_tokens": count(usage.get("input_tokens")),
-        "output_tokens": count(usage.get("output_tokens")),
-        "reasoning_tokens": count((usage.get("output_tokens_details") or {}).get("reasoning_tokens")),
-        "cache_read": count(prompt.get("cached_tokens")) or 0,
-        "cache_write": count(prompt.get("cache_write_tokens")) or 0,
-        "cost_usd": charged(usage),
-        "tier": tier,
-    }
 
 
 class Assembly:

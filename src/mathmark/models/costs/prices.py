@@ -56,7 +56,7 @@ def _listing(price_list: str, model: str) -> Any:
 
     try:
         return calc_price(Usage(), model, provider_id=price_list).model
-    except LookupError:
+    except LookupError:  # The price list does not have the model.
         return None
 
 

@@ -6,12 +6,10 @@ from dataclasses import replace
 from mathmark.models.apis.base import to_json
 from mathmark.models.costs.sizes import output_cap
 from mathmark.models.providers import Target
-from mathmark.models.records import ModelCall, Reply
+from mathmark.models.records import SUMMED_FIELDS, ModelCall, Reply
 
 # Gemini's whole window, so that a server which always asks to continue is not followed for ever.
 LONGEST_CONTINUED = 1 << 20
-
-_SUMMED = ("input_tokens", "output_tokens", "reasoning_tokens", "latency_s", "cost_usd")
 
 
 def whole_or_next(call: ModelCall, target: Target, part: Reply) -> Reply | ModelCall:
@@ -36,7 +34,7 @@ def whole_or_next(call: ModelCall, target: Target, part: Reply) -> Reply | Model
 
 
 def _joined(earlier: Reply, later: Reply) -> Reply:
-    amounts = {name: [getattr(part, name) for part in (earlier, later)] for name in _SUMMED}
+    amounts = {name: [getattr(part, name) for part in (earlier, later)] for name in SUMMED_FIELDS}
     sums = {name: None if both == [None, None] else sum(filter(None, both)) for name, both in amounts.items()}
     first, last = (json.loads(part.echo or "{}") for part in (earlier, later))
     first.pop("continuation")
