@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import zipfile
 from pathlib import Path
 
@@ -33,6 +34,10 @@ def run_with(settings):
         {"extra": {"gate": "a1b2c3d4e5f6g7h8x"}},
         {"extra": {"callback": "https://me:x@host/"}},
         {"base_url": ["https://host/a1b2c3d4e5f6g7h8x/v1"]},
+        {"start_server": "HF_TOKEN=hunter2 vllm serve {checkpoint}"},
+        {"start_server": "vllm serve --api-key 'hunter2' --port {port}"},
+        {"start_server": "HTTPS_PROXY=http://me:hunter2@proxy:3128 vllm serve"},
+        {"start_server": "llama-server -hft hf_abcdefghijklmnopqrstuv"},
     ],
     ids=str,
 )
@@ -45,6 +50,13 @@ def test_settings_that_shape_a_reply_are_shown():
     model = {"extra": extra, "base_url": "http://gpu-box:8000/v1", "revision": "0123456789abcdef0123", "stop": ["/"]}
     settings = {"models": [model], "system": "/no_think Give 1/2.", "source": "banks/2026/a.csv"}
     assert without_secrets(settings) == settings and Redaction([run_with(settings)])(settings) == settings
+
+
+def test_a_server_s_command_keeps_its_program_and_its_settings():
+    flags = "--api-key {key} --hf-token $HF_TOKEN --tokenizer Qwen/Qwen3-8B --max-num-batched-tokens 8192"
+    settings = {"start_server": f"/ann/bin/vllm serve '/ann/my models/m' --config=/ann/a/c.yml {flags}"}
+    shown = Redaction([run_with(settings)])(without_secrets(settings))["start_server"]
+    assert re.sub(r"\[folder-\w+\]", "", shown) == f"/vllm serve '/m' --config=/c.yml {flags}"
 
 
 def test_a_harmless_value_with_a_secret_s_name_changes_no_other_text():

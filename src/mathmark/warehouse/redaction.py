@@ -23,6 +23,18 @@ _CREDENTIAL = re.compile(
     """,
     re.IGNORECASE | re.VERBOSE,
 )
+_IN_COMMAND = re.compile(
+    r"""
+    (?:                                             # after a flag or a variable such as --hf-token or API_KEY=
+        (?:key|token|secret|password|credentials?)(?:=|\s+)["']?
+        | ://[^\s/:@]*:(?=[^\s/@]+@)                # or as the password in an address
+    )
+    ([^\s"'@{$<-][^\s"'@]{3,})                      # but not {key}, a variable or the next flag
+    | \b((?:sk-|hf_)[\w-]{16,})
+    """,
+    re.IGNORECASE | re.VERBOSE,
+)
+_WORD = re.compile(r"""'[^']*'|"[^"]*"|[^\s'"]+""")
 _SPECIAL_TOKEN = re.compile(r"<.*>|\[.*\]")
 _ADDRESS = re.compile(r"\w+://[^/]*(.*)")
 _ABSOLUTE_PATH = re.compile(
@@ -38,7 +50,7 @@ _PROMPT_SETTING = re.compile(r"system|stop|\w*template|\w*prompt")
 
 
 def without_secrets(settings: Any) -> Any:
-    """A run's settings or protocol, with each secret in `extra` or in an address replaced."""
+    """A run's settings or protocol, with each secret in `extra`, an address or a server's command replaced."""
 
     def hidden(value: Any, keys: tuple[str, ...]) -> Any:
         if isinstance(value, Mapping):
@@ -103,6 +115,8 @@ def _texts(value: Any, keys: tuple[str, ...]) -> Iterator[tuple[str, tuple[str, 
 
 
 def _secrets_in(text: str, keys: tuple[str, ...]) -> list[str]:
+    if "start_server" in keys:
+        return [named or known for named, known in _IN_COMMAND.findall(text)]
     if "extra" in keys and text and not _SPECIAL_TOKEN.fullmatch(text):
         is_named_so = any(map(_SECRET_NAME.search, keys[keys.index("extra") + 1 :]))
         if is_named_so or _CREDENTIAL.search(text) or re.match(r"\w+://.*[@?]", text):
@@ -113,8 +127,10 @@ def _secrets_in(text: str, keys: tuple[str, ...]) -> list[str]:
 
 
 def _paths_in(text: str, keys: tuple[str, ...]) -> list[str]:
-    is_prompt = keys and _PROMPT_SETTING.fullmatch(keys[-1])
-    return [] if is_prompt else [(whole or word).rstrip("/") for whole, word in _ABSOLUTE_PATH.findall(text)]
+    if keys and _PROMPT_SETTING.fullmatch(keys[-1]):
+        return []
+    parts = [word.strip("'\"") for word in _WORD.findall(text)] if "start_server" in keys else [text]
+    return [(whole or word).rstrip("/") for part in parts for whole, word in _ABSOLUTE_PATH.findall(part)]
 
 
 def _shortened(path: str) -> str:
