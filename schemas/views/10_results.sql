@@ -107,6 +107,8 @@ WITH joined AS (
         verdict.reason AS scorer_reason, verdict.rule,
         review.correct AS by_review, review.marks AS marks_by_review, all_or_none, agreed_marks, reviewer, note,
         rubric_marks, judged_score, is_blank, judges,
+        -- A call to the run's judge failed or was never made, or the reference has been corrected since.
+        judges IS NULL AND has_judges AND marked_by = 'rules' AND verdict.outcome <> 'refused' AS awaits_judge,
         of_marks IS NOT NULL AS by_marks,
         nullif(coalesce(problems.marks, bonus_marks), 0) AS out_of,
         verdict_before_review(verdict.outcome, verdict.sure, answer_passed, proof_passed) AS by_machine,
@@ -119,6 +121,7 @@ WITH joined AS (
     LEFT JOIN overrides AS review USING (run_id, response_id)
     LEFT JOIN panel_outcomes USING (run_id, response_id)
     LEFT JOIN (SELECT *, true AS of_marks FROM marked_sets) USING (run_id, dataset)
+    LEFT JOIN (SELECT run_id, json_array_length(settings, 'judges') > 0 AS has_judges FROM runs) USING (run_id)
     WHERE verdict.is_main
 ),
 marked AS (
@@ -133,8 +136,9 @@ marked AS (
         CASE
             WHEN scorer_outcome = 'call_failed' THEN NULL
             WHEN NOT earns_marks THEN coalesce(by_machine, false)::DOUBLE
-            -- The working of a wrong answer may earn marks, so an unusable judgement of it is no zero.
-            WHEN judges = 0 AND NOT is_blank AND by_machine IS NOT true AND out_of IS NOT NULL THEN NULL
+            -- The working of a wrong answer may earn marks, so a missing or unusable judgement of it is no zero.
+            WHEN (awaits_judge OR (judges = 0 AND NOT is_blank)) AND by_machine IS NOT true AND out_of IS NOT NULL
+                THEN NULL
             WHEN scorer_outcome = 'ungradable' THEN coalesce(rubric_marks / out_of, judged_score, by_machine::DOUBLE)
             ELSE coalesce(rubric_marks / out_of, by_machine::DOUBLE)
         END AS machine_score

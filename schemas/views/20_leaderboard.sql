@@ -17,7 +17,9 @@ clusters AS (
         coalesce(sum(missing) FILTER (scored), 0) AS missing,
         count(score) FILTER (scored) AS tries,
         coalesce(sum(score) FILTER (scored), 0) AS hits,
-        count(*) FILTER (by_marks AND scorer_outcome = 'ungradable' AND judges IS NULL AND NOT overridden) AS unseen,
+        count(*) FILTER (
+            by_marks AND score IS NULL AND judges IS NULL AND scorer_outcome NOT IN ('call_failed', 'undecided')
+        ) AS unseen,
         -- Null where the figure is an accuracy.
         sum((score IS NOT NULL)::INT) FILTER (by_marks) AS marked,
         sum(coalesce(score IS NULL AND outcome <> 'call_failed', false)::INT) FILTER (by_marks) AS unmarked,

@@ -135,6 +135,7 @@ def test_a_corrected_reference_lasts_until_it_is_undone_and_asks_no_model(exam):
 
     exam.cli("review", "reference", "row 5", "--undo")
     assert exam.rows(state) == [(r"\frac{1}{6}", "wrong", "open")]
+    assert "no mean mark while 1 reply" in exam.cli("table", "--marks", code=2).stderr
     assert "corrected_references" not in exam.value("SELECT protocol FROM runs")
     assert exam.value("SELECT count(*) FROM reference_corrections") == 2 and len(exam.server.requests) == asked + 1
 
