@@ -163,3 +163,11 @@ def test_marks_keep_the_note_and_decide_a_proof_at_either_end(home):
     for marks, correct in ((7.0, True), (6.0, False), (7.0, True), (0.0, False)):
         give(home, run, ["r0"], None, marks=marks)
         assert query("SELECT correct, note FROM overrides", home=home) == [{"correct": correct, "note": "A gap."}]
+
+
+def test_an_audit_gives_no_cell_to_a_figure_that_lacks_replies(home):
+    run = add_run(home, [*marked(*"1010"), {"problem": 4, "outcome": "call_failed"}]).run_id
+    give(home, run, drawn(home, run, 2), audit_seed=0)
+    shown = CliRunner().invoke(table, ["--json"])
+    [row] = json.loads(shown.stdout)
+    assert row["partial"] and "sums_audited" not in row and "(partial) at 100.0%" in shown.stderr

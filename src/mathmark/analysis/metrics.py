@@ -56,7 +56,8 @@ def metric_called(given: str) -> Metric:
     name = given.strip().lower().replace("_", "-")
     if sampled := _SAMPLED.fullmatch(name):
         method, k = "pass" if sampled[1] == "pass" else "majority", int(sampled[2])
-        return Metric(name, name, partial(_of_samples, method, k), f"{k:,} samples of a problem (--samples)")
+        problem = "a problem" if method == "pass" else "a problem with a final answer"
+        return Metric(name, name, partial(_of_samples, method, k), f"{k:,} samples of {problem} (--samples)")
     if name not in _METRICS:
         raise InputError(
             f"There is no metric {given!r}. Choose from {', '.join(_METRICS)}, pass@K and maj@K, as pass@8."

@@ -174,13 +174,15 @@ def suite_table(
     whole = {place: list(cells.values()) for place, cells in enumerate(means) if len(cells) == len(datasets)}
     averages = macro_averages(connection, whole, metric, share_problems=bool(overlaps))
     audits = audits_of(connection, [run.run_id for run in runs]) if metric == ACCURACY else {}
+    # An audit of the replies so far says nothing of those that are missing.
+    in_cells = {entry: audit for entry, audit in audits.items() if not audit["partial"]}
     rows = [
         SuiteRow(
             suites[place],
             own,
             {name: with_seed_noise(cell, [own[name]], metric) for name, cell in means[place].items()},
             with_seed_noise(averages[place], list(own.values()), metric) if place in averages else None,
-            {e.dataset: audits[e] for e in suites[place].entries if e in audits and len(own[e.dataset]) == 1},
+            {e.dataset: in_cells[e] for e in suites[place].entries if e in in_cells and len(own[e.dataset]) == 1},
         )
         for place, own in enumerate(figures)
     ]
