@@ -15,7 +15,7 @@ from pydantic_core import to_jsonable_python
 
 from mathmark.errors import InputError
 from mathmark.experiment.preflight import check_keys, check_settings
-from mathmark.experiment.series import each_checkpoint, finished_run
+from mathmark.experiment.series import each_checkpoint, finished_run, sharing_budget
 from mathmark.experiment.settings import Experiment, RunSettings
 from mathmark.experiment.stored import judging_settings, rebuilding_settings, regrading_settings, resumed_settings
 from mathmark.flows.hosting.session import prefect_session, warm_up
@@ -51,7 +51,7 @@ def start(home: Home, settings: RunSettings, run_id: str | None = None) -> RunSu
 
 def start_each(home: Home, experiment: Experiment) -> Iterator[RunSummary]:
     """A run for each checkpoint, in turn. One that is done is not made again, and one that fails stops no other."""
-    for settings in each_checkpoint(experiment):
+    for settings in sharing_budget(home, each_checkpoint(experiment)):
         if done := finished_run(home, settings):
             logger.info("%s is done: run %s", settings.name, done.run_id)
             yield summarise(home, done)

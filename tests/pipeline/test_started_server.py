@@ -83,6 +83,16 @@ def test_a_glob_of_checkpoints_is_evaluated_in_turn_and_once(workspace, run, cap
     assert not Path("pwned").exists()
 
 
+def test_checkpoints_share_one_budget(workspace, run):
+    for step in (1, 2):
+        save(workspace, f"checkpoint-{step}", says=step)
+    # A reply costs $1 and is capped at that.
+    series = [*run, "--checkpoint", "checkpoint-*", "--price", "0,200000", "--max-tokens", 5, "--budget", 3.5]
+    workspace.cli(*series, code=1)
+    spent = workspace.rows("SELECT status, spent_usd FROM runs ORDER BY name")
+    assert spent == [("complete", pytest.approx(2)), ("incomplete", pytest.approx(1))]
+
+
 def test_a_server_that_dies_while_answering_shows_its_log(workspace, run):
     failed = workspace.cli(*run, "--checkpoint", save(workspace, "step_5", dies="answering"), code=1)
     assert "ended with exit code 139: Segmentation fault" in failed.stderr

@@ -37,6 +37,9 @@ def test_from_checkpoints_to_a_paper(workspace, monkeypatch):
     bank("train", [3, 7])
     with walkthrough(workspace, "checkpoints") as page:
         page.run("run")
+        assert {name for (name,) in workspace.rows("SELECT name FROM runs")} == {
+            f"suite-{folder.replace('/', '-')}" for folder in SAYS
+        }
         page.run("table")
         assert "2 seeds against 2" in page.run("compare")
         page.run("export")

@@ -2,6 +2,7 @@
 
 import glob
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
 from mathmark.errors import InputError
@@ -17,6 +18,7 @@ from mathmark.warehouse.layout import table_files
 from mathmark.warehouse.runs import Run, list_runs
 
 _STEP = re.compile(r"(?:^(?=\d+$)|(?:step|checkpoint|ckpt|iter|iteration)s?[-_=.]?)(\d{1,15})(k?)(?![a-z\d])", re.I)
+_SEED = re.compile(r"seed[-_=.]?\d", re.I)
 # verl saves a model in global_step_200/actor/huggingface.
 _NAMING_FOLDERS = 3
 
@@ -39,6 +41,20 @@ def as_one_run(experiment: Experiment) -> Experiment:
     if others:
         raise InputError("Each checkpoint is a run of its own. For several, use mathmark.evaluate_checkpoints.")
     return first
+
+
+def sharing_budget(home: Home, series: list[Experiment]) -> Iterator[Experiment]:
+    """Each with what the others' newest runs have left of the one budget, at the moment that it is taken."""
+    budget = series[0].budget
+    if budget is None or len(series) == 1:
+        yield from series
+        return
+    fingerprints = [fingerprint(each, fetch_sources(home, each), None) for each in series]
+    for each, own in zip(series, fingerprints, strict=True):
+        runs = list_runs(home) if table_files(home, "runs") else []
+        spent = {run.fingerprint: run.spent_usd for run in reversed(runs) if not run.unpacked}
+        left = budget - sum(spent.get(other) or 0 for other in fingerprints if other != own)
+        yield each.model_copy(update={"budget": max(left, 0)})
 
 
 def finished_run(home: Home, experiment: Experiment) -> Run | None:
@@ -70,6 +86,8 @@ def _one_for_each(model: ModelSpec) -> list[tuple[ModelSpec, str]]:
     series = []
     for path in paths:
         step, name = step_in(path)
+        # Seeds have checkpoints of the same name. A run's name identifies it, so the other paths must not affect it.
+        name = "-".join(dict.fromkeys([*filter(_SEED.search, path.parts), name]))
         own = {"checkpoint": (str(path),), "step": step if model.step is None else model.step}
         series.append((model.model_copy(update=own), name))
     return sorted(series, key=lambda each: (each[0].step is None, each[0].step or 0))
