@@ -122,7 +122,7 @@ def _print_prompts(chosen: Sequence["Problem"]) -> None:
         label = f"{each.source_id} (row {each.source_row})" if each.source_id else f"Row {each.source_row}"
         facts = {
             "Reference": each.reference or "none",
-            "Marks": f"{each.marks:g}" if each.marks is not None else "not given" * (each.bonus_marks is None),
+            "Marks": f"{each.marks:g}" if each.marks is not None else "not given" if each.bonus_marks is None else "",
             "Bonus marks": None if each.bonus_marks is None else f"{each.bonus_marks:g}, outside the total",
             "Pictures": ", ".join(
                 f"{number}: {name[:12]}{Path(name).suffix}" for number, name in enumerate(each.images or (), 1)

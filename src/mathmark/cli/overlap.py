@@ -59,7 +59,8 @@ def overlap(
         _print_pairs(search.pairs[:MAX_PAIRS_SHOWN])
         print_rows(search.totals(), title="Problems found in the training file")
     if search.count > (listed := MAX_PAIRS_KEPT if as_json or pairs else MAX_PAIRS_SHOWN):
-        note(f"The first {listed:,} of {search.count:,} pairs are listed." + " --pairs FILE has more." * (not pairs))
+        remedy = "" if pairs else " --pairs FILE has more."
+        note(f"The first {listed:,} of {search.count:,} pairs are listed.{remedy}")
     note(f"\nSearched {search.rows:,} rows, in: {', '.join(sorted(filter(None, search.fields))[:20]) or 'their text'}.")
     if search.without_text:
         note(f"Warning: {search.without_text:,} rows hold no text, and could not be checked. Are they tokenised?")

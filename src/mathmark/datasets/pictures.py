@@ -75,9 +75,7 @@ class Pictures:
 
         def label(found: re.Match[str]) -> str:
             place = number(found["latex"] or found["markdown"] or found["html"])
-            return (
-                found[0] if place is None else f"[Picture {place}{': ' * bool(found['about'])}{found['about'] or ''}]"
-            )
+            return found[0] if place is None else f"[Picture {place}{': ' + found['about'] if found['about'] else ''}]"
 
         for cell in cells:
             number(cell)

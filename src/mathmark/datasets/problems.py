@@ -38,7 +38,7 @@ def marks_in_words(loaded: ProblemSet) -> str | None:
     total = loaded.total_marks
     bonus = round(sum(problem.bonus_marks or 0 for problem in loaded.problems), 6)
     aside = sum(loaded.marks_set_aside)
-    words = f"Total: {total:g} marks" + f", of which {aside:g} are set aside" * bool(aside)
+    words = f"Total: {total:g} marks" + (f", of which {aside:g} are set aside" if aside else "")
     rules = dict.fromkeys(problem.choice_group for problem in loaded.problems if problem.choice_group)
-    words += f", counting the {' and the '.join(rules)}" * bool(rules)
-    return f"{words}{f', and {bonus:g} bonus marks' * bool(bonus)}." if total or bonus else None
+    words += f", counting the {' and the '.join(rules)}" if rules else ""
+    return f"{words}{f', and {bonus:g} bonus marks' if bonus else ''}." if total or bonus else None

@@ -55,7 +55,7 @@ def squeezed(text: str) -> str:
 def excerpt(text: str, width: int) -> str:
     """Its start in quotation marks, for a message."""
     words = squeezed(text)
-    return f'"{words[:width]}{"..." * (len(words) > width)}"'
+    return f'"{words[:width]}..."' if len(words) > width else f'"{words}"'
 
 
 def has_diagram(text: str) -> bool:

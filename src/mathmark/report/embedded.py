@@ -83,7 +83,7 @@ class Embedded:
         for number, problem in enumerate(self.problems):
             rest = script_json({key: value for key, value in problem.items() if key != "replies"})
             replies = b",".join(self._read(*place) for place in problem["replies"]).decode()
-            yield Markup(f'{"," * bool(number)}{{"replies":[{replies}],{rest[1:]}')
+            yield Markup(f'{"," if number else ""}{{"replies":[{replies}],{rest[1:]}')
         yield Markup(f"],{script_json(self.besides)[1:]}")
 
     def _read(self, start: int, size: int) -> bytes:

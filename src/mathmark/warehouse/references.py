@@ -49,7 +49,7 @@ def find_problem(home: Home, run_id: str, name: str, dataset: str | None) -> Row
         found = fetch(connection, _NAMED, {"run": run_id, "dataset": dataset, "name": key})
     if not found:
         raise InputError(
-            f"Run {run_id} has no problem {name!r}{f' in {dataset!r}' * bool(dataset)}. "
+            f"Run {run_id} has no problem {name!r}{f' in {dataset!r}' if dataset else ''}. "
             "Name it as `mathmark results` does, by its label or by a reply's id."
         )
     if len(found) > 1:

@@ -172,5 +172,5 @@ def _marks(record: Record, place: str) -> float | None:
             return marks
     except InputError:
         pass
-    out_of = f" from 0 to {record.text('out_of')}" * bool(record.text("out_of"))
+    out_of = f" from 0 to {record.text('out_of')}" if record.text("out_of") else ""
     raise InputError(f"{place}: the marks {text[:_LONGEST_MARKS]!r} are not a number{out_of}. Write one such as 2.5.")

@@ -166,7 +166,7 @@ def _report(name: str, reading: Reading, found: ProblemSet) -> None:
         for problem in unanswered:
             reading.note("there is no answer or solution, so only a judge can mark it.", problem.source_id or "")
     for message, labels in reading.notes.items():
-        about = f", question{'s' * (len(labels) > 1)} {_some(labels)}" if labels else ""
+        about = f", question{'s' if len(labels) > 1 else ''} {_some(labels)}" if labels else ""
         logger.warning("%s%s: %s", name, about, message)
     if reading.shared:
         shared = _some([excerpt(each.text, 50) for each in reading.shared])
