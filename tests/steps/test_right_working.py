@@ -8,6 +8,24 @@ from mathmark.reasoning.steps.rules.values import shown
 
 # The question, and the solution.
 RIGHT = r"""
+¦ Adding $\frac{1}{2}$ and $\frac{1}{3}$ simplifies to $\frac{5}{6}$.
+¦ Multiplying $3$ by $4+1$ evaluates to $15$.
+¦ So $36$ factors into $2^2$ and $3^2$, and $x^2+3x+2$ factors into $(x+1)$, $(x+2)$.
+¦ We get: \[ \frac{2x+4+x}{x+1} \] Simplify the numerator: \[ 3x+4 \]
+¦ We have $t^2 = 4$ and $t^3 - 27 = 0$. Here $t = 2$ is a root of the first.
+¦ We have $t^2 - 2 = 0$. So $t = 1.41$ is a root.
+¦ We solve $t^2 - 4 = 0$. Its derivative is $2t$, and $t = 0$ is a root of that.
+¦ We have $t^2 - 3t + 2 = 0$. Let us check that $t = 5$ is a root. It is not.
+¦ One root has $t^2 + 3t + 1 = 5$. Solve the negative branch: $t^2 + 3t + 1 = -5$.
+¦ 2 hours + 3 hours * 60 minutes/hour = 300 minutes
+¦ 30 miles / 60 miles/hour = 30 minutes
+¦ 2km + 300m = 2300m, and 2kg = 2000g, and 1hr + 30min = 90min.
+¦ Получаем $2^5 = 27$. Это невозможно.
+¦ Entonces $2^5 = 27$, lo cual es imposible.
+¦ Then $5^2 = 3^2 + 3^2 = 18$. Since this is false, there is no right angle.
+¦ $c^2 = 2ab \cos 60$, which simplifies to $c^2 = ab$.
+¦ $-50 \div 4 = -13 R 2$ ⏎ $-13 \div 4 = -4 R 3$
+¦ 1) $3p = q + r$ ⏎ 2) $3q = p + r$ ⏎ Subtract equation (2) from equation (1): $3p - 3q = (q + r) - (p + r)$.
 ¦ Over $\mathbb{F}_2$ we have $1+1=0$.
 Work in GF(2). ¦ $1+1=0$, and expanding, $(x+1)^2 = x^2+1$.
 ¦ Over F₂, 1+1=0.
@@ -237,3 +255,14 @@ def test_a_slip_beside_such_working_is_still_found(question, solution, claim):
 
 def test_a_witness_has_no_stray_digits_from_solving():
     assert shown(-3.59999999998) == "-18/5"
+
+
+def test_a_formula_that_a_long_reply_breaks_off_in_is_not_judged():
+    opening = "We go on adding. " * 60
+    assert check_steps([opening + "So 12 + 13 + 14 = 25 + 1"]) == []
+    assert check_steps([opening + "So 12 + 13 + 14 = 25 + 1."])
+
+
+def test_an_angle_that_is_a_logarithm_is_shown_in_radians():
+    (finding,) = check_steps([r"$\cos(\ln 3) = 2$"])
+    assert finding.true_value.startswith("≈ 0.4548")

@@ -10,6 +10,23 @@ from mathmark.reasoning.steps.rules.ruling import KINDS
 
 # The rule, the question, and a solution in which «wrong‖right» is the only choice.
 SLIPS = r"""
+arithmetic ¦ ¦ That is 4 hours * 60 minutes/hour = «250‖240» minutes.
+arithmetic ¦ ¦ \[ 7 \text{ feet} \times 12 \text{ inches/foot} = «86‖84» \text{ inches} \]
+arithmetic ¦ ¦ 40km + 35km = «85‖75»km
+arithmetic ¦ ¦ Le prix est 6 x 40 $ = «260‖240» $. Il reste 10 $.
+arithmetic ¦ ¦ She keeps $90 - $35 = $«65‖55». Therefore it is $\boxed{55}$.
+arithmetic ¦ ¦ The area is 6 * 7 = \(\boxed{«48‖42»}\).
+arithmetic ¦ ¦ Cost = 4 (tea) + 9 (cake). Cost = «14‖13».
+arithmetic ¦ ¦ The bell rings $6 \times 7 = «44‖42»$ times.
+arithmetic ¦ ¦ The number of tiles required is $6 \times 7 = «44‖42»$.
+arithmetic ¦ ¦ Then $N = 5^2 + 6 = 25 + 6 = «33‖31»$. Since 40 is too large, the case is impossible.
+arithmetic ¦ ¦ \[ 18 + 27 = «35‖45» \] Next we list the pairs. One of them is impossible.
+arithmetic ¦ ¦ The fraction $\frac{18}{24}$ simplifies to $\frac{«2‖3»}{4}$.
+rewriting ¦ ¦ Now $(t+4)^2 - 3t$ expands to $t^2 + «11‖5»t + 16$.
+rewriting ¦ ¦ We get: \[ 5m + 2 - 3m + 7 \] Combine like terms: \[ «8‖2»m + 9 \]
+rewriting ¦ ¦ It can be factored as $t^3 - 2t^2 - 5t + 6 = (t-1)(t«-‖+»2)(t-3)$. So $t = 1$.
+solved_value ¦ ¦ We have $t^3 - 5t + 2 = 0$. By inspection, $t = «1‖2»$ is a root.
+next_line ¦ ¦ We have $(t+3)^2 + 4t = 20$. Carefully expand the bracket: $t^2 + «7‖10»t + 9 = 20$.
 arithmetic ¦ ¦ \[ k = \frac{720}{40} \] \[ k = «16‖18» \]
 arithmetic ¦ ¦ $(2+i)^2 = «5‖3»+4i$
 arithmetic ¦ ¦ \[ r = \frac{84}{12} + 3 \] \[ r = «11‖10» \]

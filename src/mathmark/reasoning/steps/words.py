@@ -1,4 +1,7 @@
-"""The English that the step checker knows. Every table is in lower case."""
+"""The words that the step checker knows: English, and the commonest denials in other languages.
+
+Every table is in lower case.
+"""
 
 import re
 
@@ -41,12 +44,15 @@ TAKES_AN_OPERAND = words(
 # These may stand before "of", as in "a total of 3 + 4 = 7".
 AMOUNTS = words(
     "total sum cost price profit value rate amount length distance area volume weight speed time difference product "
-    "loss discount balance income salary probability increase capacity height width perimeter result revenue gain"
+    "loss discount balance income salary probability increase capacity height width perimeter result revenue gain "
+    "answer score radius diameter depth mass charge fee budget deficit surplus discriminant"
 )
 # Before a number, these make a name of it.
 NUMBERED = words("day week month year step case part period stage round term page pages number option no figure row")
 # A lone number is the side of a claim only after one of these.
 BEFORE_A_STATEMENT = words("so since because that as thus hence therefore then have and but get")
+# An expression is the subject of "simplifies to" only after one of these, or at the start of a clause.
+BEFORE_A_SUBJECT = BEFORE_A_STATEMENT - {"and", "as"} | words("expression fraction polynomial quadratic now becomes")
 # These join a number to a calculation that follows: "2 shirts at 5 + 3".
 JOINS_NUMBERS = words("at for of off on by from to into in with each")
 # Straight after a result: it goes on in words.
@@ -75,7 +81,9 @@ FILLERS = words("that we have had the equation is instead to show as")
 DENIES = phrases(
     """false, untrue, contradict*, absurd*, impossible, inconsistent, nonsense, nope, oops, wait, incorrect, wrong,
     mistake, typo, an error, miscalculat*, not true, not correct, not right, not possible, not hold, not the case,
-    not balance, not make sense, not happen, cannot be, cannot hold, cannot happen, never true, never holds, no way"""
+    not balance, not make sense, not happen, cannot be, cannot hold, cannot happen, never true, never holds, no way,
+    imposible, contradicción, falso, faux, fausse, unmöglich, widerspruch, falsch, невозможн*, противореч*, неверн*,
+    矛盾, 不可能, 不成立"""
 )
 # The same, of a candidate that the claim may have tested.
 RULES_OUT = phrases(
@@ -165,10 +173,17 @@ COMBINES = phrases(
     subtract the second equation from the first, subtracting the first equation from the second,
     subtracting the second equation from the first"""
 )
+# Between two lines: the second may rest on more than the first.
+BRINGS_IN = words(
+    "substitute substituting substitution plug plugging replace replacing first second third other another original "
+    "given since because if when case or similarly also equations system set setting suppose assume know recall from "
+    "consider derivative differentiate differentiating integrate integrating modulo mod approximate but however"
+)
 DIFFERENTIATES = words("differentiate differentiating derivative respect chain product quotient rule")
 # Straight before a formula: it is a condition or a means, and no result.
 INTRODUCES = words("with for at when if where using use by in of let")
 NAMES_AN_EQUATION = words("into back first second third other original given")
+ADDS = words("add adding subtract subtracting")
 SUBSTITUTES = words("substitute substituting plug plugging")
 # In the sentence that leads to an equality: its right side is its left in another form.
 REWRITES = phrases(
@@ -177,6 +192,7 @@ REWRITES = phrases(
 )
 # Those of them that are said of an expression more often than of an equation.
 EXPANDS = phrases("expan*, factored, factoris*, factoriz*, partial fraction*, identity")
+FACTORISES = phrases("factored, factors as, factoris*, factoriz*")
 # There: it is not meant to hold exactly, or for every value.
 QUALIFIES = phrases(
     """approximat*, neglect*, ignor*, small, large, asymptotic*, order, truncat*, terms up to, limit, if, when, case,
@@ -192,8 +208,17 @@ RESTATES = words(
     "simplify simplifying simplifies expand expanding combine combining factor factoring distribute distributing "
     "calculate calculating compute computing evaluate evaluating"
 )
+# With one of those, these leave no doubt that the whole expression is meant, and not a part of it.
+OF_A_WHOLE = words("now next then finally further and we get gives this it the expression like terms can")
+# Between two expressions: they are equal.
+BECOMES = (
+    *("simplifies to", "simplifies further to", "evaluates to", "expands to", "factors as", "factors into"),
+    *(f"can be {verb}" for verb in ("simplified to", "rewritten as", "factored as", "factored into", "expanded as")),
+)
 # After a number, other words of up to three letters are taken for the symbols of units.
 SHORT_NOUNS = words("day egg pen cup car box bag toy boy cat dog pie can men way old all his her at on by up out ago")
+# Straight after a value: it is said to solve the equation before.
+SOLVES = phrases("is a root, is a solution, is one root, is one solution, is indeed a root, is indeed a solution")
 # In the sentence of a question that leads to "f(x) = ...": it is an equation, and no definition.
 POSES = phrases("such that, so that, for which, satisf*, solv*, solution*, equation, when, does, prove, show")
 # So are words that start with one of these.

@@ -9,7 +9,7 @@ from itertools import accumulate, pairwise
 
 from mathmark.maths.work import spend
 from mathmark.reasoning.steps import words
-from mathmark.reasoning.steps.read.formulas import MAX_FORMULAS, Formula, cut, formulas
+from mathmark.reasoning.steps.read.formulas import MAX_FORMULAS, Formula, cut, formulas, rewordings
 from mathmark.reasoning.steps.read.setting import Setting
 from mathmark.reasoning.steps.read.sides import Side
 from mathmark.reasoning.steps.read.spans import NOTE, without_asides
@@ -19,6 +19,7 @@ MAX_CHARACTERS = 400_000
 _MAX_QUESTION = 10_000
 _WORK_TO_READ_AROUND = 100
 _MAX_GAP = 250
+_LONG_REPLY = 800
 _GAP = "\n\n"
 _WORD = re.compile(
     r"\\(?:implies|iff|therefore|[A-Za-z]*ightarrow)|\\begin\{\w+|\\[A-Za-z]+|[^\W\d_]{2,}|[\u3000-\u9fff]|=>|[⇒⟹⇔∴]"
@@ -61,6 +62,7 @@ _COMMON_DIVISORS = (
     ),
 )
 _FACT_CLUES = ("prime", "composite", "perfect ", "-digit", "divisible", "multiple of")
+_REWORDING_CLUES = ("implif", "xpand", "factor", "rewritten", "ombin", "istribut", "valuat")
 _PAIR_CLUES = ("gcd of", "GCD of", "common factor", "common divisor", "coprime", "relatively prime")
 _OPENS_A_FACT = re.compile(rf"(?:^|[.:;\n]|[a-z],|\n *-|(?<!\d )\b(?:{'|'.join(words.BEFORE_A_STATEMENT)}|number)) *$")
 
@@ -87,6 +89,10 @@ class Solution:
     def step_at(self, position: int) -> int:
         return bisect_right(self.starts, position) - 1
 
+    def may_break_off_at(self, position: int) -> bool:
+        """A long reply that ends on a bare formula may have met a token limit in the middle of it."""
+        return position - self.start > _LONG_REPLY and position >= len(self.text.rstrip())
+
     def around(self, start: int, end: int) -> Surroundings:
         spend(_WORK_TO_READ_AROUND)
         return Surroundings(self.canvas, self.start if start >= self.start else 0, start, end)
@@ -106,6 +112,10 @@ class Solution:
                 yield Claim(self, formula, place, 0, left, formula.sides[1], is_restated=True)
             yield from self.links(formula, place)
         yield from self._in_words()
+        if any(clue in self.canvas for clue in _REWORDING_CLUES):
+            for formula in rewordings(self.canvas, self.start):
+                place = bisect_right(self.formulas, formula.start, key=lambda each: each.start)
+                yield from self.links(formula, place)
         yield from self._facts()
         for note in NOTE.finditer(self.text, self.start):
             for formula in cut(self.text, (*note.span(1), False)):
@@ -141,7 +151,11 @@ class Solution:
             labels = [_LABEL.search(self.canvas[max(0, each.start - 80) : each.start]) for each in (earlier, formula)]
             if not (labels[0] and labels[1] and labels[0][0] == labels[1][0]):
                 return False
-            return bool(re.fullmatch(r"\.?\s+", self.canvas[earlier.end : formula.start - len(labels[1][0])]))
+            return bool(
+                re.fullmatch(
+                    r"(?: \([a-z ]+\)|\\\))?\.?\s+", self.canvas[earlier.end : formula.start - len(labels[1][0])]
+                )
+            )
         if said:
             verbs = said - words.CONCLUDES - words.NEUTRAL
             # A second chain may work out only a part of the first.
@@ -229,6 +243,10 @@ class Claim:
     def is_whole(self) -> bool:
         if self.solution.text.endswith("<<", 0, self.formula.start):
             return True
+        if self.solution.may_break_off_at(self.end) and not self.right.source.isdigit():
+            return False
+        if self.formula.is_reworded and not self.around.stands_alone():
+            return False
         if self.left.text.startswith(("- ", "– ")) and not self.is_chained and self.around.last_words[1]:
             return False
         if not self.is_chained and self.around.starts_earlier(self.left.is_delimited):

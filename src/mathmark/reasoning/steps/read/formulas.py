@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, pairwise
 
 from mathmark.reasoning.steps import words
 from mathmark.reasoning.steps.read.sides import Side
-from mathmark.reasoning.steps.read.spans import LAYOUT, RELATION_CLUE, Span, spans
+from mathmark.reasoning.steps.read.spans import LAYOUT, RELATION_CLUE, Span, delimited, spans
 
 MAX_FORMULAS = 3_000
 _SIGNS = {
@@ -57,6 +57,11 @@ _PIECE = re.compile(
 _ONLY_LAYOUT = re.compile(f"{LAYOUT}*+")
 # As in "Simplify the terms:" between two displays.
 _ASIDE = re.compile(rf"{LAYOUT}++([A-Za-z,' ]{{1,80}}):\s*+(?:\\\[|\$\$)\s*+")
+_BECOMES = re.compile(
+    rf"[.,]?{LAYOUT}*+[.,]? ?(?:(?:which|[Tt]his(?: expression)?) )?(?:further )?"
+    rf"(?:{'|'.join(words.BECOMES)}):?{LAYOUT}++"
+)
+_OPENS_MATHS = re.compile(r" *(?:\$|\\\()")
 _EDGES = re.compile(r"(?:[\s&]|\\[,;! ])*+(.*[^\s&.,\\]|)", re.DOTALL)
 
 
@@ -66,6 +71,8 @@ class Formula:
 
     sides: list[Side]
     signs: list[str]
+    # Words stand for its sign, and say that one expression is the other in a new form.
+    is_reworded: bool = False
 
     @property
     def start(self) -> int:
@@ -93,6 +100,15 @@ def _joined(text: str, start: int, end: int) -> Iterator[Formula]:
     # The last mathematics with no relation in it. It is read only if the next line carries it on.
     expression: Span | None = None
     for span in spans(text, start, end):
+        if last and span[2] and not last.sides[-1].text and _OPENS_MATHS.fullmatch(text, last.end, span[0]):
+            # The sign stands outside the delimiters, as in "3 x 4 = $12$".
+            first, *others = [*cut(text, span)] or [Formula([last.sides[-1]], [])]
+            last.sides[-1:], last.signs = first.sides, last.signs + first.signs
+            for formula in others:
+                yield last
+                last = formula
+            expression = None
+            continue
         if not RELATION_CLUE.search(text, span[0], span[1]):
             expression = span if text[span[0] : span[1]].strip() else expression
             continue
@@ -109,6 +125,24 @@ def _joined(text: str, start: int, end: int) -> Iterator[Formula]:
                 last = formula
             expression = None
     yield from [last] if last else ()
+
+
+def rewordings(text: str, start: int) -> Iterator[Formula]:
+    """As in "A simplifies to B", or two displays with only "Combine like terms:" between them."""
+    for first, second in pairwise(delimited(text, start)):
+        gap = text[first[1] : second[0]]
+        if len(gap) < 100 and not RELATION_CLUE.search(text, first[0], second[1]) and _rewords(gap):
+            left, right = list(cut(text, first)), list(cut(text, second))
+            if len(left) == len(right) == 1:
+                yield Formula(left[0].sides + right[0].sides, ["="], is_reworded=True)
+
+
+def _rewords(gap: str) -> bool:
+    if _BECOMES.fullmatch(gap):
+        return True
+    aside = _ASIDE.fullmatch(gap) if gap.startswith(("\\]", "$$")) else None
+    said = set(aside[1].lower().replace(",", " ").split()) if aside else set()
+    return bool(said & words.RESTATES) and said <= words.RESTATES | words.OF_A_WHOLE
 
 
 def cut(text: str, span: Span) -> Iterator[Formula]:

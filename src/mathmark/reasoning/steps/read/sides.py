@@ -26,6 +26,7 @@ _UNIT_IN_MATHS = re.compile(
 )
 _UNIT_IN_PROSE = re.compile(rf"(?<=[\d)%}}½¼¾])\ *+(?:[/(]?{WORD}{_POWER}\)??\ *+)++(?:(?<=[a-z])\))?", re.VERBOSE)
 _SYMBOL_OF_A_UNIT = re.compile(r"(?<=[\d⁰-⁹²³¹]) (?:[kMGmμµn]?(?:eV|[JNWVKTΩ]|Pa|Hz)|[μµn][ms]|m(?:/s)?[²³]?|[sg])$")
+_JOINED_UNIT = re.compile(r"(?<=\d)(?:[kcm]m|kgs?|ml|lbs?|ft|mph|oz|hrs?|mins?)\b[²³]?(?!\^)")
 _MONEY = re.compile(r"\\?[$£€¥₹]")
 _LAYOUT = re.compile(r"&|\\q?quad|\\displaystyle")
 _BRACKETED_NUMBERS = re.compile(r"gcd|lcm|min|max|[CP] ?\(", re.IGNORECASE)
@@ -35,8 +36,8 @@ _NUMERIC_NAMES = frozenset(
     slash + name
     for names in (
         " ".join(FUNCTIONS),
-        "frac dfrac tfrac binom dbinom choose over times cdot div left right boxed pi π e i circ pm mp lfloor rfloor",
-        "lceil rceil overline big Big bigl bigr mathbf operatorname text C P LCM GCD",
+        "frac dfrac tfrac binom dbinom tbinom choose over times cdot div left right boxed pi π e i circ pm mp",
+        "lfloor rfloor lceil rceil overline big Big bigl bigr mathbf operatorname text C P LCM GCD",
     )
     for name in names.split()
     for slash in ("", "\\")
@@ -58,7 +59,7 @@ _NOT_ALGEBRA = re.compile(
     r"""[A-Z]{2}|[A-Za-z]\d|['′ΣΔδ∂∇⟨\[%°]|(?<![a-z\\])d\ ?[A-Za-z\\(^²α-ω]|\^\{?[-+*(]\}|\^\{\(|[fgh]\^\S{1,4}\(
     |\\(?:vec|hat|bar|dot|ddot|tilde|math|bold|bm|over[lr]|text|Delta|delta|Sigma|partial|angle|langle|circ|\{|\|)
     |/\ ?(?:[\d.]++|[^\W\d]|\([^()]*\))(?:\^\d|[²³])?\ ?(?:[^\W\d²³]|[(√]|\\(?!cdot|times|right))  # 1/2x
-    |\ \(\d+\)$|log(?!_)|[\u0300-\u036f\u20d7ₐ-ₜᵢ-ᵪ]|(?<![a-z\\])e(?![a-z^])|(?<![\\a-z])[a-z]{4}""",
+    |\d\ ?[Rr]\ \d|\ \(\d+\)$|log(?!_)|[\u0300-\u036f\u20d7ₐ-ₜᵢ-ᵪ]|(?<![a-z\\])e(?![a-z^])|(?<![\\a-z])[a-z]{4}""",
     re.VERBOSE,
 )
 
@@ -101,6 +102,7 @@ class Side:
         if not self.is_delimited:
             text = _SPOKEN.sub(lambda spoken: words.OPERATORS[spoken[0]], text)
             text = _SYMBOL_OF_A_UNIT.sub(self._take_unit, _UNIT_IN_PROSE.sub(self._take_unit, text))
+            text = _JOINED_UNIT.sub(self._take_unit, text)
         if "\\text" in text or "\\m" in text:
             text = _UNIT_IN_MATHS.sub(self._take_unit, text)
         return (text if "matrix" in text else _LAYOUT.sub(" ", text)).strip()

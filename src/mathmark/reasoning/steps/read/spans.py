@@ -25,7 +25,8 @@ _DELIMITED = re.compile(
     |\$(?:
          \$([^$]*+(?:(?<=\\)\$[^$]*+)*+)\$\$
         # A price is told from mathematics by the digit after its closing sign, or the words after its number.
-        |(?<!\d\$)(?![\d,.]++\ [a-z]{{2,}}[ ,.])((?:[^$\\\n]++|\\.|\n(?!\n))++)\$(?!\ ?[\d<]|\.\d))""",
+        |(?<!\d\$)(?![\d,.]++(?:\s++[A-Za-z][a-z]++[ ,.]|\ \([a-z]{{3}}))(?!(?<=\d\ \$)(?:[\n./)]|\ [-+=*×]\ ))
+        ((?:[^$\\\n]++|\\.|\n(?!\n))++)\$(?!\ ?[\d<]|\.\d))""",
     re.VERBOSE | re.DOTALL,
 )
 NOTE = re.compile(r"<<([^<>\n]{1,200})>>")
@@ -60,6 +61,10 @@ def without_asides(text: str) -> str:
     if "<<" in text or "**" in text or "```" in text or "[asy]" in text:
         text = _NOT_WORKING.sub(lambda aside: " " * len(aside[0]), text)
     return _TABLE_ROW.sub(lambda row: row[0].replace("|", "¦"), text) if "|" in text else text
+
+
+def delimited(text: str, start: int) -> Iterator[Span]:
+    return ((*match.span(match.lastindex), True) for match in _DELIMITED.finditer(text, start) if match.lastindex)
 
 
 def spans(text: str, start: int, end: int) -> Iterator[Span]:

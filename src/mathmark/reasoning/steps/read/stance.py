@@ -13,6 +13,13 @@ _SENTENCE_END = re.compile(r"[.!?](?:\s|$)|\n\s*(?:[-*•]|\d+\.)\s")
 _CLAUSE_END = re.compile(r"[,;:]|\b(?:then|so)\b(?! that)")
 _QUESTION = re.compile(r"[^.\n]{0,30}\?")
 _BARE_DENIAL = re.compile(r"(?:^|[.,(?:—–-]|\bso|\bbut)\s*(?:no|it (?:is|does) not)\s*(?:[.,)!—]|$)")
+# With no full stop, as after a display.
+_NEW_SENTENCE = re.compile(r"(?:(?<=\\\])|(?<=[\d$)])(?=\n\n))(?=\s+[A-Z][a-z])")
+# "Since 340 is odd, this fails" has a reason of its own, and "since this is false" has not.
+_OWN_REASON = re.compile(r"[.!\s]*(?:since|because) (?!th(?:is|at|ese|e (?:equa|left|right|two|result))|it |both )")
+# A word that would carry a result on, but ends its clause: "it turns 5 x 4 = 20 times."
+_ENDS_A_CLAUSE = re.compile(r"(?:times|over|point) ?(?:[.,;)]|in |per |$)")
+_NO_MORE_TERMS = re.compile(r"\s*(?:$|[;:]|, (?:so|which|giving|because|since)\b)")
 _WORDS = re.compile(r"[a-z]+")
 _SIGN_BEFORE = re.compile(rf"(?:[+×·÷/^−–]|\S *[-*]|\\(?:times|cdot|div|pm))(?<!--){LAYOUT}*\Z")
 _SIGN_AFTER = re.compile(
@@ -30,6 +37,7 @@ _SECOND_MEASURE = re.compile(
 # A mixed number, or a decimal that Markdown took for an item of a list. The mark is where the formula starts.
 _BROKEN_NUMBER = re.compile(r"\d and ¦\d+/|\d\. ¦\d{5}")
 _MORE_NUMBERS = re.compile(r" *(?:(?:in|to|by|of) +\d|or \d(?![\d%/]|\.\d)|and +\d+/|, \d+(?:,| or | for ))")
+_KEPT_ENDINGS = (["must", "have"], ["such", "that"], ["required", "is"])
 
 
 class Stance(Enum):
@@ -51,7 +59,7 @@ class Surroundings:
     def __init__(self, text: str, first: int, start: int, end: int) -> None:
         self.raw_before, self.raw_after = text[max(first, start - _REACH) : start], text[end : end + _REACH]
         self.text = text[start:end]
-        self.before, self.after = prose(self.raw_before), prose(self.raw_after)
+        self.before, self.after = prose(self.raw_before), prose(_NEW_SENTENCE.sub(".", self.raw_after))
 
     @cached_property
     def lead(self) -> str:
@@ -79,7 +87,7 @@ class Surroundings:
         """Further along a chain a value is being worked out, whatever then becomes of it: that is no test."""
         clause = _CLAUSE_END.split(self.lead.rstrip(" ,:\n"))[-1][-80:]
         said = _WORDS.findall(clause) if not re.search(r"[\d=]\W*$", clause) else []
-        while said and said[-1] in words.FILLERS and said[-2:] not in (["must", "have"], ["such", "that"]):
+        while said and said[-1] in words.FILLERS and said[-2:] not in _KEPT_ENDINGS:
             said.pop()
         ending = [" ".join(said[-count:]) for count in (1, 2)]
         if words.BLAMES.search(self.lead) or self.raw_before.endswith(('"', "“")):
@@ -89,11 +97,12 @@ class Surroundings:
         if words.SUPPOSES.search(clause) or (not has_unit and any(map(words.WANTS.fullmatch, ending))):
             return Stance.SUPPOSED
         is_result = self.last_words[1] in words.CONCLUDES
-        if may_be_test and not (has_unit or is_result) and words.TRIES.search(self.lead):
+        if may_be_test and not (has_unit or is_result) and words.TRIES.search(self.lead.replace("test score", "")):
             return Stance.SUPPOSED
         if _QUESTION.match(self.after) or words.DOUBTS.match(self.after.lstrip(" ")):
             return Stance.SUPPOSED
-        if words.DENIES.search(self.sequel) or _BARE_DENIAL.search(self.sequel):
+        sequel = self.rest if not may_be_test and _OWN_REASON.match(self.sequel, len(self.rest)) else self.sequel
+        if words.DENIES.search(sequel) or _BARE_DENIAL.search(sequel):
             return Stance.TAKEN_BACK
         return Stance.TAKEN_BACK if may_be_test and words.RULES_OUT.search(self.sequel) else Stance.ASSERTED
 
@@ -110,7 +119,14 @@ class Surroundings:
             return True
         return not is_delimited and (last in words.NUMBERED or bool(_NUMBER_BEFORE.search(self.before[-60:])))
 
+    def stands_alone(self) -> bool:
+        """Whether it is a whole clause, unlike the end of "adding 1/2 and 1/3 simplifies to 5/6"."""
+        last = self.last_words[1]
+        is_subject = last in words.BEFORE_A_SUBJECT if last else not re.search(r"\d\W?$", self.lead)
+        return is_subject and bool(_NO_MORE_TERMS.match(self.rest))
+
     def ends_later(self) -> bool:
         after = self.after.lstrip(" ")
-        in_words = words.GOES_ON.match(after) or _SECOND_MEASURE.match(after) or _MORE_NUMBERS.match(after)
+        goes_on = words.GOES_ON.match(after) and not _ENDS_A_CLAUSE.match(after)
+        in_words = goes_on or _SECOND_MEASURE.match(after) or _MORE_NUMBERS.match(after)
         return bool(in_words or _SIGN_AFTER.match(self.raw_after))

@@ -13,6 +13,7 @@ _CHECKS = (
     arithmetic.check,
     calculus.check_operator,
     calculus.check_function,
+    algebra.check_root,
     algebra.check_next_line,
     algebra.check_rewriting,
 )

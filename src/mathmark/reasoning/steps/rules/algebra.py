@@ -30,6 +30,11 @@ _CALLED = re.compile(r"(?<![a-zA-Z\\])(\\[a-z]+|[^\W\d_]+) ?(?:\\left)?\(")
 _NOT_LETTERS = re.compile(r"left|right|cdot|times|frac|sqrt|sin|cos|tan|cot|sec|csc|ln|log|exp|pi|pm|div")
 _LETTER = re.compile(r"\\[A-Za-z]+|[^\W\d_](?!_)")
 _OPERATOR = re.compile(r"\\(?:sum|int|lim|prod)|[∫∑]")
+# It may be in degrees.
+_BARE_ANGLE = re.compile(
+    r"(?:sin|cos|tan|cot|sec|csc)(?:\^\{?\d\}?)?[ ({]*\d\d++(?! ?(?:[a-zπθ]|\\(?!cdot|times|sin|cos)))"
+)
+_AN_EXPRESSION = re.compile(r"[+^']\W*\d|\d[a-z]\b|derivative")
 _CONNECTING = words.MANIPULATES | words.CONCLUDES | words.NEUTRAL
 _SUBSTITUTING = _CONNECTING | words.SUBSTITUTES | words.NAMES_AN_EQUATION
 _FACTOR = "the unknown factor"
@@ -41,7 +46,11 @@ def equation_of(left: Side, right: Side, beside: str = "") -> Equation | None:
     `beside` is another equation, in which the letter may show itself to be a number.
     """
     both = f"{left.source} = {right.source}"
-    if _OPERATOR.search(both) or ("(" in both and _may_apply_a_function(f"{both} {beside}")):
+    if (
+        _OPERATOR.search(both)
+        or _BARE_ANGLE.search(both)
+        or ("(" in both and _may_apply_a_function(f"{both} {beside}"))
+    ):
         return None
     if not (left.is_algebra and right.is_algebra and left.tree and right.tree):
         return None
@@ -104,8 +113,14 @@ def check_rewriting(claim: Claim) -> Ruling:
         return None
     if _is_truncated_series(line) or not _looks_like_rewriting(claim, line):
         return None
-    others = [formula for formula in _nearby(claim, later=2) if not claim.is_restated or formula.end != left.end]
-    if _is_excused(line, list(_conditions(others, line)), []):
+    # An equation may show itself by being solved next, but what comes after a factorisation only uses it.
+    is_factorised = words.FACTORISES.search(claim.around.lead) and arguments(line.trees[1], "mul")
+    nearby = _nearby(claim, later=0 if is_factorised and "(" not in left.source else 2)
+    others = [formula for formula in nearby if not claim.is_restated or formula.end != left.end]
+    conditions = list(_conditions(others, line))
+    if claim.index > 1 and len(line.letters) == 1:
+        conditions = [condition for condition in conditions if condition.letters == line.letters]
+    if _is_excused(line, conditions, []):
         return None
     return Refutation(
         "rewriting", _expanded(line) or f"{shown(line.left(found.point))} at {found.values}", found.witness
@@ -127,28 +142,35 @@ def _looks_like_rewriting(claim: Claim, line: Equation) -> bool:
     question = solution.text[: solution.start]
     if words.REWRITES.match(question.lower()) and claim.left.source.replace(" ", "") in question.replace(" ", ""):
         return True
-    is_announced = bool(words.REWRITES.search(lead))
+    is_announced = bool(words.REWRITES.search(lead)) or claim.formula.is_reworded
     if not (is_announced or claim.is_chained) and words.SETS_AN_EQUATION.search(lead):
         return False
     if min(sum(1 for _ in walk(tree)) for tree in line.trees) < 3:
         return False
-    is_alike = False
-    with suppress(*UNDEFINED):
-        far = {name: 1e5 * (1.3 + place) for place, name in enumerate(sorted(line.letters))}
-        is_alike = abs(line.gap(far)) < 1e-3 * abs(line.left(far))
+    is_alike = _is_alike(line)
     has_brackets = "(" in line.text or "frac" in line.text
     if claim.is_restated and not has_brackets and len(claim.right.source) >= len(claim.left.source):
         return False  # Nothing was worked out: these are two equations of a system.
+    if claim.formula.is_reworded:
+        return is_alike or _is_one_term_off(line) or line.size > 16
     if claim.is_chained:
         # Letters that are related somewhere else may have been put in for one another.
         is_free = len(line.letters) == 1 or all(
             len(_letters_seen(each) & claim.left.glyphs) < 2 for each in _nearby(claim)
         )
         is_long = is_announced or (line.size > 16 and is_free)
-        return is_alike or _is_one_term_off(line) or (claim.index > 0 and is_long and "equation" not in lead)
+        is_one_chain = claim.index > 0 or is_announced
+        return is_alike or _is_one_term_off(line) or (is_one_chain and is_long and "equation" not in lead)
     if is_announced and not any(_may_be_worked_from(formula, claim) for formula in _nearby(claim)[-2:]):
         return is_alike or _is_one_term_off(line) or bool(words.EXPANDS.search(lead))
     return has_brackets and line.size > (10 if is_alike else 14) and _is_one_term_off(line)
+
+
+def _is_alike(line: Equation) -> bool:
+    with suppress(*UNDEFINED):
+        far = {name: 1e5 * (1.3 + place) for place, name in enumerate(sorted(line.letters))}
+        return bool(abs(line.gap(far)) < 1e-3 * abs(line.left(far)))
+    return False
 
 
 def _is_truncated_series(line: Equation) -> bool:
@@ -203,7 +225,7 @@ def _expanded(line: Equation) -> str | None:
 
 
 def check_next_line(claim: Claim) -> Ruling:
-    if claim.place is None or claim.is_chained or claim.sign not in ("=", "<", ">"):
+    if claim.place is None or claim.is_chained or claim.formula.is_reworded or claim.sign not in ("=", "<", ">"):
         return None
     if claim.left.is_numeric and claim.right.is_numeric:
         return None
@@ -220,8 +242,12 @@ def check_next_line(claim: Claim) -> Ruling:
         return _check_direction(claim, before) if said <= _CONNECTING else None
     if said and place and (named := _two_premises(claim, place, said)):
         return _check_pair(claim, named)
-    if not said <= _CONNECTING or _is_value(before) or _letters_seen(before) != claim.left.glyphs | claim.right.glyphs:
+    if _is_value(before) or _letters_seen(before) != claim.left.glyphs | claim.right.glyphs:
         return None
+    if not (said <= _CONNECTING or _is_worked_in_other_words(claim, before, said)):
+        return None
+    if "equation" in said and said & words.ADDS and said.isdisjoint(("side", "sides")):
+        return None  # What is added may be another equation.
     is_worked = bool(said & words.MANIPULATES)
     gap = solution.canvas[before.end : formula.start]
     if not is_worked and (not place or (not said & words.CONCLUDES and (said or "," in gap or "quad" in gap))):
@@ -236,6 +262,35 @@ def check_next_line(claim: Claim) -> Ruling:
     lines = [line for line in _lines(claim, premise) if line.letters == premise.letters]
     rulings = [_ruling(claim, line, [before], [premise]) for line in lines]
     return next((ruling for ruling in rulings if ruling is not True), bool(rulings) or None)
+
+
+def _is_worked_in_other_words(claim: Claim, before: Formula, said: set[str]) -> bool:
+    """Words that are in no table may stand between two lines, if the second is near to being the first rearranged."""
+    if said.isdisjoint(words.RESTATES) or not said.isdisjoint(words.BRINGS_IN):
+        return False
+    premise, line = _stated(before), equation_of(claim.left, claim.right)
+    if not (premise and line) or min(premise.size, line.size) < 8:
+        return False
+    gaps = (call("add", left, call("neg", right)) for left, right in (premise.trees, line.trees))
+    difference = Equation(*gaps)
+    return follows(difference) is True or _is_one_term_off(difference) or _is_alike(difference)
+
+
+def check_root(claim: Claim) -> Ruling:
+    """A value that is called a root is one of the last equation in its letter, or of another nearby."""
+    canvas = claim.solution.canvas
+    if not (claim.place and claim.sign == "=" and canvas.find(" is ", claim.end, claim.end + 10) > 0):
+        return None
+    if not (_is_value(claim.formula) and words.SOLVES.match(claim.around.after.lstrip())):
+        return None
+    others = (formula for formula in reversed(_nearby(claim)) if not _is_value(formula))
+    before = next((formula for formula in others if claim.left.glyphs <= _letters_seen(formula)), None)
+    premise, line = before and _stated(before), equation_of(claim.left, claim.right)
+    if not (before and premise and line and premise.letters == line.letters):
+        return None
+    if _AN_EXPRESSION.search(canvas, before.end, claim.start):
+        return None  # It may be a root of that.
+    return _ruling(claim, line, [before], [premise], is_root=True)
 
 
 def _lines(claim: Claim, premise: Equation) -> list[Equation]:
@@ -272,7 +327,7 @@ def _two_premises(claim: Claim, place: int, said: set[str]) -> list[Formula] | N
     solution = claim.solution
     before = solution.formulas[place - 1]
     earlier = solution.formulas[place - 2] if place > 1 else None
-    if earlier and not said.isdisjoint(("adding", "add", "subtracting", "subtract", "solving")):
+    if earlier and (said & words.ADDS or "solving" in said):
         is_pair = solution.words_between(earlier, before) in (set(), {"and"})
         is_named = words.COMBINES.search(solution.canvas[before.end : claim.start].lower())
         return [earlier, before] if is_pair and is_named else None
@@ -309,7 +364,9 @@ def _check_pair(claim: Claim, formulas: list[Formula]) -> Ruling:
     return _ruling(claim, line, formulas, [one, other])
 
 
-def _ruling(claim: Claim, line: Equation, formulas: list[Formula], premises: list[Equation]) -> Ruling:
+def _ruling(
+    claim: Claim, line: Equation, formulas: list[Formula], premises: list[Equation], *, is_root: bool = False
+) -> Ruling:
     if not isinstance(found := follows(line, premises), Counterexample):
         return found or None
     solution = claim.solution
@@ -317,9 +374,11 @@ def _ruling(claim: Claim, line: Equation, formulas: list[Formula], premises: lis
     has_i = any(Symbol("i") in walk(tree) for equation in (line, *premises) for tree in equation.trees)
     if has_i or used & (CALCULUS | INVERSES) or (used & TRIGONOMETRY and _is_solved(line)):
         return None
-    if not _is_drawn(claim, max(formula.end for formula in formulas)):
+    if not (is_root or _is_drawn(claim, max(formula.end for formula in formulas))):
         return None
-    if claim.result_units or not _is_plain_algebra(claim, line) or _is_rounded(line, premises):
+    if claim.result_units or not _is_plain_algebra(claim, line):
+        return None
+    if (not is_root or line.has_decimals) and _is_rounded(line, premises):
         return None
     for formula in formulas:
         said = solution.around(formula.start, formula.end)

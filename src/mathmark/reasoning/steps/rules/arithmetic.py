@@ -101,7 +101,7 @@ def _is_being_tested(claim: Claim) -> bool:
     signs, solution = claim.formula.signs, claim.solution
     if {"<", ">"} & {*signs[: claim.index]} & {*signs[claim.index :]}:
         return True
-    if claim.place is None or len(signs) > 1 or claim.is_restated:
+    if claim.place is None or len(signs) > 1 or claim.is_restated or claim.formula.is_reworded:
         return False
     near = solution.formulas[max(0, claim.place - 1) : claim.place + 2]
     return any(

@@ -47,7 +47,7 @@ def meanings(node: Node) -> list[Node]:
     names = operations(node)
     found = [node]
     if names & (TRIGONOMETRY | INVERSES):
-        in_radians = Symbol("pi") in walk(node) or "degrees" in names
+        in_radians = Symbol("pi") in walk(node) or bool(names & {"degrees", "ln", "root"})
         found.insert(1 if in_radians or names & INVERSES else 0, _rewritten(node, _in_degrees))
     elif "degrees" in names:
         found.insert(0, without(node, "degrees"))

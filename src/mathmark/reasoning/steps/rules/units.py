@@ -1,11 +1,12 @@
 """Whether units can explain why two sides differ as bare numbers."""
 
+from collections import Counter
 from fractions import Fraction
 from itertools import chain, takewhile
 
 from mathmark.maths.tree import Node, arguments
 from mathmark.maths.units import FAMILIES
-from mathmark.reasoning.steps.rules.values import Value, magnitude, value_of
+from mathmark.reasoning.steps.rules.values import Value, magnitude, operations, value_of
 from mathmark.reasoning.steps.words import JOINS_NUMBERS, MEASURES, SHORT_NOUNS
 
 _MEASURES = ("time", "data", "speed", *(name for name in FAMILIES if name.startswith(("metric", "imperial"))))
@@ -56,9 +57,19 @@ def _names(units: list[str]) -> set[str]:
     return {word if word in _UNITS else word.removesuffix("s") for word in said}
 
 
+def _cancelled(units: list[str]) -> set[str]:
+    """The measures that a rate takes away, as "3 hours x 60 minutes per hour" does the hours."""
+    measures = [{name: _UNITS[name] for name in _names([unit]) if name in _UNITS} for unit in units]
+    counts = Counter(measure for each in measures for measure in each.values())
+    in_rates = {measure for each in measures if len(each) == 2 for measure in each.values() if counts[measure] == 2}
+    return {name for each in measures for name, measure in each.items() if measure in in_rates}
+
+
 def units_explain(on_left: list[str], on_right: list[str], left: Node, true: Value, stated: Value) -> bool:
     """Each list has the words that follow a side's numbers."""
     first, second = _names(on_left), _names(on_right)
+    if "add" not in operations(left):
+        first -= _cancelled(on_left)
     if not (true and stated and first | second):
         return False
     ratio = stated / true
