@@ -10,7 +10,7 @@ from itertools import accumulate, pairwise
 from mathmark.maths.work import spend
 from mathmark.reasoning.steps import words
 from mathmark.reasoning.steps.read.formulas import MAX_FORMULAS, Formula, cut, formulas, rewordings
-from mathmark.reasoning.steps.read.setting import Setting
+from mathmark.reasoning.steps.read.setting import ProblemContext
 from mathmark.reasoning.steps.read.sides import Side
 from mathmark.reasoning.steps.read.spans import NOTE, without_asides
 from mathmark.reasoning.steps.read.stance import Stance, Surroundings
@@ -77,7 +77,7 @@ class Solution:
         whole = _GAP.join(parts)
         self.text = whole[: self.start + MAX_CHARACTERS]
         self.canvas = without_asides(self.text)
-        self.setting = Setting(self.text, self.start)
+        self.setting = ProblemContext(self.text, self.start)
         self.formulas = formulas(self.canvas, self.start - 1, len(self.canvas))
         self.is_cut_short = len(self.text) < len(whole) or len(self.formulas) >= MAX_FORMULAS
 

@@ -24,7 +24,9 @@ _SIGNS = {
 }
 _ARROWS = r"[=-]>|[⇒⟹⇔→∴]|\\(?:implies|iff|therefore|to|(?:[Ll]ong|[Ll]eft)*[Rr]ightarrow)(?![a-z])"
 _RELATION = "|".join(
-    re.escape(sign) + "(?![a-z])" * sign[-1].isalpha() for sign in sorted(_SIGNS, key=len, reverse=True) if sign != "!="
+    re.escape(sign) + ("(?![a-z])" if sign[-1].isalpha() else "")
+    for sign in sorted(_SIGNS, key=len, reverse=True)
+    if sign != "!="
 )
 _CLAUSE = rf"\\(?:text|mbox)\ ?\{{[ ,(]*(?i:{'|'.join(sorted(words.CLAUSE | {'for', 'by', 'at'}))})\b[^{{}}]*\}}"
 _SEPARATOR = (

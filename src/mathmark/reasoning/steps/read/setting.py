@@ -24,7 +24,7 @@ _DEFINED_SIGN = re.compile(
 )
 
 
-class Setting:
+class ProblemContext:
     """Nothing is searched for until a rule asks."""
 
     def __init__(self, text: str, question_end: int) -> None:

@@ -142,7 +142,7 @@ def solutions(premises: Sequence[Equation], sample: Point) -> Iterator[Point]:
         yield sample
     elif len(premises) == 1:
         for name in sorted(premises[0].letters):
-            yield from _solved(premises[0], name, lambda value, name=name: {**sample, name: value})
+            yield from _solved(premises[0], lambda value, name=name: {**sample, name: value})
     else:
         for first, second in (premises, premises[::-1]):
             if linear := next((name for name in sorted(first.letters) if _is_linear(first, name, sample)), None):
@@ -150,7 +150,7 @@ def solutions(premises: Sequence[Equation], sample: Point) -> Iterator[Point]:
                 return
 
 
-def _solved(equation: Equation, name: str, point_at: Any) -> Iterator[Point]:
+def _solved(equation: Equation, point_at: Any) -> Iterator[Point]:
     found = zeros(lambda value: equation.gap(point_at(value)))
     spend(found.work * equation.size // 4)
     for value in found.values:
@@ -172,4 +172,4 @@ def _eliminated(first: Equation, linear: str, second: Equation, sample: Point) -
         return {**point, linear: at_zero / (at_zero - at_one)}
 
     for name in sorted((first.letters | second.letters) - {linear}):
-        yield from _solved(second, name, lambda value, name=name: point_at(name, value))
+        yield from _solved(second, lambda value, name=name: point_at(name, value))
