@@ -67,6 +67,11 @@ def test_a_judge_gets_the_solvers_key_only_at_the_solvers_address():
     assert (judge.api_key_env, judge.max_tokens) == (None, 5)
 
 
+def test_a_judge_with_a_listed_price_is_not_charged_at_the_solvers():
+    options = USUAL | {"model": "openai/mine", "price": "0,0", "judge": ["openai/gpt-6-luna", "openai/unlisted"]}
+    assert [judge.price and judge.price.output for judge in experiment_from(None, options).judges] == [None, 0]
+
+
 @pytest.mark.parametrize(
     "flag", ["--temperature hot", "--limit 0", "--level x", "--extra no", "--price 1", "--column x"]
 )

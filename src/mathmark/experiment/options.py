@@ -23,6 +23,7 @@ from mathmark.experiment.files import (
     read_judge_template,
 )
 from mathmark.experiment.settings import Experiment, Import, PaperReading, RunSettings, Transcription
+from mathmark.models.costs.prices import is_listed
 from mathmark.models.spec import ModelSpec
 from mathmark.prompts.strategies import Strategy
 from mathmark.settings import ACCOUNT, ADDRESS, LIMIT, SOURCE, Setting, Settings
@@ -223,7 +224,8 @@ def _update_each(merged: Values, field: str, options: Values, key: str = "name")
 def _as_helper(entry: Any, solvers: list[Values], given: Mapping[Scope, Values]) -> Values:
     """A judge, grader, labeller or reader shares the solvers' limits, but not their sampling settings.
 
-    It shares their address and account only within a provider, and their key only at their address.
+    It shares their address and account only within a provider, their key only at their address, and their
+    price only if it has none of its own.
     """
     model, options, own = _as_table(entry), given["model"], given["judge"]
     provider, _, name = str(model.get("name")).partition("/")
@@ -233,8 +235,10 @@ def _as_helper(entry: Any, solvers: list[Values], given: Mapping[Scope, Values])
     addresses = [as_list(solver.get("base_url")) for solver in alike]
     if alike and as_list((model | shared | own).get("base_url")) not in addresses:
         shared.pop("api_key_env", None)
+    is_solver = any(solver.get("name") == model.get("name") for solver in alike)
+    if alike and "price" in shared and not is_solver and is_listed(provider, name):
+        del shared["price"]
     if alike and "deployment" in options and not (own.get("base_url") or model.get("deployment")):
         # On the solver's Azure resource, another model is looked for in a deployment of its own name.
-        is_solver = any(solver.get("name") == model.get("name") for solver in alike)
         shared["deployment"] = options["deployment"] if is_solver else name
     return model | shared | own

@@ -9,6 +9,7 @@ from typing import Any
 from mathmark.errors import InputError
 from mathmark.models.providers import Target, resolve
 from mathmark.models.records import Usage
+from mathmark.models.registry import PROVIDERS
 from mathmark.models.spec import ModelSpec
 
 BATCH_SHARE = 0.5
@@ -133,6 +134,11 @@ class Tariff:
         if provider.price_list is None:
             return None
         return _listed_rates(provider.price_list, model, when.replace(second=0, microsecond=0), tier)
+
+
+def is_listed(provider: str, model: str) -> bool:
+    price_list = provider in PROVIDERS and PROVIDERS[provider].price_list
+    return bool(price_list and _listing(price_list, model))
 
 
 def require_price(spec: ModelSpec) -> None:
