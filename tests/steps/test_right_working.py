@@ -8,6 +8,11 @@ from mathmark.reasoning.steps.rules.values import shown
 
 # The question, and the solution.
 RIGHT = r"""
+¦ \[ pq^2 = 3 \implies q^2 = \frac{3}{p} \] \[ q^2 = 2 - \frac{1}{p} \]
+¦ Given $q = 2p$, $pq + q = 12 \implies 2p^2 + q = 12$.
+¦ For vectors, expanding gives $(u+v) \times (u-v) = -2 u \times v$.
+¦ \[ 2t + 1 = 7 \] For the second equation, subtract 4 from both sides: \[ 3t = 15 \]
+¦ 1. $2t + 1 = 7$ ⏎ 2. In the other case, subtract 1 from both sides: $2t = -8$
 ¦ Adding $\frac{1}{2}$ and $\frac{1}{3}$ simplifies to $\frac{5}{6}$.
 ¦ Multiplying $3$ by $4+1$ evaluates to $15$.
 ¦ So $36$ factors into $2^2$ and $3^2$, and $x^2+3x+2$ factors into $(x+1)$, $(x+2)$.

@@ -10,6 +10,9 @@ from mathmark.reasoning.steps.rules.ruling import KINDS
 
 # The rule, the question, and a solution in which «wrong‖right» is the only choice.
 SLIPS = r"""
+next_line ¦ ¦ $3p + 6q = 12 \implies p + «3‖2»q = 4$
+next_line ¦ ¦ \[ 7t + 3 = 24 \] Second, tidy it neatly by subtracting 3 from both sides: \[ 7t = «27‖21» \]
+solved_value ¦ Find the vector. ¦ $4t + 9 = 21$, so $t = «4‖3»$.
 arithmetic ¦ ¦ That is 4 hours * 60 minutes/hour = «250‖240» minutes.
 arithmetic ¦ ¦ \[ 7 \text{ feet} \times 12 \text{ inches/foot} = «86‖84» \text{ inches} \]
 arithmetic ¦ ¦ 40km + 35km = «85‖75»km

@@ -127,10 +127,8 @@ OWN_RULES = (
     *("ordinal", "idempotent", "nilpotent", "dual numbers", "exterior algebra", "quotient ring", "semiring"),
     *("nim-sum", "nim sum", "nim addition", " xor"),
 )
-NOT_NUMBERS = (
-    *("matrix", "matrices", "vector", "operator", "random variable", "commut", "subgroup", "abelian", "a group"),
-    *(" ring ", "tensor", "modulo", "pmod", "(mod"),
-)
+NOT_NUMBERS = ("random variable", "subgroup", "abelian", "a group", " ring ", "modulo", "pmod", "(mod")
+MAY_NOT_COMMUTE = ("matrix", "matrices", "vector", "operator", "commut", "tensor")
 INTEGRATES = ("\\int", "∫", "integra", "antideriv", "differential eq", "arbitrary constant", "general solution")
 CYCLES = ("permutation", "cycle", "transposition", "symmetric group", "compos", "s_")
 RESIDUE_SYMBOLS = ("legendre", "jacobi", "residue", "reciprocity")
@@ -162,7 +160,7 @@ NEUTRAL = words(
     "constant constants together entire whole up down over eliminate rid remove taking take using use will ll need "
     "step results result resulting at arrive with variable value common everything positive solutions solution are "
     "radical involving containing perfect trinomial polynomial notice note reciprocal lhs rhs simple simpler these "
-    "our calculations"
+    "our calculations do perform every multiplication division follows meaning make see coefficient apply me"
 )
 # In the sentence that leads to a line: the two equations before it are its premises.
 COMBINES = phrases(
@@ -179,6 +177,7 @@ BRINGS_IN = words(
     "given since because if when case or similarly also equations system set setting suppose assume know recall from "
     "consider derivative differentiate differentiating integrate integrating modulo mod approximate but however"
 )
+BOTH_SIDES = phrases("both sides, each side, cross-multipl*, cross multipl*")
 DIFFERENTIATES = words("differentiate differentiating derivative respect chain product quotient rule")
 # Straight before a formula: it is a condition or a means, and no result.
 INTRODUCES = words("with for at when if where using use by in of let")

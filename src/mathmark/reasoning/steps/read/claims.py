@@ -30,6 +30,7 @@ _LISTS = re.compile(r"\b(?:or|and)\b|quad|(?<!\\)[,;][^a-z]*$")
 _ENDS_A_LINE = re.compile(r"\s*(?:\\\]|\$\$|\\\\)\s*(?:\\\[|\$\$|[A-Z][a-z]|.{0,9}=)")
 _UNIT_WORDS = re.compile(r" ?((?:(?:[^\W\d]|[¢°\\])[a-z/]* ?){1,3})")
 _LIST_ITEM = re.compile(r"\n\s*(?:[-*•]|\(?\w{1,2}[.)])\s")
+_STEP_ORDINAL = re.compile(r"\b(?:First|Second|Third|Fourth|Fifth|Sixth|Seventh|Eighth|Ninth|Tenth),")
 
 _OPERATION = re.compile(
     r"""(?:[Tt]he|[Aa]n)\ (?P<name>derivative|antiderivative|integral)
@@ -100,8 +101,9 @@ class Solution:
     def words_between(self, first: Formula, second: Formula) -> set[str] | None:
         """None if they are far apart, or items of a list. The rest of the question does not count."""
         gap = self.canvas[max(first.end, self.start) : second.start].replace("or equivalently", "equivalently")
-        if len(gap) > _MAX_GAP or _LIST_ITEM.search(gap):
+        if len(gap) > _MAX_GAP or (_LIST_ITEM.search(gap) and not words.BOTH_SIDES.search(gap)):
             return None
+        gap = _STEP_ORDINAL.sub("", gap)
         said = (word for word in _WORD.findall(gap) if word[0] != "\\" or word[1:].lower() in words.CONCLUDES)
         return {word.lower().lstrip("\\") if word not in ("=>", *"⇒⟹⇔∴") else "implies" for word in said}
 

@@ -1,7 +1,7 @@
 """Signs that a solution's sums and products are not those of ordinary numbers."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import cached_property
 
 from mathmark.reasoning.steps import words
@@ -52,8 +52,10 @@ class ProblemContext:
         sizes = {int(order) for order in self._field_orders if order.isdecimal() and len(order) < 7} - {0, 1}
         return sizes | {next(p for p in range(2, size + 1) if size % p == 0) for size in sorted(sizes)[:8]}
 
-    @cached_property
-    def has_ordinary_algebra(self) -> bool:
+    def has_ordinary_algebra(self, letters: Collection[str]) -> bool:
+        """A matrix commutes with itself, so in one letter its algebra is that of a number."""
+        if len(letters) > 1 and self.mentions(words.MAY_NOT_COMMUTE):
+            return False
         return not (self.mentions(words.NOT_NUMBERS) or self._field_orders)
 
     @cached_property

@@ -35,6 +35,7 @@ _BARE_ANGLE = re.compile(
     r"(?:sin|cos|tan|cot|sec|csc)(?:\^\{?\d\}?)?[ ({]*\d\d++(?! ?(?:[a-zπθ]|\\(?!cdot|times|sin|cos)))"
 )
 _AN_EXPRESSION = re.compile(r"[+^']\W*\d|\d[a-z]\b|derivative")
+_ARROW = re.compile(r"(?:\s|\\quad)*(?:\\(?:implies|iff|Rightarrow|Longrightarrow)|=>|[⇒⟹⇔])(?:\s|\\quad)*")
 _CONNECTING = words.MANIPULATES | words.CONCLUDES | words.NEUTRAL
 _SUBSTITUTING = _CONNECTING | words.SUBSTITUTES | words.NAMES_AN_EQUATION
 _FACTOR = "the unknown factor"
@@ -104,7 +105,7 @@ def check_rewriting(claim: Claim) -> Ruling:
         return None
     if min(len(left.source), len(right.source)) < 3 or left.glyphs != right.glyphs:
         return None
-    line = equation_of(left, right) if claim.solution.setting.has_ordinary_algebra else None
+    line = equation_of(left, right) if claim.solution.setting.has_ordinary_algebra(left.glyphs) else None
     if not line or not left.letters or left.letters != right.letters or isinstance(left.tree, Symbol):
         return None
     if not isinstance(found := follows(line), Counterexample):
@@ -130,7 +131,7 @@ def check_rewriting(claim: Claim) -> Ruling:
 def _is_plain_algebra(claim: Claim, line: Equation) -> bool:
     """False if the line is limited to a case, or its letters are not fixed numbers."""
     setting = claim.solution.setting
-    if words.LIMITS.match(claim.around.after.lstrip(" ,(")) or not setting.has_ordinary_algebra:
+    if words.LIMITS.match(claim.around.after.lstrip(" ,(")) or not setting.has_ordinary_algebra(line.letters):
         return False
     # A constant of integration takes up whatever is added to it or multiplies it.
     return not (any(name[0] in "ABCDKck" for name in line.letters) and setting.mentions(words.INTEGRATES))
@@ -244,35 +245,50 @@ def check_next_line(claim: Claim) -> Ruling:
         return _check_pair(claim, named)
     if _is_value(before) or _letters_seen(before) != claim.left.glyphs | claim.right.glyphs:
         return None
-    if not (said <= _CONNECTING or _is_worked_in_other_words(claim, before, said)):
+    if not _is_tied(claim, before, formula, said):
         return None
-    if "equation" in said and said & words.ADDS and said.isdisjoint(("side", "sides")):
-        return None  # What is added may be another equation.
-    is_worked = bool(said & words.MANIPULATES)
-    gap = solution.canvas[before.end : formula.start]
-    if not is_worked and (not place or (not said & words.CONCLUDES and (said or "," in gap or "quad" in gap))):
+    premise = _stated(before) if solution.setting.has_ordinary_algebra(_letters_seen(before)) else None
+    if not premise or _is_solved(premise):
         return None
-    if before.sides[0].text == claim.left.text and isinstance(claim.left.tree, Symbol):
-        return None  # "Multiplying by 2" may change the quantity and keep its letter.
-    premise = _stated(before) if solution.setting.has_ordinary_algebra else None
-    if not premise or _is_solved(premise) or (len(premise.letters) > 1 and not is_worked):
-        return None
-    if len(premise.letters) > 1 and said & {"solve", "solving"} and solution.setting.mentions(words.WHOLE_NUMBERS):
-        return None  # One equation may settle several whole numbers.
+    if len(premise.letters) > 1:
+        if not (said & words.MANIPULATES or _ARROW.fullmatch(solution.canvas, before.end, formula.start)):
+            return None  # They may be two equations of a system.
+        if said & {"solve", "solving"} and solution.setting.mentions(words.WHOLE_NUMBERS):
+            return None  # One equation may settle several whole numbers.
     lines = [line for line in _lines(claim, premise) if line.letters == premise.letters]
     rulings = [_ruling(claim, line, [before], [premise]) for line in lines]
     return next((ruling for ruling in rulings if ruling is not True), bool(rulings) or None)
 
 
+def _is_tied(claim: Claim, before: Formula, formula: Formula, said: set[str]) -> bool:
+    """Whether the text gives the formula as coming from the one before, and from nothing else."""
+    if not (said <= _CONNECTING or _is_worked_in_other_words(claim, before, said)):
+        return False
+    if "equation" in said and said & words.ADDS and said.isdisjoint(("side", "sides")):
+        return False  # What is added may be another equation.
+    if before.sides[0].text == claim.left.text and isinstance(claim.left.tree, Symbol):
+        return False  # "Multiplying by 2" may change the quantity and keep its letter.
+    if said & words.MANIPULATES:
+        return True
+    gap = claim.solution.canvas[before.end : formula.start]
+    is_listed = bool(said) or "," in gap or "quad" in gap
+    return before.start >= claim.solution.start and (bool(said & words.CONCLUDES) or not is_listed)
+
+
 def _is_worked_in_other_words(claim: Claim, before: Formula, said: set[str]) -> bool:
-    """Words that are in no table may stand between two lines, if the second is near to being the first rearranged."""
-    if said.isdisjoint(words.RESTATES) or not said.isdisjoint(words.BRINGS_IN):
+    """Unknown words may stand between two lines, if they work on both sides or the lines are much alike."""
+    gap = claim.solution.canvas[before.end : claim.start]
+    if (said - {"from"} if "from both" in gap else said) & words.BRINGS_IN:
+        return False
+    if said & words.MANIPULATES and words.BOTH_SIDES.search(gap):
+        return True
+    if said.isdisjoint(words.RESTATES):
         return False
     premise, line = _stated(before), equation_of(claim.left, claim.right)
     if not (premise and line) or min(premise.size, line.size) < 8:
         return False
-    gaps = (call("add", left, call("neg", right)) for left, right in (premise.trees, line.trees))
-    difference = Equation(*gaps)
+    first, second = (call("add", left, call("neg", right)) for left, right in (premise.trees, line.trees))
+    difference = Equation(first, second)
     return follows(difference) is True or _is_one_term_off(difference) or _is_alike(difference)
 
 
