@@ -76,6 +76,82 @@ def test_questions_are_found_in_any_style_and_language(paper, name):
     assert "".join(each.question_label[-1] for each in loaded.problems) in ("122", "ABB") and loaded.doubts == []
 
 
+def twice(pattern):
+    """Two questions, about $a$ and $b$, each with the solution $k=7$."""
+    return "\n\n".join(
+        pattern.replace("@", f"Find ${name}$.").replace("§", n) for n, name in zip("12", "ab", strict=True)
+    )
+
+
+WORKING = "So by the usual rule for all such sums as this one we reach $k=7$."
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "is_sure"),
+    [
+        ("a.md", twice("§. @ (Answer: $k=7$)"), True),
+        ("a.md", twice("§. @ **Ans:** $k=7$"), True),
+        ("a.md", twice("§. @\n\n解 $k=7$"), True),
+        ("a.md", twice("§. @\n\n--- Solución ---\n\n$k=7$"), True),
+        ("a.md", twice("§. @\n\n*Éléments de correction :* $k=7$"), True),
+        ("a.md", twice("## Problem §\n@\n\n## Problem §: Solution\n$k=7$"), True),
+        ("a.Rmd", twice("§. @\n\n```{asis, echo=params$full}\n$k=7$\n```"), True),
+        ("a.qmd", twice('§. @\n\n::: {.callout-tip collapse="true"}\n$k=7$\n:::'), True),
+        (
+            "a.tex",
+            twice(r"\begin{frame}[t]{Problem §} @ \pause\begin{block}{Solution}$k=7$\end{block}\end{frame}"),
+            True,
+        ),
+        ("a.tex", r"\Newassociation{zz}{Zz}{file}" + twice(r"\question @ \begin{zz}$k=7$\end{zz}"), True),
+        ("a.md", twice("§. @\n\n> $k=7$"), False),
+        ("a.md", twice("**Q§:** @\n\n**A§:** $k=7$"), False),
+        ("a.typ", twice("+ @\n\n  #text(fill: blue)[$k=7$]"), False),
+        ("a.tex", twice(r"\question @ {\color{blue}$k=7$}"), False),
+        ("a.tex", twice(r"\question @ \hfill [$k=7$]"), False),
+        ("a.tex", twice(r"\question @ \begin{zz}We find $k=7$.\end{zz}"), False),
+        ("a.tex", twice(rf"\question @ \par\textit{{{WORKING}}}"), False),
+        ("a.tex", r"\newif\ifzz\zztrue" + twice(rf"\question @ \ifzz {WORKING}\fi"), False),
+        ("a.tex", r"\newcommand{\zz}[1]{#1}" + twice(f"\\question @\n\\zz{{{WORKING}}}"), False),
+    ],
+)
+def test_what_is_set_apart_below_each_task_is_not_asked(paper, name, text, is_sure):
+    loaded = paper(name, text)
+    assert texts(loaded) == ["Find $a$.", "Find $b$."] and bool(loaded.doubts) != is_sure
+    assert all("k=7" in f"{each.reference} {each.solution}" for each in loaded.problems)
+
+
+@pytest.mark.parametrize(
+    "note", [r"\textbf{Hint:} try $k=7$.", r"{\color{blue}Is $k=7$?}", r"\begin{lemma}$k=7$\end{lemma}"]
+)
+def test_a_hint_or_a_further_task_below_each_task_is_asked(paper, note):
+    loaded = paper("a.tex", twice(f"\\question @\n\n{note}"))
+    assert ["k=7" in each for each in texts(loaded)] == [True, True] and loaded.doubts == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        twice(r"\begin{question}{4} @ \end{question}"),
+        twice(r"\aufgabe{Folgen}{4} @"),
+        twice(r"\section*{Esercizio § \hfill [punti 4]} @"),
+        twice(r"\textsc{Exercice n\textsuperscript{o}§} \dotfill /4\par @"),
+        "Barème : exercice 1 : 4 points, exercice 2 : 4 points.\n\n" + twice(r"\section*{Exercice §} @"),
+        r"\begin{tabular}{lll} No. & Task & Marks\\" + twice(r"§. & @ & 4\\") + r"\end{tabular}",
+        r"\begin{coverpages}\begin{enumerate}\item Be calm. \item Show all work.\end{enumerate}\end{coverpages}"
+        + twice("\\question[4] \\\n@"),
+    ],
+)
+def test_marks_are_read_wherever_they_stand(paper, text):
+    loaded = paper("a.tex", text)
+    assert texts(loaded) == ["Find $a$.", "Find $b$."]
+    assert ([each.marks for each in loaded.problems], loaded.doubts) == ([4, 4], [])
+
+
+def test_a_heading_with_marks_beside_numbered_ones_is_a_question(paper):
+    loaded = paper("a.md", "## Cours (2 points)\n$c$ ?\n\n" + twice("## Exercice § (4 points)\n@"))
+    assert [each.marks for each in loaded.problems] == [2, 4, 4] and texts(loaded)[1] == "Find $a$."
+
+
 FIVE = "## Section A\n\n1. $a$? [5]\n\n## Section B\n\n{}\n\n2. $b$? [10]\n3. $c$? [10]\n4. $d$? [10]\n"
 
 
@@ -102,6 +178,7 @@ def test_a_choice_rule_applies_to_its_section(paper, text):
         ("a.md", "1. $a$?\n\n2. $b$?\n\n4. $d$?", 5, "numbered 4 and follows 2"),
         ("a.md", "Total: 12 marks\n\n1. $a$? [5]\n2. $b$? [6]", 1, "total of 12 marks"),
         ("a.md", "1. $a$? [5]\n2. $b$?", 2, "no marks were found"),
+        ("a.md", "1. $a$? [5]\n2. $b$? [6]\n\nSolution: 3\n\nTotal: 12 marks", 6, "total of 12 marks"),
         ("a.md", "1. (5 zog) $a$?\n2. (5 zog) $b$?\n3. (5 zog) $c$?", 1, "marks that were not read"),
         ("a.md", "Do 2 of these questions.\n\n1. $a$? [5]\n2. $b$? [6]\n3. $c$? [7]", 1, "best 2 of 1, 2, 3"),
         ("a.md", "Find $a$.\n\nFind $b$.", 1, "nothing numbers the questions"),
@@ -120,6 +197,10 @@ def test_a_choice_rule_applies_to_its_section(paper, text):
         ("a.md", "1. $a$?\n\n**Answer:**\n\nAnd why?\n\n2. $b$?", 5, "reads like a question"),
         ("a.md", "1. [4] Do one of these.\n\n(a) Find $a$.\n\n(b) Find $b$.", 1, "among its parts"),
         ("a.md", "Out of 10 marks.\n\n1. $a$? [5]\n2. $b$? [5]\n3. $c$? [5]", 1, "best 2 of 1, 2, 3"),
+        ("a.md", "1. $a$? [5]\n\nOR\n\n2. $b$? [5]", 3, "may offer a choice"),
+        ("a.md", "1. Which is $a$?\n\n(A) 1\n(B) **2**\n(C) 3", 1, "its own answer"),
+        ("a.tex", "\\question $a$? It is odd. \\qed", 1, "its own answer"),
+        ("a.tex", "\\exo{5} $a$?\n\\exo{3} $b$?", 1, "taken for marks"),
         ("a.typ", "+ $a$?\n#for n in (1, 2) [+ $n$?]", 2, "not run"),
     ],
 )

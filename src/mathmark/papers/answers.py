@@ -21,10 +21,11 @@ _DECORATION = re.compile(
 _ONLY_STYLE = re.compile(r"\\(?:color\{\w+\}|[a-z]+(?:series|shape)|par|bf|it)|[\s{}]")
 _GIVEAWAY = re.compile(
     r"\\underline\{\\phantom\{(?!(\w)\1)[^}]|\n\([A-H]\) (?:\\(?:textcolor|color)\b|~?\[[^\W\d]+\]|.*\\checkmark)"
-    r"|- \[[xX]\]"
+    r"|- \[[xX]\]|color[:=]\W*red|(?:\\qed|\\blacksquare|\\blacktriangleright|∎|Q\.?E\.?D)[\s$.}]*\Z"
     r"|\\(?:textcolor|color)\{red\}|\[correct\]|\\[Cc]orrect|(?:^|[\s{*])(?:Solution|Answer|Ans|Marker|Key)\s?:(?![\s*}]*(?:$|\\_|_|\.\.|\\(?:underline|rule|h|dotfill|makebox|framebox)))"
     r"|\\[A-Za-z]*(?:[Aa]nswer|[Ss]olution)[A-Za-z]*\{[^}]"
 )
+_STRESSED_OPTION = re.compile(r"(?m)^\(?[A-H]\) (?:\\(?:textbf|underline|fbox)\{.*\}|\*\*.*\*\*)$")
 _HIGHLIGHTED = re.compile(r"\\(?:(?:colorbox|textcolor)\{\w+\}|hl|fbox|circled|underline)\{((?:[^{}]|\{[^{}]*\})+)\}")
 _MIN_TELLING_ANSWER = 6
 
@@ -125,7 +126,7 @@ def _hand_out(holder: Item, pieces: Sequence[str], parts: Sequence[Item]) -> Non
 
 def gives_itself_away(question: str, reference: str) -> bool:
     """Whether a prompt seems to hold its own answer."""
-    if _GIVEAWAY.search(question):
+    if _GIVEAWAY.search(question) or len(_STRESSED_OPTION.findall(question)) == 1:
         return True
     boxes = [box.content for box in find_boxes(question) if re.search(r"\d", _WRITING_SPACE.sub("", box.content))]
     if not reference:

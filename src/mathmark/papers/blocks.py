@@ -33,6 +33,8 @@ class Frame:
     is_chosen: bool = False
     marks: str = ""
     bonus: bool = False
+    # A bare number in its title, which is its label or its marks.
+    number: str = ""
     # The markup that opens it, for where it turns out to be mere text.
     markup: str = ""
 
@@ -54,6 +56,8 @@ class Block:
     # How deep a typed number stands among indented lists.
     indent: int = 0
     starts_page: bool = False
+    # How it is set apart, where its text does not show that: "colour" or "quote".
+    style: str = ""
     # The answers to the blanks and choices in its text, in order.
     blanks: tuple[str, ...] = ()
     tolerance: str = ""

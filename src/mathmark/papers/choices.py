@@ -22,6 +22,7 @@ _NO_COUNT = words.Phrase(
 _SECTION = words.Phrase(rf"{words.SECTION.pattern} ([a-h]|[ivx]+|\d)\b")
 _TOTAL = words.Phrase(rf"{words.TOTAL.pattern}(?: ?[^\W\d]+){{0,5}}?[\s:=&|]*({AMOUNT})(?!\d) ?([^\W\d]*|%)")
 _COMPULSORY = words.Phrase(rf"{words.QUESTION.pattern} \d|compuls|oblig|pflicht|least|minim|mindest|moins")
+_MARKS_OF_ONE = words.Phrase(rf"{words.QUESTION.pattern}\.? ?(\d+)[ :=(]+(?:\w+ )??({AMOUNT}) ?{words.MARKS.pattern}")
 _STATED_RULE = re.compile(r"best (\d+) of (.+)")
 
 
@@ -67,6 +68,8 @@ def marks_for_each(outside: Sequence[Passage], questions: Sequence[Item]) -> dic
             if is_marks and len(amounts) - len(questions) in (0, 1) and len(amounts) > 1:
                 found |= dict(enumerate(map(amount_of, amounts[: len(questions)])))
         for said in _statements(passage):
+            for match in _MARKS_OF_ONE.finditer(said):
+                found |= {n: amount_of(match[2]) for n, each in enumerate(questions) if each.label == match[1]}
             each = words.EACH.search(said) or re.search(rf"{words.QUESTIONS.pattern} a(?= \d)", said)
             stated = with_unit(said)
             if (

@@ -44,6 +44,8 @@ def _about_block(block: Block, role: BlockRole) -> str:
     if role.kind in ("text", "stem", "shared"):
         if label and label.printed and label.word in words.QUESTION and "\n\n" in block.gap and has_maths(block.text):
             return "it looks like the start of a question, but does not count on from the last."
+        if prose(block.text).strip("-–—() ") in words.OR and (block.text.isupper() or "OR" in block.text):
+            return "it may offer a choice between the questions around it, but both count."
         found = run_in(block.text)
         if found and found[1] not in words.PROOF:
             return "it may be a solution, and is asked."

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from mathmark.papers import words
 from mathmark.papers.blocks import BLANK, Block, Kind
-from mathmark.papers.text import MATHS, is_task, masked, prose, word_count
+from mathmark.papers.text import COLOURED, MATHS, RESULT_AT_THE_RIGHT, is_task, masked, prose, word_count
 
 _ROMAN_UNITS = ("", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix")
 _ROMAN = [tens + units for tens in ("", "x", "xx") for units in _ROMAN_UNITS][1:]
@@ -24,13 +24,16 @@ STYLES: dict[str, list[str]] = {
 _WORD = r"[^\W\d_]{1,24}"
 _NUMBER = r"\d{1,3}(?:\.\d{1,3})*"
 # With its section's letter in front, as in B3.
-_LETTERED = rf"(?:[A-H]\.?)?{_NUMBER}"
+_LETTERED = rf"(?:[A-HPT]\.?)?{_NUMBER}"
 _SIGN = r"(?:\s|\$?\\(?:big)?star\$?|[★☆†]|\\S\b|§)*"
+_NUMERO = (
+    r"(?:[Nn]\s*(?:[°º]|\\(?:textsuperscript|up)\so|\\(?:text)?degree?|\$\^[^$]{1,9}\$)|[Nn][or]\.|\\[Nn]o\b|№|\\?\#)"
+)
 _WORDED = re.compile(
     rf"""{_SIGN}[\[【]?(?:
         第\s*(?P<han>\d+|[一二三四五六七八九十]+)\s*(?P<unit>部分|[题題問问部])
       | (?P<before>\d{{1,2}})(?:\.|\.?[ªºa]|\$\^\{{?a\}}?\$)\s*(?P<noun>{_WORD})(?=\s*(?:$|[:.(\[–—-]))
-      | (?P<word>{_WORD}(?:\s+{_WORD}){{0,3}}?)\.?\s*(?:(?:[Nn]\s*[°º]|[Nn][or]\.|\\no\b|№|\\?\#)\s*)?
+      | (?P<word>{_WORD}(?:\s+{_WORD}){{0,3}}?)\.?\s*(?:{_NUMERO}\s*)?
         (?:(?P<number>(?:(?<=\s)[A-H]\.?)?{_NUMBER})(?![\d,]\d|\d)|(?<=\s)\(?(?P<letter>[IVX]{{1,4}}|[A-Za-z])(?![\w'’])\)?
           |(?<=[题題問])(?P<numeral>[一二三四五六七八九十]+))
     )[\]】]?(?P<stop>\s*(?:[.:)：．、]|[-–—]+(?=\s))+)?""",
@@ -43,15 +46,18 @@ _UNNUMBERED = re.compile(
 _BARE = re.compile(
     rf"""{_SIGN}(?:-\s+)?(?:(?P<circled>[①-⑩])
       | (?P<open>[(（\[])?\s?(?P<label>{_LETTERED}|[ivx]{{2,5}}|[IVX]{{2,5}}|[一二三四五六七八九十]{{1,3}}|[^\W\d_])
-        \\?(?P<stop>\s?[°º]?[)）\]]\.?|\.[-)]|[．、]|[.:/°º](?!\d|[^\W\d]\.)|\s[-–—](?=\s))?)""",
+        (?:\$\^[^$]{{1,9}}\$)?\\?(?P<stop>\s?[°º]?[)）\]]\.?|\.[-)]|[．、]|[.:/°º](?!\d|[^\W\d]\.)|\s[-–—](?=\s))?)""",
     re.VERBOSE,
 )
 _RUN_IN = re.compile(
-    rf"\s*(?:-\s+)?[\[【(]?(?P<words>(?:{_WORD}\s+)??(?:{_WORD}(?:\s+scheme)?))(?P<stop>\s*[.:：\]】)]+|[ \t]*(?:\n|$))"
+    rf"[\s–—-]*[\[【(]?(?P<words>{_WORD}(?:[ \t]+{_WORD}){{0,3}}?)"
+    r"(?P<stop>\s*[.:：\]】)]+|[ \t–—-]*(?:\n|$)|(?<=[解证])\s)"
 )
 _EMPHASIS = re.compile(r"\\(?:text(?:bf|it|sc|sl)|emph|bf|it|sc|em|fbox|u(?:nder)?line|[Ll]arge)|[*_]|<(?:b|i|strong)>")
 _ARRANGING = re.compile(r"\\(?:begin|end)\{(?:center|flushleft)\}|\\centerline|\\par\b")
-_QUALIFIERS = words.Words("worked model final sample suggested correct official my short")
+_FIRST_PARTS = ("a)", "a.", "i)", "1)", "а)")
+# A line, or the rest of one from where an answer may be given in passing.
+_LINE = re.compile(r"(?:^|(?<=[.?] )|(?<=X )|(?=\\hfill))(?=(.+))", re.MULTILINE)
 _WRITING_SPACE = re.compile(
     rf"[\s$]*(?:\\?_\\?_|\.\.\.|…|{BLANK}|\\(?:underline\{{\\h|rule|hrulefill|dotfill|hspace|[a-z]+box\["
     r"|(?:fbox|framebox|boxed)\{\s*\\(?:rule|[hv]?phantom|hspace|parbox|begin)))"
@@ -158,9 +164,9 @@ def run_in(text: str, *, is_heading: bool = False) -> tuple[Kind, str, int] | No
     if (label := typed_label(text, is_heading=is_heading)) and label.word:
         word, end = label.word.split()[0], label.end
     elif found := _RUN_IN.match(start):
-        first, _, word = " ".join(words.folded(found["words"]).split()).rpartition(" ")
-        word, end = f"{first} {word}" if first and first not in _QUALIFIERS else word, found.end()
-        is_mid_sentence = found["words"][0].islower() and ":" not in found["stop"]
+        said = re.sub(r" (?:of|to) th(?:e|is) (?:problem|exercise|question)", "", words.folded(found["words"]))
+        word, end = " ".join(each for each in said.split() if each not in words.QUALIFIER), found.end()
+        is_mid_sentence = found["words"][0].islower() and ":" not in found["stop"] and found[0].strip() != "sol)"
         if not stands_out and (is_mid_sentence or (word in words.PROOF and not word.isascii())):
             return None
     elif stands_out and (found := re.match(rf"{_WORD}(?=[}}*_]++(?! *[a-z]))", text[indent:])):
@@ -186,7 +192,7 @@ def is_title(text: str) -> bool:
     """A short paragraph that is all in bold, or that says no more than "Solutions"."""
     bare = text.strip().rstrip(":").removesuffix("\\\\")
     is_bold = re.fullmatch(
-        r"\*\*[^*]+\*\*|(?:\\\w+\s*)*(?:\\textbf\{|\{\s*\\(?:bf|[Ll]arge)).*\}",
+        r"\*\*[^*]+\*\*|(?:\\\w+\s*)*(?:(?:\\textbf\{|\{\s*\\(?:bf|[Ll]arge)).*\}|\\(?:bf|[Ll]arge).*)",
         _ARRANGING.sub("", bare).strip(),
         re.DOTALL,
     )
@@ -218,6 +224,12 @@ def after(text: str, end: int) -> str:
     return re.sub(r"\A(?:\s|\\q?quad\b|\\[ ,;]|~|[:：]|\.(?=\s)|[-–—]+(?= [^\W\d]))+", "", "".join(kept))
 
 
+def _may_be_an_answer(text: str, above: str) -> bool:
+    if (found := run_in(text)) and found[1] not in words.PROOF:
+        return ":" in text[: found[2]] and bool(re.match(r"[\s*}]*(?:[$\d-]|\\\()", text[found[2] :]))
+    return bool(RESULT_AT_THE_RIGHT.match(text) or (COLOURED.match(text) and above.rstrip().endswith((".", "?"))))
+
+
 def cut_at_labels(block: Block) -> Iterator[Block]:
     """A label can begin any line of a paragraph, or follow another label."""
     if block.text.startswith(("```", "~~~", "|")):
@@ -225,17 +237,22 @@ def cut_at_labels(block: Block) -> Iterator[Block]:
         return
     frame, first = block.opens, typed_label(block.text)
     is_numbered = frame and (frame.kind == "question" or frame.label) and frame.kind != "option"
-    if is_numbered and first and not first.word and ")" in first.shape and first.printed in ("a", "i", "1", "а"):
+    if is_numbered and first and not first.word and first.printed + first.shape[-1:] in _FIRST_PARTS:
         yield replace(block, text="", last_line=block.line, blanks=())
         block = replace(block, opens=None, gap="")
     hidden = MATHS.sub(lambda found: "X" * len(found[0]), block.text)
     starts, depth = [0], 0
-    for line in re.finditer(r"^.+", hidden, re.MULTILINE):
+    for line in _LINE.finditer(hidden):
         text, above = block.text[line.start() : line.start() + 300], hidden[max(line.start() - 60, 0) : line.start()]
+        if above[-1:] not in ("", "\n"):
+            follows_text = depth <= 0 and not block.level and word_count(block.text[starts[-1] : line.start()])
+            starts += [line.start()] * bool(follows_text and _may_be_an_answer(text, above))
+            continue
         label = typed_label(text, is_heading=bool(block.level))
-        is_loose, depth = depth <= 0, depth + line[0].count("\\begin{") - line[0].count("\\end{")
+        is_loose, depth = depth <= 0, depth + line[1].count("\\begin{") - line[1].count("\\end{")
         is_wrapped = re.search(r"[^\n]{50}[a-zа-я,] ?\n\Z", above)
-        if line.start() and is_loose and not (block.level or is_wrapped) and (label or run_in(text)):
+        is_apart = label or run_in(text) or _may_be_an_answer(text, above)
+        if line.start() and is_loose and not (block.level or is_wrapped) and is_apart:
             starts.append(line.start())
         end = label.end if label else found[2] if (found := run_in(text)) else 0
         while end and is_loose and (inner := typed_label(text[end:].lstrip("*} "))) and ")" in inner.shape:

@@ -12,14 +12,19 @@ from mathmark.papers.text import MATHS, masked, prose, tidy
 AMOUNT = r"(?:\d{1,4}(?:[.,]\d+|½)?|\.\d+|½)"
 _SUM = rf"{AMOUNT}(?:\s*[+×]\s*{AMOUNT}){{0,15}}(?:\s*=\s*{AMOUNT})?"
 _WITH_UNIT = re.compile(rf"(?<![\d.])(?P<sum>{_SUM})[\s-]*(?P<unit>[分点點%]|[^\W\d_]+)\.?")
-_AFTER_UNIT = re.compile(rf"(?P<unit>[^\W\d_]+)\s*[:=]\s*(?P<sum>{_SUM})")
+_AFTER_UNIT = re.compile(
+    rf"(?P<unit>[^\W\d_]+)(?:\s*[:=]|(?<=[^\W\d]{{4}})(?<!oint) (?=[\d.,\s]+\Z))\s*(?P<sum>{_SUM})"
+)
 _BRACKETS = re.compile(r"[(\[（【]([^()\[\]（）【】]{1,60})[)\]）】]")
 _ONLY_NUMBERS = re.compile(rf"\s*/?\s*({_SUM})\s*")
 _NUMBER_IN_MATHS = re.compile(r"\$[\d\s.,+={}]+\$")
 _DRAWING = re.compile(r"```.*?```|\\begin\{(\w*picture|verbatim|lstlisting|minted|asy)\}.*?\\end\{\1\}", re.DOTALL)
-_IN_THE_MARGIN = re.compile(r"(?m)\\(?:hfill|marginpar)[\s{]*(?:\\[a-z]+[\s{]*)*/?(\d\d?)\}*[ \t]*(?:\\\\)?$")
+_IN_THE_MARGIN = re.compile(
+    r"(?m)\\(?:hfill|marginpar|dotfill(?= */))[\s{]*(?:\\[a-z]+[\s{]*)*(?P<all>/? ?(?P<sum>\d\d?(?:[.,]\d+)?))"
+    r"\}*[ \t]*(?=$|\\\\$|\\par\b|\\end\{minipage)"
+)
 _WRAPPER = re.compile(r"(?:(?:\\[a-z]+)?\{\s*(?:\\[a-z]+\s*)*|(\*{1,2}|_{1,2}))\Z")
-_GLUE = re.compile(r"(?:\\(?:hfill|q?quad|hspace\*?\{[^{}]*\}|normalfont|normalsize|textnormal|small)\s*)+\Z")
+_GLUE = re.compile(r"(?:\\(?:hfill|dotfill|q?quad|hspace\*?\{[^{}]*\}|normalfont|normalsize|textnormal|small)\s*)+\Z")
 
 
 class Stated(NamedTuple):
@@ -72,7 +77,7 @@ def stated_in(text: str) -> list[Stated]:
             total = re.search(rf"{words.TOTAL.pattern}[\s:]*\Z", words.folded(before))
             start = match.start() - (len(total[0]) if total else 0)
             found.append(Stated(start, match.end(), amount_of(match["sum"]), is_total=bool(total)))
-    found += [Stated(*each.span(1), amount_of(each[1])) for each in _IN_THE_MARGIN.finditer(text)]
+    found += [Stated(*each.span("all"), amount_of(each["sum"])) for each in _IN_THE_MARGIN.finditer(text)]
     return sorted(found)
 
 

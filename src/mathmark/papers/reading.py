@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 from mathmark.papers import answers, choices, doubts, references, words
 from mathmark.papers.blocks import MARKERS_KINDS, OPENING_KINDS, Block, BlockRole, Document, Doubt
@@ -37,6 +38,7 @@ class _Assembly:
         self._outside: list[choices.Passage] = []
         for index, (block, role) in enumerate(zip(self._blocks, roles, strict=True)):
             self._take(index, block, role)
+        self._take_numbers_for_marks()
         for index, role in enumerate(roles):
             if role.kind == "marks" and (owner := self._owners.get(role.of or -1) or self._owners.get(index)):
                 self._marks[owner] = role.marks or marks_in(self._blocks[index].text) or 0
@@ -98,6 +100,18 @@ class _Assembly:
         self._owners[index] = item
         self._latest = (self._latest if parent else {}) | {role.kind if parent else "question": item, "any": item}
 
+    def _take_numbers_for_marks(self) -> None:
+        """Bare numbers in the questions' titles are their labels as long as they count up."""
+        frames = {each: self._blocks[each.block].opens for each in self.reading.questions if each not in self._marks}
+        numbers = {each: amount_of(frame.number) for each, frame in frames.items() if frame and frame.number}
+        if any(one > other > 1 or one == other for one, other in pairwise(numbers.values())):
+            self._marks |= numbers
+            if len(set(numbers.values())) == len(numbers) or any(
+                each and "+" in each.number for each in frames.values()
+            ):
+                reason = "the numbers in the questions' titles do not count up, so they were taken for marks."
+                self.reading.doubts.append(Doubt.about(self._blocks[next(iter(numbers)).block], reason))
+
     def _add_text(self, index: int, item: Item, block: Block) -> None:
         section = "closing" if item.parts else "text"
         text, gap = getattr(item, section), block.gap
@@ -121,7 +135,8 @@ class _Assembly:
         text, gap = block.shown, block.gap or "\n"
         typed = run_in(block.text, is_heading=bool(block.level))
         if typed and not self._is_stated and not (block.opens and block.opens.label):
-            text = after(block.text, typed[2])
+            is_bracketed = re.fullmatch(r"(?s)[(\[][^)\]]+:.*[)\]]", block.text)
+            text = after(block.text[: -1 if is_bracketed else None], typed[2])
         elif role.label:
             text = unlabelled(block)
         if block.opens and block.opens.label:

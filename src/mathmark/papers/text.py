@@ -13,6 +13,8 @@ MATHS = re.compile(
 )
 PICTURE = re.compile(r"\\includegraphics\*?(?:\[[^\]]*\])?\{[^{}]*\}|!\[[^\]]*\]\([^)]*\)|<img\s[^<>]*>")
 EXHIBIT = re.compile(rf"{PICTURE.pattern}|\\begin\{{(?:tikz|tabular|figure|table|pspicture)|^\|.*\||^```", re.MULTILINE)
+COLOURED = re.compile(r"[\s{]*(?:\\(?:text)?color(?:\[\w+\])?\{(?!black)|<(?:span|font|p)[^<>]*color)")
+RESULT_AT_THE_RIGHT = re.compile(r"\\hfill[\s{]*(?:\[\s*\$(?!\d+\$ ?\w)|\$\s*(?:\\left)?\[)")
 COMMAND = re.compile(r"\\([A-Za-z]+)")
 
 _GROUP = r"\{(?:[^{}]|\{[^{}]*\})*\}"

@@ -52,10 +52,11 @@ class Words(Phrase):
 
 
 # What a numbered or framed thing is called.
-QUESTION = Words("""question problem exercise task q qn qu prob ex exo exr exer exercice problème aufgabe übung
-    frage übungsaufgabe hausaufgabe präsenzaufgabe ejercicio problema pregunta cuestión esercizio quesito domanda
-    exercício questão zadanie zad pytanie задача задание вопрос упражнение завдання opgave vraag oefening uppgift
-    oppgave tehtävä feladat úloha příklad soru exercici 题 题目 问题 习题 练习 問 問題 大問 演習 課題 문제""")
+QUESTION = Words("""question problem exercise task q qn qu prob ex exo exr exer exercice problème aufgabe übung frage
+    übungsaufgabe hausaufgabe präsenzaufgabe ejercicio problema pregunta cuestión esercizio quesito domanda exercício
+    questão zadanie zad pytanie задача задание вопрос упражнение завдання opgave vraag oefening uppgift oppgave tehtävä
+    feladat úloha příklad soru exercici zadatak naloga cvičení exercițiul άσκηση soal bài câu 题 题目 问题 习题 练习 問
+    問題 大問 演習 課題 문제""")
 PART = Words("part subpart subquestion subproblem subex* subq subtask subprob teilaufgabe apartado inciso item 小問")
 VERSION = Words("""version versions variant* option options opción opciones opção opções opzione gruppe wersja
     вариант варіант""")
@@ -66,29 +67,35 @@ NO_QUESTION = Words("""theorem lemma definition proposition corollary remark exa
     théorème lemme remarque exemple étape cas satz bemerkung beispiel abbildung tabelle schritt fall seite
     teorema lema definición definizione definição figura tabla tabela paso passo caso página pagina twierdzenie
     krok теорема лемма определение пример рис шаг таблица 定理 定义 定義 例 图 図 表""")
-SOLUTION = Words("""solution sol soln soluce proof explanation* corrigé correction corr lösung loesung
-    musterlösung lösungsvorschlag lösungsskizze lsg beweis solución resolución soluzione svolgimento solução
-    resolução rozwiązanie решение доказательство розв'язання oplossing uitwerking lösning løsning ratkaisu
-    megoldás řešení çözüm preuve démonstration demostración dimostrazione demonstração dowód 解 解答 解析 详解
-    解説 证明 証明 풀이""")
+SOLUTION = Words("""solution sol soln soluce proof explanation* corrigé correction corr lösung loesung musterlösung
+    lösungsvorschlag lösungsskizze lsg beweis solución resolución soluzione svolgimento solução resolução rozwiązanie
+    решение доказательство розв'язання oplossing uitwerking lösning løsning ratkaisu megoldás řešení riešenie rješenje
+    rešitev soluție rezolvare λύση lời_giải çözüm preuve démonstration demostración dimostrazione demonstração dowód 解
+    解答 解析 详解 解説 证 证明 証明 풀이""")
 # Those of them that may also set the task, or head a proof that is to be judged.
 PROOF = Words("""proof preuve démonstration beweis demostración dimostrazione demonstração dowód доказательство
     证明 証明""")
 ANSWER = Words("""answer ans réponse antwort ergebnis respuesta risposta resposta odpowiedź odp ответ відповідь
-    antwoord svar 答 答案 答え 正解 정답""")
+    antwoord svar rta rpta resp rép cevap yanıt výsledek odpověď wynik risultato vastaus jawab 답 答 答案 答え 正解
+    정답""")
+# What may stand beside one of those.
+QUALIFIER = Words("""worked model final sample suggested correct official my short sketch outline alternative of
+    éléments proposition esquisse idée de du della del zur proposta propuesta sugerida""")
 RUBRIC = Words("rubric markscheme mark_scheme marking_scheme marking_guide bewertung критерии 评分标准 採点基準")
-KEY = Words("""solutions answers answer_key key mark_scheme marking_scheme corrigé corrigés correction
-    corrections réponses lösungen musterlösung* antworten soluciones respuestas soluzioni risposte soluções
-    respostas gabarito rozwiązania odpowiedzi решения ответы uitwerkingen antwoorden facit 答案 解答""")
+KEY = Words("""solutions answers answer_key key mark_scheme marking_scheme corrigé corrigés correction corrections
+    réponses lösungen musterlösung* antworten soluciones respuestas soluzioni risposte soluções respostas gabarito
+    rozwiązania odpowiedzi решения ответы uitwerkingen antwoorden facit 答案 解答 lösningar lösningsförslag
+    løsningsforslag ratkaisut megoldások výsledky cevaplar çözümler cevap_anahtarı solucionario ergebnisse 略解 解答例
+    정답""")
 BONUS = Words("""optional opcional optionnel facultatif bonus* extra_credit extra-credit zusatzaufgabe
     zusatzpunkte hors_barème punto_extra ponto_extra dodatkowe бонус* 附加题""")
 HINT = Words("""hint* note remark indication* remarque hinweis* tipp bemerkung pista sugerencia ayuda nota
     suggerimento dica wskazówka uwaga указание подсказка 提示 注 ヒント""")
 
 # Marks, and which of them count.
-MARKS = Words("""mark marks mks mk mrks point points pt pts p pkt punkt punkte punkten be punto puntos pto ptos
-    punti ponto pontos valor valores val punkty punktów балл баллы балла баллов б очк* бал бали балів punt punten
-    punts poäng poeng pistettä pont bod body bodů puan 分 点 點 점""")
+MARKS = Words("""mark marks mks mk mrks point points pt pts p pkt punkt punkte punkten be punto puntos pto ptos punti
+    ponto pontos valor valores val punkty punktów балл баллы балла баллов б очк* бал бали балів punt punten punts poäng
+    poeng pistettä pont bod body bodů bodov* boda puncte punct μονάδες điểm poin puan 分 点 點 점""")
 TOTAL = Words("""total* out_of worth maximum maximal* max sur insgesamt gesamt* summe sobre razem łącznie suma
     всего итого максим* totaal 满分 总分 共 満点 合計 計""")
 EACH = Words("""each questions_carry questions_are_worth per every apiece chaque chacun* par je jede* jeweils pro
@@ -114,19 +121,21 @@ NUMBERS = [
 ]
 QUESTIONS = Words("""question* problem* exercise* tasks exercice* aufgabe* fragen ejercicio* pregunta* cuestion*
     eserciz* quesit* domand* exercício* quest* zada* pyta* задач* задани* вопрос* opgave* vragen 题 問""")
+OR = Words("or ou oder oppure lub albo или або nebo veya 或 または 또는")
 OUT_OF = Words("of from out among parmi des sur von der aus de entre dei tra fra su das dos z spośród из van 题 問")
 ALL = Words("all every both tous toutes alle todos todas tutti tutte wszystkie все 所有 全")
 
 # What a sentence does.
 TASK = Words("""find show prove evaluate compute calculate determine solve sketch explain simplify differentiate
-    integrate state derive verify express describe construct estimate convert factor factorise factorize expand
-    draw true_or_false give calcule* calcula calcular calculad montre* démontre* détermine* résou* trouve* donner
-    donnez étudie* vérifie* exprime* justifie* déduire berechne* bestimme* zeige* beweise* löse* untersuche*
-    begründe* skizziere* geben_sie demuestr* demostrar demonstre halla* halle encuentr* encontre encontrar
-    determina determinar* resuelv* resolva resolver pruebe probar calcola* calcoli dimostra dimostrare dimostri
-    trova* trovi risolv* stabilire mostra mostrar* mostre oblicz* wyznacz* udowodni* wykaż* wykaza* pokaż*
-    pokaza* znajdź znaleźć rozwiąż zbada* найди* найти докаж* доказать вычисл* решит* покаж* определит* исследу*
-    bereken bepaal bewijs toon 求 证明 计算 判断 示せ 証明 答えよ 구하""")
+    integrate state derive verify express describe construct estimate convert factor factorise factorize expand draw
+    true_or_false give calcule* calcula calcular calculad montre* démontre* détermine* résou* trouve* donner donnez
+    énonce* étudie* vérifie* exprime* justifie* déduire berechne* bestimme* zeige* beweise* löse* untersuche* begründe*
+    skizziere* geben_sie demuestr* demostrar demonstre halla* halle encuentr* encontre encontrar determina determinar*
+    resuelv* resolva resolver pruebe probar calcola* calcoli dimostra dimostrare dimostri trova* trovi risolv*
+    stabilire mostra mostrar* mostre oblicz* wyznacz* udowodni* wykaż* wykaza* pokaż* pokaza* znajdź znaleźć rozwiąż
+    zbada* найди* найти докаж* доказать вычисл* решит* покаж* определит* исследу* bereken bepaal bewijs toon spočt*
+    vypoč* dokaž* najd* určete řešte ukažte bulun* hesapla* gösterin* çözün* ispatla* kanıtla* beräkna bestäm visa
+    보이시오 증명하 解け 求 证明 计算 判断 示せ 証明 答えよ 구하""")
 DEFINING = Words("""throughout denote* means stands_for assume suppose defined notation convention* radians
     degrees decimal significant_fig* d.p s.f exact exactly simplest lowest_terms nearest refer_to on_note
     désigne* on_considère soit soient arrondi* bezeichne* sei seien runden denota* sea sean redonde* sia siano

@@ -67,11 +67,14 @@ class _Reader:
             _blanked,
             _INCLUDE.sub(lambda found: f"{{{{< include {found[1] or found[2]} >}}}}{_blanked(found)}", text),
         )
+        quoted = [line.lstrip().startswith(">") for line in text.split("\n")]
         lines = [re.sub(r"^( *)> ?", r"\1", line).expandtabs(4).rstrip() for line in text.split("\n")]
         outline = _Outline(lines)
         number = 0
         while number < len(lines):
             self.out.file, self.out.line = file, number + 1
+            if quoted[number] and lines[number] and not self.out.has_words():
+                self.out.note(style="quote")
             number = self._take(lines, number, outline)
 
     def _take(self, lines: list[str], number: int, outline: "_Outline") -> int:
@@ -85,7 +88,8 @@ class _Reader:
         if found := _INCLUDE.search(line):
             self._include(found[1])
         elif found := _DIV.fullmatch(line.partition("<summary>")[0]):
-            self._div(found, line.partition("<summary>")[2])
+            title = lines[number + 1] if "collapse" in line and number + 1 < len(lines) else ""
+            self._div(found, line.partition("<summary>")[2] or title * title.startswith("#"))
         elif number in outline.headings:
             out.cut()
             out.note(level=outline.headings[number])
@@ -123,9 +127,14 @@ class _Reader:
         self.out.cut()
         header = code.partition("\n")[0]
         hidden = _HIDDEN_CHUNK.findall(header + "".join(re.findall(r"(?m)^\s*#\|.*", code)))
-        if "{=" in header or "include" in hidden:
-            return
-        if "{" in header and (hidden or (self._hides_code and not re.search(r"echo *[=:] *(?:T|true)", code))):
+        if re.search(r"\b(?:echo|include|eval) *= *(?![TF]\b|TRUE|FALSE)[A-Za-z!]", header):
+            # Shown by a switch, and so not to everyone.
+            self.out.enter(frame := Frame("solution"))
+            self.out.add(code if "asis" not in header[:10] else code.partition("\n")[2].rstrip("`"))
+            self.out.leave(frame)
+        elif "{=" in header or "include" in hidden:
+            pass
+        elif "{" in header and (hidden or (self._hides_code and not re.search(r"echo *[=:] *(?:T|true)", code))):
             if picture := re.search(r"include_graphics\([\"']([^\"']+)", code):
                 self.out.add(f"![]({picture[1]})\n")
             elif re.search(r"(?m)^\s*(?!library|set\.seed|options|knitr::opts|require|import|rm\()[\w.:]+\(", code):
@@ -150,14 +159,10 @@ class _Reader:
         if about or found[0].lstrip().startswith(("<details", "<div")):
             frames = [frame_called(name) for name in re.findall(r"[^\W\d_]+", f"{about} {summary.partition('<')[0]}")]
             named = [each for each in frames if each.kind != "box"]
-            is_hidden = "content-hidden" in about and "when-" not in about
-            self._divs.append(
-                Frame("solution")
-                if is_hidden
-                else named[0]
-                if named
-                else Frame("box", "own " + "".join(re.findall(r"[^\W\d_]+", about)[:1]))
-            )
+            name = "own " + "".join(re.findall(r"[^\W\d_]+", about)[:1])
+            is_folded = re.search(r"collapse=.?true|when-(?:profile|meta)", about) and "content-hidden" not in about
+            is_hidden = (is_folded and not named) or ("content-hidden" in about and "when-" not in about)
+            self._divs.append(Frame("solution") if is_hidden else named[0] if named else Frame("box", name))
             self.out.enter(self._divs[-1])
         elif self._divs:
             self.out.leave(self._divs.pop())

@@ -100,6 +100,8 @@ class _Reader:
 def _call(out: Builder, name: str, arguments: str, *, has_body: bool) -> list[Frame | str]:
     """Gives what the bracket after a call's arguments opens."""
     frame = frame_called(name, marks=marks_in_title(arguments.strip("()"), bare=True))
+    if name == "text" and re.search(r"fill:|\b(?:red|blue|green|rgb)\b", arguments) and not out.has_words():
+        out.note(style="colour")
     if picture := re.search(r'image\(\s*"([^"]+)"', f"{name}{arguments}"):
         out.add(f"![]({picture[1]})")
     elif has_body and name not in _STYLING:

@@ -10,11 +10,24 @@ from mathmark.papers.blocks import Block, BlockRole, Document, Kind
 from mathmark.papers.labels import label_of, run_in, unlabelled
 from mathmark.papers.marks import stated_in, without_marks
 from mathmark.papers.structure.nesting import Nesting, Node
-from mathmark.papers.structure.series import Series
-from mathmark.papers.text import has_maths, is_empty, is_task, prose, speaks_of_solutions, word_count
+from mathmark.papers.structure.series import Series, asks
+from mathmark.papers.text import (
+    COLOURED,
+    EXHIBIT,
+    RESULT_AT_THE_RIGHT,
+    has_maths,
+    is_empty,
+    is_task,
+    prose,
+    speaks_of_solutions,
+    word_count,
+)
 
-_COLOURED = re.compile(r"[\s{]*(?:\\(?:text)?color\{(?!black)|<(?:span|font|p)[^<>]*color)(?:[^a-zA-Z]*[a-zA-Z]){25}")
-_LEAD = re.compile(r"(?:\\(?:text(?:bf|it)|emph)\{|\{\\(?:bf|it) |\*+)([^\W\d_]{3,})[.:}*]")
+_LEAD = re.compile(
+    r"(?:\\(?:text(?:bf|it|sc)|emph|underline)\{|\{\\(?:bf|it|em) |\*+|(?=\w+:))([^\W\d_]{3,}|[AR](?=\d*:))\d*[.:}*]"
+    r"|\\(?:begin\{)?(fbox|framebox|mdframed|framed|shaded|quote)\b"
+)
+_ITALICS = re.compile(r"(?s)(?:\\(?:textit|textsl|emph)\{|\{\\(?:em|it|sl)[a-z]* )[^}]{20}.*\}|\*[^*]+\*")
 _UNMARKED = "it follows the task and reads like its solution, though nothing marks it as one. It is not asked."
 
 
@@ -132,13 +145,9 @@ def unmarked_solutions(document: Document, questions: list[Node]) -> dict[int, B
     nodes = [each for question in questions for each in question.walk()]
     texts = [each.text for each in document.blocks]
     leaves = sum(not each.parts for each in nodes)
-    # A word in bold that comes back below most tasks is "Solution" in a language that `words` lacks.
-    leads = {each: lead[1] for node in nodes for each in node.text if (lead := _LEAD.match(texts[each]))}
-    counts = Counter(
-        word
-        for word in leads.values()
-        if not any(word in each for each in (words.HINT, words.QUESTION, words.NO_QUESTION))
-    )
+    leads = {each: _lead(document, each) for node in nodes for each in node.text}
+    counts = Counter(lead for node in nodes for lead in {leads[each] for each in node.text} if lead)
+    usual = {lead for lead, count in counts.items() if count >= max(2, 0.7 * min(leaves, len(questions) + 1))}
     found, likely = dict[int, BlockRole](), 0
     for node in [] if any(each.solution for each in nodes) else nodes:
         own = [node.index, *node.text]
@@ -146,14 +155,18 @@ def unmarked_solutions(document: Document, questions: list[Node]) -> dict[int, B
             n
             for n, each in enumerate(own)
             if n
-            and not is_task(texts[each])
-            and (_COLOURED.match(texts[each]) or counts[leads.get(each, "")] >= max(3, 0.7 * leaves))
+            and (
+                (leads[each] in usual and any(asks(text) or text.endswith(".") for text in texts[node.index : each]))
+                or (leads[each] == "colour" and len(prose(texts[each])) > 30 and not is_task(texts[each]))
+            )
         ]
         tasks = [
             n
             for n, each in enumerate(own)
             if _ends_a_task(texts[each], is_first=not any(map(is_task, texts[node.index : each])))
         ]
+        # A sentence may run on into it.
+        coloured += [n - 1 for n in coloured if n > 1 and texts[own[n - 1]].endswith(",")]
         below = own[min(coloured) :] if coloured else own[max(tasks) + 1 :] if tasks and not node.parts else []
         # What follows the end of the colour leads in to the next part.
         end = next((n + 1 for n, each in enumerate(below) if texts[each].endswith("\\color{black}")), len(below))
@@ -169,6 +182,23 @@ def unmarked_solutions(document: Document, questions: list[Node]) -> dict[int, B
         found |= {each: BlockRole("solution", of=node.index, doubt=_UNMARKED * (each == below[0])) for each in below}
     is_expected = speaks_of_solutions(document.name)
     return found if likely >= (1 if is_expected else max(2, 0.4 * leaves)) else {}
+
+
+def _lead(document: Document, index: int) -> str:
+    """What sets a block apart. Where that comes back below most tasks, it is "Solution" in a way that `words` lacks."""
+    block, said = document.blocks[index], prose(document.blocks[index].text).lstrip("([")
+    typed, command = _LEAD.match(block.text), re.match(r"(\\\w+)\{", block.text)
+    names = [
+        "colour" if COLOURED.match(block.text) else "result" if RESULT_AT_THE_RIGHT.match(block.text) else block.style,
+        typed[1] or typed[2] if typed else "",
+        block.opens.name.removeprefix("own ") if block.opens and block.opens.kind == "box" else "",
+        command[1] if command and command[1] in document.undefined else "",
+        "italics" if _ITALICS.fullmatch(block.text) and has_maths(block.text) else "",
+    ]
+    lead = next(filter(None, names), "")
+    others = (words.HINT, words.QUESTION, words.NO_QUESTION, words.TASK, words.PART, words.DEFINING)
+    is_other = any(known.begin(said) or lead.lstrip("\\") in known for known in others)
+    return "" if is_other or said.endswith("?") or stated_in(block.text) or EXHIBIT.search(block.text[:40]) else lead
 
 
 def _ends_a_task(text: str, *, is_first: bool) -> bool:

@@ -49,6 +49,8 @@ class Nesting:
         self._step: Opener | None = None
         self._starts = set(series.questions)
         self._repeated = Counter(prose(each.text) for each in self._blocks)
+        totals = (n for n, each in enumerate(self._blocks) if any(marks.is_total for marks in stated_in(each.text)))
+        self._totals = [each for each in totals if each >= min(self._starts, default=0)]
         for index, block in enumerate(self._blocks):
             self._close(block)
             self._take(index, block)
@@ -110,6 +112,9 @@ class Nesting:
     def _ends_question(self, index: int) -> bool:
         """Whether this is the title of what follows, and no heading inside the open question."""
         level, block, opener = self._series.levels[index], self._blocks[index], self._series.openers.get(index)
+        if self._totals == [index] and len(self.questions) > 1 and self._next_start(index) is None:
+            # The only total, below the last of several questions, is the paper's.
+            return is_empty(without_marks(block.text).strip("."))
         if not self.questions or (self._open and self._open[0].frame and self._open[0].frame.kind != "question"):
             return bool(level) and not self._open
         said, following = prose(block.text), self._next_start(index)
@@ -170,7 +175,8 @@ class Nesting:
 
     def _begins_solving(self, index: int, block: Block) -> bool:
         frame = next((each for each in reversed(block.inside) if each.kind in MARKERS_KINDS), None)
-        typed = run_in(block.text, is_heading=bool(block.level))
+        typed = run_in(unlabelled(block), is_heading=True) if block.level else None
+        typed = typed or run_in(block.text, is_heading=bool(block.level))
         if not (frame or typed) or (not frame and not self.questions):
             return False
         if not self.questions:
@@ -231,7 +237,9 @@ class Nesting:
         is_listed = frame is not None and frame.kind != "box"
         stray = [each for each in self.outside if each > question.index]
         if not self._open and (
-            any(self._series.levels[each] for each in stray) or (stray and opener.style == "1" and not question.parts)
+            any(self._series.levels[each] for each in stray)
+            or (stray and opener.style == "1" and not question.parts)
+            or any(each.kind == "box" and each not in self._blocks[question.index].inside for each in block.inside[:1])
         ):
             return False
         if self._solving and self._step and self._counts_on(self._step, opener) and not self._shares_a_list(opener):

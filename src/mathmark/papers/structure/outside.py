@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from mathmark.papers import words
 from mathmark.papers.blocks import BlockRole
 from mathmark.papers.labels import counts_of
+from mathmark.papers.marks import stated_in
 from mathmark.papers.structure.series import Series, asks, is_about_the_paper
 from mathmark.papers.text import EXHIBIT, for_the_model, has_maths, is_empty, is_task, prose, sentences, word_count
 
@@ -34,6 +35,7 @@ def questions_outside(series: Series, outside: Sequence[int], starts: Sequence[i
         if words.KEY.search(prose(blocks[title].text)[:40]) and series.levels[title]:
             continue
         openers = [series.openers[each] for each in passage if each in series.openers and each not in series.rules]
+        openers = [each for each in openers if not any(frame.kind == "aside" for frame in blocks[each.index].inside)]
         listed = [each.index for each in openers if each.series[:3] == ("", "1", 0) and not blocks[each.index].level]
         texts = [series.text_from(each) for each in listed]
         is_a_task = any(_sets_a_task(each) for each in (*texts, series.text_from(title)))
@@ -43,7 +45,10 @@ def questions_outside(series: Series, outside: Sequence[int], starts: Sequence[i
             holds_questions = end in starts or (end < len(blocks) and series.levels[end] > series.levels[title])
             is_named = title in series.openers and series.openers[title].word in words.QUESTION
             is_a_section = not holds_questions and (title > starts[0] or _has_later_twin(series, title, starts))
-            is_like_the_rest = is_named and 0 < blocks[title].level == blocks[starts[0]].level and title > starts[0]
+            is_marked = stated_in(blocks[title].text) and title not in series.openers and asks(series.text_from(title))
+            is_like_the_rest = 0 < blocks[title].level == blocks[starts[0]].level and (
+                is_marked or (is_named and title > starts[0])
+            )
             if is_like_the_rest or ((is_named or is_a_section) and _sets_a_task(series.text_from(title, end))):
                 boxes = [
                     each.index for each in openers if each.series[0] == "box" and len(blocks[each.index].inside) == 1

@@ -111,7 +111,8 @@ class Expander:
         elif name == "includegraphics":
             self._picture(token)
         elif (result := self._switches.act(token, self._stream)) is not None:
-            self._push(result, token)
+            is_a_passage = name.startswith("if") and result and result[0].name != FOR_MARKERS
+            self._push(_framed(result, token) if is_a_passage and _is_a_passage(result, 2) else result, token)
         elif name not in ("relax", "xspace", "protect", "makeatletter", "makeatother", "ignorespaces"):
             self._emit(token)
 
@@ -138,6 +139,8 @@ class Expander:
             name, _, title, _ = written(stream.argument()), stream.option(), plain(stream.argument()), stream.option()
             if role := vocabulary.meaning_of(prose(title).strip(".: ")):
                 self._roles[name] = role
+        elif definer == "Newassociation":
+            self._roles[written(stream.argument())] = "solution"
         elif definer in ("excludecomment", "includecomment", "specialcomment", "excludeversion", "includeversion"):
             name = written(stream.argument())
             if role := vocabulary.meaning_of(name) or "comment" * definer.startswith("exclude"):
@@ -167,7 +170,7 @@ class Expander:
         required = [given for given, each in zip(arguments, macro.parameters, strict=True) if each.kind == "m"]
         contents = [given for given in required if not LENGTH.fullmatch(written(given))]
         is_answer = vocabulary.holds_an_answer(token.name) or re.search(r"(?i)(?:answer|solution)$", token.name)
-        if len(contents) == 1 and is_answer and not _says_what_it_is(macro):
+        if len(contents) == 1 and is_answer and not _says_what_it_is(macro.body):
             result = filled(made(f"\\{vocabulary.answer_command(token.name)}{{#1}}", place), contents, place)
             # Our own \answer and \solution must not be taken for the paper's again.
             result[0] = result[0]._replace(kind="fixed")
@@ -180,6 +183,8 @@ class Expander:
             result = filled(macro.body, arguments, place)
             if markers and markers is not macro and arguments:
                 result = [*for_markers(filled(markers.body, arguments, place), token), *result]
+            elif len(contents) == 1 and "\n" in written(self._output[-1:]) and _is_a_passage(result, 12):
+                result = _framed(result, token)
         self._push(result, token)
 
     def _begin(self, token: TexToken) -> None:
@@ -201,10 +206,7 @@ class Expander:
             place = token.place._replace(depth=token.place.depth + 1)
             arguments, body = macro.arguments(self._stream, place), self._stream.body(token)
             whole = [*filled(macro.body, arguments, place), *body, *filled(macro.ending, arguments, place)]
-            self._push(
-                [TexToken("enter", "", f"own {name}", place), *whole, TexToken("leave", "", f"own {name}", place)],
-                token,
-            )
+            self._push(_framed(whole, token), token)
 
     def _read_heading(self, token: TexToken, macro: Macro) -> None:
         """Of what a home-made question environment prints above its text, only the marks and a task matter."""
@@ -301,6 +303,17 @@ class Expander:
         self._emit(TexToken("text", text, "", token.place))
 
 
+def _is_a_passage(tokens: Tokens, least_words: int) -> bool:
+    """Running text, which is framed so that it can be told from the text around it."""
+    is_outline = any(each.name in vocabulary.HEADINGS for each in tokens) or _says_what_it_is(tokens)
+    return len(tokens) > 2 * least_words and not is_outline and word_count(written(tokens)) > least_words
+
+
+def _framed(tokens: Tokens, cause: TexToken) -> Tokens:
+    enter = TexToken("enter", "", f"own {cause.name}", cause.place)
+    return [enter, *tokens, enter._replace(kind="leave")]
+
+
 def _opens_a_list(macro: Macro) -> bool:
     names = {token.name for token in macro.body}
     return "item" not in names and not names.isdisjoint([*vocabulary.LISTS, *vocabulary.BULLETS])
@@ -310,12 +323,12 @@ def _amount(tokens: Tokens) -> str:
     return marks_in_title(plain(tokens), bare=True)
 
 
-def _says_what_it_is(macro: Macro) -> bool:
-    """Its definition has a question or a solution in it, which is better evidence than its name."""
+def _says_what_it_is(tokens: Tokens) -> bool:
+    """They hold a question or a solution, which is better evidence than a macro's name."""
     return any(
         token.name in ("question", "item", "part", "fillin", "answerline", "CorrectChoice")
         or (token.kind == "begin" and vocabulary.meaning_of(token.name))
-        for token in macro.body
+        for token in tokens
     )
 
 

@@ -27,6 +27,8 @@ def take_layout(token: TexToken, stream: Stream, out: Builder, *, is_loose: bool
     elif name in ("hrulefill", "rule") and is_loose and not out.has_words() and _is_a_line(stream, name):
         out.cut()
         out.note(starts_page=True)
+    elif name.isspace() and is_loose and "\n" in name + written(stream.ahead(1)):
+        out.add(" ")
     elif name == "parbox" and is_loose:
         stream.option()
         stream.argument()

@@ -28,6 +28,7 @@ ITEM = re.compile(r"item|task|(?:bonus)?(?:titled)?question|(?:bonus)?(?:sub){0,
 RIGHT_OPTION = re.compile(r"correct(?:choice)?|good|bonne|true|vrai|richtig", re.IGNORECASE)
 OPTION = re.compile(rf"{RIGHT_OPTION.pattern}|(?:wrong)?choice|bad|mauvaise|faux|falsch", re.IGNORECASE)
 HEADINGS = {"part": 1, "chapter": 1, "section": 2, "subsection": 3, "subsubsection": 4, "paragraph": 5, "minisec": 5}
+HEADINGS["frametitle"] = 4
 PAGE_BREAKS = ("newpage", "clearpage", "cleardoublepage", "pagebreak", "eject")
 # What only arranges the page, with the number of arguments that each takes.
 LAYOUT = {
@@ -36,10 +37,11 @@ LAYOUT = {
         f"""{" ".join(PAGE_BREAKS)} noindent vfill vfil droppoints maketitle smallskip medskip bigskip printanswers
         noprintanswers addpoints noaddpoints tightlist columnbreak nopagebreak hrule flushbottom raggedbottom
         tableofcontents bigbreak medbreak smallbreak goodbreak filbreak appendix pointsinmargin
-        pointsinrightmargin endmulticols""",
+        pointsinrightmargin endmulticols pause titlepage""",
         """vspace makeemptybox fillwithlines fillwithdottedlines fillwithgrid stepcounter refstepcounter pagestyle
         thispagestyle author date needspace Needspace enlargethispage examsetup qformat pagenumbering lstset
-        hypertarget multicols newgeometry selectlanguage index lhead chead rhead lfoot cfoot rfoot""",
+        hypertarget multicols newgeometry selectlanguage index lhead chead rhead lfoot cfoot rfoot
+        Opensolutionfile Closesolutionfile""",
         "setlength addtolength",
         "addcontentsline definecolor",
     ])

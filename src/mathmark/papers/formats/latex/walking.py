@@ -21,6 +21,8 @@ from mathmark.papers.text import has_maths, is_task, prose, word_count
 
 _CLOSERS = {"$": "$", "$$": "$$", r"\[": r"\]", r"\(": r"\)"}
 _EMPHASIS = ("textbf", "textit", "emph", "textsc", "underline")
+_TRANSPARENT = ("prompt", "image", "frame")
+_TITLE = re.compile(r"(?:\{|\[[^\]]*?title\s*=\s*\{?)(\w+)[.:]?[},\]]")
 
 
 @dataclass(slots=True)
@@ -50,7 +52,7 @@ class Walker:
         self._right_options: list[str] = []
         # How many headings there have been at each level, for those that show only their number.
         self._headings: dict[int, int] = {}
-        self._after_word, self._title_number = False, 0
+        self._after_word = False
 
     def walk_preamble(self, preamble: Tokens, body: Tokens) -> None:
         """What it prints: running heads, and the arguments of commands that nothing here defines."""
@@ -118,8 +120,12 @@ class Walker:
         name, stream = token.name, self._stream
         is_own, frame, first = token.kind == "enter", frame_called(name), stream.peek()
         is_unknown = frame.kind == "box" and not is_own
-        if name in ("prompt", "image"):
-            pass
+        if is_unknown and first and first.text in "{[" and (title := _TITLE.match(written(stream.ahead(40)))):
+            frame = frame_called(title[1]) if run_in(title[1], is_heading=True) else frame
+        if name in _TRANSPARENT:
+            stream.option()
+            if name == "frame" and (first := stream.peek()) and first.kind == "open":
+                self._heading(token._replace(name="frametitle"))
         elif name == FOR_MARKERS or (frame.kind in MARKERS_KINDS and not self._lists_options(name)):
             self._begin_solution(token, frame)
         elif not self._is_loose() or (vocabulary.WHOLE.fullmatch(name) and not self._lays_out(token)):
@@ -159,8 +165,8 @@ class Walker:
     def _begin_solution(self, token: TexToken, frame: Frame) -> None:
         name, stream = token.name, self._stream
         title = plain(stream.option()) if name != FOR_MARKERS else ""
-        if name == "solutionbox":
-            stream.argument()
+        if name == "solutionbox" or frame.name not in (name, ""):
+            stream.group()
         body = stream.body(token)
         if name == FOR_MARKERS and not self._is_loose():
             add_blank(self._out, written(body), BLANK)
@@ -193,25 +199,21 @@ class Walker:
         return name in vocabulary.CHOICE_LISTS or (name in words.KEY and first is not None and _is_option(first))
 
     def _titled(self, frame: Frame) -> None:
-        """Open a question's environment. Its title is asked only if it holds more than a name."""
+        """Open a question. Its title is asked only if it holds more than a name."""
         titles = [written(self._stream.option())]
         while (following := self._stream.ahead(1)) and following[0].kind == "open":
             titles.append(written(self._stream.argument()))
         marks = next(filter(None, map(marks_in_title, titles)), "")
+        number = next((each for each in reversed(titles) if re.fullmatch(r"\d+(?:\+\d+)*", each)), "")
         bonus = bool(words.BONUS.search(prose(" ".join(titles))))
-        frame = Frame(frame.kind, frame.name, marks=marks, bonus=bonus)
-        self._enter(frame.name, frame)
-        number = next((int(each) for each in titles if each.strip().isdecimal()), None)
-        is_counting, self._title_number = number is None or number > self._title_number, number or 0
-        if not (is_counting or marks or number == 1):
-            self._out.note(doubt="the number in its title may be its marks, which were not read.")
+        self._enter(frame.name, Frame(frame.kind, frame.name, marks=marks, bonus=bonus, number=number))
         for title in titles:
             self._out.add(f"{title}\n" if is_task(title) or (has_maths(title) and word_count(title) > 5) else "")
 
     def _end(self, token: TexToken) -> bool:
         names = [name for name, _ in self._environments]
         if token.name not in names:
-            return token.kind == "leave" or token.name in ("prompt", "image")
+            return token.kind == "leave" or token.name in _TRANSPARENT
         place = len(names) - 1 - names[::-1].index(token.name)
         frame = self._environments[place][1]
         del self._environments[place]
@@ -390,10 +392,13 @@ class Walker:
             return False
         marks = marks_in_title(plain(self._stream.option()), bare=True)
         given = self._stream.group() or []
+        number = written(given) if written(given).isdecimal() else ""
+        while (following := self._stream.ahead(3)) and re.fullmatch(r"\{\d+\}", written(following)):
+            number = written(self._stream.argument())
         for earlier in self._out.frames:
             if earlier.name == name:
                 self._out.leave(earlier)
-        self._out.enter(Frame("question", name, marks=marks or marks_in_title(plain(given))))
+        self._out.enter(Frame("question", name, marks=marks or marks_in_title(plain(given)), number=number))
         if word_count(written(given)) > 3 or has_maths(written(given)):
             self._stream.push(given)
         elif re.fullmatch(r"[\w/.-]{5,}", written(given)) and not written(given).isalpha():
@@ -424,6 +429,8 @@ class Walker:
 
 def _as_paragraphs(cells: Tokens) -> Tokens:
     depth, tokens = 0, []
+    if words.MARKS.search(prose(written(cells).partition("\\\\")[0])):
+        cells = made(re.sub(r"&\s*([\d.,]+)\s*(?=\\\\|\Z)", r" [\1 marks]", written(cells)), cells[0].place)
     for token in cells:
         depth += (token.kind in ("begin", "open")) - (token.kind in ("end", "close"))
         is_between = depth == 0 and token.text in ("&", "\\\\", "\\hline")
