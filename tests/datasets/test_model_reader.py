@@ -95,3 +95,12 @@ def test_agreement_settles_a_guess_and_one_difference_is_one_doubt():
     assert [(each.kind, bool(each.doubt)) for each in roles] == [
         ("question", False), ("cover", False), ("question", True), ("option", False), ("solution", True),
     ]  # fmt: skip
+
+
+def test_an_import_stops_at_a_papers_doubts_until_they_are_accepted(workspace):
+    paper = workspace.write("paper.md", "1. Double 3.\n\n**Answer:** 6\n\n3. Double 5.\n\n**Answer:** 10\n")
+    replies = workspace.write("replies.csv", "question,response\nDouble 5.,\\boxed{11}\nDouble 3.,\\boxed{6}\n")
+    command = ("import", replies, "--dataset", paper, "--model", "elsewhere")
+    assert "--accept-reading" in workspace.cli(*command, code=2).output
+    workspace.cli(*command, "--accept-reading")
+    assert {*workspace.rows("SELECT source_id FROM problems")} == {("1",), ("3",)}

@@ -89,7 +89,19 @@ def resume(wanted: str | None, as_json: bool, **options: Any) -> None:
     finish(launch.resume(wanted, **options), as_json)
 
 
-@shared.settings_command("Run", "Files", "Checkpoint", "Endpoint", "Limits", "Marking", kind="Import", name="import")
+@shared.settings_command(
+    "Run",
+    "Files",
+    "Checkpoint",
+    "Endpoint",
+    "Limits",
+    "Marking",
+    "accept_reading",
+    "root",
+    "solutions",
+    kind="Import",
+    name="import",
+)
 @click.argument("file")
 @json_option
 def import_(as_json: bool, **options: Any) -> None:

@@ -12,6 +12,7 @@ from pydantic import TypeAdapter, ValidationError
 from pydantic.fields import FieldInfo
 
 from mathmark.datasets.specs import DatasetSpec, FileSpec, Selection
+from mathmark.errors import InputError
 from mathmark.experiment.effects import check_keys_in_file
 from mathmark.experiment.files import (
     AnySettings,
@@ -163,7 +164,12 @@ def take_file(options: Values) -> FileSpec:
 
 
 def import_settings(options: Values) -> Import:
-    return checked(Import, with_marking_options({"file": take_file(options)}, options, Import))
+    merged = with_marking_options({"file": take_file(options)}, options, Import)
+    if own := _by_scope(Import, options)["dataset"]:
+        if not isinstance(dataset := merged.get("dataset"), str | os.PathLike):
+            raise InputError(f"--{min(own).replace('_', '-')} is for a data set. Name it with --dataset.")
+        merged["dataset"] = own | {"source": os.fspath(dataset)}
+    return checked(Import, merged)
 
 
 def transcription_settings(options: Mapping[str, Any]) -> Transcription:
