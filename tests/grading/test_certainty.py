@@ -5,6 +5,25 @@ import pytest
 from mathmark.grading import grade
 
 SURELY_RIGHT = r"""
+2.5 \text{ eV} ¦ E = 2.5\,\text{eV} \approx 4.0\times10^{-19}\,\text{J}
+2.5 \text{ eV} ¦ E \approx 4.0\times10^{-19}\,\text{J} \approx 2.5\,\text{eV}
+2.5 \text{ eV} ¦ 4.0\times10^{-19}\,\text{J} \text{ or } 2.5\,\text{eV}
+2.5 \text{ eV} ¦ 2.5\,\text{eV}\ (4.0\times10^{-19}\,\text{J})
+9.8 \text{ m/s}^2 ¦ 9.8 \text{ metres per second squared}
+\Delta U = \frac{3}{2}nR ¦ 1.5Rn
+\frac32 kT ¦ \tfrac32 k_B T ¦ A gas is at temperature $T$.
+0.35\% ¦ 35 \text{ basis points}
+\text{Do not reject } H_0 ¦ \text{Fail to reject the null hypothesis}
+1200 \text{ MeV} ¦ E_{\rm th} \simeq 1.2\,{\rm GeV}
+0.45 \text{ GeV}/c ¦ p = 450 \, \text{MeV}/c
+(x - b)(x - a)^2/(x - a) ¦ \frac{(x - a) (x - b) x}{x}
+2b ¦ f(k) \to 2b
+T, F, 3 ¦ \text{True}, \text{False}, 3
+DNE, 3 ¦ \text{No solution}, 3
+all odd n ¦ n \text{ is odd}
+(2, 2, 5) and permutations ¦ (2, 2, 5), (2, 5, 2), (5, 2, 2)
+H(9 - t) - H(2 - t) ¦ H(t - 2) - H(t - 9) ¦ Use the Heaviside function $H(t)$.
+17\\⏎\noindent ¦ 17
 4 \text{ W/m} \cdot ^\circ \text{C} ¦ 4 \, \text{W/(m·°C)}
 5000 \text{ MeV} ¦ 5\,\mathrm{GeV}
 4.7 \times 10^{-6} \text{ F} ¦ 4.7\,\mu\text{F}
@@ -204,6 +223,20 @@ x^2, x > 0 ¦ x^2, x < 0
 """
 
 NOT_SURELY_RIGHT = r"""
+2\pi r ¦ 2\pi(r + 1)
+\pi r_0^2 ¦ \pi r_1^2
+\frac{\pi}{2n} ¦ \frac{\pi}{2n + 2}
+x^2/4 - y^2/9 = 1 ¦ 1 ¦ Find the hyperbola.
+2.5 \text{ eV} ¦ E = 4.5\,\text{eV} = 4.005\times10^{-19}\,\text{J}
+3 \text{ km} ¦ 1.5 \text{ km} = 1500 \text{ m}
+5.2 \text{ m} ¦ 5.0 \text{ m or } 520 \text{ cm}
+\vec r/r^3 ¦ 1/r^2
+\langle x^2\rangle ¦ \langle x\rangle^2
+v_1 = 3, v_2 = 5 ¦ v_1 = 5, v_2 = 3 ¦ Find the two speeds.
+u(t - 4) ¦ u(t - 5) ¦ Use the step function.
+\text{reject } H_0 ¦ \text{There is not enough evidence to reject } H_0
+n is odd ¦ n \text{ is not odd}
+(1, 2, 3) and permutations ¦ (1, 2, 3)
 \frac{dy}{dt} = 3y ¦ \frac{dy}{dx} = 3y
 \frac{∂u}{∂t} = 2\frac{∂u}{∂x} ¦ \frac{∂u}{∂x} = 2\frac{∂u}{∂t}
 \text{Yes}, 2.31, 0.03 ¦ \text{Yes}, 2.31, 0.05
@@ -403,3 +436,11 @@ def test_a_verdict_is_sure_only_where_all_was_understood(row, allowed):
     verdict = grade(reference, rf"\boxed{{{answer}}}", *question)
     assert "-+"[verdict.correct] + "?" * (not verdict.sure) in allowed.split(), verdict.reason
     assert verdict.rule not in ("", "fault")
+
+
+@pytest.mark.parametrize("reply", ["Answer: 5", "The answer is 5", r"The answer is \boxed{5}", "So there are 5"])
+def test_a_value_that_is_contradicted_at_once_is_unsure(reply):
+    assert not grade("5", f"{reply} (but really 8).").sure
+    verdict = grade("5", f"{reply} (but not 8).")
+    assert verdict.correct
+    assert verdict.sure

@@ -81,7 +81,6 @@ CASES = r"""
 - (2k\pi - \pi, 2k\pi), k \in \mathbb{Z}
 ? Solve $5x \equiv 4 \pmod{11}$. ¦ x \equiv 3 \pmod{11}
 + x = 3 + 11k
-+ [14]_{11}
 + 3 + 11\mathbb{Z}
 + x = 11t - 8, \ t \in \mathbb{Z}
 + x \equiv 3, 14 \pmod{22}

@@ -22,6 +22,7 @@ inequality ¦ - ¦ x + y < 3 ¦ 6 < 2x + 2y
 equation ¦ + ¦ \frac{p_1}{p_2} = \frac{k}{k+1} ¦ \frac{k}{1+k} ¦ Find the ratio.
 array ¦ + ¦ (1, 3) ¦ \begin{pmatrix}1\\3\end{pmatrix}
 phrase ¦ + ¦ \frac12, \text{red} ¦ 0.5, \text{Red}
+cases ¦ + ¦ \begin{cases} x & x>0 \\ 1 & x<0 \end{cases} ¦ \begin{cases} 1 & x<0 \\ x & x>0 \end{cases}
 quantity ¦ + ¦ 5000 \text{ MeV} ¦ 5 \text{ GeV}
 time ¦ + ¦ 6:45 pm ¦ 6:45
 base ¦ + ¦ 1011_2 ¦ 1011
@@ -36,7 +37,7 @@ rounded-answer ¦ + ¦ \frac23 ¦ 0.667
 rounded-formula ¦ + ¦ 1.5e^{0.6931t} ¦ 1.5 \cdot 2^t
 engineers-j ¦ + ¦ 3 - 4i ¦ 3 - 4j
 added-constant ¦ + ¦ xy ¦ xy + 4 ¦ Find f, up to a constant.
-renamed-letter ¦ +? ¦ NkT ¦ Nk_BT ¦ Find the energy of $N$ atoms at $T$.
+renamed-letter ¦ +? ¦ NcT ¦ Nc_vT ¦ Find the energy of $N$ atoms at $T$.
 near-constant ¦ -? ¦ x^3 + 1 ¦ x^3 + C ¦ Find the antiderivative F with F(0) = 1.
 near-spelling ¦ -? ¦ x_0 + x_1 y ¦ x_a + x_a y
 near-rounding ¦ -? ¦ 71.26 ¦ 71.27
@@ -47,6 +48,7 @@ expansion ¦ + ¦ x + x^2 + O(x^3) ¦ x + x^2 + \cdots
 periodic ¦ + ¦ \pi/2 + k\pi ¦ -\pi/2 + k\pi
 general-solution ¦ + ¦ y = Ce^{3x} ¦ \ln|y| = 3x + c
 particular-solution ¦ + ¦ x^2 + Ae^x ¦ x^2 ¦ Find a particular solution of $y' - y = 2x - x^2$.
+another-solution ¦ +? ¦ \cos 3t ¦ \sin 3t ¦ Find a nonzero solution of $y'' + 9y = 0$.
 direction ¦ + ¦ 2i - j + 3k ¦ -2i + j - 3k ¦ Find a normal vector.
 space ¦ + ¦ span((1, 0), (0, 1)) ¦ span((1, 1), (1, 2))
 parts ¦ + ¦ Ae^x, 3 ¦ -2Be^x, 3 ¦ Find the general solution, and its order.
@@ -60,6 +62,9 @@ factor-not-function ¦ + ¦ g(a - b) ¦ ga - gb
 factor-not-subscript ¦ + ¦ n2^{-n} ¦ n / 2^n
 whole-denominator ¦ +? ¦ \frac{p^2}{2M} ¦ p²/2M
 common-logarithm ¦ +? ¦ 2 ¦ \log 100
+step-function ¦ + ¦ 3 Heaviside(t - 2) ¦ 3u_2(t)
+proportion ¦ + ¦ T^2 \propto a^3 ¦ a^3 ∝ T^2
+planck ¦ + ¦ \frac{h}{4\pi} ¦ \hbar/2
 special-function ¦ + ¦ J_0(1) ¦ 0.7652
 function-not-factor ¦ -? ¦ u(t - 2) - u(t - 5) ¦ u(t - 1) - u(t - 4) ¦ Write it with the step function u.
 variable-not-constant ¦ -? ¦ i^2 + n ¦ n - 1 ¦ What is in row i?
@@ -74,9 +79,10 @@ echo ¦ - ¦ x + 1 ¦ \frac{x^2 - 1}{x - 1} ¦ Find $\frac{x^2 - 1}{x - 1}$.
 unfinished ¦ - ¦ 391 ¦ 400 - 9 ¦ What is 17 × 23?
 notation ¦ - ¦ 0.375 ¦ \frac{6}{16} ¦ Write 3/8 as a decimal.
 algebraic-form ¦ - ¦ \frac34 ¦ \frac68 ¦ Reduce 18/24 to lowest terms.
-remark ¦ +? ¦ 5 ¦ 5 \text{ (but really 8)}
+remark ¦ +? ¦ 5 ¦ 5 \text{ (the other is 8)}
 condition ¦ -? ¦ \frac1{s-2} \text{ for } s > 2 ¦ \frac1{s-2}, s > 3
 unit ¦ +? ¦ \frac12 ¦ \frac12 g ¦ Find the acceleration.
+mean-or-vector ¦ -? ¦ E[X^2] ¦ E[X]^2
 chain ¦ +? ¦ 5 ¦ 2 + 2 = 5
 operator ¦ +? ¦ B^{-1}A^{-1} ¦ A^{-1}B^{-1} ¦ Invert the product of the matrices.
 """

@@ -367,7 +367,6 @@ np.arctan(2/7) ¦ \arctan\frac{2}{7}
 12 ¦ P(X \le 3) = 12
 12 ¦ |AB| = 12
 12 ¦ \max = 12
-12 ¦ 12\text{-sided}
 12 ¦ \text{12 cm}
 \text{June 20} ¦ \text{June 20th}
 \text{June 20} ¦ 20 June

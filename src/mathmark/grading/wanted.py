@@ -88,6 +88,8 @@ class Kind(Enum):
     ORDER_OF_MAGNITUDE = Cue("orders?.of.magnitude, roughly")
     RADIANS = Cue("in radians")
     EQUATION = Cue("equations? (?:of|for), (?:an|its) equation, locus")
+    CURVE = Cue("equations?, circles?, ellipses?, hyperbolas?, parabolas?, curves?, planes?, lines?, surfaces?")
+    WITH_STEP_FUNCTION = Cue("heaviside, step functions?, unit step, laplace")
     MATRIX = Cue("matrix, matrices, operators?, commutators?")
     EIGENPAIRS = Cue("eigenvalues? and ~ eigenvectors?, eigenvectors and ~ eigenvalues, eigenpairs")
     EIGENSPACE = Cue("eigenspaces?")

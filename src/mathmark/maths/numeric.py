@@ -1,9 +1,11 @@
 """High-precision evaluation with mpmath, for what is not rational."""
 
+import operator
 import threading
 import zlib
 from collections.abc import Callable, Mapping
 from fractions import Fraction
+from functools import reduce
 from typing import Any
 
 # Imported here and not on first use, which would count against one comparison's time limit.
@@ -103,9 +105,12 @@ class Evaluator:
         if isinstance(value, mp.mpc) and abs(value.imag) <= self._noise(value.real):
             value = value.real
         self.left_the_reals |= isinstance(value, mp.mpc)
-        if mp.isnan(value):
+        if (parts := getattr(value, "_mpf_", None)) and parts[1]:
+            # A finite real other than zero, as nearly all are: its exponent and length give its size.
+            self.span = max(self.span, abs(parts[2] + parts[3]))
+        elif mp.isnan(value):
             raise NoValueError("it has no numerical value")
-        if value and mp.isfinite(value):
+        elif value and mp.isfinite(value):
             self.span = max(self.span, abs(mp.mag(value)))
         self._charge(1)
         if self.outer is None and self.span > MAX_SPAN + self.precision - PRECISION:
@@ -222,10 +227,10 @@ class Evaluator:
         match name, args:
             case "add", _:
                 total = mp.fsum(args)
-                cancelled = mp.isfinite(total) and any(abs(total) < self._noise(arg) for arg in args)
+                cancelled = mp.isfinite(total) and abs(total) < self._noise(max(map(abs, args), default=0))
                 return mp.zero if cancelled else total
             case "mul", _:
-                return mp.fprod(args)
+                return reduce(operator.mul, args) if args else mp.one
             case "neg", [value]:
                 return -value
             case "div" | "ratio", [top, bottom]:
@@ -242,6 +247,9 @@ class Evaluator:
 
     def _power(self, base: Any, exponent: Any) -> Any:
         mp = self.mp
+        are_real = isinstance(base, mp.mpf) and isinstance(exponent, mp.mpf)
+        if are_real and not self.outer and base > 0 and abs(exponent) <= 64:
+            return base**exponent
         if self.outer:
             if abs(exponent) * max(1, abs(mp.mag(base or 1))) > _MAX_FAR_ARGUMENT and mp.isfinite(base):
                 raise LimitError("a power is too large or too small to work out")
@@ -250,7 +258,7 @@ class Evaluator:
             raise LimitError("a power is too large or too small to work out")
         elif abs(exponent) > 2**32 or abs(mp.im(exponent)) > MAX_SPAN:
             raise LimitError("an exponent is too large to work with")
-        if mp.im(base) == 0 and mp.im(exponent) == 0 and base < 0 and not mp.isint(exponent):
+        if mp.im(base) == 0 and base < 0 and mp.im(exponent) == 0 and not mp.isint(exponent):
             # School mathematics takes the real odd root of a negative number.
             for index in (3, 5, 7, 9):
                 if mp.isint(top := self._snapped(exponent * index)):

@@ -149,7 +149,7 @@ DECORATIONS = words(
     r"\left \right \middle \big \Big \bigg \Bigg \bigl \bigr \Bigl \Bigr \biggl \biggr \Biggl \Biggr "
     r"\displaystyle \textstyle \scriptstyle \limits \nolimits \mathbf \mathit \mathsf \mathtt \mathcal \bm "
     r"\mathscr \mathfrak \boldsymbol \bold \bf \rm \it \vec \overrightarrow \hat \boxed \fbox \underline "
-    r"\large \Large \small \hline \nonumber \( \) \[ \] \! $ ` " + '" “ ”'
+    r"\large \Large \small \hline \nonumber \noindent \( \) \[ \] \! $ ` " + '" “ ”'
 )
 SPACES = words(r"\, \; \: \> \quad \qquad \enspace \thinspace \space \newline ~")
 

@@ -159,10 +159,15 @@ def variables(node: Node) -> frozenset[str]:
     functions: set[str] = set()
     while pending:
         part, bound = pending.pop()
+        if type(part) is Symbol:
+            if part.name not in bound and part.name not in functions:
+                names.add(part.name)
+            continue
         match part:
-            case Symbol(name):
-                if name not in bound and name not in functions:
-                    names.add(name)
+            case Number():
+                pass
+            case Call() if part.name != "apply" and part.name not in BINDERS:
+                pending += [(child, bound) for child in part.args[::-1]]
             case Call("apply", (Symbol(name), *inputs)):
                 functions.add(name)
                 pending += [(child, bound) for child in inputs]

@@ -118,6 +118,7 @@ def split_unit(text: str) -> tuple[Unit | None, str]:
     size, powers, rest = Fraction(1), dict[str, int](), ""
     sign = scale = 1
     is_degree = False
+    text = text.replace(" squared", "^2").replace(" cubed", "^3")
     for match in list(_UNIT_WORD.finditer(text))[:16]:
         word, exponent = match[1], match[2] or "1"
         if word in ("/", "per"):

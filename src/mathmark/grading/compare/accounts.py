@@ -9,7 +9,7 @@ from mathmark.grading.compare.context import Context, Result, accept, refuse
 from mathmark.grading.compare.numbers import stem_of
 from mathmark.grading.compare.objects import ReadingRule, same_object
 from mathmark.grading.compare.probes import real_value
-from mathmark.grading.compare.relations import is_equality, stated_values
+from mathmark.grading.compare.relations import is_conversion, is_equality, stated_values
 from mathmark.grading.compare.rounding import is_rounding_of
 from mathmark.grading.compare.statuses import status_of
 from mathmark.grading.compare.words import are_rivals, contradicts, word_list
@@ -52,6 +52,8 @@ _DECIMAL = re.compile(r"[a-z]*~?-?\d*\.\d+(?:e.*|\*10\^.*)?")
 _LOOSE = re.compile(r"√\w\w|^[^\\]*\^-?\w\w|(?:sin|cos|ln) \w+(?:\\,| )+\w")
 _INDEXED = re.compile(r"_(?:\d?[nk]\b|hat)")
 _PLAIN_DENIAL = re.compile(r"not [^a-z]+$")
+_MEAN = re.compile(r"(?:E\[|⟨)([^\],⟩]*)[\]⟩]")
+_VECTOR = re.compile(r"\\(?:vec|mathbf|boldsymbol) ?\{?([a-z])\b")
 _FAMILIAR = words("x y z Reals Integers")
 _CONSTANT = re.compile(r"[ABCKck](?:_\d)?")
 _OPERATOR_LETTERS = words("d Delta delta nabla")
@@ -156,7 +158,7 @@ def _check_units(wanted: ParsedAnswer, given: ParsedAnswer, context: Context) ->
 def _check_chain(wanted: ParsedAnswer, given: ParsedAnswer, context: Context) -> Result | None:
     """Only the end of 2 + 2 = 5 was compared."""
     for chain in (part for part in walk(given.node) if isinstance(part, Relation) and is_equality(part)):
-        sides = [side for side in chain.sides if real_value(side) is not None]
+        sides = [side for side in chain.sides if real_value((arguments(side, "quantity") or (side,))[0]) is not None]
         for first, second in pairwise(sides) if given.node != wanted.node else ():
             if not _restates(first, second, context) and not (
                 "~" in chain.signs and is_rounding_of(second, first, whole=True)
@@ -167,7 +169,11 @@ def _check_chain(wanted: ParsedAnswer, given: ParsedAnswer, context: Context) ->
 
 def _restates(value: Node, other: Node, context: Context) -> bool:
     result = context.same(value, other)
-    return result.matches or result.rule in ("near-rounding", "near-scale", "rounded-answer")
+    return (
+        result.matches
+        or is_conversion(value, other)
+        or result.rule in ("near-rounding", "near-scale", "rounded-answer")
+    )
 
 
 def _check_operators(wanted: ParsedAnswer, given: ParsedAnswer, context: Context) -> Result | None:
@@ -190,6 +196,19 @@ def _check_operators(wanted: ParsedAnswer, given: ParsedAnswer, context: Context
     return None
 
 
+def _check_marks(wanted: ParsedAnswer, given: ParsedAnswer, context: Context) -> Result | None:
+    """The tree has no place for the brackets of a mean, or for the arrow that tells a vector from its length."""
+    means = [set(_MEAN.findall(joined(side.tokens).rpartition("=")[2])) for side in (wanted, given)]
+    if all(means) and len({frozenset(re.sub("[{}]", "", mean) for mean in side) for side in means}) > 1:
+        return refuse("", "the two take the means of different things")
+    formulas = [side.text.rpartition("=")[2] for side in (wanted, given)]
+    for own, other in (formulas, formulas[::-1]):
+        for letter in set(_VECTOR.findall(own)) - set(_VECTOR.findall(other)):
+            if re.search(rf"(?<![A-Za-z]){letter}\^", _VECTOR.sub("", own)) and wanted.node != given.node:
+                return accept("", f"only one of the two has {letter} as a vector")
+    return None
+
+
 def _denominators(node: Node) -> set[Node]:
     """The dx of each dy/dx."""
     quotients = filter(None, (arguments(part, "div") for part in walk(node)))
@@ -206,15 +225,18 @@ def _orders(node: Node, has_nabla: bool) -> Iterator[tuple[str, str]]:
 def _formulas(tokens: list[Token]) -> list[list[Token]]:
     """The stretches between words, each with its unit."""
 
-    def is_prose(pair: tuple[Token, Token]) -> bool:
-        before, token = pair
+    def is_prose(neighbours: tuple[Token, Token, Token]) -> bool:
+        earlier, before, token = neighbours
+        if before.text == "_" or (earlier.text, before.text) == ("_", "{"):
+            return False
         is_article = token.upright and token.kind == "letter" and not is_unit(token.text)
         return is_article or (
             token.kind == "word" and not (is_unit(token.text) and before.kind != "word" and token.text != "in")
         )
 
-    pairs = zip([Token("word", ""), *tokens], tokens, strict=False)
-    runs = (_balanced(trimmed([token for _, token in run])) for prose, run in groupby(pairs, is_prose) if not prose)
+    start = Token("word", "")
+    triples = zip([start, start, *tokens], [start, *tokens], tokens, strict=False)
+    runs = (_balanced(trimmed([token for *_, token in run])) for prose, run in groupby(triples, is_prose) if not prose)
     return [run for run in runs if any(token.kind != "sign" for token in run)][:_MAX_FORMULAS]
 
 
@@ -359,6 +381,7 @@ MATCH_CHECKS: dict[str, ReadingRule] = {
     "unit": _check_units,
     "chain": _check_chain,
     "operator": _check_operators,
+    "mean-or-vector": _check_marks,
 }
 REFUSAL_CHECKS: dict[str, ReadingRule] = {
     "formula-in-words": _formula_in_words,

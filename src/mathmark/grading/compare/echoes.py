@@ -19,6 +19,7 @@ from mathmark.maths.parser import parse_tokens
 from mathmark.maths.spellings import words
 from mathmark.maths.tokens import Token, tokenize
 from mathmark.maths.tree import (
+    Group,
     LimitError,
     Node,
     Number,
@@ -71,12 +72,14 @@ def repeats_question(reference: Node, answer: Node, context: Context) -> bool:
     wanted = Shapes(reference)
     if not isinstance(answer, Number) and all(wanted.hold(value) for value in _values(answer)):
         return False
+    names = variables(answer)
     formulas = [
-        formula
+        formula.node
         for formula in formulas_in(question)
-        if (_is_task(formula, reference) or isinstance(formula.node, Relation)) and not wanted.hold(formula.node)
+        if variables(formula.node) <= names and (_is_task(formula, reference) or isinstance(formula.node, Relation))
     ]
-    return any(_repeats(item, formula.node) for item in members(answer)[:20] for formula in formulas)
+    formulas = [formula for formula in formulas if not wanted.hold(formula)]
+    return any(_repeats(item, formula) for item in members(answer)[:20] for formula in formulas)
 
 
 def _values(answer: Node) -> list[Node]:
@@ -95,7 +98,7 @@ def size(node: Node) -> int:
 
 def _is_task(formula: QuestionFormula, reference: Node) -> bool:
     """As against a given that happens to equal the answer, as the 1/2 of a fair coin may."""
-    if isinstance(formula.node, Symbol):
+    if isinstance(formula.node, Symbol) or formula.node == Group("{}", ()):
         return False
     if all(isinstance(part, Number) for part in children(formula.node)) and size(formula.node) <= size(reference):
         return not _REWRITING.isdisjoint(formula.verbs)
@@ -148,10 +151,11 @@ def _formulas(tokens: list[Token]) -> Iterator[QuestionFormula]:
             run.append(token)
             depth = max(0, depth + depth_change(token))
             continue
-        # A formula that stands alone, or before "= ?", is a task with no verb.
-        is_asked = (run and run[-1].text == "=") or is_wordless
-        verbs = _TASKS.intersection(lead[-_TASK_REACH:]) | (words("evaluate") if is_asked else frozenset())
-        yield from (QuestionFormula(node, verbs) for node in _parsed(run))
+        if len(run) > 1 or (run and run[0].kind == "number"):
+            # A formula that stands alone, or before "= ?", is a task with no verb.
+            is_asked = run[-1].text == "=" or is_wordless
+            verbs = _TASKS.intersection(lead[-_TASK_REACH:]) | (words("evaluate") if is_asked else frozenset())
+            yield from (QuestionFormula(node, verbs) for node in _parsed(run))
         run, depth = [], 0
         if token.kind == "word":
             lead.append(token.text.lower())

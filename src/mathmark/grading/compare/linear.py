@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
-from mathmark.grading.compare.probes import Point, complex_value
+from mathmark.grading.compare.probes import Point, sampler
 from mathmark.maths.tree import Node
 from mathmark.maths.work import spend
 
@@ -43,7 +43,8 @@ def generic(parameters: Sequence[str], draw: int = 0) -> Point:
 
 
 def sampled(entries: Sequence[Node], points: list[Point], fixed: Point | None = None) -> Vector | None:
-    values = [complex_value(entry, point | (fixed or {})) for point in points for entry in entries]
+    functions = [sampler(entry) for entry in entries]
+    values = [function(point | (fixed or {})) for point in points for function in functions]
     return None if None in values else [value or 0j for value in values]
 
 

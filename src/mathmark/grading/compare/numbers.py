@@ -28,6 +28,8 @@ from mathmark.maths.tree import (
 _MAX_RENAMED = 3
 _MAX_SCALE = 12
 _ARBITRARY_CONSTANT = re.compile(r"[cCkK](?:_\d)?")
+_USUAL_SPELLINGS = ({"k", "k_B"}, {"l", "ell"})
+_UNIT_VECTORS = words("r_hat x_hat y_hat z_hat n_hat")
 _USUAL_VARIABLES = words("x y z t theta")
 # A question need not define these, so they are not the solver's to choose.
 _CONSTANTS_OF_NATURE = words("h hbar g G c epsilon_0 mu_0 ... nabla Delta d")
@@ -123,6 +125,8 @@ def _renamed_letter(reference: Node, answer: Node, context: Context) -> Result |
     are_given = [name in question.subscripted or name in question.variables for name in names]
     if all(are_given):
         return refuse("it has another of the question's letters")
+    if all({name, other} in _USUAL_SPELLINGS for name, other in pairs):
+        return accept("a letter is written in its other usual way")
     is_respelled = all(stem_of(name) == stem_of(other) and _may_be_one(name, other) for name, other in pairs)
     is_chosen = question.is_known and is_own and (_USUAL_VARIABLES | _CONSTANTS_OF_NATURE).isdisjoint(names)
     is_chosen = is_chosen and all(stem_of(name) != stem_of(other) for name, other in pairs)
@@ -174,6 +178,9 @@ def _other_spelling(reference: Node, answer: Node, context: Context) -> Result |
     odd = variables(reference) ^ variables(answer)
     if odd & question.functions and equal_values(*(_without_inputs(node, odd) for node in (reference, answer))):
         return accept("a function of the question may be written without its variable")
+    adds_direction = len(odd) == 1 and odd <= _UNIT_VECTORS - variables(reference)
+    if adds_direction and equal_values(reference, substitute(answer, {min(odd): integer(1)})):
+        return accept("it also gives a direction", "the direction could not be checked")
     is_own = not odd <= question.subscripted | question.variables
     is_alike = is_own and (wanted, given) != (reference, answer) and equal_values(wanted, given)
     return refuse("", "the two differ only in how their symbols are written") if is_alike else None
@@ -188,7 +195,7 @@ def _without_inputs(node: Node, names: frozenset[str]) -> Node:
 
 def _by_stems(node: Node) -> Node:
     match node:
-        case Symbol(name) if name.endswith("_hat") and name[0] in "rxyzn":
+        case Symbol(name) if name in _UNIT_VECTORS:
             return integer(1)
         case Symbol(name) | Call("apply", (Symbol(name), _)):
             return Symbol(stem_of(name))

@@ -15,7 +15,7 @@ from mathmark.grading.compare.relations import (
 )
 from mathmark.grading.compare.rounding import written_decimal
 from mathmark.grading.compare.series import same_expansion
-from mathmark.grading.compare.solutions import same_general_solution, same_particular_solution
+from mathmark.grading.compare.solutions import same_general_solution, same_particular_solution, solves_question
 from mathmark.grading.compare.spaces import same_direction, same_space
 from mathmark.grading.read.asides import ParsedAnswer
 from mathmark.grading.wanted import Kind
@@ -123,6 +123,7 @@ OBJECT_RULES: dict[str, ReadingRule] = {
     "periodic": same_periodic_set,
     "general-solution": _on_trees(same_general_solution),
     "particular-solution": _on_trees(same_particular_solution),
+    "another-solution": _on_trees(solves_question),
     "direction": _on_trees(same_direction),
     "space": _on_trees(same_space),
     "parts": _same_parts,

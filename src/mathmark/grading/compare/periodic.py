@@ -11,10 +11,24 @@ from mathmark.grading.compare.probes import real_value
 from mathmark.grading.compare.relations import is_equality, name_of, stated_values
 from mathmark.grading.read.asides import ParsedAnswer
 from mathmark.grading.wanted import Freedom, Kind
-from mathmark.maths.tree import Node, Relation, Symbol, arguments, call, holds, integer, substitute, variables, walk
+from mathmark.maths.tree import (
+    Call,
+    Node,
+    Relation,
+    Symbol,
+    arguments,
+    call,
+    holds,
+    integer,
+    substitute,
+    variables,
+    walk,
+)
 from mathmark.maths.work import spend
 
 _INDEX = re.compile(r"[jklmnpqrst](?:_\d)?")
+# With no word of integers, the r of 2πr is a radius.
+_USUAL_INDICES = ("k", "m", "n")
 _ANY_INTEGER = re.compile(r"ℤ|\\Z\b|\\math(?:bb|bf|rm) ?\{? ?Z|(?:\\in|∈) ?\{?Z|integer|целое", re.IGNORECASE)
 _SOME_INTEGERS = re.compile(
     r"ℕ|\\N\b|\\math(?:bb|bf) ?\{? ?N|[Zℤ]\}?[_^]|positive|negative|natural|[jkmnt] ?(?:\\ge|≥|>)"
@@ -48,6 +62,7 @@ def same_periodic_set(wanted_reading: ParsedAnswer, given_reading: ParsedAnswer,
 def _index(node: Node, is_declared: bool, context: Context) -> str | None:
     named = {name_of(item) for item in members(node)}
     names = [name for name in variables(node) - named if _INDEX.fullmatch(name)]
+    names = [name for name in names if is_declared or name in _USUAL_INDICES]
     free = [name for name in names if name not in context.question.variables]
     found = free or (names if is_declared and context.question.wants(Freedom.ANY_INTEGER) else [])
     return found[0] if len(found) == 1 else None
@@ -125,8 +140,10 @@ def _same_when_shifted(reference: Node, answer: Node, is_declared: bool, context
     wanted, given = (_index(node, is_declared, context) for node in (reference, answer))
     if not wanted or not given or not variables(reference) - {wanted} >= variables(answer) - {given, "x", "y"}:
         return None
+    is_family = is_declared or not isinstance(stated_values(reference)[0], Call) or holds(reference, "union")
+    doubt = "" if is_family else f"{wanted} may not run through all the integers"
     for shift in _SHIFTS:
         for index in (Symbol(wanted), call("neg", Symbol(wanted))):
             if context.same(reference, substitute(answer, {given: call("add", index, integer(shift))})):
-                return accept("it is the same family counted from another place")
+                return Result(is_family, "it is the same family counted from another place", doubt)
     return None

@@ -1,10 +1,12 @@
 """Whether two expressions are identically equal: exactly where rational, else at high precision."""
 
 import zlib
+from collections.abc import Callable
 from fractions import Fraction
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from mathmark.grading.compare.giants import equal_giants
+from mathmark.maths import floats
 from mathmark.maths.calculus import GOOD_BITS
 from mathmark.maths.exact import exact_value
 from mathmark.maths.numeric import PRECISION, Evaluator
@@ -197,6 +199,27 @@ def complex_value(node: Node, point: Point, *, unknown_functions: bool = False) 
     except (NoValueError, LimitError, OverflowError):
         return None
     return value if abs(value.real) + abs(value.imag) < 1e100 else None
+
+
+def sampler(node: Node, *, unknown_functions: bool = False) -> Callable[[Point], complex | None]:
+    """`complex_value` for many points: in floats where they serve, which is far quicker."""
+    slow = partial(complex_value, node, unknown_functions=unknown_functions)
+    cost = sum(1 for _ in walk(node))
+    try:
+        quick = floats.compiled(node)
+    except floats.UNDEFINED:
+        return slow
+
+    def value_at(point: Point) -> complex | None:
+        spend(cost)
+        try:
+            value = complex(quick({name: part.numerator / part.denominator for name, part in point.items()}))
+        except (ArithmeticError, ValueError, TypeError):
+            return slow(point)
+        # A tiny value may be what is left of an exact zero.
+        return value if 1e-9 < abs(value.real) + abs(value.imag) < 1e9 or not value else slow(point)
+
+    return value_at
 
 
 def equal_values(first: Node, second: Node) -> bool:

@@ -21,10 +21,25 @@ from mathmark.maths.parser import APPLIED_TO
 from mathmark.maths.special import SPECIAL_CONSTANTS, with_special_letters
 from mathmark.maths.spellings import words
 from mathmark.maths.tokens import Token
-from mathmark.maths.tree import Group, Node, Symbol, arguments, call, holds, substitute, variables, walk
+from mathmark.maths.tree import (
+    Call,
+    Group,
+    Node,
+    Symbol,
+    arguments,
+    call,
+    holds,
+    integer,
+    map_children,
+    substitute,
+    variables,
+    walk,
+)
 
 _COMMA_IN_DIGITS = re.compile(r"\d,\d{3}")
 _SPECIAL_LETTERS = words("J Y I K L P H T E W B G phi Phi psi gamma beta")
+_STEP_LETTERS, _STEP_NAME = words("u h H theta"), re.compile("(?i)step|heaviside")
+_PROPORTIONAL = (r"\propto", "∝")
 _USUALLY_FUNCTIONS = words("u H h theta delta y F P Q U phi psi Phi Theta chi")
 
 
@@ -140,6 +155,45 @@ def _special_functions(wanted: ParsedAnswer, given: ParsedAnswer, context: Conte
     return refusal
 
 
+def _step_functions(wanted: ParsedAnswer, given: ParsedAnswer, context: Context) -> Result | None:
+    """The unit step under any of its names. Of its values, only u(x) + u(-x) = 1 is used."""
+    sides, question = (wanted, given), context.question
+    names = _STEP_LETTERS & called_and_bare(wanted.tokens, given.tokens)[0]
+    is_named = any(_STEP_NAME.search(side.text) for side in sides)
+    if not names or not (is_named or question.wants(Kind.WITH_STEP_FUNCTION)):
+        return None
+    values = (_right_side(side) if name_of(side.node) else side.tokens for side in sides)
+    parsed = (read("", before_brackets(tokens, names, APPLIED_TO), question) for tokens in values)
+    first, second = (side._replace(node=_with_smooth_steps(side.node)) for side in parsed)
+    return _if_matching(same_object(first, second, context))
+
+
+def _with_smooth_steps(node: Node) -> Node:
+    """A real step would look alike at all the points that fall beside two nearby jumps."""
+    match node:
+        case Call("apply", (Symbol(name), inside)) if step := re.fullmatch(r"(?:u|h|H|theta)(?:_(\d+))?", name):
+            shifted = call("add", inside, integer(-int(step[1] or 0)))
+            return call("add", call("div", integer(1), integer(2)), call("atan", shifted))
+    return map_children(node, _with_smooth_steps)
+
+
+def _proportions(wanted: ParsedAnswer, given: ParsedAnswer, context: Context) -> Result | None:
+    """Two proportions are the same if they would be as equations."""
+
+    def as_equations(tokens: list[Token]) -> list[Token]:
+        return [Token("sign", "=") if token.text in _PROPORTIONAL else token for token in tokens]
+
+    counts = {sum(token.text in _PROPORTIONAL for token in side.tokens) for side in (wanted, given)}
+    return _if_matching(_reread(wanted, given, context, as_equations)) if len(counts) == 1 else None
+
+
+def _planck(wanted: ParsedAnswer, given: ParsedAnswer, context: Context) -> Result | None:
+    if not {"h", "hbar"} <= {token.text for token in (*wanted.tokens, *given.tokens)}:
+        return None
+    values: dict[str, Node] = {"h": call("mul", integer(2), Symbol("pi"), Symbol("hbar"))}
+    return _if_matching(same_object(_with(wanted, values), _with(given, values), context))
+
+
 def _factors_as_functions(wanted: ParsedAnswer, given: ParsedAnswer, context: Context) -> Result | None:
     """u(t - 1) was read as a product, though u stands only before brackets."""
     called, bare = called_and_bare(*(_right_side(side) for side in (wanted, given)))
@@ -148,7 +202,7 @@ def _factors_as_functions(wanted: ParsedAnswer, given: ParsedAnswer, context: Co
     result = (
         _reread(wanted, given, context, lambda tokens: before_brackets(tokens, names, APPLIED_TO)) if names else None
     )
-    if result is None or result:
+    if result is None or result or _step_functions(wanted, given, context):
         return None
     if names & question.functions:
         return refuse(f"{min(names & question.functions)} is a function", "its values are not known")
@@ -185,6 +239,9 @@ OTHER_READINGS: dict[str, ReadingRule] = {
     "factor-not-subscript": _digits_as_factors,
     "whole-denominator": _whole_denominators,
     "common-logarithm": _common_logarithms,
+    "step-function": _step_functions,
+    "proportion": _proportions,
+    "planck": _planck,
     "special-function": _special_functions,
 }
 # Tried when it does.

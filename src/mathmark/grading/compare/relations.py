@@ -7,7 +7,7 @@ from itertools import pairwise, takewhile
 from mathmark.grading.compare.context import DIFFERENT, SAME, Context, Result, accept, doubted, every, refuse, some
 from mathmark.grading.compare.numbers import stem_of
 from mathmark.grading.compare.probes import Point, constant_value, equal_values, points, real_value
-from mathmark.grading.compare.rounding import is_rounding_of, written_decimal
+from mathmark.grading.compare.rounding import as_written, is_rounding_of, written_decimal
 from mathmark.grading.wanted import Kind
 from mathmark.maths.tree import (
     Call,
@@ -29,7 +29,8 @@ from mathmark.maths.work import spend
 
 _REVERSED = {">": "<", ">=": "<="}
 _AXES = frozenset("xyz")
-_D = Symbol("d")
+_ONE_SIDE = "it is only one side of the reference"
+_D, _DELTA = Symbol("d"), Symbol("Delta")
 
 
 def is_equality(node: Node) -> bool:
@@ -59,6 +60,8 @@ def stated_values(node: Node) -> list[Node]:
     if len(node.sides) == 2 and isinstance(last, Symbol) and variables(last) and not variables(node.sides[0]):
         return [node.sides[0]]
     before = node.sides[-2]
+    if is_conversion(before, last):
+        return [before, last]
     if node.signs[-1] != "~" and not written_decimal(last):
         return [last]
     exact, rough = real_value(before), real_value(last)
@@ -67,6 +70,19 @@ def stated_values(node: Node) -> list[Node]:
         if is_nearest_whole or is_rounding_of(last, before):
             return [before, last]
     return [last]
+
+
+def is_conversion(first: Node, second: Node) -> bool:
+    """As in 1.5 eV ≈ 2.4e-19 J."""
+    match first, second:
+        case Call("quantity", (one, Symbol(name))), Call("quantity", (other, Symbol(other_name))):
+            unit, other_unit = read_unit(name), read_unit(other_name)
+            value, converted = as_written(one), as_written(other)
+            if unit and other_unit and unit != other_unit and value and converted:
+                factor = other_unit.size / unit.size
+                room = min(value.step + converted.step * factor, abs(value.value) / 10) / 2
+                return unit.dimension == other_unit.dimension and abs(value.value - converted.value * factor) <= room
+    return False
 
 
 def same_equation(reference: Node, answer: Node, context: Context) -> Result | None:
@@ -81,13 +97,18 @@ def same_equation(reference: Node, answer: Node, context: Context) -> Result | N
     result = _same_values(reference, answer, context)
     if equation is reference and not _only_names_a_value(equation, context):
         is_formula = variables(value) and (result or equal_values(_difference(equation), value))
-        return refuse("", "it is only one side of the reference") if is_formula else DIFFERENT
-    return result
+        left, right = variables(equation.sides[0]), variables(equation.sides[-1])
+        is_defined = result.matches and left.isdisjoint(right | _AXES) and not context.question.wants(Kind.EQUATION)
+        return Result(is_defined, "", _ONE_SIDE) if is_formula else DIFFERENT
+    is_curve = len(variables(equation.sides[0]) & _AXES) > 1 and context.question.wants(Kind.CURVE)
+    return (
+        refuse("", "it is only one side of the reference") if result and is_curve and equation is reference else result
+    )
 
 
 def _same_values(reference: Node, answer: Node, context: Context) -> Result:
     wanted, given = stated_values(reference), stated_values(answer)
-    if len(wanted) > 1 and len(given) > 1:
+    if len(wanted) > 1 and len(given) > 1 and not arguments(wanted[0], "quantity"):
         return context.same(wanted[0], given[0])
     if _contradicts_itself(reference):
         return refuse("the two sides of the reference disagree")
@@ -96,7 +117,8 @@ def _same_values(reference: Node, answer: Node, context: Context) -> Result:
             # What follows ≈ is rounded, though it has no decimal point.
             rounded = Number(value, 0) if value >= 10 and value.denominator == 1 else Number(value)
             wanted = [rounded if isinstance(whole, Number) else call("percent", rounded)]
-    return SAME if wanted[-1] == given[0] else some(context.same(wanted[0], value) for value in given)
+    targets = wanted if arguments(wanted[0], "quantity") else wanted[:1]
+    return SAME if wanted[-1] == given[0] else some(context.same(one, other) for one in targets for other in given)
 
 
 def same_earlier_side(reference: Node, answer: Node, context: Context) -> Result | None:
@@ -158,6 +180,8 @@ def _only_names_a_value(equation: Relation, context: Context) -> bool:
     """True of "x = 3", "1/2 = 0.5" and "a + b = 7", but not of the equation of a curve."""
     left, right = equation.sides[0], equation.sides[-1]
     if name_of(equation) or not variables(left) or isinstance(left, Group) or len(equation.sides) > 2:
+        return True
+    if arguments(left, "mul")[:-1] == (_DELTA,) and not variables(left) - {"Delta"} <= variables(right):
         return True
     question, names = context.question, variables(left)
     is_curve = bool(names & _AXES) and (not question.is_known or question.wants(Kind.EQUATION))

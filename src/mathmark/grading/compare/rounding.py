@@ -5,7 +5,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from mathmark.grading.compare.context import Context, Result, accept, refuse
-from mathmark.grading.compare.probes import complex_value, points, real_value
+from mathmark.grading.compare.probes import points, real_value, sampler
 from mathmark.grading.wanted import Form, Kind
 from mathmark.maths.tree import Call, Node, Number, call, children, map_children
 
@@ -231,8 +231,9 @@ def _within_rounding(node: Node, other: Node, loose: dict[Node, Written], contex
         return map_children(part, lambda child: moved(child, decimal))
 
     agreed, nodes = 0, (node, other, *(moved(node, decimal) for decimal in loose))
+    functions = [sampler(each, unknown_functions=True) for each in nodes]
     for point in points(call("add", node, other))[0][:5]:
-        found = [value for each in nodes if (value := complex_value(each, point, unknown_functions=True)) is not None]
+        found = [value for function in functions if (value := function(point)) is not None]
         if len(found) < len(nodes):
             continue
         value, target, *shifted = found

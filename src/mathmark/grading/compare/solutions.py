@@ -6,6 +6,7 @@ from fractions import Fraction
 
 from mathmark.grading.compare.collections import entries_of
 from mathmark.grading.compare.context import Context, Result, accept, doubted
+from mathmark.grading.compare.echoes import formulas_in
 from mathmark.grading.compare.linear import (
     MAX_PARAMETERS,
     Flat,
@@ -18,7 +19,7 @@ from mathmark.grading.compare.linear import (
     sample_points,
     sampled,
 )
-from mathmark.grading.compare.probes import Point, complex_value
+from mathmark.grading.compare.probes import Point, equal_values, sampler
 from mathmark.grading.compare.relations import is_equality, name_of, stated_values
 from mathmark.grading.wanted import Freedom
 from mathmark.maths.tree import (
@@ -31,7 +32,9 @@ from mathmark.maths.tree import (
     call,
     children,
     holds,
+    integer,
     map_children,
+    substitute,
     variables,
     walk,
 )
@@ -88,6 +91,32 @@ def same_particular_solution(reference: Node, answer: Node, context: Context) ->
     if not (flat and values and lies_in(values, flat)):
         return None
     return accept("it is one of the solutions", "" if constants[0] else "it gives more than one solution")
+
+
+def solves_question(reference: Node, answer: Node, context: Context) -> Result | None:
+    """Any one solution will do, and both sides satisfy a differential equation of the question."""
+    question = context.question
+    wanted, given = (stated_values(_without_inputs(node))[0] for node in (reference, answer))
+    inputs = variables(wanted) & variables(given) & {"x", "t"}
+    if len(inputs) != 1 or not question.wants(Freedom.ANY_ONE, Freedom.PARTICULAR_SOLUTION):
+        return None
+    if variables(wanted) != inputs or question.words & {"second", "independent", "another"}:
+        return None
+    for equation in (formula.node for formula in formulas_in(question) if isinstance(formula.node, Relation)):
+        unknowns = {name.rstrip("'") for name in variables(equation) if name.endswith("'")}
+        checks = (_satisfies(each, equation, min(unknowns), Symbol(min(inputs))) for each in (wanted, given))
+        if len(unknowns) == 1 and equation.signs == ("=",) and all(checks):
+            return accept("it satisfies the question's equation", "any other condition was not checked")
+    return None
+
+
+def _satisfies(formula: Node, equation: Relation, unknown: str, variable: Symbol) -> bool:
+    values: dict[str, Node] = {
+        unknown + "'" * order: call("derivative", formula, variable, integer(order)) for order in range(1, 5)
+    }
+    # A sum that cancels to zero keeps no digits, so 1 is added to both sides.
+    left, right = (call("add", substitute(side, values | {unknown: formula}), integer(1)) for side in equation.sides)
+    return equal_values(left, right)
 
 
 def _without_inputs(node: Node) -> Node:
@@ -176,10 +205,11 @@ def _same_curves(nodes: list[Node], constants: list[str], context: Context) -> R
 
 def _slopes(equation: Node, constant: str, point: Point, across: str, up: str) -> list[float]:
     """Of the family's curves through the point."""
+    function = sampler(equation)
 
     def at(value: float, moved: str = "", step: float = 0) -> float | None:
         shift = {moved: point[moved] + Fraction(step)} if moved else {}
-        found = complex_value(equation, point | shift | {constant: Fraction(value)})
+        found = function(point | shift | {constant: Fraction(value)})
         return None if found is None or found.imag else found.real
 
     slopes = []

@@ -6,6 +6,7 @@ from mathmark.grading.compare.context import DIFFERENT, SAME, Context, Result, a
 from mathmark.grading.wanted import Kind
 
 _NOT = r"(?:(?:does|do|is|are|can|will) ?not|(?:does|do|is|ca)n['’]t|not|fails? to|never)"
+_NULL = r"(?:the )?(?:null(?: hypothesis)?(?: h ?_? ?[0₀])?|h ?_? ?[0₀])"
 # In order: the first that a text holds is its meaning.
 _WORDINGS = {
     "converges conditionally": (
@@ -24,6 +25,8 @@ _WORDINGS = {
         rf"{_NOT} (?:be )?(?:determined|answered|calculated)|unanswerable"
         r"|(?:insufficient|not enough) (?:information|data)"
     ),
+    "keeps the null hypothesis": rf"(?:{_NOT} reject|accept|retain) {_NULL}|{_NULL} {_NOT} (?:be )?rejected",
+    "rejects the null hypothesis": rf"^(?:we |so )?reject {_NULL}|^{_NULL} is rejected",
     "has no solution": (
         r"no (?:real )?(?:solutions?|roots?)(?: exists?)?|inconsistent|^none$|^\\(?:emptyset|varnothing)$|^∅$"
     ),
@@ -32,7 +35,7 @@ _PATTERNS = {status: re.compile(rf"(?<![a-z])(?:{wording})(?![a-z])") for status
 _CUE = re.compile(
     r"(?i)verg|exist|d\.?n\.?e|∄|defined|no limit|no such|no .* works?"
     r"|conditionally|absolutely|no (?:real )?(?:sol|root)"
-    r"|inconsis|determined|answer|calculated|insufficient|not enough|none|emptyset|varnothing|∅"
+    r"|reject|accept|retain|inconsis|determined|answer|calculated|insufficient|not enough|none|emptyset|varnothing|∅"
 )
 _MARKUP = re.compile(r"\\(?:text\w*|math\w+|mbox|boxed)\b|\\[ ,;()\[\]]|[${}*.!]")
 _REASON = re.compile(r"[,;( ]+(?:because|since|as|by|due to|according to)\b.*| ?\((?!or\b|but\b)[a-z -]{8,}\)$")

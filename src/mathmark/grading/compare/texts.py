@@ -11,7 +11,7 @@ from mathmark.grading.compare.form import FORM_RULES, leaves_an_operator
 from mathmark.grading.compare.objects import same_object
 from mathmark.grading.compare.readings import OTHER_READINGS, RIVAL_READINGS
 from mathmark.grading.compare.statuses import same_status, status_of
-from mathmark.grading.compare.words import implied_polarity, names_only, polarity, same_words, word_list
+from mathmark.grading.compare.words import implied_polarity, names_only, polarity, same_property, same_words, word_list
 from mathmark.grading.read.answers import answer_tokens, read
 from mathmark.grading.read.asides import ParsedAnswer
 from mathmark.grading.wanted import Kind
@@ -161,6 +161,8 @@ def _words(wanted: ParsedAnswer, given: ParsedAnswer, texts: Texts, context: Con
     if any(
         same_words(texts.reference, text, question, whole=texts.is_option) for text in {texts.statement, texts.answer}
     ):
+        return SAME
+    if same_property(texts.reference, texts.answer, question):
         return SAME
     if is_name and names_only(texts.reference, texts.statement, question):
         return accept("", "the name was picked out of a sentence")

@@ -23,7 +23,7 @@ from mathmark.grading.compare.context import (
 from mathmark.grading.compare.numbers import same_number, stem_of
 from mathmark.grading.compare.probes import real_value
 from mathmark.grading.compare.regions import describes_region, same_region
-from mathmark.grading.compare.relations import name_of, stated_values
+from mathmark.grading.compare.relations import is_conversion, name_of, stated_values
 from mathmark.grading.compare.rounding import as_written, is_rounding_of, written_decimal
 from mathmark.grading.compare.spaces import same_direction
 from mathmark.grading.compare.statuses import same_status, status_of
@@ -35,6 +35,7 @@ from mathmark.maths.tree import Call, Group, Matrix, Node, Number, Symbol, argum
 from mathmark.maths.work import spend
 
 _SHORT_LIST = 8
+_INITIALS = {"T": "true", "F": "false", "Y": "yes", "N": "no"}
 _PLAIN = ("neg", "div", "add", "mul", "pow", "root")
 
 
@@ -62,14 +63,30 @@ def _same_region(reference: Node, answer: Node, context: Context) -> Result | No
 
 
 def _same_phrase(reference: Node, answer: Node, context: Context) -> Result | None:
-    match reference, answer:
-        case Call("text", (Symbol(wanted),)), Call("text", (Symbol(given),)):
-            if (truth := polarity(wanted)) is not None and polarity(given) is not None:
-                return Result(truth == polarity(given))
-            if (first := status_of(wanted)) and (second := status_of(given)):
-                return same_status(first, second, context)
-            return Result(same_words(wanted, given, context.question))
-    return None
+    if not (arguments(reference, "text") or arguments(answer, "text")):
+        return None
+    wanted, given = _phrase(reference), _phrase(answer)
+    if wanted is None or given is None:
+        return None
+    if (truth := polarity(wanted)) is not None and polarity(given) is not None:
+        return Result(truth == polarity(given))
+    if (first := status_of(wanted)) and (second := status_of(given)):
+        return same_status(first, second, context)
+    return Result(same_words(wanted, given, context.question))
+
+
+def _phrase(node: Node) -> str | None:
+    match node:
+        case Call("text", (Symbol(text),)):
+            return text
+        case Group("{}", ()):
+            return "no solution"
+    return _INITIALS.get(node.name) if isinstance(node, Symbol) else None
+
+
+def _same_cases(reference: Node, answer: Node, context: Context) -> Result | None:
+    wanted, given = arguments(reference, "cases"), arguments(answer, "cases")
+    return (pair_off(wanted, given, context) or None) if wanted and given else None
 
 
 def pair_off(wanted: Sequence[Node], given: Sequence[Node], context: Context) -> Result:
@@ -148,6 +165,8 @@ def _same_collection(reference: Node, answer: Node, context: Context) -> Result 
             isinstance(reference, Group) and not reference.brackets and not holds(reference, "plus_minus"),
             context,
         )
+    if len(wanted) == 1 and len(given) == 2 and is_conversion(stated_values(given[0])[0], given[1]):
+        return some(context.same(wanted[0], item) for item in given)
     if len(wanted) > 1 and (len(given) == 1 or question.wants(Kind.SOLUTIONS)):
         shorter = _distinct(wanted, context)
         wanted = shorter if len(set(wanted)) > len(shorter) == 1 or question.wants(Kind.SOLUTIONS) else wanted
@@ -186,7 +205,12 @@ def _same_list(wanted: list[Node], given: list[Node], is_bare: bool, context: Co
     are_different = _are_different_names(names[0], question)
     if len(wanted) > 1 and are_different and set(names[0]) == set(names[1]):
         return context.in_order(wanted, [given[names[1].index(name)] for name in names[0]])
-    if all(names[0]) and not are_different and len({stem_of(name or "") for name in names[0] + names[1]}) == 1:
+    stems = {stem_of(name or "") for name in names[0] + names[1]}
+    if all(names[0]) and not are_different and len(stems) == 1:
+        is_numbered = len(set(names[0])) > 1 and set(names[0]) == set(names[1]) and stems != {"x"}
+        if is_numbered and question.is_known and not question.wants(Kind.UNORDERED):
+            by_name = context.in_order(wanted, [given[names[1].index(name)] for name in names[0]])
+            return by_name or _same_but_for_names(wanted, given, context)
         wanted, given = (
             ([stated_values(item)[0] for item in items] for items in (wanted, given))
             if len(wanted) > 1
@@ -203,6 +227,12 @@ def _same_list(wanted: list[Node], given: list[Node], is_bare: bool, context: Co
     return (
         refuse("the values are in another order") if is_sequence else doubted(result, "the values are in another order")
     )
+
+
+def _same_but_for_names(wanted: list[Node], given: list[Node], context: Context) -> Result:
+    first, second = ([stated_values(item)[0] for item in items] for items in (wanted, given))
+    result = pair_off(first, second, context)
+    return doubted(result, "the values are numbered in another order") if result else result
 
 
 def _eigenpairs(items: list[Node]) -> list[Node]:
@@ -273,6 +303,7 @@ def _same_entries(reference: Node, answer: Node, context: Context) -> Result:
 
 
 VALUE_RULES: dict[str, Rule] = {
+    "phrase": _same_phrase,
     "region": _same_region,
     "ranking": relations.same_ranking,
     "list": _same_collection,
@@ -280,7 +311,7 @@ VALUE_RULES: dict[str, Rule] = {
     "inequality": relations.same_inequality,
     "equation": relations.same_equation,
     "array": _same_array,
-    "phrase": _same_phrase,
+    "cases": _same_cases,
     "quantity": scalars.same_quantity,
     "time": scalars.same_time,
     "base": scalars.same_numeral,

@@ -76,6 +76,7 @@ _ALTERNATIVES = tuple(
         "attractive repulsive",
         "increasing decreasing",
         "profit loss",
+        "gain loss",
         "odd even",
         "converge diverge",
         "absolutely conditionally",
@@ -86,6 +87,8 @@ _ALTERNATIVES = tuple(
         "january february march april may june july august september october november december",
     )
 )
+_ABOUT_NUMBERS = words("all any every for a an the is are must be such that integer integers number numbers of")
+_PROPERTIES = {"odd", "even", "prime", "composite", "odd prime", "perfect square", "power 2", "prime power"}
 _NEGATING_PREFIXES = ("un", "in", "im", "ir", "non", "dis")
 
 
@@ -179,6 +182,15 @@ def same_words(reference: str, answer: str, question: Question, *, whole: bool =
     if _core(wanted) and _core(wanted) == _core(given):
         return not all(categories) or not categories[0].isdisjoint(categories[1])
     return _says(given, wanted, question) or (not whole and _says(wanted, given, question))
+
+
+def same_property(reference: str, answer: str, question: Question) -> bool:
+    """Whether both describe the same numbers, as "all odd n" and "n is odd" do."""
+    sides = [word_list(text) for text in (reference, answer)]
+    letters = [{word for word in side if len(word) == 1 and word.isalpha() and word != "a"} for side in sides]
+    idle = _ABOUT_NUMBERS | letters[0] | letters[1] | (question.words & {"positive", "natural"})
+    wanted, given = ([word.removesuffix("s") for word in side if word not in idle] for side in sides)
+    return len(letters[0] | letters[1]) < 2 and wanted == given and " ".join(wanted) in _PROPERTIES
 
 
 def _core(found: list[str]) -> list[str]:

@@ -25,6 +25,10 @@ _LEMMA = re.compile(
 )
 _APPROXIMATION = re.compile(any_of("approximately, about, roughly") + r"|≈|\\approx")
 _ASSERTS = re.compile(any_of("is, are, be, equals") + r"[ ,:$\\(\[]*$|\*\*\W*$", re.I)
+_CONTRADICTION = re.compile(
+    r"(?:\((?:but|(?:al)?though|however|no,)|[(,;—] ?(?:but |though )?(?:really|actually|in fact|in truth|or rather))"
+    r"(?:,? (?!not\b)[a-z']+){0,4} [$\\(*]*(-?\d+(?:[.,/]\d+)*)"
+)
 _TWO_ENDINGS = "the reply also asserts another answer"
 
 
@@ -43,7 +47,12 @@ def read_reply(
     visible = visible_text(whole)[-MAX_REPLY_CHARACTERS:]
     language = language_of(visible) or question.language
     text, printed = own_words(visible)
-    found = _final_answer(in_english(text, language).strip(), question, cut_off)
+    text = in_english(text, language).strip()
+    found = _final_answer(text, question, cut_off)
+    if found and (
+        other := _CONTRADICTION.search(found.statement + text[found.end : found.end + 120] * bool(found.end))
+    ):
+        found = found.beside(other[1], doubt=_TWO_ENDINGS)
     is_own = found and (found.is_stated or concludes(found.statement))
     if printed and not (is_own or cut_off) and (output := _final_answer(printed, question, cut_off)):
         found = output._replace(is_stated=False, doubt="it is a tool's output, which the reply does not assert")

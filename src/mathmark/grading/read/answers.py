@@ -1,13 +1,14 @@
 """Read a whole answer: set its remarks aside and divide it into parts."""
 
 import re
+from itertools import permutations
 
 from mathmark.grading.question import Question
 from mathmark.grading.read.asides import Aside, AsideRole, ParsedAnswer
 from mathmark.grading.read.indexed import split_index
 from mathmark.grading.read.letters import as_products, with_implied_subscripts, with_named_functions, with_unit_words
 from mathmark.grading.read.notations import in_usual_notation
-from mathmark.grading.read.parts import PartReader, outside_brackets
+from mathmark.grading.read.parts import PartReader, joined, outside_brackets
 from mathmark.grading.read.remarks import (
     QUALIFIERS,
     has_repeated_condition,
@@ -25,6 +26,7 @@ _SEPARATORS = frozenset({",", ";", "and", "or", "\\\\"})
 _EIGENPAIR_LINKS = ("with", "for", ":", "->", "=>")
 _LAYOUT = re.compile(r"begin (?:aligned|align\*?|gather(?:ed)?|cases|split|equation\*?)")
 _LETTER_AND_DIGIT = re.compile(r"[^\W\d_]\d")
+_AND_PERMUTATIONS = re.compile(r" (\( )?(?:and|up to|with) (?:all |any )?(?:its |their |the )?permutations?(?(1) \))$")
 _CONTINUES_A_LINE = ("=", "~", "+", "*")
 
 _UNENDING = re.compile(r"[-+*,]|\d*\.\d+")
@@ -60,6 +62,8 @@ def _answer(tokens: list[Token], reader: PartReader) -> Node:
     if len(tokens) > 8 and question.wants(Kind.EIGENPAIRS):
         tokens = [Token("sign", ",") if token.text in _EIGENPAIR_LINKS else token for token in tokens]
     tokens = without_quantifier(tokens, asides)
+    if permuted := _with_permutations(tokens, reader):
+        return permuted
     if indexed := split_index(tokens):
         formula, index, values = indexed
         node = _answer(trimmed(formula), reader)
@@ -84,6 +88,19 @@ def _answer(tokens: list[Token], reader: PartReader) -> Node:
         token.text == "or" for token in lines[-1]
     )
     return call("or", *nodes) if has_or else Group("", nodes)
+
+
+def _with_permutations(tokens: list[Token], reader: PartReader) -> Node | None:
+    """Every order of the tuples in "(1, 2, 2) and its permutations"."""
+    text = joined(tokens, " ") if tokens and tokens[-1].text in ("permutations", "permutation", ")") else ""
+    if not (ending := _AND_PERMUTATIONS.search(text)):
+        return None
+    node = _answer(trimmed(tokens[: -len(ending[0].split())]), reader)
+    node = node.sides[-1] if isinstance(node, Relation) and node.signs in (("=",), ("in",)) else node
+    items = node.items if isinstance(node, Group) and node.brackets in ("", "{}") else (node,)
+    tuples = [item.items for item in items if isinstance(item, Group) and item.brackets == "()" and len(item.items) < 5]
+    orders = dict.fromkeys(Group("()", order) for entries in tuples for order in permutations(entries))
+    return Group("", tuple(orders)) if len(tuples) == len(items) else call("text", Symbol(text))
 
 
 def _braces_as_brackets(node: Node) -> Node:

@@ -10,10 +10,13 @@ _BASES = {"b": 2, "o": 8, "x": 16}
 _PART_LABEL = re.compile(
     r"(?:^|(?<=[\s,;{]))(?:[Pp]art )?(?:\((?:[a-e]|i{1,3})\)|[a-e]\)|^\(1\)|(?<=[ ,;])\([2-6]\))(?:[:.]|\}? |\})"
 )
+# The a) of (x - a) is no label.
+_IN_A_FORMULA = re.compile(r"\([^()]*$|(?:[-+*/]|sin|cos|tan|ln|log|exp) ?$")
 _SCALE = re.compile("dozen|thousand|myriad|million|billion")
 _ENDS = re.compile(r"(?:from )?(-?[\d.]+) ?(?:\\text\{ ?to ?\}|to) ?(-?[\d.]+)")
 _PLAIN_NUMBER = re.compile(r"(?!\d+-\d+$)(?:[-+\d{}/. ]|\\(?:d?frac|sqrt|pi))*+")
 _MULTIPLE = re.compile(r"(\d+\.\d+) ?(?:x|×|\\times|\\text\{ ?x\})")
+_BASIS_POINTS = re.compile(r"(-?[\d.]+)(?:\\[, ]| )*(?:\\text\{ ?)?(?:bps?|basis points?)\}?")
 _TRUTH = re.compile(r"(?i)\b(?:true|false)\b")
 _LETTER = r"\\[A-Za-z]+|[^\W\d_]"
 _ACCENTS = {"hat": "_{hat}", "bar": "_{bar}", "overline": "_{bar}", "tilde": "_{tilde}", "dot": "'", "ddot": "''"}
@@ -40,7 +43,6 @@ _REWRITES: dict[str, tuple[str, _Replacement]] = {
         r"^(?:\\left)?\\langle ?((?:\(|\\begin).+(?:\)|matrix\})) ?(?:\\right)?\\rangle$",
         r"span(\1)",
     ),
-    "a residue class in brackets": (r"^\[(-?\d+)\]_\{?(\d+)\}?$", r"x \\equiv \1 \\pmod{\2}"),
     "a residue class as a coset": (r"^(-?\d+) ?\+ ?(\d+) ?(?:\\mathbb\{Z\}|ℤ)$", r"x \\equiv \1 \\pmod{\2}"),
     "Python's module before a function": (r"\b(?:np|numpy|math|sp|sympy)\.(?=[a-z])", ""),
     "dollars that are money": (r"^([^$\\]*)\$(?=\d[^$]*$)", r"\1\\$"),
@@ -94,6 +96,7 @@ _REWRITES: dict[str, tuple[str, _Replacement]] = {
     "a plain letter for a set of numbers": (r"(?:\\in|∈) ?\{?([RZNQ])\}?(?![\w(])", r"\\in\\mathbb{\1}"),
     "the reals without some points": (r"(?:ℝ|\bR) ?(?:\\|-|∖) ?\{([^{}]+)\}$", r"ℝ∖\\{\1\\}"),
     "none, for the empty set": (r"^(?i:(?:\\text\{)?none\}?\.?)$", "∅"),
+    "a unit in old TeX": (r"(?:(?<=\d)|(?<=\\[,; ]))\{\\rm(?![a-z])(?:\\,| )*([A-Za-z/]+)\}", r"\\mathrm{\1}"),
     "the prefix micro": (
         r"\\mu ?(?:\\[,!])?(?=\\(?:text|mathrm) ?\{ ?[A-Za-z]{1,2}\b)|(?<=[\d{] )[μµ](?=[A-Zmgs]\b)"
         r"|(?<=\d)[μµ](?=[mgs]\b)|(?<=\\mathrm\{)\\mu ?(?=[A-Za-z])",
@@ -103,7 +106,10 @@ _REWRITES: dict[str, tuple[str, _Replacement]] = {
         r"(?:(?<=\d)|(?<=[)}i])(?=\\[,; ]))(?:\\[,; ]| )*(?:\\(?:text|mathrm)\{ ?([kM])\} ?|([kM]))?(?:\\Omega|Ω)$",
         r"\\text{ \1\2ohm}",
     ),
-    "angstroms": (r"(?<=[\d}])(?:\\[,; ]|[ ~])*(?:\\AA|Å|\\text\{ ?Å\})$", r"\\text{ angstrom}"),
+    "angstroms": (
+        r"(?<=[\d}])(?:\\[,; ]|[ ~])*(?:\\AA|Å|\\text\{ ?(?:Å|\\AA)\}|\\mathring\{A\})$",
+        r"\\text{ angstrom}",
+    ),
     "a unit that is no word": (
         r"(?<=[\d}])(?:(?:\\[,; ]|[ ~])*(?:\\mathrm\{)?[MLR]\}?_\{?\\odot\}?|\^\{\\prime ?\\prime\})$",
         r"\\text{ units}",
@@ -113,7 +119,6 @@ _REWRITES: dict[str, tuple[str, _Replacement]] = {
         r"\1/\2",
     ),
     "a fraction of units": (r"\\mathrm\{\\frac\{([A-Za-z]+)\}\{([A-Za-z]+(?:\^\d)?)\}\}$", r"\\mathrm{\1/\2}"),
-    "a hyphen before a noun": (r"(?<=\d)(\\text\{)?-(?=(?:sided|fold|gon|digit|year|day|hour|minute)\b)", r"\1 "),
     "a remainder": (r"\bremainder\b", "R"),
 }
 _COMPILED = [(re.compile(pattern), replacement) for pattern, replacement in _REWRITES.values()]
@@ -123,6 +128,7 @@ _SECOND_READINGS = (
     (re.compile(r"^(-?\d+)(?:,|\{,\})(\d{1,2}|\d{4,})$"), r"\1.\2"),
     (re.compile(r"^(-?\d+) and (?=\d+/\d+$)"), r"\1 "),
     (re.compile(r"^[A-Z] ?(?=(?:\\left)?\([^()]+,[^()]+\)$)"), ""),
+    (re.compile(r"^(\\?[A-Za-z][^=,]*?)(?:\\to\b|\\rightarrow|→)(?=[^=,]+$)"), r"\1 ≈ "),
     (re.compile(r"^(\d+) to (\d+)$"), r"\1:\2"),
     (re.compile(r"^(?:\\text\{)?none\}?$", re.IGNORECASE), "0"),
 )
@@ -139,7 +145,8 @@ def in_usual_notation(text: str) -> str:
     for pattern, replacement in _COMPILED:
         if pattern.search(text):
             text = pattern.sub(replacement, text)
-    if len(_PART_LABEL.findall(text)) > 1:
+    labels = list(_PART_LABEL.finditer(text))
+    if len(labels) > 1 and not _IN_A_FORMULA.search(text, 0, labels[0].start()):
         text = _PART_LABEL.sub(lambda label: "," + "}" * label[0].count("}"), text)
     return text
 
@@ -153,6 +160,8 @@ def second_reading(text: str, question: Question) -> str | None:
         return multiple[1]
     if len(_TRUTH.findall(text)) > 1:
         return _TRUTH.sub(lambda truth: str(int(truth[0].lower() == "true")), text)
+    if points := _BASIS_POINTS.fullmatch(text):
+        return rf"\frac{{{points[1]}}}{{100}}\%"
     if question.wants(Kind.SOLUTIONS) and not question.wants(Kind.COUNT):
         return None
     return next((pattern.sub(form, text) for pattern, form in _SECOND_READINGS if pattern.match(text)), None)

@@ -11,7 +11,7 @@ from mathmark.maths.cursor import depth_change
 from mathmark.maths.parser import parse_tokens
 from mathmark.maths.spellings import CURRENCIES, words
 from mathmark.maths.tokens import Token
-from mathmark.maths.tree import Node, ParseError, Relation, Symbol, call, integer, variables
+from mathmark.maths.tree import Node, ParseError, Relation, Symbol, arguments, call, integer, variables
 from mathmark.maths.units import is_unit, read_unit
 
 # The subject of a bound that names none, as in "> 3".
@@ -25,6 +25,7 @@ _TIME = re.compile(
     r"(\d\d?)(?:[:.](\d\d))?(?::00)?(?:o'?clock)?(?:([ap])\.?m\.?|(inthemorning|intheafternoon|intheevening))?"
 )
 _NAMED_TIMES = {"noon": "12pm", "12noon": "12pm", "midday": "12pm", "midnight": "12am", "12midnight": "12am"}
+_OVER_C = re.compile(r"[kMGT]?eV / c(?: \^ (?:2|\{ 2 \}))?")
 _UNIT_SIGNS = frozenset("^/*{}-.()°'")
 
 
@@ -65,6 +66,8 @@ class PartReader(NamedTuple):
         last = dividers[-1]
         if last == 0:
             return self._value(tokens[1:])
+        if chain := self._conversion(tokens, dividers):
+            return chain
         if tokens[last].kind == "sign" and not any(
             tokens[index].kind == "word" for index in outside_brackets(tokens[:last])
         ):
@@ -79,6 +82,23 @@ class PartReader(NamedTuple):
         self.asides.append(Aside(AsideRole.REMARK, tokens[dividers[0] + 1 : last]))
         sides = Symbol(label if len(name) == 1 == len(label) else label.lower()), self._value(tokens[last + 1 :])
         return Relation(sides, ("~" if tokens[last].text == "~" else "=",))
+
+    def _conversion(self, tokens: list[Token], dividers: list[int]) -> Relation | None:
+        """A chain that ends on two quantities, as in E = 1.5 eV ≈ 2.4e-19 J."""
+        edges = [-1, *dividers, len(tokens)]
+        sides = [tokens[start + 1 : end] for start, end in pairwise(edges)]
+        if not any(is_unit(token.text) and (token.upright or token.spaced) for token in sides[-2][1:]):
+            return None
+        trial = self._replace(asides=[])
+        try:
+            nodes = tuple(map(trial._value, sides))
+        except ParseError:
+            return None
+        signs = tuple(tokens[index].text for index in dividers)
+        if not ({"=", "~"}.issuperset(signs) and all(arguments(node, "quantity") for node in nodes[-2:])):
+            return None
+        self.asides.extend(trial.asides)
+        return Relation(nodes, signs)
 
     def _value(self, tokens: list[Token]) -> Node:
         start = 0
@@ -109,7 +129,11 @@ class PartReader(NamedTuple):
             return _compound(value, tail)
         if (CHANGES_MEANING - _SAFE_AFTER_A_VALUE).intersection(unit.lower().split()[:2]):
             raise ParseError("the words after the value change its meaning")
-        if currency or not all(map(_may_be_in_a_unit, tail)) or re.search(r"[^{^] - [\d{]", unit):
+        if (
+            currency
+            or not (all(map(_may_be_in_a_unit, tail)) or _OVER_C.fullmatch(unit))
+            or re.search(r"[^{^] - [\d{]", unit)
+        ):
             self.asides.append(Aside(AsideRole.REMARK, tail))
         elif not tail[0].upright and len(tail[0].text) < 3 and tail[0].text.isalpha() and written[-1].text != "°":
             self.asides.append(Aside(AsideRole.UNIT_LETTERS, tail))
@@ -213,12 +237,12 @@ def _is_unit_letter(tokens: list[Token], index: int, question: Question) -> bool
 def _compound(first: Node, rest: list[Token]) -> Node:
     """A quantity in two units, such as 2 hours 30 minutes, in the first of them."""
     split = next(index for index, token in enumerate(rest) if token.kind == "number")
-    larger = read_unit(joined(rest[:split], " "))
+    larger = None if rest[split - 1].text in "(-/*" else read_unit(joined(rest[:split], " "))
     smaller = read_unit(joined(rest[split + 1 :], " "))
     if not (larger and smaller and larger.dimension == smaller.dimension and smaller.size < larger.size):
         raise ParseError("there is a further number after the value")
-    if any(token.kind == "number" for token in rest[split + 1 :]):
-        raise ParseError("there are too many numbers for one quantity")
+    if any(token.kind == "number" for token in rest[split + 1 :]) or not all(map(_may_be_in_a_unit, rest)):
+        raise ParseError("it is more than one quantity")
     share = smaller.size / larger.size
     extra = call("div", call("mul", parse_tokens([rest[split]]), integer(share.numerator)), integer(share.denominator))
     return call("quantity", call("add", first, extra), Symbol(rest[0].text))

@@ -135,6 +135,9 @@ def _remark(inside: list[Token], is_apart: bool) -> list[Token] | None:
         return inside
     is_worded = any(token.kind == "word" for token in inside) or inside[0].text in ("~", "=")
     is_worded = is_worded or (inside[-1].text == "%" and len(inside) == 2 and is_apart)
+    is_worded = is_worded or (
+        is_apart and inside[0].kind == "number" and inside[-1].upright and is_unit(inside[-1].text)
+    )
     is_condition = inside[0].kind == "letter" and len(inside) > 2 and inside[1].text in _CONDITION_SIGNS
     return [] if is_worded or is_condition or _is_parameter(inside) else None
 
