@@ -33,7 +33,7 @@ _MIN_TELLING_ANSWER = 6
 def with_blanks(text: str, *, numbered: bool = False) -> str:
     if numbered:
         numbers = count(1)
-        return _BLANKS.sub(lambda found: " " * (found[0] == NO_BLANK) + rf"\_\_({next(numbers)})\_\_", text)
+        return _BLANKS.sub(lambda found: (" " if found[0] == NO_BLANK else "") + rf"\_\_({next(numbers)})\_\_", text)
     return _BLANKS.sub(lambda found: "" if found[0] == NO_BLANK else BLANK_LINE, _LAST_BLANK.sub("", text))
 
 

@@ -104,7 +104,7 @@ class Doubt:
     @classmethod
     def about(cls, block: Block, reason: str) -> "Doubt":
         words = " ".join(block.shown.translate(dict.fromkeys(map(ord, BLANK + END_BLANK + NO_BLANK))).split())
-        return cls(reason, block.file, block.line, block.last_line, words[:60] + "..." * (len(words) > 60))
+        return cls(reason, block.file, block.line, block.last_line, words[:60] + ("..." if len(words) > 60 else ""))
 
     def __str__(self) -> str:
         lines = f"lines {self.line}-{self.last_line}" if self.last_line > self.line else f"line {self.line}"

@@ -108,7 +108,7 @@ def _about_marks(reading: Reading, blocks: Sequence[Block]) -> Iterator[Doubt]:
     leaves = [each for question in reading.questions for each in question.walk() if not each.parts and not each.bonus]
     unmarked = [each for each in leaves if each.marks is None]
     if unmarked and len(unmarked) < len(leaves):
-        others = f" and {len(unmarked) - 1} more" * (len(unmarked) > 1)
+        others = f" and {len(unmarked) - 1} more" if len(unmarked) > 1 else ""
         yield Doubt.about(blocks[unmarked[0].block], f"no marks were found for this{others}, though others have them.")
     elif unmarked:
         texts = [prose(each.whole_text()) for each in reading.questions]

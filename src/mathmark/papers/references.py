@@ -42,7 +42,7 @@ def spell_out(reading: Reading, targets: Mapping[str, Referent], owners: Mapping
             found_targets.append(target)
             shown, is_part = item.label if item else target.number, item is not None and item not in questions
             if found["opening"]:
-                return f"({shown}{')' * found[0].endswith(')')}"
+                return f"({shown})" if found[0].endswith(")") else f"({shown}"
             shown = f"({shown})" if is_part or found["command"] == "eqref" else shown
             noun = target.noun or ("part" if is_part else "Question")
             return shown if found["command"] in ("ref", "eqref") else f"{noun} {shown}"

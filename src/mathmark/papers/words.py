@@ -46,7 +46,8 @@ class Words(Phrase):
         spaced: list[str] = []
         unspaced: list[str] = []
         for word in sorted(folded(listed).split(), key=len, reverse=True):
-            pattern = re.escape(word.removesuffix("*")).replace("_", " ") + f"{_LETTER}*" * word.endswith("*")
+            pattern = re.escape(word.removesuffix("*")).replace("_", " ")
+            pattern += f"{_LETTER}*" if word.endswith("*") else ""
             (unspaced if re.match(f"[{UNSPACED}]", word) else spaced).append(pattern)
         super().__init__("(?:" + "|".join([f"(?<!{_LETTER})(?:{'|'.join(spaced)})(?!{_LETTER})", *unspaced]) + ")")
 

@@ -65,7 +65,7 @@ def same_general_solution(reference: Node, answer: Node, context: Context) -> Re
             return (
                 accept("it is the same family with its constants arranged in another way", doubt) if verdict else None
             )
-    curves = _same_curves(nodes, [names[0] for names in constants], context) if len(constants[0]) == 1 else None
+    curves = _same_curves(nodes, [names[0] for names in constants]) if len(constants[0]) == 1 else None
     return curves and doubted(curves, doubt)
 
 
@@ -180,7 +180,7 @@ def _fills(entries: tuple[Node, ...], constants: list[str], flat: Flat, points: 
     return len(orthonormal(moves, 1e-7)) == len(orthonormal(flat.directions))
 
 
-def _same_curves(nodes: list[Node], constants: list[str], context: Context) -> Result | None:
+def _same_curves(nodes: list[Node], constants: list[str]) -> Result | None:
     """Families with one constant, explicit or not, are the same if their curves have the same slope everywhere."""
     subject = next(filter(None, map(name_of, nodes)), "y")
     sides = [

@@ -240,7 +240,7 @@ class _Outline:
                     start,
                     (
                         max(len(lists) - 1, 0) if token.info else 0,
-                        f"{automatic[len(lists)]}{'.' * ('@' in lines[start][:12])}" * is_automatic,
+                        f"{automatic[len(lists)]}{'.' if '@' in lines[start][:12] else ''}" if is_automatic else "",
                     ),
                 )
                 lists[-1:] = [[*lists[-1], (start, token.info)]] if token.info else lists[-1:]

@@ -80,7 +80,7 @@ class _Text(HTMLParser):
         elif tag in _NOT_READ:
             self.unread.append(tag)
         self._numbers += [1 if tag == "ol" else None] * (tag in ("ol", "ul"))
-        self.texts[-1] += "\n" if tag in _BLOCKS else "| " * (tag in ("td", "th"))
+        self.texts[-1] += "\n" if tag in _BLOCKS else "| " if tag in ("td", "th") else ""
 
     def handle_endtag(self, tag: str) -> None:
         if tag in ("sup", "sub", *_UNSEEN) and len(self.texts) > 1:
@@ -88,7 +88,7 @@ class _Text(HTMLParser):
             self.texts[-1] += "" if tag in _UNSEEN else scripted(inner, raised=tag == "sup")
         if tag in ("ol", "ul") and self._numbers:
             self._numbers.pop()
-        self.texts[-1] += {"tr": "|", "td": " ", "th": " ", "br": ""}.get(tag, "\n" * (tag in _BLOCKS))
+        self.texts[-1] += {"tr": "|", "td": " ", "th": " ", "br": ""}.get(tag, "\n" if tag in _BLOCKS else "")
 
     def handle_data(self, data: str) -> None:
         self.texts[-1] += re.sub(r"\s+", " ", data)

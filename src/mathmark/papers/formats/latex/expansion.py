@@ -143,7 +143,7 @@ class Expander:
             self._roles[written(stream.argument())] = "solution"
         elif definer in ("excludecomment", "includecomment", "specialcomment", "excludeversion", "includeversion"):
             name = written(stream.argument())
-            if role := vocabulary.meaning_of(name) or "comment" * definer.startswith("exclude"):
+            if role := vocabulary.meaning_of(name) or ("comment" if definer.startswith("exclude") else ""):
                 self._roles[name] = role
         else:
             return False
@@ -189,7 +189,7 @@ class Expander:
 
     def _begin(self, token: TexToken) -> None:
         name, macro = token.name, self._environments.get(token.name)
-        role = self._roles.get(name) or vocabulary.meaning_of(name) or "comment" * (name == "comment")
+        role = self._roles.get(name) or vocabulary.meaning_of(name) or ("comment" if name == "comment" else "")
         if role == "question" and macro and _opens_a_list(macro):
             role = ""
         if name == "document":

@@ -50,7 +50,9 @@ class Numbering:
             found |= dict.fromkeys(keys, number)
             shown += [
                 *row,
-                *made(f"\\tag{{{number}}}" * bool(keys and not tag) + "\\\\", row[-1].place if row else begin.place),
+                *made(
+                    (f"\\tag{{{number}}}" if keys and not tag else "") + "\\\\", row[-1].place if row else begin.place
+                ),
             ]
         shown[-1] = end
         self._targets |= {key: Referent("equation", number, _quoted(shown)) for key, number in found.items()}

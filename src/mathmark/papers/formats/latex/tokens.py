@@ -118,7 +118,7 @@ def plain(tokens: Iterable[TexToken] | None) -> str:
     """A label or a title without its fonts and spacing."""
 
     def unstyled(found: re.Match[str]) -> str:
-        return " " * found[1].endswith(("quad", "hfill")) if _STYLING.fullmatch(found[1]) else found[0]
+        return (" " if found[1].endswith(("quad", "hfill")) else "") if _STYLING.fullmatch(found[1]) else found[0]
 
     text = re.sub(r"\\([A-Za-z]+)", unstyled, _SPACING.sub(" ", written(tokens)))
     return " ".join((text if "\\" in text or "$" in text else re.sub("[{}]", "", text)).split())

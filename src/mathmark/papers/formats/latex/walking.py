@@ -351,7 +351,7 @@ class Walker:
             if name == "vskip":
                 skip_length(stream)
             self._out.cut()
-            self._out.add(" " * (name in ("par", "newline") and written(stream.ahead(1)).isalpha()))
+            self._out.add(" " if name in ("par", "newline") and written(stream.ahead(1)).isalpha() else "")
         elif name in _EMPHASIS:
             self._cut_at_run_in(stream.ahead(14)[1:])
             return False
