@@ -92,7 +92,7 @@ figures AS (
     SELECT
         run_id, model, dataset, strategy,
         mean AS output_tokens,
-        if(margin > mean, 0, mean - margin) AS output_tokens_ci_low,
+        CASE WHEN margin > mean THEN 0 ELSE mean - margin END AS output_tokens_ci_low,
         mean + margin AS output_tokens_ci_high,
         COLUMNS('^cut_off')
     FROM margins

@@ -137,8 +137,8 @@ CREATE VIEW sample_marks AS
 WITH compulsory AS (
     SELECT
         run_id, model, dataset, strategy, sample,
-        sum(if(choice_group IS NULL, marks_awarded, 0)) AS awarded,
-        sum(if(choice_group IS NULL, marks_available - marks_awarded - marks_open, 0)) AS lost,
+        sum(CASE WHEN choice_group IS NULL THEN marks_awarded ELSE 0 END) AS awarded,
+        sum(CASE WHEN choice_group IS NULL THEN marks_available - marks_awarded - marks_open ELSE 0 END) AS lost,
         count(*) FILTER (NOT call_failed)
             = max(count(*) FILTER (NOT call_failed)) OVER (PARTITION BY run_id, model, dataset, strategy) AS whole
     FROM reply_marks JOIN problems USING (run_id, dataset, problem_id)
@@ -154,9 +154,9 @@ CREATE VIEW paper_marks AS
 WITH compulsory AS (
     SELECT
         run_id, model, dataset, strategy,
-        sum(if(choice_group IS NULL, marks_awarded, 0)) AS awarded,
-        sum(if(choice_group IS NULL, marks_open, 0)) AS still_open,
-        sum(if(choice_group IS NULL, marks_available, 0)) AS available,
+        sum(CASE WHEN choice_group IS NULL THEN marks_awarded ELSE 0 END) AS awarded,
+        sum(CASE WHEN choice_group IS NULL THEN marks_open ELSE 0 END) AS still_open,
+        sum(CASE WHEN choice_group IS NULL THEN marks_available ELSE 0 END) AS available,
         max(samples) AS samples
     FROM question_marks
     GROUP BY ALL

@@ -9,7 +9,8 @@ FROM (
     SELECT run_id, response_id, false AS is_person, scorer AS who, replace(outcome, '_', ' ') AS what
     FROM current_verdicts SEMI JOIN scorer_disagreements USING (run_id, response_id)
     UNION ALL
-    SELECT run_id, response_id, true, reviewer, if(correct, 'correct', 'wrong') || coalesce(printf(' (%g)', marks), '')
+    SELECT run_id, response_id, true, reviewer,
+        CASE WHEN correct THEN 'correct' ELSE 'wrong' END || coalesce(printf(' (%g)', marks), '')
     FROM review_conflicts
 )
 GROUP BY run_id, response_id;

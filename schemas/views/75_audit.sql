@@ -11,7 +11,8 @@ SELECT
         AS reviewed_score
 FROM results
 LEFT JOIN (SELECT run_id, response_id, marks IS NOT NULL AS gives_marks FROM overrides) USING (run_id, response_id)
-WHERE attempt = 0 AND if(by_marks, scorer_outcome <> 'call_failed', is_counted(scorer_outcome, marked_by));
+WHERE attempt = 0
+    AND CASE WHEN by_marks THEN scorer_outcome <> 'call_failed' ELSE is_counted(scorer_outcome, marked_by) END;
 
 CREATE VIEW audit_reviews AS
 SELECT DISTINCT run_id, response_id, audit_seed FROM current_reviews WHERE audit_seed IS NOT NULL;
@@ -109,19 +110,14 @@ variances AS (
 sizes AS (
     SELECT
         *,
-        if(
-            clusters < 2 OR mean_y * (1 - mean_y) < 1e-9,
-            clusters,
-            least(replies, greatest(alone, p * (1 - p) / greatest(variance, 1e-12)))
-        ) AS worth,
+        CASE WHEN clusters < 2 OR mean_y * (1 - mean_y) < 1e-9 THEN clusters
+            ELSE least(replies, greatest(alone, p * (1 - p) / greatest(variance, 1e-12))) END AS worth,
         -- Reviews shrink only the variance that comes from the machine's errors. This much of it may stay, if the
         -- whole is to fall to a quarter. At 0 or 1 the width goes as 1 / n.
         greatest(0, least(unexplained + 2 / n, p * (1 - p)) / n - 0.75 * p * (1 - p) / worth) AS may_stay,
-        if(
-            p * (1 - p) > 1e-9,
-            greatest(may_stay / p / (1 - p), (sqrt(unexplained * unexplained + 8 * may_stay) - unexplained) / 4),
-            0.5 / n
-        ) AS one_over_needed
+        CASE WHEN p * (1 - p) > 1e-9
+            THEN greatest(may_stay / p / (1 - p), (sqrt(unexplained * unexplained + 8 * may_stay) - unexplained) / 4)
+            ELSE 0.5 / n END AS one_over_needed
     FROM variances
 ),
 audits AS (
@@ -136,7 +132,7 @@ audits AS (
 figures AS (
     SELECT
         run_id, model, dataset, strategy, coalesce(n, 0)::BIGINT AS audited, machine, estimate,
-        if(n > 0, ci_low, NULL) AS ci_low, if(n > 0, ci_high, NULL) AS ci_high,
+        CASE WHEN n > 0 THEN ci_low END AS ci_low, CASE WHEN n > 0 THEN ci_high END AS ci_high,
         replies, (coalesce(drawn, 0) - audited)::BIGINT AS left_open, more::BIGINT AS reviews_to_halve
     FROM entries LEFT JOIN audits USING (run_id, model, dataset, strategy)
 )

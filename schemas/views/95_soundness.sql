@@ -33,7 +33,7 @@ WITH replies AS MATERIALIZED (
 )
 SELECT
     run_id, dataset, problem_id, source_row, question, reference, agreed_answer, agreeing, strong_models, models,
-    coalesce(if(marks IS NULL AND question_label IS NULL, NULL, source_id), 'Row ' || source_row) AS label
+    coalesce(CASE WHEN marks IS NULL AND question_label IS NULL THEN NULL ELSE source_id END, 'Row ' || source_row) AS label
 FROM current_problems JOIN agreed USING (run_id, dataset, problem_id);
 
 CREATE VIEW suspect_references AS FROM suspect_references_in(NULL);
