@@ -1,6 +1,7 @@
 """Write a DuckDB file that holds nothing but views over the Parquet files."""
 
 import glob
+import re
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
@@ -36,9 +37,18 @@ def build_views(home: Home, path: Path, *, scratch: Home | None = None, upgraded
             write_empty_file(scratch or home, table)
             homes = [home] if scratch is None else [scratch, *[home] * bool(table_files(home, table))]
             connection.execute(f"CREATE VIEW {table} AS {_rows_of(table, homes, upgraded)}")
-        for script in _scripts():
-            connection.execute(script)
+        for statement in connection.extract_statements("\n".join(_scripts())):
+            connection.execute(statement)
+            if created := re.search(r"^CREATE VIEW (\w+)", statement.query, re.MULTILINE):
+                _stand_in_for(connection, created[1])
         connection.commit()
+
+
+def _stand_in_for(connection: "duckdb.DuckDBPyConnection", view: str) -> None:
+    """Creating a view binds every view below it again, which an empty temporary table of the same name spares."""
+    sql = "SELECT column_name, data_type FROM duckdb_columns() WHERE table_name = ? ORDER BY column_index"
+    columns = ", ".join(f'"{name}" {kind}' for name, kind in connection.execute(sql, [view]).fetchall())
+    connection.execute(f"CREATE TEMP TABLE {view} ({columns})")
 
 
 def _scripts() -> list[str]:
