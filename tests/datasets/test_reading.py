@@ -83,7 +83,7 @@ def twice(pattern):
     )
 
 
-WORKING = "So by the usual rule for all such sums as this one we reach $k=7$."
+WORKING = "So by the usual rule for all such sums as this one we obtain $k=7$."
 
 
 @pytest.mark.parametrize(
@@ -103,6 +103,7 @@ WORKING = "So by the usual rule for all such sums as this one we reach $k=7$."
             True,
         ),
         ("a.tex", r"\Newassociation{zz}{Zz}{file}" + twice(r"\question @ \begin{zz}$k=7$\end{zz}"), True),
+        ("a.md", twice(f"§. @\n\n{WORKING}"), False),
         ("a.md", twice("§. @\n\n> $k=7$"), False),
         ("a.md", twice("**Q§:** @\n\n**A§:** $k=7$"), False),
         ("a.typ", twice("+ @\n\n  #text(fill: blue)[$k=7$]"), False),
@@ -132,6 +133,7 @@ def test_a_hint_or_a_further_task_below_each_task_is_asked(paper, note):
     "text",
     [
         twice(r"\begin{question}{4} @ \end{question}"),
+        twice("Esercizio n. §\n\n@ \\begin{flushright}(4 punti)\\end{flushright}"),
         twice(r"\aufgabe{Folgen}{4} @"),
         twice(r"\section*{Esercizio § \hfill [punti 4]} @"),
         twice(r"\textsc{Exercice n\textsuperscript{o}§} \dotfill /4\par @"),
@@ -145,6 +147,10 @@ def test_marks_are_read_wherever_they_stand(paper, text):
     loaded = paper("a.tex", text)
     assert texts(loaded) == ["Find $a$.", "Find $b$."]
     assert ([each.marks for each in loaded.problems], loaded.doubts) == ([4, 4], [])
+
+
+def test_marks_for_each_count_the_bullets(paper):
+    assert paper("a.md", "1. (2 marks each) Solve:\n\n   * $a$\n   * $b$\n\n2. (1 mark) $c$?").total_marks == 5
 
 
 def test_a_heading_with_marks_beside_numbered_ones_is_a_question(paper):
@@ -197,6 +203,8 @@ def test_a_choice_rule_applies_to_its_section(paper, text):
         ("a.md", "1. $a$?\n\n**Answer:**\n\nAnd why?\n\n2. $b$?", 5, "reads like a question"),
         ("a.md", "1. [4] Do one of these.\n\n(a) Find $a$.\n\n(b) Find $b$.", 1, "among its parts"),
         ("a.md", "Out of 10 marks.\n\n1. $a$? [5]\n2. $b$? [5]\n3. $c$? [5]", 1, "best 2 of 1, 2, 3"),
+        ("a.md", "Q1. $a$?\n\nQ2. $b$?\n\nQ1. $a=3$\n\nQ2. $b=4$", 5, "may be solutions"),
+        ("a.typ", "#problem(3)\n$a$?\n#problem(7)\n$b$?", 1, "mere labels"),
         ("a.md", "1. $a$? [5]\n\nOR\n\n2. $b$? [5]", 3, "may offer a choice"),
         ("a.md", "1. Which is $a$?\n\n(A) 1\n(B) **2**\n(C) 3", 1, "its own answer"),
         ("a.tex", "\\question $a$? It is odd. \\qed", 1, "its own answer"),

@@ -21,7 +21,8 @@ _DECORATION = re.compile(
 _ONLY_STYLE = re.compile(r"\\(?:color\{\w+\}|[a-z]+(?:series|shape)|par|bf|it)|[\s{}]")
 _GIVEAWAY = re.compile(
     r"\\underline\{\\phantom\{(?!(\w)\1)[^}]|\n\([A-H]\) (?:\\(?:textcolor|color)\b|~?\[[^\W\d]+\]|.*\\checkmark)"
-    r"|- \[[xX]\]|color[:=]\W*red|(?:\\qed|\\blacksquare|\\blacktriangleright|∎|Q\.?E\.?D)[\s$.}]*\Z"
+    r"|\n#+ *(?i:solution|answer):?\n|- \[[xX]\]|color[:=]\W*red"
+    r"|(?:\\qed|\\blacksquare|\\blacktriangleright|∎|Q\.?E\.?D)[\s$.}]*\Z"
     r"|\\(?:textcolor|color)\{red\}|\[correct\]|\\[Cc]orrect|(?:^|[\s{*])(?:Solution|Answer|Ans|Marker|Key)\s?:(?![\s*}]*(?:$|\\_|_|\.\.|\\(?:underline|rule|h|dotfill|makebox|framebox)))"
     r"|\\[A-Za-z]*(?:[Aa]nswer|[Ss]olution)[A-Za-z]*\{[^}]"
 )

@@ -77,7 +77,7 @@ def _gaps(items: Sequence[Item], blocks: Sequence[Block]) -> Iterator[Doubt]:
 def _about_prompts(reading: Reading, document: Document) -> Iterator[Doubt]:
     unread = "; ".join(f"{file} was not read, since {reason}" for file, reason in document.unread.items())
     undefined: dict[str, Item] = {}
-    if len(reading.questions) == 1 and sum(map(is_task, reading.questions[0].text.split("\n\n"))) > 3:
+    if len(reading.questions) == 1 and sum(map(is_task, reading.questions[0].text.split("\n\n"))) > 2:
         yield Doubt.about(
             document.blocks[reading.questions[0].block], "all was read as one question, but it sets many tasks."
         )
@@ -128,6 +128,12 @@ def _about_solutions(reading: Reading, document: Document, roles: Sequence[Block
     """A file that is called a copy with solutions, and in which none was found, has them in its prompts."""
     if not reading.questions or any(each.is_solved() for question in reading.questions for each in question.walk()):
         return
+    tasks = [bool(is_task(each.whole_text()) or each.all_marks()) for each in reading.questions]
+    for n, block in enumerate(document.blocks[each.block] for each in reading.questions):
+        label = (block.opens and block.opens.label) or ((typed := label_of(block)) and typed.printed)
+        has_lead_in = roles[reading.questions[n].block - 1].kind == "shared"
+        if label == "1" and 2 * sum(tasks[:n]) > n and not any(tasks[n:]) and not has_lead_in:
+            yield Doubt.about(block, "the numbers start again here, and no task follows, so these may be solutions.")
     first = reading.questions[0].block
     titles = [prose(each.text) for each in document.blocks[:first] if word_count(each.text) < 8 and not each.opens]
     is_titled = any(words.KEY.search(each) and not each.endswith((".", ":", "!")) for each in titles)

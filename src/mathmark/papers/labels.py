@@ -26,9 +26,7 @@ _NUMBER = r"\d{1,3}(?:\.\d{1,3})*"
 # With its section's letter in front, as in B3.
 _LETTERED = rf"(?:[A-HPT]\.?)?{_NUMBER}"
 _SIGN = r"(?:\s|\$?\\(?:big)?star\$?|[★☆†]|\\S\b|§)*"
-_NUMERO = (
-    r"(?:[Nn]\s*(?:[°º]|\\(?:textsuperscript|up)\so|\\(?:text)?degree?|\$\^[^$]{1,9}\$)|[Nn][or]\.|\\[Nn]o\b|№|\\?\#)"
-)
+_NUMERO = r"(?:[Nn]\s*(?:[°º]|\\(?:textsuperscript|up)\so|\$\^[^$]{1,9}\$)|[Nn](?:[or]|um)?\.|\\[Nn]o\b|№|\\?\#)"
 _WORDED = re.compile(
     rf"""{_SIGN}[\[【]?(?:
         第\s*(?P<han>\d+|[一二三四五六七八九十]+)\s*(?P<unit>部分|[题題問问部])

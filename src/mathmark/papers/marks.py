@@ -123,7 +123,7 @@ def marks_in(text: str, parts: int = 1) -> float | None:
     found = [each for each in stated_in(text) if not each.is_bonus] or stated_in(text)
     if totals := [each.amount for each in found if each.is_total]:
         return totals[0]
-    parts = parts or len(re.findall(r"\\item\b|(?<!\S)\(?(?:[a-h]|\d)\) ", text))
+    parts = parts or len(re.findall(r"(?m)\\item\b|^ *[*-] |(?<!\S)\(?(?:[a-h]|\d)\) ", text))
     amounts = [each.amount * (max(parts, 1) if each.is_for_each else 1) for each in found]
     if len(amounts) > 2 and 2 * max(amounts[0], amounts[-1]) == sum(amounts):
         return sum(amounts) / 2

@@ -18,6 +18,7 @@ _RANGE = words.Phrase(rf"{words.QUESTIONS.pattern} (\d+)(?: ?(?:-+|–|,|[^\W\d]
 _NEXT = re.compile(r"(?:next|following) (\w+ )?(?:question|problem)(s?)")
 _LINE_BREAKS = re.compile(
     r"\A(?:\s|\\\\(?:\[[^\]]*\])?|\\par\b|\\newline\b|\\q?quad\b|~|:|\.(?=\s)|\{\\? ?\})+|(?:\s|\\par\b|(?<=\s)\{\})+\Z"
+    r"|\\begin\{(flushright|center)\}\s*\\end\{\1\}"
 )
 
 
@@ -101,16 +102,15 @@ class _Assembly:
         self._latest = (self._latest if parent else {}) | {role.kind if parent else "question": item, "any": item}
 
     def _take_numbers_for_marks(self) -> None:
-        """Bare numbers in the questions' titles are their labels as long as they count up."""
+        """Bare numbers in the questions' titles are their labels if they count 1, 2, 3, and else their marks."""
         frames = {each: self._blocks[each.block].opens for each in self.reading.questions if each not in self._marks}
-        numbers = {each: amount_of(frame.number) for each, frame in frames.items() if frame and frame.number}
-        if any(one > other > 1 or one == other for one, other in pairwise(numbers.values())):
-            self._marks |= numbers
-            if len(set(numbers.values())) == len(numbers) or any(
-                each and "+" in each.number for each in frames.values()
-            ):
-                reason = "the numbers in the questions' titles do not count up, so they were taken for marks."
-                self.reading.doubts.append(Doubt.about(self._blocks[next(iter(numbers)).block], reason))
+        written = {each: frame.number for each, frame in frames.items() if frame and frame.number}
+        steps = [other - one for one, other in pairwise(map(amount_of, written.values())) if other != 1 or one == 1]
+        are_marks = min(steps, default=1) < 1
+        self._marks |= {each: amount_of(number) for each, number in written.items() if are_marks}
+        if set(steps) - {1} and (0 not in steps or "+" in "".join(written.values())):
+            reason = f"the numbers in the questions' titles were taken for {'marks' if are_marks else 'mere labels'}."
+            self.reading.doubts.append(Doubt.about(self._blocks[next(iter(written)).block], reason))
 
     def _add_text(self, index: int, item: Item, block: Block) -> None:
         section = "closing" if item.parts else "text"

@@ -146,6 +146,8 @@ LOOKS_BACK = Words("""hence deduce previous_part* preceding_part* last_part earl
     that_result these_results the_above_result* this_function this_matrix this_equation this_formula
     this_integral this_value these_values this_line this_point déduire précédent* folger* vorherig* deduzca
     deducir anterior* dedurre precedent* deduza poprzedni* предыдущ* 由此 前問""")
+WORKING = Words("""we_get we_obtain we_have therefore thus and_so donc on_obtient somit folglich ergibt_sich por_tanto
+    obtenemos quindi pertanto portanto temos dus zatem stąd tedy откуда получаем следовательно 所以 よって 따라서""")
 LOOKS_AHEAD = Words("""for_the_rest in_the_rest for_the_remain* in_the_remain* for_the_next for_the_following
     for_parts in_parts for_questions in_questions for_problems in_problems the_next the_following_questions
     dans_la_suite dans_toute_la_suite pour_la_suite im_folgenden ab_jetzt a_partir_de_ahora nel_seguito далее""")

@@ -90,6 +90,10 @@ class Builder:
             self.cut(even_if_empty=True)
             del self.frames[self.frames.index(frame) :]
 
+    def leave_called(self, name: str) -> None:
+        """A command that opens a question also ends the last."""
+        self.leave(next((each for each in self.frames if each.name == name), Frame("box")))
+
     def finish(self) -> list[Block]:
         self.cut(even_if_empty=True)
         return self.blocks

@@ -99,7 +99,8 @@ class _Reader:
 
 def _call(out: Builder, name: str, arguments: str, *, has_body: bool) -> list[Frame | str]:
     """Gives what the bracket after a call's arguments opens."""
-    frame = frame_called(name, marks=marks_in_title(arguments.strip("()"), bare=True))
+    numbers = re.findall(r"[(,] *(\d+) *(?=[,)])", arguments.partition("[")[0])
+    frame = frame_called(name, marks=marks_in_title(arguments.strip("()")), number="".join(numbers[-1:]))
     if name == "text" and re.search(r"fill:|\b(?:red|blue|green|rgb)\b", arguments) and not out.has_words():
         out.note(style="colour")
     if picture := re.search(r'image\(\s*"([^"]+)"', f"{name}{arguments}"):
@@ -112,6 +113,7 @@ def _call(out: Builder, name: str, arguments: str, *, has_body: bool) -> list[Fr
     ):
         bodies = "\n".join(re.findall(r"(?s)\[(.*)\]", arguments))
         if frame.kind != "box":
+            out.leave_called(name)
             out.enter(frame)
         out.add(bodies if frame.kind != "box" or name in _STYLING else f"#{name}{arguments}")
         if frame.kind != "box" and bodies:

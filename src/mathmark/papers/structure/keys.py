@@ -175,10 +175,9 @@ def unmarked_solutions(document: Document, questions: list[Node]) -> dict[int, B
             found | dict.fromkeys(below[end:], BlockRole("text" if node in questions else "stem")),
         )
         working = "\n".join(texts[each] for each in below)
+        steps = working.count("=") + has_maths(working) * 2 * bool(words.WORKING.search(prose(working)))
         is_code = re.search(r"```\{.*\n(?:\s*#.*\n)*\s*[^#`\s]", working)
-        likely += bool(coloured) * 2 * len(nodes) + bool(
-            is_code or (working.count("=") > 1 and word_count(working) > 3)
-        )
+        likely += bool(coloured) * 2 * len(nodes) + bool(is_code or (steps > 1 and word_count(working) > 3))
         found |= {each: BlockRole("solution", of=node.index, doubt=_UNMARKED * (each == below[0])) for each in below}
     is_expected = speaks_of_solutions(document.name)
     return found if likely >= (1 if is_expected else max(2, 0.4 * leaves)) else {}

@@ -277,9 +277,8 @@ class Walker:
             if kind == "part" and self._lists and self._lists[-1].frame.name.endswith("parts"):
                 self._lists[-1].count += 1
                 frame = replace(frame, label=label_in(self._lists[-1].style, self._lists[-1].count))
-            for earlier in self._out.frames:
-                if earlier.name == frame.name and not (self._lists and self._lists[-1].item is None and kind == "part"):
-                    self._out.leave(earlier)
+            if not (self._lists and self._lists[-1].item is None and kind == "part"):
+                self._out.leave_called(frame.name)
             if self._lists and kind == "part":
                 self._leave_item()
         else:
@@ -395,9 +394,7 @@ class Walker:
         number = written(given) if written(given).isdecimal() else ""
         while (following := self._stream.ahead(3)) and re.fullmatch(r"\{\d+\}", written(following)):
             number = written(self._stream.argument())
-        for earlier in self._out.frames:
-            if earlier.name == name:
-                self._out.leave(earlier)
+        self._out.leave_called(name)
         self._out.enter(Frame("question", name, marks=marks or marks_in_title(plain(given)), number=number))
         if word_count(written(given)) > 3 or has_maths(written(given)):
             self._stream.push(given)
