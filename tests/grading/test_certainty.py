@@ -167,6 +167,9 @@ t^3 + C ¦ 10^{12} + C ¦ Find $\int 3t^2 dt$.
 """
 
 RIGHT = r"""
+n \ge 2 ¦ n \ne 1 ¦ Find all positive integers $n$.
+\begin{pmatrix}1&0\\0&1\end{pmatrix} ¦ I_2
+(0, 0, 0) ¦ \mathbf{0}
 B ¦ \color{blue}{B} ¦ How many? (A) 10 (B) 12
 B ¦ \text{Answer} = B ¦ How many? (A) 10 (B) 12
 73105 ¦ 73104.8 ¦ What is it worth after ten years?
@@ -198,6 +201,9 @@ n \ge 3 ¦ \text{all } n \geq 3
 """
 
 WRONG = r"""
+n \ge 2 ¦ n \ne 1 ¦ Find all integers $n$.
+1, 2, 3 ¦ n \le 4 ¦ Find all positive integers $n$.
+\begin{pmatrix}1&0\\0&1\end{pmatrix} ¦ I_3
 3, -2, \text{saddle} ¦ 3, -2, \text{node}
 2.31, 0.03, \text{reject} ¦ 2.31, 0.03, \text{fail to reject}
 2.31, 0.03, \text{Yes} ¦ 2.31, 0.03, \text{No}
@@ -341,6 +347,8 @@ mc^2 ¦ mc
 """
 
 NOT_SURELY_WRONG = r"""
+\bar X ¦ \bar x ¦ Find the estimator from $X_1, \dots, X_n$.
+\frac{q}{r^2} ¦ \frac{q}{4\pi\epsilon_0 r^2} ¦ A charge $q$ is at a distance $r$.
 \begin{cases} x & x>0 \\ 0 & x<0 \end{cases} ¦ y = \begin{cases} 0, & \text{if } x<0 \\ x, & x>0\end{cases}
 3, -2, \text{saddle} ¦ 3, -2, \text{saddle point}
 10 \text{ m/s at } 30^\circ ¦ v = 10\ \mathrm{m/s}, \theta = 30°

@@ -52,6 +52,7 @@ another-solution ¦ +? ¦ \cos 3t ¦ \sin 3t ¦ Find a nonzero solution of $y'' 
 direction ¦ + ¦ 2i - j + 3k ¦ -2i + j - 3k ¦ Find a normal vector.
 space ¦ + ¦ span((1, 0), (0, 1)) ¦ span((1, 1), (1, 2))
 parts ¦ + ¦ Ae^x, 3 ¦ -2Be^x, 3 ¦ Find the general solution, and its order.
+integers ¦ +? ¦ 1, 2, 3 ¦ n < 4 ¦ Find all positive integers $n$.
 bound ¦ + ¦ F \ge \mu W ¦ \mu W ¦ Find the least force.
 near-solution ¦ -? ¦ \sin\theta = \frac12 ¦ \theta = 30^\circ
 earlier-side ¦ +? ¦ \sqrt{2ah} ¦ v = \sqrt{2ah} \approx 4.4

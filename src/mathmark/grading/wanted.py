@@ -82,8 +82,8 @@ class Kind(Enum):
     RATIO = Cue("ratio, odds, scale")
     PERCENT = Cue(r"per ?cent\w*, \w*%, rates?, yield, return")
     SIGN_BY_CONVENTION = Cue(
-        "magnitude, binding, work done, emf, loss, (?:de|in)crease in, change in, elasticity, value at risk, outflow, "
-        "[tz].(?:statistic|value), test statistic, phase (?:shift|difference)"
+        "magnitude, binding, ioni[sz]ation, work done, emf, loss, (?:de|in)crease in, change in, elasticity, "
+        "value at risk, outflow, [tz].(?:statistic|value), test statistic, phase (?:shift|difference)"
     )
     ORDER_OF_MAGNITUDE = Cue("orders?.of.magnitude, roughly")
     RADIANS = Cue("in radians")
@@ -99,6 +99,8 @@ class Kind(Enum):
         "line, plane"
     )
     WHOLE_NUMBERS = Cue(r"integers?, diophantine, mathbb\W?z")
+    ALL_INTEGERS = Cue("(?:all|which) ~ (?:integers|natural numbers)", unless="real, reals")
+    POSITIVE_INTEGERS = Cue("positive integers, natural numbers")
     RESIDUES = Cue(r"integer solutions, pmod")
     EXPANSION = Cue(r"taylor, maclaurin, laurent, series, expan\w+, approximat\w+, asymptotic\w*, terms")
     NUMBER_OF_TERMS = Cue("terms?, order, degree, up to")

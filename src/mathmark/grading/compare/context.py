@@ -1,7 +1,7 @@
 """What a rule is given and what it returns, and how a table of rules is run."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple, ParamSpec
 
 from mathmark.grading.question import Question
@@ -48,6 +48,7 @@ class Context:
     tolerance: Tolerance | None = None
     rounding: bool = True
     declares_constants: bool = False
+    identities: dict[tuple[Node, Node], bool] = field(default_factory=dict, compare=False)
 
     def same(self, reference: Node, answer: Node) -> Result:
         """For a rule to compare the parts of what it was given."""

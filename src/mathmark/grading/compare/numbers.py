@@ -7,7 +7,7 @@ from itertools import permutations
 
 from mathmark.grading.compare import rounding
 from mathmark.grading.compare.context import DIFFERENT, SAME, Context, Result, Rule, accept, decide, refuse
-from mathmark.grading.compare.probes import equal_values, identical, real_value
+from mathmark.grading.compare.probes import equal_values, identical, points, real_value, sampler
 from mathmark.grading.wanted import Freedom, Kind
 from mathmark.maths.spellings import words
 from mathmark.maths.tree import (
@@ -30,6 +30,7 @@ _MAX_SCALE = 12
 _ARBITRARY_CONSTANT = re.compile(r"[cCkK](?:_\d)?")
 _USUAL_SPELLINGS = ({"k", "k_B"}, {"l", "ell"})
 _UNIT_VECTORS = words("r_hat x_hat y_hat z_hat n_hat")
+_GAUSSIAN: dict[str, Node] = {"epsilon_0": call("div", integer(1), call("mul", integer(4), Symbol("pi")))}
 _USUAL_VARIABLES = words("x y z t theta")
 # A question need not define these, so they are not the solver's to choose.
 _CONSTANTS_OF_NATURE = words("h hbar g G c epsilon_0 mu_0 ... nabla Delta d")
@@ -46,7 +47,10 @@ def same_number(reference: Node, answer: Node, context: Context) -> Result:
 
 def _equal(reference: Node, answer: Node, context: Context) -> Result | None:
     try:
-        return SAME if identical(reference, answer) else None
+        # Lists and their parts, and other readings, bring the same pair here again.
+        if (is_same := context.identities.get((reference, answer))) is None:
+            is_same = context.identities[reference, answer] = identical(reference, answer)
+        return SAME if is_same else None
     except NoValueError:
         # Where no point gives them a value, they are compared piece by piece.
         if isinstance(reference, Call) and isinstance(answer, Call) and reference.name == answer.name != "text":
@@ -166,6 +170,11 @@ def _constant_apart(reference: Node, answer: Node, context: Context) -> Result |
         or context.question.wants(Kind.COUNT, Kind.EXTREME, Kind.EQUATION)
     ):
         return None
+    gap = call("add", reference, call("neg", answer))
+    if len(variables(gap)) == 1 or variables(gap) <= _USUAL_VARIABLES:
+        first, second = map(sampler(gap), points(gap)[0][:2])
+        if first is not None and second is not None and abs(first - second) > 1e-3 * (1 + abs(first)):
+            return None
     return refuse("", "the two differ only by a constant") if _differ_by_a_constant(reference, answer) else None
 
 
@@ -181,6 +190,8 @@ def _other_spelling(reference: Node, answer: Node, context: Context) -> Result |
     adds_direction = len(odd) == 1 and odd <= _UNIT_VECTORS - variables(reference)
     if adds_direction and equal_values(reference, substitute(answer, {min(odd): integer(1)})):
         return accept("it also gives a direction", "the direction could not be checked")
+    if "epsilon_0" in odd and equal_values(*(substitute(node, _GAUSSIAN) for node in (reference, answer))):
+        return refuse("", "one may be in Gaussian units")
     is_own = not odd <= question.subscripted | question.variables
     is_alike = is_own and (wanted, given) != (reference, answer) and equal_values(wanted, given)
     return refuse("", "the two differ only in how their symbols are written") if is_alike else None
@@ -198,7 +209,7 @@ def _by_stems(node: Node) -> Node:
         case Symbol(name) if name in _UNIT_VECTORS:
             return integer(1)
         case Symbol(name) | Call("apply", (Symbol(name), _)):
-            return Symbol(stem_of(name))
+            return Symbol(stem_of(name).replace("X", "x"))
     return map_children(node, _by_stems)
 
 

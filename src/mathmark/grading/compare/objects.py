@@ -1,10 +1,13 @@
 """Compare the object that the question asks for, where two answers with different values may both describe it."""
 
 from collections.abc import Callable
+from itertools import pairwise
+from operator import eq, ge, gt, le, lt, ne
 
 from mathmark.grading.compare.collections import members
 from mathmark.grading.compare.context import Context, Result, Rule, accept, decide, every
 from mathmark.grading.compare.periodic import same_periodic_set
+from mathmark.grading.compare.probes import real_value
 from mathmark.grading.compare.relations import (
     is_equality,
     name_of,
@@ -20,8 +23,11 @@ from mathmark.grading.compare.spaces import same_direction, same_space
 from mathmark.grading.read.asides import ParsedAnswer
 from mathmark.grading.wanted import Kind
 from mathmark.maths.tree import Call, Group, Node, Number, Relation, Symbol, arguments, call, variables, walk
+from mathmark.maths.work import spend
 
 _ARITHMETIC = ("add", "neg", "mul", "div", "pow", "root", "percent", "degrees", "ln", "log")
+_MAX_INTEGER = 100
+_TESTS = {"=": eq, "!=": ne, "<": lt, "<=": le, ">": gt, ">=": ge}
 _I = Symbol("i")
 _MODULUS, _ARGUMENT = (
     ("r", "rho", "|z|", "modulus"),
@@ -112,6 +118,34 @@ def _part_name(item: Node) -> str | None:
     return "r" if isinstance(item, Relation) and arguments(item.sides[0], "abs") else name_of(item)
 
 
+def _same_integers(reference: Node, answer: Node, context: Context) -> Result | None:
+    """n ≤ 3 for 1, 2, 3, where all positive integers are asked for."""
+    both, question = call("add", reference, answer), context.question
+    if len(variables(both)) != 1 or not question.wants(Kind.ALL_INTEGERS):
+        return None
+    if any(not -_MAX_INTEGER < value < _MAX_INTEGER for value in filter(None, map(real_value, walk(both)))):
+        return None
+    tried = range(1 if question.wants(Kind.POSITIVE_INTEGERS) else -_MAX_INTEGER, _MAX_INTEGER + 1)
+    wanted, given = (_integers_in(node, tried) for node in (reference, answer))
+    return accept("it has the same integers", "only integers were compared") if wanted and wanted == given else None
+
+
+def _integers_in(node: Node, tried: range) -> set[int] | None:
+    found: set[int] = set()
+    for item in members(node):
+        sides, signs = (item.sides, item.signs) if isinstance(item, Relation) else ((Symbol("n"), item), ("=",))
+        values = [real_value(side) for side in sides]
+        unknowns = [side for side, value in zip(sides, values, strict=True) if value is None]
+        if len(unknowns) != 1 or not isinstance(unknowns[0], Symbol) or not set(signs) <= _TESTS.keys():
+            return None
+        spend(len(tried))
+        for whole in tried:
+            pairs = pairwise(whole if value is None else value for value in values)
+            if all(_TESTS[sign](*pair) for sign, pair in zip(signs, pairs, strict=True)):
+                found.add(whole)
+    return found
+
+
 def _on_trees(rule: Rule) -> ReadingRule:
     return lambda wanted, given, context: rule(wanted.node, given.node, context)
 
@@ -127,6 +161,7 @@ OBJECT_RULES: dict[str, ReadingRule] = {
     "direction": _on_trees(same_direction),
     "space": _on_trees(same_space),
     "parts": _same_parts,
+    "integers": _on_trees(_same_integers),
     "bound": _on_trees(same_as_bound),
     "near-solution": _on_trees(solves_equation),
     "earlier-side": _on_trees(same_earlier_side),

@@ -31,7 +31,7 @@ from mathmark.grading.compare.words import polarity, same_words
 from mathmark.grading.question import Question
 from mathmark.grading.read.asides import HEDGES
 from mathmark.grading.wanted import Kind
-from mathmark.maths.tree import Call, Group, Matrix, Node, Number, Symbol, arguments, holds
+from mathmark.maths.tree import Call, Group, Matrix, Node, Number, Symbol, arguments, holds, integer
 from mathmark.maths.work import spend
 
 _SHORT_LIST = 8
@@ -283,11 +283,22 @@ def _same_array(reference: Node, answer: Node, context: Context) -> Result | Non
     return result if scaled is None else scaled._replace(rule="direction")
 
 
+def _is_named_array(name: Node, rows: Sequence[Sequence[Node]]) -> bool:
+    """Whether the rows are all zeros and the name is 0, or they are the identity matrix and it is I."""
+    is_identity = name in (Symbol("I"), Symbol(f"I_{len(rows)}")) and len(rows) == len(rows[0])
+    places = ((entry, i == j) for i, row in enumerate(rows) for j, entry in enumerate(row))
+    return (is_identity or name == integer(0)) and all(
+        entry == integer(is_identity and is_diagonal) for entry, is_diagonal in places
+    )
+
+
 def _same_entries(reference: Node, answer: Node, context: Context) -> Result:
     wanted, given = rows_of(reference), rows_of(answer)
     if wanted is None or given is None:
         known = [entry for row in wanted or given or () for entry in row]
         other = answer if given is None else reference
+        if len(known) > 2 and _is_named_array(other, wanted or given or ()):
+            return accept("", "its size was not stated")
         found = components(other, len(known)) or (other,)
         return context.in_order(known, found) if given is None else context.in_order(found, known)
     brackets = {node.brackets for node in (reference, answer) if isinstance(node, Group)}
