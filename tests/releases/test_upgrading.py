@@ -128,7 +128,7 @@ def test_a_new_column_table_and_figure_need_no_step_of_their_own(home, tmp_path)
     config = '\n    class Config:\n        name = "{}"\n'.format
     change("tables.py", config("verdicts"), "    mood: str = Field(nullable=True)\n")
     change("tables.py", config("verdicts"), "    steady: bool = Field(default=True)\n")
-    change("tables.py", "class Probes(", f"class Remarks(Table):\n    remark: str\n{config('remarks')}\n")
+    change("tables.py", "class Probes(", f"class Remarks(TableSchema):\n    remark: str\n{config('remarks')}\n")
     change("tables.py", config("metrics"), "    twice: int = Field(nullable=True)\n")
     change("views/20_leaderboard.sql", "count(cost_usd) AS priced,", "2 * count(*) FILTER (counted) AS twice, ")
     subprocess.run([sys.executable, "-c", _WITH_LATER_SCHEMAS, home.root, later], check=True)

@@ -148,7 +148,7 @@ def test_past_its_size_the_browser_keeps_whole_problems_with_errors(written, hom
     kept = {problem["id"]: len(problem["replies"]) for problem in browser_data(page)["problems"]}
     assert kept == {"p1": 2, "p3": 2}
     assert "This page holds 4 of the 8 replies" in page
-    assert "3 / 4" in page
+    assert ">3</a> / 4" in page
 
 
 def test_a_problems_score_counts_the_samples_that_the_page_leaves_out(written, home, monkeypatch):

@@ -1,6 +1,7 @@
 """Spread CPU work over local cores or a Dask cluster. Rows travel with the work, so workers need no home folder."""
 
 import gc
+import os
 import signal
 import sys
 import threading
@@ -164,4 +165,7 @@ def _start_worker(pipe: Connection) -> None:
     # Ctrl-C is the parent's to handle.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     gc.set_threshold(200_000, 20, 20)
+    if hasattr(os, "nice"):
+        # The process that talks to the models sets the run's speed, so it gets a core first.
+        os.nice(10)
     exit_with_parent(pipe.recv_bytes)
