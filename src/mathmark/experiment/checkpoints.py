@@ -12,8 +12,7 @@ from mathmark.home import Home
 from mathmark.models.providers import resolve
 from mathmark.models.spec import ModelSpec
 from mathmark.models.weights import Served, identify, served_name
-from mathmark.warehouse.layout import table_files
-from mathmark.warehouse.runs import Run, list_runs
+from mathmark.warehouse.runs import Run, stored_runs
 
 logger = logging.getLogger(__name__)
 
@@ -31,7 +30,7 @@ def served_now(models: Iterable[ModelSpec], *, ask: bool = True) -> ServedModels
 def last_served(home: Home, settings: RunSettings, run_id: str | None) -> ServedModels:
     """For a dry run, which asks no server: what the run that it would continue recorded, or else the latest."""
     known: ServedModels = {}
-    for run in reversed(_runs(home)):
+    for run in reversed(stored_runs(home)):
         if run.run_id == run_id:
             return served_in(run, settings, {})
         known |= {name: served for name, served in _recorded(run).items() if served.is_self_hosted}
@@ -92,7 +91,7 @@ def weights_protocol(run: Run, settings: RunSettings, served: ServedModels) -> d
 def warn_of_same_weights(home: Home, run: Run) -> None:
     if any(model.get("step") is not None for model in run.protocol.get("models", {}).values()):
         own = [(run, title) for title in run.protocol["models"]]
-        others = [(each, title) for each in _runs(home) for title in each.protocol.get("models") or ()]
+        others = [(each, title) for each in stored_runs(home) for title in each.protocol.get("models") or ()]
         earlier = steps_with_same_weights(others)
         for sentence in steps_with_same_weights([*others, *own]):
             if sentence not in earlier:
@@ -114,10 +113,6 @@ def _weights_changed(run: Run, settings: RunSettings, now: ServedModels) -> str 
         if not is_same:
             return _other_weights(run, title, began, _named(new))
     return None
-
-
-def _runs(home: Home) -> list[Run]:
-    return list_runs(home) if table_files(home, "runs") else []
 
 
 def _recorded(run: Run) -> ServedModels:

@@ -14,8 +14,7 @@ from mathmark.models.providers import resolve
 from mathmark.models.spec import ModelSpec
 from mathmark.models.weight_files import contents_digest, stamp_of, weight_files
 from mathmark.models.weights import served_name
-from mathmark.warehouse.layout import table_files
-from mathmark.warehouse.runs import Run, list_runs
+from mathmark.warehouse.runs import Run, stored_runs
 
 _STEP = re.compile(r"(?:^(?=\d+$)|(?:step|checkpoint|ckpt|iter|iteration)s?[-_=.]?)(\d{1,15})(k?)(?![a-z\d])", re.I)
 _SEED = re.compile(r"seed[-_=.]?\d", re.I)
@@ -51,8 +50,7 @@ def sharing_budget(home: Home, series: list[Experiment]) -> Iterator[Experiment]
         return
     fingerprints = [fingerprint(each, fetch_sources(home, each), None) for each in series]
     for each, own in zip(series, fingerprints, strict=True):
-        runs = list_runs(home) if table_files(home, "runs") else []
-        spent = {run.fingerprint: run.spent_usd for run in reversed(runs) if not run.unpacked}
+        spent = {run.fingerprint: run.spent_usd for run in reversed(stored_runs(home)) if not run.unpacked}
         left = budget - sum(spent.get(other) or 0 for other in fingerprints if other != own)
         yield each.model_copy(update={"budget": max(left, 0)})
 
@@ -60,10 +58,10 @@ def sharing_budget(home: Home, series: list[Experiment]) -> Iterator[Experiment]
 def finished_run(home: Home, experiment: Experiment) -> Run | None:
     """A complete run that asked the same of the same checkpoint's files."""
     model = experiment.models[0]
-    if not model.checkpoint or experiment.new_replies or not table_files(home, "runs"):
+    if not model.checkpoint or experiment.new_replies:
         return None
     wanted, files = fingerprint(experiment, fetch_sources(home, experiment), None), weight_files(model)
-    for run in list_runs(home):
+    for run in stored_runs(home):
         if run.fingerprint == wanted and run.status == "complete" and not run.unpacked:
             served = run.protocol["served"][served_name(resolve(model))]
             if served["stamp"] == stamp_of(files) or served["digest"] == contents_digest(files):

@@ -113,9 +113,14 @@ def find_run(home: Home, wanted: str | None = None) -> Run:
     return matches[0]
 
 
+def stored_runs(home: Home) -> list[Run]:
+    """As `list_runs`, without building the views of a home that has no run yet."""
+    return list_runs(home) if table_files(home, "runs") else []
+
+
 def unfinished_run(home: Home, fingerprint: str, suits: Callable[[Run], bool] = lambda run: True) -> str | None:
     """The run that these settings continue. One made for an occasion is that occasion's, even if complete."""
-    for run in list_runs(home) if table_files(home, "runs") else []:
+    for run in stored_runs(home):
         watching = run.settings.get("new_replies") and not run.settings.get("batch")
         too_old = watching and _now() - run.started_at > NEW_REPLIES_CONTINUE_FOR
         is_open = run.occasion or (run.can_resume and not too_old)
