@@ -161,6 +161,9 @@ def test_weights_are_the_files_that_a_server_loads(workspace):
         return list(map(str, weight_files(ModelSpec(name="vllm/m", start_server=command))))
 
     assert files("python serve.py code --model=hf --port {port}") == ["hf/config.json", "hf/model.safetensors"]
+    for name in ("tuned/model-optimized.safetensors", "tuned/rank_0_optim_states.pt", "tuned/optim_world_size_8.pt"):
+        workspace.write(name, "x")
+    assert files("vllm serve tuned") == ["tuned/model-optimized.safetensors"]
     assert files("llama-server -m m-00001-of-00002.gguf") == ["m-00001-of-00002.gguf", "m-00002-of-00002.gguf"]
     assert files("vllm serve Qwen/Qwen3-8B --port {port} " + "x" * 5000) == []
 

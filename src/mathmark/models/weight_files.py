@@ -2,6 +2,7 @@
 
 import glob
 import os
+import re
 import shlex
 from functools import lru_cache
 from pathlib import Path
@@ -10,6 +11,8 @@ from mathmark.hashing import digest, file_digest
 from mathmark.models.spec import ModelSpec
 
 _WEIGHTS = (".safetensors", ".gguf", ".bin", ".pt", ".pth")
+# As in optimizer.pt and rank_0_optim_states.pt, but not model-optimized.safetensors.
+_OPTIMISER = re.compile(r"(?:^|_)optim(?:izer)?(?:_|\.(?:pt|bin)$|$)")
 
 
 def weight_files(spec: ModelSpec) -> tuple[Path, ...]:
@@ -51,5 +54,5 @@ def _files_in(path: Path) -> list[Path]:
         for file in path.rglob("*")
         if file.is_file()
         and file.suffix != ".log"
-        and not any(part.startswith(".") or "optim" in part for part in file.relative_to(path).parts)
+        and not any(part.startswith(".") or _OPTIMISER.search(part) for part in file.relative_to(path).parts)
     )
