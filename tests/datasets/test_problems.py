@@ -180,12 +180,21 @@ def test_the_users_labels_win_and_rules_fill_the_rest(bank):
     rows = [
         {"problem": "Find the area of the triangle.", "type": "counting_and_probability", "level": "Level 5"},
         {"problem": "Find the area of the hexagon.", "level": "Level ?", "tier": "Primary"},
+        {"problem": "Aya walks 9 km each day at a steady speed. How many minutes does it take her?"},
     ]
-    first, second = bank(rows).problems
+    first, second, third = bank(rows).problems
     assert (first.subject, first.subject_source, first.level) == ("Counting & Probability", "user", 5)
     assert (first.tier, first.tier_source, first.problem_type_source) == ("advanced", "rule", "rule")
     assert (second.subject, second.subject_source, second.level) == ("Geometry", "rule", None)
     assert (second.tier, second.tier_source) == ("primary", "user")
+    assert (third.subject, third.tier, third.tier_source) == ("Prealgebra", None, None)
+
+
+@pytest.mark.parametrize("question", ["Halve 8.", "Take the number 8. " * 20])
+def test_a_copy_of_the_question_is_no_news(bank, caplog, question):
+    caplog.set_level("INFO", "mathmark")
+    (problem,) = bank([{"problem": question, "question": question, "answer": 4}]).problems
+    assert (problem.other_columns, caplog.text) == (None, "")
 
 
 @pytest.mark.parametrize(

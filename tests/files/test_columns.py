@@ -4,14 +4,19 @@ import pytest
 
 from mathmark.errors import InputError
 from mathmark.files.cells import read_count, read_number, read_verdict
-from mathmark.files.columns import FileTable, match_columns
+from mathmark.files.columns import FileTable
+from mathmark.files.resolver import Resolver
 
 ALIASES = {"question": ("problem",), "reference": ("correct answer", "answer"), "marks": ()}
 
 
+def match_columns(headers, chosen):
+    return Resolver("f", headers, [], ALIASES).resolve(chosen, (), ())
+
+
 def test_headers_match_in_any_spelling_and_by_rank():
     headers = ["PROBLEM ", "Answer", "Correct_Answer", "Marks (0-5)"]
-    assert match_columns(headers, ALIASES, {}, "f") == {
+    assert match_columns(headers, {}) == {
         "question": "PROBLEM ",
         "reference": "Correct_Answer",
         "marks": "Marks (0-5)",
@@ -20,7 +25,7 @@ def test_headers_match_in_any_spelling_and_by_rank():
 
 def test_the_users_choice_wins_and_can_leave_a_field_out():
     chosen = {"Answer": "problem", "marks": ""}
-    assert match_columns(["Problem", "answer", "marks"], ALIASES, chosen, "f") == {"reference": "Problem"}
+    assert match_columns(["Problem", "answer", "marks"], chosen) == {"reference": "Problem"}
 
 
 @pytest.mark.parametrize(
@@ -29,7 +34,7 @@ def test_the_users_choice_wins_and_can_leave_a_field_out():
 )
 def test_a_mistaken_choice_lists_what_exists(chosen, message):
     with pytest.raises(InputError, match=message):
-        match_columns(["a"], ALIASES, chosen, "f")
+        match_columns(["a"], chosen)
 
 
 def test_json_keys_may_change_case_or_appear_late(tmp_path):

@@ -6,7 +6,6 @@ from typing import Any, TypeVar
 
 from mathmark.datasets import labels
 from mathmark.datasets.columns.choices import label_of, shown_options
-from mathmark.datasets.columns.contents import message_text, object_in
 from mathmark.datasets.columns.leftovers import Leftovers
 from mathmark.datasets.labels import proofs
 from mathmark.datasets.pictures import Pictures, Shown, may_show_pictures, without_pictures
@@ -15,6 +14,7 @@ from mathmark.datasets.references import has_scattered_boxes, reference_and_solu
 from mathmark.datasets.text import has_diagram, squeezed, standardise, without_diagrams
 from mathmark.errors import InputError
 from mathmark.files.cells import is_blank, read_number, read_text
+from mathmark.files.chats import message_text, object_in
 from mathmark.files.columns import FileTable, Record
 from mathmark.files.nesting import unpacked
 from mathmark.files.notices import Notices
@@ -245,17 +245,15 @@ class ProblemBuilder:
         for field, read in _LABEL_READERS.items():
             if field in record.fields and (label := optional(record, field, read, self._notices)) is not None:
                 found[field], found[f"{field}_source"] = label, "user"
-        if "tier" not in found and self._tier:
-            found.update(tier=self._tier, tier_source="user")
+        # A guessed subject is no ground for a tier: most olympiad problems would pass for school ones.
+        if "tier" not in found and (tier := self._tier or labels.guess_tier(found.get("subject"), found.get("level"))):
+            found.update(tier=tier, tier_source="user" if self._tier else "rule")
         if whole is None:
             return found
         if "subject" not in found:
             found.update(subject=labels.guess_subject(whole), subject_source="rule")
         if "problem_type" not in found:
             found.update(problem_type=labels.guess_problem_type(asked), problem_type_source="rule")
-        if "tier" not in found:
-            tier = labels.guess_tier(found["subject"], found.get("level"), found["problem_type"])
-            found.update(tier=tier, tier_source="rule")
         return found
 
 

@@ -1,4 +1,4 @@
-"""Standardise a problem's text without rewriting its maths."""
+"""Standardise a problem's text without rewriting its maths, and tell what kind of text a cell holds."""
 
 import re
 import unicodedata
@@ -31,6 +31,8 @@ _COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")
 _INNER_SPACES = re.compile(r"(?<=\S)[ \t]+")
 _DIAGRAM = re.compile(r"\[asy\].*?(?:\[/asy\]|\Z)|\\begin\{(asy|tikzpicture)\}.*?(?:\\end\{\1\}|\Z)", re.DOTALL)
 _PICTURE = re.compile(r"\\includegraphics|!\[[^\]\n]{0,200}\]\(")
+_WORD = re.compile(r"(?<![\\\w{])[^\W\d_]{2,}(?=[\s,.?!:;]|$)|[\u3040-\u9fff]{2}")
+_ENDING_CHARACTERS = 60
 
 
 def standardise(text: str) -> str:
@@ -64,3 +66,12 @@ def has_diagram(text: str) -> bool:
 
 def without_diagrams(text: str) -> str:
     return standardise(_DIAGRAM.sub(" ", text)) if has_diagram(text) else text
+
+
+def is_prose(text: str, words: int = 5) -> bool:
+    return len(_WORD.findall(text[:1000])) >= words
+
+
+def ends_on(text: str, answer: str) -> bool:
+    ending = text.rstrip()[-len(answer) - _ENDING_CHARACTERS :]
+    return re.search(rf"(?<![\d.]){re.escape(answer)}(?!\d)", ending) is not None

@@ -1,20 +1,18 @@
-"""Match a file's headers to our field names."""
+"""A table's rows, with their cells under our field names."""
 
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache, partial
+from functools import lru_cache, partial
 from itertools import chain, islice
 from pathlib import Path
 
 from mathmark.errors import InputError
 from mathmark.files.cells import read_text
-from mathmark.files.nesting import cell_at, common_paths
+from mathmark.files.nesting import cell_at
 from mathmark.files.reading import read_rows
-from mathmark.files.rows import Cell, Row, header_keys, listed, name_key
-
-# Field -> the other headers that mean it. The field's own name ranks first unless it is listed.
-Aliases = Mapping[str, Sequence[str]]
+from mathmark.files.resolver import Aliases, Column, Resolver, Rule, by_name
+from mathmark.files.rows import Cell, Row, listed, name_key
 
 _TOP_ROWS = 1000
 _NOT_DATA = re.compile(r"# .*|[-=_*–—` ]{3,}|(?i:(?:grand )?totals?|sum|average|mean|accuracy|overall):?")
@@ -31,46 +29,6 @@ _MAX_FOOTER_CHARACTERS = 80
 
 def expected_headers(aliases: Aliases, chosen: Mapping[str, str]) -> list[str]:
     return [*filter(None, chosen.values()), *aliases, *chain.from_iterable(aliases.values())]
-
-
-def match_columns(
-    headers: Collection[str],
-    aliases: Aliases,
-    chosen: Mapping[str, str],
-    shown_as: str,
-    has_path: Callable[[str], bool] = lambda path: False,
-) -> dict[str, str]:
-    """Field -> header. `chosen` is the user's --column FIELD=HEADER; an empty HEADER leaves a field out."""
-    by_key: dict[str, str] = {}
-    for spelling in (0, 1):
-        for header in headers:
-            by_key.setdefault(header_keys(header)[spelling], header)
-    columns: dict[str, str] = {}
-    for name, header in chosen.items():
-        field = _field_called(name, aliases)
-        is_exact = not header or header in headers or has_path(header)
-        if not is_exact and name_key(header) not in by_key:
-            raise InputError(f"--column {name}={header}: {shown_as} has no such column. It has: {listed(headers)}.")
-        columns[field] = header if is_exact else by_key[name_key(header)]
-    for field in aliases:
-        found = (by_key.get(key) for key in _keys(field, aliases))
-        if field not in columns and (free := [name for name in found if name and name not in columns.values()]):
-            columns[field] = free[0]
-    return {field: header for field, header in columns.items() if header}
-
-
-def _keys(field: str, aliases: Aliases) -> list[str]:
-    names = aliases[field]
-    return [name_key(name) for name in (names if field in names else (field, *names))]
-
-
-def _field_called(name: str, aliases: Aliases) -> str:
-    key = name_key(name)
-    fields = [field for field in aliases if key == name_key(field)]
-    fields += [field for field in aliases if key in _keys(field, aliases)]
-    if not fields:
-        raise InputError(f"--column {name}=...: there is no such field. The fields are {', '.join(aliases)}.")
-    return fields[0]
 
 
 @dataclass(slots=True)
@@ -105,28 +63,28 @@ def _is_footer(record: Record) -> bool:
     return has_word
 
 
-class FileTable:
-    """Rows under our field names. The top rows are read at once, so a caller can look before it streams."""
+class FileTable(Resolver):
+    """The top rows are read at once, so a caller can look before it streams."""
 
     def __init__(
-        self, rows: Callable[[], Iterator[Row]], aliases: Aliases, chosen: Mapping[str, str], name: str
+        self,
+        rows: Callable[[], Iterator[Row]],
+        aliases: Aliases,
+        chosen: Mapping[str, str],
+        name: str,
+        rules: Sequence[Rule] = (),
+        vital: Collection[str] = (),
     ) -> None:
-        self.name = name
         self._rows = rows
-        self._aliases = aliases
         self._rest: Iterator[Row] | None = rows()
         self._top = list(islice(self._rest, _TOP_ROWS))
         if not self._top:
             raise InputError(f"{name} has no rows of data.")
-        self.headers = list(dict.fromkeys(chain.from_iterable(row.cells for row in self._top)))
-        # What lies inside the cells that hold objects.
-        self.paths = common_paths(row.cells for row in self._top)
-        self.columns = match_columns(self.headers, aliases, chosen, name, self._has_path)
-        self.chosen = {_field_called(field, aliases) for field in chosen}
+        headers = list(dict.fromkeys(chain.from_iterable(row.cells for row in self._top)))
+        super().__init__(name, headers, [row.cells for row in self._top if not self.flaw(Record(row, {}))], aliases)
+        self.columns = self.resolve(chosen, rules, vital)
         self._derived: list[tuple[str, Callable[[Record], Cell]]] = []
         self._derived_from: set[str] = set()
-        self._top_reading: object = None
-        self._top_records: list[Record] = []
 
     @classmethod
     def read(
@@ -147,56 +105,32 @@ class FileTable:
     def require(self, field: str) -> None:
         if field not in self.columns:
             raise InputError(
-                f"{self.name} has no {field} column. It has: {listed([*self.headers, *self.paths])}. "
+                f"{self.name} has no {field} column. It has: {listed(self.paths)}. "
                 f"Say which one it is with --column {field}=HEADER."
             )
 
-    def uses(self, path: str) -> bool:
-        used = [*self.columns.values(), *self._derived_from]
-        return path in used or path.startswith(tuple(f"{header}." for header in used))
-
-    def unused(self) -> list[str]:
+    def unused(self) -> list[Column]:
         """The columns, and the values inside objects, that no field uses."""
-        inner = [*self.paths, *self.columns.values()]
-        objects = {path[: dot.start()] for path in inner for dot in re.finditer(r"\.", path)}
-        return [path for path in (*self.headers, *self.paths) if path not in objects and not self.uses(path)]
+        used = [*self.columns.values(), *self._derived_from]
+        objects = {path[: dot.start()] for path in (*self.paths, *used) for dot in re.finditer(r"\.", path)}
+        taken = tuple(f"{path}." for path in used)
+        return [self.column(path) for path in self.paths if path not in objects and not f"{path}.".startswith(taken)]
 
-    def has_or_declines(self, field: str) -> bool:
-        """The field has a column, or the user has said that it should have none."""
-        return field in self.columns or field in self.chosen
-
-    def cells(self, header: str) -> list[Cell]:
-        """A column's cells in the first rows of data. `header` can be a path."""
-        return [cell_at(row.cells, header) or "" for row in self._top_data]
-
-    def filled(self, header: str) -> list[Cell]:
-        return [cell for cell in self.cells(header) if not isinstance(cell, str) or cell.strip()]
-
-    def derive(self, field: str, make: Callable[["Record"], Cell], *headers: str) -> None:
+    def derive(self, field: str, make: Callable[[Record], Cell], *headers: str) -> None:
         """Compute a field from the fields so far and the row's cells under `headers`."""
         self._derived.append((field, make))
         self._derived_from.update(headers)
         if headers:
             self.columns.setdefault(field, headers[0])
 
-    @cached_property
-    def _top_data(self) -> list[Row]:
-        return [record.row for record in self.top()]
-
-    def _has_path(self, path: str) -> bool:
-        return "." in path and any(cell_at(row.cells, path) is not None for row in self._top)
-
     def top(self) -> list[Record]:
         """The first rows of data."""
-        reading = (tuple(self.columns.items()), len(self._derived))
-        if reading != self._top_reading:
-            self._top_records = [record for record in self._records(iter(self._top)) if not self.flaw(record)]
-            self._top_reading = reading
-        return self._top_records
+        return [record for record in self._records(iter(self._top)) if not self.flaw(record)]
 
     def __iter__(self) -> Iterator[Record]:
         rest, self._rest = self._rest, None
-        return self._records(self._rows() if rest is None else chain(self._top, rest))
+        is_at_hand = rest is not None or len(self._top) < _TOP_ROWS
+        return self._records(chain(self._top, rest or ()) if is_at_hand else self._rows())
 
     def flaw(self, record: Record, vital: Collection[str] = ()) -> str | None:
         """Why a row is unusable: it is no data, or a spreadsheet damaged one of its `vital` fields."""
@@ -233,10 +167,11 @@ class FileTable:
 
     def _pairs(self, headers: tuple[str, ...]) -> list[tuple[str, str]]:
         """JSON rows can differ: a key may be spelled in another case, or first appear far down."""
-        if late := [header for header in headers if header not in self.headers]:
-            unmatched = {field: self._aliases[field] for field in self._aliases if field not in self.columns}
-            found = match_columns(late, unmatched, {}, self.name)
-            self.columns |= {field: header for field, header in found.items() if field not in self.chosen}
+        if late := tuple(header for header in headers if header not in self.headers):
+            open_fields = self.aliases.keys() - self.columns.keys() - self.chosen
+            self.columns |= by_name({field: names for field, names in self.aliases.items() if field in open_fields})(
+                late
+            )
         by_key = {name_key(header): header for header in headers}
         return [
             (field, header if header in headers else by_key[name_key(header)])

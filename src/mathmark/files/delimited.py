@@ -3,26 +3,14 @@
 import csv
 import io
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import partial
-from itertools import chain, islice
-from typing import Any
+from itertools import chain, count, islice
 
 from mathmark.files.escapes import unguard
-from mathmark.files.headless import first_data_row, is_data, numbered_names
+from mathmark.files.grids import column_names, find_start, note_damage
 from mathmark.files.notices import Notices
-from mathmark.files.rows import (
-    HEADER_SEARCH_ROWS,
-    MAX_CELL_CHARACTERS,
-    MAX_COLUMNS,
-    Cell,
-    Row,
-    SourceFile,
-    column_names,
-    find_header,
-)
+from mathmark.files.rows import HEADER_SEARCH_ROWS, MAX_LINE_CHARACTERS, Row, SourceFile
 
 _SEPARATORS = ",;\t|"
 # Stands in for the separator of a one-column file, whose commas are text.
@@ -36,163 +24,114 @@ _ERROR_VALUES = frozenset({"#NAME?", "#VALUE!", "#DIV/0!", "#REF!", "#NUM!", "#N
 _THOUSANDS = re.compile(r"\s*[-−]?[1-9]\d{0,2},\d{3}\s*")
 
 
-@dataclass(frozen=True, slots=True)
-class _Layout:
-    separator: str
-    header_index: int
-    spaced: bool
-    decimal_commas: bool
-    # Then `header_index` is that of the first row of data.
-    headless: bool = False
+class Delimited:
+    def __init__(self, source: SourceFile) -> None:
+        csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
+        self._source, self._notices = source, Notices(source.name)
+        with source.text() as stream:
+            top = stream.read(_TOP_CHARACTERS)
+        tops = {separator: _top_rows(top, separator) for separator in _SEPARATORS}
+        separator, self._above, self._is_headless = find_start(tops, source)
+        first, *others = next(iter(tops[separator][self._above :]), None) or [""]
+        self._separator = separator if others else _NO_SEPARATOR
+        self._is_spaced = (
+            not self._is_headless and bool(others) and first[:1] != " " and all(cell[:1] == " " for cell in others)
+        )
+        self._has_decimal_commas = self._separator == ";" and not _DECIMAL_POINT_CELL.search(top)
+        # Spaces after a closing quotation mark are no part of the cell.
+        self._padding = re.compile(rf'(?<!")("(?:"")*) +(?=[{re.escape(self._separator)}\r\n]|\Z)')
+        self.names: list[str] = []
 
+    def rows(self) -> Iterator[Row]:
+        whole_rows: list[list[str]] = []
+        for number, record, _ in self.records():
+            joined, fault, width = "".join(record), None, len(self.names)
+            if not joined.strip():
+                continue
+            if "".join(record[width:]).strip():
+                remedy = 'Put quotes around a cell that holds the separator, as in "1,000".'
+                raise self._source.error(number, f"it has {len(record)} cells and the header has {width}. {remedy}")
+            if len(record) < width:
+                fault = _shift(record, whole_rows, self.names)
+            elif len(whole_rows) < _ROWS_COMPARED:
+                whole_rows.append(record)
+            record = record[:width] + [""] * (width - len(record))
+            self._source.refuse_large(number, record)
+            cells = dict(zip(self.names, map(unguard, record) if "'" in joined else record, strict=True))
+            if self._has_decimal_commas and "," in joined:
+                cells = {name: self._with_point(name, cell, number) for name, cell in cells.items()}
+            row = Row(number, {**cells}, fault=fault)
+            if "#" in joined:
+                row.damaged = {name: "an error" for name, cell in cells.items() if cell in _ERROR_VALUES} or None
+                note_damage(row, self._source, self._notices)
+            yield row
+        self._notices.warn()
 
-def read_delimited(source: SourceFile) -> Iterator[Row]:
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARACTERS + 1))
-    with source.text() as stream:
-        layout = _layout(stream.read(_TOP_CHARACTERS), source)
-    if layout is None:
-        return
-    notices = Notices(source.name)
-    records = _records(source, layout, notices)
-    number, header = next(records, (0, []))
-    # A spreadsheet can save thousands of columns that were only ever formatted.
-    if len(header) > MAX_COLUMNS and not "".join(header[MAX_COLUMNS:]).strip():
-        header = header[: max((place for place, cell in enumerate(header, 1) if cell.strip()), default=1)]
-    source.refuse_wide(number, len(header))
-    if layout.headless:
-        names, records = numbered_names(len(header)), chain([(number, header)], records)
-    else:
-        names = column_names([unguard(cell) for cell in header], number, source)
-    width = len(names)
-    whole_rows: list[list[str]] = []
-    for number, record in records:
-        joined = "".join(record)
-        if not joined or joined.isspace():
-            continue
-        fault = None
-        if len(record) != width:
-            fault = _shift(record, whole_rows, names) if len(record) < width else None
-            record = _fitted(record, width, number, source)
-        elif len(whole_rows) < _ROWS_COMPARED:
-            whole_rows.append(record)
-        if len(joined) > MAX_CELL_CHARACTERS and max(map(len, record)) > MAX_CELL_CHARACTERS:
-            raise source.oversized_cell(number)
-        if "'" in joined:
-            record = [unguard(cell) for cell in record]
-        cells: dict[str, Cell] = dict(zip(names, record, strict=True))
-        if layout.decimal_commas and "," in joined:
-            for name, cell in zip(names, record, strict=True):
-                if _DECIMAL_COMMA.fullmatch(cell):
-                    cells[name] = _with_point(cell, number, notices if source.expects(name) else None)
-        row = Row(number, cells, fault=fault)
-        if "#" in joined and not _ERROR_VALUES.isdisjoint(record):
-            row.damaged = {name: "an error" for name in names if cells[name] in _ERROR_VALUES}
-            notices.add_damage(row, source)
-        yield row
-    notices.warn()
+    def records(self) -> Iterator[tuple[int, list[str], list[str]]]:
+        """Each row's number as a spreadsheet shows it, its cells (none down to the header), and its lines."""
+        taken: list[str] = []
 
+        def taking() -> Iterator[str]:
+            for line in self._source.lines():
+                taken.append(line)
+                yield line
 
-def header_and_dialect(source: SourceFile) -> tuple[int, dict[str, Any]]:
-    """For a reader that passes records on as they are. Without a header, the index is that before the first row."""
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARACTERS + 1))
-    with source.text() as stream:
-        layout = _layout(stream.read(_TOP_CHARACTERS), source)
-    if layout is None:
-        return -1, {}
-    return layout.header_index - layout.headless, {"delimiter": layout.separator, "skipinitialspace": layout.spaced}
-
-
-def _layout(top: str, source: SourceFile) -> _Layout | None:
-    if not top.strip():
-        return None
-    candidates, without_header = [], []
-    for separator in _SEPARATORS:
-        rows: list[list[str]] = []
-        # A wrong separator can make nonsense of the quotes; the rows before that still count.
-        with suppress(csv.Error):
-            rows.extend(islice(csv.reader(io.StringIO(top, newline=""), delimiter=separator), HEADER_SEARCH_ROWS))
-        rank, index = find_header(rows, source)
-        candidates.append((rank, separator, index, rows[index] if rows else []))
-        if found := first_data_row(rows, source):
-            share, first = found
-            without_header.append(((separator == "\t", -first, share), rank[0], separator, first))
-    (known, *_), separator, index, header = max(candidates, key=lambda candidate: candidate[0])
-    # A header that one separator reveals counts for all, even if its names are unknown.
-    if without_header and known <= max(without_header)[1] and (len(header) < 2 or is_data(header)):
-        *_, separator, index = max(without_header)
-        return _Layout(separator, index, False, _has_decimal_commas(separator, top), headless=True)
-    if len(header) < 2:
-        return _Layout(_NO_SEPARATOR, index, spaced=False, decimal_commas=False)
-    return _Layout(
-        separator,
-        index,
-        spaced=not header[0].startswith(" ") and all(cell.startswith(" ") for cell in header[1:]),
-        decimal_commas=_has_decimal_commas(separator, top),
-    )
-
-
-def _has_decimal_commas(separator: str, top: str) -> bool:
-    return separator == ";" and not _DECIMAL_POINT_CELL.search(top)
-
-
-def _records(source: SourceFile, layout: _Layout, notices: Notices) -> Iterator[tuple[int, list[str]]]:
-    """The header and the records below it, numbered as a spreadsheet would show them."""
-    parse = partial(csv.reader, delimiter=layout.separator, skipinitialspace=layout.spaced, strict=True)
-    padding = re.compile(rf'(?<!")("(?:"")*) +(?=[{re.escape(layout.separator)}\r\n]|\Z)')
-    number, width = layout.header_index + 1, 0
-    record_lines: list[str] = []
-
-    def noted(lines: Iterator[str]) -> Iterator[str]:
-        for line in lines:
-            # Spaces after a closing quotation mark are no part of the cell.
-            record_lines.append(padding.sub(r"\1", line) if '" ' in line else line)
-            yield record_lines[-1]
-
-    with source.text() as stream:
-        lines = noted(source.lines(stream))
-        reader = parse(lines)
-        try:
-            list(islice(csv.reader(lines, delimiter=layout.separator), layout.header_index))
-            while True:
-                record_lines.clear()
-                try:
-                    record = next(reader, None)
-                except csv.Error as error:
-                    if "expected after" not in str(error):
-                        raise
-                    record = _with_closing_quote(record_lines, lines, parse, layout.separator, width)
-                    notices.add("a cell lacked its closing quotation mark, and was ended at the next cell.", number)
+        lines = taking()
+        titles, table = csv.reader(lines, delimiter=self._separator), self._parse(lines)
+        for number in count(1):
+            taken.clear()
+            try:
+                record = next(table if number > self._above else titles, None)
+            except csv.Error as error:
+                record = self._with_closing_quote(taken, lines) if "expected after" in str(error) else None
                 if record is None:
-                    return
-                yield number, record
-                number, width = number + 1, width or len(record)
-        except csv.Error as error:
-            if "field limit" in str(error):
-                raise source.oversized_cell(number) from None
-            raise source.error(
-                number,
-                "a cell opens with a quotation mark that does not close at its end. Put the whole cell in "
-                'quotes and double those inside it (""), or save the file from a spreadsheet.',
-            ) from None
+                    raise self._source.error(
+                        number,
+                        "a cell opens with a quotation mark that does not close at its end. Put the whole cell in "
+                        'quotes and double those inside it (""), or save the file from a spreadsheet.',
+                    ) from None
+                self._notices.add("a cell lacked its closing quotation mark, and was ended at the next cell.", number)
+            if record is None:
+                return
+            if number == self._above + 1:
+                self.names = column_names(list(map(unguard, record)), number, self._source, is_data=self._is_headless)
+            yield number, record if number + self._is_headless > self._above + 1 else [], taken
+
+    def _parse(self, lines: Iterable[str]) -> Iterator[list[str]]:
+        unpadded = (self._padding.sub(r"\1", line) if '" ' in line else line for line in lines)
+        return csv.reader(unpadded, delimiter=self._separator, skipinitialspace=self._is_spaced, strict=True)
+
+    def _with_closing_quote(self, so_far: list[str], rest: Iterator[str]) -> list[str] | None:
+        """The record whose open cell runs into the opening quote of the next, if only one reading fits the header."""
+        *above, line = so_far
+        width = len(self.names)
+        for opening in islice(re.finditer(f'{re.escape(self._separator)}"', line), min(width, _QUOTES_TRIED)):
+            before, after = line[: opening.start()], line[opening.start() + 1 :]
+            with suppress(csv.Error):
+                left = next(self._parse([*above, f'{before}"']))
+                # With as many cells before the quote, the line could be a row of its own.
+                is_own_row = above and before.count(self._separator) >= len(left) - 1
+                with suppress(csv.Error):
+                    if not is_own_row and len(record := left + next(self._parse(chain([after], rest)))) == width:
+                        return record
+                break
+        return None
+
+    def _with_point(self, name: str, cell: str, number: int) -> str:
+        if not _DECIMAL_COMMA.fullmatch(cell):
+            return cell
+        if _THOUSANDS.fullmatch(cell):
+            result, message = cell, "the comma could mark decimals or thousands, so the cell was left as it is."
+        else:
+            result = cell.replace(",", ".")
+            message = "a comma between digits was read as a decimal point. Write a list with a space: 1, 2."
+        if self._source.expects(name):
+            self._notices.add(message, number, cell)
+        return result
 
 
-def _with_closing_quote(
-    so_far: list[str], rest: Iterator[str], parse: Callable[..., Iterator[list[str]]], separator: str, width: int
-) -> list[str]:
-    """The record whose open cell runs into the opening quote of the next, if only one reading fits the header."""
-    *above, line = so_far
-    for opening in islice(re.finditer(f'{re.escape(separator)}"', line), min(width, _QUOTES_TRIED)):
-        before, after = line[: opening.start()], line[opening.start() + 1 :]
-        try:
-            left = next(parse([*above, f'{before}"']))
-        except csv.Error:
-            continue
-        # With as many cells before the quote, the line could be a row of its own.
-        is_own_row = above and before.count(separator) >= len(left) - 1
-        if not is_own_row and len(record := left + next(parse(chain([after], rest)))) == width:
-            return record
-        break
-    raise csv.Error
+def _top_rows(top: str, separator: str) -> list[list[str]]:
+    return list(islice(csv.reader(io.StringIO(top, newline=""), delimiter=separator), HEADER_SEARCH_ROWS))
 
 
 def _shift(record: list[str], whole_rows: list[list[str]], names: list[str]) -> str | None:
@@ -206,24 +145,3 @@ def _shift(record: list[str], whole_rows: list[list[str]], names: list[str]) -> 
                 f"{names[place]!r} and not {names[place + missing]!r}. Check its separators and quotation marks"
             )
     return None
-
-
-def _fitted(record: list[str], width: int, number: int, source: SourceFile) -> list[str]:
-    if any(cell.strip() for cell in record[width:]):
-        raise source.error(
-            number,
-            f"it has {len(record)} cells and the header has {width}. "
-            'Put quotes around a cell that holds the separator, as in "1,000".',
-        )
-    return record[:width] + [""] * (width - len(record))
-
-
-def _with_point(cell: str, number: int, notices: Notices | None) -> str:
-    if _THOUSANDS.fullmatch(cell):
-        result, message = cell, "the comma could mark decimals or thousands, so the cell was left as it is."
-    else:
-        result = cell.replace(",", ".")
-        message = "a comma between digits was read as a decimal point. Write a list with a space: 1, 2."
-    if notices:
-        notices.add(message, number, cell)
-    return result

@@ -1,12 +1,14 @@
 """The files that a source may refer to."""
 
+import glob
 import os
 import stat
-from itertools import takewhile
+from itertools import islice, takewhile
 from pathlib import Path
 
 MAX_MEMBER_BYTES = 50_000_000
 LEVELS_ABOVE = 4
+ANYWHERE = "**/"
 _DEFINITIONS = (".tex", ".sty", ".cls", ".def", ".qmd", ".md")
 
 
@@ -19,7 +21,11 @@ class Folder:
         self.found: dict[str, Path] = {}
 
     def find(self, name: str) -> Path | None:
-        return self._first(name, name, self._roots, self._roots)
+        """ANYWHERE in front of a name finds it in any folder below, if only one has it."""
+        if not name.startswith(ANYWHERE):
+            return self._first(name, name, self._roots, self._roots)
+        matches = list(islice(self._own.rglob(glob.escape(Path(name).name)), 2))
+        return self._first(name, str(matches[0]), [self._own], self._roots) if len(matches) == 1 else None
 
     def find_above(self, name: str) -> Path | None:
         """A file of definitions that a course keeps above its papers, short of any folder that all users share."""

@@ -64,7 +64,3 @@ def common_paths(rows: Iterable[Mapping[str, Any]], prefix: str = "", depth: int
         if len(keys) <= _MAX_KEYS:
             paths += [*(f"{parent}{key}" for key in keys), *common_paths(own, parent, depth - 1)]
     return paths
-
-
-def last_name(path: str) -> str:
-    return path.rpartition(".")[2]

@@ -1,37 +1,18 @@
 """The one place where a table on disk becomes rows of text."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from mathmark.errors import InputError
-from mathmark.files.delimited import read_delimited
+from mathmark.files.delimited import Delimited
 from mathmark.files.rows import MAX_FILE_BYTES, Row, SourceFile, name_key
-from mathmark.files.structured import opens_as_json, read_arrow, read_json, read_parquet
+from mathmark.files.structured import opens_as_json, read_columnar, read_json
 
-
-def _read_workbook(source: SourceFile) -> Iterator[Row]:
-    from mathmark.files.workbooks import read_workbook
-
-    return read_workbook(source)
-
-
-_SPREADSHEET_READERS: dict[str, Callable[[SourceFile], Iterator[Row]]] = {
-    ".csv": read_delimited,
-    ".tsv": read_delimited,
-    ".txt": read_delimited,
-    ".xlsx": _read_workbook,
-    ".xlsm": _read_workbook,
-}
-_READERS = {
-    ".jsonl": read_json,
-    ".ndjson": read_json,
-    ".json": read_json,
-    ".parquet": read_parquet,
-    ".arrow": read_arrow,
-    ".feather": read_arrow,
-    **_SPREADSHEET_READERS,
-}
-SPREADSHEET_SUFFIXES = frozenset(_SPREADSHEET_READERS)
+JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
+_COLUMNAR = (".parquet", ".arrow", ".feather")
+_DELIMITED = (".csv", ".tsv", ".txt")
+_WORKBOOKS = (".xlsx", ".xlsm")
+SPREADSHEET_SUFFIXES = (*_DELIMITED, *_WORKBOOKS)
 
 
 def read_rows(
@@ -50,15 +31,21 @@ def read_rows(
     keys = frozenset(map(name_key, expected))
     source = SourceFile(Path(path).expanduser(), shown_as or str(path), keys, encoding, sheet)
     require_file(source)
-    reader = _READERS.get(source.path.suffix.lower())
-    if reader in (None, read_delimited) and opens_as_json(source):
-        reader = read_json
-    if reader is None:
-        raise InputError(
-            f"{source.name}: the name does not end in a table format that mathmark reads. "
-            f"Save it as one of {', '.join(_READERS)}."
-        )
-    return reader(source)
+    suffix = source.path.suffix.lower()
+    if suffix in _WORKBOOKS:
+        from mathmark.files.workbooks import read_workbook
+
+        return read_workbook(source)
+    if suffix in _COLUMNAR:
+        return read_columnar(source)
+    if suffix in JSON_SUFFIXES or opens_as_json(source):
+        return read_json(source)
+    if suffix in _DELIMITED:
+        return Delimited(source).rows()
+    raise InputError(
+        f"{source.name}: the name does not end in a table format that mathmark reads. "
+        f"Save it as one of {', '.join([*JSON_SUFFIXES, *_COLUMNAR, *SPREADSHEET_SUFFIXES])}."
+    )
 
 
 def require_file(source: SourceFile) -> None:

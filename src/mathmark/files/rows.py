@@ -1,10 +1,9 @@
-"""What every format's reader yields, the limits that they share, and how a header is recognised."""
+"""What every format's reader yields, and the limits that they share."""
 
 import codecs
-import logging
 import re
 import unicodedata
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sized
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache, partial
@@ -12,8 +11,7 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from mathmark.errors import InputError
-
-logger = logging.getLogger(__name__)
+from mathmark.files.notices import logger
 
 MAX_FILE_BYTES = 20_000_000_000
 # For formats that are held in memory whole: JSON, unpacked xlsx, exams.
@@ -69,14 +67,12 @@ class SourceFile:
     def error(self, number: int, problem: str) -> InputError:
         return InputError(f"{self.name}, row {number}: {problem}")
 
-    def oversized_cell(self, number: int) -> InputError:
-        return self.error(number, f"a cell is over the limit of {MAX_CELL_CHARACTERS:,} characters.")
-
-    def refuse_wide(self, number: int, columns: int) -> None:
-        if columns > MAX_COLUMNS:
-            raise self.error(
-                number, f"it has {columns:,} columns, and the limit is {MAX_COLUMNS:,}. Give each problem its own row."
-            )
+    def refuse_large(self, number: int, cells: Collection[Sized]) -> None:
+        if len(cells) > MAX_COLUMNS:
+            remedy = "Give each problem its own row."
+            raise self.error(number, f"it has {len(cells):,} columns, and the limit is {MAX_COLUMNS:,}. {remedy}")
+        if max(map(len, cells), default=0) > MAX_CELL_CHARACTERS:
+            raise self.error(number, f"a cell is over the limit of {MAX_CELL_CHARACTERS:,} characters.")
 
     def refuse_past(self, limit: int, size: int, remedy: str = "Split the file.") -> None:
         if size > limit:
@@ -100,36 +96,12 @@ class SourceFile:
                 "with --encoding (Excel on Windows writes cp1252, or utf-16 for 'Unicode Text')."
             ) from None
 
-    def lines(self, stream: TextIO) -> Iterator[str]:
-        for number, line in enumerate(iter(partial(stream.readline, MAX_LINE_CHARACTERS + 1), ""), 1):
-            if len(line) > MAX_LINE_CHARACTERS:
-                raise InputError(f"{self.name}, line {number} is over the limit of {MAX_LINE_CHARACTERS:,} characters.")
-            yield line
-
-
-def find_header(top_rows: Sequence[Sequence[str]], source: SourceFile) -> tuple[tuple[int, ...], int]:
-    """The rank and the index of the likeliest header. Ranks compare across separators and sheets."""
-
-    def rank(index: int) -> tuple[int, ...]:
-        names = [cell for cell in top_rows[index] if cell.strip()]
-        if known := source.likeness(names):
-            return known, len(names), -index
-        # With no name to go by, a title is told from a header by having one cell.
-        return 0, min(len(names), 2 if source.expected else 1), -index, len(names)
-
-    return max(((rank(index), index) for index in range(len(top_rows))), default=((0, 0), 0))
-
-
-def column_names(header: Sequence[str], number: int, source: SourceFile) -> list[str]:
-    """A distinct name for each column."""
-    source.refuse_wide(number, len(header))
-    names: dict[str, None] = {}
-    for position, cell in enumerate(header, 1):
-        name = cell.strip()
-        if name in names and source.expects(name):
-            raise source.error(number, f"two columns are called {name!r}. Rename one of them.")
-        names[name if name and name not in names else f"{name} column {position}".lstrip()] = None
-    return list(names)
+    def lines(self) -> Iterator[str]:
+        with self.text() as stream:
+            for number, line in enumerate(iter(partial(stream.readline, MAX_LINE_CHARACTERS + 1), ""), 1):
+                if len(line) > MAX_LINE_CHARACTERS:
+                    raise self.error(number, f"the line is over the limit of {MAX_LINE_CHARACTERS:,} characters.")
+                yield line
 
 
 def choose_table(likeness: Mapping[str, int], kind: str, source: SourceFile) -> str:

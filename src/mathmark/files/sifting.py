@@ -1,27 +1,25 @@
 """Stream a file's rows past a test, and write those that pass exactly as they were."""
 
-import csv
 import gzip
 import json
+import os
 import zlib
 from codecs import BOM_UTF8
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import ExitStack
-from itertools import count
+from itertools import count, zip_longest
 from pathlib import Path
 from typing import IO, Any
 
 from mathmark.errors import InputError
 from mathmark.files.atomic import output_file
-from mathmark.files.delimited import header_and_dialect
-from mathmark.files.reading import require_file
+from mathmark.files.delimited import Delimited
+from mathmark.files.reading import JSON_SUFFIXES, require_file
 from mathmark.files.rows import MAX_DOCUMENT_BYTES, MAX_LINE_CHARACTERS, SourceFile
-from mathmark.files.structured import opens_as_json
+from mathmark.files.structured import batches, opens_as_json
 
 # Given a row's number, as `read_rows` counts them, and its content, says whether it stays.
 Keeps = Callable[[int, Any], bool]
-
-_PARQUET_ROWS = 512
 
 
 def sift(source: SourceFile, out: Path | None, keeps: Keeps, check: Callable[[Path], None] | None = None) -> None:
@@ -49,7 +47,7 @@ def _format_of(source: SourceFile) -> Callable[[SourceFile, Path | None, Keeps],
         return _sift_delimited
     if ending in (".jsonl.gz", ".json.gz"):
         return _sift_lines
-    if ending in (".json", ".jsonl", ".ndjson") or opens_as_json(source):
+    if ending in JSON_SUFFIXES or opens_as_json(source):
         with source.text() as stream:
             return _sift_array if stream.read(1000).lstrip().startswith("[") else _sift_lines
     raise InputError(f"{source.name}: save the file as .jsonl, .jsonl.gz, .json, .parquet, .csv or .tsv.")
@@ -87,43 +85,25 @@ def _sift_array(source: SourceFile, out: Path | None, keeps: Keeps) -> None:
 
 
 def _sift_parquet(source: SourceFile, out: Path | None, keeps: Keeps) -> None:
-    import pyarrow as pa
     import pyarrow.parquet as pq
 
-    try:
-        with ExitStack() as stack:
-            file = stack.enter_context(pq.ParquetFile(source.path, buffer_size=1 << 20, pre_buffer=False))
-            clean = stack.enter_context(pq.ParquetWriter(out, file.schema_arrow, compression="zstd")) if out else None
-            numbers = count(1)
-            for batch in file.iter_batches(_PARQUET_ROWS, use_threads=False):
-                kept = batch.filter([keeps(next(numbers), row) for row in batch.to_pylist()])
-                if clean:
-                    clean.write_batch(kept)
-    except pa.ArrowException as error:
-        raise InputError(f"{source.name} is not readable Parquet ({error}). Fetch or write it again.") from None
+    numbers, clean = count(1), None
+    with ExitStack() as stack:
+        for batch in batches(source):
+            kept = batch.filter([keeps(next(numbers), row) for row in batch.to_pylist()])
+            if out:
+                clean = clean or stack.enter_context(pq.ParquetWriter(out, batch.schema, compression="zstd"))
+                clean.write_batch(kept)
+    if out and not clean:
+        pq.write_table(pq.read_table(source.path), out)
 
 
 def _sift_delimited(source: SourceFile, out: Path | None, keeps: Keeps) -> None:
-    header_index, dialect = header_and_dialect(source)
-    taken: list[str] = []
-    with ExitStack() as stack:
-        # Bytes that cannot be decoded, and a byte-order mark, pass through.
-        as_is: dict[str, Any] = {"encoding": source.encoding, "errors": "surrogateescape", "newline": ""}
-        lines = stack.enter_context(source.path.open(**as_is))
-        clean = stack.enter_context(out.open("w", **as_is)) if out else None
-
-        def noting() -> Iterator[str]:
-            for line in source.lines(lines):
-                taken.append(line)
-                yield line.removeprefix("\ufeff")
-
-        number, names = 0, list[str]()
-        try:
-            for number, cells in enumerate(csv.reader(noting(), strict=True, **dialect), 1):
-                names = cells if number == header_index + 1 else names
-                row = [{names[at] if at < len(names) else f"column {at + 1}": cell} for at, cell in enumerate(cells)]
-                if (number <= header_index + 1 or not any(cells) or keeps(number, row)) and clean:
-                    clean.writelines(taken)
-                taken.clear()
-        except csv.Error as error:
-            raise source.error(number + 1, f"{error}. Check its quotation marks.") from None
+    table = Delimited(source)
+    with source.path.open("rb") as stream:
+        encoding = "utf-8-sig" if stream.read(3) == BOM_UTF8 else source.encoding
+    with (out or Path(os.devnull)).open("w", encoding=encoding, newline="") as clean:
+        for number, cells, lines in table.records():
+            row = [{name: cell} for name, cell in zip_longest(table.names, cells, fillvalue="") if cell]
+            if not row or keeps(number, row):
+                clean.writelines(lines)

@@ -4,19 +4,14 @@ import json
 import re
 from collections.abc import Iterator
 from decimal import Decimal
-from itertools import chain, islice
+from itertools import chain, islice, tee
 from typing import Any
 
 from mathmark.errors import InputError
-from mathmark.files.rows import (
-    HEADER_SEARCH_ROWS,
-    MAX_CELL_CHARACTERS,
-    MAX_DOCUMENT_BYTES,
-    Cell,
-    Row,
-    SourceFile,
-    choose_table,
-)
+from mathmark.files.rows import HEADER_SEARCH_ROWS, MAX_DOCUMENT_BYTES, Cell, Row, SourceFile, choose_table
+
+# Each with its number.
+Records = Iterator[tuple[int, Any]]
 
 # Numbers stay as they were spelled, and NaN is how pandas writes a missing value.
 DECODER = json.JSONDecoder(
@@ -24,7 +19,7 @@ DECODER = json.JSONDecoder(
 )
 _JSON_OPENING = re.compile(rb'(?:\xef\xbb\xbf)?\s*(?:\[\s*)?\{\s*"[^"\n]*"\s*:')
 _PICTURE_OPENINGS = (b"\x89PNG", b"\xff\xd8\xff", b"GIF8", b"RIFF")
-_BATCH_ROWS = 1024
+_BATCH_ROWS = 512
 _TABLE_SEARCH_DEPTH = 3
 _KEYS_COMPARED = 2000
 
@@ -32,29 +27,35 @@ _KEYS_COMPARED = 2000
 def read_json(source: SourceFile) -> Iterator[Row]:
     """One row a line, or one document: the content decides, since both get either suffix."""
     with source.text() as stream:
-        top = list(islice((line for line in iter(lambda: stream.readline(2**20), "") if line.strip()), 2))
-    if not top:
-        return iter(())
-    first, second = top[0].strip(), "".join(top[1:]).strip()
+        top = filter(None, map(str.strip, iter(lambda: stream.readline(2**20), "")))
+        first, second = next(top, ""), next(top, "")
     named_lines = source.path.suffix.lower() != ".json" and first != "{"
-    if first.startswith("{") and (named_lines or (first.endswith("}") and second.startswith("{"))):
-        return _out_of_their_ids(_read_lines(source), source)
-    return _out_of_their_ids(_read_document(source), source)
-
-
-def _out_of_their_ids(rows: Iterator[Row], source: SourceFile) -> Iterator[Row]:
-    """Rows such as {"p1": {...}} and {"p2": "a reply"}, whose only key differs and so is no column."""
-    top = []
-    for row in islice(rows, _KEYS_COMPARED):
-        top.append(row)
-        if len(row.cells) != 1 or source.likeness(row.cells) or not source.expected:
-            break
+    records: Records
+    if not first or (first.startswith("{") and (named_lines or (first.endswith("}") and second.startswith("{")))):
+        records = ((n, parse_json(line.strip(), source, n)) for n, line in enumerate(source.lines(), 1) if line.strip())
     else:
-        if len({key for row in top for key in row.cells}) > 1:
-            for row in chain(top, rows):
-                yield from (as_row(_keyed_row(key, cell), row.number, source) for key, cell in row.cells.items())
-            return
-    yield from chain(top, rows)
+        records = enumerate(_records(read_document(source, "Save it as JSONL, one row a line."), source), 1)
+    records, are_keyed = _peek_for_ids(records, source)
+    for number, record in records:
+        for each in _keyed_rows(record) if are_keyed and isinstance(record, dict) else [record]:
+            yield as_row(each, number, source)
+
+
+def _peek_for_ids(records: Records, source: SourceFile) -> tuple[Records, bool]:
+    """In rows such as {"p1": {...}} and {"p2": "a reply"}, the only key differs and so is no column."""
+    records, ahead = tee(records)
+    keys: set[str] = set()
+    for _, record in islice(ahead, _KEYS_COMPARED):
+        if not (source.expected and isinstance(record, dict) and len(record) == 1) or source.likeness(record):
+            return records, False
+        keys.update(record)
+    return records, len(keys) > 1
+
+
+def read_document(source: SourceFile, remedy_if_large: str) -> Any:
+    source.refuse_past(MAX_DOCUMENT_BYTES, source.path.stat().st_size, remedy_if_large)
+    with source.text() as stream:
+        return parse_json(stream.read(), source)
 
 
 def opens_as_json(source: SourceFile) -> bool:
@@ -78,12 +79,10 @@ def parse_json(text: str, source: SourceFile, first_line: int = 1) -> Any:
 def as_row(record: Any, number: int, source: SourceFile) -> Row:
     if not isinstance(record, dict):
         raise source.error(number, 'a row must be an object, such as {"question": "...", "answer": "..."}.')
-    source.refuse_wide(number, len(record))
     for name, value in record.items():
         if type(value) is not str or not value.isascii():
-            value = record[name] = as_cell(value)
-        if len(value) > MAX_CELL_CHARACTERS:
-            raise source.oversized_cell(number)
+            record[name] = as_cell(value)
+    source.refuse_large(number, record.values())
     return Row(number, record)
 
 
@@ -104,125 +103,79 @@ def as_cell(value: Any) -> Cell:
     return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
 
 
-def _read_lines(source: SourceFile) -> Iterator[Row]:
-    with source.text() as stream:
-        for number, line in enumerate(source.lines(stream), 1):
-            if line := line.strip():
-                yield as_row(parse_json(line, source, number), number, source)
-
-
-def _read_document(source: SourceFile) -> Iterator[Row]:
-    source.refuse_past(MAX_DOCUMENT_BYTES, source.path.stat().st_size, "Save it as JSONL, one row a line.")
-    with source.text() as stream:
-        document = parse_json(stream.read(), source)
-    records = _records(document, source) if isinstance(document, dict) else document
-    if not isinstance(records, list):
-        raise InputError(f"{source.name} holds no rows: expected a JSON array of objects.")
-    for number, record in enumerate(records, 1):
-        yield as_row(record, number, source)
-
-
-def _records(document: dict[str, Any], source: SourceFile) -> list[Any]:
-    """The rows of a JSON object: under a key, keyed by id, stored by column, or the object itself."""
-    if _is_numbered(document):
-        # Their own lists, such as a prompt's messages, are no tables.
+def _records(document: Any, source: SourceFile) -> list[Any]:
+    """The rows of a document: an array, or in an object under a key, keyed by id, stored by column, or that itself."""
+    if not isinstance(document, dict):
+        return document if isinstance(document, list) else [document]
+    values, own_likeness = list(document.values()), source.likeness(document)
+    # As pandas writes a table, every column has the same row numbers.
+    is_by_column = own_likeness and len(values) > 1 and all(map(_is_numbered, values))
+    tables = {} if is_by_column else dict(_tables(document, _TABLE_SEARCH_DEPTH))
+    likeness = {key: source.likeness(set(chain(*rows[:HEADER_SEARCH_ROWS]))) for key, rows in tables.items()}
+    if tables and ("" in tables or source.sheet is not None or max(likeness.values()) >= own_likeness):
+        return tables.get("") or tables[choose_table(likeness, "key", source)]
+    are_objects = bool(values) and all(isinstance(value, dict) for value in values)
+    # Unlike the names of columns, the ids of replies all hold a number.
+    if not own_likeness and (are_objects or all(re.search(r"\d", key) for key in document)):
         return _keyed_rows(document)
-    tables = {} if _is_by_column(document) else dict(_tables(document, _TABLE_SEARCH_DEPTH))
-    likeness = {
-        key: source.likeness(set(chain.from_iterable(rows[:HEADER_SEARCH_ROWS]))) for key, rows in tables.items()
-    }
-    own_likeness = source.likeness(document)
-    if tables and (source.sheet is not None or max(likeness.values()) >= own_likeness):
-        return tables[choose_table(likeness, "key", source)]
-    values = list(document.values())
-    # Replies under their ids, which unlike the names of columns all hold a number.
-    if not own_likeness and all(re.search(r"\d", key) and not isinstance(document[key], dict) for key in document):
-        return [_keyed_row(key, value) for key, value in document.items()]
-    if all(isinstance(value, list) for value in values) and len({len(value) for value in values}) == 1:
+    if are_objects:
+        return [{name: column.get(key) for name, column in document.items()} for key in values[0]]
+    if all(isinstance(value, list) for value in values) and len(set(map(len, values))) == 1:
         return [dict(zip(document, cells, strict=True)) for cells in zip(*values, strict=True)]
-    if values and all(isinstance(value, dict) for value in values):
-        if own_likeness:
-            return [{name: column.get(key) for name, column in document.items()} for key in values[0]]
-        return _keyed_rows(document)
     return [document]
 
 
-def _is_by_column(document: dict[str, Any]) -> bool:
-    """As pandas writes a table: every column has the same row numbers."""
-    keys = {tuple(column) if isinstance(column, dict) else None for column in document.values()}
-    return len(document) > 1 and len(keys) == 1 and all(each and each[0].isdecimal() for each in keys)
+def _is_numbered(value: Any) -> bool:
+    return isinstance(value, dict) and bool(value) and all(map(str.isdecimal, value))
 
 
 def _keyed_rows(records: dict[str, Any]) -> list[Any]:
-    return [_keyed_row(key, record) for key, record in records.items() if isinstance(record, dict)]
+    return [{"id": key, **(each if isinstance(each, dict) else {"value": each})} for key, each in records.items()]
 
 
-def _keyed_row(key: str, record: Any) -> dict[str, Any]:
-    return {"id": key, **(record if isinstance(record, dict) else {"value": record})}
+def _tables(value: Any, depth: int, path: str = "") -> Iterator[tuple[str, list[Any]]]:
+    """Lists of objects, and objects under the keys 0, 1, 2..., perhaps with a remark among them."""
+    if value and isinstance(value, list) and all(isinstance(item, dict) for item in value[:HEADER_SEARCH_ROWS]):
+        yield path, value
+    elif isinstance(value, dict):
+        if _is_numbered(objects := {key: each for key, each in value.items() if isinstance(each, dict)}):
+            yield path, _keyed_rows(objects)
+        elif depth:
+            for key, each in value.items():
+                yield from _tables(each, depth - 1, f"{path}.{key}" if path else key)
 
 
-def _is_numbered(records: dict[str, Any]) -> bool:
-    """Rows under the keys 0, 1, 2..., perhaps with a remark among them."""
-    keys = [key for key, record in records.items() if isinstance(record, dict)]
-    return bool(keys) and all(map(str.isdecimal, keys))
+def read_columnar(source: SourceFile) -> Iterator[Row]:
+    for number, record in enumerate(chain.from_iterable(map(_values, batches(source))), 1):
+        yield as_row(record, number, source)
 
 
-def _tables(document: dict[str, Any], depth: int, prefix: str = "") -> Iterator[tuple[str, list[Any]]]:
-    for key, value in document.items():
-        if isinstance(value, list) and value:
-            if all(isinstance(item, dict) for item in value[:HEADER_SEARCH_ROWS]):
-                yield prefix + key, value
-        elif isinstance(value, dict) and _is_numbered(value):
-            yield prefix + key, _keyed_rows(value)
-        elif isinstance(value, dict) and depth > 1:
-            yield from _tables(value, depth - 1, f"{prefix}{key}.")
-
-
-def read_parquet(source: SourceFile) -> Iterator[Row]:
+def batches(source: SourceFile) -> Iterator[Any]:
+    """Of Parquet, or of Arrow: a stream, as the `datasets` library saves it, or a file, which Feather is too."""
+    import pyarrow as pa
     import pyarrow.parquet as pq
 
-    def batches() -> Iterator[Any]:
-        with pq.ParquetFile(source.path, buffer_size=2**20, pre_buffer=False) as file:
-            yield from file.iter_batches(_BATCH_ROWS, use_threads=False)
-
-    return _batch_rows(batches(), "Parquet", source)
-
-
-def read_arrow(source: SourceFile) -> Iterator[Row]:
-    """A stream, as the `datasets` library saves it, or a file, which Feather is too."""
-    import pyarrow as pa
-
-    def batches() -> Iterator[Any]:
+    kind = "Parquet" if source.path.suffix.lower() == ".parquet" else "Arrow"
+    try:
         with pa.OSFile(str(source.path)) as stream:
-            if stream.read_at(6, 0) == b"ARROW1":
-                file = pa.ipc.open_file(stream)
-                whole = map(file.get_batch, range(file.num_record_batches))
+            if kind == "Parquet":
+                file = pq.ParquetFile(stream, buffer_size=2**20, pre_buffer=False)
+                whole = file.iter_batches(_BATCH_ROWS, use_threads=False)
+            elif stream.read_at(6, 0) == b"ARROW1":
+                whole = map((file := pa.ipc.open_file(stream)).get_batch, range(file.num_record_batches))
             else:
                 stream.seek(0)
                 whole = pa.ipc.open_stream(stream)
             for batch in whole:
                 batch.validate(full=True)
                 yield from (batch.slice(start, _BATCH_ROWS) for start in range(0, len(batch), _BATCH_ROWS))
-
-    return _batch_rows(batches(), "Arrow", source)
-
-
-def _batch_rows(batches: Iterator[Any], kind: str, source: SourceFile) -> Iterator[Row]:
-    import pyarrow as pa
-
-    number = 0
-    try:
-        for batch in batches:
-            # Arrow spells a 32-bit 0.1 as 0.1; Python would widen it to 0.10000000149.
-            columns = [
-                (column.cast(pa.string()).cast(pa.float64()) if column.type == pa.float32() else column)
-                for column in batch.columns
-            ]
-            names = batch.schema.names
-            for values in zip(*(column.to_pylist() for column in columns), strict=True):
-                number += 1
-                yield as_row(dict(zip(names, values, strict=True)), number, source)
     except (pa.ArrowException, OSError) as error:
-        raise InputError(
-            f"{source.name} is not a readable {kind} file ({error}). Export or download it again."
-        ) from None
+        remedy = "Export or download it again."
+        raise InputError(f"{source.name} is not a readable {kind} file ({error}). {remedy}") from None
+
+
+def _values(batch: Any) -> Iterator[dict[str, Any]]:
+    # Arrow spells a 32-bit 0.1 as 0.1; Python would widen it to 0.10000000149.
+    columns = (each.cast("string").cast("float64") if each.type == "float32" else each for each in batch.columns)
+    names = batch.schema.names
+    return (dict(zip(names, row, strict=True)) for row in zip(*(each.to_pylist() for each in columns), strict=True))

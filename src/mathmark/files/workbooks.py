@@ -3,48 +3,27 @@
 import re
 import warnings
 import zipfile
-import zlib
 from collections.abc import Iterator
 from contextlib import closing
 from datetime import date, datetime, time, timedelta
 from decimal import ROUND_HALF_UP, Context, Decimal
 from fractions import Fraction
-from itertools import takewhile
+from itertools import chain, repeat, takewhile
 from typing import Any
 
 import openpyxl
 
 from mathmark.errors import InputError
 from mathmark.files.escapes import continued_column, unescape_xml
-from mathmark.files.headless import first_data_row, numbered_names
+from mathmark.files.grids import Grid, column_names, find_header, find_start, note_damage
 from mathmark.files.notices import Notices
-from mathmark.files.rows import (
-    HEADER_SEARCH_ROWS,
-    MAX_CELL_CHARACTERS,
-    MAX_DOCUMENT_BYTES,
-    Row,
-    SourceFile,
-    choose_table,
-    column_names,
-    find_header,
-)
+from mathmark.files.rows import HEADER_SEARCH_ROWS, MAX_DOCUMENT_BYTES, Row, SourceFile, choose_table
 from mathmark.files.sheet_cells import UNCALCULATED, floating_pictures, numbered_rows
 
 _ANSWER_HEADER = re.compile(r"answer|reference|solution|result", re.IGNORECASE)
+_FIXED_PLACES = re.compile(r"[^%/Ee]*0\.(0{1,15})[^%/Ee#]*")
 # A typed number has fewer digits than this, and a formula's result has more.
 _COMPUTED_DIGITS = 7
-
-_BROKEN_WORKBOOK = (
-    zipfile.BadZipFile,
-    zlib.error,
-    SyntaxError,
-    LookupError,
-    TypeError,
-    ValueError,
-    OSError,
-    EOFError,
-    NotImplementedError,
-)
 
 
 def read_workbook(source: SourceFile) -> Iterator[Row]:
@@ -58,52 +37,41 @@ def read_workbook(source: SourceFile) -> Iterator[Row]:
             yield from _read_sheet(*_choose_sheet(workbook, source), source)
     except InputError:
         raise
-    except _BROKEN_WORKBOOK as error:
+    except Exception as error:
+        # A damaged file makes zipfile, the XML parser and openpyxl raise errors of any kind.
         raise InputError(
             f"{source.name} is not a readable xlsx workbook ({error}). Save it again, without a password."
         ) from None
 
 
-def _choose_sheet(workbook: Any, source: SourceFile) -> tuple[Any, int, int]:
-    """The sheet, the index of its header row and 0; or with no header, the index and width of its first row."""
-    headers, tops = {}, {}
+def _choose_sheet(workbook: Any, source: SourceFile) -> tuple[Any, Grid]:
+    """The sheet and its top rows."""
+    tops = {}
     for sheet in workbook.worksheets:
         if source.sheet is not None or sheet.sheet_state == "visible":
             stored = dict(takewhile(lambda row: row[0] <= HEADER_SEARCH_ROWS, numbered_rows(sheet)))
-            top = [list(map(_text, stored.get(number, ()))) for number in range(1, max(stored, default=0) + 1)]
-            headers[sheet.title], tops[sheet.title] = find_header(top, source), top
-    filled_first = sorted(headers, key=lambda title: headers[title][0][1] == 0)
-    title = choose_table({title: headers[title][0][0] for title in filled_first}, "sheet", source)
-    if found := first_data_row(tops[title], source):
-        return workbook[title], found[1], len(tops[title][found[1]])
-    return workbook[title], headers[title][1], 0
+            tops[sheet.title] = [list(map(_text, stored.get(n, ()))) for n in range(1, max(stored, default=1) + 1)]
+    filled_first = sorted(tops, key=lambda title: not any(map(any, tops[title])))
+    title = choose_table({title: find_header(tops[title], source)[0][0] for title in filled_first}, "sheet", source)
+    return workbook[title], tops[title]
 
 
-def _read_sheet(sheet: Any, header_index: int, headless_width: int, source: SourceFile) -> Iterator[Row]:
-    rows = (row for row in numbered_rows(sheet) if row[0] > header_index)
-    if headless_width:
-        names = numbered_names(headless_width)
-    else:
-        header_number, header_cells = next(rows, (0, ()))
-        names = column_names([_text(cell) for cell in header_cells], header_number, source)
+def _read_sheet(sheet: Any, top: Grid, source: SourceFile) -> Iterator[Row]:
+    _, above, is_headless = find_start({sheet.title: top}, source)
+    names = column_names(top[above], above + 1, source, is_data=is_headless)
     continues = {name: first for name in names if (first := continued_column(name)) in names}
     notices = Notices(source.name)
     pictures = floating_pictures(sheet)
     answer_columns = [index for index, name in enumerate(names) if _ANSWER_HEADER.search(name)]
-    for number, row in rows:
-        texts = [_text(cell) for cell in row]
-        if not any(text.strip() for text in texts):
+    for number, row in numbered_rows(sheet):
+        texts = [
+            _answer_text(cell, number, notices) if n in answer_columns else _text(cell) for n, cell in enumerate(row)
+        ]
+        if number + is_headless <= above + 1 or not "".join(texts).strip():
             continue
-        if max(map(len, texts)) > MAX_CELL_CHARACTERS:
-            raise source.oversized_cell(number)
-        for index in answer_columns:
-            if index < len(row):
-                texts[index] = _answer_as_shown(row[index], texts[index], number, notices)
-        cells = dict.fromkeys(names, "")
-        cells.update(zip(names, texts, strict=False))
-        cells.update(
-            (f"column {position}", text) for position, text in enumerate(texts, 1) if position > len(names) and text
-        )
+        cells = dict(zip(names, chain(texts, repeat("")), strict=False))
+        cells |= {f"column {place}": text for place, text in enumerate(texts, 1) if place > len(names) and text}
+        source.refuse_large(number, cells.values())
         for name, first in continues.items():
             cells[str(first)] += cells.pop(name)
         damaged = {name: what for name, cell in zip(names, row, strict=False) if (what := _damage(cell))}
@@ -111,7 +79,7 @@ def _read_sheet(sheet: Any, header_index: int, headless_width: int, source: Sour
         for column, picture in pictures.pop(number, []):
             beside = "Answer picture" if column in answer_columns else "Picture on the sheet"
             read.cells[beside] = [*read.cells.get(beside, []), {"bytes": picture}]
-        notices.add_damage(read, source)
+        note_damage(read, source, notices)
         yield read
     for number in pictures:
         notices.add("a picture starts on a row with no problem, and is not used. Move it onto its problem's.", number)
@@ -137,19 +105,20 @@ def _text(cell: Any) -> str:
     if isinstance(value, bool):
         return "true" if value else "false"
     if isinstance(value, int | float):
-        return _number(value, cell.number_format or "")
+        return _number(value, _codes(cell))
     if isinstance(value, datetime) and value.time() == time():
         return value.date().isoformat()
     return str(value)
 
 
-def _answer_as_shown(cell: Any, text: str, number: int, notices: Notices) -> str:
+def _answer_text(cell: Any, number: int, notices: Notices) -> str:
     """An answer formatted to three places is an answer to three places: 0.050, not 0.05."""
-    places = _places_shown(cell.number_format or "") if type(cell.value) in (int, float) else None
-    if places is None:
+    text = _text(cell)
+    places = type(cell.value) in (int, float) and _FIXED_PLACES.fullmatch(_codes(cell))
+    if not places:
         return text
     exact = Decimal(text)
-    shown = exact.quantize(Decimal(1).scaleb(-places), ROUND_HALF_UP, Context(prec=400))
+    shown = exact.quantize(Decimal(1).scaleb(-len(places[1])), ROUND_HALF_UP, Context(prec=400))
     if shown == exact:
         return f"{shown:f}"
     if len(exact.as_tuple().digits) >= _COMPUTED_DIGITS and shown:
@@ -159,17 +128,15 @@ def _answer_as_shown(cell: Any, text: str, number: int, notices: Notices) -> str
     return text
 
 
-def _places_shown(number_format: str) -> int | None:
-    codes = re.sub(r'"[^"]*"|\\.|\[[^\]]*\]|_.', "", number_format.partition(";")[0])
-    found = re.fullmatch(r"[^%/Ee]*0\.(0{1,15})[^%/Ee#]*", codes)
-    return len(found[1]) if found else None
+def _codes(cell: Any) -> str:
+    """Its number format, without literal text, colours and spacing."""
+    return re.sub(r'"[^"]*"|\\.|\[[^\]]*\]|_.', "", cell.number_format or "").partition(";")[0]
 
 
-def _number(value: float, number_format: str) -> str:
+def _number(value: float, codes: str) -> str:
     """Typing 5%, 0 1/3 or 007 stores a bare number, and leaves the rest in the cell's format."""
     # A spreadsheet keeps 15 digits; the rest is binary noise.
     exact = Decimal(value if isinstance(value, int) else f"{value:.15g}")
-    codes = re.sub(r'"[^"]*"|\\.', "", number_format)
     if "%" in codes:
         return f"{(exact * 100).normalize():f}%"
     if "?/" in codes and abs((fraction := Fraction(value).limit_denominator(9999)) - value) < 1e-12:

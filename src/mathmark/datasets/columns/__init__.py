@@ -1,1 +1,1 @@
-"""What the columns and cells of a table mean. Tables of problems and of replies share this."""
+"""What the columns of banks and of files of replies are called and hold. `files.resolver` applies these rules."""

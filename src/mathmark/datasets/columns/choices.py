@@ -7,11 +7,12 @@ from functools import partial
 from string import ascii_uppercase
 from typing import Any
 
-from mathmark.datasets.columns.contents import most
+from mathmark.datasets.columns.names import FIRST_OPTION
 from mathmark.errors import InputError
 from mathmark.files.cells import read_text
 from mathmark.files.columns import FileTable, Record
 from mathmark.files.nesting import unpacked
+from mathmark.files.resolver import most
 from mathmark.files.rows import Cell, name_key
 from mathmark.hashing import digest
 
@@ -23,7 +24,6 @@ _OPTION_HEADER = re.compile(r"(|options?|choices?|opt|op|alternative|candidate|e
 _DISTRACTOR_HEADER = re.compile(r"(?:distractor|(?:incorrect|wrong)(?:answer|option|choice)?)s?[a-j\d]?")
 _WHOLE_NUMBER = re.compile(r"(\d{1,2})(?:\.0)?")
 _NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
-STATED = {"option_from_0": 0, "option_from_1": 1, "option_text": None}
 _SURE_SHARE = 0.8
 
 
@@ -51,17 +51,15 @@ def lettered_count(text: str) -> int:
 def read_options(table: FileTable, *, read_numbers: bool = True) -> None:
     """Find the options, and turn an answer that is an option's position into its letter."""
     columns = table.columns
-    stated = [field for field in STATED if field in columns]
-    if stated:
-        columns["reference"] = columns.pop(stated[0])
-    if "choices" not in table.chosen and not ("choices" in columns and table.filled(columns["choices"])):
+    stated = next((field for field in FIRST_OPTION if field in columns), None)
+    if "choices" not in table.chosen and not ("choices" in columns and table.column(columns["choices"]).filled):
         _find_options(table)
     if stated and "choices" not in columns:
         raise InputError(
-            f"--column {stated[0]}=... needs options, and {table.name} has none. Add --column choices=HEADER."
+            f"--column {stated}=... needs options, and {table.name} has none. Add --column choices=HEADER."
         )
     if "choices" in columns and "reference" in columns and (stated or read_numbers):
-        first = STATED[stated[0]] if stated else _first_position(table)
+        first = FIRST_OPTION[stated] if stated else _first_position(table)
         if first is not None:
             table.derive("reference", partial(_as_letters, first=first))
 
@@ -92,12 +90,12 @@ def _option_text(option: Any) -> Any:
 
 
 def _find_options(table: FileTable) -> None:
-    spare = {name_key(header): header for header in table.headers if not table.uses(header)}
+    spare = {name_key(column.path): column.path for column in table.unused() if not column.is_inside}
     if headers := _option_headers(table, spare):
         use_as_options(table, headers)
     elif "reference" in table.columns:
         wrong = [header for key, header in spare.items() if _DISTRACTOR_HEADER.fullmatch(key)]
-        if wrong and (any(isinstance(cell, list) for cell in table.filled(wrong[0])) or len(wrong) > 1):
+        if wrong and (any(isinstance(cell, list) for cell in table.column(wrong[0]).filled) or len(wrong) > 1):
             table.derive("choices", partial(_among_distractors, headers=wrong), *wrong)
             table.derive("reference", _letter_of_text)
 

@@ -1,25 +1,24 @@
 """Account for the columns that got no role: each is kept with its problem, named in a message, or stops the read."""
 
 import json
-import logging
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import partial
 from typing import Any
 
 from mathmark.datasets.columns.choices import lettered_count
-from mathmark.datasets.columns.contents import SampledColumn, ends_on, is_prose, message_text, most
 from mathmark.datasets.columns.pictures import holds_pictures
 from mathmark.datasets.labels import LEVEL, is_known_subject
 from mathmark.datasets.references import reference_and_solution
-from mathmark.datasets.text import squeezed
+from mathmark.datasets.text import ends_on, is_prose, squeezed
 from mathmark.errors import InputError
 from mathmark.files.cells import read_text
+from mathmark.files.chats import message_text
 from mathmark.files.columns import FileTable, Record
+from mathmark.files.notices import logger
+from mathmark.files.resolver import most
 from mathmark.files.rows import listed
-
-logger = logging.getLogger(__name__)
 
 MAX_KEPT_CHARACTERS = 200
 _ROWS_COMPARED = 100
@@ -32,60 +31,62 @@ _MIN_CLASHING_SHARE = 0.3
 
 
 class Leftovers:
-    def __init__(self, table: FileTable) -> None:
-        self._table = table
+    def __init__(self, table: FileTable, of_each_reply: Collection[str] = ()) -> None:
+        """A column that is `of_each_reply` says nothing about the problem, and is not kept."""
+        self._table, self._rows = table, table.top()
         # The hub stores a picture as {"bytes": ..., "path": ...}.
-        paths = dict.fromkeys(re.sub(r"\.(?:bytes|path)$", "", path) for path in table.unused())
-        columns = [column for path in paths if (column := SampledColumn(table, path, {})).filled]
-        self.pictures = [column.path for column in columns if holds_pictures(column)]
-        self._columns = [column for column in columns if column.path not in self.pictures]
-        self.kept = [column.path for column in self._columns if most(column.filled, _short_text, 0.9)]
+        paths = dict.fromkeys(re.sub(r"\.(?:bytes|path)$", "", column.path) for column in table.unused())
+        level = table.column(table.columns.get("level", ""))
+        # A copy of one of these is no news.
+        copies = [table.column(table.columns.get(field, "")).cells for field in ("question", "solution", "response")]
+        columns = [column for column in map(table.column, paths) if column.filled and column.cells not in copies]
+        self._pictures = [column.path for column in columns if holds_pictures(column)]
+        self._columns = [column for column in columns if column.path not in self._pictures]
+        self._kept = [c.path for c in self._columns if c.path not in of_each_reply and most(c.filled, _short_text, 0.9)]
         # Levels are whole numbers, so "easy" or 4.5 is also kept as it was written.
-        level = table.columns.get("level")
-        if level and not all(map(_is_whole_level, table.filled(level))):
-            self.kept.append(level)
-        self.kept += filter(None, [table.columns.get("section")])
-        self.texts = [
+        self._kept += [] if all(map(_is_whole_level, level.filled)) else [level.path]
+        self._kept += filter(None, [table.columns.get("section")])
+        self._texts = [
             column.path
             for column in self._columns
             if not column.is_called(*_CREDITS)
             and _holds_text(column.filled[:_ROWS_COMPARED])
-            and not most(table.top()[:_ROWS_COMPARED], partial(_repeats, path=column.path), 0.9)
+            and not most(self._rows[:_ROWS_COMPARED], partial(_repeats, path=column.path), 0.9)
         ]
 
     def report(self, for_texts: str, for_pictures: str) -> None:
         """The arguments are the remedies."""
-        name = self._table.name
-        if self.texts:
-            logger.warning("%s: the text under %s is not used. %s", name, listed(self.texts), for_texts)
-        if self.pictures:
-            logger.warning("%s: the pictures under %s are not used. %s", name, listed(self.pictures), for_pictures)
-        for column in self._columns if "unit" not in self._table.chosen else ():
+        table = self._table
+        if self._texts:
+            table.warn(f"the text under {listed(self._texts)} is not used. {for_texts}")
+        if self._pictures:
+            table.warn(f"the pictures under {listed(self._pictures)} are not used. {for_pictures}")
+        for column in self._columns if "unit" not in table.chosen else ():
             if column.is_called("unit", "units") and most(column.texts, _may_be_unit):
-                message = "%s: %r was taken for a part of a course. If it is the answer's unit, add --column unit=%s."
-                logger.warning(message, name, column.path, column.path)
-        rest = [column.path for column in self._columns if column.path not in (*self.kept, *self.texts)]
-        for paths, fate in ((self.kept, "not shown to the model, and kept for `accuracy --by`"), (rest, "not used")):
+                remedy = f"If it is the answer's unit, add --column unit={column.path}."
+                table.warn(f"{column.path!r} was taken for a part of a course. {remedy}")
+        rest = [column.path for column in self._columns if column.path not in (*self._kept, *self._texts)]
+        for paths, fate in ((self._kept, "not shown to the model, and kept for `accuracy --by`"), (rest, "not used")):
             if paths:
-                logger.info("%s: %s: %s.", name, fate, listed(paths))
+                logger.info("%s: %s: %s.", table.name, fate, listed(paths))
 
     def refuse_if_needed(self) -> None:
         """Stop where a bank's questions would be asked without a part of them."""
-        table, paths = self._table, list(dict.fromkeys([*self.texts, *self.kept]))
-        rows = [record for record in table.top() if record.text("question")]
+        table, paths = self._table, list(dict.fromkeys([*self._texts, *self._kept]))
+        rows = [record for record in self._rows if record.text("question")]
         has_pictures = any(record.fields.get("images") for record in rows)
         if "stem" not in table.chosen:
-            needed = [path for path in self.texts if _gives_the_facts(table, rows, path)]
+            needed = [path for path in self._texts if _gives_the_facts(table, rows, path)]
             _refuse(table, needed, "seems to give the facts that the questions ask about", "stem")
-            differing = [] if has_pictures or self.pictures else _telling_apart(rows, paths)
+            differing = [] if has_pictures or self._pictures else _telling_apart(rows, paths)
             _refuse(table, differing, "is all that tells apart rows with the same question and other answers", "stem")
-        if not (table.has_or_declines("choices") or has_pictures) and _lacks_options(rows):
+        if "choices" not in {*table.columns, *table.chosen} and not has_pictures and _lacks_options(rows):
             _refuse(table, paths, "may hold the options that the answers' letters name", "choices")
-            logger.warning("%s: its answers look like the letters of options, but its questions show none.", table.name)
+            table.warn("its answers look like the letters of options, but its questions show none.")
 
     def of(self, record: Record) -> str | None:
         """What is kept of a row, as JSON."""
-        values = {path: text for path in self.kept if (text := _short_text(record.cell(path)))}
+        values = {path: text for path in self._kept if (text := _short_text(record.cell(path)))}
         return json.dumps(values, ensure_ascii=False) if values else None
 
 

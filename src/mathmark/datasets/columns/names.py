@@ -25,6 +25,8 @@ EXTRACTS = (
     *("model answer", "ai answer", "llm answer", "student answer", "model prediction", "prediction", "predictions"),
     *("predicted answer", "pred"),
 )
+# The fields by which the user says how a number beside options is meant, each with the first option's number.
+FIRST_OPTION = {"option_from_0": 0, "option_from_1": 1, "option_text": None}
 
 PROBLEM_COLUMNS: dict[str, tuple[str, ...]] = {
     "question": (
@@ -46,10 +48,7 @@ PROBLEM_COLUMNS: dict[str, tuple[str, ...]] = {
     "tolerance": ("tol",),
     "unit": ("units", "answer unit", "answer units", "unit of answer"),
     "choices": ("options", "answer choices", "answer options"),
-    # For the user to say how a number beside options is meant.
-    "option_from_0": (),
-    "option_from_1": (),
-    "option_text": (),
+    **dict.fromkeys(FIRST_OPTION, ()),
     "marked_by": (),
     "cluster": (),
     "best": ("best n", "best of", "choose", "choice rule", "answer any", "questions counted"),

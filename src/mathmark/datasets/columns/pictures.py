@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from mathmark.datasets.columns.contents import SampledColumn
 from mathmark.datasets.pictures import decoded
 from mathmark.files.columns import Record
 from mathmark.files.nesting import unpacked
+from mathmark.files.resolver import Column
 from mathmark.files.rows import Cell
 
 _FILE_NAME = re.compile(r"[^\n{}<>|$]{1,300}\.(?:png|jpe?g|gif|webp|bmp|tiff?|svg|eps|emf|wmf)(?:\?\S*)?", re.I)
@@ -15,7 +15,7 @@ _OTHER_NAME = re.compile(r"https?://\S+|\S+\.pdf")
 _FOR_PICTURES = re.compile(r"image|img|picture|figure|diagram|photo", re.IGNORECASE)
 
 
-def holds_pictures(column: SampledColumn) -> bool:
+def holds_pictures(column: Column) -> bool:
     is_named = bool(_FOR_PICTURES.search(column.path))
     found = [any(_in_cell(cell, is_sure=is_named)) for cell in column.filled]
     # A column for pictures can be empty for its first thousand rows.

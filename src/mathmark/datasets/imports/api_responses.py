@@ -1,6 +1,7 @@
 """Rows that hold a provider's whole response, as batch jobs write them: OpenAI's, Anthropic's and Gemini's."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 from mathmark.datasets.specs import FileSpec
@@ -9,6 +10,12 @@ from mathmark.files.nesting import unpacked
 from mathmark.files.rows import Row, name_key
 
 _ENVELOPES = ("response", "body", "result", "message")
+# The keys under which the APIs keep a reply's text and its reasoning, or further parts that do.
+_KINDS = {
+    "text": ("message", "content", "parts", "text"),
+    "reasoning": ("reasoning_content", "reasoning", "thinking", "summary"),
+    "refusal": ("refusal",),
+}
 _BATCH_IDS = ("custom_id", "key")
 _ERROR_CHARACTERS = 500
 # Each API's own count, with those that it leaves out of that count.
@@ -69,58 +76,48 @@ def _find_body(row: Row) -> tuple[str, dict[str, Any]] | None:
 def _body(cell: Any) -> dict[str, Any] | None:
     if not isinstance(cell, dict):
         return None
-    choice = next(iter(choices), None) if isinstance(choices := cell.get("choices"), list) else None
-    is_completion = isinstance(choice, dict) and ("message" in choice or "finish_reason" in choice)
-    is_other = cell.get("object") == "response" or cell.keys() & {"promptFeedback", "usageMetadata"}
-    if is_completion or is_other or ("stop_reason" in cell and "content" in cell) or _has_candidates(cell):
+    if (
+        _lists(cell.get("choices"), "message", "finish_reason")
+        or _lists(cell.get("candidates"), "content")
+        or cell.keys() & {"promptFeedback", "usageMetadata"}
+        or cell.keys() >= {"stop_reason", "content"}
+        or cell.get("object") == "response"
+    ):
         return cell
     return next(filter(None, (_body(cell.get(name)) for name in _ENVELOPES)), None)
 
 
-def _has_candidates(cell: dict[str, Any]) -> bool:
-    candidates = cell.get("candidates")
-    return isinstance(candidates, list) and any(isinstance(each, dict) and "content" in each for each in candidates)
+def _lists(items: Any, *keys: str) -> bool:
+    return isinstance(items, list) and any(isinstance(item, dict) and item.keys() & keys for item in items)
 
 
 def _replies(body: dict[str, Any]) -> list[tuple[str, str, str]]:
     """Each reply's text, reasoning and finish reason."""
-    if "choices" in body:
-        return [_completion(choice) for choice in body["choices"]]
-    if body.get("object") == "response":
-        items = body.get("output") or []
-        messages = [item for item in items if item.get("type") == "message"]
-        # Commentary is what the model says on the way to its answer.
-        final = [message for message in messages if message.get("phase") != "commentary"]
-        parts = [part for message in final for part in message["content"]]
-        summaries = [part for item in items for part in item.get("summary") or []]
-        reason = (body.get("incomplete_details") or {}).get("reason") or body.get("status", "")
-        refusal = _joined(parts, "refusal")
-        reply = (_joined(parts) or refusal, _joined(summaries), "refusal" if refusal else reason)
-        return [] if reason == "failed" else [reply]
-    if "stop_reason" in body:
-        parts = [{"text": content}] if isinstance(content := body["content"], str) else content
-        return [(_joined(parts), _joined(parts, "thinking"), read_text(body["stop_reason"]))]
     if (body.get("promptFeedback") or {}).get("blockReason"):
         return [("", "", "refusal")]
-    return [_candidate(candidate) for candidate in body.get("candidates") or []]
+    if body.get("object") == "response":
+        reason = (body.get("incomplete_details") or {}).get("reason") or body.get("status")
+        replies = [] if reason == "failed" else [{"content": body.get("output"), "finish_reason": reason}]
+    else:
+        replies = body.get("choices") or body.get("candidates") or ([body] if "stop_reason" in body else [])
+    found = []
+    for reply in replies:
+        text, reasoning, refusal = ("".join(t for own, t in _texts(reply, "text") if own == kind) for kind in _KINDS)
+        reason = "refusal" if refusal else _first(reply, "finish_reason", "finishReason", "stop_reason")
+        found.append((text or refusal, reasoning, reason))
+    return found
 
 
-def _completion(choice: dict[str, Any]) -> tuple[str, str, str]:
-    message = choice.get("message") or {"content": choice.get("text")}
-    content = _joined(text) if isinstance(text := message.get("content"), list) else read_text(text)
-    refusal = read_text(message.get("refusal"))
-    reason = "refusal" if refusal else read_text(choice.get("finish_reason"))
-    return content or refusal, _first(message, "reasoning_content", "reasoning"), reason
-
-
-def _candidate(candidate: dict[str, Any]) -> tuple[str, str, str]:
-    parts = (candidate.get("content") or {}).get("parts") or []
-    said, thought = ([part for part in parts if bool(part.get("thought")) == kind] for kind in (False, True))
-    return _joined(said), _joined(thought), _first(candidate, "finishReason", "finish_reason")
-
-
-def _joined(parts: list[dict[str, Any]], key: str = "text") -> str:
-    return "".join(read_text(part.get(key)) for part in parts)
+def _texts(part: Any, kind: str) -> Iterator[tuple[str, str]]:
+    """Each text in a part, with its kind. Commentary on the way to the answer is left out, and so are tools."""
+    if isinstance(part, str):
+        yield kind, part
+    elif isinstance(part, list):
+        yield from chain.from_iterable(_texts(each, kind) for each in part)
+    elif isinstance(part, dict) and part.get("phase") != "commentary" and "tool" not in (part.get("type") or ""):
+        kind = "reasoning" if part.get("thought") or part.get("type") == "reasoning" else kind
+        for inner, keys in _KINDS.items():
+            yield from _texts(next(filter(None, map(part.get, keys)), None), kind if inner == "text" else inner)
 
 
 def _first(values: dict[str, Any], *keys: str) -> str:

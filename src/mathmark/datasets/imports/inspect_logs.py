@@ -2,25 +2,25 @@
 
 import re
 import sys
-import zlib
 from collections.abc import Iterator
 from typing import Any
 
-from mathmark.datasets.columns.contents import message_text, turns
 from mathmark.datasets.columns.names import PROBLEM_COLUMNS
 from mathmark.datasets.imports.api_responses import token_total
 from mathmark.errors import InputError
 from mathmark.files.cells import read_text
-from mathmark.files.columns import match_columns
+from mathmark.files.chats import message_text, turns
 from mathmark.files.reading import require_file
+from mathmark.files.resolver import by_name
 from mathmark.files.rows import MAX_DOCUMENT_BYTES, Row, SourceFile
-from mathmark.files.structured import as_row, parse_json
+from mathmark.files.structured import as_row, parse_json, read_document
 
 _LOG_OPENING = re.compile(r'\s*\{\s*"version":\s*\d+,\s*"status":\s*"\w+",\s*"eval":')
 _VERDICTS = {"C": "true", "I": "false", "N": "false", "P": ""}
 _INPUT_TOKENS = ("input_tokens", "input_tokens_cache_read", "input_tokens_cache_write")
 _ATTACHMENT = "attachment://"
 _ERROR_CHARACTERS = 500
+_fields = by_name(PROBLEM_COLUMNS)
 
 
 def is_log(source: SourceFile) -> bool:
@@ -39,48 +39,37 @@ def read_log(source: SourceFile) -> Iterator[Row]:
             yield as_row({"model": model, **_cells(sample)}, number, source)
     except InputError:
         raise
-    except (LookupError, TypeError, ValueError, AttributeError) as error:
-        raise _damaged(source, error) from None
-
-
-def _damaged(source: SourceFile, error: Exception) -> InputError:
-    return InputError(
-        f"{source.name} is not a whole Inspect log ({type(error).__name__}: {error}). "
-        "Check that `inspect log dump` reads it."
-    )
+    except Exception as error:
+        # A damaged archive or a sample of another shape raises errors of any kind.
+        raise InputError(
+            f"{source.name} is not a whole Inspect log ({type(error).__name__}: {error}). "
+            "Check that `inspect log dump` reads it."
+        ) from None
 
 
 def _listed_samples(source: SourceFile) -> Iterator[tuple[str, Any]]:
-    source.refuse_past(MAX_DOCUMENT_BYTES, source.path.stat().st_size, "Convert it: inspect log convert.")
-    with source.text() as stream:
-        log = parse_json(stream.read(), source)
-    for sample in log.get("samples") or []:
-        yield log["eval"]["model"], sample
+    log = read_document(source, "Convert it: inspect log convert.")
+    return ((log["eval"]["model"], sample) for sample in log.get("samples") or [])
 
 
 def _archived_samples(source: SourceFile) -> Iterator[tuple[str, Any]]:
     # Inspect compresses with Zstandard, which zipfile reads from Python 3.14.
     if sys.version_info >= (3, 14):
         import zipfile
-
-        from compression.zstd import ZstdError
     else:
-        from backports.zstd import ZstdError, zipfile
+        from backports.zstd import zipfile
 
-    try:
-        with zipfile.ZipFile(source.path) as archive:
+    with zipfile.ZipFile(source.path) as archive:
 
-            def member(name: str) -> Any:
-                source.refuse_past(MAX_DOCUMENT_BYTES, archive.getinfo(name).file_size, f"{name} is too large.")
-                return parse_json(archive.read(name).decode(), source)
+        def member(name: str) -> Any:
+            source.refuse_past(MAX_DOCUMENT_BYTES, archive.getinfo(name).file_size, f"{name} is too large.")
+            return parse_json(archive.read(name).decode(), source)
 
-            # A sample that was run again is stored again under its name, and the later one counts.
-            names = dict.fromkeys(archive.namelist())
-            model = member("header.json" if "header.json" in names else "_journal/start.json")["eval"]["model"]
-            for name in sorted((name for name in names if name.startswith("samples/")), key=_sample_order):
-                yield model, member(name)
-    except (zipfile.BadZipFile, zlib.error, ZstdError, EOFError, OSError, NotImplementedError) as error:
-        raise _damaged(source, error) from None
+        # A sample that was run again is stored again under its name, and the later one counts.
+        names = dict.fromkeys(archive.namelist())
+        model = member("header.json" if "header.json" in names else "_journal/start.json")["eval"]["model"]
+        for name in sorted((name for name in names if name.startswith("samples/")), key=_sample_order):
+            yield model, member(name)
 
 
 def _sample_order(name: str) -> tuple[int, str]:
@@ -110,7 +99,7 @@ def _cells(sample: dict[str, Any]) -> dict[str, Any]:
         "" if choice or is_stopped or score else (sample.get("error") or {}).get("message") or "the log holds no reply"
     )
     metadata = sample.get("metadata") or {}
-    details = match_columns(metadata, PROBLEM_COLUMNS, {}, "")
+    details = _fields(tuple(metadata))
     chat = [{"role": role, "content": text(said, role)} for role, said in turns(sample["input"])]
     target = sample.get("target", "")
     return {

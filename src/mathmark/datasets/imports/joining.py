@@ -1,9 +1,8 @@
 """Decide how a file's rows point at a data set's problems. A reply never meets the wrong one unannounced."""
 
-import logging
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from itertools import filterfalse
 from typing import Literal
 
 from mathmark.datasets.building import UnusableRow, cluster_of, given_answers, question_text, source_label
@@ -15,8 +14,6 @@ from mathmark.files.cells import is_blank
 from mathmark.files.columns import FileTable, Record
 from mathmark.files.notices import Notices
 from mathmark.files.rows import listed
-
-logger = logging.getLogger(__name__)
 
 Join = Literal["auto", "id", "row", "question"]
 
@@ -60,18 +57,22 @@ class _Key:
         return f"its column {table.columns[self.field]!r} as {meaning}"
 
 
+# The problem that each key finds for each of the top rows.
+_Found = dict[_Key, list[Problem | None]]
+
+
 class Joiner:
     def __init__(self, table: FileTable, problems: ProblemSet, join: Join, notices: Notices) -> None:
         self._table = table
         self._lookup = Lookup(problems)
         self._notices = notices
-        self._top = table.top()
+        top = table.top()
         self._slipped: dict[str, int] = {}
         if join == "question":
             table.require("question")
-        self._key = None if join == "question" else self._choose_key(join)
         self._by_text = join == "question" or (join == "auto" and "question" in table.columns)
-        if self._key is None and not any(self._lookup.asked_in(_prompt(record)) for record in self._top):
+        self._key = None if join == "question" else self._choose_key(join, top)
+        if self._key is None and not any(self._lookup.asked_in(_prompt(record)) for record in top):
             raise self._mismatch("none of its first questions is in the data set")
 
     def problem(self, record: Record, position: int) -> Problem:
@@ -109,18 +110,15 @@ class Joiner:
         if same_reference(reference, problem.reference or ""):
             self._slipped.clear()
             return
-        self._notices.add(
-            "the reference differs from the data set's, and the data set's was used.",
-            record.row.number,
-            reference,
-        )
+        message = "the reference differs from the data set's, and the data set's was used."
+        self._notices.add(message, record.row.number, reference)
         if not verified:
             self._slipped.setdefault(problem.problem_id, record.row.number)
             if len(self._slipped) >= _SLIP_LENGTH:
                 first = min(self._slipped.values())
                 raise self._mismatch(f"from row {first} on, its references are not those of the problems named")
 
-    def _choose_key(self, join: Join) -> _Key | None:
+    def _choose_key(self, join: Join, top: list[Record]) -> _Key | None:
         """The reading that the file's questions or references bear out; None leaves it to the questions."""
         fields = [field for field in ("id", "row") if field in self._table.columns]
         keys = [_Key(field, None) for field in fields if join != "row"]
@@ -130,49 +128,36 @@ class Joiner:
                 keys.append(_Key("", 0))
         if not keys:
             self._table.require("id")
-        evidence = {key: self._evidence(key) for key in keys}
-        if not any(checked for _, checked in evidence.values()):
-            if join == "auto" and "question" in self._table.columns:
-                return None
-            return self._unverified([key for key in keys if key.field or not fields], join)
-        most = max(agreed for agreed, _ in evidence.values())
-        best = [key for key, (agreed, checked) in evidence.items() if agreed == most >= _MIN_AGREEMENT * checked > 0]
+        found = {key: [key.find(key.label(row, n), self._lookup) for n, row in enumerate(top)] for key in keys}
+        agreed, checked = {}, {}
+        for key in keys:
+            agrees = list(map(self._agrees, top, found[key]))
+            agreed[key], checked[key] = agrees.count(True), len(top) - agrees.count(None)
+        likeliest = max(keys, key=lambda key: (agreed[key], checked[key]))
+        best = [key for key in keys if agreed[key] == agreed[likeliest] >= _MIN_AGREEMENT * checked[key] > 0]
         if best:
-            return best[0] if self._same_problems(best) else self._unverified(best, join)
-        if join == "auto" and "question" in self._table.columns:
+            return best[0] if _find_the_same(best, found) else self._unverified(best, join, found)
+        if self._by_text:
             return None
-        key = max(keys, key=lambda key: evidence[key])
-        agreed, checked = evidence[key]
+        if not checked[likeliest]:
+            return self._unverified([key for key in keys if key.field or not fields], join, found)
         raise self._mismatch(
-            f"at best, taking {key.described(self._table)}, {agreed} of {checked} rows have their problem's "
-            "question or reference"
+            f"at best, taking {likeliest.described(self._table)}, {agreed[likeliest]} of {checked[likeliest]} rows "
+            "have their problem's question or reference"
         )
 
-    def _evidence(self, key: _Key) -> tuple[int, int]:
-        """How many of the top rows agree with the problem that this key finds, and how many can tell."""
-        agreed = checked = 0
-        for position, record in enumerate(self._top):
-            problem = key.find(key.label(record, position), self._lookup)
-            if problem is None:
-                continue
-            if prompt := _prompt(record):
-                agreed += any(problem is asked for asked in self._lookup.asked_in(prompt))
-                checked += 1
-            elif problem.reference and (reference := given_answers(record)[0]):
-                agreed += same_reference(reference, problem.reference)
-                checked += 1
-        return agreed, checked
+    def _agrees(self, record: Record, problem: Problem | None) -> bool | None:
+        """None where the row cannot tell."""
+        if problem and (prompt := _prompt(record)):
+            return any(problem is asked for asked in self._lookup.asked_in(prompt))
+        if problem and problem.reference and (reference := given_answers(record)[0]):
+            return same_reference(reference, problem.reference)
+        return None
 
-    def _same_problems(self, keys: list[_Key]) -> bool:
-        return all(
-            len({id(key.find(key.label(record, position), self._lookup)) for key in keys}) == 1
-            for position, record in enumerate(self._top)
-        )
-
-    def _unverified(self, keys: list[_Key], join: Join) -> _Key:
+    def _unverified(self, keys: list[_Key], join: Join, found: _Found) -> _Key:
         """With nothing to compare, a reading must fit the whole file, and numbers must cover the data set."""
         labels: dict[_Key, set[str]] = {key: set() for key in keys}
-        for position, record in enumerate(_data(self._table)):
+        for position, record in enumerate(filterfalse(self._table.flaw, self._table)):
             for key in keys:
                 labels[key].add(key.label(record, position))
         size = len(self._lookup.by_position)
@@ -182,11 +167,11 @@ class Joiner:
         for key in keys:
             named = labels[key] - {""}
             if key.base is None:
-                found = sum(key.find(label, self._lookup) is not None for label in named)
+                known = sum(key.find(label, self._lookup) is not None for label in named)
                 # Numbers can match ids by chance; other labels cannot.
-                if found and (join == "id" or not all(map(_NUMBER.fullmatch, named))):
+                if known and (join == "id" or not all(map(_NUMBER.fullmatch, named))):
                     return key
-                fits = found == len(named)
+                fits = known == len(named)
             else:
                 places = set(map(key.place, named))
                 fits = places <= set(range(size)) and (join == "row" or places >= asked)
@@ -194,7 +179,7 @@ class Joiner:
                 fitting.append(key)
         if not fitting and join != "auto":
             raise self._mismatch(f"its {join}s are not those of the {size:,} rows there")
-        if not fitting or (join == "auto" and not self._same_problems(fitting)):
+        if not fitting or (join == "auto" and not _find_the_same(fitting, found)):
             raise self._mismatch(
                 "it has no questions or references to check against the data set's, and its numbering "
                 f"does not fit the {size:,} rows there in exactly one way",
@@ -202,11 +187,8 @@ class Joiner:
             )
         # Without a 0 among them, people count from 1.
         key = max(fitting, key=lambda key: (key.field == fitting[0].field, key.base == 1))
-        logger.warning(
-            "%s was joined to the data set by taking %s. No question or reference confirms this.",
-            self._table.name,
-            key.described(self._table),
-        )
+        taking = key.described(self._table)
+        self._table.warn(f"it was joined to the data set by taking {taking}. No question or reference confirms this.")
         return key
 
     def _mismatch(self, cause: str, remedy: str = "Check --dataset and the numbering") -> InputError:
@@ -217,8 +199,8 @@ class Joiner:
         )
 
 
-def _data(table: FileTable) -> Iterable[Record]:
-    return (record for record in table if not table.flaw(record))
+def _find_the_same(keys: list[_Key], found: _Found) -> bool:
+    return all(found[key] == found[keys[0]] for key in keys)
 
 
 def _prompt(record: Record) -> str:

@@ -1,24 +1,24 @@
 """The samples_*.jsonl files that lm-evaluation-harness writes with --log_samples."""
 
 import json
-import logging
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
-from mathmark.datasets.columns.contents import message_text, turns
 from mathmark.datasets.columns.names import IMPORT_COLUMNS, PROBLEM_COLUMNS
 from mathmark.datasets.specs import FileSpec
 from mathmark.files.cells import read_text
-from mathmark.files.columns import expected_headers, match_columns
-from mathmark.files.rows import Row, name_key
+from mathmark.files.chats import message_text, turns
+from mathmark.files.columns import expected_headers
+from mathmark.files.notices import logger
+from mathmark.files.resolver import by_name
+from mathmark.files.rows import Row, listed, name_key
 from mathmark.files.structured import as_cell
 from mathmark.maths.boxes import boxed_contents
 
-logger = logging.getLogger(__name__)
-
 _KNOWN_NAMES = frozenset(map(name_key, expected_headers(IMPORT_COLUMNS, {})))
+_fields = by_name(PROBLEM_COLUMNS)
 _MATH_KEYS = frozenset({"problem", "solution", "level"})
 
 
@@ -28,21 +28,15 @@ def recognises(top: Sequence[Row]) -> bool:
 
 def convert(rows: Iterator[Row], top: Sequence[Row], spec: FileSpec) -> Iterator[Row]:
     """lm-eval writes every reply once for each of its answer filters; the first filter's rows are read."""
-    kept_filter = read_text(top[0].cells.get("filter"))
-    other_filters = set()
+    kept = read_text(top[0].cells.get("filter"))
+    filters = set()
     for row in rows:
-        answer_filter = read_text(row.cells.get("filter"))
-        if answer_filter == kept_filter:
+        filters.add(own := read_text(row.cells.get("filter")))
+        if own == kept:
             yield Row(row.number, _cells(row.cells))
-        else:
-            other_filters.add(answer_filter)
-    if other_filters:
-        logger.warning(
-            "%s holds each reply once for each filter. Its own verdicts were taken from %r, not from %s.",
-            spec.source,
-            kept_filter,
-            ", ".join(map(repr, sorted(other_filters))),
-        )
+    if others := sorted(filters - {kept}):
+        message = "%s holds each reply once for each filter. Its own verdicts were taken from %r, not from %s."
+        logger.warning(message, spec.source, kept, listed(others))
 
 
 def _cells(sample: dict[str, Any]) -> dict[str, Any]:
@@ -50,7 +44,7 @@ def _cells(sample: dict[str, Any]) -> dict[str, Any]:
     if not all(isinstance(reply, str) for reply in replies):
         raise TypeError
     doc = sample["doc"]
-    cells = {field: as_cell(doc[key]) for field, key in match_columns(doc, PROBLEM_COLUMNS, {}, "").items()}
+    cells = {field: as_cell(doc[key]) for field, key in _fields(tuple(doc)).items()}
     if whole := _answer_before_normalising(doc, read_text(cells.get("reference"))):
         cells["reference"] = whole
     # The target is what lm-eval compared with, which for some tasks is a whole solution.

@@ -1,21 +1,19 @@
 """A column that differs among one model's replies to one problem is a setting, or else a fact about each reply."""
 
-import logging
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import partial
 from itertools import groupby
 
 from mathmark.datasets.building import source_label
-from mathmark.datasets.columns.contents import message_text, name_words
-from mathmark.datasets.columns.leftovers import Leftovers
+from mathmark.datasets.columns.pictures import holds_pictures
 from mathmark.files.cells import is_blank, read_text
+from mathmark.files.chats import message_text
 from mathmark.files.columns import FileTable, Record
 from mathmark.files.notices import unheard
+from mathmark.files.resolver import Column
 from mathmark.files.rows import listed
 from mathmark.hashing import digest
-
-logger = logging.getLogger(__name__)
 
 _SETTING_WORDS = {"temperature", "temp", "checkpoint", "ckpt", "version", "effort", "shot", "shots", "variant"}
 _COUNTER_WORDS = {"seed", "sample", "run", "rollout", "attempt", "trial", "repeat", "repetition", "rep", "try", "idx"}
@@ -29,25 +27,23 @@ _MANY = 10
 _Values = dict[str, str]
 
 
-def keep_settings_apart(table: FileTable, leftovers: Leftovers) -> None:
-    """The field `variant` tells apart replies that were made under different settings."""
-    paths = [path for path in table.unused() if path not in leftovers.pictures]
+def keep_settings_apart(table: FileTable) -> list[str]:
+    """Have `variant` tell apart replies that were made under different settings. Gives the columns that differ."""
+    paths = [column.path for column in table.unused() if not (column.filled and holds_pictures(column))]
     groups = _replies_by_problem(table, paths) if paths else []
     varying = [path for path in paths if any(len({reply[path] for reply in group}) > 1 for group in groups)]
-    leftovers.kept = [path for path in leftovers.kept if path not in varying]
     settings = [table.columns["variant"]] if "variant" in table.columns else []
-    for path in sorted(varying, key=lambda path: _SETTING_WORDS.isdisjoint(name_words(path))):
-        if "variant" not in table.chosen and _is_setting(path, groups, settings):
-            settings.append(path)
+    for column in sorted(map(table.column, varying), key=lambda column: _SETTING_WORDS.isdisjoint(column.words)):
+        if "variant" not in table.chosen and _is_setting(column, groups, settings):
+            settings.append(column.path)
     if settings:
         table.derive("variant", partial(_described, paths=settings), *settings)
     if settings and "variant" not in table.chosen:
-        logger.warning(
-            "%s: the replies to one problem differ in %s, so each value is scored as a model of its own. "
-            "--column variant= pools them as samples.",
-            table.name,
-            listed(settings),
+        table.warn(
+            f"the replies to one problem differ in {listed(settings)}, so each value is scored as a model of its own. "
+            "--column variant= pools them as samples."
         )
+    return varying
 
 
 def _replies_by_problem(table: FileTable, paths: Sequence[str]) -> list[list[_Values]]:
@@ -65,17 +61,17 @@ def _replies_by_problem(table: FileTable, paths: Sequence[str]) -> list[list[_Va
     return [group for group in groups.values() if len(group) > 1]
 
 
-def _is_setting(path: str, groups: Sequence[Sequence[_Values]], known: Sequence[str]) -> bool:
+def _is_setting(column: Column, groups: Sequence[Sequence[_Values]], known: Sequence[str]) -> bool:
     """A setting takes the same values, as often, for every problem. So does a sample's number, which is none."""
     alike: dict[tuple[object, ...], list[str]] = defaultdict(list)
     for number, group in enumerate(groups):
         for reply in group:
-            alike[number, *map(reply.get, known)].append(reply[path])
+            alike[number, *map(reply.get, known)].append(reply[column.path])
     mixed = [values for values in alike.values() if len(set(values)) > 1]
-    if not mixed or not _SETTING_WORDS.isdisjoint(name_words(path)):
+    if not mixed or not _SETTING_WORDS.isdisjoint(column.words):
         return bool(mixed)
     ((pattern, count),) = Counter(tuple(sorted(values)) for values in mixed).most_common(1)
-    if all(map(str.isdecimal, pattern)) and not _COUNTER_WORDS.isdisjoint(name_words(path)):
+    if all(map(str.isdecimal, pattern)) and not _COUNTER_WORDS.isdisjoint(column.words):
         return False
     # On a few problems, a yes or no about each reply falls evenly by chance.
     is_yes_or_no = {value.lower() for value in pattern} <= {"true", "false", "0", "1"}

@@ -3,7 +3,6 @@
 import re
 import unicodedata
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -18,21 +17,21 @@ from mathmark.datasets.building import (
     too_many_lost,
     total_unknown,
 )
-from mathmark.datasets.columns.contents import is_chat, message_text, turns
 from mathmark.datasets.columns.leftovers import Leftovers
 from mathmark.datasets.imports import clipping
 from mathmark.datasets.imports.joining import Join, Joiner
 from mathmark.datasets.imports.pooling import keep_settings_apart
-from mathmark.datasets.imports.tables import open_replies, require_references
+from mathmark.datasets.imports.tables import open_replies
 from mathmark.datasets.records import ImportedReply, Problem, ProblemSet, RejectedRow
 from mathmark.datasets.references import DATE_NOTICE
 from mathmark.datasets.specs import FileSpec
 from mathmark.errors import InputError
 from mathmark.files.cells import is_blank, read_count, read_number, read_text, read_verdict
+from mathmark.files.chats import is_chat, message_text, turns
 from mathmark.files.columns import FileTable, Record
-from mathmark.files.notices import Notices
+from mathmark.files.notices import Notices, unheard
 from mathmark.files.reading import SPREADSHEET_SUFFIXES
-from mathmark.files.rows import MAX_CELL_CHARACTERS
+from mathmark.files.rows import MAX_CELL_CHARACTERS, listed
 from mathmark.finish_reasons import Ending, ending_of
 from mathmark.grading.scorers.dates import looks_like_date
 
@@ -67,32 +66,15 @@ def read_replies(
             f"{table.name}: {table.columns['best']!r} says that only some questions count, which needs the whole "
             "paper. Name it with --dataset, or count every question with --column best="
         )
-    notices, leftovers = Notices(table.name), Leftovers(table)
-    finder = _OwnProblems(table, leftovers, notices) if problems is None else Joiner(table, problems, join, notices)
-    keep_settings_apart(table, leftovers)
+    if for_run and problems and problems.refusal:
+        raise InputError(problems.refusal)
+    notices, leftovers = Notices(table.name), Leftovers(table, keep_settings_apart(table))
+    finder = Joiner(table, problems, join, notices) if problems else _OwnProblems(table, leftovers, notices, for_run)
     leftovers.report(
         "If it is the reply or a part of the problem, name it with --column response=HEADER or stem=HEADER.",
         "A judge sees only those of a --dataset.",
     )
-    replies = _stream(table, finder, notices, problems, for_run)
-    return _with_whole_total(replies, table.name, problems) if for_run else replies
-
-
-def _with_whole_total(
-    replies: Iterator[ImportedReply | RejectedRow], file_name: str, problems: ProblemSet | None
-) -> Iterator[ImportedReply | RejectedRow]:
-    """A run adds up its problems' marks, so they must all have some, or none."""
-    if problems and problems.refusal:
-        raise InputError(problems.refusal)
-    unmarked_row, has_marks = None, False
-    for reply in replies:
-        if problems is None and isinstance(reply, ImportedReply):
-            has_marks = has_marks or bool(reply.problem.marks)
-            if reply.problem.marks is None:
-                unmarked_row = unmarked_row or reply.problem.source_row
-            if has_marks and unmarked_row:
-                raise InputError(total_unknown(file_name, [unmarked_row]))
-        yield reply
+    return _stream(table, finder, notices, problems, for_run)
 
 
 def _refuse_own_answers(table: FileTable, file: str, header: str) -> None:
@@ -134,14 +116,8 @@ def _stream(
             yield from replies
     notices.warn()
     # A file may hold replies to more problems than the data set has.
-    is_enough = problems is not None and not unanswered
-    if (
-        for_run
-        and first_lost
-        and kept
-        and not is_enough
-        and (refusal := too_many_lost(table.name, lost, kept, first_lost))
-    ):
+    must_be_whole = for_run and kept and (problems is None or unanswered)
+    if must_be_whole and first_lost and (refusal := too_many_lost(table.name, lost, kept, first_lost)):
         raise InputError(refusal)
 
 
@@ -150,10 +126,19 @@ def _is_date(record: Record) -> bool:
 
 
 class _OwnProblems:
-    def __init__(self, table: FileTable, leftovers: Leftovers, notices: Notices) -> None:
-        require_references(table)
-        self._builder = ProblemBuilder(notices, leftovers)
+    def __init__(self, table: FileTable, leftovers: Leftovers, notices: Notices, for_run: bool) -> None:
+        if not table.columns.keys() & {"reference", "solution"}:
+            message = (
+                "it has no reference answers. Name the problems that it answers with --dataset NAME|PATH, "
+                f"or pick one of its columns ({listed(table.paths)}) with --column reference=HEADER."
+            )
+            # A judge can still mark the replies, if it has their questions.
+            if "question" not in table.columns:
+                raise InputError(f"{table.name}: {message}")
+            table.warn(message)
+        self._builder, self._name, self._for_run = ProblemBuilder(notices, leftovers), table.name, for_run
         self._recent: dict[tuple[str, ...], Problem] = {}
+        self._unmarked_row, self._has_marks = 0, False
 
     def problem(self, record: Record, position: int) -> Problem:
         # A conversation's question is its user's message; the reply beside it must stay out of the key.
@@ -167,7 +152,12 @@ class _OwnProblems:
         if key not in self._recent:
             if len(self._recent) >= _CACHED_PROBLEMS:
                 self._recent.clear()
-            self._recent[key] = self._builder.build(record, stand_in=stand_in)
+            problem = self._recent[key] = self._builder.build(record, stand_in=stand_in)
+            self._has_marks |= bool(problem.marks)
+            self._unmarked_row = self._unmarked_row or (problem.source_row if problem.marks is None else 0)
+            # A run adds up its problems' marks, so they must all have some, or none.
+            if self._for_run and self._has_marks and self._unmarked_row:
+                raise InputError(total_unknown(self._name, [self._unmarked_row]))
         return self._recent[key]
 
 
@@ -208,7 +198,7 @@ class _ReplyMaker:
     def __init__(self, table: FileTable, notices: Notices) -> None:
         self._notices = notices
         self._clipped = clipping.is_clipped_export([field_text(record, "response") for record in table.top()])
-        self._from_spreadsheet = table.name.lower().endswith(tuple(SPREADSHEET_SUFFIXES))
+        self._from_spreadsheet = table.name.lower().endswith(SPREADSHEET_SUFFIXES)
         self._has_several_steps = "step" in table.columns and _has_several_steps(table)
         self._models: dict[str, str] = {}
         # Hashes stand for model and problem, so that a million replies take little memory.
@@ -228,7 +218,7 @@ class _ReplyMaker:
                 notices.add(clipping.NOTICE, number)
         if self._from_spreadsheet and len(response) < 20:
             self._check_dates(response.strip(), record)
-        model, step = self._model(record.text("model")), optional(record, "step", _read_step, notices)
+        model, step = self._model(record.text("model")), optional(record, "step", read_count, notices)
         variant = record.text("variant")
         error = "" if response else record.text("error")
         if finish_reason == "interrupted":
@@ -282,18 +272,12 @@ class _ReplyMaker:
 def _has_several_steps(table: FileTable) -> bool:
     """Whether any model has. That decides the models' names, so it must be known before the first reply."""
     first: dict[str, int] = {}
-    for record in table:
-        with suppress(InputError):
-            step = _read_step(record.text("step"))
+    with unheard():
+        for record in table:
+            step = optional(record, "step", read_count, Notices(""))
             if step is not None and first.setdefault(record.text("model").casefold(), step) != step:
                 return True
     return False
-
-
-def _read_step(cell: Any) -> int | None:
-    if (step := read_count(cell)) and step >= 2**63:
-        raise InputError(f"{step} is too large for a step")
-    return step
 
 
 def _read_finish_reason(cell: Any) -> Ending | None:

@@ -99,12 +99,12 @@ def asks_for_result(wording: Wording) -> bool:
     return not wording.tokens.isdisjoint(_RESULT_WORDS)
 
 
-def guess_tier(subject: str | None, level: int | None, problem_type: str | None) -> str:
-    if subject in _UNIVERSITY_SUBJECTS or problem_type == "proof" or (level or 0) >= 5:
+def guess_tier(subject: str | None, level: int | None) -> str | None:
+    if subject in _UNIVERSITY_SUBJECTS or (level or 0) >= 5:
         return "advanced"
     if subject in _SCHOOL_SUBJECTS and (level or 0) <= 3:
         return "primary"
-    return "intermediate"
+    return None if level is None else "intermediate"
 
 
 def length_level(text: str) -> int:

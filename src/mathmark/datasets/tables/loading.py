@@ -1,8 +1,8 @@
 """A table's problems. Every row becomes a problem, or is set aside with its reason."""
 
-import logging
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 from mathmark.datasets.benchmarks.named import NAMED_SETS, set_called
 from mathmark.datasets.building import (
@@ -16,9 +16,10 @@ from mathmark.datasets.building import (
     total_unknown,
 )
 from mathmark.datasets.bundles import Bundle
+from mathmark.datasets.columns.fields import complete_bank
 from mathmark.datasets.columns.leftovers import Leftovers
 from mathmark.datasets.columns.names import BANK_COLUMNS
-from mathmark.datasets.columns.resolver import resolve_bank
+from mathmark.datasets.columns.rules import BANK_RULES
 from mathmark.datasets.labels.proofs import has_olympiad_scale
 from mathmark.datasets.pictures import Pictures
 from mathmark.datasets.records import ProblemSet, RawFile, RejectedRow
@@ -27,13 +28,11 @@ from mathmark.datasets.specs import DatasetSpec
 from mathmark.datasets.tables.choice_rules import ChoiceRules
 from mathmark.datasets.tables.marks import MarksAround
 from mathmark.datasets.tables.parts import Parts
-from mathmark.files.columns import FileTable, Record
+from mathmark.files.columns import FileTable, Record, expected_headers
 from mathmark.files.notices import Notices
-from mathmark.files.reading import SPREADSHEET_SUFFIXES
+from mathmark.files.reading import SPREADSHEET_SUFFIXES, read_rows
 from mathmark.files.rows import listed
 from mathmark.grading.scorers.dates import looks_like_date
-
-logger = logging.getLogger(__name__)
 
 _VITAL_FIELDS = ("question", "stem", "reference", "solution", "tolerance")
 
@@ -51,11 +50,9 @@ def load_table(bundle: Bundle, spec: DatasetSpec) -> ProblemSet:
     notices = Notices(table.name)
     has_answers = bool(table.columns.keys() & {"reference", "solution", "rubric"})
     if not has_answers:
-        logger.warning(
-            "%s gives no answers or solutions, so only a judge can mark its problems. If one of its "
-            "columns (%s) holds them, name it with --column reference=HEADER.",
-            table.name,
-            listed([*table.headers, *table.paths]),
+        table.warn(
+            "it gives no answers or solutions, so only a judge can mark its problems. If one of its "
+            f"columns ({listed(table.paths)}) holds them, name it with --column reference=HEADER."
         )
     pictures = Pictures(bundle.store, bundle.folder, notices)
     set_name = set_called(spec.source)
@@ -121,10 +118,12 @@ def _refusal(name: str, found: ProblemSet, lost: list[tuple[RejectedRow, float |
 
 
 def open_table(raw: RawFile, spec: DatasetSpec) -> FileTable:
-    table = FileTable.read(
-        raw.path, BANK_COLUMNS, columns=spec.columns, encoding=spec.encoding, sheet=spec.sheet, shown_as=raw.origin
+    expected = expected_headers(BANK_COLUMNS, spec.columns)
+    rows = partial(
+        read_rows, raw.path, expected=expected, encoding=spec.encoding, sheet=spec.sheet, shown_as=raw.origin
     )
-    resolve_bank(table)
+    table = FileTable(rows, BANK_COLUMNS, spec.columns, raw.origin, BANK_RULES, vital=("question", "reference"))
+    complete_bank(table)
     return table
 
 
