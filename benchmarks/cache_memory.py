@@ -42,7 +42,7 @@ def fill(path: Path, count: int) -> None:
                 **dict.fromkeys(("reasoning", "answered_by", "latency_s", "cost_usd")),
                 **dict.fromkeys(("input_tokens", "output_tokens", "reasoning_tokens")),
             )
-            cache.put(keys.of(call), Origin("first", "", MODEL.name, ""), reply)
+            cache.put({keys.of(call): reply}, Origin("first", "", MODEL.name, ""))
 
 
 def stream(path: Path, count: int) -> None:

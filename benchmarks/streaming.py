@@ -63,7 +63,7 @@ async def measure(server, name, with_objects):
     client, body = open_client(target), build_request(question(spec), target)
 
     def streamed():
-        return client.answer(body, Meter())
+        return client.answer(body, Meter(), spec)
 
     server.answer = lambda request: LONG
     ours, theirs = await least_cpu(streamed, lambda: with_objects(spec.base_url))

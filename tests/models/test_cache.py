@@ -63,7 +63,7 @@ def cache_path(tmp_path):
 def filled(cache_path):
     with closing(ResponseCache(cache_path)) as cache:
         for n, key in enumerate(KEYS):
-            cache.put(key, ORIGIN, reply(f"{key} is 1234. " + "Working. " * 60, days_old=n))
+            cache.put({key: reply(f"{key} is 1234. " + "Working. " * 60, days_old=n)}, ORIGIN)
     return cache_path
 
 
@@ -107,7 +107,7 @@ def test_a_scope_gets_new_replies_and_resumes_its_own_while_others_keep_the_firs
 
 def test_summary_and_pruning(filled):
     with closing(ResponseCache(filled)) as cache:
-        cache.put("other", Origin("first", "", "gemini/any", ""), reply("4", days_old=500))
+        cache.put({"other": reply("4", days_old=500)}, Origin("first", "", "gemini/any", ""))
     assert [(r["model"], r["replies"], r["cost_usd"]) for r in cache_summary(filled)] == [
         ("gemini/any", 1, 0.5),
         ("openai/any", 200, 100),
@@ -127,7 +127,7 @@ def test_pruning_spares_unfinished_runs_and_says_what_is_lost(filled, monkeypatc
         empty = {"name": None, "scorer": "mathmark", "fingerprint": "", "settings": {}, "inputs": {}}
         save_run(Home.at(), Run(run_id=run_id, kind="evaluation", status=status, **empty))
         with closing(ResponseCache(filled)) as cache:
-            cache.put(run_id, replace(ORIGIN, run_id=run_id), reply("4"))
+            cache.put({run_id: reply("4")}, replace(ORIGIN, run_id=run_id))
     said = CliRunner().invoke(cli, ["cache", "prune", "--all"], catch_exceptions=False).stderr
     for fact in ("lost for good: 200.", "deleted: 201.", "$100.50", "run open is resumed or deleted: 1."):
         assert fact in said
@@ -191,11 +191,11 @@ def test_damage_is_named_set_aside_and_salvaged(filled, caplog, damage, least_sa
 
 def test_an_open_cache_follows_a_rebuild_by_another(filled):
     with closing(ResponseCache(filled)) as one, closing(ResponseCache(filled)) as other:
-        one.put("before", ORIGIN, reply("4"))
+        one.put({"before": reply("4")}, ORIGIN)
         other.spent("first")
         other.rebuild("a test")
-        other.put("between", ORIGIN, reply("4"))
-        one.put("after", ORIGIN, reply("4"))
+        other.put({"between": reply("4")}, ORIGIN)
+        one.put({"after": reply("4")}, ORIGIN)
         assert len(other.get(["before", "between", "after"], ORIGIN)) == 3
     assert cache_summary(filled)[0]["replies"] == 203
 

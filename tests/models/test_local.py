@@ -120,7 +120,7 @@ def test_it_streams_the_same_reply_and_is_metered_on_the_way(folder):
         client, body = open_client(target), build_request(call, target)
         try:
             await client.start()
-            streaming = asyncio.create_task(client.answer(body, meter))
+            streaming = asyncio.create_task(client.answer(body, meter, spec))
             while not streaming.done():
                 seen.add(meter.tokens)
                 await asyncio.sleep(0)

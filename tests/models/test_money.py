@@ -162,6 +162,14 @@ def test_without_a_cap_a_budget_is_not_passed(cache_path, server, model, name, p
     assert {each.output_tokens for each in results if hasattr(each, "text")} <= {20, limit or long_reply}
 
 
+def test_a_request_that_waited_for_money_is_capped_by_the_replies_that_came_meanwhile(ask, server, model):
+    writer = Writer(lambda number: 10**7)
+    server.answer = lambda request: Says("4", delay=0.3) if request.prompt == "Question 1" else writer(request)
+    ask(questions(model(price=Price(input=0, output=1)), 3), budget_usd=0.3)
+    assert all(map(cap_of, server.requests))
+    assert writer.written <= 300_000
+
+
 def test_a_reply_that_the_budget_cut_short_is_asked_again_and_whole_ones_are_shared(ask, server, model):
     server.answer = Writer(lambda number: 2000 if number else 100)
     calls = questions(model(price=DEAR), 2)

@@ -40,11 +40,11 @@ print(flush=True)
 input()
 claims.open()
 for key in map(str, range(300)):
-    if claims.take(key, origin):
+    if claims.take([key], origin):
         time.sleep(0.002)
         unknown = dict.fromkeys("reasoning answered_by input_tokens output_tokens reasoning_tokens latency_s".split())
         made = {"created_at": datetime.now(UTC), "cost_usd": None, "request": "{}", "finish_reason": "stop"}
-        cache.put(key, origin, Reply(text=key * 900, **made, **unknown))
+        cache.put({key: Reply(text=key * 900, **made, **unknown)}, origin)
         mine.append(int(key))
 claims.close()
 print(json.dumps(mine))

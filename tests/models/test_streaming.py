@@ -32,7 +32,7 @@ def attempt(spec):
         target, meter = resolve(spec), Meter()
         client = open_client(target)
         try:
-            return await client.answer(build_request(question(spec), target), meter), meter
+            return await client.answer(build_request(question(spec), target), meter, spec), meter
         except RequestFault as fault:
             return fault, meter
         finally:

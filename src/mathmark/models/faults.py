@@ -294,17 +294,3 @@ def _retry_after(headers: Mapping[str, str], text: str) -> float | None:
         return max(0.0, (until - datetime.now(UTC)).total_seconds())
     except (TypeError, ValueError):  # A date with no time zone cannot be subtracted.
         return None
-
-
-def from_transport(error: BaseException) -> RequestFault:
-    """The fault behind a broken connection. The SDKs' own classes call a dropped connection a timeout."""
-    import aiohttp
-
-    link: BaseException | None = error
-    while link is not None:
-        if isinstance(link, RequestFault):
-            return link
-        if isinstance(link, aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError):
-            return RequestFault(Cause.UNREACHABLE, str(link), refused=True)
-        error, link = link, link.__cause__
-    return RequestFault(Cause.SERVER, f"the connection broke ({str(error) or type(error).__name__})")

@@ -57,7 +57,7 @@ class Gateway:
 
     def tokens_received(self) -> dict[str, int]:
         """The output tokens that have really come in, by model title, those of unfinished replies included."""
-        return self._hub.traffic.tokens()
+        return dict(self._hub.traffic.tokens)
 
     def stream(self, lanes: Sequence[Iterable[tuple[Tag, ModelCall]]]) -> ReplyStream[Tag]:
         """Results as they complete. Each lane, one for each model, is read only a window ahead of them."""

@@ -9,7 +9,7 @@ from typing import cast
 
 from mathmark.errors import InputError
 from mathmark.models.apis import open_client
-from mathmark.models.apis.base import HostedClient, Listed
+from mathmark.models.apis.hosted import HostedClient, Listed
 from mathmark.models.apis.local_worker import downloaded
 from mathmark.models.faults import Cause, RequestFault, scrub
 from mathmark.models.providers import Target, check_model, missing_key, resolve
@@ -53,11 +53,8 @@ def _check_server(target: Target) -> tuple[bool, str]:
 
 async def _list_models(target: Target) -> dict[str, Listed]:
     client = cast(HostedClient, open_client(target))
-    timeout = min(TIMEOUT_S, target.spec.timeout)
     try:
-        return await asyncio.wait_for(client.models(), timeout)
-    except TimeoutError:
-        raise RequestFault(Cause.UNREACHABLE, f"no response within {timeout:g} s") from None
+        return await client.timed(client.models(), min(TIMEOUT_S, target.spec.timeout), Cause.UNREACHABLE)
     finally:
         await client.close()
 

@@ -6,6 +6,7 @@ import re
 import shlex
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -19,6 +20,7 @@ from mathmark.models.spec import ModelSpec
 
 # Each would change what one call means, or what comes back.
 RESERVED_EXTRAS = frozenset({"model", "messages", "contents", "input", "prompt", "stream", "n", "background"})
+_CAP_FIELDS = ("max_tokens", "max_completion_tokens", "max_output_tokens", "maxOutputTokens", "num_predict")
 
 
 @dataclass(frozen=True)
@@ -52,10 +54,19 @@ class Target:
     def model_in_requests(self) -> str:
         return self.spec.deployment or self.model
 
-    @property
+    @cached_property
     def max_tokens(self) -> int | None:
         usual = self.provider.raised_max_tokens(self.model) or self.provider.max_tokens or self.api_traits.max_tokens
         return self.spec.max_tokens or usual
+
+    @cached_property
+    def output_cap(self) -> int | None:
+        """The cap that the request carries, as a setting or in `extra`. Of several, the highest is the safe one."""
+        extra = self.spec.extra
+        groups = (extra, extra.get("generationConfig"), extra.get("options"))
+        caps = [group.get(name) for group in groups if isinstance(group, dict) for name in _CAP_FIELDS]
+        caps.append(self.spec.max_tokens)
+        return max((cap for cap in caps if isinstance(cap, int) and cap > 0), default=self.max_tokens)
 
     @property
     def as_keyed(self) -> "Target":

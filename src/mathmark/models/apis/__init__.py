@@ -4,25 +4,13 @@ To add an API, write a module that is a `base.ApiFormat` and name it in the prov
 """
 
 from contextlib import suppress
-from functools import cache
-from importlib import import_module
 from types import ModuleType
-from typing import cast
 
-from mathmark.models.apis.base import ApiFormat, Client, Json, read_reply
+from mathmark.models.apis.base import Client, Json, api_module, format_of, read_reply
 from mathmark.models.apis.replicas import Replicas
 from mathmark.models.faults import Cause, RequestFault
 from mathmark.models.providers import Target
 from mathmark.models.records import ModelCall, Reply
-
-
-@cache
-def _module(name: str) -> ModuleType:
-    return import_module(f"{__name__}.{name}")
-
-
-def format_of(target: Target, api: str | None = None) -> ApiFormat:
-    return cast(ApiFormat, _module(target.provider.apis[api or target.api].format))
 
 
 def build_request(call: ModelCall, target: Target, api: str | None = None) -> Json:
@@ -43,15 +31,15 @@ def read_response(response: str | bytes | Json, target: Target) -> Reply:
 
 
 def load_sdk(target: Target) -> ModuleType:
-    return _module(target.provider.client)
+    return api_module(target.provider.client)
 
 
 def open_client(target: Target) -> Client:
     if target.spec.start_server:
-        return cast(Client, _module("started_server").StartedServer(target, _at_its_addresses))
+        return api_module("started_server").StartedServer(target, _at_its_addresses)
     return _at_its_addresses(target)
 
 
 def _at_its_addresses(target: Target) -> Client:
-    clients = {each.endpoint: load_sdk(each).ApiClient(each, format_of(each)) for each in target.replicas}
+    clients = {each.endpoint: load_sdk(each).ApiClient(each) for each in target.replicas}
     return Replicas(target, clients) if target.other_endpoints else clients[target.endpoint]

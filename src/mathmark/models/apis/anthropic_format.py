@@ -7,6 +7,7 @@ from typing import Any
 
 from mathmark.models.apis.base import (
     Json,
+    StreamAssembly,
     chosen,
     count,
     echo_of,
@@ -14,7 +15,6 @@ from mathmark.models.apis.base import (
     finish_for,
     merged,
     storable,
-    system_text,
     to_json,
 )
 from mathmark.models.apis.images import ImageData
@@ -41,7 +41,8 @@ def build(call: ModelCall, target: Target) -> Json:
     body: Json = {"model": target.model, "max_tokens": target.max_tokens, "messages": _turns(call.messages)}
     # It refuses a stop string of white space alone. The gateway cuts the reply there itself.
     stops = [stop for stop in target.stops(call) if stop.strip()]
-    body |= chosen(system=system_text(call), temperature=spec.temperature, top_p=spec.top_p)
+    system = "\n\n".join(message.content for message in call.messages if message.role == "system")
+    body |= chosen(system=system or None, temperature=spec.temperature, top_p=spec.top_p)
     body |= chosen(stop_sequences=stops or None)
     if spec.reasoning_effort:
         body |= _thinking(target, spec.reasoning_effort.lower())
@@ -157,21 +158,16 @@ def _usage(usage: Json) -> Json:
     }
 
 
-class Assembly:
+class Assembly(StreamAssembly):
     def __init__(self) -> None:
         self._message: Json = {}
         self._blocks: dict[int, Json] = {}
         # As bytes: a string for each token would take ten times the memory.
         self._pieces: defaultdict[tuple[int, str], bytearray] = defaultdict(bytearray)
-        self.tokens = 0
-
-    @property
-    def cannot_continue(self) -> bool:
-        return bool(self._message.get("stop_reason"))
 
     def add(self, event: Json) -> int:
         kind = event.get("type")
-        if self.cannot_continue and kind != "message_delta":
+        if self.is_whole and kind != "message_delta":
             return 0
         if kind == "content_block_delta":
             for name in _DELTA_FIELDS:
@@ -187,10 +183,11 @@ class Assembly:
             usage = chosen(**event.get("usage") or {})
             self._message = merged(self._message, event["delta"] | {"usage": usage})
             self.tokens = count(usage.get("output_tokens")) or 0
+        self.is_whole = bool(self._message.get("stop_reason"))
         return 0
 
     def payload(self) -> Json | None:
-        if not self.cannot_continue:
+        if not self.is_whole:
             return None
         blocks = {index: dict(block) for index, block in self._blocks.items()}
         for (index, name), piece in self._pieces.items():

@@ -4,10 +4,12 @@ An API is a format module, which imports no SDK and so serves cached work, and a
 """
 
 import json
-from collections.abc import Callable, Collection, Mapping
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from datetime import datetime
-from typing import Any, BinaryIO, Protocol
+from functools import cache
+from importlib import import_module
+from typing import Any, Protocol
 
 from pydantic_core import from_json
 
@@ -18,6 +20,8 @@ from mathmark.models.records import FinishReason, Message, ModelCall, Reply
 from mathmark.models.spec import ModelSpec
 
 Json = dict[str, Any]
+Receive = Callable[[bytes], object]
+OnHeaders = Callable[[Mapping[str, str]], None]
 
 # Between a model's name and that of the host that a router such as OpenRouter chose for it.
 VIA = " via "
@@ -25,6 +29,8 @@ VIA = " via "
 BYTES_PER_TOKEN = 3.5
 # What reading JSON of the wrong shape raises.
 NOT_A_REPLY = (ValueError, LookupError, TypeError, AttributeError)
+
+_ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
 
 
 @dataclass(slots=True)
@@ -36,55 +42,24 @@ class Meter:
     # The request has left and was not refused, so this stays true after a timeout or a broken stream.
     may_be_billed: bool = False
     # Told of each response's headers as soon as they come.
-    on_headers: Callable[[Mapping[str, str]], None] = lambda headers: None
+    on_headers: OnHeaders = lambda headers: None
     # Told of `tokens` as they grow. It ends the reply by raising a RequestFault.
     on_output: Callable[[int], None] = lambda tokens: None
 
 
-@dataclass(frozen=True, slots=True)
-class JobMarks:
-    """What a batch job whose id never arrived can be known by."""
-
-    tag: str
-    requests: int
-    sent_at: datetime
-    # The ids of jobs that are known to be others.
-    other_ids: Collection[str]
-
-
-@dataclass(frozen=True, slots=True)
-class JobState:
-    finished: bool
-    # The provider's word for it, with any reason given.
-    status: str
-    result_files: tuple[str, ...] = ()
-    # It was turned away for holding more tokens than the account may queue, and would be again.
-    is_too_large: bool = False
-
-
-@dataclass(frozen=True, slots=True)
-class Listed:
-    """What a provider's list says of a model."""
-
-    shutdown_date: str | None = None
-    # None if only the date can tell.
-    is_retired: bool | None = None
-
-
-class StreamAssembly(Protocol):
+class StreamAssembly(ABC):
     """Puts a stream's events together as the response that would have come unstreamed."""
 
-    @property
-    def tokens(self) -> int:
-        """The output tokens that the provider has counted so far, or 0."""
+    # The output tokens that the provider has counted so far.
+    tokens = 0
+    # The reply is whole, whatever now becomes of the connection.
+    is_whole = False
 
-    @property
-    def cannot_continue(self) -> bool:
-        """The reply is whole, whatever now becomes of the connection."""
-
+    @abstractmethod
     def add(self, event: Json) -> int:
         """Take an event, and give the bytes of output in it."""
 
+    @abstractmethod
     def payload(self) -> Json | None:
         """None if no finish reason has come."""
 
@@ -92,54 +67,40 @@ class StreamAssembly(Protocol):
 class ApiFormat(Protocol):
     """What a format module defines."""
 
-    @property
-    def PATH(self) -> str:
-        """Where requests go, under the endpoint."""
-
-    @property
-    def STREAMING(self) -> tuple[Json, ...]:
-        """The sets of fields that ask for a stream, the best first. Later ones are for servers that refuse it."""
-
-    def Assembly(self) -> StreamAssembly: ...
-
-    def build(self, call: ModelCall, target: Target) -> Json: ...
-
-    def read(self, payload: Json) -> Reply: ...
+    # Where requests go, under the endpoint.
+    PATH: str
+    # The sets of fields that ask for a stream, the best first. Later ones are for servers that refuse it.
+    STREAMING: tuple[Json, ...]
+    Assembly: Callable[[], StreamAssembly]
+    build: Callable[[ModelCall, Target], Json]
+    read: Callable[[Json], Reply]
 
 
-class Client(Protocol):
+class Client(ABC):
     """Sends each request once. Every method raises RequestFault for what the network or the provider did."""
 
-    @property
-    def api(self) -> str:
-        """The API that bodies must be written for. It is the target's, unless `start` found the server without it."""
+    def __init__(self, target: Target) -> None:
+        self._target = target
+        # The API that bodies must be written for, which changes if `start` finds the server without it.
+        self.api = target.api
 
-    async def start(self) -> None:
+    async def start(self) -> None:  # noqa: B027
         """Get ready to send; this is not counted against a request's timeout."""
 
-    async def answer(self, body: Json, meter: Meter, spec: ModelSpec | None = None) -> Reply:
-        """One whole request. `spec` gives its `timeout` and `stream`, if not those that the client was opened with."""
+    @abstractmethod
+    async def answer(self, body: Json, meter: Meter, spec: ModelSpec) -> Reply:
+        """One whole request, with the `timeout` and `stream` of `spec`."""
 
-    async def close(self) -> None: ...
+    async def close(self) -> None: ...  # noqa: B027
 
 
-class HostedClient(Client, Protocol):
-    async def models(self) -> dict[str, Listed]: ...
+@cache
+def api_module(name: str) -> Any:
+    return import_module(f"{__package__}.{name}")
 
-    def job_line(self, key: str, body: Json) -> Json: ...
 
-    def job_result(self, line: Json) -> tuple[str, Json | RequestFault]:
-        """A result line's key and response."""
-
-    async def upload(self, lines: bytes) -> str: ...
-
-    async def create_job(self, file_id: str, tag: str) -> str: ...
-
-    async def find_job(self, marks: JobMarks) -> str | None: ...
-
-    async def job_state(self, job_id: str) -> JobState: ...
-
-    async def download(self, file_id: str, into: BinaryIO) -> None: ...
+def format_of(target: Target, api: str | None = None) -> ApiFormat:
+    return api_module(target.provider.apis[api or target.api].format)
 
 
 def read_reply(response: str | bytes | Json, read: Callable[[Json], Reply]) -> Reply:
@@ -206,16 +167,12 @@ def storable(text: str) -> str:
 
 
 def to_json(value: object) -> str:
-    return storable(json.dumps(value, ensure_ascii=False, separators=(",", ":")))
+    return storable(_ENCODER.encode(value))
 
 
 def echoed(message: Message, api: str) -> Any:
     """What this API wanted back with an assistant's turn, if the turn came from it."""
     return json.loads(message.echo).get(api) if message.echo else None
-
-
-def system_text(call: ModelCall) -> str | None:
-    return "\n\n".join(message.content for message in call.messages if message.role == "system") or None
 
 
 def chosen(**settings: object) -> Json:

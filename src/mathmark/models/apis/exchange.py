@@ -2,12 +2,10 @@
 
 import logging
 import re
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
-from functools import reduce
+from abc import abstractmethod
 
 from mathmark.models.apis.amendments import Amendment, amendment_for, with_reasoning_back
-from mathmark.models.apis.base import ApiFormat, Json, Meter, merged, reply_in
+from mathmark.models.apis.base import Client, Json, Meter, OnHeaders, Receive, format_of, merged, reply_in
 from mathmark.models.apis.receiver import Receiver
 from mathmark.models.apis.silence import Watch
 from mathmark.models.faults import Cause, RequestFault, stated_context
@@ -16,9 +14,6 @@ from mathmark.models.records import Reply
 from mathmark.models.spec import ModelSpec
 
 log = logging.getLogger(__name__)
-
-Receive = Callable[[bytes], None]
-OnHeaders = Callable[[Mapping[str, str]], None]
 
 # Reading a response to its end frees the connection for the next request, but is not worth a long wait.
 LINGER_S = 1.0
@@ -29,42 +24,39 @@ _STREAM_OPTION = re.compile(r"stream_options|include_usage")
 _UNABLE = re.compile(r"unsupported|not (support|implement)", re.IGNORECASE)
 
 
-class Exchange(ABC):
+class Exchange(Client):
     """A client but for the carrying of bytes, which each SDK does in its own way."""
 
-    def __init__(self, target: Target, format: ApiFormat) -> None:
-        self._target = target
-        self._speak(target.api, format)
+    def __init__(self, target: Target) -> None:
+        super().__init__(target)
+        self._speak(target.api)
         self._amendments: list[Amendment] = [with_reasoning_back] if target.provider.wants_reasoning_back else []
         self._warned: set[str] = set()
 
-    def _speak(self, api: str, format: ApiFormat) -> None:
-        self.api = api
-        self._format = format
+    def _speak(self, api: str) -> None:
+        self.api, self._format = api, format_of(self._target, api)
         # A way to ask is an index into the format's STREAMING; the one past its end asks for no stream.
-        self._unstreamed = len(format.STREAMING)
+        self._unstreamed = len(self._format.STREAMING)
         self._way = 0
         # Until a stream has come, or a request was refused both ways, any refusal may be a refusal to stream.
         self._in_doubt = True
-
-    async def start(self) -> None:  # noqa: B027  (most clients have nothing to get ready)
-        pass
 
     @abstractmethod
     async def transmit(self, body: Json, stream: bool, receive: Receive, on_headers: OnHeaders) -> None:
         """Send the body once, and hand on the response's bytes as they come. An error status is a RequestFault."""
 
-    async def answer(self, body: Json, meter: Meter, spec: ModelSpec | None = None) -> Reply:
+    async def answer(self, body: Json, meter: Meter, spec: ModelSpec) -> Reply:
         needs_cap = self._target.provider.max_tokens or self._target.api_traits.max_tokens
         while True:
-            body = reduce(lambda body, amend: amend(body), self._amendments, body)
+            for amend in self._amendments:
+                body = amend(body)
             try:
-                return await self._answer_in_some_way(body, meter, spec or self._target.spec)
+                return await self._answer_in_some_way(body, meter, spec)
             except RequestFault as fault:
                 if answer := reply_in(fault, meter.tokens):
                     return answer
-                if fault.refused and (amend := amendment_for(fault.error, body)):
-                    self._amendments += [] if amend in self._amendments else [amend]
+                if fault.refused and (asked := amendment_for(fault.error, body)):
+                    self._amendments += [] if asked in self._amendments else [asked]
                 else:
                     body = _fitted_to_context(body, fault, may_omit_cap=not needs_cap)
 
@@ -130,7 +122,7 @@ class Exchange(ABC):
                     await self.transmit(sent, stream, receive, meter.on_headers)
             except RequestFault:
                 # What broke after the reply's last word has spoilt nothing but the token counts.
-                if not receiver.has_whole_reply:
+                if not receiver.assembly.is_whole:
                     raise
             answer = receiver.answer()
         except RequestFault as fault:

@@ -8,9 +8,8 @@ from typing import Any
 
 from mathmark.callables import HELD, Raised
 from mathmark.maths.thinking import split_thinking
-from mathmark.models.apis.base import ApiFormat, Json, Meter, storable
+from mathmark.models.apis.base import Client, Json, Meter, storable
 from mathmark.models.faults import Cause, RequestFault
-from mathmark.models.providers import Target
 from mathmark.models.records import Reply
 from mathmark.models.spec import ModelSpec
 
@@ -23,20 +22,13 @@ def takes_sample(function: Callable[..., Any]) -> bool:
         return False
 
 
-class ApiClient:
-    def __init__(self, target: Target, format: ApiFormat) -> None:
-        self.api = target.api
-        self._spec = target.spec
-
-    async def start(self) -> None:
-        pass
-
-    async def answer(self, body: Json, meter: Meter, spec: ModelSpec | None = None) -> Reply:
+class ApiClient(Client):
+    async def answer(self, body: Json, meter: Meter, spec: ModelSpec) -> Reply:
         if "tools" in body:
             raise RequestFault(
                 Cause.BAD_SETTING, "a function is offered no tools; the strategy python-fenced needs none"
             )
-        held, seconds = HELD[self._spec.name], (spec or self._spec).timeout
+        held, seconds = HELD[spec.name], spec.timeout
         sample = {"sample": body["sample"]} if takes_sample(held.function) else {}
         try:
             async with asyncio.timeout(seconds):
@@ -55,6 +47,3 @@ class ApiClient:
             text = text.partition(stop)[0]
         text, reasoning = split_thinking(storable(str(text)))
         return Reply(text=text, reasoning=reasoning or None, finish_reason="stop")
-
-    async def close(self) -> None:
-        pass

@@ -4,22 +4,19 @@ import io
 import os
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from contextvars import ContextVar
+from contextlib import contextmanager
 from functools import cached_property
-from typing import Any, BinaryIO, cast
+from typing import Any, cast
 
-import aiohttp
 from google import genai
 from google.auth import exceptions as auth_errors
-from google.genai import errors, types
+from google.genai import types
 from google.oauth2.credentials import Credentials
 
-from mathmark.models.apis.base import JobMarks, JobState, Json, Listed, parse_json
-from mathmark.models.apis.connections import open_session
-from mathmark.models.apis.exchange import Exchange, OnHeaders, Receive
-from mathmark.models.apis.tls import tls_context
-from mathmark.models.faults import Cause, RequestFault, from_response, from_transport
+from mathmark.models.apis.base import Json
+from mathmark.models.apis.hosted import HostedClient, JobState, Listed
+from mathmark.models.apis.lookup import tls_context
+from mathmark.models.faults import Cause, RequestFault, from_response
 from mathmark.models.providers import Target
 
 _FINISHED = ("SUCCEEDED", "PARTIALLY_SUCCEEDED", "FAILED", "CANCELLED", "EXPIRED")
@@ -27,44 +24,6 @@ _FINISHED = ("SUCCEEDED", "PARTIALLY_SUCCEEDED", "FAILED", "CANCELLED", "EXPIRED
 _HTTP_STATUS = {3: 400, 5: 404, 7: 403, 8: 429, 9: 400, 11: 400, 16: 401}
 # The gateway continues a reply itself, within the budget, and runs the tools.
 _ONE_REQUEST: Json = {"automatic_continuation": False, "automatic_function_calling": {"disable": True}}
-
-# Where the response to this task's request goes.
-_receive: ContextVar[Receive | None] = ContextVar("receive", default=None)
-
-
-async def _read_response(response: aiohttp.ClientResponse) -> None:
-    """The session's hook for responses. A reply is read here, before the SDK would, as that has no raw stream.
-
-    Its own reading takes thirty times the CPU for an event, hides keep-alives, and loses a reply to one bad byte.
-    """
-    if (receive := _receive.get()) is None:
-        return
-    try:
-        if response.status != 200:
-            error = (await response.read()).decode(errors="replace")
-            with suppress(ValueError):
-                error = parse_json(error)
-            raise from_response(response.status, error, response.headers)
-        async for chunk in response.content.iter_any():
-            receive(chunk)
-    except BaseException:
-        response.close()
-        raise
-
-
-@contextmanager
-def _as_faults() -> Iterator[None]:
-    try:
-        yield
-    except errors.APIError as error:
-        raise from_response(error.code, error.details, getattr(error.response, "headers", None)) from None
-    except auth_errors.GoogleAuthError as error:
-        is_passing = isinstance(error, auth_errors.TransportError) or error.retryable
-        raise RequestFault(Cause.UNREACHABLE if is_passing else Cause.AUTH, str(error), refused=True) from None
-    except (aiohttp.ClientError, ConnectionError) as error:
-        raise from_transport(error) from None
-    except (ValueError, KeyError, AttributeError, TypeError) as error:
-        raise RequestFault(Cause.MALFORMED, f"the response is not the API's ({error})") from None
 
 
 def _address(target: Target) -> tuple[str, str | None]:
@@ -89,24 +48,14 @@ def _account(target: Target) -> dict[str, Any]:
     return place | ({"api_key": key} if is_api_key else {"credentials": Credentials(key or "none")})
 
 
-def _given(value: str | None) -> str:
-    if not value:
-        raise ValueError("it names no file or job")
-    return value
-
-
-class ApiClient(Exchange):
-    _session: aiohttp.ClientSession | None = None
-
+class ApiClient(HostedClient):
     @cached_property
     def _sdk(self) -> genai.Client:
-        """Opened on first use, since its session belongs to the running event loop."""
         base_url, version = _address(self._target)
-        self._session = open_session(base_url, raise_for_status=_read_response)
         options = types.HttpOptions(
             base_url=base_url,
             api_version=version,
-            aiohttp_client=self._session,
+            aiohttp_client=self._session(),
             client_args={"verify": tls_context()},
             async_client_args={"verify": tls_context(), "ssl": tls_context()},
             # Otherwise it sends a request again, unseen, when a connection drops.
@@ -114,30 +63,32 @@ class ApiClient(Exchange):
         )
         return genai.Client(**_account(self._target), http_options=options)
 
-    async def transmit(self, body: Json, stream: bool, receive: Receive, on_headers: OnHeaders) -> None:
+    @contextmanager
+    def _sdk_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except auth_errors.GoogleAuthError as error:
+            is_passing = isinstance(error, auth_errors.TransportError) or error.retryable
+            raise RequestFault(Cause.UNREACHABLE if is_passing else Cause.AUTH, str(error), refused=True) from None
+
+    async def _post(self, body: Json, stream: bool) -> None:
         # As `extra_body` the fields go as they stand, so what is sent is what is stored and what a batch would send.
         config = cast(types.GenerateContentConfigDict, _ONE_REQUEST | {"http_options": {"extra_body": body}})
         asked: Json = {"model": self._target.model, "contents": body["contents"], "config": config}
-        receiving = _receive.set(receive)
-        try:
-            with _as_faults():
-                if stream:
-                    await anext(await self._sdk.aio.models.generate_content_stream(**asked), None)
-                else:
-                    await self._sdk.aio.models.generate_content(**asked)
-        finally:
-            _receive.reset(receiving)
+        if stream:
+            await anext(await self._sdk.aio.models.generate_content_stream(**asked), None)
+        else:
+            await self._sdk.aio.models.generate_content(**asked)
 
     async def close(self) -> None:
-        if self._session:
+        if self._opened:
             await self._sdk.aio.aclose()
-            await self._session.close()
             self._sdk.close()
+        await super().close()
 
     async def models(self) -> dict[str, Listed]:
-        with _as_faults():
-            listed = await self._sdk.aio.models.list(config={"page_size": 1000})
-            return {(model.name or "").rpartition("models/")[2]: Listed() async for model in listed}
+        listed = await self._sdk.aio.models.list(config={"page_size": 1000})
+        return {(model.name or "").rpartition("models/")[2]: Listed() async for model in listed}
 
     def job_line(self, key: str, body: Json) -> Json:
         return {"key": key, "request": body}
@@ -148,32 +99,22 @@ class ApiClient(Exchange):
         error = line.get("error") or line.get("status") or {}
         return line["key"], from_response(_HTTP_STATUS.get(error.get("code", 0), 200), error)
 
-    async def upload(self, lines: bytes) -> str:
-        with _as_faults():
-            file = await self._sdk.aio.files.upload(file=io.BytesIO(lines), config={"mime_type": "jsonl"})
-            return _given(file.name)
+    async def upload(self, lines: bytes) -> str | None:
+        return (await self._sdk.aio.files.upload(file=io.BytesIO(lines), config={"mime_type": "jsonl"})).name
 
-    async def create_job(self, file_id: str, tag: str) -> str:
-        with _as_faults():
-            job = await self._sdk.aio.batches.create(
-                model=self._target.model, src=file_id, config={"display_name": tag}
-            )
-            return _given(job.name)
+    async def create_job(self, uploaded: str, tag: str) -> str | None:
+        job = await self._sdk.aio.batches.create(model=self._target.model, src=uploaded, config={"display_name": tag})
+        return job.name
 
-    async def find_job(self, marks: JobMarks) -> str | None:
-        with _as_faults():
-            async for job in await self._sdk.aio.batches.list(config={"page_size": 100}):
-                if job.display_name == marks.tag:
-                    return job.name
-        return None
+    async def find_job(self, tag: str, *_: object) -> str | None:
+        jobs = await self._sdk.aio.batches.list(config={"page_size": 100})
+        return await anext((job.name async for job in jobs if job.display_name == tag), None)
 
     async def job_state(self, job_id: str) -> JobState:
-        with _as_faults():
-            job = await self._sdk.aio.batches.get(name=job_id)
+        job = await self._sdk.aio.batches.get(name=job_id)
         state = job.state.name.removeprefix("JOB_STATE_") if job.state else "UNKNOWN"
         files = (job.dest.file_name,) if job.dest and job.dest.file_name else ()
         return JobState(state in _FINISHED, state.lower().replace("_", " "), files)
 
-    async def download(self, file_id: str, into: BinaryIO) -> None:
-        with _as_faults():
-            await self._sdk.aio.files.download(file=file_id, destination=cast(io.IOBase, into))
+    async def download(self, file_id: str) -> None:
+        await self._sdk.aio.files.download(file=file_id)

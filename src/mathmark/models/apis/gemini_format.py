@@ -4,6 +4,7 @@ import json
 
 from mathmark.models.apis.base import (
     Json,
+    StreamAssembly,
     chosen,
     count,
     echo_of,
@@ -138,9 +139,8 @@ def _usage(usage: Json) -> Json:
     }
 
 
-class Assembly:
-    # Some models give a finish reason in every event, so only the response's proper end shows the reply to be whole.
-    cannot_continue = False
+class Assembly(StreamAssembly):
+    """Never `is_whole`: some models give a finish reason in every event, so only the response's end shows that."""
 
     def __init__(self) -> None:
         self._parts: list[Json] = []
@@ -148,7 +148,6 @@ class Assembly:
         self._token: str | None = None
         # The last of each field beside the candidates. Token counts are running totals.
         self._latest: Json = {}
-        self.tokens = 0
 
     def add(self, event: Json) -> int:
         self._latest |= event

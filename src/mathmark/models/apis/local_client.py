@@ -8,8 +8,8 @@ from asyncio.subprocess import DEVNULL, PIPE, Process
 from contextlib import suppress
 
 from mathmark.models.apis import local_worker
-from mathmark.models.apis.base import ApiFormat, Json, to_json
-from mathmark.models.apis.exchange import Exchange, OnHeaders, Receive
+from mathmark.models.apis.base import Json, OnHeaders, Receive, to_json
+from mathmark.models.apis.exchange import Exchange
 from mathmark.models.faults import Cause, RequestFault
 from mathmark.models.providers import Target
 
@@ -21,8 +21,8 @@ LONGEST_LINE = 1 << 26
 class ApiClient(Exchange):
     """Takes one request at a time, which the model's single slot ensures."""
 
-    def __init__(self, target: Target, format: ApiFormat) -> None:
-        super().__init__(target, format)
+    def __init__(self, target: Target) -> None:
+        super().__init__(target)
         self._model = str(target.folder or target.model)
         self._process: Process | None = None
 

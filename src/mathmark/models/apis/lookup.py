@@ -1,12 +1,20 @@
 """Questions to a user's own server that cost nothing: what it holds, and whether it has finished loading."""
 
+import ssl
+from functools import cache
+
 import httpx2
 
 from mathmark.models.apis.base import Json
-from mathmark.models.apis.tls import tls_context
 from mathmark.models.providers import Target
 
 _WAIT_S = 5
+
+
+@cache
+def tls_context() -> ssl.SSLContext:
+    """One for the process: left alone, the SDKs read every certificate up to three times for each client."""
+    return httpx2.create_ssl_context()
 
 
 def get_json(target: Target, url: str) -> Json:

@@ -2,13 +2,9 @@
 
 import asyncio
 from dataclasses import replace
-from typing import Any
 
-import openai
-
-from mathmark.models.apis import openai_client, openai_format, stainless
-from mathmark.models.apis.base import ApiFormat, Json, Meter
-from mathmark.models.apis.exchange import OnHeaders, Receive
+from mathmark.models.apis import openai_client
+from mathmark.models.apis.base import Json, Meter, OnHeaders, Receive, no_reply
 from mathmark.models.faults import Cause, RequestFault
 from mathmark.models.providers import Target
 from mathmark.models.records import Reply
@@ -19,9 +15,9 @@ _ABSENT = (Cause.NO_MODEL, Cause.MALFORMED, Cause.AUTH)
 
 
 class ApiClient(openai_client.ApiClient):
-    def __init__(self, target: Target, format: ApiFormat) -> None:
+    def __init__(self, target: Target) -> None:
         self._root = target.endpoint.removesuffix("/v1")
-        super().__init__(replace(target, endpoint=f"{self._root}/v1"), format)
+        super().__init__(replace(target, endpoint=f"{self._root}/v1"))
         self._starting = asyncio.Lock()
         self._shown: Json | None = None
         self._context: int | None = None
@@ -38,28 +34,26 @@ class ApiClient(openai_client.ApiClient):
                 self._shown = {}
                 # A proxy may pass on /v1 alone, where Ollama's checks cannot be turned on.
                 if not self._target.spec.api or self.api == "chat":
-                    self._speak("chat", openai_format)
+                    self._speak("chat")
             if self.api == "chat":
                 self._warn_once("is asked through /v1, where Ollama can drop earlier turns to fit its context, unseen.")
 
     async def _look_up(self, path: str, body: Json | None = None) -> Json:
-        url, kind = self._root + path, dict[str, Any]
-        try:
-            async with asyncio.timeout(min(LOOK_UP_S, self._target.spec.timeout)):
-                with stainless.as_faults(openai):
-                    asked = self._sdk.post(url, cast_to=kind, body=body) if body else self._sdk.get(url, cast_to=kind)
-                    return dict(await asked)
-        except TimeoutError:
-            raise RequestFault(Cause.UNREACHABLE, f"no response from {url}", refused=True) from None
+        url = self._root + path
+        asked = self._sdk.post(url, cast_to=Json, body=body) if body else self._sdk.get(url, cast_to=Json)
+        shown = await self.timed(asked, min(LOOK_UP_S, self._target.spec.timeout), Cause.UNREACHABLE)
+        if not isinstance(shown, dict):
+            raise no_reply(shown)
+        return shown
 
     async def transmit(self, body: Json, stream: bool, receive: Receive, on_headers: OnHeaders) -> None:
         if self.api == "chat":
             return await super().transmit(body, stream, receive, on_headers)
         # It streams unless it is told not to, and its events are bare lines.
-        url, body = self._root + self._format.PATH, body | {"stream": stream}
-        await stainless.post(openai, self._sdk, url, body, _as_events(receive) if stream else receive, on_headers)
+        posted = self._post(body | {"stream": stream}, stream, self._root + self._format.PATH)
+        await self.received(posted, _as_events(receive) if stream else receive, on_headers)
 
-    async def answer(self, body: Json, meter: Meter, spec: ModelSpec | None = None) -> Reply:
+    async def answer(self, body: Json, meter: Meter, spec: ModelSpec) -> Reply:
         abilities = (self._shown or {}).get("capabilities")
         turns = body.get("messages", ())
         has_images = any(turn.get("images") or isinstance(turn["content"], list) for turn in turns)

@@ -1,7 +1,6 @@
 """Ollama's own chat API. Unlike its /v1, it can be told not to cut a prompt or to write past its context."""
 
 import json
-from collections import defaultdict
 
 from mathmark.models.apis import openai_format
 from mathmark.models.apis.base import Json, chosen, echoed, merged
@@ -61,45 +60,22 @@ def _message(message: Message) -> Json:
     )
 
 
-def _said(payload: Json) -> Json:
-    return payload["message"] if "message" in payload else {"content": payload["response"]}
-
-
-def read(payload: Json, *, may_be_empty: bool = False) -> Reply:
-    said = _said(payload)
+def as_chat(payload: Json, *, is_done: bool = True) -> Json:
+    """A response or an event, in the words of Chat Completions. A stream is put together in those."""
+    if "choices" in payload:
+        return payload
+    said = payload["message"] if "message" in payload else {"content": payload["response"]}
     # It gives no reason when the model's process went away in mid-reply.
-    reason = payload.get("done_reason") or "aborted"
+    reason = (payload.get("done_reason") or "aborted") if is_done else None
     choice = {"message": said | {"reasoning": said.get("thinking")}, "finish_reason": reason}
-    usage = {"prompt_tokens": payload.get("prompt_eval_count"), "completion_tokens": payload.get("eval_count")}
-    as_chat = {"model": payload.get("model"), "choices": [choice], "usage": usage}
-    return openai_format.read(as_chat, may_be_empty=may_be_empty)
+    usage = chosen(prompt_tokens=payload.get("prompt_eval_count"), completion_tokens=payload.get("eval_count"))
+    return {"model": payload.get("model"), "choices": [choice], "usage": usage}
 
 
-class Assembly:
-    tokens = 0
+def read(payload: Json) -> Reply:
+    return openai_format.read(as_chat(payload))
 
-    def __init__(self) -> None:
-        self._texts: defaultdict[str, bytearray] = defaultdict(bytearray)
-        self._calls: list[Json] = []
-        self._last: Json | None = None
 
-    @property
-    def cannot_continue(self) -> bool:
-        return self._last is not None
-
+class Assembly(openai_format.Assembly):
     def add(self, event: Json) -> int:
-        if self._last:
-            return 0
-        said, size = _said(event), 0
-        for name in ("content", "thinking"):
-            piece = (said.get(name) or "").encode("utf-8", "surrogatepass")
-            self._texts[name] += piece
-            size += len(piece)
-        self._calls += said.get("tool_calls") or ()
-        if event.get("done"):
-            self._last = event
-        return size
-
-    def payload(self) -> Json | None:
-        message: Json = {name: text.decode("utf-8", "surrogatepass") for name, text in self._texts.items()}
-        return self._last and self._last | {"message": message | {"tool_calls": self._calls}}
+        return 0 if self.is_whole else super().add(as_chat(event, is_done=bool(event.get("done"))))

@@ -1,54 +1,47 @@
 """OpenAI, Azure OpenAI and compatible servers, through the openai SDK."""
 
-from functools import partial
-from typing import Any, BinaryIO, cast
+from typing import Any, cast
 
+import httpx2
 import openai
 
-from mathmark.models.apis import stainless
-from mathmark.models.apis.base import ApiFormat, JobMarks, JobState, Json, Listed
-from mathmark.models.apis.exchange import Exchange, OnHeaders, Receive
+from mathmark.models.apis.base import Json, to_json
+from mathmark.models.apis.hosted import POST_OPTIONS, HostedClient, JobState, Listed
 from mathmark.models.faults import RequestFault, from_response
 from mathmark.models.providers import Target
 
 _FINISHED = ("completed", "failed", "expired", "cancelled")
 _OWN_HEADERS = ("OpenAI-Organization", "OpenAI-Project")
-
-_as_faults = partial(stainless.as_faults, openai)
-
-
-def _open(target: Target) -> tuple[openai.AsyncOpenAI, str]:
-    """The SDK's client, and the address under which requests go."""
-    # The SDK insists on a key, and would otherwise send OPENAI_API_KEY to another provider.
-    spec, key = target.spec, target.api_key() or "none"
-    if not spec.api_version:
-        url = f"{target.endpoint}/openai/v1" if spec.deployment else target.endpoint
-        options = stainless.client_options(openai, target, f"Bearer {key}", *_OWN_HEADERS)
-        return openai.AsyncOpenAI(api_key=key, base_url=url, **options), url
-    # Azure's dated versions want a key in another header than an Entra token, which is a JWT.
-    is_token = key.startswith("eyJ")
-    options = stainless.client_options(openai, target, f"Bearer {key}" if is_token else None, *_OWN_HEADERS)
-    options["azure_ad_token" if is_token else "api_key"] = key
-    client = openai.AsyncAzureOpenAI(azure_endpoint=target.endpoint, api_version=spec.api_version, **options)
-    path = "" if target.api == "responses" else f"/deployments/{spec.deployment}"
-    return client, f"{target.endpoint}/openai{path}"
+_OPTIONS = POST_OPTIONS | {"security": {"bearer_auth": True}}
 
 
-class ApiClient(Exchange):
-    def __init__(self, target: Target, format: ApiFormat) -> None:
-        super().__init__(target, format)
-        self._sdk, self._base = _open(target)
+class ApiClient(HostedClient):
+    _WRAPPER = (openai.APIConnectionError,)
 
-    async def transmit(self, body: Json, stream: bool, receive: Receive, on_headers: OnHeaders) -> None:
-        # The whole address, since joining a path to its base is a tenth of the SDK's work.
-        await stainless.post(openai, self._sdk, self._base + self._format.PATH, body, receive, on_headers)
+    def __init__(self, target: Target) -> None:
+        super().__init__(target)
+        # The SDK insists on a key, and would otherwise send OPENAI_API_KEY to another provider.
+        spec, key = target.spec, target.api_key() or "none"
+        # Azure's dated versions want a key in another header than an Entra token, which is a JWT.
+        is_bearer = not spec.api_version or key.startswith("eyJ")
+        options = self._sdk_options(openai, f"Bearer {key}" if is_bearer else None, *_OWN_HEADERS)
+        self._sdk: openai.AsyncOpenAI
+        if spec.api_version:
+            options["azure_ad_token" if is_bearer else "api_key"] = key
+            self._sdk = openai.AsyncAzureOpenAI(azure_endpoint=target.endpoint, api_version=spec.api_version, **options)
+            path = "" if target.api == "responses" else f"/deployments/{spec.deployment}"
+            self._base = f"{target.endpoint}/openai{path}"
+        else:
+            self._base = f"{target.endpoint}/openai/v1" if spec.deployment else target.endpoint
+            self._sdk = openai.AsyncOpenAI(api_key=key, base_url=self._base, **options)
 
-    async def close(self) -> None:
-        await self._sdk.close()
+    async def _post(self, body: Json, stream: bool, url: str | None = None) -> None:
+        """The generic method walks no typed parameters. Joining a path to its base would be a tenth of its work."""
+        url, content = url or self._base + self._format.PATH, to_json(body).encode()
+        await self._sdk.post(url, cast_to=httpx2.Response, content=content, options=_OPTIONS)
 
     async def models(self) -> dict[str, Listed]:
-        with _as_faults():
-            return {model.id: Listed(model.shutdown_date) async for model in self._sdk.models.list()}
+        return {model.id: Listed(model.shutdown_date) async for model in self._sdk.models.list()}
 
     def job_line(self, key: str, body: Json) -> Json:
         return {"custom_id": key, "method": "POST", "url": f"/v1{self._format.PATH}", "body": body}
@@ -62,40 +55,29 @@ class ApiClient(Exchange):
         return line["custom_id"], response["body"]
 
     async def upload(self, lines: bytes) -> str:
-        with _as_faults():
-            return (await self._sdk.files.create(file=("mathmark.jsonl", lines), purpose="batch")).id
+        return (await self._sdk.files.create(file=("mathmark.jsonl", lines), purpose="batch")).id
 
-    async def create_job(self, file_id: str, tag: str) -> str:
-        with _as_faults():
-            job = await self._sdk.batches.create(
-                input_file_id=file_id,
-                endpoint=cast(Any, f"/v1{self._format.PATH}"),
-                completion_window="24h",
-                metadata={"mathmark": tag},
-            )
-            return job.id
+    async def create_job(self, uploaded: str, tag: str) -> str:
+        endpoint = cast(Any, f"/v1{self._format.PATH}")
+        job = await self._sdk.batches.create(
+            input_file_id=uploaded, endpoint=endpoint, completion_window="24h", metadata={"mathmark": tag}
+        )
+        return job.id
 
-    async def find_job(self, marks: JobMarks) -> str | None:
-        with _as_faults():
-            async for job in self._sdk.batches.list(limit=100):
-                if (job.metadata or {}).get("mathmark") == marks.tag:
-                    return job.id
-        return None
+    async def find_job(self, tag: str, *_: object) -> str | None:
+        jobs = self._sdk.batches.list(limit=100)
+        return await anext((job.id async for job in jobs if (job.metadata or {}).get("mathmark") == tag), None)
 
     async def job_state(self, job_id: str) -> JobState:
-        with _as_faults():
-            job = await self._sdk.batches.retrieve(job_id)
-            errors = (job.errors and job.errors.data) or []
-            reasons = [error.message for error in errors if error.message]
-            return JobState(
-                finished=job.status in _FINISHED,
-                status=": ".join([job.status, *reasons[:1]]),
-                result_files=tuple(filter(None, (job.output_file_id, job.error_file_id))),
-                is_too_large=any(error.code == "token_limit_exceeded" for error in errors),
-            )
+        job = await self._sdk.batches.retrieve(job_id)
+        errors = (job.errors and job.errors.data) or []
+        reasons = [error.message for error in errors if error.message]
+        return JobState(
+            finished=job.status in _FINISHED,
+            status=": ".join([job.status, *reasons[:1]]),
+            result_files=tuple(filter(None, (job.output_file_id, job.error_file_id))),
+            is_too_large=any(error.code == "token_limit_exceeded" for error in errors),
+        )
 
-    async def download(self, file_id: str, into: BinaryIO) -> None:
-        with _as_faults():
-            async with self._sdk.files.with_streaming_response.content(file_id) as response:
-                async for chunk in response.iter_bytes():
-                    into.write(chunk)
+    async def download(self, file_id: str) -> None:
+        await self._sdk.files.content(file_id)

@@ -7,6 +7,7 @@ from mathmark.maths.thinking import split_thinking
 from mathmark.models.apis.base import (
     VIA,
     Json,
+    StreamAssembly,
     chosen,
     count,
     echo_of,
@@ -184,31 +185,25 @@ def read_usage(payload: Json, read: str = "prompt_tokens", written: str = "compl
     }
 
 
-class Assembly:
+class Assembly(StreamAssembly):
     def __init__(self) -> None:
         # As bytes: a string for each token would take ten times the memory.
         self._texts: defaultdict[str, bytearray] = defaultdict(bytearray)
         self._calls: list[Json] = []
         self._details: list[Json] = []
-        # The choice that gave the finish reason.
-        self._last: Json | None = None
-        self._model: str | None = None
-        self._host: str | None = None
-        self._tier: str | None = None
-        self._usage: Json | None = None
-        self.tokens = 0
-
-    @property
-    def cannot_continue(self) -> bool:
-        return self._last is not None
+        # The choice that gave the finish reason, and the fields that stood beside the choices.
+        self._last: Json = {}
+        self._about: Json = {}
 
     def add(self, event: Json) -> int:
-        if not self._model:
-            self._model, self._host = event.get("model"), event.get("provider")
-        self._tier = event.get("service_tier") or self._tier
+        about = self._about
+        if not about.get("model"):
+            about["model"], about["provider"] = event.get("model"), event.get("provider")
+        if tier := event.get("service_tier"):
+            about["service_tier"] = tier
         if usage := event.get("usage"):
-            self._usage, self.tokens = usage, count(usage.get("completion_tokens")) or 0
-        if self._last or not (choices := event.get("choices")):
+            about["usage"], self.tokens = usage, count(usage.get("completion_tokens")) or 0
+        if self.is_whole or not (choices := event.get("choices")):
             return 0
         choice, size = choices[0], 0
         if choice.get("error"):
@@ -226,7 +221,8 @@ class Assembly:
                 size += sum(map(self._add_call, value))
             elif name == "reasoning_details":
                 size = max(size, sum(map(self._add_detail, value)))
-        self._last = choice if choice.get("finish_reason") else None
+        if choice.get("finish_reason"):
+            self._last, self.is_whole = choice, True
         return size
 
     def _add_call(self, piece: Json) -> int:
@@ -258,10 +254,8 @@ class Assembly:
 
     def payload(self) -> Json | None:
         # [DONE] alone proves nothing: a gateway also sends it after the model behind it broke off.
-        if not self._last:
+        if not self.is_whole:
             return None
         message: Json = {name: text.decode("utf-8", "surrogatepass") for name, text in self._texts.items()}
         message |= {"tool_calls": self._calls, "reasoning_details": self._details or None}
-        choice = self._last | {"message": message}
-        about = {"model": self._model, "provider": self._host, "usage": self._usage, "service_tier": self._tier}
-        return about | {"choices": [choice]}
+        return self._about | {"choices": [self._last | {"message": message}]}

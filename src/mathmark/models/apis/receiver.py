@@ -1,6 +1,7 @@
 """A response's bytes as they arrive, made into an answer: server-sent events, or one JSON body."""
 
 from codecs import BOM_UTF8
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -19,7 +20,7 @@ class Receiver:
 
     def __init__(self, format: ApiFormat) -> None:
         self._read = format.read
-        self._assembly = format.Assembly()
+        self.assembly = format.Assembly()
         self._unended_line = bytearray()
         self._unended_event = b""
         # Whatever is no event: the whole body if the server did not stream, and else an error.
@@ -37,11 +38,7 @@ class Receiver:
 
     @property
     def tokens(self) -> int:
-        return max(self._output_events, round(self._output_bytes / BYTES_PER_TOKEN), self._assembly.tokens)
-
-    @property
-    def has_whole_reply(self) -> bool:
-        return self._assembly.cannot_continue
+        return max(self._output_events, round(self._output_bytes / BYTES_PER_TOKEN), self.assembly.tokens)
 
     def feed(self, chunk: bytes) -> None:
         *lines, rest = chunk.split(b"\n")
@@ -51,40 +48,40 @@ class Receiver:
         self._unended_line += rest
         if lines and not self.streamed:
             lines[0] = lines[0].removeprefix(BOM_UTF8)
-        for line in lines:
-            if line.startswith(b"data:"):
-                self._take_data(line[5:])
-            elif not line or line.isspace():
-                if self._unended_event:
-                    raise no_reply(self._unended_event)
-            elif not line.startswith(_IGNORED_LINES):
-                self._plain += line + b"\n"
+        self._take(self._events_in(lines))
         if self._output_bytes + len(self._plain) + len(self._unended_line) + len(self._unended_event) > LONGEST_REPLY:
             raise RequestFault(Cause.OUTPUT_LIMIT, f"the reply passed {LONGEST_REPLY >> 20} MB and was broken off")
 
-    def _take_data(self, data: bytes) -> None:
-        self.streamed = True
-        if data.strip() == b"[DONE]":
-            self.ended = True
-            return
-        try:
-            event = parse_json(self._unended_event + data)
-        except ValueError:
-            # An event may take several lines.
-            self._unended_event = (self._unended_event + data).strip()
-            return
-        self._unended_event = b""
-        self._take_event(event)
+    def _events_in(self, lines: list[bytes]) -> Iterator[Any]:
+        for line in lines:
+            if not line or line.isspace():
+                if self._unended_event:
+                    raise no_reply(self._unended_event)
+            elif line[:5] == b"data:":
+                self.streamed = True
+                data, self._unended_event = self._unended_event + line[5:], b""
+                try:
+                    yield parse_json(data)
+                except ValueError:
+                    if data.strip() == b"[DONE]":
+                        self.ended = True
+                    else:
+                        # An event may take several lines.
+                        self._unended_event = data.strip()
+            elif not line.startswith(_IGNORED_LINES):
+                self._plain += line + b"\n"
 
-    def _take_event(self, event: Any) -> None:
-        try:
-            if event.get("error"):
-                raise from_response(200, event)
-            if size := self._assembly.add(event):
-                self._output_bytes += size
-                self._output_events += 1
-        except NOT_A_REPLY:
-            raise no_reply(event) from None
+    def _take(self, events: Iterable[Any]) -> None:
+        add = self.assembly.add
+        for event in events:
+            try:
+                if event.get("error"):
+                    raise from_response(200, event)
+                if size := add(event):
+                    self._output_bytes += size
+                    self._output_events += 1
+            except NOT_A_REPLY:
+                raise no_reply(event) from None
 
     def answer(self) -> Reply:
         """Call it when the response is over. A stream that stopped short is a RequestFault."""
@@ -94,11 +91,10 @@ class Receiver:
             plain = parse_json(plain) if plain else plain
         if not self.streamed and not isinstance(plain, list):
             return read_reply(plain, self._read)
-        if plain and not self.has_whole_reply:
+        if plain and not self.assembly.is_whole:
             # Gemini writes an error in mid-stream as bare JSON, and without `alt=sse` its events as an array.
-            for event in plain if isinstance(plain, list) else [plain]:
-                self._take_event(event)
-        payload = self._assembly.payload()
+            self._take(plain if isinstance(plain, list) else [plain])
+        payload = self.assembly.payload()
         if payload is None:
             raise RequestFault(Cause.SERVER, "the stream ended before the reply did; if they all do, try --no-stream")
         return read_reply(payload, self._read)

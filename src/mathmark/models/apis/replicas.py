@@ -36,18 +36,14 @@ class _Replica:
         return bool(self.rest_s) and (now < self.rests_until or self.in_flight > 0)
 
 
-class Replicas:
+class Replicas(Client):
     """Each request goes to the least busy server that is well, and on to the next if that one turns it away."""
 
     def __init__(self, target: Target, clients: Mapping[str, Client]) -> None:
-        self._target = target
+        super().__init__(target)
         self._replicas = [_Replica(endpoint, client) for endpoint, client in clients.items()]
-        self.api = target.api
 
-    async def start(self) -> None:
-        pass
-
-    async def answer(self, body: Json, meter: Meter, spec: ModelSpec | None = None) -> Reply:
+    async def answer(self, body: Json, meter: Meter, spec: ModelSpec) -> Reply:
         # One server's allowance says nothing of the others'.
         meter.on_headers = Meter().on_headers
         untried, faults = list(self._replicas), []
@@ -68,7 +64,7 @@ class Replicas:
         # One server without the model must not stop it while another is only busy.
         raise min(faults, key=lambda fault: fault.cause in FATAL)
 
-    async def _ask(self, replica: _Replica, body: Json, meter: Meter, spec: ModelSpec | None) -> Reply:
+    async def _ask(self, replica: _Replica, body: Json, meter: Meter, spec: ModelSpec) -> Reply:
         replica.in_flight, replica.used_at = replica.in_flight + 1, time.monotonic()
         try:
             await replica.client.start()

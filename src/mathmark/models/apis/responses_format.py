@@ -2,7 +2,7 @@
 
 from mathmark.finish_reasons import ending_of
 from mathmark.maths.thinking import split_thinking
-from mathmark.models.apis.base import Json, chosen, echo_of, echoed, finish_for, merged, storable
+from mathmark.models.apis.base import Json, StreamAssembly, chosen, echo_of, echoed, finish_for, merged, storable
 from mathmark.models.apis.images import data_url
 from mathmark.models.apis.openai_format import named_schema, read_usage
 from mathmark.models.faults import from_response
@@ -91,21 +91,15 @@ def _can_go_back(item: Json) -> bool:
     return item["type"] != "reasoning" or bool(item.get("encrypted_content") or item.get("content"))
 
 
-class Assembly:
+class Assembly(StreamAssembly):
     """The last event holds the whole response, so the pieces before it are only counted."""
-
-    tokens = 0
 
     def __init__(self) -> None:
         self._items: list[Json] = []
         self._response: Json | None = None
 
-    @property
-    def cannot_continue(self) -> bool:
-        return self._response is not None
-
     def add(self, event: Json) -> int:
-        if self._response:
+        if self.is_whole:
             return 0
         kind = event.get("type")
         if kind == "error":
@@ -115,6 +109,7 @@ class Assembly:
         elif kind in _LAST_EVENTS:
             # Some servers do not repeat the items.
             self._response = event["response"] | {"output": event["response"].get("output") or self._items}
+            self.is_whole = True
         return len(event.get("delta") or "")
 
     def payload(self) -> Json | None:

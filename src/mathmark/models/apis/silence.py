@@ -53,9 +53,7 @@ class Watch:
     ) -> None:
         self._timer.cancel()
         self._server.open.remove(self)
-        for other in self._server.open:
-            if not other._has_output:
-                other._move_up_behind(self)
+        self._let_others_move_up()
         try:
             await self._scope.__aexit__(kind, error, trace)
         except TimeoutError:
@@ -70,15 +68,18 @@ class Watch:
         if self._scope.when() is None:
             self._scope.reschedule(self._loop.time() + seconds)
 
-    def _move_up_behind(self, other: "Watch") -> None:
+    def _let_others_move_up(self) -> None:
         # Requests sent together arrive in any order. One that many later ones have passed is lost, not queued.
-        if other._has_output and other._number <= self._number + self._server.most_open:
-            self._moved_at = max(self._moved_at, other._moved_at)
+        passed = self._number - self._server.most_open
+        for other in self._server.open if self._has_output else ():
+            if other._moved_at < self._moved_at and not other._has_output and other._number >= passed:
+                other._moved_at = self._moved_at
 
     def _look(self, again: bool = False) -> None:
         if not self._has_output:
-            for other in self._server.open:
-                self._move_up_behind(other)
+            last = self._number + self._server.most_open
+            ahead = [other._moved_at for other in self._server.open if other._has_output and other._number <= last]
+            self._moved_at = max([self._moved_at, *ahead])
         deadline = min(
             max(self._heard_at, self._moved_at) + self._timeout,
             self._moved_at + KEEP_ALIVE_TIMEOUTS * self._timeout,

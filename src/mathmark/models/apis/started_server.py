@@ -31,10 +31,10 @@ _TAIL_BYTES = 16_000
 _KEY_VARIABLES = ("MATHMARK_KEY", "VLLM_API_KEY", "LLAMA_API_KEY")
 
 
-class StartedServer:
+class StartedServer(Client):
     def __init__(self, target: Target, open_client: Callable[[Target], Client]) -> None:
-        self.api = target.api
-        self._target, self._open_client = target, open_client
+        super().__init__(target)
+        self._open_client = open_client
         self._key = target.api_key() or secrets.token_urlsafe(24)
         self._starting = asyncio.Lock()
         self._running = ExitStack()
@@ -52,7 +52,7 @@ class StartedServer:
                 self._client = self._open_client(self._at_port)
         self._require_alive()
 
-    async def answer(self, body: Json, meter: Meter, spec: ModelSpec | None = None) -> Reply:
+    async def answer(self, body: Json, meter: Meter, spec: ModelSpec) -> Reply:
         assert self._client
         try:
             return await self._client.answer(body | {"model": self._name}, meter, spec)

@@ -4,6 +4,7 @@ A claim is a row in the cache. It holds for as long as its owner keeps a file lo
 ends with the process, on whatever machine. Storing the reply ends the claim in the same transaction.
 """
 
+import json
 import math
 import sqlite3
 import time
@@ -19,9 +20,10 @@ from mathmark.models.cache.origin import USABLE, Origin
 
 SWEEP_EVERY_S = 0.2
 
-_TAKE = f"""
-INSERT OR IGNORE INTO claims SELECT :key, :scope, :owner
-WHERE NOT EXISTS (SELECT 1 FROM replies WHERE key = :key AND {USABLE})
+_FREE = f"""
+SELECT json_group_array(wanted.value) FROM json_each(:keys) AS wanted
+WHERE NOT EXISTS (SELECT 1 FROM claims WHERE key = wanted.value AND scope = :scope)
+  AND NOT EXISTS (SELECT 1 FROM replies WHERE key = wanted.value AND {USABLE})
 """
 
 
@@ -41,17 +43,17 @@ class Claims:
             self._cache.run(lambda _: alive.enter_context(locked(self._file(self._owner))))
             self._alive = alive
 
-    def take(self, key: str, origin: Origin) -> bool:
-        """False if another has the claim, or the reply is there by now."""
-        if self._cache.run(lambda db: self._take(db, key, origin)):
-            return True
-        self.sweep()
-        return False
+    def take(self, keys: list[str], origin: Origin) -> set[str]:
+        """Those of the keys that nobody else has claimed, and that have no reply by now."""
 
-    def take_all(self, keys: list[str], origin: Origin) -> set[str]:
-        """Those of the keys that could be claimed."""
+        def take_free(db: sqlite3.Connection) -> str:
+            # No other connection has the file open between the two statements.
+            ((free,),) = db.execute(_FREE, origin.parameters | {"keys": json.dumps(keys)})
+            db.execute("INSERT INTO claims SELECT value, ?, ? FROM json_each(?)", (origin.scope, self._owner, free))
+            return free
+
         self.sweep()
-        return self._cache.transact(lambda db: {key for key in keys if self._take(db, key, origin)})
+        return set(json.loads(self._cache.run(take_free)))
 
     def release(self, keys: Iterable[str]) -> None:
         if rows := [(key, self._owner) for key in keys]:
@@ -71,9 +73,6 @@ class Claims:
             alive.close()
             with suppress(MathmarkError):
                 self._cache.run(lambda db: self._end(db, self._owner))
-
-    def _take(self, db: sqlite3.Connection, key: str, origin: Origin) -> bool:
-        return db.execute(_TAKE, origin.parameters | {"key": key, "owner": self._owner}).rowcount == 1
 
     def _file(self, owner: str) -> Path:
         return self._cache.path.with_name(self._prefix + owner)

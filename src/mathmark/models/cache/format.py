@@ -6,7 +6,7 @@ newest step, or in a new one after a release. Give it no default: a NULL leaves 
 
 import sqlite3
 import zlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,8 @@ from mathmark.errors import MathmarkError
 
 PAGE_SIZE = 4096
 BUSY_TIMEOUT_S = 60
+# Older builds of SQLite take 999 values in a statement.
+ROWS_PER_INSERT = 32
 
 STEPS = [
     """
@@ -82,10 +84,15 @@ def connect(path: Path, *, read_only: bool = False) -> sqlite3.Connection:
     return db
 
 
-def insert(db: sqlite3.Connection, table: str, row: Mapping[str, Any]) -> bool:
-    """False if the row was there already."""
-    sql = f"INSERT OR IGNORE INTO {table} ({','.join(row)}) VALUES ({','.join('?' * len(row))})"
-    return db.execute(sql, tuple(row.values())).rowcount == 1
+def insert(db: sqlite3.Connection, table: str, rows: Sequence[Mapping[str, Any]]) -> int:
+    """How many were not there already. Many go in one statement, since each gives up the GIL several times."""
+    added = 0
+    for start in range(0, len(rows), ROWS_PER_INSERT):
+        some = rows[start : start + ROWS_PER_INSERT]
+        places = ",".join([f"({','.join('?' * len(some[0]))})"] * len(some))
+        sql = f"INSERT OR IGNORE INTO {table} ({','.join(some[0])}) VALUES {places}"
+        added += db.execute(sql, [value for row in some for value in row.values()]).rowcount
+    return added
 
 
 def checksum(row: Mapping[str, Any]) -> int:

@@ -1,7 +1,7 @@
 """The response cache: every paid reply, kept as it arrives."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import astuple, dataclass
 from datetime import datetime
 from typing import Any
@@ -87,10 +87,10 @@ class ResponseCache(CacheFile):
         sql = f"SELECT 1 FROM replies WHERE key = :key AND {USABLE} LIMIT 1"
         return bool(self.rows(sql, origin.parameters | {"key": key}))
 
-    def put(self, key: str, origin: Origin, reply: Reply) -> bool:
-        """Commit a reply. False if it was there already."""
-        row = _row(key, origin, reply)
-        return self.run(lambda db: insert(db, "replies", row))
+    def put(self, replies: Mapping[str, Reply], origin: Origin) -> int:
+        """Commit replies by their keys, and count those that were not there already."""
+        rows = [_row(key, origin, reply) for key, reply in replies.items()]
+        return self.run(lambda db: insert(db, "replies", rows))
 
     def unanswered(self, run_id: str) -> tuple[int, float]:
         """How many of a run's requests of known price gave no reply in format 2, and their likely cost."""

@@ -36,7 +36,7 @@ def salvage(damaged: Path, rebuilt: Path) -> int:
             columns = {column["name"] for column in db.execute(f"PRAGMA table_info({table})")}
             for row in _readable_rows(source, table):
                 if row.keys() <= columns and (table != "replies" or is_intact(row)):
-                    insert(db, table, row)
+                    insert(db, table, [row])
         db.execute("COMMIT")
         return db.execute("SELECT count(*) FROM replies").fetchone()[0]
 

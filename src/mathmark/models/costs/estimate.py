@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 
 from mathmark.models.costs.prices import Tariff
-from mathmark.models.costs.sizes import USUAL_TOKENS_PER_SECOND, History, likely_input, most_input, output_cap
+from mathmark.models.costs.sizes import USUAL_TOKENS_PER_SECOND, History, likely_input, most_input
 from mathmark.models.providers import Target
 from mathmark.models.records import Estimate, ModelCall, Usage
 
@@ -18,7 +18,7 @@ class Tally:
     def __init__(self, target: Target, history: History, batch: bool) -> None:
         self._target, self._history, self._batch = target, history, batch
         self._tariff, self._now = Tariff(target, batch=batch), datetime.now(UTC)
-        self._output = history.likely_output(output_cap(target))
+        self._output = history.likely_output(target.output_cap)
         self._calls = self._sent = self._input_tokens = self._counted_tokens = 0
         self._cost = self._most = 0.0
 
@@ -31,11 +31,11 @@ class Tally:
         self._input_tokens += prompt
         self._counted_tokens += self._target.counted_tokens(prompt, self._output)
         self._cost += self._tariff.cost(Usage(input_tokens=prompt, output_tokens=self._output), self._now) or 0.0
-        if cap := output_cap(self._target):
+        if cap := self._target.output_cap:
             self._most += self._tariff.most(most_input(call), cap) or 0.0
 
     def estimate(self) -> Estimate:
-        cap, sent = output_cap(self._target), self._sent
+        cap, sent = self._target.output_cap, self._sent
         is_priced = not sent or self._tariff.known
         return Estimate(
             model=self._target.spec.title,

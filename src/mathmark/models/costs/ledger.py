@@ -53,6 +53,7 @@ class Ledger:
         self._path = path
         self._file: FileIO | None = None
         self._size = 0
+        self._is_saved = False
         self._lock = threading.Lock()
         self._in_flight_usd = 0.0
         self._accounts = defaultdict(Account, _read(path) if path else {})
@@ -89,26 +90,27 @@ class Ledger:
     def add(self, model: str, usage: Usage, *, answered: bool) -> None:
         with self._lock:
             self._accounts[model].add(usage, answered=answered)
+            self._is_saved = False
 
     @contextmanager
     def in_flight(self, model: str, if_killed: Usage) -> Iterator[None]:
-        """The file keeps the entry until the next `save`, which replaces it in one step."""
+        """`save` before the request leaves. The file keeps the entry until the next, which replaces it in one step."""
 
         def enter(times: int) -> None:
             with self._lock:
                 self._accounts[model].add(if_killed, answered=False, times=times)
                 self._in_flight_usd = round(self._in_flight_usd + times * (if_killed.cost_usd or 0.0), 12)
+                self._is_saved = False
 
         enter(1)
         try:
-            self.save()
             yield
         finally:
             enter(-1)
 
     def save(self) -> None:
         """One small write in place: a kill cannot split it, and it needs no more room on a full disk."""
-        if self._path is None or not (self._file or self._path.parent.exists()):
+        if self._is_saved or self._path is None or not (self._file or self._path.parent.exists()):
             return
         with self._lock:
             content = json.dumps(self._accounts, default=vars).encode().ljust(self._size)
@@ -124,7 +126,7 @@ class Ledger:
                     f"The run's spending cannot be written to {self._path} ({error}), so no more requests are sent. "
                     "Free some disk space and check that the folder is writable, then run `mathmark resume`."
                 ) from error
-            self._size = len(content)
+            self._size, self._is_saved = len(content), True
 
     def close(self) -> None:
         if self._file:

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, field
 
 from mathmark.models.apis.base import BYTES_PER_TOKEN, to_json
-from mathmark.models.providers import Target
 from mathmark.models.records import Image, ModelCall
 
 TOKENS_PER_MESSAGE = 4
@@ -26,8 +25,6 @@ SAFETY_FACTOR = 2
 # A request that timed out is taken for a long one, and one that broke off for a fast one.
 TIMED_OUT_OUTPUT = 32_768
 FAST_TOKENS_PER_SECOND = 100
-
-_CAP_FIELDS = ("max_tokens", "max_completion_tokens", "max_output_tokens", "maxOutputTokens", "num_predict")
 
 
 def _input_bytes(call: ModelCall) -> int:
@@ -56,16 +53,6 @@ def most_input(call: ModelCall) -> int:
     """No token is shorter than a byte."""
     images = sum(max(IMAGE_SPREAD * _image_tokens(image), FLAT_IMAGE_TOKENS) for image in call.images)
     return _input_bytes(call) + images + written_so_far(call) + TOKENS_PER_MESSAGE * len(call.messages) + HIDDEN_TOKENS
-
-
-def output_cap(target: Target) -> int | None:
-    """The cap that the request carries, as a setting or in `extra`. Of several, the highest is the safe one."""
-    extra = target.spec.extra
-    groups = [
-        group for group in (extra, extra.get("generationConfig"), extra.get("options")) if isinstance(group, dict)
-    ]
-    caps = [target.spec.max_tokens, *(group.get(name) for group in groups for name in _CAP_FIELDS)]
-    return max((cap for cap in caps if isinstance(cap, int) and cap > 0), default=target.max_tokens)
 
 
 def tokens_in(text: str) -> int:

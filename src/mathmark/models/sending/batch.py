@@ -9,21 +9,23 @@ from collections.abc import Awaitable, Callable, Coroutine, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
-from typing import BinaryIO, TypeVar, cast
+from typing import TYPE_CHECKING, BinaryIO, TypeVar, cast
 
 from tenacity import AsyncRetrying, retry_if_exception, stop_after_attempt
 
 from mathmark.errors import MathmarkError
 from mathmark.models.apis import read_response
-from mathmark.models.apis.base import HostedClient, JobMarks, Json, parse_json, reply_in, to_json
+from mathmark.models.apis.base import NOT_A_REPLY, Json, parse_json, reply_in, to_json
 from mathmark.models.apis.images import written_out
 from mathmark.models.cache.replies import Job
 from mathmark.models.costs.prices import Tariff
-from mathmark.models.costs.sizes import output_cap
 from mathmark.models.faults import FATAL, TRANSIENT, Cause, RequestFault, for_images, scrub
 from mathmark.models.pacing.breaker import LONGEST_BACKOFF_S, backoff
 from mathmark.models.records import Failure
 from mathmark.models.sending.route import Deliver, Later, Request, Route
+
+if TYPE_CHECKING:
+    from mathmark.models.apis.hosted import HostedClient
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -47,9 +49,9 @@ class BatchSender:
         self._route = route = replace(route, tariff=Tariff(route.target, batch=True))
         self._deliver = deliver
         self._spec = route.target.spec
-        claimed = route.claims.take_all([request.key for request in requests], route.origin)
+        claimed = route.claims.take([request.key for request in requests], route.origin)
         if elsewhere := [request for request in requests if request.key not in claimed]:
-            deliver(elsewhere, Later.ELSEWHERE)
+            deliver([(request, Later.ELSEWHERE) for request in elsewhere])
         self._waiting = {request.key: request for request in requests if request.key in claimed}
         jobs = route.cache.jobs(route.origin) if claimed else []
         self._adopted = [job for job in jobs if not claimed.isdisjoint(job.requests)]
@@ -61,8 +63,8 @@ class BatchSender:
             self._hold(job)
 
     @property
-    def _client(self) -> HostedClient:
-        return cast(HostedClient, self._route.client)
+    def _client(self) -> "HostedClient":
+        return cast("HostedClient", self._route.client)
 
     async def run(self) -> None:
         try:
@@ -116,7 +118,7 @@ class BatchSender:
                     continue
                 await route.budget.wait_for(most := route.most_cost(queue[0]))
                 if most > route.budget.room:
-                    uncapped = "" if output_cap(route.target) else ", or less with a cap on its tokens"
+                    uncapped = "" if route.target.output_cap else ", or less with a cap on its tokens"
                     refusal = route.budget.refusal(f"the next request could cost ${most:.4f}{uncapped}")
                     self._fail([queue.popleft().key], refusal)
                 elif (job := self._fill(queue)).requests:
@@ -176,7 +178,7 @@ class BatchSender:
         bodies = ((key, written_out(self._route.body(self._waiting[key]))) for key in job.requests)
         lines = (to_json(self._client.job_line(key, body)) for key, body in bodies)
         content = "\n".join(lines).encode() + b"\n"
-        file_id = await self._retried(lambda: self._client.upload(content))
+        uploaded = await self._retried(lambda: self._client.upload(content))
         in_doubt = False
 
         async def create() -> None:
@@ -187,7 +189,7 @@ class BatchSender:
             in_doubt, job.created_at = True, datetime.now(UTC)
             self._route.cache.put_job(job)
             try:
-                job.job_id = await self._timed(self._client.create_job(file_id, job.tag))
+                job.job_id = await self._timed(self._client.create_job(uploaded, job.tag))
             except RequestFault as fault:
                 if fault.cause not in TRANSIENT:
                     in_doubt = False
@@ -201,10 +203,10 @@ class BatchSender:
 
     async def _find(self, job: Job) -> bool:
         """Look for a job whose id never arrived."""
-        marks = JobMarks(job.tag, len(job.requests), job.created_at, self._route.cache.job_ids())
+        marks = (job.tag, len(job.requests), job.created_at, self._route.cache.job_ids())
         while True:
             is_last = (datetime.now(UTC) - job.created_at).total_seconds() >= LISTING_DELAY_S
-            if job_id := await self._retried(lambda: self._client.find_job(marks)):
+            if job_id := await self._retried(lambda: self._client.find_job(*marks)):
                 job.job_id = job_id
                 self._route.cache.put_job(job)
                 return True
@@ -229,7 +231,7 @@ class BatchSender:
                 await self._retrying()(self._keep_results, job, file_id, stored, faults)
         finally:
             # Together, so that the turns which follow them make one job again.
-            self._deliver(stored, Later.STORED)
+            self._deliver([(request, Later.STORED) for request in stored])
         self._route.cache.drop_job(job)
         ran_out = state.status not in ("completed", "succeeded", "partially succeeded")
         for key in job.requests.keys() & self._waiting.keys():
@@ -248,7 +250,7 @@ class BatchSender:
             for line in filter(bytes.strip, file):
                 try:
                     key, response = self._client.job_result(parse_json(line))
-                except (ValueError, LookupError, TypeError, AttributeError):
+                except NOT_A_REPLY:
                     raise RequestFault(Cause.MALFORMED, f"the batch results {file_id} cannot be read") from None
                 if key not in job.requests:
                     continue
@@ -260,7 +262,8 @@ class BatchSender:
 
     async def _download(self, file_id: str, file: BinaryIO) -> None:
         """However long it takes, while data keeps coming."""
-        download, size = asyncio.create_task(self._client.download(file_id, file)), -1
+        client, size = self._client, -1
+        download = asyncio.create_task(client.received(client.download(file_id), file.write))
         try:
             while not download.done():
                 if size == (size := file.tell()):
@@ -285,10 +288,10 @@ class BatchSender:
         route.cache.require_space()
         reply, billed = route.priced(reply, job.requests[key], None)
         # Another run's ledger learns of its replies from the cache.
-        if route.cache.put(key, job.origin, reply) and job.origin.run_id == route.origin.run_id:
+        if route.cache.put({key: reply}, job.origin) and job.origin.run_id == route.origin.run_id:
             route.budget.ledger.add(route.account, billed, answered=True)
             route.budget.ledger.save()
-        route.traffic.add(self._spec.title, reply.output_tokens or 0)
+        route.traffic.tokens[self._spec.title] += reply.output_tokens or 0
         return None
 
     def _after_fault(self, request: Request, fault: RequestFault) -> None:
@@ -310,15 +313,10 @@ class BatchSender:
     def _fail(self, keys: Iterable[str], failure: Failure) -> None:
         requests = [self._waiting.pop(key) for key in keys if key in self._waiting]
         self._route.claims.release(request.key for request in requests)
-        self._deliver(requests, failure)
+        self._deliver([(request, failure) for request in requests])
 
     async def _timed(self, operation: Awaitable[T]) -> T:
-        try:
-            # Not wait_for, which on Python 3.11 can swallow a cancellation.
-            async with asyncio.timeout(self._spec.timeout):
-                return await operation
-        except TimeoutError:
-            raise RequestFault(Cause.TIMEOUT, f"no response within {self._spec.timeout:g} s") from None
+        return await self._client.timed(operation, self._spec.timeout, Cause.TIMEOUT)
 
     async def _retried(self, operation: Callable[[], Awaitable[T]]) -> T:
         async def attempt() -> T:

@@ -64,7 +64,7 @@ class _OpenJobs:
             if request.key in job.requests:
                 collection = self._collection(job)
                 if outcome := collection.result() if collection.done() else Later.ELSEWHERE:
-                    self._deliver([request], outcome)
+                    self._deliver([(request, outcome)])
                     return True
         return False
 

@@ -16,8 +16,7 @@ from mathmark.models.pacing.channel import Channel
 from mathmark.models.providers import check_model, ignored_settings, missing_key, resolve
 from mathmark.models.records import Failure, Reply
 from mathmark.models.sending.loop_thread import Cancelled, LoopThread
-from mathmark.models.sending.route import Request, Route
-from mathmark.models.sending.traffic import Traffic
+from mathmark.models.sending.route import Request, Route, Traffic
 from mathmark.models.spec import ModelSpec
 
 # So that calls which each bring their own copy of a model's settings are not all remembered.

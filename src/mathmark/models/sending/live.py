@@ -8,11 +8,12 @@ import time
 from collections import deque
 from contextlib import suppress
 from functools import partial
+from itertools import islice
 
 from mathmark.errors import MathmarkError
 from mathmark.models.apis.base import Meter, to_json
 from mathmark.models.apis.images import written_out
-from mathmark.models.costs.sizes import UNCAPPED_OUTPUT, USUAL_OUTPUT, likely_input, most_input, output_cap
+from mathmark.models.costs.sizes import UNCAPPED_OUTPUT, USUAL_OUTPUT, likely_input, most_input
 from mathmark.models.faults import FATAL, TRANSIENT, UNSUITED, Cause, RequestFault, for_images
 from mathmark.models.pacing.allowance import Load
 from mathmark.models.pacing.breaker import LONGEST_BACKOFF_S, backoff
@@ -30,8 +31,8 @@ TIMEOUTS_TO_GIVE_UP = 2
 REPLY_BYTES = 256 << 10
 REPLY_BYTES_PER_TOKEN = 8
 SPACE_CHECK_S = 0.05
-# The ledger's file shows a reply as unanswered for at most this long, which spares a write for each.
-SAVE_S = 0.02
+# Calls are claimed in advance only while they leave so fast that others would wait no longer than this.
+CLAIMED_AHEAD_S = 0.2
 # Providers' counts can fall a little short of the cap that ended a reply.
 NEARLY = 0.9
 
@@ -49,10 +50,12 @@ class LiveSender:
         # Retries, and then follow-up turns.
         self._ahead: deque[Request] = deque()
         self._claimed: set[str] = set()
+        self._claims_at_once, self._claimed_at = 1, 0.0
+        self._admitted: set[Request] = set()
+        self._arrived: dict[Request, Reply] = {}
         self._changed = asyncio.Event()
         self._rejected: set[int] = set()
         self._answered = False
-        self._save_soon: asyncio.TimerHandle | None = None
         # Unlike the channel's, this stop holds only for calls with these settings.
         self._stopped: Failure | None = None
 
@@ -70,22 +73,22 @@ class LiveSender:
                     load = self._load(request)
                     admitted = await self._admit(request, load)
                     if isinstance(admitted, Slot):
+                        self._admitted.add(request)
+                        self._route.traffic.in_flight += 1
                         attempts.create_task(self._attempt(request, admitted, load))
                     else:
                         self._give_up(request, admitted)
-                    # Let it start, so that it holds its own slot and a cancellation frees that.
-                    await asyncio.sleep(0)
         finally:
+            # Attempts that were cancelled before they began.
+            for request in list(self._admitted):
+                self._release(request)
             self._route.claims.release(self._claimed)
-            self._save_ledger()
 
-    def _save_ledger(self) -> None:
-        if self._save_soon:
-            self._save_soon.cancel()
-            self._save_soon = None
-            # The next request reports it, and the cache has the replies' costs.
-            with suppress(MathmarkError):
-                self._route.budget.ledger.save()
+    def _release(self, request: Request) -> None:
+        self._admitted.remove(request)
+        self._route.traffic.in_flight -= 1
+        self._route.budget.release(request)
+        self._channel.release()
 
     async def _next(self) -> Request:
         while not (self._ahead or self._queue):
@@ -102,18 +105,15 @@ class LiveSender:
         if request.key in self._claimed:
             self._claimed.remove(request.key)
             self._route.claims.release([request.key])
-        self._deliver([request], outcome)
+        self._deliver([(request, outcome)])
 
     async def _admit(self, request: Request, load: Load) -> Slot | Failure | Later:
         route, budget, slot = self._route, self._route.budget, None
         if failure := self._channel.stopped or self._stopped:
             return failure
         await self._wait_for_space()
-        if request.key not in self._claimed:
-            # Only now, so that overlapping runs each take the next call that is free.
-            if not route.claim(request):
-                return Later.ELSEWHERE
-            self._claimed.add(request.key)
+        if request.key not in self._claimed and not self._claim(request):
+            return Later.ELSEWHERE
         if refusal := await route.reserve(request):
             return refusal
         try:
@@ -125,6 +125,16 @@ class LiveSender:
             assert self._channel.stopped
             return self._channel.stopped
         return slot
+
+    def _claim(self, request: Request) -> bool:
+        """As late as is cheap, so that overlapping runs each take the next calls that are free."""
+        route, now = self._route, time.monotonic()
+        is_fast = now - self._claimed_at < CLAIMED_AHEAD_S
+        self._claims_at_once = min(2 * self._claims_at_once, route.target.concurrency) if is_fast else 1
+        self._claimed_at = now
+        wanted = [request, *islice(self._queue, self._claims_at_once - 1)]
+        self._claimed |= route.claims.take([each.key for each in wanted], route.origin)
+        return request.key in self._claimed
 
     async def _wait_for_space(self) -> None:
         """On a disk that is filling, send no more, and stop only when the replies on their way are stored."""
@@ -142,7 +152,7 @@ class LiveSender:
         """What the request counts for against limits: as expected, or as it turned out."""
         target = self._route.target
         prompt = (reply and reply.input_tokens) or likely_input(request.call)
-        output = (reply and reply.output_tokens) or self._channel.history.likely_output(output_cap(target))
+        output = (reply and reply.output_tokens) or self._channel.history.likely_output(target.output_cap)
         return Load(target.counted_tokens(prompt, output), prompt, output)
 
     async def _attempt(self, request: Request, slot: Slot, load: Load) -> None:
@@ -150,22 +160,21 @@ class LiveSender:
         try:
             await route.client.start()
             reply, billed = await self._send_within_budget(request, slot)
-            is_whole = not _ended_by_budget(request, reply)
+            route.budget.ledger.add(route.account, billed, answered=True)
+            if is_whole := not _ended_by_budget(request, reply):
+                self._arrived[request] = reply
             try:
-                # Stored while the slot is held, so a kill loses no more replies than there are slots.
-                if is_whole:
-                    route.cache.put(request.key, route.origin, reply)
-                    self._claimed.remove(request.key)
-                    self._deliver([request], reply)
+                # Replies that came together are stored together. Each still holds its slot, so a kill loses no more
+                # replies than there are slots.
+                await asyncio.sleep(0)
             finally:
-                route.budget.ledger.add(route.account, billed, answered=True)
-                self._save_soon = self._save_soon or asyncio.get_running_loop().call_later(SAVE_S, self._save_ledger)
+                self._store_arrived()
             self._answered = True
             channel.breaker.succeeded()
             channel.limiter.charge(self._load(request, reply).minus(load))
             if is_whole:
                 return
-            if output_cap(route.target) or (request.budget_cap or 0) < UNCAPPED_OUTPUT:
+            if route.target.output_cap or (request.budget_cap or 0) < UNCAPPED_OUTPUT:
                 reason = f"a reply ran past the {request.budget_cap:,} tokens that were left for it"
                 return self._give_up(request, route.budget.refusal(reason))
             # The next attempt has twice the cap, if the money allows it.
@@ -177,11 +186,22 @@ class LiveSender:
                 self._give_up(request, fault.failure(route.target))
                 return
         finally:
-            route.budget.release(request)
-            channel.release()
+            self._release(request)
         await channel.rest(delay or 0.0)
         self._ahead.appendleft(request)
         self._changed.set()
+
+    def _store_arrived(self) -> None:
+        route, arrived, self._arrived = self._route, self._arrived, {}
+        try:
+            if replies := {request.key: reply for request, reply in arrived.items()}:
+                route.cache.put(replies, route.origin)
+                self._claimed.difference_update(replies)
+                self._deliver(list(arrived.items()))
+        finally:
+            # The next request reports it, and the cache has the replies' costs.
+            with suppress(MathmarkError):
+                route.budget.ledger.save()
 
     async def _send_within_budget(self, request: Request, slot: Slot) -> tuple[Reply, Usage]:
         """A server that refuses the budget's cap as too high writes less than that anyway, and is sent none."""
@@ -209,16 +229,27 @@ class LiveSender:
 
     async def _send(self, request: Request, slot: Slot) -> tuple[Reply, Usage]:
         route, ledger, body = self._route, self._route.budget.ledger, self._route.body(request)
-        meter = Meter(on_headers=partial(self._channel.heard, slot))
-        if request.reserved_output:
-            meter.on_output = partial(route.keep_within_budget, request)
+        received, title, counted = route.traffic.tokens, self._spec.title, 0
+
+        def count(tokens: int) -> None:
+            nonlocal counted
+            received[title] += tokens - counted
+            counted = tokens
+
+        def on_output(tokens: int) -> None:
+            count(tokens)
+            if request.reserved_output:
+                route.keep_within_budget(request, tokens)
+
+        meter = Meter(on_headers=partial(self._channel.heard, slot), on_output=on_output)
         whole_body = written_out(body) if request.call.images else body
         began = time.monotonic()
         try:
-            with (
-                route.traffic.watching(self._spec.title, meter),
-                ledger.in_flight(route.account, route.unanswered(request)),
-            ):
+            with ledger.in_flight(route.account, route.unanswered(request)):
+                # One write then enters all the requests that leave together.
+                await asyncio.sleep(0)
+                ledger.save()
+                count(0)
                 reply = await route.client.answer(whole_body, meter, self._spec)
         except (RequestFault, asyncio.CancelledError) as error:
             if meter.may_be_billed:
@@ -227,6 +258,8 @@ class LiveSender:
                 ledger.add(route.account, charge, answered=False)
             ledger.save()
             raise
+        finally:
+            count(meter.tokens)
         return route.priced(reply, to_json(body), time.monotonic() - began, request)
 
     def _retry_delay(self, request: Request, slot: Slot, fault: RequestFault) -> float | None:

@@ -5,7 +5,6 @@ import re
 
 from mathmark.finish_reasons import CUT_OFF_BY
 from mathmark.models.apis.base import VIA
-from mathmark.models.costs.sizes import output_cap
 from mathmark.models.faults import Cause, RequestFault, scrub
 from mathmark.models.pacing.channel import Channel
 from mathmark.models.providers import Target
@@ -53,7 +52,7 @@ def warn_of_oddities(channel: Channel, target: Target, reply: Reply) -> None:
 
 def _advice_on_cut_off(target: Target, reply: Reply) -> str | None:
     """For a reply that ended short of our own cap."""
-    cap, written, provider = output_cap(target), reply.output_tokens or 0, target.provider
+    cap, written, provider = target.output_cap, reply.output_tokens or 0, target.provider
     if not written or (cap and written >= NEARLY * cap):
         return None
     if written == provider.max_tokens and not target.spec.max_tokens:

@@ -1,7 +1,8 @@
 """The way to one model under one setting, and what becomes of each answer."""
 
+from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from enum import Enum, auto
 
@@ -18,7 +19,6 @@ from mathmark.models.costs.sizes import (
     USUAL_OUTPUT,
     likely_input,
     most_input,
-    output_cap,
     tokens_in,
     written_so_far,
 )
@@ -26,7 +26,6 @@ from mathmark.models.faults import Cause, RequestFault
 from mathmark.models.pacing.channel import Channel
 from mathmark.models.providers import Target
 from mathmark.models.records import Failure, ModelCall, Reply, Usage
-from mathmark.models.sending.traffic import Traffic
 
 
 @dataclass(slots=True, eq=False)
@@ -57,7 +56,16 @@ class Later(Enum):
 
 
 Delivery = Reply | Failure | Later
-Deliver = Callable[[Sequence[Request], Delivery], None]
+Deliver = Callable[[Sequence[tuple[Request, Delivery]]], None]
+
+
+@dataclass
+class Traffic:
+    """Of all models together."""
+
+    in_flight: int = 0
+    # The output tokens that have come in, by model title.
+    tokens: Counter[str] = field(default_factory=Counter)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -99,7 +107,7 @@ class Route:
         return failure
 
     def most_output(self, request: Request) -> int:
-        cap = output_cap(self.target)
+        cap = self.target.output_cap
         return cap - written_so_far(request.call) if cap else self.channel.history.most_output
 
     def most_cost(self, request: Request, output: int | None = None) -> float:
@@ -113,13 +121,15 @@ class Route:
     async def reserve(self, request: Request) -> Failure | None:
         """Set aside the most that a live request can cost. If nothing bounds its reply to that, give it a cap."""
         budget, history, target = self.budget, self.channel.history, self.target
-        if not (most := self.most_cost(request)):
+        # Worked out anew after a wait, since the replies that came meanwhile may have been longer than any before.
+        while (most := self.most_cost(request)) and budget.must_wait(most):
+            if self.channel.in_flight < target.concurrency:
+                self.warn_if_budget_slows()
+            await budget.wait_for(most)
+        if not most:
             return None
         output = self.most_output(request)
-        if budget.must_wait(most) and self.channel.in_flight < target.concurrency:
-            self.warn_if_budget_slows()
-        await budget.wait_for(most)
-        least, cap, spec = most, output_cap(target), target.spec
+        least, cap, spec = most, target.output_cap, target.spec
         # An API's default cap may be lowered too, unless the thinking is a share of it.
         if not cap or not (spec.max_tokens or spec.extra or spec.reasoning_effort):
             least = self.most_cost(request, min(history.longest or USUAL_OUTPUT, output))
@@ -150,16 +160,13 @@ class Route:
                 raise RequestFault(Cause.OUTPUT_LIMIT, "the budget is used up")
 
     def warn_if_budget_slows(self) -> None:
-        if not output_cap(self.target):
+        if not self.target.output_cap:
             self.channel.warn_once(
                 f"{self.target.spec.title} is sent fewer requests at a time, since the budget must cover "
                 f"{self.channel.history.most_output:,} tokens for each. With --max-tokens, or --judge-max-tokens "
                 "for a judge, only that many are set aside.",
                 topic="budget",
             )
-
-    def claim(self, request: Request) -> bool:
-        return self.claims.take(request.key, self.origin)
 
     @property
     def account(self) -> str:
@@ -168,7 +175,7 @@ class Route:
 
     def unanswered(self, request: Request, received: int = 0, seconds: float = 0, *, timed_out: bool = False) -> Usage:
         """What the provider may bill for an attempt that gave no reply."""
-        cap, prompt = output_cap(self.target), likely_input(request.call)
+        cap, prompt = self.target.output_cap, likely_input(request.call)
         output = self.channel.history.unanswered_output(cap, received, seconds, timed_out)
         output = max(received, min(output, request.budget_cap or output))
         cost = self.tariff.cost(Usage(input_tokens=prompt, output_tokens=output), datetime.now(UTC))
@@ -185,7 +192,7 @@ class Route:
             written = reply.text + (reply.reasoning or "") + "".join(call.arguments for call in reply.tool_calls)
             output = tokens_in(written)
             if not written and reply.finish_reason == "length":
-                cap = (request and request.budget_cap) or output_cap(self.target)
+                cap = (request and request.budget_cap) or self.target.output_cap
                 output = history.unanswered_output(cap, timed_out=True)
             if written or output:
                 reply = replace(

@@ -65,9 +65,9 @@ class ReplyStream(Generic[Tag]):
         self._elsewhere: list[Request] = []
         self._look_again_at = math.inf
         self._ready: list[tuple[Tag, Reply | Failure]] = []
-        self._inbox: SimpleQueue[tuple[Sequence[Request], Delivery] | BaseException] = SimpleQueue()
+        self._inbox: SimpleQueue[Sequence[tuple[Request, Delivery]] | BaseException] = SimpleQueue()
         self._error: BaseException | None = None
-        self._dispatcher = Dispatcher(lambda requests, outcome: self._inbox.put((requests, outcome)), batch=hub.batch)
+        self._dispatcher = Dispatcher(self._inbox.put, batch=hub.batch)
         self._running: Running | None = None
 
     def __enter__(self) -> Self:
@@ -123,24 +123,21 @@ class ReplyStream(Generic[Tag]):
             if isinstance(event, BaseException):
                 self._error = event
                 continue
-            requests, outcome = event
-            if outcome is Later.STORED:
-                self._to_look_up += requests
-            elif outcome is Later.ELSEWHERE:
-                self._set_aside(requests)
-            else:
-                for request in requests:
+            for request, outcome in event:
+                if outcome is Later.STORED:
+                    self._to_look_up.append(request)
+                elif outcome is Later.ELSEWHERE:
+                    self._set_aside(request)
+                else:
                     self._settle(request, outcome)
+        if self._elsewhere and self._look_again_at == math.inf:
+            self._look_again_at = time.monotonic() + max(LOOK_AGAIN_S, LOOK_AGAIN_EACH_S * len(self._elsewhere))
 
-    def _set_aside(self, requests: Sequence[Request]) -> None:
-        """These leave the window, so that the stream goes on to calls that nobody has begun."""
-        self._elsewhere += requests
-        for request in requests:
-            if not request.is_set_aside:
-                request.is_set_aside = True
-                self._open[request.route] -= 1
-        wait_s = max(LOOK_AGAIN_S, LOOK_AGAIN_EACH_S * len(self._elsewhere))
-        self._look_again_at = min(self._look_again_at, time.monotonic() + wait_s)
+    def _set_aside(self, request: Request) -> None:
+        """It leaves the window, so that the stream goes on to calls that nobody has begun."""
+        self._elsewhere.append(request)
+        self._open[request.route] -= not request.is_set_aside
+        request.is_set_aside = True
 
     def _advance(self) -> bool:
         """Look a bounded number of calls up in the cache. False if there were none."""

@@ -4,7 +4,6 @@ import json
 from dataclasses import replace
 
 from mathmark.models.apis.base import to_json
-from mathmark.models.costs.sizes import output_cap
 from mathmark.models.providers import Target
 from mathmark.models.records import SUMMED_FIELDS, ModelCall, Reply
 
@@ -18,7 +17,7 @@ def whole_or_next(call: ModelCall, target: Target, part: Reply) -> Reply | Model
     if ends := [reply.text.index(stop) for stop in target.stops(call) if stop in reply.text]:
         # Not every API takes stop strings.
         return replace(reply, text=reply.text[: min(ends)], finish_reason="stop", tool_calls=(), echo=None)
-    cap = output_cap(target)
+    cap = target.output_cap
     if cap and reply.finish_reason != "refusal" and (written := reply.output_tokens or 0) >= cap:
         if target.api_traits.hides_cut_offs and reply.finish_reason == "stop":
             return replace(reply, finish_reason="length")
