@@ -3,8 +3,12 @@
 import csv
 import io
 import json
+import os
 import re
+import signal
+import threading
 
+import duckdb
 import pytest
 from click.testing import CliRunner
 
@@ -57,3 +61,16 @@ def test_rows_too_wide_for_the_terminal_stand_side_by_side(monkeypatch, capsys):
     assert [line for line in lines if line] == [
         [f"{column}-of-row-{row}" for row in rows] for rows in ((0, 1, 2), (3,)) for column in "abcd"
     ]
+
+
+def test_ctrl_c_during_a_query_is_a_stop_and_no_traceback(monkeypatch, tmp_path):
+    def endless(*_, **__):
+        with duckdb.connect() as connection:
+            threading.Timer(0.2, os.kill, [os.getpid(), signal.SIGINT]).start()
+            while True:
+                connection.execute("SELECT sum(hash(range)) FROM range(5_000_000)")
+
+    monkeypatch.setenv("MATHMARK_HOME", str(tmp_path))
+    monkeypatch.setattr("mathmark.warehouse.catalog.build_views", endless)
+    result = CliRunner().invoke(cli, ["view", "--no-browser", "--port", "0"], catch_exceptions=False)
+    assert (result.exit_code, result.stderr.splitlines()[-1]) == (1, "Stopped.")

@@ -79,8 +79,12 @@ class _Commands(click.Group):
         except MathmarkError as error:
             note(f"Error: {error}")
             ctx.exit(error.exit_code)
-        except KeyboardInterrupt:
-            note(f"\nStopped. {_RESUME}")
+        except (KeyboardInterrupt, RuntimeError) as error:
+            # DuckDB raises this in place of the KeyboardInterrupt.
+            if isinstance(error, RuntimeError) and str(error) != "Query interrupted":
+                raise
+            has_work = self.commands.get(ctx.invoked_subcommand or "") in _SECTIONS["Evaluate"] + _SECTIONS["Mark"]
+            note(f"\nStopped. {_RESUME}" if has_work else "\nStopped.")
             ctx.exit(1)
         except OSError as error:
             if error.errno == errno.EPIPE:
