@@ -8,14 +8,13 @@ from collections.abc import Iterator, Sequence
 from copy import copy
 from functools import partial
 from importlib import import_module
-from pathlib import Path
 from typing import Any
 
 from pydantic_core import to_jsonable_python
 
 from mathmark.errors import InputError
 from mathmark.experiment.preflight import check_keys, check_settings
-from mathmark.experiment.series import each_checkpoint, finished_run, sharing_budget
+from mathmark.experiment.series import in_turn
 from mathmark.experiment.settings import Experiment, RunSettings
 from mathmark.experiment.stored import judging_settings, rebuilding_settings, regrading_settings, resumed_settings
 from mathmark.flows.hosting.session import prefect_session, warm_up
@@ -33,16 +32,14 @@ logger = logging.getLogger(__name__)
 _LOADED_AHEAD = ("mathmark.schemas.tables", "mathmark.report.html", "prefect.flow_engine", "prefect.task_engine")
 
 
-def resume(run: str | None = None, *, home: str | Path | None = None, **options: Any) -> RunSummary:
-    """Finish a run, by default the newest unfinished one. `options` may change its limits and budget."""
-    place = Home.at(home)
-    record = find_run(place, run) if run else newest_unfinished(place)
-    return start(place, resumed_settings(record, options), record.run_id)
+def resume(home: Home, run: str | None, options: dict[str, Any]) -> RunSummary:
+    record = run_to_resume(home, run)
+    return start(home, resumed_settings(record, options), record.run_id, has_replies=not record.is_partial)
 
 
-def start(home: Home, settings: RunSettings, run_id: str | None = None) -> RunSummary:
+def start(home: Home, settings: RunSettings, run_id: str | None = None, *, has_replies: bool = False) -> RunSummary:
     warm_up()
-    check_settings(settings)
+    check_settings(settings, has_replies=has_replies)
     check_keys(home, settings)
     for model in settings.all_models():
         load_sdk(resolve(model))
@@ -51,12 +48,12 @@ def start(home: Home, settings: RunSettings, run_id: str | None = None) -> RunSu
 
 def start_each(home: Home, experiment: Experiment) -> Iterator[RunSummary]:
     """A run for each checkpoint, in turn. One that is done is not made again, and one that fails stops no other."""
-    for settings in sharing_budget(home, each_checkpoint(experiment)):
-        if done := finished_run(home, settings):
-            logger.info("%s is done: run %s", settings.name, done.run_id)
-            yield summarise(home, done)
+    for each in in_turn(home, experiment):
+        if isinstance(each, Run):
+            logger.info("%s is done: run %s", each.name, each.run_id)
+            yield summarise(home, each)
         else:
-            yield start(home, settings)
+            yield start(home, each)
 
 
 def regrade(
@@ -127,8 +124,9 @@ def _with_answers(home: Home, run: str | None) -> Run:
     return record
 
 
-def newest_unfinished(home: Home) -> Run:
-    record = next((run for run in list_runs(home) if run.can_resume), None)
+def run_to_resume(home: Home, wanted: str | None) -> Run:
+    """By default the newest unfinished one."""
+    record = find_run(home, wanted) if wanted else next((run for run in list_runs(home) if run.can_resume), None)
     if record is None:
         raise InputError(f"No run in {home.root} is unfinished. `mathmark runs` lists them.")
     return record

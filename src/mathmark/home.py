@@ -128,3 +128,6 @@ class Home:
     def runs(self) -> Path:
         """A folder for each run, with its report, summary and record."""
         return self.root / "runs"
+
+    def ledger(self, run_id: str) -> Path:
+        return self.runs / run_id / "spending.json"

@@ -7,6 +7,7 @@ import re
 import signal
 import threading
 from collections import Counter
+from types import SimpleNamespace
 
 import pandas as pd
 import pytest
@@ -14,6 +15,7 @@ import pytest
 import mathmark
 from mathmark import callables
 from mathmark.callables import HELD
+from support.workspace import MODEL, judgement
 
 ROWS = [{"question": f"Double {n}.", "answer": 2 * n} for n in range(1, 5)]
 
@@ -99,6 +101,21 @@ def test_a_mended_function_finishes_the_run(workspace):
         _without_held(lambda: mathmark.resume(run))
     mended = Policy()
     assert mathmark.resume("mine", model=mended).complete and mended.asked == [2]
+
+
+def test_a_run_of_functions_is_judged_further_from_the_command_line(workspace):
+    def own(messages):
+        return judgement(SimpleNamespace(messages=messages))
+
+    run = mathmark.evaluate(model=Policy(), judge=own, dataset=ROWS)
+    judged = "SELECT judge, count(*) FROM judgements WHERE status = 'judged' GROUP BY ALL ORDER BY ALL"
+    workspace.cli("judge", "--judge", MODEL, "--budget", 0, code=1)
+    workspace.cli("resume", "--budget", 10)
+    assert workspace.rows(judged) == [(MODEL, 4), ("own", 4)]
+
+    assert "judge=function" in workspace.cli("judge", "--judge-samples", 2, code=1).stderr
+    assert workspace.rows(judged) == [(MODEL, 4), (f"{MODEL} #2", 4), ("own", 4)]
+    assert mathmark.resume(run, judge=own, price=(0, 0)).complete
 
 
 def test_a_coroutine_can_use_what_is_bound_to_the_callers_running_loop(workspace):

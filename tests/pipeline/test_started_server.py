@@ -1,3 +1,4 @@
+import asyncio
 import json
 import shlex
 import socket
@@ -6,16 +7,21 @@ import sys
 import threading
 import urllib.error
 import urllib.request
+from dataclasses import replace
 from pathlib import Path
 
 import psutil
 import pytest
 
 import mathmark
-from mathmark.experiment.series import step_in
+from mathmark.callables import HELD
+from mathmark.experiment.options import experiment_from
+from mathmark.experiment.series import each_checkpoint, in_turn
+from mathmark.home import Home
 from mathmark.models.providers import check_model
 from mathmark.models.spec import ModelSpec
 from mathmark.models.weight_files import weight_files
+from mathmark.warehouse.runs import find_run, save_run
 from support.workspace import REPOSITORY, is_running, wait_until
 
 ENGINE = [sys.executable, "-S", str(REPOSITORY / "tests/support/engine.py")]
@@ -92,6 +98,27 @@ def test_checkpoints_share_one_budget(workspace, run):
     spent = workspace.rows("SELECT status, spent_usd FROM runs ORDER BY name")
     assert spent == [("complete", pytest.approx(2)), ("incomplete", pytest.approx(1))]
 
+    # A run that is killed has its spending in the ledger alone.
+    save_run(Home.at(), replace(find_run(Home.at(), "checkpoint-2"), spent_usd=None))
+    save(workspace, "checkpoint-0", says=0)
+    options = {"model": "vllm/policy", "dataset": workspace.bank(2), "start_server": COMMAND, "max_tokens": 5}
+    new, done, killed = in_turn(Home.at(), experiment_from(None, options | {"checkpoint": "check*", "budget": 3.5}))
+    assert (new.budget, done.status, killed.budget) == (pytest.approx(0.5), "complete", pytest.approx(1.5))
+
+
+def test_checkpoints_are_scored_by_a_coroutine_on_the_callers_loop(workspace):
+    async def scorer(reference, response, question):
+        return True
+
+    async def notebook():
+        options = {"model": "vllm/policy", "dataset": workspace.bank(1), "start_server": COMMAND, "scorer": scorer}
+        return mathmark.evaluate_checkpoints(
+            **options, checkpoint=[save(workspace, f"step{n}", says=n) for n in (0, 1)]
+        )
+
+    assert [run.leaderboard[0]["accuracy"] for run in asyncio.run(notebook())] == [1, 1]
+    assert scorer not in [held.function for held in HELD.values()]
+
 
 def test_a_server_that_dies_while_answering_shows_its_log(workspace, run):
     failed = workspace.cli(*run, "--checkpoint", save(workspace, "step_5", dies="answering"), code=1)
@@ -136,20 +163,31 @@ def test_a_server_that_the_user_started_is_waited_for_unless_all_is_cached(works
 
 
 @pytest.mark.parametrize(
-    ("path", "step"),
+    ("series", "warning"),
     [
-        ("out/checkpoint-500", 500),
-        ("seed-1/global_step_200/actor/huggingface", 200),
-        ("Qwen2.5-7B-step20k.gguf", 20_000),
-        ("iter_0001500", 1500),
-        ("out/300", 300),
-        ("Qwen2.5-7B", None),
-        ("seed-1/checkpoint-last", None),
-        ("ckpt-7b", None),
+        ({"out/checkpoint-500": ("checkpoint-500", 500)}, ""),
+        ({"seed-1/global_step_200/actor/huggingface": ("seed-1-global_step_200", 200)}, ""),
+        ({"Qwen2.5-7B-step20k.gguf": ("Qwen2.5-7B-step20k.gguf", 20_000)}, ""),
+        ({"out/300": ("300", 300), "iter_0001500": ("iter_0001500", 1500)}, ""),
+        ({"a/ckpt-5": ("a-ckpt-5", 5), "b/ckpt-5": ("b-ckpt-5", 5)}, ""),
+        ({"v2-upd_900/hf": ("v2-upd_900", 900), "v2-upd_2k/hf": ("v2-upd_2k", 2000)}, "is taken as the step"),
+        ({"e=0-loss=2.5": ("e=0-loss=2.5", 0), "e=1-loss=1.7": ("e=1-loss=1.7", 1)}, "0 for e=0"),
+        ({"s1/t5": ("s1-t5", 5), "s2/t5": ("s2-t5", 5), "s1/t9": ("t9", 9)}, "is taken as the step"),
+        ({"ep1-batch50": ("ep1-batch50", None), "ep2-batch99": ("ep2-batch99", None)}, "No step"),
+        ({"Qwen2.5-14B": ("Qwen2.5-14B", None), "Qwen2.5-7B": ("Qwen2.5-7B", None)}, "No step"),
+        ({"Llama-3-8B": ("Llama-3-8B", None), "phi-4": ("phi-4", None)}, "No step"),
+        ({"seed-1/last": ("seed-1-last", None), "seed-2/last": ("seed-2-last", None)}, "No step"),
+        ({"ckpt-7b": ("ckpt-7b", None)}, "No step"),
     ],
 )
-def test_the_step_is_read_from_the_name(path, step):
-    assert step_in(Path(path))[0] == step
+def test_the_step_is_read_from_the_name_and_a_guess_is_told(tmp_path, caplog, series, warning):
+    paths = [tmp_path / "runs" / "mine" / each for each in series]
+    for path in paths:
+        path.mkdir(parents=True)
+    options = {"model": "vllm/m", "dataset": "fresh", "start_server": COMMAND, "checkpoint": paths}
+    found = [(each.name, each.models[0].step) for each in each_checkpoint(experiment_from(None, options))]
+    assert sorted(found) == sorted(series.values())
+    assert warning in caplog.text if warning else not caplog.text
 
 
 def test_weights_are_the_files_that_a_server_loads(workspace):

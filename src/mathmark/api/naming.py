@@ -6,7 +6,7 @@ import os
 from collections import Counter
 from collections.abc import Callable, Mapping
 from contextvars import copy_context
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from mathmark.api.loops import loop_for_coroutines, with_loop_turning
 from mathmark.callables import HELD, Held, code_digest, importable_name, plain_name, unique_name
@@ -24,6 +24,8 @@ from mathmark.warehouse.layout import require_writable
 
 logger = logging.getLogger(__name__)
 
+Made = TypeVar("Made", bound=RunSummary | None)
+
 MODEL_OPTIONS = ("model", "models", "judge", "judges", "grader_model", "labeller", "reader")
 SCORER_OPTIONS = ("scorer", "scorers")
 MODEL_PREFIX = "python/"
@@ -34,26 +36,26 @@ _TIMEOUT_S = 86_400
 
 
 class Names:
-    """The names given in one call. As a context, it forgets the callables of a call that was refused."""
+    """The names given in one call. As a context, it keeps only the callables that an unfinished run needs."""
 
     def __init__(self, home: Home) -> None:
         self._home = home
         self._labels: Counter[str] = Counter()
         self._held: set[str] = set()
         self._held_before = set(HELD)
+        self._is_complete = True
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
-        if isinstance(error, InputError):
-            _release(self._held - self._held_before)
+        refused = self._held - self._held_before if isinstance(error, InputError) else ()
+        for name in self._held if error is None and self._is_complete else refused:
+            HELD.pop(name, None)
 
-    def make(self, run: Callable[[], RunSummary]) -> RunSummary:
-        """An unfinished run's callables are kept for resuming it."""
+    def make(self, run: Callable[[], Made]) -> Made:
         summary = with_loop_turning(run) if self._held else run()
-        if summary.complete:
-            _release(self._held)
+        self._is_complete &= summary is None or summary.complete
         return summary
 
     def in_options(self, options: Mapping[str, Any]) -> dict[str, Any]:
@@ -116,11 +118,6 @@ class Names:
         if not callable(given):
             return given
         return self.hold(importable_name(given) or unique_name(f"{OBJECT_PREFIX}{plain_name(given)}", given), given)
-
-
-def _release(names: set[str]) -> None:
-    for name in names:
-        HELD.pop(name, None)
 
 
 def require_model(function: Callable[..., Any]) -> None:

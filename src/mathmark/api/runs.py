@@ -48,7 +48,8 @@ def evaluate_checkpoints(
     """As `evaluate`, with a run for each `checkpoint` of a list or a glob. A checkpoint that is done keeps its run."""
     place = Home.at(home)
     with Names(place) as names:
-        return list(launch.start_each(place, experiment_from(experiment, names.in_options(options))))
+        runs = launch.start_each(place, experiment_from(experiment, names.in_options(options)))
+        return list(iter(lambda: names.make(lambda: next(runs, None)), None))
 
 
 def import_replies(rows: Any, *, model: str | None = None, home: Folder = None, **options: Any) -> RunSummary:
@@ -84,10 +85,10 @@ def resume(run: RunSummary | str | None = None, *, home: Folder = None, **option
     it again as `model=` or `scorer=`.
     """
     place, wanted = _located(run, home)
-    record = find_run(place, wanted) if wanted else launch.newest_unfinished(place)
+    record = launch.run_to_resume(place, wanted)
     with Names(place) as names:
         given = _hold_again(names, record, options)
-        return names.make(lambda: launch.resume(record.run_id, home=place.root, **given))
+        return names.make(lambda: launch.resume(place, record.run_id, given))
 
 
 def _located(run: RunSummary | str | None, home: Folder) -> tuple[Home, str | None]:

@@ -86,7 +86,7 @@ def resume(wanted: str | None, as_json: bool, **options: Any) -> None:
     from mathmark.cli.summaries import finish
     from mathmark.flows import launch
 
-    finish(launch.resume(wanted, **options), as_json)
+    finish(launch.resume(Home.at(), wanted, options), as_json)
 
 
 @shared.settings_command(

@@ -2,6 +2,7 @@
 
 import logging
 
+from mathmark.callables import HELD
 from mathmark.datasets.sources import dataset_name
 from mathmark.errors import InputError
 from mathmark.experiment.effects import is_users_code
@@ -12,14 +13,20 @@ from mathmark.home import Home
 from mathmark.models.cache.upkeep import cache_summary
 from mathmark.models.costs.prices import require_price
 from mathmark.models.providers import check_model, missing_key, resolve
+from mathmark.models.spec import ModelSpec
 from mathmark.tools.sandbox.check import check_sandbox
 
 logger = logging.getLogger(__name__)
 
 
-def check_settings(settings: RunSettings, *, run_code: bool = True) -> None:
-    """Without `run_code`, a user's scorer is not imported and no sandbox is tried."""
+def check_settings(settings: RunSettings, *, run_code: bool = True, has_replies: bool = False) -> None:
+    """Without `run_code`, a user's scorer is not imported and no sandbox is tried.
+
+    A run that `has_replies` can be marked further without the Python functions that have done their part in it.
+    """
     for model in settings.all_models():
+        if has_replies and is_absent_function(model):
+            continue
         check_model(model, batch=settings.batch)
         if model.revision and resolve(model).is_embedded and not resolve(model).folder:
             raise InputError(
@@ -53,6 +60,10 @@ def check_settings(settings: RunSettings, *, run_code: bool = True) -> None:
     if isinstance(settings, Experiment) and run_code:
         for sandbox in settings.sandboxes:
             check_sandbox(sandbox)
+
+
+def is_absent_function(model: ModelSpec) -> bool:
+    return resolve(model).provider.is_function and model.name not in HELD
 
 
 def check_keys(home: Home, settings: RunSettings) -> None:

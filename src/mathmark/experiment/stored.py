@@ -24,7 +24,7 @@ from mathmark.experiment.options import (
     with_options,
 )
 from mathmark.experiment.plan import Sources
-from mathmark.experiment.preflight import check_settings
+from mathmark.experiment.preflight import check_settings, is_absent_function
 from mathmark.experiment.protocol import fingerprint
 from mathmark.experiment.settings import MODEL_SCORERS, SETTINGS_BY_KIND, Asking, RunSettings
 from mathmark.home import Home
@@ -121,7 +121,9 @@ def judging_settings(record: Run, options: Mapping[str, Any], answered: Containe
     stored["judges"] = [each for each in stored["judges"] if title_of(each) in answered]
     settings = _with_marking_options(record, stored, {**options, "judge": judges})
     _require_trust(record, options, model_effects(settings.judges[: len(settings.judges) - len(named)]))
-    _check_part(settings, scorers=["mathmark"], grader_model=None)
+    # An earlier judge keeps its marks, though it be a function that only the program which made the run has.
+    asked = [each for each in settings.judges if not (each.title in answered and is_absent_function(each))]
+    _check_part(settings, scorers=["mathmark"], grader_model=None, judges=asked)
     return settings
 
 

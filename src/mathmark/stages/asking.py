@@ -34,7 +34,7 @@ def gateway_for(
 
 def _ledger(home: Home, run_id: str) -> Ledger:
     """A run that has none yet, as one from a pack or an earlier release, begins with what its tables show."""
-    ledger = Ledger(home.runs / run_id / "spending.json")
+    ledger = Ledger(home.ledger(run_id))
     if ledger.is_new and (home.runs / run_id).exists():
         with connect(home) as connection:
             (row,) = fetch(connection, "SELECT sum(spent_usd) AS spent FROM costs WHERE run_id = ?", [run_id])

@@ -7,10 +7,12 @@ from itertools import product
 from typing import Any
 
 from mathmark.errors import InputError
+from mathmark.experiment.preflight import is_absent_function
 from mathmark.hashing import digest
 from mathmark.judging.judge import JUDGE_VERSION, PAPER_VERSION, has_scheme, is_part
 from mathmark.judging.panels import SAMPLE_SIGN, Submission, inquiry_about, is_same_model, judgement_row
 from mathmark.judging.structured import Inquiry, inquire
+from mathmark.models.records import Failure
 from mathmark.models.spec import ModelSpec
 from mathmark.prompts.images import images_of
 from mathmark.stages.asking import Failures, auxiliary_rows
@@ -78,7 +80,12 @@ def judge(run: RunContext, shards: Sequence[TableFile], panel: dict[str, Any], c
         if not with_question and not run.store.files("judgements"):
             raise InputError(message)
         logger.warning("%s", message)
-    inquire(inquiries, partial(run.ask, doing="judging with"))
+    absent = {each.title for each in run.settings.judges if is_absent_function(each)}
+    for inquiry in inquiries:
+        if inquiry.call.model.title in absent:
+            remedy = f"It is a Python function, so give it again: mathmark.resume({run.run_id!r}, judge=function)."
+            inquiry.failure = Failure("absent", remedy)
+    inquire([each for each in inquiries if not each.failure], partial(run.ask, doing="judging with"))
     files = [file for shard_judge in judges for file in shard_judge.publish()]
     if outdated := sum(shard_judge.outdated for shard_judge in judges):
         logger.warning(
