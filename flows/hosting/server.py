@@ -15,7 +15,10 @@ import shutil
 import socket
 import sys
 import tempfile
+from base64 import b64encode
 from functools import partial
+from hmac import compare_digest
+from operator import attrgetter
 from typing import TYPE_CHECKING
 
 from mathmark.processes import exit_with_parent
@@ -28,8 +31,6 @@ _SIGN_IN = """<!doctype html><script>
 localStorage.setItem("prefect-password", btoa(decodeURIComponent(location.hash.slice(1))));
 location.replace("/");
 </script>"""
-
-_USED_BY_A_RUN = ("/admin", "/csrf-token", "/flows", "/flow_runs", "/artifacts", "/logs", "/events")
 
 
 def _guarded(app: "ASGIApp") -> "ASGIApp":
@@ -72,6 +73,9 @@ def _serve_privately() -> None:
         "PREFECT_SERVER_DATABASE_CONNECTION_URL": f"sqlite+aiosqlite:///{folder}/prefect.db",
         "PREFECT_SERVER_UI_ENABLED": "false",
         "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
+        # It calls nobody, so it need not load the system's certificates for each client that Prefect makes.
+        "SSL_CERT_FILE": "",
+        "SSL_CERT_DIR": folder,
     }
     # Start-up makes millions of objects that all stay alive.
     gc.disable()
@@ -83,7 +87,6 @@ def _serve_privately() -> None:
 
 async def _private_api() -> None:
     import uvicorn
-    from prefect.server.api import server
     from prefect.server.database import provide_database_interface
     from sqlalchemy.schema import CreateIndex, CreateTable
 
@@ -92,17 +95,42 @@ async def _private_api() -> None:
         # The tables as they are today: replaying every migration would take seconds.
         for table in database.Base.metadata.tables.values():
             await connection.execute(CreateTable(table))
-            for index in table.indexes:
+            for index in filter(attrgetter("unique"), table.indexes):
                 await connection.execute(CreateIndex(index, if_not_exists=True))
-    # A router is built when a request is first held against it, so those that a run needs go first.
-    routers = sorted(server.API_ROUTERS, key=lambda router: router.prefix not in _USED_BY_A_RUN)
-    server.API_ROUTERS = tuple(routers)
-    config = uvicorn.Config(_guarded(server.create_app(ephemeral=True)), lifespan="off", log_level="critical")
+    config = uvicorn.Config(_guarded(_routes_of_a_run_first()), lifespan="off", log_level="critical")
     gc.freeze()
     gc.enable()
     listener = socket.create_server(("127.0.0.1", 0))
     print(listener.getsockname()[1], flush=True)
     await uvicorn.Server(config).serve([listener])
+
+
+def _routes_of_a_run_first() -> "ASGIApp":
+    """The rest of Prefect's API takes a second to load, so it waits for a request that these routes do not take.
+
+    A request without the password is one of those, and is refused there.
+    """
+    from fastapi import FastAPI
+    from prefect.server.api import admin, artifacts, events, flow_runs, flows
+
+    few = FastAPI(openapi_url=None)
+    routers = [module.router for module in (flows, flow_runs, artifacts, admin, events)]
+    for router in routers:
+        few.include_router(router, prefix="/api")
+    paths = tuple(f"/api{router.prefix}/" for router in routers)
+    password = b"Basic " + b64encode(os.environ["PREFECT_SERVER_API_AUTH_STRING"].encode())
+
+    async def api(scope: "Scope", receive: "Receive", send: "Send") -> None:
+        given = dict(scope["headers"]).get(b"authorization", b"")
+        # A websocket gives its password in its first message, which its route checks.
+        if scope["path"].startswith(paths) and (scope["type"] == "websocket" or compare_digest(given, password)):
+            await few(scope, receive, send)
+        else:
+            from prefect.server.api.server import create_app
+
+            await create_app(ephemeral=True)(scope, receive, send)
+
+    return api
 
 
 if __name__ == "__main__":

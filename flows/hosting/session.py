@@ -13,7 +13,7 @@ from functools import cache, cached_property
 
 from mathmark.errors import InputError, MathmarkError
 from mathmark.flows.hosting.passwords import new_password, password_for
-from mathmark.processes import bypass_proxy
+from mathmark.processes import IS_COMMAND, bypass_proxy
 
 SERVER_COMMAND = [sys.executable, "-P", "-m", "mathmark.flows.hosting.server"]
 _RESUME = "Replies that have arrived are kept; continue with `mathmark resume`."
@@ -122,10 +122,16 @@ def _is_shown(record: logging.LogRecord) -> bool:
 
 @contextmanager
 def _own_server() -> Iterator[None]:
+    from prefect.events.clients import NullEventsClient
+    from prefect.events.worker import EventsWorker
+
     server = _private_server()
+    if IS_COMMAND.is_set():
+        # It keeps no events, and if it died Prefect would try for a minute to send them. The choice holds for a
+        # whole process, so it is not made in a user's program.
+        EventsWorker.set_client_override(NullEventsClient)
     try:
-        # A server on this machine that does not answer is dead, and waiting will not help.
-        with talking_to(server.url, server.password, max_retries=1):
+        with talking_to(server.url, server.password, private=True):
             yield
     except Exception as error:
         if server.has_ended:
@@ -179,7 +185,7 @@ def _how_to_unset_address() -> str:
 
 
 @contextmanager
-def talking_to(url: str, password: str | None, **client_settings: int) -> Iterator[None]:
+def talking_to(url: str, password: str | None, *, private: bool = False) -> Iterator[None]:
     from prefect.context import SettingsContext, get_settings_context
     from pydantic import SecretStr
 
@@ -187,7 +193,13 @@ def talking_to(url: str, password: str | None, **client_settings: int) -> Iterat
     context = get_settings_context()
     # Copies, since Prefect's `temporary_settings` reads every source of settings again.
     api = context.settings.api.model_copy(update={"url": url, "auth_string": SecretStr(password) if password else None})
-    client = context.settings.client.model_copy(update=client_settings)
-    settings = context.settings.model_copy(update={"api": api, "client": client})
+    settings = context.settings.model_copy(update={"api": api})
+    if private:
+        # It is of our own version, and nobody reads its log. If it does not answer it is dead, so waiting won't help.
+        settings.client = settings.client.model_copy(
+            update={"max_retries": 1, "server_version_check_enabled": False, "csrf_support_enabled": False}
+        )
+        no_log = settings.logging.to_api.model_copy(update={"enabled": False})
+        settings.logging = settings.logging.model_copy(update={"to_api": no_log})
     with SettingsContext(profile=context.profile, settings=settings):
         yield

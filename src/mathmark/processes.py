@@ -12,6 +12,9 @@ from contextlib import contextmanager, suppress
 from typing import Any
 from urllib.parse import urlsplit
 
+# Set where this process is the `mathmark` command, and not a program of the user's.
+IS_COMMAND = threading.Event()
+
 _GRACE_S = 5
 # `kill 0` signals the shell's whole process group.
 _WATCHER = f"trap '' TERM; read _; kill -TERM 0; sleep {_GRACE_S}; kill -KILL 0"

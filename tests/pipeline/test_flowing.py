@@ -87,8 +87,6 @@ def test_a_proxy_is_not_asked_for_prefects_own_server(workspace):
     assert process.returncode == 0, errors
 
 
-# Prefect takes a minute to give up on the events that it cannot send.
-@pytest.mark.slow
 def test_the_death_of_prefects_server_is_one_message(workspace):
     def kill_the_server(request):
         for each in psutil.Process(process.pid).children():

@@ -35,6 +35,7 @@ from mathmark.cli import (
 from mathmark.cli.output import escape_what_cannot_be_encoded, note
 from mathmark.cli.overwriting import keeping_its_inputs
 from mathmark.errors import MathmarkError
+from mathmark.processes import IS_COMMAND
 
 _SECTIONS: dict[str, list[click.Command]] = {
     "Evaluate": [demo.demo, running.run, running.resume, running.import_, running.probe, transcribing.transcribe],
@@ -117,6 +118,7 @@ def cli() -> None:
 
 
 def main() -> None:
+    IS_COMMAND.set()
     logger = logging.getLogger("mathmark")
     logger.addHandler(_Notes())
     logger.setLevel(logging.INFO)
