@@ -27,19 +27,20 @@ def readings_asked(workspace):
     return sum(request.wants_json for request in workspace.server.requests)
 
 
-def test_a_reading_is_paid_for_once_and_differences_stop_a_run(workspace):
+def test_a_reading_is_paid_for_once_and_differences_stop_a_run(workspace, caplog):
+    caplog.set_level("INFO", "mathmark")
     paper, workspace.server.answer = workspace.write("paper.md", PAPER), reading
     run = ("run", "--model", MODEL, "--dataset", paper, *READER)
     assert [row["role"] for row in workspace.json(*run, "--dry-run")] == ["reader", "solver"]
     assert "budget" in workspace.cli("problems", paper, *READER, "--budget", 0, code=1).output
     assert not workspace.server.requests
 
+    assert "--accept-reading" in workspace.cli(*run, code=2).output and "reader was paid $0.00" in caplog.text
     read = workspace.json("problems", paper, *READER, "--out", "reading.md")
     assert [each["question"] for each in read["problems"]] == ["Double 3.", "Double 5.", "Next, Double 7."]
     assert any("openai/reader reads it as question" in each["reason"] for each in read["doubts"])
     assert workspace.json("problems", "reading.md", *READER)["doubts"] == []
-    assert "--accept-reading" in workspace.cli(*run, code=2).output
-    assert len(workspace.server.requests) == 1
+    assert len(workspace.server.requests) == caplog.text.count("was paid") == 1
 
     assert "budget" in workspace.cli(*run, "--accept-reading", "--new-replies", "--budget", 0, code=1).output
     workspace.cli("resume", "--budget", 5)

@@ -103,6 +103,7 @@ WORKING = "So by the usual rule for all such sums as this one we obtain $k=7$."
             True,
         ),
         ("a.tex", r"\Newassociation{zz}{Zz}{file}" + twice(r"\question @ \begin{zz}$k=7$\end{zz}"), True),
+        ("a.typ", "#let zz(x) = if with-answers { x }\n" + twice("+ @\n#zz[$k=7$]"), True),
         ("a.md", twice(f"§. @\n\n{WORKING}"), False),
         ("a.md", twice("§. @\n\n> $k=7$"), False),
         ("a.md", twice("**Q§:** @\n\n**A§:** $k=7$"), False),
@@ -149,6 +150,43 @@ def test_marks_are_read_wherever_they_stand(paper, text):
     assert ([each.marks for each in loaded.problems], loaded.doubts) == ([4, 4], [])
 
 
+@pytest.mark.parametrize(
+    "listed",
+    [
+        "Marks: 1a: 4, 1b: 2, 2: 3",
+        "| Question | 1(a) | 1(b) | 2 | Total |\n|-|-|-|-|-|\n| Marks | 4 | 2 | 3 | 9 |",
+        "| Aufgabe | Punkte |\n|-|-|\n| 1a | 4 |\n| 1b | 2 |\n| 2 | 3 |",
+    ],
+)
+def test_marks_are_read_from_a_list_by_part(paper, listed):
+    loaded = paper("a.md", f"{listed}\n\n1. Let $x=1$.\n\n(a) Find $a$.\n\n(b) Find $b$.\n\n2. Find $c$.")
+    assert ([each.marks for each in loaded.problems], loaded.doubts) == ([4, 2, 3], [])
+
+
+@pytest.mark.parametrize(
+    ("alternative", "labels"),
+    [
+        ("2. $b$? [5]\n\n3. $c$? [2]", "1 2 3"),
+        ("$b$?\n\n2. $c$? [2]", "1 1-or 2"),
+        ("1. $b$? [5]\n\n2. $c$? [2]", "1 1-or 2"),
+    ],
+)
+def test_one_of_two_questions_with_an_or_between_them_counts(paper, alternative, labels):
+    loaded = paper("a.md", f"1. $a$? [5]\n\n**OR**\n\n{alternative}")
+    assert texts(loaded) == ["$a$?", "$b$?", "$c$?"] and [each.source_id for each in loaded.problems] == labels.split()
+    assert (loaded.total_marks, loaded.doubts) == (7, [])
+
+
+def test_ticked_boxes_are_options_with_their_answer(paper):
+    [problem] = paper("a.md", "1. Which is odd?\n\n- [ ] 2\n- [x] 3\n").problems
+    assert (problem.question, problem.reference) == ("Which is odd?\n\n(A) 2\n(B) 3", "B")
+
+
+def test_a_task_with_marks_above_the_numbered_ones_is_a_question(paper):
+    loaded = paper("a.md", "**Theory** (2 marks). State the chain rule.\n\n" + twice("Exercise §. (4 marks) @"))
+    assert [each.marks for each in loaded.problems] == [2, 4, 4]
+
+
 def test_marks_for_each_count_the_bullets(paper):
     assert paper("a.md", "1. (2 marks each) Solve:\n\n   * $a$\n   * $b$\n\n2. (1 mark) $c$?").total_marks == 5
 
@@ -185,7 +223,7 @@ def test_a_choice_rule_applies_to_its_section(paper, text):
         ("a.md", "Total: 12 marks\n\n1. $a$? [5]\n2. $b$? [6]", 1, "total of 12 marks"),
         ("a.md", "1. $a$? [5]\n2. $b$?", 2, "no marks were found"),
         ("a.md", "1. $a$? [5]\n2. $b$? [6]\n\nSolution: 3\n\nTotal: 12 marks", 6, "total of 12 marks"),
-        ("a.md", "1. (5 zog) $a$?\n2. (5 zog) $b$?\n3. (5 zog) $c$?", 1, "marks that were not read"),
+        ("a.md", "1. (5 zog) $a$?\n2. (5 zog) $b$?\n3. (5 zog) $c$?", 1, '"zog" was taken to mean marks'),
         ("a.md", "Do 2 of these questions.\n\n1. $a$? [5]\n2. $b$? [6]\n3. $c$? [7]", 1, "best 2 of 1, 2, 3"),
         ("a.md", "Find $a$.\n\nFind $b$.", 1, "nothing numbers the questions"),
         ("a.md", "1. $a$?\n2. $b$?\n\n# Answers\n\n1. 3\n\n7. 3", 8, "fits none"),
@@ -205,9 +243,9 @@ def test_a_choice_rule_applies_to_its_section(paper, text):
         ("a.md", "Out of 10 marks.\n\n1. $a$? [5]\n2. $b$? [5]\n3. $c$? [5]", 1, "best 2 of 1, 2, 3"),
         ("a.md", "Q1. $a$?\n\nQ2. $b$?\n\nQ1. $a=3$\n\nQ2. $b=4$", 5, "may be solutions"),
         ("a.typ", "#problem(3)\n$a$?\n#problem(7)\n$b$?", 1, "mere labels"),
-        ("a.md", "1. $a$? [5]\n\nOR\n\n2. $b$? [5]", 3, "may offer a choice"),
+        ("a.md", "1. [5]\n\n(a) Find $a$.\n\nOR\n\n(b) Find $b$.", 3, "may offer a choice"),
         ("a.md", "1. Which is $a$?\n\n(A) 1\n(B) **2**\n(C) 3", 1, "its own answer"),
-        ("a.tex", "\\question $a$? It is odd. \\qed", 1, "its own answer"),
+        ("a.tex", "\\question $a$? It is odd. \\qed", 1, "ends a proof"),
         ("a.tex", "\\exo{5} $a$?\n\\exo{3} $b$?", 1, "taken for marks"),
         ("a.typ", "+ $a$?\n#for n in (1, 2) [+ $n$?]", 2, "not run"),
     ],

@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 from itertools import count, takewhile
 
-from mathmark.maths.boxes import find_boxes
 from mathmark.papers.blocks import BLANK, BLANK_LINE, END_BLANK, NO_BLANK
 from mathmark.papers.labels import after, counts_of, typed_label
 from mathmark.papers.outline import Item
@@ -19,16 +18,7 @@ _DECORATION = re.compile(
     r"\\(?:textcolor|colorbox)\{\w+\}\{(.*)\}|\\(?:textbf|underline|emph)\{(.*)\}|\{?\\color\{\w+\}(.*?)\}?"
 )
 _ONLY_STYLE = re.compile(r"\\(?:color\{\w+\}|[a-z]+(?:series|shape)|par|bf|it)|[\s{}]")
-_GIVEAWAY = re.compile(
-    r"\\underline\{\\phantom\{(?!(\w)\1)[^}]|\n\([A-H]\) (?:\\(?:textcolor|color)\b|~?\[[^\W\d]+\]|.*\\checkmark)"
-    r"|\n#+ *(?i:solution|answer):?\n|- \[[xX]\]|color[:=]\W*red"
-    r"|(?:\\qed|\\blacksquare|\\blacktriangleright|∎|Q\.?E\.?D)[\s$.}]*\Z"
-    r"|\\(?:textcolor|color)\{red\}|\[correct\]|\\[Cc]orrect|(?:^|[\s{*])(?:Solution|Answer|Ans|Marker|Key)\s?:(?![\s*}]*(?:$|\\_|_|\.\.|\\(?:underline|rule|h|dotfill|makebox|framebox)))"
-    r"|\\[A-Za-z]*(?:[Aa]nswer|[Ss]olution)[A-Za-z]*\{[^}]"
-)
-_STRESSED_OPTION = re.compile(r"(?m)^\(?[A-H]\) (?:\\(?:textbf|underline|fbox)\{.*\}|\*\*.*\*\*)$")
 _HIGHLIGHTED = re.compile(r"\\(?:(?:colorbox|textcolor)\{\w+\}|hl|fbox|circled|underline)\{((?:[^{}]|\{[^{}]*\})+)\}")
-_MIN_TELLING_ANSWER = 6
 
 
 def with_blanks(text: str, *, numbered: bool = False) -> str:
@@ -123,24 +113,6 @@ def _hand_out(holder: Item, pieces: Sequence[str], parts: Sequence[Item]) -> Non
     holder.answer = holder.solution = ""
     for part, piece in zip(parts, pieces, strict=True):
         part.solution = piece
-
-
-def gives_itself_away(question: str, reference: str) -> bool:
-    """Whether a prompt seems to hold its own answer."""
-    if _GIVEAWAY.search(question) or len(_STRESSED_OPTION.findall(question)) == 1:
-        return True
-    boxes = [box.content for box in find_boxes(question) if re.search(r"\d", _WRITING_SPACE.sub("", box.content))]
-    if not reference:
-        return bool(boxes)
-    answer, text = (re.sub(r"[\s$]", "", each) for each in (reference, question))
-    if any(re.sub(r"[\s$]", "", box) == answer for box in boxes):
-        return True
-    is_offered = re.search(r"\(B\)|\bwhich\b|\bor\b", question, re.IGNORECASE)
-    return (
-        len(answer) >= _MIN_TELLING_ANSWER
-        and not is_offered
-        and bool(re.search(rf"={re.escape(answer)}(?![\w^+-])", text))
-    )
 
 
 def _undecorated(answer: str) -> str:

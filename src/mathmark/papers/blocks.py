@@ -35,6 +35,8 @@ class Frame:
     bonus: bool = False
     # A bare number in its title, which is its label or its marks.
     number: str = ""
+    # What else it was given, and is not asked.
+    title: str = ""
     # The markup that opens it, for where it turns out to be mere text.
     markup: str = ""
 
@@ -127,6 +129,8 @@ class Document:
     blocks: list[Block] = field(default_factory=list)
     # Where the format states them. The text is then taken as it stands.
     roles: list[BlockRole] | None = None
+    # The lines that would be typeset, as they were before they were cut into blocks.
+    source: list[Block] = field(default_factory=list)
     # The file's name, which may say that it holds solutions.
     name: str = ""
     # The number of the first block that comes from a separate file of solutions.
@@ -137,5 +141,7 @@ class Document:
     doubts: list[Doubt] = field(default_factory=list)
     # Files of definitions that could not be read, and why.
     unread: dict[str, str] = field(default_factory=dict)
+    # An unknown word that was taken to mean marks.
+    learnt_unit: str = ""
     # The commands that neither the paper nor its language defines.
     undefined: frozenset[str] = frozenset()

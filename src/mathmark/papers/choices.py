@@ -1,4 +1,4 @@
-"""What the text outside the questions says about marks: so many each, a total, and how many questions count."""
+"""What the text outside the questions says about the total, and about how many questions count."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from mathmark.papers import words
 from mathmark.papers.blocks import Block, Doubt
-from mathmark.papers.labels import label_of
-from mathmark.papers.marks import AMOUNT, amount_of, marks_in, stated_in, with_unit
-from mathmark.papers.outline import BestOf, Item, Reading
+from mathmark.papers.labels import is_an_or, label_of
+from mathmark.papers.marks import AMOUNT, amount_of, with_unit
+from mathmark.papers.outline import BestOf, Reading
 from mathmark.papers.text import prose, sentences
 
 _NUMBER = "|".join([r"(?<![\d.,])\d{1,2}(?![\d%]|[.,]\d)", *(each.pattern for each in words.NUMBERS)])
@@ -22,7 +22,6 @@ _NO_COUNT = words.Phrase(
 _SECTION = words.Phrase(rf"{words.SECTION.pattern} ([a-h]|[ivx]+|\d)\b")
 _TOTAL = words.Phrase(rf"{words.TOTAL.pattern}(?: ?[^\W\d]+){{0,5}}?[\s:=&|]*({AMOUNT})(?!\d) ?([^\W\d]*|%)")
 _COMPULSORY = words.Phrase(rf"{words.QUESTION.pattern} \d|compuls|oblig|pflicht|least|minim|mindest|moins")
-_MARKS_OF_ONE = words.Phrase(rf"{words.QUESTION.pattern}\.? ?(\d+)[ :=(]+(?:\w+ )??({AMOUNT}) ?{words.MARKS.pattern}")
 _STATED_RULE = re.compile(r"best (\d+) of (.+)")
 
 
@@ -54,48 +53,12 @@ def section_of(passage: Passage, outside: Sequence[Passage], count: int) -> rang
     return range(passage.position, next(ends, count))
 
 
-def marks_for_each(outside: Sequence[Passage], questions: Sequence[Item]) -> dict[int, float]:
-    """By position: from "2 marks each", from a section's marks, or from a table with a column for each question."""
-    found: dict[int, float] = {}
-    for passage in outside:
-        reach = section_of(passage, outside, len(questions))
-        if passage.kind == "heading" and (whole := marks_in(passage.block.text)) and not _any_marked(questions, reach):
-            found |= dict.fromkeys(reach, whole / len(reach) if reach else 0)
-        for row in re.split(r"\\\\|\n", passage.block.text):
-            name, *cells = (prose(cell) for cell in re.split(r"[&|]", row.strip("| ")))
-            amounts = [match[0] for cell in cells if (match := re.match(AMOUNT, cell))]
-            is_marks = words.MARKS.search(name) or words.TOTAL.search(name) or with_unit(" ".join(cells))
-            if is_marks and len(amounts) - len(questions) in (0, 1) and len(amounts) > 1:
-                found |= dict(enumerate(map(amount_of, amounts[: len(questions)])))
-        for said in _statements(passage):
-            for match in _MARKS_OF_ONE.finditer(said):
-                found |= {n: amount_of(match[2]) for n, each in enumerate(questions) if each.label == match[1]}
-            each = words.EACH.search(said) or re.search(rf"{words.QUESTIONS.pattern} a(?= \d)", said)
-            stated = with_unit(said)
-            if (
-                each
-                and stated
-                and not re.search(r"wrong|incorrect|deduct|lose|each part|falsch|fausse|错", said[: each.end() + 25])
-            ):
-                nearest = min(
-                    stated, key=lambda match: min(abs(match.start() - each.end()), abs(match.end() - each.start()) + 3)
-                )
-                found |= dict.fromkeys(
-                    _named_section(said, outside, len(questions)) or reach, amount_of(nearest["sum"])
-                )
-    return found
-
-
-def _any_marked(questions: Sequence[Item], reach: range) -> bool:
-    return any(stated_in(each.text) for position in reach for each in questions[position].walk())
-
-
-def _statements(passage: Passage) -> list[str]:
+def statements(passage: Passage) -> list[str]:
     rows = re.split(r"\\\\|\n(?=\|)", passage.block.text)
     return [prose(each) for row in rows for each, _ in sentences(row)]
 
 
-def _named_section(said: str, outside: Sequence[Passage], count: int) -> range | None:
+def named_section(said: str, outside: Sequence[Passage], count: int) -> range | None:
     named = _SECTION.search(said)
     for each in outside if named else ():
         label = label_of(each.block)
@@ -107,8 +70,14 @@ def _named_section(said: str, outside: Sequence[Passage], count: int) -> range |
 def apply_rules(reading: Reading, outside: Sequence[Passage]) -> None:
     """Find which questions count, and hold the marks against the totals that the paper states."""
     count, unsure = len(reading.questions), []
+    for position, question in enumerate(reading.questions):
+        if question.is_alternative:
+            is_third = reading.questions[position - 1].is_alternative
+            reading.choices.append(
+                BestOf(1, (*(reading.choices.pop().questions if is_third else [position - 1]), position))
+            )
     for passage in outside:
-        if passage.kind == "choice":
+        if passage.kind == "choice" and not is_an_or(passage.block.text):
             _take_stated(reading, passage.block)
             continue
         for rule, is_sure in _rules(passage, outside, reading):
@@ -136,8 +105,7 @@ def apply_rules(reading: Reading, outside: Sequence[Passage]) -> None:
     if totals:
         reason = f"it states a total of {max(totals):g} marks, but those that were read come to {marks:g}."
         reading.doubts.append(Doubt.about(totals[max(totals)], reason))
-    unsure += [each.block for each in outside if not reading.choices and _hints_at_a_choice(each)][:1]
-    taken = "; ".join(map(reading.name_of, reading.choices)) or "every question counts"
+    taken = "; ".join(map(reading.name_of, reading.choices))
     reading.doubts += [
         Doubt.about(each, f"it may be a choice rule. This was taken: {taken}.") for each in unsure if marks
     ]
@@ -157,10 +125,10 @@ def _take_stated(reading: Reading, block: Block) -> None:
 def _rules(passage: Passage, outside: Sequence[Passage], reading: Reading) -> Iterator[tuple[BestOf, bool]]:
     """Each rule that a passage may state, and whether it plainly does."""
     questions, size = reading.questions, len(reading.questions)
-    for said in _statements(passage):
+    for said in statements(passage):
         for found in _COUNT.finditer(said) if words.CHOOSE.search(said) else ():
             rest, count = said[found.end() :], number_in(found[0]) or 0
-            named = _named_section(rest[:60], outside, size) or _named_section(said[:25], outside, size)
+            named = named_section(rest[:60], outside, size) or named_section(said[:25], outside, size)
             out_of = _OUT_OF.begin(rest)
             among = number_in(out_of["among"] or "") if out_of else None
             is_a_count = _NOUN.begin(rest[:50]) or among or (out_of and (named or "following" in rest[:20]))
@@ -194,21 +162,11 @@ def _is_a_version(passage: Passage) -> bool:
     return passage.kind == "heading" and label is not None and label.word in words.VERSION
 
 
-def _hints_at_a_choice(passage: Passage) -> bool:
-    return any(
-        words.CHOICE.search(said)
-        and _COUNT.search(said)
-        and (words.QUESTIONS.search(said) or words.VERSION.search(said))
-        and not re.search(r"answer\b|correct|选项", said[-40:])
-        for said in _statements(passage)
-    )
-
-
 def _totals(passage: Passage, outside: Sequence[Passage]) -> Iterator[float]:
     is_a_sections = (
         any(each.kind == "heading" and each.index <= passage.index for each in outside) and not passage.position
     )
-    for said in [] if is_a_sections else _statements(passage):
+    for said in [] if is_a_sections else statements(passage):
         for found in _TOTAL.finditer(said):
             has_unit = found[2] in words.MARKS or (
                 not found[2] and (words.MARKS.search(found[0]) or re.match(r"total\W+\d", found[0]))

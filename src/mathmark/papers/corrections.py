@@ -37,6 +37,20 @@ def owners_of(roles: Sequence[BlockRole]) -> list[int | None]:
     return owners
 
 
+def without_obvious_owners(roles: Sequence[BlockRole]) -> list[BlockRole]:
+    """So that changing one role, as a split does, carries the text below it along."""
+    unnamed = [replace(role, of=None) for role in roles]
+    stems = owners_of([replace(role, kind="stem") if role.kind == "text" else role for role in unnamed])
+    return [
+        plain
+        if role.of in (None, obvious)
+        else replace(plain, kind="stem")
+        if role.kind == "text" and role.of == stem
+        else role
+        for role, plain, obvious, stem in zip(roles, unnamed, owners_of(unnamed), stems, strict=True)
+    ]
+
+
 def reconciled(
     document: Document, by_rules: Sequence[BlockRole], by_model: Sequence[BlockRole], reader: str
 ) -> list[BlockRole]:
@@ -63,13 +77,8 @@ def recast(roles: Sequence[BlockRole], chosen: Collection[int], kind: Kind, of: 
     if kind == "cover" or kind in MARKERS_KINDS:
         for index, owner in enumerate(owners):
             moved |= {index} if owner in moved else set()
-    latest = _Latest()
     changed: list[BlockRole] = []
-    for index, role in enumerate(roles):
-        # An owner is named only where it is not the obvious one, so that a split takes the text below it along.
-        is_obvious = role.of == latest.owner(replace(role, of=None))
-        latest.passed(index, role)
-        role = replace(role, of=None) if is_obvious else role
+    for index, role in enumerate(without_obvious_owners(roles)):
         if index in chosen and role.kind == kind:
             role = replace(role, of=role.of if of is None else of, doubt="")
         elif index in moved and kind in OPENING_KINDS:

@@ -186,6 +186,12 @@ def is_bonus_label(said: str) -> bool:
     return bool(found and re.match(r"(?: \w+)?(?: \d)?\s*(?:$|[:.!(\[)\]–—-])", said[found.end() :]))
 
 
+def is_an_or(text: str) -> bool:
+    """A line that says no more than "OR", and stands out."""
+    bare = masked(text).strip("-–—()[] \n")
+    return bare.replace("ʼ", "") in words.OR and (not bare.islower() or bare != text.strip())
+
+
 def is_title(text: str) -> bool:
     """A short paragraph that is all in bold, or that says no more than "Solutions"."""
     bare = text.strip().rstrip(":").removesuffix("\\\\")
@@ -249,7 +255,13 @@ def cut_at_labels(block: Block) -> Iterator[Block]:
         label = typed_label(text, is_heading=bool(block.level))
         is_loose, depth = depth <= 0, depth + line[1].count("\\begin{") - line[1].count("\\end{")
         is_wrapped = re.search(r"[^\n]{50}[a-zа-я,] ?\n\Z", above)
-        is_apart = label or run_in(text) or _may_be_an_answer(text, above)
+        is_apart = (
+            label
+            or is_an_or(line[1])
+            or is_an_or(above.rstrip().rpartition("\n")[2])
+            or run_in(text)
+            or _may_be_an_answer(text, above)
+        )
         if line.start() and is_loose and not (block.level or is_wrapped) and is_apart:
             starts.append(line.start())
         end = label.end if label else found[2] if (found := run_in(text)) else 0

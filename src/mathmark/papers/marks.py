@@ -2,12 +2,15 @@
 
 import math
 import re
+from collections import Counter
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
 from mathmark.papers import words
-from mathmark.papers.text import MATHS, masked, prose, tidy
+from mathmark.papers.blocks import Block
+from mathmark.papers.text import DRAWING, MATHS, masked, prose, tidy
 
 AMOUNT = r"(?:\d{1,4}(?:[.,]\d+|½)?|\.\d+|½)"
 _SUM = rf"{AMOUNT}(?:\s*[+×]\s*{AMOUNT}){{0,15}}(?:\s*=\s*{AMOUNT})?"
@@ -18,10 +21,13 @@ _AFTER_UNIT = re.compile(
 _BRACKETS = re.compile(r"[(\[（【]([^()\[\]（）【】]{1,60})[)\]）】]")
 _ONLY_NUMBERS = re.compile(rf"\s*/?\s*({_SUM})\s*")
 _NUMBER_IN_MATHS = re.compile(r"\$[\d\s.,+={}]+\$")
-_DRAWING = re.compile(r"```.*?```|\\begin\{(\w*picture|verbatim|lstlisting|minted|asy)\}.*?\\end\{\1\}", re.DOTALL)
 _IN_THE_MARGIN = re.compile(
     r"(?m)\\(?:hfill|marginpar|dotfill(?= */))[\s{]*(?:\\[a-z]+[\s{]*)*(?P<all>/? ?(?P<sum>\d\d?(?:[.,]\d+)?))"
     r"\}*[ \t]*(?=$|\\\\$|\\par\b|\\end\{minipage)"
+)
+_IN_THEIR_PLACE = re.compile(
+    rf"(?m)(?:\A.{{0,40}}?[(\[（]|(?:[(\[（]|\d\W* [–—-]|\d\W*  )(?=.{{,25}}$))"
+    rf" *{_SUM} *(?P<unit>[^\W\d_]+)\.? *(?:[)\]）]|$)"
 )
 _WRAPPER = re.compile(r"(?:(?:\\[a-z]+)?\{\s*(?:\\[a-z]+\s*)*|(\*{1,2}|_{1,2}))\Z")
 _GLUE = re.compile(r"(?:\\(?:hfill|dotfill|q?quad|hspace\*?\{[^{}]*\}|normalfont|normalsize|textnormal|small)\s*)+\Z")
@@ -60,7 +66,7 @@ def stated_in(text: str) -> list[Stated]:
     def hidden(found: re.Match[str]) -> str:
         return found[0].replace("$", " ") if _NUMBER_IN_MATHS.fullmatch(found[0]) else "§" * len(found[0])
 
-    bare = MATHS.sub(hidden, _DRAWING.sub(hidden, text))
+    bare = MATHS.sub(hidden, DRAWING.sub(hidden, text))
     bare = masked(bare.replace("\\%", " %").replace("\\times", "     ×"))
     found = [each for match in _BRACKETS.finditer(bare) if (each := _in_brackets(match, bare, text))]
     for match in with_unit(bare):
@@ -116,6 +122,28 @@ def _in_brackets(found: re.Match[str], bare: str, text: str) -> Stated | None:
         if is_plain and amount_of(stated[0]["sum"]) <= 300
         else None
     )
+
+
+def with_learnt_unit(blocks: Sequence[Block]) -> tuple[list[Block], str]:
+    """In a paper with no known word for marks, one that follows a number in their place, time after time, is that."""
+    if any(stated_in(each.text) or (each.opens and each.opens.marks) for each in blocks):
+        return list(blocks), ""
+    places = [(n, found) for n, each in enumerate(blocks) for found in _IN_THEIR_PLACE.finditer(masked(each.text))]
+    stems = Counter(words.folded(found["unit"])[:3] for _, found in places if found["unit"] not in words.MEASURE)
+    stem, count = max(stems.items(), key=lambda each: each[1], default=("", 0))
+    if count < 2:
+        return list(blocks), ""
+    unit = next(found["unit"] for _, found in places if words.folded(found["unit"])[:3] == stem)
+
+    def translated(block: Block) -> Block:
+        text, bare = block.text, masked(block.text)
+        for found in reversed(list(_WITH_UNIT.finditer(bare))):
+            start, end = found.span("unit")
+            text = f"{text[:start]} marks{text[end:]}" if words.folded(found["unit"])[:3] == stem else text
+        return replace(block, text=text)
+
+    holders = {n for n, _ in places}
+    return [translated(each) if n in holders or n < min(holders) else each for n, each in enumerate(blocks)], unit
 
 
 def marks_in(text: str, parts: int = 1) -> float | None:

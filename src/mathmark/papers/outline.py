@@ -1,9 +1,12 @@
 """A reading of a paper: its questions and their parts, with everything settled that decides a prompt or a mark."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from mathmark.papers.blocks import Block, Doubt
+
+_NOUN = re.compile(r"^\D+(?=\d)")
 
 
 @dataclass(slots=True, eq=False)
@@ -31,6 +34,8 @@ class Item:
     blanks: list[str] = field(default_factory=list)
     tolerance: str = ""
     bonus: bool = False
+    # It may be answered in place of the question above it.
+    is_alternative: bool = False
     needs_judge: bool = False
     # Why it cannot be asked.
     flaw: str = ""
@@ -94,6 +99,21 @@ class Reading:
         marks = [0 if each.bonus else each.all_marks() or 0 for each in self.questions]
         unchosen = (sorted(marks[each] for each in rule.questions)[: -rule.count] for rule in self.choices)
         return round(sum(marks) - sum(map(sum, unchosen)), 6) or None
+
+    def item_called(self, name: str) -> Item | None:
+        """By a name such as "Question 2", "2b" or "2 (b)(i)"."""
+        item, siblings, name = None, self.questions, name.lower()
+        rest = re.sub(
+            r"\W", "", name if any(name.startswith(each.label.lower()) for each in siblings) else _NOUN.sub("", name)
+        )
+        while rest:
+            labels = {re.sub(r"\W", "", each.label.lower()): each for each in siblings}
+            labels |= {_NOUN.sub("", label): each for label, each in labels.items()}
+            label = max((each for each in labels if each and rest.startswith(each)), key=len, default=None)
+            if label is None or (label[-1].isdecimal() and rest[len(label) :][:1].isdecimal() and "." not in name):
+                return None
+            item, siblings, rest = labels[label], labels[label].parts, rest[len(label) :]
+        return item
 
     def name_of(self, rule: BestOf) -> str:
         return f"best {rule.count} of {', '.join(self.questions[each].label for each in rule.questions)}"

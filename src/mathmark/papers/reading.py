@@ -2,11 +2,22 @@
 
 import re
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
-from mathmark.papers import answers, choices, doubts, references, words
+from mathmark.papers import answers, choices, references, words
+from mathmark.papers.audit import doubts_about
 from mathmark.papers.blocks import MARKERS_KINDS, OPENING_KINDS, Block, BlockRole, Document, Doubt
-from mathmark.papers.labels import after, is_bonus_label, label_in, label_of, run_in, unlabelled, without_bonus_label
+from mathmark.papers.labels import (
+    after,
+    is_an_or,
+    is_bonus_label,
+    label_in,
+    label_of,
+    run_in,
+    unlabelled,
+    without_bonus_label,
+)
+from mathmark.papers.mark_lists import allotted
 from mathmark.papers.marks import amount_of, marks_in, shared_out, stated_in, without_marks
 from mathmark.papers.outline import Item, Reading, Shared
 from mathmark.papers.text import balanced, for_the_model, is_empty, is_task, prose, tidy
@@ -17,7 +28,8 @@ _OUTSIDE = ("heading", "shared", "cover", "unknown", "choice")
 _RANGE = words.Phrase(rf"{words.QUESTIONS.pattern} (\d+)(?: ?(?:-+|–|,|[^\W\d]{{1,7}}) ?(\d+))+")
 _NEXT = re.compile(r"(?:next|following) (\w+ )?(?:question|problem)(s?)")
 _LINE_BREAKS = re.compile(
-    r"\A(?:\s|\\\\(?:\[[^\]]*\])?|\\par\b|\\newline\b|\\q?quad\b|~|:|\.(?=\s)|\{\\? ?\})+|(?:\s|\\par\b|(?<=\s)\{\})+\Z"
+    r"\A(?:\s|\\\\(?:\[[^\]]*\])?|\\par\b|\\newline\b|\\q?quad\b|~|:|\.(?=\s)|\{\\? ?\})+"
+    r"|(?:\s|\\\\(?:\[[^\]]*\])?|\\par\b|(?<=\s)\{\})+\Z"
     r"|\\begin\{(flushright|center)\}\s*\\end\{\1\}"
 )
 
@@ -45,16 +57,15 @@ class _Assembly:
                 self._marks[owner] = role.marks or marks_in(self._blocks[index].text) or 0
         self._label(reading.questions, 0)
         self._share_text()
-        each = {} if self._is_stated else choices.marks_for_each(self._outside, reading.questions)
-        for position, question in enumerate(reading.questions):
+        self._allotted = {} if self._is_stated else allotted(self._outside, reading)
+        for above, question in pairwise([None, *reading.questions]):
             self._lift_total(question)
-            self._count(question, question.label, each.get(position))
+            self._count(question, question.label, above.all_marks() if above and question.is_alternative else None)
             self._finish(question, question.label)
         if not self._is_stated:
-            references.spell_out(reading, document.targets, self._owners)
+            references.spell_out(reading, document, self._owners)
         choices.apply_rules(reading, [each for each in self._outside if each.kind == "choice" or not self._is_stated])
-        reading.doubts += doubts.doubts_about(reading, document, roles)
-        reading.doubts = sorted(dict.fromkeys(reading.doubts), key=lambda doubt: (doubt.file, doubt.line))
+        reading.doubts = list(doubts_about(reading, document, roles))
 
     def _take(self, index: int, block: Block, role: BlockRole) -> None:
         kind, latest = role.kind, self._latest
@@ -95,6 +106,9 @@ class _Assembly:
         item.bonus = role.bonus or bool(frame and frame.bonus) or is_under_bonus or bool(parent and parent.bonus)
         if role.marks is not None or (frame and frame.marks):
             self._marks[item] = role.marks if role.marks is not None else amount_of(frame.marks if frame else "")
+        item.is_alternative = bool(index and self.reading.questions and not parent) and is_an_or(
+            self._blocks[index - 1].text
+        )
         if parent:
             item.lead_in, parent.closing = parent.closing, ""
         (parent.parts if parent else self.reading.questions).append(item)
@@ -149,10 +163,13 @@ class _Assembly:
 
     def _label(self, items: list[Item], depth: int) -> None:
         """Printed labels, where they tell the items apart."""
-        counted = [label_in("1ai"[depth and 2 - depth % 2], count) for count in range(1, len(items) + 1)]
+        counts = accumulate(int(not each.is_alternative) for each in items)
+        counted = [label_in("1ai"[depth and 2 - depth % 2], count) for count in counts]
         labels = [each.label or count for each, count in zip(items, counted, strict=True)]
-        for item, label in zip(items, labels if len(set(labels)) == len(items) else counted, strict=True):
-            item.label = label
+        are_distinct = len(set(labels)) >= sum(not each.is_alternative for each in items)
+        for place, (item, label) in enumerate(zip(items, labels if are_distinct else counted, strict=True)):
+            is_taken = item.is_alternative and items[place - 1].label.startswith(label)
+            item.label = f"{items[place - 1].label}-or" if is_taken else label
             self._label(item.parts, depth + 1)
 
     def _share_text(self) -> None:
@@ -224,7 +241,9 @@ class _Assembly:
     def _own_marks(self, item: Item) -> float | None:
         if item in self._marks or self._is_stated:
             return self._marks.get(item)
-        return marks_in(f"{item.text}\n{item.closing}", len(item.parts))
+        marks = marks_in(f"{item.text}\n{item.closing}", len(item.parts))
+        is_open = marks is None and all(self._own_marks(each) is None for each in list(item.walk())[1:])
+        return self._allotted.get(item) if is_open else marks
 
     def _all_marks(self, item: Item) -> float | None:
         parts = [self._all_marks(part) for part in item.parts if part.bonus == item.bonus]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 from mathmark.papers import words
-from mathmark.papers.blocks import Referent
+from mathmark.papers.blocks import Document, Doubt, Referent
 from mathmark.papers.outline import Item, Reading
 from mathmark.papers.text import MATHS, masked, prose
 
@@ -26,9 +26,9 @@ _GOES_ON = re.compile(r"\((?:[b-h]|ii+|iv|vi*)\) ")
 _MAX_QUOTED = 30
 
 
-def spell_out(reading: Reading, targets: Mapping[str, Referent], owners: Mapping[int, Item]) -> None:
+def spell_out(reading: Reading, document: Document, owners: Mapping[int, Item]) -> None:
     r"""Put a number for each \ref, and give each item what it refers to. `owners` has each block's item."""
-    questions = reading.questions
+    questions, blocks, targets = reading.questions, document.blocks, document.targets
     question_of = {item: question for question in questions for item in question.walk()}
     pointed_at: dict[Item, list[Referent]] = {item: [] for item in question_of}
 
@@ -61,7 +61,11 @@ def spell_out(reading: Reading, targets: Mapping[str, Referent], owners: Mapping
             for each in pointed_at[item]
             if each.block in owners and each.block is not None
         ]
-        others += _named_in(item, question, questions[:position])
+        for named in _named_in(item, question, questions[:position]):
+            others.append(named)
+            reading.doubts.append(
+                Doubt.about(blocks[item.block], f"it seems to refer to question {named.label}, which is shown with it.")
+            )
         if item is question:
             others += _begun_in(questions, position)
         item.quoted = [spelled(each.text, []) for each in pointed_at[item] if each.text]

@@ -35,7 +35,9 @@ _ACCENT = re.compile(r"""\\['`^"~]\{?\\?([A-Za-z])\}?|\\[ck][ {]([A-Za-z])\}?|\{
 _SYMBOL = re.compile(
     r"(?<![\\A-Za-z])[A-Za-z]|[=<>^]|\\(?!times|sum|square|Box|bullet|(?:big)?star|q?quad|h?space|text)[a-z]"
 )
-_ENVIRONMENT = re.compile(r"\\begin\{tabular\}\{[^{}]*\}|\\(?:begin|end)\{(?!minipage|multicols)[^{}]*\}")
+_ENVIRONMENT = re.compile(
+    r"\\begin\{tabular\}\{(?:[^{}]|\{[^{}]*\})*\}|\\(?:begin|end)\{(?!minipage|multicols)[^{}]*\}"
+)
 _SENTENCE_END = re.compile(
     r"(?<=[.?!])(?<!\b[a-z]\.[a-z]\.)(?<!^\d\.)\s+(?![a-zа-я])|(?<=。)|\n\s*\n|\\\\|\\item\b|\n\s*(?:[-*]|\d+\.) "
 )
@@ -46,7 +48,8 @@ _HOW_TO_ANSWER = re.compile(
 )
 _DATE = re.compile(r"\d{4}|\d\.\d+\.\d|\d:\d\d|\byou|deadline|\d ?[ap]m\b")
 _ORDINAL = re.compile(r"\$\d*\^\{?(?:\\[a-z]+\{?\s*)?[a-zè]{0,4}\}*\$")
-_TABLE = re.compile(r"(?:^\|.*?\|[ \t]*(?:\n|\Z))+|\\begin\{(tabular|array|tikzpicture)\}.*?\\end\{\1\}", re.S | re.M)
+TABLE = re.compile(r"(?:^\|.*?\|[ \t]*(?:\n|\Z))+|\\begin\{(tabular[x*]?|array)\}.*?\\end\{\1\}", re.S | re.M)
+DRAWING = re.compile(r"```.*?```|\\begin\{(\w*picture|verbatim|lstlisting|minted|asy)\}.*?\\end\{\1\}", re.DOTALL)
 
 
 def masked(text: str) -> str:
@@ -95,7 +98,7 @@ def is_empty(text: str) -> bool:
 def sentences(text: str) -> list[tuple[str, str]]:
     """Each sentence, and the gap to put after it."""
     hidden, start, found = text, 0, []
-    for whole in (MATHS, _TABLE, PICTURE):
+    for whole in (MATHS, TABLE, DRAWING, PICTURE):
         hidden = whole.sub(lambda each: "X" * len(each[0]), hidden)
     for end in _SENTENCE_END.finditer(hidden):
         found.append((text[start : end.start()].strip(), end[0] if end[0] in (" ", "") else "\n"))

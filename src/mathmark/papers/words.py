@@ -97,6 +97,10 @@ HINT = Words("""hint* note remark indication* remarque hinweis* tipp bemerkung p
 MARKS = Words("""mark marks mks mk mrks point points pt pts p pkt punkt punkte punkten be punto puntos pto ptos punti
     ponto pontos valor valores val punkty punktów балл баллы балла баллов б очк* бал бали балів punt punten punts poäng
     poeng pistettä pont bod body bodů bodov* boda puncte punct μονάδες điểm poin puan 分 点 點 점""")
+SCHEME = Words("""score* scoring barème punkte* bewertung puntuación puntaje baremo punteggi* pontuação cotaç*
+    punktacja разбалловка оценк* normering 配点 分值""")
+# What else may follow a number in brackets.
+MEASURE = Words("min* h hour* s m cm mm km kg g x y z n t i k a b c sf dp d st nd rd th")
 TOTAL = Words("""total* out_of worth maximum maximal* max sur insgesamt gesamt* summe sobre razem łącznie suma
     всего итого максим* totaal 满分 总分 共 満点 合計 計""")
 EACH = Words("""each questions_carry questions_are_worth per every apiece chaque chacun* par je jede* jeweils pro
@@ -122,9 +126,13 @@ NUMBERS = [
 ]
 QUESTIONS = Words("""question* problem* exercise* tasks exercice* aufgabe* fragen ejercicio* pregunta* cuestion*
     eserciz* quesit* domand* exercício* quest* zada* pyta* задач* задани* вопрос* opgave* vragen 题 問""")
-OR = Words("or ou oder oppure lub albo или або nebo veya 或 または 또는")
+OR = Words("or ou oder oppure lub albo или або nebo veya eller tai vagy sau ή hoặc atau अथवा 或 または 또는")
 OUT_OF = Words("of from out among parmi des sur von der aus de entre dei tra fra su das dos z spośród из van 题 問")
 ALL = Words("all every both tous toutes alle todos todas tutti tutte wszystkie все 所有 全")
+
+# Common in a language whose rules of choice can be read, and rare in any other.
+COMMON = Words("""the and that with les une soit que dans pour und sie eine mit los las siguiente* che della sia
+    não uma seja się oraz jest dla niech что если или пусть из het een zijn 的 の""")
 
 # What a sentence does.
 TASK = Words("""find show prove evaluate compute calculate determine solve sketch explain simplify differentiate

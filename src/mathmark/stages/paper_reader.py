@@ -1,5 +1,8 @@
 """Give a paper's blocks their roles, with the model that `--reader` names if there is one."""
 
+import logging
+
+from mathmark.analysis.formats import dollars
 from mathmark.errors import InputError, MathmarkError
 from mathmark.experiment.preflight import check_settings
 from mathmark.experiment.settings import PaperReading
@@ -16,6 +19,8 @@ from mathmark.stages.progress import Progress
 from mathmark.warehouse.layout import require_writable
 from mathmark.warehouse.runs import new_run_id
 
+logger = logging.getLogger(__name__)
+
 
 class PaperReader:
     def __init__(self, model: ModelSpec | None, ask: Ask) -> None:
@@ -29,6 +34,10 @@ class PaperReader:
         title, inquiry = self._model.title, roles_inquiry(self._model, document)
         inquire([inquiry], self._ask)
         self.replies += inquiry.replies
+        # Said at once, since a run that then stops at doubts is not kept, and neither are its costs.
+        if paid := [each.cost_usd for each in inquiry.replies if not each.cached]:
+            cost = "an unknown sum" if None in paid else dollars(sum(filter(None, paid)))
+            logger.info("%s was paid %s to read %s. That is cached, and is not paid again.", title, cost, document.name)
         if inquiry.failure:
             raise MathmarkError(f"{title} did not read {document.name}. {inquiry.failure.message}")
         if inquiry.value is None:

@@ -1,7 +1,5 @@
 """A table of a paper's solutions: each question's number, such as 2 or 2(b), and its answer, solution or rubric."""
 
-import re
-
 from mathmark.datasets.columns.names import PROBLEM_COLUMNS
 from mathmark.datasets.records import RawFile
 from mathmark.errors import InputError
@@ -23,10 +21,7 @@ def add_answers(reading: Reading, file: RawFile, encoding: str) -> None:
             continue
         number = record.text(numbering).removesuffix(".0") or number
         name = f"{number} {record.text('part')}".strip()
-        item, siblings = None, reading.questions
-        for step in re.findall(r"\d+|[a-z]+", re.sub(r"^(?:question|q)\.? ?", "", name.lower())):
-            item = next((each for each in siblings if each.label.lower() == step), None)
-            siblings = item.parts if item else []
+        item = reading.item_called(name)
         flaw = table.flaw(record, ("reference", "solution"))
         if flaw or item is None:
             raise InputError(

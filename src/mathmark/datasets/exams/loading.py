@@ -51,7 +51,7 @@ def document_of(bundle: Bundle, spec: DatasetSpec) -> Document:
 def read_paper(bundle: Bundle, spec: DatasetSpec, reader: Reader = roles_of) -> Reading:
     name, document = bundle.source.origin, document_of(bundle, spec)
     reading = reading_of(document, reader(document))
-    if not reading.questions:
+    if not any(each.whole_text() for each in reading.questions):
         unread = [f"{file} was not read, since {reason}." for file, reason in document.unread.items()]
         causes = [*unread, *(f"At {each}" for each in document.doubts)]
         raise InputError(" ".join([f"{name}: no questions were found.", *causes, "Number them 1., 2., and so on."]))

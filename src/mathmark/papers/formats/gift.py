@@ -4,8 +4,11 @@ import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from mathmark.files.folders import Folder
+from mathmark.files.rows import SourceFile
 from mathmark.papers.blocks import BLANK_LINE, Document, PaperError
 from mathmark.papers.formats import quizzes
+from mathmark.papers.formats.building import source_text
 from mathmark.papers.formats.quizzes import QuizOption
 from mathmark.papers.outline import Item
 from mathmark.papers.text import for_the_model
@@ -32,20 +35,22 @@ def looks_like_gift(path: Path) -> bool:
     return told * 2 > len(blocks) and not blocks[0].lstrip().startswith(('{"', "[{", "[\n"))
 
 
-def read_gift(text: str) -> Document:
+def read(source: SourceFile, _folder: Folder) -> Document:
     document, count = Document(roles=[]), 0
-    for line, block in _blocks(text):
+    for line, block in _blocks(source_text(source)):
         if block.startswith("$CATEGORY:"):
             quizzes.add_passage(document, "heading", block.partition("\n")[0].rpartition("/")[2], line)
             block = block.partition("\n")[2]
         found = _QUESTION.fullmatch(_ESCAPED.sub(lambda sign: chr(0xE010 + _SIGNS.index(sign[1])), block))
         assert found
         item = Item(line, str(count + 1), marks=1)
-        read = _reader(item, is_html=found["format"] == "html" or bool(re.search(r"</\w+>|<br|<img", block)))
+        as_text = _reader(item, is_html=found["format"] == "html" or bool(re.search(r"</\w+>|<br|<img", block)))
         before, has_answers, rest = found["text"].partition("{")
         answers, is_closed, after = rest.partition("}")
         if not has_answers:
-            quizzes.add_passage(document, "shared" if for_the_model(read(before)) else "cover", read(before), line)
+            quizzes.add_passage(
+                document, "shared" if for_the_model(as_text(before)) else "cover", as_text(before), line
+            )
             continue
         if not is_closed or "{" in answers or "{" in after:
             raise PaperError(
@@ -53,11 +58,11 @@ def read_gift(text: str) -> Document:
                 "a question needs one pair of braces, around its answers, and an empty line after it. "
                 r"Write LaTeX's own braces as \{ and \}.",
             )
-        is_gap = bool(re.search(r"\w", read(after)))
-        item.text = read(f"{before}{BLANK_LINE}{after}" if is_gap else before)
+        is_gap = bool(re.search(r"\w", as_text(after)))
+        item.text = as_text(f"{before}{BLANK_LINE}{after}" if is_gap else before)
         answers, _, feedback = answers.partition("####")
-        item.solution = read(feedback)
-        _take_answers(item, answers.strip(), read)
+        item.solution = as_text(feedback)
+        _take_answers(item, answers.strip(), as_text)
         quizzes.add_question(document, item)
         count += 1
     return document
@@ -77,7 +82,7 @@ def _blocks(text: str) -> Iterator[tuple[int, str]]:
 
 
 def _reader(item: Item, *, is_html: bool) -> Callable[[str], str]:
-    def read(text: str) -> str:
+    def as_text(text: str) -> str:
         # \n is a line break, but \neq and \nu are LaTeX.
         text = re.sub(
             r"^\s*\[(?:html|moodle|plain|markdown)\]",
@@ -87,10 +92,10 @@ def _reader(item: Item, *, is_html: bool) -> Callable[[str], str]:
         text = text.translate(_RESTORED)
         return quizzes.text_of_html(text, item) if is_html else text.strip()
 
-    return read
+    return as_text
 
 
-def _take_answers(item: Item, answers: str, read: Callable[[str], str]) -> None:
+def _take_answers(item: Item, answers: str, as_text: Callable[[str], str]) -> None:
     if not answers:
         return
     if found := _TRUE_OR_FALSE.fullmatch(answers):
@@ -113,10 +118,10 @@ def _take_answers(item: Item, answers: str, read: Callable[[str], str]) -> None:
         )
     elif any(sign == "~" for sign, _, _ in listed):
         single = any(credit == 100 for _, credit, _ in listed)
-        quizzes.offer_choices(item, [QuizOption(read(text), credit) for _, credit, text in listed], single=single)
+        quizzes.offer_choices(item, [QuizOption(as_text(text), credit) for _, credit, text in listed], single=single)
     elif all("->" in text for _, _, text in listed):
         quizzes.ask_to_match(
-            item, [(read(text.partition("->")[0]), read(text.partition("->")[2])) for _, _, text in listed]
+            item, [(as_text(text.partition("->")[0]), as_text(text.partition("->")[2])) for _, _, text in listed]
         )
     else:
-        quizzes.expect_answers(item, [QuizOption(read(text), credit) for _, credit, text in listed])
+        quizzes.expect_answers(item, [QuizOption(as_text(text), credit) for _, credit, text in listed])

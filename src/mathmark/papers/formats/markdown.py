@@ -2,16 +2,19 @@
 
 import re
 from collections import defaultdict
+from itertools import takewhile
 
 from markdown_it import MarkdownIt
 
 from mathmark.files.folders import Folder
 from mathmark.files.rows import SourceFile
-from mathmark.papers.blocks import Document, Doubt, Frame
+from mathmark.papers.blocks import NO_BLANK, Document, Doubt, Frame
 from mathmark.papers.formats.building import Builder, frame_called, source_text
 from mathmark.papers.formats.latex.expansion import Expander
 from mathmark.papers.formats.latex.tokens import written
 from mathmark.papers.formats.latex.walking import Walker
+from mathmark.papers.labels import label_in
+from mathmark.papers.saved import FIRST_LINE, read_saved
 from mathmark.papers.text import COMMAND, MATHS
 
 _FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(?=[\w-]+ ?:|#).*?\n(?:---|\.\.\.)[ \t]*$", re.DOTALL | re.MULTILINE)
@@ -28,8 +31,14 @@ _LAYOUT = re.compile(
     r"|</?(?:summary|center)>|\{\{< *pagebreak *>\}\}|^\s*(?:-{3,}|\*{3,}|_{3,}|<hr ?/?>|\\|(?:<br ?/?>\s*)+)\s*$"
     r"|(?<=\))\{(?:width|height|fig|#)[^{}]*\}"
 )
+_TICK_BOX = re.compile(r"\s*[-*] \[(?P<tick>[ xX])\] (?P<text>.*)")
 _HIDDEN_CHUNK = re.compile(r"\b(echo|include) *[=:] *(?:F\b|FALSE|false)")
 _NOT_RUN = "it shows the output of code, which is not run. Give the file that knitr or Quarto makes of it."
+
+
+def read(source: SourceFile, folder: Folder) -> Document:
+    text = source_text(source)
+    return read_saved(text) if text.lstrip().startswith(FIRST_LINE) else read_markdown(text, folder, source.encoding)
 
 
 def read_markdown(text: str, folder: Folder, encoding: str = "utf-8") -> Document:
@@ -55,7 +64,9 @@ class _Reader:
     def read(self, text: str, file: str) -> None:
         if front := _FRONT_MATTER.match(text):
             self._hides_code |= bool(re.search(r"echo: *false", front[0]))
-            for title in re.findall(r"(?m)^(?:sub)?title: *[\"']?(.+?)[\"']? *$", front[0]):
+            for title in re.findall(
+                r"(?m)^(?:(?:sub)?title|abstract|description|instructions): *[\"']?(.+?)[\"']? *$", front[0]
+            ):
                 self.out.add(f"\n\n{title}")
                 self.out.cut()
         self._hides_code |= bool(re.search(r"opts_chunk\$set\([^)]*echo *= *F", text))
@@ -85,6 +96,9 @@ class _Reader:
             return end
         if found := _RAW_LIST.match(line):
             return self._latex(lines, number, found[1])
+        if boxes := list(filter(None, takewhile(bool, map(_TICK_BOX.match, lines[number:])))):
+            self._options(boxes)
+            return number + len(boxes)
         if found := _INCLUDE.search(line):
             self._include(found[1])
         elif found := _DIV.fullmatch(line.partition("<summary>")[0]):
@@ -115,6 +129,16 @@ class _Reader:
                 if is_break:
                     out.note(starts_page=True)
         return number + 1
+
+    def _options(self, boxes: list[re.Match[str]]) -> None:
+        letters = {label_in("A", count): box for count, box in enumerate(boxes, 1)}
+        for letter, box in letters.items():
+            self.out.enter(option := Frame("option", label=letter))
+            self.out.add(self._spelled(box["text"]))
+            if box is boxes[-1] and (ticked := [each for each in letters if letters[each]["tick"] != " "]):
+                self.out.blank(", ".join(ticked), NO_BLANK)
+            self.out.leave(option)
+            self.out.line += 1
 
     def _spelled(self, line: str) -> str:
         uses_a_macro = any(map(self._expander.defines, COMMAND.findall(line)))

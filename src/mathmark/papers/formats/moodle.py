@@ -11,6 +11,7 @@ from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import parse
 
 from mathmark.errors import InputError
+from mathmark.files.folders import Folder
 from mathmark.files.rows import SourceFile
 from mathmark.papers.blocks import BLANK, Document, PaperError
 from mathmark.papers.formats import quizzes
@@ -26,7 +27,7 @@ _GAP_OPTION = re.compile(r"(?:(=)|%(-?[\d.]+)%)?(.*?)(?:(?<![\\&])#.*)?", re.DOT
 _RANDOMISED = ("calculated", "calculatedsimple", "calculatedmulti", "stack", "formulas", "random")
 
 
-def read_moodle(source: SourceFile) -> Document:
+def read(source: SourceFile, _folder: Folder) -> Document:
     source.refuse_past(MAX_QUIZ_BYTES, source.path.stat().st_size)
     try:
         root = parse(source.path).getroot()

@@ -15,24 +15,9 @@ from mathmark.papers.outline import Item
 _BLOCKS = ("p", "div", "br", "tr", "table", "ul", "ol", "h1", "h2", "h3", "h4", "h5", "h6", "pre", "hr")
 _UNSEEN = ("script", "style")
 _NOT_READ = ("iframe", "video", "audio", "svg", "math", "object", "embed", "canvas")
-_INLINE = (
-    "span",
-    "b",
-    "i",
-    "u",
-    "em",
-    "strong",
-    "a",
-    "font",
-    "code",
-    "tbody",
-    "thead",
-    "small",
-    "big",
-    "center",
-    "col",
-)
-_KNOWN = (*_BLOCKS, *_UNSEEN, *_NOT_READ, *_INLINE, "sup", "sub", "li", "td", "th", "img", "colgroup", "caption")
+_FONTS = ("span", "b", "i", "u", "em", "strong", "a", "font", "code", "small", "big", "center", "sup", "sub")
+_TABLES = ("tbody", "thead", "td", "th", "col", "colgroup", "caption")
+_KNOWN = (*_BLOCKS, *_UNSEEN, *_NOT_READ, *_FONTS, *_TABLES, "li", "img")
 _BARE_SIGN = re.compile(rf"<(?!(?:/?(?:{'|'.join(_KNOWN)}|\w+:\w+)(?:\s+[\w:-]+=[^<>]*|\s*/)?\s*>|!--|/\w+>))", re.I)
 
 

@@ -2,8 +2,11 @@
 
 import re
 
-from mathmark.papers.blocks import Document, Doubt, Frame
-from mathmark.papers.formats.building import Builder, frame_called
+from mathmark.files.folders import Folder
+from mathmark.files.rows import SourceFile
+from mathmark.papers.blocks import MARKERS_KINDS, Block, Document, Doubt, Frame
+from mathmark.papers.formats.building import Builder, frame_called, source_text
+from mathmark.papers.formats.latex.switches import ANSWER_SWITCH
 from mathmark.papers.labels import counts_of, label_in
 from mathmark.papers.marks import marks_in_title
 
@@ -16,6 +19,9 @@ _TOKEN = re.compile(
     re.VERBOSE | re.MULTILINE | re.DOTALL,
 )
 _CODE = re.compile(r'"(?:\\.|[^"\\])*"|\$(?:\\.|[^$\\])*\$|//[^\n]*|.', re.DOTALL)
+# Text in brackets or quotes, which code may typeset.
+_CONTENT = re.compile(r'(?<=\[)[^\[\]#]+(?=\])|(?<=")\w[^"\n]*(?=")')
+_SWITCHED = re.compile(r"(?s)\A\s*([\w-]+)\(.*?\bif ([\w-]+)")
 _STATEMENTS = ("set", "show", "let", "import")
 _CONTROL = ("if", "for", "include")
 _LAYOUT = ("v", "h", "line", "pagebreak", "colbreak", "linebreak", "parbreak", "outline", "counter")
@@ -23,8 +29,8 @@ _STYLING = ("text", "strong", "emph", "underline", "align", "box", "block", "pad
 _NOT_RUN = "it comes of Typst code, which is not run."
 
 
-def read_typst(text: str) -> Document:
-    return _Reader(text).document
+def read(source: SourceFile, _folder: Folder) -> Document:
+    return _Reader(source_text(source)).document
 
 
 class _Reader:
@@ -35,6 +41,7 @@ class _Reader:
         # The count of each open list, by its indentation; how lists are numbered; and the names that #let defines.
         self._counts: dict[int, int] = {}
         self._styles, self._defined, self._in_heading = ["1"], set[str](), False
+        self._for_markers = set[str]()
         position = 0
         while found := _TOKEN.match(text, position):
             end = found.end() if found["call"] is None else self._code(found["call"], found.end())
@@ -42,6 +49,9 @@ class _Reader:
                 self._markup(found)
             self._out.line, position = self._out.line + text.count("\n", position, end), end
         self.document.blocks = self._out.finish()
+        self.document.source = [
+            Block(each[0], line := text.count("\n", 0, each.start()) + 1, line) for each in _CONTENT.finditer(text)
+        ]
 
     def _markup(self, found: re.Match[str]) -> None:
         out = self._out
@@ -69,7 +79,7 @@ class _Reader:
         elif found["bracket"] == "]" and self._brackets and (closed := self._brackets.pop()) != "[":
             if isinstance(closed, Frame):
                 out.leave(closed)
-                self._counts = {}
+                self._counts = self._counts if closed.kind in MARKERS_KINDS else {}
         else:
             self._brackets += ["["] * (found["bracket"] == "[")
             out.add(found[0])
@@ -82,8 +92,13 @@ class _Reader:
         code, has_body = self._text[start:end], self._text.startswith("[", end)
         if name == "let":
             self._defined |= set(re.findall(r"^\s*([\w-]{2,})", code))
+            self._for_markers |= {name for name, switch in _SWITCHED.findall(code) if ANSWER_SWITCH.search(switch)}
         elif name == "set" and (numbering := re.search(r'enum\(.*numbering: *"([^"]*)"', code)):
             self._styles = [each for each in numbering[1] if 1 in counts_of(each).values()] or ["1"]
+        elif name == "show" and ".with(" in code:
+            # A template's settings are its cover.
+            out.add("\n\n".join(["", *_CONTENT.findall(code), ""]))
+            out.cut()
         elif name in _CONTROL:
             self.document.doubts.append(
                 Doubt(f"#{name} was not read, since Typst code is not run.", "", out.line, out.line)
@@ -92,7 +107,7 @@ class _Reader:
             out.cut()
             out.note(starts_page=name == "pagebreak")
         elif name not in _STATEMENTS:
-            self._brackets += _call(out, name, code, has_body=has_body)
+            self._brackets += _call(out, "solution" if name in self._for_markers else name, code, has_body=has_body)
             return end + has_body
         return end
 
@@ -100,7 +115,12 @@ class _Reader:
 def _call(out: Builder, name: str, arguments: str, *, has_body: bool) -> list[Frame | str]:
     """Gives what the bracket after a call's arguments opens."""
     numbers = re.findall(r"[(,] *(\d+) *(?=[,)])", arguments.partition("[")[0])
-    frame = frame_called(name, marks=marks_in_title(arguments.strip("()")), number="".join(numbers[-1:]))
+    frame = frame_called(
+        name,
+        marks=marks_in_title(arguments.strip("()")),
+        number="".join(numbers[-1:]),
+        title="" if numbers else arguments.partition("[")[0],
+    )
     if name == "text" and re.search(r"fill:|\b(?:red|blue|green|rgb)\b", arguments) and not out.has_words():
         out.note(style="colour")
     if picture := re.search(r'image\(\s*"([^"]+)"', f"{name}{arguments}"):

@@ -24,11 +24,13 @@ _NUMBERING = {"LowerAlpha": "a", "UpperAlpha": "A", "LowerRoman": "i", "UpperRom
 _UNREAD = {
     rb"<w:txbxContent|<c:chart|<dgm:relIds": "it has text boxes or charts, which are not read. "
     "Paste each that a question needs as a picture.",
+    rb'<w:(?:highlight|color w:val="(?!auto|([0-9A-F]{2})\1\1))(?:(?!</w:r>|</w:pPr>).)*<w:t[ >][^<]*[=\d]': "it has "
+    "coloured text, which is read like any other. Check that it gives no answers away.",
     rb"<w:vanish ?/>": "it has hidden text, which is read like any other. Check that it gives no answers away.",
 }
 
 
-def read_word(source: SourceFile, folder: Folder) -> Document:
+def read(source: SourceFile, folder: Folder) -> Document:
     try:
         with zipfile.ZipFile(source.path) as archive:
             source.refuse_past(MAX_UNPACKED_BYTES, sum(member.file_size for member in archive.infolist()))

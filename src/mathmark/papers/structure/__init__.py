@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from mathmark.papers.blocks import OPENING_KINDS, BlockRole, Document
+from mathmark.papers.corrections import without_obvious_owners
 from mathmark.papers.structure.keys import key_roles, key_start, unmarked_solutions
 from mathmark.papers.structure.lists import fold_lists
 from mathmark.papers.structure.nesting import Nesting, Node
@@ -26,7 +27,7 @@ def roles_of(document: Document) -> list[BlockRole]:
         questions, roles = _stated_questions(stated), dict(enumerate(stated))
     if end < len(blocks):
         roles |= key_roles(blocks, end, len(blocks), questions)
-    return _plainly([roles.get(index, BlockRole("unknown")) for index in range(len(blocks))])
+    return without_obvious_owners([roles.get(index, BlockRole("unknown")) for index in range(len(blocks))])
 
 
 def _read(series: Series) -> tuple[list[Node], dict[int, BlockRole]]:
@@ -59,17 +60,3 @@ def _stated_questions(roles: Sequence[BlockRole]) -> list[Node]:
         if role.kind in OPENING_KINDS:
             (root if role.of is None else nodes[role.of]).parts.append(nodes[index])
     return root.parts
-
-
-def _plainly(roles: list[BlockRole]) -> list[BlockRole]:
-    """Name a block's owner only where it is not the obvious one, so that changing one role carries the rest along."""
-    latest: dict[str, int] = {}
-    for index, role in enumerate(roles):
-        obvious = latest.get({"part": "question", "subpart": "part"}.get(role.kind, "any"))
-        if role.kind == "text" and role.of == latest.get("question") != obvious:
-            roles[index] = replace(role, kind="stem", of=None)
-        elif role.of == obvious:
-            roles[index] = replace(role, of=None)
-        if role.kind in OPENING_KINDS:
-            latest |= {role.kind: index, "any": index}
-    return roles

@@ -7,10 +7,10 @@ from itertools import pairwise
 
 from mathmark.papers import words
 from mathmark.papers.blocks import MARKERS_KINDS, Block, BlockRole, Frame, Kind
-from mathmark.papers.labels import after, is_bonus_label, label_of, run_in, unlabelled
+from mathmark.papers.labels import after, is_an_or, is_bonus_label, label_of, run_in, unlabelled
 from mathmark.papers.marks import stated_in, without_marks
 from mathmark.papers.structure.series import Opener, Series, asks
-from mathmark.papers.text import EXHIBIT, has_maths, is_empty, is_task, prose, word_count
+from mathmark.papers.text import EXHIBIT, TABLE, has_maths, is_empty, is_task, prose, word_count
 
 _MAX_DEPTH = 4
 
@@ -65,6 +65,9 @@ class Nesting:
         opener = self._series.openers.get(index)
         if index in self._starts:
             self._begin(index, opener, None)
+        elif self._offers_an_alternative(index):
+            self.roles[index] = BlockRole("choice")
+            self._starts.add(index + 1)
         elif self._is_bonus_question(index, block):
             self._begin(index, opener, None).is_bonus = True
         elif self._begins_solving(index, block) or (self._ends_question(index) and self._leave(index)):
@@ -152,6 +155,15 @@ class Nesting:
 
     def _has_opener_between(self, start: int, end: int) -> bool:
         return any(each in self._series.openers for each in range(start + 1, end))
+
+    def _offers_an_alternative(self, index: int) -> bool:
+        """An "OR" between whole questions. One between parts stays in the text."""
+        if not self.questions or index + 1 == len(self._blocks) or not is_an_or(self._blocks[index].text):
+            return False
+        following, question = self._series.openers.get(index + 1), self.questions[-1]
+        is_its_twin = following and question.opener and following.series == question.opener.series
+        is_plain = not (following or question.parts or self._solving or self._blocks[index].is_for_markers)
+        return index + 1 in self._starts or bool(is_its_twin) or (is_plain and asks(self._own_text(question)))
 
     def _is_bonus_question(self, index: int, block: Block) -> bool:
         if not (is_bonus_label(prose(without_marks(block.text))) and self.questions) or any(
@@ -324,6 +336,8 @@ class Nesting:
     def _is_furniture(self, index: int, block: Block) -> bool:
         """A running head, or a word of farewell, in the middle of a question that nothing ends."""
         said = prose(block.text)
+        if TABLE.search(block.text) and words.MARKS.search(said) and words.QUESTION.search(said):
+            return self._next_start(index) is None and not has_maths(block.text)
         if not said or block.opens or has_maths(block.text) or is_task(block.text) or stated_in(block.text):
             return False
         if words.FAREWELL.search(said) and word_count(block.text) < 9 and "\n" in block.gap:

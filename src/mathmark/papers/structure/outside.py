@@ -34,6 +34,8 @@ def questions_outside(series: Series, outside: Sequence[int], starts: Sequence[i
         title, end = passage[0], passage[-1] + 1
         if words.KEY.search(prose(blocks[title].text)[:40]) and series.levels[title]:
             continue
+        if marked := [each for each in passage if _is_a_marked_task(series, each)]:
+            return marked
         openers = [series.openers[each] for each in passage if each in series.openers and each not in series.rules]
         openers = [each for each in openers if not any(frame.kind == "aside" for frame in blocks[each.index].inside)]
         listed = [each.index for each in openers if each.series[:3] == ("", "1", 0) and not blocks[each.index].level]
@@ -55,6 +57,14 @@ def questions_outside(series: Series, outside: Sequence[int], starts: Sequence[i
                 ]
                 return boxes if boxes and not is_named else [title]
     return []
+
+
+def _is_a_marked_task(series: Series, index: int) -> bool:
+    """Such as "Course question (3 marks). State ...", above the numbered ones."""
+    block = series.blocks[index]
+    has_marks = any(not (each.is_total or each.is_for_each) for each in stated_in(block.text))
+    leads_in = block.level or block.inside or series.levels[index] or prose(block.text).endswith(":")
+    return has_marks and not leads_in and index not in series.openers and _sets_a_task(block.text)
 
 
 def _sets_a_task(text: str) -> bool:

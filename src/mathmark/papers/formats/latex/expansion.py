@@ -112,7 +112,12 @@ class Expander:
             self._picture(token)
         elif (result := self._switches.act(token, self._stream)) is not None:
             is_a_passage = name.startswith("if") and result and result[0].name != FOR_MARKERS
-            self._push(_framed(result, token) if is_a_passage and _is_a_passage(result, 2) else result, token)
+            self._push(
+                _framed(result, token)
+                if is_a_passage and (_is_a_passage(result, 2) or "$" in written(result[:40]))
+                else result,
+                token,
+            )
         elif name not in ("relax", "xspace", "protect", "makeatletter", "makeatother", "ignorespaces"):
             self._emit(token)
 
@@ -152,6 +157,10 @@ class Expander:
     def _keep(self, name: str, macro: Macro, *, is_global: bool = False) -> None:
         if vocabulary.keeps_its_meaning(name, len(macro.parameters)):
             return
+        if macro.is_internal() and len(macro.parameters) == 1 and any(each.name in _INCLUDES for each in macro.body):
+            # It works out where the file that it is given lies.
+            opening = r"\question" if vocabulary.meaning_of(name) == "question" else ""
+            macro = Macro(made(rf"{opening}\input{{**/#1}}", macro.body[0].place), macro.parameters)
         if macro.is_internal() and not (vocabulary.holds_an_answer(name) or any(map(is_answer_switch, macro.body))):
             return
         if self._markers_depth:

@@ -12,7 +12,7 @@ from mathmark.papers.labels import label_in
 # The environment that stands for what only a marker's copy shows.
 FOR_MARKERS = "formarkers"
 
-_ANSWER_SWITCH = re.compile(
+ANSWER_SWITCH = re.compile(
     r"answer|solution|(?:^|show|print|with|hide|no|is)(?:ans|soln?s?|key)$|marker|markscheme|teacher|instructor|student"
     r"|corr(?:ige|ection|ect)?$|l(?:oe|o)sung|soluci|soluz|soluc|gabarito|reponse|antwoord|prof$",
     re.IGNORECASE,
@@ -150,14 +150,14 @@ class Switches:
         return test
 
     def _flag(self, name: str) -> _Test:
-        return name if _ANSWER_SWITCH.search(name) else self._flags.get(name)
+        return name if ANSWER_SWITCH.search(name) else self._flags.get(name)
 
     def _is_defined(self, command: str) -> _Test:
         name = command.removeprefix("\\")
-        return name if _ANSWER_SWITCH.search(name) else name in self._macros
+        return name if ANSWER_SWITCH.search(name) else name in self._macros
 
     def _equal(self, left: str, right: str) -> _Test:
-        if re.fullmatch(r"\\[A-Za-z]+", left) and _ANSWER_SWITCH.search(left[1:]):
+        if re.fullmatch(r"\\[A-Za-z]+", left) and ANSWER_SWITCH.search(left[1:]):
             return _opposite(left[1:]) if self._spelled(right).lower() in ("0", "no", "false", "off") else left[1:]
         return self._spelled(left) == self._spelled(right)
 
@@ -165,14 +165,14 @@ class Switches:
         found = re.fullmatch(r"(.+?)([<=>])(.+)", text.strip(), re.DOTALL)
         if found is None:
             return None
-        if found[2] != "<" and _ANSWER_SWITCH.search(name := found[1].strip().removeprefix("\\")):
+        if found[2] != "<" and ANSWER_SWITCH.search(name := found[1].strip().removeprefix("\\")):
             return name if found[2] == ">" else self._equal(found[1].strip(), found[3])
         left, right = self._number(found[1]), self._number(found[3])
         return None if left is None or right is None else bool(_COMPARISONS[found[2]](left, right))
 
 
 def is_answer_switch(token: TexToken) -> bool:
-    return token.kind == "command" and token.name.startswith("if") and bool(_ANSWER_SWITCH.search(token.name[2:]))
+    return token.kind == "command" and token.name.startswith("if") and bool(ANSWER_SWITCH.search(token.name[2:]))
 
 
 def for_markers(tokens: Tokens, at: TexToken) -> Tokens:

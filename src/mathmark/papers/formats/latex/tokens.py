@@ -4,8 +4,6 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from pylatexenc.latexwalker import LatexWalker, LatexWalkerEndOfStream
-
 from mathmark.papers.blocks import PaperError
 
 
@@ -41,22 +39,15 @@ LENGTH = re.compile(
     r"\s*(?:-?[\d.]+\s*(?:in|cm|mm|pt|em|ex)|[\d.]*\s*\\(?:\w+(?:width|skip|height)|fill|stretch.*))\s*"
 )
 
-_KINDS = {
-    "macro": "command",
-    "begin_environment": "begin",
-    "end_environment": "end",
-    "brace_open": "open",
-    "brace_close": "close",
-    "mathmode_inline": "maths",
-    "mathmode_display": "maths",
-}
-# pylatexenc gives ordinary text a character at a time, so that is cut into words here.
-_ORDINARY = re.compile(r"(?P<space>\s+)|(?P<parameter>#+\d)|(?P<text>[^\W_]+|[^\\{}$%])")
-_VERBATIM = re.compile(
-    r"\\verb\*?([^\sA-Za-z]).*?\1|\\(?:url|href)\{[^{}\\#]*\}"
-    r"|\\begin\{(verbatim|lstlisting|minted|asy)\*?\}(?s:.*?)\\end\{\2\*?\}"
+_TOKEN = re.compile(
+    r"""(?P<space>\s+) | (?P<comment>%.*) | (?P<parameter>\#+\d) | (?P<open>\{) | (?P<close>\})
+      | (?P<maths>\$\$?|\\[][()])
+      | (?P<verbatim>\\verb\*?(?P<fence>[^\sA-Za-z]).*?(?P=fence) | \\(?:url|href)\{[^{}\\#]*\}
+        | \\begin\{(?P<code>verbatim|lstlisting|minted|asy)\*?\}(?s:.*?)\\end\{(?P=code)\*?\})
+      | (?P<begin>\\begin\s*\{[\w* .-]+\}) | (?P<end>\\end\s*\{[\w* .-]+\})
+      | (?P<command>\\(?:[A-Za-z][A-Za-z@]*|@[A-Za-z@]+|(?s:.))) | (?P<text>[^\W_]+|.)""",
+    re.VERBOSE,
 )
-_INTERNAL_COMMAND = re.compile(r"\\([A-Za-z]*@[A-Za-z@]+|[A-Za-z]+@)")
 _STYLING = re.compile(
     r"text(?:bf|it|sf|sc|rm|up|sl)|emph|underline|mbox|bf|it|sf|sc|em|rm|bfseries|itshape|sffamily|scshape|[Ll]arge"
     r"|LARGE|[Hh]uge|small|normalsize|noindent|q?quad|hfill|par|selectfont|strut"
@@ -66,36 +57,18 @@ _SPACING = re.compile(r"\\[hv](?:skip ?[\d.]+ ?[a-z]{2}|space\*?\{[^{}]*\})|\\[ 
 
 def tokenise(text: str, file: str = "", depth: int = 0) -> Tokens:
     """Comments are left out."""
-    walker, tokens, position, place = LatexWalker(text), [], 0, Place(file, 1, depth)
-    state = walker.make_parsing_state()
-    while position < len(text):
-        if found := _ORDINARY.match(text, position):
-            kind, name, end = str(found.lastgroup), "", found.end()
-        elif found := _VERBATIM.match(text, position):
-            kind, name, end = "text", "", found.end()
-        elif found := _INTERNAL_COMMAND.match(text, position):
-            kind, name, end = "command", found[1], found.end()
-        else:
-            try:
-                read = walker.get_token(position, parsing_state=state)
-            except LatexWalkerEndOfStream:
-                break
-            if read.tok == "comment":
-                position += 1 + len(read.arg)
-                continue
-            kind, name = _KINDS.get(read.tok, "text"), str(read.arg)
-            if kind == "command":
-                # TeX ends a command's name at the first letter outside ASCII.
-                name = re.split("[^A-Za-z]", name)[0] or name[0]
-            end = position + (1 + len(name) if kind == "command" else read.len)
-        written = text[position:end]
-        if kind == "command" and name == "endinput":
+    tokens, place = [], Place(file, 1, depth)
+    for found in _TOKEN.finditer(text):
+        kind, typed = str(found.lastgroup), found[0]
+        name = (
+            typed[1:] if kind == "command" else typed.partition("{")[2].rstrip("*}") if kind in ("begin", "end") else ""
+        )
+        if typed == "\\endinput":
             break
-        tokens.append(TexToken(kind, written, name.removesuffix("*"), place))
-        if "\n" in written:
-            line = place.line + written.count("\n")
-            place = Place(file, line, depth)
-        position = end
+        if kind != "comment":
+            tokens.append(TexToken("text" if kind == "verbatim" else kind, typed, name, place))
+        if "\n" in typed:
+            place = Place(file, place.line + typed.count("\n"), depth)
     return tokens
 
 

@@ -5,6 +5,7 @@ from functools import cache
 
 from mathmark.papers import words
 from mathmark.papers.formats.building import frame_called
+from mathmark.papers.text import DRAWING
 
 # With the style in which each counts, where that does not go by its depth.
 LISTS = {
@@ -52,7 +53,6 @@ _ANSWER_NAME = re.compile(
     r"(?:my|the|show|print|hide|hidden|put|final|short|long|model|correct|worked|space|blank|exam)?"
     r"(?P<word>[a-z]+?)s?(?:box|line|text|blank|space|key|here|only|env|block)?"
 )
-_DRAWING = re.compile(r"\\begin\{(tikzpicture|picture|pspicture|asy|verbatim|lstlisting)\}.*?\\end\{\1\}", re.DOTALL)
 _COMMAND = re.compile(r"\\(?:([A-Za-z]+)|.)")
 # Those of LaTeX and its usual packages that pylatexenc's tables lack.
 _STANDARD = """
@@ -131,7 +131,7 @@ def keeps_its_meaning(command: str, parameters: int) -> bool:
 
 
 def unknown_commands(text: str) -> list[str]:
-    names = dict.fromkeys(_COMMAND.findall(_DRAWING.sub("", text)))
+    names = dict.fromkeys(_COMMAND.findall(DRAWING.sub("", text)))
     return [f"\\{name}" for name in names if name and name not in _known_commands()]
 
 

@@ -60,12 +60,13 @@ class Walker:
         for token in stream:
             stream.option()
             while token.kind == "command" and (given := stream.group()) is not None:
-                if re.search("head$|foot$|header|footer|^title$", token.name):
+                if re.search("head$|foot$|header|footer|^title$|^date$", token.name):
                     heads += [*given, *made("\n\n", token.place)]
                 elif word_count(written(given)) > 4 and vocabulary.unknown_commands(token.text):
                     found += [token, *made("{", token.place), *given, *made("}\n\n", token.place)]
         holds_the_paper = word_count(written(found)) > 2 * word_count(written(body))
-        self.walk([*heads, *found] if holds_the_paper else heads)
+        is_for_the_room = len(list(words.COMMON.finditer(prose(written(found))))) > 0 and not has_maths(written(found))
+        self.walk([*heads, *found] if holds_the_paper or is_for_the_room else heads)
         self._out.cut()
 
     def walk(self, tokens: Tokens) -> None:
@@ -206,9 +207,10 @@ class Walker:
         marks = next(filter(None, map(marks_in_title, titles)), "")
         number = next((each for each in reversed(titles) if re.fullmatch(r"\d+(?:\+\d+)*", each)), "")
         bonus = bool(words.BONUS.search(prose(" ".join(titles))))
-        self._enter(frame.name, Frame(frame.kind, frame.name, marks=marks, bonus=bonus, number=number))
+        self._enter(frame.name, replace(frame, marks=marks, bonus=bonus, number=number, title="\n".join(titles)))
         for title in titles:
             self._out.add(f"{title}\n" if is_task(title) or (has_maths(title) and word_count(title) > 5) else "")
+            self._out.add(f"({title}) " if not marks and re.fullmatch(r"[\d.,]+[ ~][^\W\d]+\.?", title) else "")
 
     def _end(self, token: TexToken) -> bool:
         names = [name for name, _ in self._environments]
@@ -273,7 +275,9 @@ class Walker:
             marks = marks_in_title(text.replace(r"\half", ".5").replace(" .", "."), bare=True)
             kind: Literal["item", "part", "question"]
             kind = "item" if is_plain else "part" if "part" in name or "sub" in name else "question"
-            frame = Frame(kind, name.removeprefix("bonus").removeprefix("titled"), marks=marks, bonus="bonus" in name)
+            frame = Frame(
+                kind, name.removeprefix("bonus").removeprefix("titled"), marks=marks, bonus="bonus" in name, title=text
+            )
             if kind == "part" and self._lists and self._lists[-1].frame.name.endswith("parts"):
                 self._lists[-1].count += 1
                 frame = replace(frame, label=label_in(self._lists[-1].style, self._lists[-1].count))
@@ -395,7 +399,9 @@ class Walker:
         while (following := self._stream.ahead(3)) and re.fullmatch(r"\{\d+\}", written(following)):
             number = written(self._stream.argument())
         self._out.leave_called(name)
-        self._out.enter(Frame("question", name, marks=marks or marks_in_title(plain(given)), number=number))
+        self._out.enter(
+            Frame("question", name, marks=marks or marks_in_title(plain(given)), number=number, title=plain(given))
+        )
         if word_count(written(given)) > 3 or has_maths(written(given)):
             self._stream.push(given)
         elif re.fullmatch(r"[\w/.-]{5,}", written(given)) and not written(given).isalpha():

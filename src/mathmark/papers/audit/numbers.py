@@ -1,0 +1,147 @@
+"""Numbers that the reading does not explain: they may be marks, a total, or how many questions count."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+
+from mathmark.papers import words
+from mathmark.papers.audit.paper import Paper, own_text, without_exhibits, without_formulae
+from mathmark.papers.blocks import Doubt
+from mathmark.papers.marks import AMOUNT, amount_of
+from mathmark.papers.outline import Item
+from mathmark.papers.text import TABLE, masked, prose, word_count
+
+_AMOUNT = rf"[/ ]*{AMOUNT}(?: ?[+x×*] ?{AMOUNT})*"
+_UNIT = r"(?:[^\W\d_][^\W\d_]*[.:]? *|% *)"
+# A number with a word or two, in brackets or apart from the rest of its line.
+_LIKE_MARKS = re.compile(
+    rf"[(\[（【<] *{_UNIT}{{0,2}}{_AMOUNT} *{_UNIT}{{1,2}} *[)\]）】>]|[(\[（【] *{_UNIT}{{1,2}}{_AMOUNT} *[)\]）】]"
+    rf"|(?:^|(?<=[.?!:|–—/§])|(?<=  )) *(?:[(\[]{_AMOUNT} *[)\]]|{_UNIT}?{_AMOUNT} *{_UNIT}?) *$"
+    rf"|^\W*[(\[]{_AMOUNT} *[)\]]|\A *{_AMOUNT}(?: *{_UNIT})?(?=  )|[★☆]",
+    re.MULTILINE,
+)
+_NUMBER = re.compile(rf"(?<![\w.,:/^-]){AMOUNT}(?![\d/]|[a-h]\b| ?\\?%|pt|[.:-]\d)|(?<=[{words.UNSPACED}]){AMOUNT}")
+_COUNT = words.Phrase("|".join([r"(?<![\d.,:/-])\d\d?(?![\d%]|[.,:/-]\d)", *(each.pattern for each in words.NUMBERS)]))
+_MARKS_COLON = words.Phrase(rf"(?<!\d ){words.MARKS.pattern} ?: ?\Z")
+_COUNTED = words.Phrase(rf"(?<![\d.,])(\d\d?) (?:[^\W\d]+ )?{words.QUESTIONS.pattern}")
+_CHOICE_OF_PARTS = words.Phrase(rf"{words.CHOOSE.pattern} (?:{_COUNT.pattern}) {words.OUT_OF.pattern}")
+_ASIDE = re.compile(r"[(\[*]|\\(?:text..|emph)\{")
+_STARRED = re.compile(r"[(\[]?\\?\*[)\] ]")
+
+
+def unexplained_numbers(paper: Paper) -> Iterator[Doubt]:
+    leaves = [each for each in paper.items if not each.parts and not each.bonus]
+    unmarked = [each for each in leaves if each.marks is None]
+    if unmarked and unmarked != leaves:
+        others = f" and {len(unmarked) - 1} more" if len(unmarked) > 1 else ""
+        yield paper.doubt(unmarked[0], f"no marks were found for this{others}, though others have them.")
+    elif not _has_stated_total(paper):
+        checks = (_guessed_unit, _unread_marks, _stray_amounts, _unread_lists, _unread_rules, _unread_bonuses)
+        yield from [doubt for check in checks for doubt in check(paper)][:1]
+    yield from list(_miscounts(paper))[:1]
+
+
+def _amounts(text: str) -> Iterator[float]:
+    """The numbers in a sentence that the words beside them call marks."""
+    said = prose(text)
+    for found in _NUMBER.finditer(said):
+        following = said[found.end() :].lstrip(" -")
+        is_total = words.TOTAL.search(said[: found.start()][-25:]) and not following[:1].isalpha()
+        if words.MARKS.begin(following) or is_total or _MARKS_COLON.search(said[: found.start()]):
+            yield amount_of(found[0])
+
+
+def _has_stated_total(paper: Paper) -> bool:
+    """That vouches for all the marks, and for which of them count."""
+    return any(paper.reading.marks in _amounts(text) for _, text in paper.statements)
+
+
+def _guessed_unit(paper: Paper) -> Iterator[Doubt]:
+    if paper.document.learnt_unit and paper.reading.marks:
+        yield paper.doubt(paper.questions[0], f'"{paper.document.learnt_unit}" was taken to mean marks.')
+
+
+def _unread_marks(paper: Paper) -> Iterator[Doubt]:
+    holders: dict[str, list[Item]] = defaultdict(list)
+    for item in paper.items:
+        frame = paper.blocks[item.block].opens
+        title = frame.title if frame and item.all_marks() is None else ""
+        text = masked(without_formulae(without_exhibits(own_text(item))))
+        for found in _LIKE_MARKS.finditer(f"{text}\n{title}"):
+            unit = "".join(re.findall(r"[^\W\d]+|%", words.folded(found[0]))[-1:])
+            if words.MARKS.search(unit) and len(unit) > 1 and found[0].strip()[0] in "([":
+                yield paper.doubt(item, f'"{" ".join(found[0].split())}" looks like marks, and was not counted.')
+            elif not (unit in words.MEASURE or words.NO_QUESTION.search(words.folded(found[0]))):
+                holders[unit[:2]].append(item)
+    for items in holders.values():
+        if paper.is_usual(items) and not paper.reading.marks:
+            yield paper.doubt(items[0], "the questions seem to state marks that were not read.")
+
+
+def _stray_amounts(paper: Paper) -> Iterator[Doubt]:
+    """Marks outside the questions must be those of a question, of a part, or of a run of questions."""
+    marks = [each.all_marks() or 0 for each in paper.questions]
+    runs = (sum(marks[start:end]) for end in range(len(marks) + 1) for start in range(end))
+    chosen = (rule.count * marks[rule.questions[0]] for rule in paper.reading.choices)
+    explained = {0, *runs, *chosen, *(each.all_marks() for each in paper.items)}
+    taken = f"those that were read come to {paper.reading.marks:g}" if paper.reading.marks else "none were read"
+    for block, text in paper.statements:
+        is_doubted = any(each.line == block.line for each in paper.reading.doubts)
+        if (stray := set(_amounts(TABLE.sub("", text))) - explained) and not is_doubted:
+            yield Doubt.about(block, f"it speaks of {max(stray):g} marks, but {taken}.")
+
+
+def _unread_lists(paper: Paper) -> Iterator[Doubt]:
+    """In a paper that seems to have no marks."""
+    units = [
+        (each[1], block) for block, text in paper.statements for each in re.finditer(r"\d ?([^\W\d]+)", prose(text))
+    ]
+    for unit, count in [] if paper.reading.marks else Counter(unit for unit, _ in units).most_common(1):
+        if count > 2 and unit not in words.MEASURE and not paper.is_in_a_known_language:
+            yield Doubt.about(dict(reversed(units))[unit], f'"{unit}" follows several numbers, and may mean marks.')
+    for block in [] if paper.reading.marks else [*paper.outside, paper.blocks[-1]]:
+        for text in [each[0] for each in TABLE.finditer(block.text)] or [block.text] * (block in paper.outside):
+            numbers = Counter(_NUMBER.findall(prose(text)))
+            is_listed = all(each.label in numbers or f" {each.label}a" in f" {prose(text)}" for each in paper.questions)
+            if is_listed and len(re.findall(AMOUNT, prose(text))) >= 2 * len(paper.questions) > 2:
+                yield Doubt.about(block, "it has a number for each question, which may be its marks or its answer.")
+
+
+def _unread_rules(paper: Paper) -> Iterator[Doubt]:
+    """With no total to check them against, the marks are right only if the paper has no rule that was missed."""
+    count, is_foreign = len(paper.questions), not paper.is_in_a_known_language
+    are_alike = max(Counter(each.all_marks() for each in paper.questions).values()) > max(1, count // 3)
+    for block, text in paper.statements if paper.reading.marks and not paper.reading.choices else []:
+        said = prose(text)
+        has_count = any(not each[0].isdecimal() or int(each[0]) < count for each in _COUNT.finditer(said))
+        is_a_sentence = word_count(text) > 3 and (has_count or said.endswith((*".!)",))) and len([*_amounts(text)]) < 2
+        chooses = words.CHOICE.search(said) or (are_alike and words.OUT_OF.search(said) and words.CHOOSE.search(said))
+        is_about_questions = words.QUESTIONS.search(said) or words.VERSION.search(said)
+        if is_foreign and are_alike and is_a_sentence:
+            yield Doubt.about(block, "its words are not known, and may say that only some questions count. All do.")
+        elif has_count and chooses and is_about_questions and not (words.ALL.search(said) or "选项" in said):
+            yield Doubt.about(block, "it may be a choice rule, but every question counts.")
+
+
+def _unread_bonuses(paper: Paper) -> Iterator[Doubt]:
+    """Parts or questions that count, though something says that they may not."""
+    frames = [paper.blocks[each.block].opens for each in paper.questions]
+    *earlier, last = (
+        (tuple(re.findall(r"[^\W\d]+", frame.title if frame else "")), bool(_ASIDE.match(question.text)))
+        for question, frame in zip(paper.questions, frames, strict=True)
+    )
+    is_last_odd = not paper.is_in_a_known_language and len(set(earlier)) == 1 and last not in earlier
+    for item in paper.items if paper.reading.marks else ():
+        opening, is_odd = paper.blocks[item.block].text, is_last_odd and item is paper.questions[-1]
+        if item.parts and _CHOICE_OF_PARTS.search(prose(item.text)):
+            yield paper.doubt(item, "students may choose among its parts, but every one counts.")
+        elif not item.bonus and (is_odd or words.BONUS.search(prose(opening)[:60]) or _STARRED.match(item.text)):
+            yield paper.doubt(item, "it may be a bonus, but its marks count.")
+
+
+def _miscounts(paper: Paper) -> Iterator[Doubt]:
+    count = len(paper.questions)
+    for block, text in paper.statements:
+        stated = [int(each[1]) for each in _COUNTED.finditer(prose(text))]
+        if stated and count < max(stated) != sum(not each.parts for each in paper.items):
+            yield Doubt.about(block, f"it speaks of {max(stated)} questions, but {count} were found.")

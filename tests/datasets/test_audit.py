@@ -1,0 +1,84 @@
+"""A paper in words or markup that the reader does not know is read right, or else with a doubt."""
+
+import random
+import string
+
+import pytest
+
+from support.banks import fetch_bank, write_file
+
+TASKS = ["$x^2=9$", "$y+1=5$", "$2z=8$"]
+
+# In each, W is a nonsense word, § the question's number, @ its task and & its solution, in which 731 is secret.
+QUESTIONS = {
+    ".tex": [r"\textbf{W §.} @", r"\section*{§. W} @", r"\begin{W} @ \end{W}", r"\question @", "§) @"],
+    ".md": ["## W §\n\n@", "**W §.** @", "§. @"],
+    ".typ": ["== W §\n\n@", "+ @"],
+}
+SOLUTIONS = {
+    ".tex": [r"\emph{W.} &", "\n\nW: &", r"\begin{W} & \end{W}", r"\W{&}", r"{\color{teal} &}", r"\footnote{&}",
+             r"\hfill (&)", "\n\n&", "\n$\\Rightarrow$ &", r"\ifW & \fi", r"\\ {\small &}", r"\rotatebox{180}{&}"],
+    ".md": ["\n\n**W:** &", "\nW: &", "\n\n> &", "\n\n#### W\n\n&", " [&]", "\n\n::: W\n&\n:::", "\n\n→ &", " *&*"],
+    ".typ": ["\n\n#W[&]", "\n\n_W._ &", " #text(fill: red)[&]"],
+}  # fmt: skip
+MARKS = ["(4 W)", "[W: 4]", "(4)", "[4 W.]", "(4 marks)"]
+
+
+def nonsense(text, chance):
+    """The same word each time, as a paper would have."""
+    return text.replace("W", "Zq" + "".join(chance.choices(string.ascii_lowercase, k=4)))
+
+
+def paper_in_nonsense(suffix, solution, chance):
+    question, marks = (nonsense(chance.choice(each), chance) for each in (QUESTIONS[suffix], MARKS))
+    verb, solution = nonsense("W", chance), nonsense(solution, chance)
+    whole = question.replace("@", f"{marks} {verb} @. {solution}")
+    written = [
+        whole.replace("§", str(n)).replace("@", task).replace("&", f"${task[1]}=731$")
+        for n, task in enumerate(TASKS, 1)
+    ]
+    return "\n\n".join(written)
+
+
+@pytest.mark.parametrize("suffix", SOLUTIONS)
+def test_a_paper_in_unknown_words_is_read_right_or_doubted(tmp_path, suffix):
+    chance = random.Random(7)
+    for solution in ["", *SOLUTIONS[suffix]] * 3:
+        text = paper_in_nonsense(suffix, solution, chance)
+        loaded = fetch_bank(write_file(tmp_path / f"a{suffix}", text))
+        prompts = [each.full_text for each in loaded.problems]
+        is_right = [[task in each for task in [*TASKS, "731"]].index(True) for each in prompts] == [0, 1, 2]
+        assert loaded.doubts or (is_right and "731" not in "".join(prompts) and loaded.total_marks == 12), text
+
+
+THREE = "1. Find $a$. [5]\n2. Find $b$. [5]\n3. Find $c$. [5]\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "reason"),
+    [
+        ("a.md", f"Zorb kel tani mu vos.\n\n{THREE}", "its words are not known"),
+        ("a.md", f"The paper has 4 questions.\n\n{THREE}", "4 questions, but 3"),
+        ("a.md", f"You can earn 12 marks.\n\n{THREE}", "speaks of 12 marks"),
+        ("a.md", "| Zorb | 1 | 2 |\n| Kel | 4 | 6 |\n\n1. Find $a$.\n2. Find $b$.", "a number for each question"),
+        ("a.md", "1. Find $a$. 4 zog\n2. Find $b$. 6 zog", "marks that were not read"),
+        ("a.md", "Task 1. Find $a$.\n\nTask 2. Find $b$.\n\nZorb 1: 7\n\nZorb 2: 9", "numbered like a question"),
+        ("a.md", "Q1. Find $a$.\n\nAnswer: 3\n\nQ2. Find $b$.\n\nIt is 4.", "below its task"),
+        ("a.md", "1. Find $a$.\n2. Find $b$.\n\nSo $b=2+2=4$.", "below its task"),
+        ("a.md", "1. Which is $a$?\n\n(a) 1\n(b) 2\n(c) 3\n\n2. Zorb $b$?\n\na) 1\nb) 2\nc) 3", "may be options"),
+        ("a.md", "1. Find $a$.\n2. Repeat the previous question for $b$.", "refer to question 1"),
+        ("a.tex", "\\begin{problem}[Every square here has the same side] Find $a$.\\end{problem}", "passed over"),
+        ("a.typ", "#let rule = [Only the best question will count]\n+ Find $a$.\n+ Find $b$.", "passed over"),
+    ],
+)
+def test_what_the_reading_does_not_explain_is_a_doubt(tmp_path, name, text, reason):
+    [doubt] = fetch_bank(write_file(tmp_path / name, text)).doubts
+    assert reason in doubt.reason
+
+
+def test_a_stated_total_vouches_for_marks_in_an_unknown_word(tmp_path):
+    loaded = fetch_bank(write_file(tmp_path / "a.md", "Zorb kel tani 10 zogs.\n\n1. (4 zog) $a$?\n2. (6 zog) $b$?"))
+    assert ([(each.question, each.marks) for each in loaded.problems], loaded.doubts) == (
+        [("$a$?", 4), ("$b$?", 6)],
+        [],
+    )
