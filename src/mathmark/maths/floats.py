@@ -38,6 +38,8 @@ def compiled(node: Node, otherwise: Callable[[Node], Function] = _refuse) -> Fun
         return otherwise(node)
     operation, args = _OPERATIONS[node.name], node.args
     if node.name in ("add", "mul") and 1 < len(args) <= _MAX_NESTED:
+        # A coefficient is cheaper as the second operand.
+        args = (args[1], args[0], *args[2:]) if node.name == "mul" and isinstance(args[0], Number) else args
         total = compiled(args[0], otherwise)
         for arg in args[1:]:
             negated = arguments(arg, "neg") if node.name == "add" else ()
@@ -53,6 +55,15 @@ def compiled(node: Node, otherwise: Callable[[Node], Function] = _refuse) -> Fun
     if len(parts) == 2:
         return lambda point: operation(first(point), second(point))
     return lambda point: operation(*[part(point) for part in parts])
+
+
+def float_value(node: Node) -> Any:
+    """Quicker than `compiled` for a tree with no variables."""
+    if type(node) is Number:
+        return node.value.numerator / node.value.denominator
+    if type(node) is Call and node.name in _OPERATIONS:
+        return _OPERATIONS[node.name](*map(float_value, node.args))
+    return compiled(node)({})
 
 
 def _variable(name: str) -> Function:

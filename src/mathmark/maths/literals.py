@@ -57,6 +57,8 @@ def _read_numeral(digits: str, base: str) -> Numeral:
 
 def read_literal(text: str, cursor: Cursor) -> Node:
     """The number whose token was just taken, with whatever follows that is part of it."""
+    if cursor.peek().text in ("^", "(", "/"):
+        return read_number(text)
     if cursor.skip("_"):
         return _read_numeral(text, cursor.script().strip("()"))
     if "." in text and cursor.skip("..."):

@@ -27,7 +27,6 @@ from mathmark.maths.tree import (
     ParseError,
     Relation,
     Symbol,
-    arguments,
     call,
     integer,
     variables,
@@ -89,8 +88,9 @@ def _matrix(rows: list[list[Node]]) -> Matrix:
 
 
 def _join(name: str, left: Node, right: Node) -> Call:
-    earlier = arguments(left, name) if name in _ASSOCIATIVE else ()
-    return Call(name, (*(earlier or (left,)), right))
+    if type(left) is Call and left.name == name and name in _ASSOCIATIVE:
+        return Call(name, (*left.args, right))
+    return Call(name, (left, right))
 
 
 class _Parser(OperatorReader):
@@ -117,16 +117,20 @@ class _Parser(OperatorReader):
     def expression(self, looser_than: int = 0) -> Node:
         left = self.signed()
         while (binding := self.binding()) > looser_than:
+            sign = self.tokens[self.position].text
             if binding == _SUM:
-                left = _join("add", left, self.signed(_SUM))
+                self.position += 1
+                term = self.expression(_SUM)
+                left = _join("add", left, term if sign == "+" else Call(_PREFIXES[sign], (term,)))
             elif binding == _RELATION:
                 left = self.relation(left)
-            elif self.skip("angle"):
+            elif sign == "angle":
+                self.position += 1
                 left = _join("mul", left, call("exp", call("mul", Symbol("i"), self.term())))
-            elif self.starts_factor():
+            elif sign not in ("*", "/") and self.starts_factor():
                 left = _join("mul", left, self.factor())
             else:
-                sign = self.take().text
+                self.position += 1
                 left = _join(_OPERATIONS.get(sign, sign), left, self.expression(binding))
         return left
 
@@ -162,14 +166,13 @@ class _Parser(OperatorReader):
             sides.append(self.expression(_RELATION))
         return Relation(tuple(sides), tuple(signs))
 
-    def signed(self, looser_than: int = _PRODUCT) -> Node:
-        """A factor with its signs, or at _SUM a whole term with the sign that precedes it."""
+    def signed(self) -> Node:
+        """A factor with its signs."""
         token = self.tokens[self.position]
         if token.text not in _SIGNED or token.kind != "sign":
             return self.factor()
-        sign = self.take().text
-        operand = self.expression(_SUM) if looser_than == _SUM else self.signed()
-        return call(_PREFIXES[sign], operand) if sign in _PREFIXES else operand
+        self.position += 1
+        return call(_PREFIXES[token.text], self.signed()) if token.text in _PREFIXES else self.signed()
 
     def factor(self) -> Node:
         token, following = self.tokens[self.position], self.tokens[self.position + 1]
@@ -180,8 +183,11 @@ class _Parser(OperatorReader):
         return self.suffixed(node) if self.tokens[self.position].text in _SUFFIXES else node
 
     def suffixed(self, node: Node) -> Node:
-        while self.at("^", "°", "!", "%"):
-            if self.skip("°") or self.skip("^", "°") or self.skip("^", "{", "°", "}"):
+        while (sign := self.tokens[self.position]).text in _SUFFIXES and sign.kind == "sign":
+            if sign.text == "^" and "°" not in (self.peek(1).text, self.peek(2).text):
+                self.position += 1
+                node = Call("pow", (node, self.exponent()))
+            elif self.skip("°") or self.skip("^", "°") or self.skip("^", "{", "°", "}"):
                 node = self.angle(node)
             elif self.skip("^"):
                 node = call("pow", node, self.exponent())
@@ -273,7 +279,7 @@ class _Parser(OperatorReader):
     def letter(self, name: str) -> Node:
         if name in COUNTING and (counted := read_counting(COUNTING[name], self, self.argument)):
             return counted
-        while self.at("_", "'") or self.skip("^", "{", "'", "}"):
+        while self.at("_", "'") or (self.peek(2).text == "'" and self.skip("^", "{", "'", "}")):
             name += f"_{self.script()}" if self.skip("_") else "'"
             self.skip("'")
         if self.at(APPLIED_TO.text):

@@ -13,7 +13,8 @@ _TAG = re.compile(
     r"|(?-i:\Aanalysis(?=[A-Z\d\\$])|assistantanalysis|(?P<glued>assistantfinal))",
     re.IGNORECASE,
 )
-_SIGNS_OF_A_TAG = ("<", "THINK]", "think]", "◁", "assistantfinal")
+_SIGNS_OF_A_TAG = ("THINK]", "think]", "◁", "assistantfinal")
+_ANGLED = re.compile(r"<[/|]?[A-Za-z]{3}")
 _JSON_START = re.compile(r'\s*\{\s*"')
 
 
@@ -61,7 +62,8 @@ def ends_on_opening_tag(text: str) -> bool:
 
 
 def _may_have_tags(text: str) -> bool:
-    return text.startswith("analysis") or any(sign in text for sign in _SIGNS_OF_A_TAG)
+    is_angled = "<" in text and _ANGLED.search(text)
+    return bool(is_angled) or text.startswith("analysis") or any(map(text.__contains__, _SIGNS_OF_A_TAG))
 
 
 def _closes(tag: re.Match[str]) -> bool:

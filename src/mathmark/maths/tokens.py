@@ -30,8 +30,9 @@ class Token(NamedTuple):
 
 # What is `common` means the same wherever it stands, and needs none of the later patterns.
 _SCANNER = re.compile(
-    r"""(?P<common>[(){}^_,]|\+(?!/)|-(?!>)|\*(?!\*)|[a-z](?![A-Za-z]|[^\0-\x7f])|/
-        |\d++(?![.,A-Fe_]|\}_|\{,|\\[, ]\d|[ ]\d)|\\(?:d?frac|sqrt|cdot|times|pi|left|right)(?![A-Za-z.]))
+    r"""(?P<common>[ ]?(?:[(){}^_,/]|\d++(?![.,A-Fe_]|\}_|\{,|\\[, ]\d|[ ]\d)|\+(?!/)|-(?!>)|\*(?!\*)
+        |[A-Za-z](?![A-Za-z]|[^\0-\x7f]|(?<=[A-F])\d)|\\(?:d?frac|sqrt|cdot|times|pi)(?![A-Za-z])
+        |\\left\(|\\right\)))
     |(?P<space>\s+|\\\s|\\(?:[hv]space|phantom|color|textcolor|label|tag)\*?\{[^{}]*\}|\\(?:left|right)\.)
     |(?P<recurring>\d*\.\d*+(?:\\(?:overline|bar)\s*(?:\{\d+\}|\d)|\\dot\{?\d\}?(?:\d*\\dot\{?\d\}?)?
         |(?<=\.)\(\d+\)|(?:\d\u0305)+)|\d*\.\d*?(?:\d[\u0305\u0307])+)
@@ -75,40 +76,41 @@ def tokenize(text: str, *, thousands: bool = True) -> list[Token]:
     if len(text) > MAX_CHARACTERS:
         raise LimitError(f"it is longer than {MAX_CHARACTERS:,} characters")
     tokens: list[Token] = []
-    # One entry for each open brace: whether it belongs to a text command, and so gives no token.
+    # For each brace that is open in a text command: whether it is such a command's own, and so gives no token.
     braces: list[bool] = []
-    text_depth = 0
     spaced = opens_text = False
     for match in _SCANNER.finditer(text):
-        piece, group = match.group(), match.lastgroup
-        if group == "space" or piece in spellings.SPACES:
+        piece, group = match[0], match.lastgroup
+        if group == "common":
+            token = _common(piece)
+            if not (braces or spaced or opens_text):
+                tokens.append(token)
+                continue
+            spaced |= token.spaced
+            if token.text == "{" and (braces or opens_text):
+                braces.append(opens_text)
+            if token.text == "{" and opens_text:
+                opens_text = False
+            elif not (token.text == "}" and braces and braces.pop()):
+                tokens.append(Token(token.kind, token.text, spaced, bool(braces)))
+                spaced = opens_text = False
+        elif group == "space" or piece in spellings.SPACES:
             spaced = True
         elif piece in spellings.TEXT_COMMANDS:
             opens_text = True
-        elif piece == "{" and opens_text:
-            braces.append(True)
-            text_depth += 1
-            opens_text = False
-        elif piece == "}" and braces and braces.pop():
-            text_depth -= 1
         elif piece not in spellings.DECORATIONS:
-            if piece == "{":
-                braces.append(False)
-            if group == "common":
-                tokens.append(_common(piece, spaced, text_depth > 0))
-                spaced = opens_text = False
-                continue
-            for kind, name in _read(match, text_depth > 0, thousands):
-                tokens.append(Token(kind, name, spaced, text_depth > 0))
+            for kind, name in _read(match, bool(braces), thousands):
+                tokens.append(Token(kind, name, spaced, bool(braces)))
                 spaced = opens_text = False
     return tokens
 
 
 @lru_cache(maxsize=1024)
-def _common(piece: str, spaced: bool, upright: bool) -> Token:
-    if piece.isalnum():
-        return Token("number" if piece.isdigit() else "letter", piece, spaced, upright)
-    return Token(*_read_other(piece)[0], spaced, upright)
+def _common(piece: str) -> Token:
+    name, spaced = piece[-1] if piece[-1] in "()" else piece.lstrip(), piece[0] == " "
+    if name.isalnum():
+        return Token("number" if name.isdigit() else "letter", name, spaced)
+    return Token(*_read_other(name)[0], spaced)
 
 
 def plain_forms(text: str) -> str:

@@ -163,11 +163,12 @@ def variables(node: Node) -> frozenset[str]:
             if part.name not in bound and part.name not in functions:
                 names.add(part.name)
             continue
+        if type(part) is Call and part.name != "apply" and part.name not in BINDERS:
+            for child in part.args[::-1]:
+                if type(child) is not Number:
+                    pending.append((child, bound))
+            continue
         match part:
-            case Number():
-                pass
-            case Call() if part.name != "apply" and part.name not in BINDERS:
-                pending += [(child, bound) for child in part.args[::-1]]
             case Call("apply", (Symbol(name), *inputs)):
                 functions.add(name)
                 pending += [(child, bound) for child in inputs]

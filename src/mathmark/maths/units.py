@@ -145,10 +145,11 @@ def _add_units_of_science() -> None:
         unit = read_unit(others)
         assert unit is not None
         _UNITS.update(dict.fromkeys(names.split(), Unit(unit.size * Fraction(size), unit.dimension)))
-    for name in _TAKES_A_PREFIX.split():
-        for prefixes, power in _PREFIXES.items():
-            for spelling in {prefix + name for prefix in prefixes.split()} - _NO_UNITS:
-                _UNITS[spelling] = _UNITS[name]._replace(size=_UNITS[name].size * Fraction(10) ** power)
+    for prefixes, power in _PREFIXES.items():
+        scale = Fraction(10) ** power
+        for name in _TAKES_A_PREFIX.split():
+            unit = Unit(_UNITS[name].size * scale, _UNITS[name].dimension)
+            _UNITS.update(dict.fromkeys({prefix + name for prefix in prefixes.split()} - _NO_UNITS, unit))
 
 
 _add_units_of_science()

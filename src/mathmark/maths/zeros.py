@@ -16,23 +16,30 @@ _GRID = [*(-step for step in reversed(_STEPS)), 1e-7, *_STEPS]
 
 # Coefficients, from the constant term up.
 Polynomial = tuple[complex, ...]
+_ONE = (1.0,)
 
 
 def _sum(first: Polynomial, second: Polynomial) -> Polynomial:
-    terms = [0.0 if abs(a + b) <= _NOISE * abs(a) else a + b for a, b in zip_longest(first, second, fillvalue=0.0)]
+    pairs = zip_longest(first, second, fillvalue=0.0)
+    return _trimmed([0.0 if abs(a + b) <= _NOISE * abs(a) else a + b for a, b in pairs])
+
+
+def _trimmed(terms: list[complex]) -> Polynomial:
     while terms and not terms[-1]:
         terms.pop()
     return tuple(terms)
 
 
 def _product(first: Polynomial, second: Polynomial) -> Polynomial:
+    if first == _ONE or second == _ONE:
+        return second if first == _ONE else first
     if len(first) + len(second) - 2 > MAX_DEGREE:
         raise OverflowError("the degree is too high")
     terms: list[complex] = [0.0] * (len(first) + len(second) - 1)
     for i, a in enumerate(first):
         for j, b in enumerate(second):
             terms[i + j] += a * b
-    return _sum(tuple(terms), ())
+    return _trimmed(terms)
 
 
 def _at(polynomial: Polynomial, value: complex) -> complex:
@@ -42,12 +49,12 @@ def _at(polynomial: Polynomial, value: complex) -> complex:
     return total
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Quotient:
     """A ratio of polynomials. A compiled function that is given one for its variable returns its own."""
 
     top: Polynomial
-    bottom: Polynomial = (1.0,)
+    bottom: Polynomial = _ONE
 
     @classmethod
     def of(cls, value: Any) -> "Quotient":
@@ -92,7 +99,7 @@ class Quotient:
     def __pow__(self, exponent: Any) -> "Quotient":
         if not isinstance(exponent, float) or not exponent.is_integer() or abs(exponent) > MAX_DEGREE:
             raise NoValueError("it is not a ratio of polynomials")
-        power = Quotient((1.0,))
+        power = Quotient(_ONE)
         for _ in range(int(abs(exponent))):
             power *= self
         return power if exponent >= 0 else 1 / power
@@ -135,7 +142,11 @@ def _polynomial_roots(polynomial: Polynomial) -> tuple[list[complex], int]:
     while moved > 1e-13 and rounds < 80:
         rounds, moved = rounds + 1, 0.0
         for k, root in enumerate(roots):
-            move = _at(monic, root) / math.prod(root - other for j, other in enumerate(roots) if j != k)
+            distances: complex = 1
+            for other in roots:
+                if other is not root:
+                    distances *= root - other
+            move = _at(monic, root) / distances
             roots[k], moved = root - move, max(moved, abs(move / root))
     merged: list[complex] = [0.0] * (lowest > 0)
     while roots:

@@ -92,16 +92,15 @@ def steps_of(response: str) -> list[str]:
     return split_steps(visible_text(response))
 
 
-def _without_python(steps: Sequence[str]) -> list[str]:
-    """In code, `2^3 == 1` is true, and what it printed is not the model's claim."""
-    return [_PYTHON_BLOCK.sub("```\n```", step) for step in steps]
-
-
 def check_responses(version: str, replies: Sequence[tuple[str, str]]) -> list[tuple[int, int, Audit]]:
     """For each question and response: the response's words, its steps and what the checker found."""
     _require_version("the step checker", version, CHECKER_VERSION)
-    split = ((question, steps_of(response)) for question, response in replies)
-    return [
-        (sum(len(step.split()) for step in steps), len(steps), audit(_without_python(steps), question))
-        for question, steps in split
-    ]
+    return [_checked(question, visible_text(response)) for question, response in replies]
+
+
+def _checked(question: str, text: str) -> tuple[int, int, Audit]:
+    steps = split_steps(text)
+    if "```python" in text:
+        # In code, `2^3 == 1` is true, and what it printed is not the model's claim.
+        steps = [_PYTHON_BLOCK.sub("```\n```", step) for step in steps]
+    return len(text.split()), len(steps), audit(steps, question)

@@ -6,9 +6,9 @@ from itertools import pairwise
 
 _DISPLAY_MARK = re.compile(r"\\\\|\\\[|\\\]|\$\$|```|\\(?:begin|end)\{[A-Za-z*]{1,20}\}")
 _CLOSERS = {r"\[": r"\]", "$$": "$$", "```": "```"}
-_MARKUP = r"^(?:#{1,6} {0,3})?(?:\*\*|__)?"
-_NAMED_STEP = re.compile(r"(?im)" + _MARKUP.replace("^", r"^[ \t*-]{0,4}") + r"step {0,2}\d")
-_NUMBERED_STEP = re.compile(r"(?m)" + _MARKUP + r"\d{1,3}[.)](?:\*\*)?[ \t]")
+_MARKUP = r"(?:#{1,6} {0,3})?(?:\*\*|__)?"
+_NAMED_STEP = re.compile(rf"\n[ \t*-]{{0,4}}{_MARKUP}(?i:step) {{0,2}}\d")
+_NUMBERED_STEP = re.compile(rf"\n{_MARKUP}\d{{1,3}}[.)](?:\*\*)?[ \t]")
 _PARAGRAPH = re.compile(r"\n[ \t\r]*+\n\s*+")
 _LINE = re.compile(r"\n\s*+")
 _CONTINUATION = re.compile(r"\\\[|\$\$|```|\\begin\{|[=≈]|[-*_]{3,}\s")
@@ -20,10 +20,12 @@ def split_steps(text: str) -> list[str]:
     displays = _displays(text)
 
     def outside(positions: list[int]) -> list[int]:
+        if not (displays and positions):
+            return positions
         return [position for position in positions if bisect_right(displays, position - 1) % 2 == 0]
 
     for marker in (_NAMED_STEP, _NUMBERED_STEP):
-        cuts = outside([match.start() for match in marker.finditer(text)])
+        cuts = outside([match.start() for match in marker.finditer("\n" + text)])
         if len(cuts) > 1:
             return _cut(text, cuts)
     for gap in (_PARAGRAPH, _LINE):

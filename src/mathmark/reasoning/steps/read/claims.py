@@ -4,15 +4,15 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import accumulate, pairwise
 
 from mathmark.maths.work import spend
 from mathmark.reasoning.steps import words
+from mathmark.reasoning.steps.lazy import lazy
 from mathmark.reasoning.steps.read.formulas import MAX_FORMULAS, Formula, cut, formulas, rewordings
 from mathmark.reasoning.steps.read.setting import ProblemContext
 from mathmark.reasoning.steps.read.sides import Side
-from mathmark.reasoning.steps.read.spans import NOTE, without_asides
+from mathmark.reasoning.steps.read.spans import NOTE, spans, without_asides
 from mathmark.reasoning.steps.read.stance import Stance, Surroundings
 
 MAX_CHARACTERS = 400_000
@@ -21,16 +21,16 @@ _WORK_TO_READ_AROUND = 100
 _MAX_GAP = 250
 _LONG_REPLY = 800
 _GAP = "\n\n"
-_WORD = re.compile(
-    r"\\(?:implies|iff|therefore|[A-Za-z]*ightarrow)|\\begin\{\w+|\\[A-Za-z]+|[^\W\d_]{2,}|[\u3000-\u9fff]|=>|[⇒⟹⇔∴]"
-)
+_CONCLUDING_COMMANDS = "implies|iff|therefore|(?:long|left)?rightarrow"
+_WORD = re.compile(rf"([^\W\d_]{{2,}}|[\u3000-\u9fff⇒⟹⇔∴]|=>)|\\(?!{_CONCLUDING_COMMANDS})(?:begin\{{\w+|[a-z]+)")
+_ARROWS = frozenset({"=>", *"⇒⟹⇔∴"})
 _LABEL = re.compile(r"[A-Za-z][A-Za-z' ]*(?=\Z)")
 _BOTH_SIGNS = re.compile(r"±|\\pm")
 _LISTS = re.compile(r"\b(?:or|and)\b|quad|(?<!\\)[,;][^a-z]*$")
 _ENDS_A_LINE = re.compile(r"\s*(?:\\\]|\$\$|\\\\)\s*(?:\\\[|\$\$|[A-Z][a-z]|.{0,9}=)")
 _UNIT_WORDS = re.compile(r" ?((?:(?:[^\W\d]|[¢°\\])[a-z/]* ?){1,3})")
 _LIST_ITEM = re.compile(r"\n\s*(?:[-*•]|\(?\w{1,2}[.)])\s")
-_STEP_ORDINAL = re.compile(r"\b(?:First|Second|Third|Fourth|Fifth|Sixth|Seventh|Eighth|Ninth|Tenth),")
+_STEP_ORDINAL = re.compile(r"(?:First|Second|Third|Fourth|Fifth|Sixth|Seventh|Eighth|Ninth|Tenth),")
 
 _OPERATION = re.compile(
     r"""(?:[Tt]he|[Aa]n)\ (?P<name>derivative|antiderivative|integral)
@@ -79,13 +79,14 @@ class Solution:
         self.text = whole[: self.start + MAX_CHARACTERS]
         self.canvas = without_asides(self.text)
         self.setting = ProblemContext(self.text, self.start)
-        self.formulas = formulas(self.canvas, self.start - 1, len(self.canvas))
+        self._spans = spans(self.canvas, self.start - 1, len(self.canvas))
+        self.formulas = formulas(self.canvas, self._spans)
         self.is_cut_short = len(self.text) < len(whole) or len(self.formulas) >= MAX_FORMULAS
 
-    @cached_property
+    @lazy
     def given(self) -> list[Formula]:
         """The formulas of the question."""
-        return formulas(self.canvas, 0, self.start)
+        return formulas(self.canvas, spans(self.canvas, 0, self.start))
 
     def step_at(self, position: int) -> int:
         return bisect_right(self.starts, position) - 1
@@ -103,19 +104,20 @@ class Solution:
         gap = self.canvas[max(first.end, self.start) : second.start].replace("or equivalently", "equivalently")
         if len(gap) > _MAX_GAP or (_LIST_ITEM.search(gap) and not words.BOTH_SIDES.search(gap)):
             return None
-        gap = _STEP_ORDINAL.sub("", gap)
-        said = (word for word in _WORD.findall(gap) if word[0] != "\\" or word[1:].lower() in words.CONCLUDES)
-        return {word.lower().lstrip("\\") if word not in ("=>", *"⇒⟹⇔∴") else "implies" for word in said}
+        said = set(_WORD.findall(_STEP_ORDINAL.sub("", gap).lower())) - {""}
+        return said if said.isdisjoint(_ARROWS) else said - _ARROWS | {"implies"}
+
+    def has_any(self, clues: tuple[str, ...]) -> bool:
+        return any(map(self.canvas.__contains__, clues))
 
     def claims(self) -> Iterator["Claim | Fact"]:
         for place, formula in enumerate(self.formulas):
             if place and self._restates(self.formulas[place - 1], formula) and not self._is_in_a_list(place):
-                left = self.formulas[place - 1].sides[-1]
-                yield Claim(self, formula, place, 0, left, formula.sides[1], is_restated=True)
+                yield Claim(self, formula, place, 0, self.formulas[place - 1])
             yield from self.links(formula, place)
         yield from self._in_words()
-        if any(clue in self.canvas for clue in _REWORDING_CLUES):
-            for formula in rewordings(self.canvas, self.start):
+        if self.has_any(_REWORDING_CLUES):
+            for formula in rewordings(self.canvas, self._spans):
                 place = bisect_right(self.formulas, formula.start, key=lambda each: each.start)
                 yield from self.links(formula, place)
         yield from self._facts()
@@ -125,27 +127,27 @@ class Solution:
 
     def links(self, formula: Formula, place: int | None) -> Iterator["Claim"]:
         for index in range(len(formula.signs)):
-            left, right = formula.sides[index : index + 2]
-            if left.source and right.source:
-                yield Claim(self, formula, place, index, left, right)
+            if formula.sides[index].source and formula.sides[index + 1].source:
+                yield Claim(self, formula, place, index)
 
     def _in_words(self) -> Iterator["Claim"]:
         """As in "the derivative of A is B", which is read as if it were in signs."""
         if "ative of" in self.canvas or "integral of" in self.canvas:
             for match in _OPERATION.finditer(self.canvas, self.start):
-                left, right = (Side(match[name].strip(), match.start(name), True) for name in ("term", "result"))
+                left, right = (Side(match[name].strip(), True) for name in ("term", "result"))
                 variable = "x" if "x" in left.glyphs else "t"
                 shape = r"\frac{{d}}{{d{1}}}({0})" if match["name"] == "derivative" else r"\int ({0}) d{1}"
-                left.start, left.source = match.start(), shape.format(left.source, variable)
-                yield Claim(self, Formula([left, right], ["="]), None, 0, left, right)
+                left.source = shape.format(left.source, variable)
+                yield Claim(self, Formula([left, right], ["="], [match.start(), match.start("result")]), None, 0)
 
     def _restates(self, earlier: Formula, formula: Formula) -> bool:
         """Whether one quantity is worked out over two lines, as in "Area = 4 x 6" and then "Area = 24"."""
         name = formula.sides[0].text
         if name != earlier.sides[0].text or not {*earlier.signs, *formula.signs} <= {"=", "~"}:
             return False
-        said = self.words_between(earlier, formula)
-        if said is None or formula.sides[0].is_numeric or not formula.sides[1].source:
+        if formula.sides[0].is_numeric or not formula.sides[1].source:
+            return False
+        if (said := self.words_between(earlier, formula)) is None:
             return False
         if not name:
             if len(formula.signs) > 1:
@@ -174,12 +176,12 @@ class Solution:
         return any(_LISTS.search(gap) for gap in gaps if len(gap) < 40)
 
     def _facts(self) -> Iterator["Fact"]:
-        if any(clue in self.canvas for clue in _FACT_CLUES):
+        if self.has_any(_FACT_CLUES):
             for match in _FACT.finditer(self.canvas, self.start):
                 numbers = _whole_numbers(match["number"], match["divisor"])
                 named = match["property"] or "multiple"
                 yield Fact(self, *match.span(), named, numbers, bool(match["denied"]), bool(match["aside"]))
-        if any(clue in self.canvas for clue in _PAIR_CLUES):
+        if self.has_any(_PAIR_CLUES):
             for match in (match for pattern in _COMMON_DIVISORS for match in pattern.finditer(self.canvas, self.start)):
                 numbers = _whole_numbers(match["first"], match["second"], match.groupdict().get("stated", "1"))
                 yield Fact(self, *match.span(), "gcd", numbers)
@@ -189,46 +191,30 @@ def _whole_numbers(*written: str | None) -> list[int]:
     return [int(digits.replace(",", "")) for digits in written if digits]
 
 
-@dataclass
 class Claim:
-    """One link of a formula, which is at `place` among the solution's unless it is a calculator note or is given."""
+    """One link of a formula, which is at `place` among the solution's unless it is a calculator note or is given.
 
-    solution: Solution
-    formula: Formula
-    place: int | None
-    index: int
-    left: Side
-    right: Side
-    # The left side is the end of the line before, which has the same subject.
-    is_restated: bool = False
+    If it `restates` the line before, which has the same subject, its left side is the end of that line.
+    """
 
-    @property
-    def sign(self) -> str:
-        return self.formula.signs[self.index]
+    def __init__(
+        self, solution: Solution, formula: Formula, place: int | None, index: int, restates: Formula | None = None
+    ) -> None:
+        self.solution, self.formula, self.place, self.index, self.restates = solution, formula, place, index, restates
+        self.left = restates.sides[-1] if restates else formula.sides[index]
+        self.sign, self.right = formula.signs[index], formula.sides[index + 1]
+        self.start = restates.starts[-1] if restates else formula.starts[index]
+        self.end = formula.starts[index + 1] + len(self.right.text)
+        # Whether the left side is itself the right side of an earlier sign, and the right side the left of a later.
+        self.is_chained = index > 0 or restates is not None
+        self.is_continued = index + 1 < len(formula.signs)
 
-    @property
-    def start(self) -> int:
-        return self.left.start
-
-    @property
-    def end(self) -> int:
-        return self.right.end
-
-    @property
-    def is_chained(self) -> bool:
-        """Whether the left side is itself the right side of an earlier sign."""
-        return self.index > 0 or self.is_restated
-
-    @property
-    def is_continued(self) -> bool:
-        return self.index + 1 < len(self.formula.signs)
-
-    @cached_property
+    @lazy
     def around(self) -> Surroundings:
         """The words around the whole formula."""
         return self.solution.around(self.formula.start, self.formula.end)
 
-    @cached_property
+    @lazy
     def result_units(self) -> list[str]:
         """The right side's units, with the words that follow the formula."""
         is_last = self.is_continued or _ENDS_A_LINE.match(self.around.raw_after)
@@ -269,7 +255,7 @@ class Fact:
     # It follows a calculation's result, after "which".
     is_aside: bool = False
 
-    @cached_property
+    @lazy
     def around(self) -> Surroundings:
         return self.solution.around(self.start, self.end)
 

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice, pairwise
+from itertools import pairwise
 
 from mathmark.reasoning.steps import words
-from mathmark.reasoning.steps.read.sides import Side
-from mathmark.reasoning.steps.read.spans import LAYOUT, RELATION_CLUE, Span, delimited, spans
+from mathmark.reasoning.steps.read.sides import Side, side_of
+from mathmark.reasoning.steps.read.spans import LAYOUT, RELATION_CLUE, Span
 
 MAX_FORMULAS = 3_000
 _SIGNS = {
@@ -50,7 +50,8 @@ _GROUP = "|".join(
     )
 )
 _PIECE = re.compile(
-    rf"""(?P<side>(?:[\d+*/^_.)\ a-df-hj-zA-Z]++|\\(?:frac|cdot|times|sqrt|left(?![a-z])|right(?![a-z]))
+    rf"""(?:[\s&]|\\[,;!\ ])*+
+    (?P<side>(?:[\d+*/^_.)\ a-df-hj-zA-Z]++|\\(?:frac|cdot|times|sqrt|left(?![a-z])|right(?![a-z]))
         |(?!{_SEPARATOR}|{_RELATION}|(?<=\ )!=)(?:{_GROUP}|\\[A-Za-z]++|\\.|.))*+)
     (?:{_SEPARATOR}|(?P<sign>{_RELATION}|!=)
         (?P<roughly>\ ?(?:~|{"|".join(sorted(words.ROUGHLY, reverse=True))}))?|\Z)""",
@@ -64,7 +65,7 @@ _BECOMES = re.compile(
     rf"(?:{'|'.join(words.BECOMES)}):?{LAYOUT}++"
 )
 _OPENS_MATHS = re.compile(r" *(?:\$|\\\()")
-_EDGES = re.compile(r"(?:[\s&]|\\[,;! ])*+(.*[^\s&.,\\]|)", re.DOTALL)
+_LOOSE_ENDS = "&.,\\ \t\r\n\u00a0\u2009\u202f"
 
 
 @dataclass(slots=True)
@@ -73,16 +74,23 @@ class Formula:
 
     sides: list[Side]
     signs: list[str]
+    # Where each side starts.
+    starts: list[int]
     # Words stand for its sign, and say that one expression is the other in a new form.
     is_reworded: bool = False
 
     @property
     def start(self) -> int:
-        return self.sides[0].start
+        return self.starts[0]
 
     @property
     def end(self) -> int:
-        return self.sides[-1].end
+        return self.starts[-1] + len(self.sides[-1].text)
+
+    def go_on(self, kept: int, other: "Formula", skipped: int) -> None:
+        """Keep that many sides, and follow them with those of the other formula but for the first `skipped`."""
+        self.sides[kept:], self.starts[kept:] = other.sides[skipped:], other.starts[skipped:]
+        self.signs += other.signs
 
 
 def _carries_on(gap: str) -> bool:
@@ -92,51 +100,45 @@ def _carries_on(gap: str) -> bool:
     return bool(aside and words.MANIPULATES.intersection(aside[1].lower().split()))
 
 
-def formulas(text: str, start: int, end: int) -> list[Formula]:
-    return list(islice((formula for formula in _joined(text, start, end) if formula.signs), MAX_FORMULAS))
-
-
-def _joined(text: str, start: int, end: int) -> Iterator[Formula]:
+def formulas(text: str, spans: list[Span]) -> list[Formula]:
     """A line that starts with a relation sign carries on the one before."""
+    found: list[Formula] = []
     last: Formula | None = None
     # The last mathematics with no relation in it. It is read only if the next line carries it on.
     expression: Span | None = None
-    for span in spans(text, start, end):
-        if last and span[2] and not last.sides[-1].text and _OPENS_MATHS.fullmatch(text, last.end, span[0]):
-            # The sign stands outside the delimiters, as in "3 x 4 = $12$".
-            first, *others = [*cut(text, span)] or [Formula([last.sides[-1]], [])]
-            last.sides[-1:], last.signs = first.sides, last.signs + first.signs
-            for formula in others:
-                yield last
-                last = formula
-            expression = None
+    for span in spans:
+        start, end, is_delimited = span
+        # The sign may stand outside the delimiters, as in "3 x 4 = $12$".
+        is_result = last and is_delimited and not last.sides[-1].text and _OPENS_MATHS.fullmatch(text, last.end, start)
+        if not (is_result or RELATION_CLUE.search(text, start, end)):
+            expression = span if text[start:end].strip() else expression
             continue
-        if not RELATION_CLUE.search(text, span[0], span[1]):
-            expression = span if text[span[0] : span[1]].strip() else expression
-            continue
-        for formula in cut(text, span):
-            is_open = not formula.sides[0].text
+        for place, formula in enumerate(cut(text, span)):
+            is_open = not (is_result or formula.sides[0].text)
             if is_open and expression:
-                yield from [last] if last else ()
-                last = next(reversed([*cut(text, expression)]), None)
-            if is_open and last and _carries_on(text[last.end : formula.start]):
-                last.sides += formula.sides[1:]
-                last.signs += formula.signs
+                last = next(reversed(cut(text, expression)), None)
+            if last and is_result and not place:
+                last.go_on(len(last.sides) - 1, formula, 0)
+            elif last and is_open and _carries_on(text[last.end : formula.start]):
+                last.go_on(len(last.sides), formula, 1)
             else:
-                yield from [last] if last else ()
                 last = formula
+            if last.signs and not (found and found[-1] is last):
+                found.append(last)
             expression = None
-    yield from [last] if last else ()
+        if len(found) > MAX_FORMULAS:
+            break
+    return found[:MAX_FORMULAS]
 
 
-def rewordings(text: str, start: int) -> Iterator[Formula]:
+def rewordings(text: str, spans: list[Span]) -> Iterator[Formula]:
     """As in "A simplifies to B", or two displays with only "Combine like terms:" between them."""
-    for first, second in pairwise(delimited(text, start)):
-        gap = text[first[1] : second[0]]
-        if len(gap) < 100 and not RELATION_CLUE.search(text, first[0], second[1]) and _rewords(gap):
-            left, right = list(cut(text, first)), list(cut(text, second))
-            if len(left) == len(right) == 1:
-                yield Formula(left[0].sides + right[0].sides, ["="], is_reworded=True)
+    for first, second in pairwise(span for span in spans if span[2]):
+        is_near = 9 < second[0] - first[1] < 100
+        if is_near and not RELATION_CLUE.search(text, first[0], second[1]) and _rewords(text[first[1] : second[0]]):
+            match cut(text, first), cut(text, second):
+                case [left], [right]:
+                    yield Formula(left.sides + right.sides, ["="], [left.start, right.start], is_reworded=True)
 
 
 def _rewords(gap: str) -> bool:
@@ -147,36 +149,41 @@ def _rewords(gap: str) -> bool:
     return bool(said & words.RESTATES) and said <= words.RESTATES | words.OF_A_WHOLE
 
 
-def cut(text: str, span: Span) -> Iterator[Formula]:
+def cut(text: str, span: Span) -> list[Formula]:
     start, end, is_delimited = span
+    found: list[Formula] = []
     sides: list[Side] = []
     signs: list[str] = []
+    starts: list[int] = []
     for piece in _PIECE.finditer(text, start, end):
-        sign = piece["sign"]
-        if sign or sides or piece["side"].strip():
-            sides.append(_side(piece, is_delimited, is_first=not sides, is_last=not sign))
+        written, sign, roughly = piece.groups()
+        if not (sign or sides or written):
+            continue
+        side, first = written.rstrip(_LOOSE_ENDS), piece.start(1)
+        if written.startswith("..", len(side)):
+            side += "..."
+        if not (sign and sides) and ("(" in side or side.endswith((")", "}"))):
+            first, side = _unwrapped(first, side, is_first=not sides, is_last=not sign)
+        sides.append(side_of(side, is_delimited))
+        starts.append(first)
         if sign:
-            signs.append("~" if piece["roughly"] else _SIGNS[sign])
-        elif sides:
-            yield Formula(sides, signs)
-            sides, signs = [], []
+            signs.append("~" if roughly else _SIGNS[sign])
+            continue
+        found.append(Formula(sides, signs, starts))
+        if piece.end() == end:
+            break
+        sides, signs, starts = [], [], []
+    return found
 
 
-def _side(piece: re.Match[str], is_delimited: bool, *, is_first: bool, is_last: bool) -> Side:
-    if (bare := piece["side"].strip(" ")).isalnum():
-        return Side(bare, piece.string.index(bare, piece.start()), is_delimited)
-    edges = _EDGES.match(piece.string, *piece.span("side"))
-    assert edges
-    text, start = edges[1], edges.start(1)
-    if piece.string.startswith(("...", ".."), edges.end()):
-        text += "..."
-    # The formula may stand in brackets or a box, or have a remark in brackets after it.
+def _unwrapped(start: int, text: str, *, is_first: bool, is_last: bool) -> tuple[int, str]:
+    """The formula may stand in brackets or a box, or have a remark in brackets after it."""
     unclosed = text.count("(") - text.count(")")
     if is_first and unclosed > 0 and (text[0] == "(" or " (" in text):
         inner = text[1:] if text[0] == "(" else text.partition(" (")[2]
         text, start = inner, start + len(text) - len(inner)
     elif is_last and unclosed > 0 and " (" in text:
         text = text.rpartition(" (")[0].rstrip()
-    elif is_last and text and (unclosed < 0 or text.count("}") > text.count("{")) and text[-1] in ")}":
+    elif is_last and text[-1] in ")}" and (unclosed < 0 or text.count("}") > text.count("{")):
         text = text[:-1].rstrip(" .")
-    return Side(text, start, is_delimited)
+    return start, text

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Collection, Iterable
-from functools import cached_property
 
 from mathmark.reasoning.steps import words
+from mathmark.reasoning.steps.lazy import lazy
 
 _FIELD = re.compile(
     r"""(?:\\math(?:bb|bf|rm)\ ?\{?\ ?[FZ]\ ?\}?|[𝔽ℤ]|(?<![A-Za-z])Z)\ ?(?:_\ ?\{?|/\ ?\(?)(\d+|[a-z]\b)
@@ -15,7 +15,7 @@ _FIELD = re.compile(
     |field\ (?:with|of\ order|of)\W{1,4}(\d+|\w+(?=\ elements))""",
     re.VERBOSE,
 )
-_NEAR_FIELD = re.compile(r"[ZF𝔽ℤ](?![a-z])")
+_NEAR_FIELD = re.compile(r"[ZF𝔽ℤ] ?\}? ?[_/{(\dpq₀-₉]")
 _DIGITS = str.maketrans("₀₁₂₃₄₅₆₇₈₉", "0123456789")
 # As in "define a * b = a + 2b".
 _DEFINED_SIGN = re.compile(
@@ -31,22 +31,22 @@ class ProblemContext:
         self.text, self.question_end = text, question_end
         self._mentions: dict[Iterable[str], bool] = {}
 
-    @cached_property
+    @lazy
     def lowered(self) -> str:
         return self.text.lower()
 
     def mentions(self, topic: tuple[str, ...]) -> bool:
         if topic not in self._mentions:
-            self._mentions[topic] = any(clue in self.lowered for clue in topic)
+            self._mentions[topic] = any(map(self.lowered.__contains__, topic))
         return self._mentions[topic]
 
-    @cached_property
+    @lazy
     def _field_orders(self) -> set[str]:
         if not (_NEAR_FIELD.search(self.text) or self.mentions(("characteristic", "field "))):
             return set()
         return {"".join(found).translate(_DIGITS) for found in _FIELD.findall(self.text)}
 
-    @cached_property
+    @lazy
     def moduli(self) -> set[int]:
         """Arithmetic is modulo one of these. A field with p^k elements counts modulo p."""
         sizes = {int(order) for order in self._field_orders if order.isdecimal() and len(order) < 7} - {0, 1}
@@ -58,7 +58,7 @@ class ProblemContext:
             return False
         return not (self.mentions(words.NOT_NUMBERS) or self._field_orders)
 
-    @cached_property
+    @lazy
     def _own_signs(self) -> set[str]:
         signs = {"[", "\\{"} if self.mentions(words.WHOLE_PARTS) else set()
         for match in _DEFINED_SIGN.finditer(self.lowered):

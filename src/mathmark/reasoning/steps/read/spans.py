@@ -14,7 +14,8 @@ _MAX_UNIT_WORDS = 5
 _DISPLAYS = r"\{(?:align|equation|gather|eqnarray|split|multline)[a-z]*\*?\}"
 # What only lays mathematics out.
 LAYOUT = rf"(?:[\s$&]|\\[()\[\],;! ]|\\\\(?:\[\d+\w\w\])?|\\q?quad|\\(?:begin|end){_DISPLAYS})"
-RELATION_CLUE = re.compile(r"[=≈≡≃<>≤≥]|\\(?:approx|equiv|simeq|[lg]e)|equal")
+# Each choice starts with one rare character, which lets the search skip all others.
+RELATION_CLUE = re.compile(r"=|≈|≡|≃|<|>|≤|≥|\\(?:approx|equiv|simeq|[lg]e)|qual(?<=equal)")
 
 _DELIMITED = re.compile(
     rf"""\\(?:
@@ -63,22 +64,21 @@ def without_asides(text: str) -> str:
     return _TABLE_ROW.sub(lambda row: row[0].replace("|", "¦"), text) if "|" in text else text
 
 
-def delimited(text: str, start: int) -> Iterator[Span]:
-    return ((*match.span(match.lastindex), True) for match in _DELIMITED.finditer(text, start) if match.lastindex)
-
-
-def spans(text: str, start: int, end: int) -> Iterator[Span]:
+def spans(text: str, start: int, end: int) -> list[Span]:
+    """All that delimiters mark, and what stands among words near a relation sign."""
+    found: list[Span] = []
     for match in _DELIMITED.finditer(text, start, end):
-        if match.lastindex:
-            yield from _among_words(text, start, match.start())
-            yield *match.span(match.lastindex), True
+        if group := match.lastindex:
+            if RELATION_CLUE.search(text, start, match.start()):
+                found += _among_words(text, start, match.start())
+            found.append((match.start(group), match.end(group), True))
             start = match.end()
-    yield from _among_words(text, start, end)
+    if RELATION_CLUE.search(text, start, end):
+        found += _among_words(text, start, end)
+    return found
 
 
 def _among_words(text: str, start: int, end: int) -> Iterator[Span]:
-    if not RELATION_CLUE.search(text, start, end):
-        return
     for prose in _PROSE.finditer(text, start, end):
         first, last = prose.span()
         if first > start:

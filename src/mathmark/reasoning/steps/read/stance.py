@@ -2,13 +2,14 @@
 
 import re
 from enum import Enum, auto
-from functools import cached_property
 
 from mathmark.reasoning.steps import words
+from mathmark.reasoning.steps.lazy import lazy
 from mathmark.reasoning.steps.read.spans import LAYOUT
 
 _REACH = 300
 _MARKUP = re.compile(r"\\(?:text(?:bf|it|rm)?|mathrm|boxed|q?quad|(?:begin|end)\{\w+\*?\})|\\[()\[\],;! \\]|[${}&]")
+_ODD_SPACE = re.compile(r"[^\S\n](?:[^\S\n]+|(?<! ))")
 _SENTENCE_END = re.compile(r"[.!?](?:\s|$)|\n\s*(?:[-*•]|\d+\.)\s")
 _CLAUSE_END = re.compile(r"[,;:]|\b(?:then|so)\b(?! that)")
 _QUESTION = re.compile(r"[^.\n]{0,30}\?")
@@ -50,7 +51,7 @@ class Stance(Enum):
 def prose(text: str) -> str:
     """Lower case, with no markup, and "not" spelled out."""
     text = _MARKUP.sub(" ", text).lower().replace("’", "'").replace("can't", "cannot").replace("n't", " not")
-    return re.sub("[^\\S\n]+", " ", text)
+    return _ODD_SPACE.sub(" ", text)
 
 
 class Surroundings:
@@ -59,25 +60,32 @@ class Surroundings:
     def __init__(self, text: str, first: int, start: int, end: int) -> None:
         self.raw_before, self.raw_after = text[max(first, start - _REACH) : start], text[end : end + _REACH]
         self.text = text[start:end]
-        self.before, self.after = prose(self.raw_before), prose(_NEW_SENTENCE.sub(".", self.raw_after))
 
-    @cached_property
+    @lazy
+    def before(self) -> str:
+        return prose(self.raw_before)
+
+    @lazy
+    def after(self) -> str:
+        return prose(_NEW_SENTENCE.sub(".", self.raw_after))
+
+    @lazy
     def lead(self) -> str:
         """The sentence so far."""
         return _SENTENCE_END.split(self.before)[-1]
 
-    @cached_property
+    @lazy
     def rest(self) -> str:
         """The rest of the sentence."""
         return _SENTENCE_END.split(self.after)[0]
 
-    @cached_property
+    @lazy
     def sequel(self) -> str:
         """The rest of the sentence, and the next one."""
         ends = [match.end() for match in _SENTENCE_END.finditer(self.after)]
         return self.after[: ends[1]] if len(ends) > 1 else self.after
 
-    @cached_property
+    @lazy
     def last_words(self) -> list[str]:
         """The two words straight before, each empty if something else stands there."""
         match = re.search(r"(?:([a-z]+) )?([a-z#]+) *$", self.before[-40:])

@@ -6,7 +6,8 @@ Only what the text ties to a line can refute it, but any equation nearby can exc
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import combinations, product
+from functools import lru_cache
+from itertools import combinations, islice, product
 
 from mathmark.maths.floats import UNDEFINED
 from mathmark.maths.tree import Node, Symbol, arguments, call, map_children, walk
@@ -17,7 +18,7 @@ from mathmark.reasoning.steps.read.claims import Claim
 from mathmark.reasoning.steps.read.formulas import Formula
 from mathmark.reasoning.steps.read.sides import Side
 from mathmark.reasoning.steps.read.stance import Stance
-from mathmark.reasoning.steps.rules.follows import CALCULUS, Counterexample, Equation, follows, solutions
+from mathmark.reasoning.steps.rules.follows import CALCULUS, Counterexample, Equation, follows, is_implied, solutions
 from mathmark.reasoning.steps.rules.readings import INVERSES, TRIGONOMETRY
 from mathmark.reasoning.steps.rules.rounding import literal
 from mathmark.reasoning.steps.rules.ruling import Refutation, Ruling
@@ -38,9 +39,12 @@ _AN_EXPRESSION = re.compile(r"[+^']\W*\d|\d[a-z]\b|derivative")
 _ARROW = re.compile(r"(?:\s|\\quad)*(?:\\(?:implies|iff|Rightarrow|Longrightarrow)|=>|[⇒⟹⇔])(?:\s|\\quad)*")
 _CONNECTING = words.MANIPULATES | words.CONCLUDES | words.NEUTRAL
 _SUBSTITUTING = _CONNECTING | words.SUBSTITUTES | words.NAMES_AN_EQUATION
+# Without one of these, no line has two premises.
+_PAIRING = (*words.ADDS, *words.SUBSTITUTES, "solving")
 _FACTOR = "the unknown factor"
 
 
+@lru_cache(maxsize=128)
 def equation_of(left: Side, right: Side, beside: str = "") -> Equation | None:
     """None unless both sides are plain algebra. A letter that stands only before brackets may be a function.
 
@@ -86,22 +90,23 @@ def _conditions(formulas: list[Formula], line: Equation) -> Iterator[Equation]:
         pairs = {(0, -1), (-2, -1)} if len(formula.signs) > 1 else {(0, -1)}
         for first, second in sorted(pairs):
             equation = equation_of(formula.sides[first], formula.sides[second])
-            if equation and equation.letters & line.letters and follows(equation) is not True:
+            if equation and equation.letters & line.letters and not is_implied(equation):
                 yield equation
 
 
 def _is_excused(line: Equation, conditions: list[Equation], premises: list[Equation]) -> bool:
     """Whether the line follows from one condition, alone or together with a premise or with the next condition."""
-    if any(follows(line, [condition]) is True for condition in conditions):
+    distinct = {condition.text: condition for condition in conditions}.values()
+    if any(is_implied(line, [condition]) for condition in distinct):
         return True
-    pairs = product(conditions, premises) if premises else combinations(conditions[-_MAX_PAIRED:], 2)
+    pairs = product(distinct, premises) if premises else combinations(conditions[-_MAX_PAIRED:], 2)
     useful = (pair for pair in pairs if len(pair[0].letters | pair[1].letters) > 1)
-    return any(follows(line, pair) is True for pair in useful if line.letters <= pair[0].letters | pair[1].letters)
+    return any(is_implied(line, pair) for pair in useful if line.letters <= pair[0].letters | pair[1].letters)
 
 
 def check_rewriting(claim: Claim) -> Ruling:
     left, right = claim.left, claim.right
-    if claim.sign != "=" or claim.place is None or left.is_numeric or right.is_numeric:
+    if claim.place is None or left.is_numeric or right.is_numeric:
         return None
     if min(len(left.source), len(right.source)) < 3 or left.glyphs != right.glyphs:
         return None
@@ -117,7 +122,7 @@ def check_rewriting(claim: Claim) -> Ruling:
     # An equation may show itself by being solved next, but what comes after a factorisation only uses it.
     is_factorised = words.FACTORISES.search(claim.around.lead) and arguments(line.trees[1], "mul")
     nearby = _nearby(claim, later=0 if is_factorised and "(" not in left.source else 2)
-    others = [formula for formula in nearby if not claim.is_restated or formula.end != left.end]
+    others = [formula for formula in nearby if formula is not claim.restates]
     conditions = list(_conditions(others, line))
     if claim.index > 1 and len(line.letters) == 1:
         conditions = [condition for condition in conditions if condition.letters == line.letters]
@@ -146,11 +151,11 @@ def _looks_like_rewriting(claim: Claim, line: Equation) -> bool:
     is_announced = bool(words.REWRITES.search(lead)) or claim.formula.is_reworded
     if not (is_announced or claim.is_chained) and words.SETS_AN_EQUATION.search(lead):
         return False
-    if min(sum(1 for _ in walk(tree)) for tree in line.trees) < 3:
+    if min(len([*islice(walk(tree), 3)]) for tree in line.trees) < 3:
         return False
     is_alike = _is_alike(line)
     has_brackets = "(" in line.text or "frac" in line.text
-    if claim.is_restated and not has_brackets and len(claim.right.source) >= len(claim.left.source):
+    if claim.restates and not has_brackets and len(claim.right.source) >= len(claim.left.source):
         return False  # Nothing was worked out: these are two equations of a system.
     if claim.formula.is_reworded:
         return is_alike or _is_one_term_off(line) or line.size > 16
@@ -226,7 +231,7 @@ def _expanded(line: Equation) -> str | None:
 
 
 def check_next_line(claim: Claim) -> Ruling:
-    if claim.place is None or claim.is_chained or claim.formula.is_reworded or claim.sign not in ("=", "<", ">"):
+    if claim.place is None or claim.is_chained or claim.formula.is_reworded:
         return None
     if claim.left.is_numeric and claim.right.is_numeric:
         return None
@@ -236,16 +241,17 @@ def check_next_line(claim: Claim) -> Ruling:
         place -= solution.words_between(last, claim.formula) in ({"or"}, {"and"})
     formula = solution.formulas[place]
     before = solution.formulas[place - 1] if place else _posed(claim)
-    said = solution.words_between(before, formula) if before else None
-    if before is None or said is None:
+    if before is None:
         return None
     if claim.sign != "=":
-        return _check_direction(claim, before) if said <= _CONNECTING else None
+        return _check_direction(claim, before, formula)
+    is_next = not _is_value(before) and _letters_seen(before) == claim.left.glyphs | claim.right.glyphs
+    if not (is_next or solution.setting.mentions(_PAIRING)):
+        return None
+    said = solution.words_between(before, formula)
     if said and place and (named := _two_premises(claim, place, said)):
         return _check_pair(claim, named)
-    if _is_value(before) or _letters_seen(before) != claim.left.glyphs | claim.right.glyphs:
-        return None
-    if not _is_tied(claim, before, formula, said):
+    if said is None or not is_next or not _is_tied(claim, before, formula, said):
         return None
     premise = _stated(before) if solution.setting.has_ordinary_algebra(_letters_seen(before)) else None
     if not premise or _is_solved(premise):
@@ -289,13 +295,13 @@ def _is_worked_in_other_words(claim: Claim, before: Formula, said: set[str]) -> 
         return False
     first, second = (call("add", left, call("neg", right)) for left, right in (premise.trees, line.trees))
     difference = Equation(first, second)
-    return follows(difference) is True or _is_one_term_off(difference) or _is_alike(difference)
+    return is_implied(difference) or _is_one_term_off(difference) or _is_alike(difference)
 
 
 def check_root(claim: Claim) -> Ruling:
     """A value that is called a root is one of the last equation in its letter, or of another nearby."""
     canvas = claim.solution.canvas
-    if not (claim.place and claim.sign == "=" and canvas.find(" is ", claim.end, claim.end + 10) > 0):
+    if not (claim.place and canvas.find(" is ", claim.end, claim.end + 10) > 0):
         return None
     if not (_is_value(claim.formula) and words.SOLVES.match(claim.around.after.lstrip())):
         return None
@@ -312,10 +318,11 @@ def check_root(claim: Claim) -> Ruling:
 def _lines(claim: Claim, premise: Equation) -> list[Equation]:
     """The claim as an equation, or as two if it has a plus-minus sign."""
     if "pm" in claim.right.source or "±" in claim.right.source:
-        rights = [Side(re.sub(r"\\pm|±", sign, claim.right.source).lstrip("+"), 0, True) for sign in "+-"]
+        rights = [Side(re.sub(r"\\pm|±", sign, claim.right.source).lstrip("+"), True) for sign in "+-"]
     else:
         rights = [claim.right]
-    return [line for right in rights if (line := equation_of(claim.left, right, premise.text))]
+    beside = (premise.text,) if "(" in claim.left.source + claim.right.source else ()
+    return [line for right in rights if (line := equation_of(claim.left, right, *beside))]
 
 
 def _posed(claim: Claim) -> Formula | None:
@@ -404,7 +411,7 @@ def _ruling(
             return None
         if said.stance(may_be_test=False) in (Stance.QUOTED, Stance.TAKEN_BACK):
             return None
-    if len(premises) == 1 and follows(premises[0], [line]) is True:
+    if len(premises) == 1 and is_implied(premises[0], [line]):
         return None
     others = [formula for formula in _nearby(claim) if not any(formula is each for each in formulas)]
     if _is_excused(line, list(_conditions(others, line)), premises):
@@ -443,16 +450,19 @@ def _roots(premises: list[Equation]) -> str | None:
     return " or ".join(f"{name} = {shown(value)}" for point in points for name, value in point.items())
 
 
-def _check_direction(claim: Claim, before: Formula) -> Ruling:
+def _check_direction(claim: Claim, before: Formula, formula: Formula) -> Ruling:
     """A linear inequality that is worked from another has the same bound, and must point the right way."""
-    if len(before.signs) > 1 or claim.is_continued:
+    if before.signs not in (["<"], [">"]) or claim.is_continued:
+        return None
+    said = claim.solution.words_between(before, formula)
+    if said is None or not said <= _CONNECTING:
         return None
     premise, line = _stated(before, ("<", ">")), equation_of(claim.left, claim.right)
     if not (premise and line and len(line.letters) == 1 and premise.letters == line.letters):
         return None
     (name,) = line.letters
     gaps = [Quotient.of(equation.gap({name: VARIABLE})) for equation in (premise, line)]
-    if not all(gap.is_polynomial and gap.degree == 1 for gap in gaps) or follows(line, [premise]) is not True:
+    if not all(gap.is_polynomial and gap.degree == 1 for gap in gaps) or not is_implied(line, [premise]):
         return None
     rises = [(gap.top[1] / gap.bottom[0]).real > 0 for gap in gaps]
     is_above = rises[0] == (before.signs[0] == ">")

@@ -8,7 +8,6 @@ from fractions import Fraction
 from itertools import chain, islice, pairwise
 from typing import NamedTuple
 
-from mathmark.maths.floats import UNDEFINED, compiled
 from mathmark.maths.tree import Node, NoValueError, Number, Symbol, arguments, walk
 from mathmark.maths.work import spend
 from mathmark.reasoning.steps import words
@@ -26,7 +25,7 @@ _MAX_READINGS = 12
 _WORK_A_DOUBT = 500
 _NEARBY = 3_000
 _MODULUS = re.compile(r"(?:mod(?:ulo|ulus)?|remainders? [^.]{0,60}divi\w+ by)[\s${}(\\]*(\d{1,9})")
-_BASE = re.compile(r"base[\s${(\\-]*(\d\d?|[a-z]+)|\d_\{?(\d\d?)|(binary|ternary|octal|hexadecimal)")
+_BASE = re.compile(r"base[\s${(\\-]*(\d\d?|[a-z]+)|_(?<=\d_)\{?(\d\d?)|(binary|ternary|octal|hexadecimal)")
 _CYCLES = re.compile(r"(?:\((?:\d|\\[,; ]|[ ,])+\) ?)+")
 _NUMBER = r"(?<![\d.])(-?\d++(?:\.\d+)?)"
 _SIDE_BY_SIDE = re.compile(rf"(?<![-+*/×] )(?<![-+*/×]){_NUMBER} ?= ?{_NUMBER}")
@@ -41,24 +40,17 @@ class _Reading(NamedTuple):
 
 
 def check(claim: Claim) -> Ruling:
-    if not (claim.left.is_numeric and claim.right.is_numeric and claim.sign in ("=", "~")):
+    if not (claim.left.is_numeric and claim.right.is_numeric):
         return None
+    # Most claims are true as they stand, and floats show that quickly unless the numbers are large.
+    true, stated = claim.left.value, claim.right.value
+    if true is not None and stated is not None and abs(true) < 1e10 and (true == stated or equal(true, stated)):
+        return True
     left, right = claim.left.tree, claim.right.tree
     if left is None or right is None:
         return None
-    if _are_equal(left, right):
-        return True
     spend(_WORK_A_DOUBT)
     return _Comparison(claim, left, right).ruling() if _is_calculation(claim, left, right) else None
-
-
-def _are_equal(left: Node, right: Node) -> bool:
-    """Most claims are true as they stand, and floats show that quickly unless the numbers are large."""
-    with suppress(*UNDEFINED):
-        true, stated = compiled(left)({}), compiled(right)({})
-        if abs(true) < 1e10:
-            return equal(true, stated)
-    return False
 
 
 def _is_calculation(claim: Claim, left: Node, right: Node) -> bool:
@@ -69,11 +61,11 @@ def _is_calculation(claim: Claim, left: Node, right: Node) -> bool:
     if literal(left) and literal(right):
         # One number may be another as a percentage, or rounded. Otherwise 0 = 1 is no calculation.
         if "percent" in operations(right) - operations(left):
-            return "." in claim.left.source and not claim.is_restated
+            return "." in claim.left.source and not claim.restates
         return claim.index > 0 and claim.sign == "~" and claim.left.units == claim.result_units
     if _is_being_tested(claim):
         return False
-    if claim.is_restated and _is_another_value(left, right):
+    if claim.restates and _is_another_value(left, right):
         return False
     if not claim.is_chained and _is_label(claim, left, right):
         return False
@@ -101,7 +93,7 @@ def _is_being_tested(claim: Claim) -> bool:
     signs, solution = claim.formula.signs, claim.solution
     if {"<", ">"} & {*signs[: claim.index]} & {*signs[claim.index :]}:
         return True
-    if claim.place is None or len(signs) > 1 or claim.is_restated or claim.formula.is_reworded:
+    if claim.place is None or len(signs) > 1 or claim.restates or claim.formula.is_reworded:
         return False
     near = solution.formulas[max(0, claim.place - 1) : claim.place + 2]
     return any(

@@ -25,7 +25,7 @@ _RULES = {"antiderivative": "integral", "prod": "sum"}
 
 
 def check_operator(claim: Claim) -> Ruling:
-    if claim.sign not in ("=", "~") or not _OPERATOR.search(claim.left.source):
+    if not _OPERATOR.search(claim.left.source):
         return None
     if "infty" in claim.right.source:
         return None  # It is not a value yet, and a series is slow to work out.
@@ -70,7 +70,7 @@ def _between_limits(side: Side) -> Node | None:
 
 
 def check_function(claim: Claim) -> Ruling:
-    if claim.sign != "=" or claim.place is None or claim.index:
+    if claim.place is None or claim.index:
         return None
     if applied := _APPLIED.fullmatch(claim.left.source):
         name, primes, inside = applied.groups()

@@ -7,7 +7,6 @@ import cmath
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
-from functools import cached_property
 from typing import Any, NamedTuple
 
 from mathmark.maths.floats import UNDEFINED, Function, Point, compiled, real
@@ -15,6 +14,7 @@ from mathmark.maths.numeric import numeric_value
 from mathmark.maths.tree import Call, Node, NoValueError, Symbol, variables, walk
 from mathmark.maths.work import spend
 from mathmark.maths.zeros import zeros
+from mathmark.reasoning.steps.lazy import lazy
 from mathmark.reasoning.steps.rules.values import numbers, shown
 
 MAX_LETTERS = 6
@@ -51,12 +51,14 @@ class Equation:
         self.left, self.right = compiled(left, _by_calculus), compiled(right, _by_calculus)
         self.letters = variables(left) | variables(right) if letters is None else letters
 
-    @cached_property
+    @lazy
     def size(self) -> int:
-        return sum(1 for tree in self.trees for _ in walk(tree))
+        return len([*walk(self.trees[0]), *walk(self.trees[1])])
 
-    @cached_property
+    @lazy
     def has_decimals(self) -> bool:
+        if self.text and "." not in self.text:
+            return False
         return any(number.places for tree in self.trees for number in numbers(tree))
 
     def gap(self, point: Point) -> Any:
@@ -91,7 +93,11 @@ class Counterexample(NamedTuple):
         return f"At {self.values}{where} the left side is {left} and the right side is {right}."
 
 
-def follows(line: Equation, premises: Sequence[Equation] = ()) -> Counterexample | bool:
+def is_implied(line: Equation, premises: Sequence[Equation] = ()) -> bool:
+    return follows(line, premises, wants_witness=False) is True
+
+
+def follows(line: Equation, premises: Sequence[Equation] = (), *, wants_witness: bool = True) -> Counterexample | bool:
     """True if the line holds at any solution of at most two premises, since a step may choose among them.
 
     A counterexample if it fails at them all, of which one is real. False if neither could be shown.
@@ -106,7 +112,8 @@ def follows(line: Equation, premises: Sequence[Equation] = ()) -> Counterexample
         return True
     failures = []
     # A whole number can satisfy a false line by chance, so the first row only supplies the witness.
-    for row in (*_SAMPLES[1:], _SAMPLES[0]) if len(letters) > len(premises) else _SAMPLES[1:2]:
+    rows = (*_SAMPLES[1:], _SAMPLES[0]) if wants_witness else _SAMPLES[1:]
+    for row in rows if len(letters) > len(premises) else _SAMPLES[1:2]:
         for point in solutions(premises, dict(zip(letters, row, strict=False))):
             with suppress(*UNDEFINED):
                 if not line.holds(point, loosely=loosely):
@@ -118,11 +125,12 @@ def follows(line: Equation, premises: Sequence[Equation] = ()) -> Counterexample
 
 def _is_multiple(line: Equation, premise: Equation, letters: list[str]) -> bool:
     """Most lines are the last one rearranged, and that shows without solving anything."""
-    with suppress(*UNDEFINED):
-        points = [dict(zip(letters, row, strict=False)) for row in _SAMPLES[:3]]
-        first, *others = (line.gap(point) / premise.gap(point) for point in points)
-        return all(abs(other - first) <= 1e-9 * abs(first) for other in others)
-    return False
+    points = [dict(zip(letters, row, strict=False)) for row in _SAMPLES[:3]]
+    try:
+        first, second, third = [line.gap(point) / premise.gap(point) for point in points]
+    except UNDEFINED:
+        return False
+    return all(abs(other - first) <= 1e-9 * abs(first) for other in (second, third))
 
 
 def _gives_a_solution(line: Equation, premises: Sequence[Equation], letters: list[str], loosely: bool) -> bool:

@@ -9,7 +9,7 @@ from mathmark.reasoning.steps.rules.values import shown
 
 
 def check(claim: Claim) -> Ruling:
-    if "matrix}" not in claim.left.source or claim.sign != "=":
+    if "matrix}" not in claim.left.source:
         return None
     left, right = claim.left.tree, claim.right.tree
     if not (left and right and holds_matrix(left)) or claim.left.letters != claim.right.letters:

@@ -25,8 +25,8 @@ _MODULUS = re.compile(rf"{_MARKUP}\\?[pb]?mod{_MARKUP}(\d{{1,18}})[\s)}}]*$")
 
 
 def check_division(claim: Claim) -> Ruling:
-    stated = claim.left.is_numeric and _QUOTIENT.match(claim.solution.canvas, claim.right.start)
-    if not (stated and claim.left.tree and claim.sign == "="):
+    stated = claim.left.is_numeric and _QUOTIENT.match(claim.solution.canvas, claim.end - len(claim.right.text))
+    if not (stated and claim.left.tree):
         return None
     match [value_of(part) for part in arguments(claim.left.tree, "div")]:
         case [Fraction() as dividend, Fraction() as divisor]:
@@ -39,10 +39,10 @@ def check_division(claim: Claim) -> Ruling:
 
 
 def check_congruence(claim: Claim) -> Ruling:
-    if "mod" not in claim.left.text + claim.formula.sides[-1].text or claim.sign not in ("=", "=="):
+    if "mod" not in claim.left.text + claim.formula.sides[-1].text:
         return None
     named = {int(found[1]) for side in claim.formula.sides if (found := _MODULUS.search(side.text[-60:]))}
-    left, right = (Side(_MODULUS.sub("", side.text[:501]), 0, side.is_delimited) for side in (claim.left, claim.right))
+    left, right = (Side(_MODULUS.sub("", side.text[:501]), side.is_delimited) for side in (claim.left, claim.right))
     if len(named) != 1 or not (left.is_numeric and right.is_numeric and left.tree and right.tree):
         return None
     size, true, stated = named.pop(), value_of(left.tree), value_of(right.tree)
