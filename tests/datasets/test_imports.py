@@ -4,6 +4,7 @@ from pathlib import Path
 import openpyxl
 import pytest
 
+import mathmark
 from mathmark.datasets.imports import read_replies
 from mathmark.datasets.records import RejectedRow
 from mathmark.datasets.specs import FileSpec
@@ -283,3 +284,10 @@ def test_many_replies_set_aside_stop_an_import_unless_every_problem_has_one(tmp_
     assert len(reasons(imported(range(3 * SIZE)))) == 2 * SIZE
     with pytest.raises(InputError, match="39 of 40 rows were set aside"):
         imported(range(SIZE - 1, SIZE + 39))
+
+
+def test_the_column_of_clusters_may_be_the_data_sets_alone(workspace):
+    bank = [{"question": question(n), "answer": n * n, "template": n % 2} for n in range(4)]
+    rows = [{"question": question(n), "response": "1"} for n in range(4)]
+    mathmark.import_replies(rows, model="m", dataset=bank, columns={"cluster": "template"})
+    assert workspace.rows("SELECT cluster FROM problems ORDER BY source_row") == [("0",), ("1",), ("0",), ("1",)]

@@ -277,22 +277,6 @@ def _marker(
     return "rules" if found["problem_type_source"] == "rule" and labels.asks_for_result(asked) else "judge"
 
 
-def loses_a_problem(table: FileTable, record: Record, reason: UnusableRow) -> bool:
-    """False for a stem, a total or another line that asks nothing."""
-    if record.row.fault:
-        return True
-    asks = not (is_blank(record.text("question")) and is_blank(record.text("reference")))
-    return asks and not isinstance(reason, StemRow) and not table.flaw(record)
-
-
-def marks_of_unusable(record: Record) -> float | None:
-    try:
-        marks = None if record.row.fault else _read_marks(record.text("marks"))
-    except InputError:
-        return None
-    return marks and max(marks, 0)
-
-
 def too_many_lost(file_name: str, lost: int, kept: int, first: RejectedRow) -> str | None:
     if lost <= max(1, _MAX_LOST_SHARE * (lost + kept)):
         return None

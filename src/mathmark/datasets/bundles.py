@@ -95,7 +95,6 @@ def _keep(path: Path, store: Path) -> str:
     suffix = path.suffix.lower()
     kept = store / f"{file_digest(path)}{'.jpg' if suffix == '.jpeg' else suffix}"
     if not kept.exists() or file_digest(kept) != kept.stem:
-        store.mkdir(parents=True, exist_ok=True)
         with published(kept) as temporary:
             shutil.copyfile(path, temporary)
     return kept.name

@@ -20,7 +20,6 @@ from mathmark.files.notices import Notices
 MAX_BYTES = 5_000_000
 MAX_SIDE = 8_000
 MAX_A_PROBLEM = 20
-# Before a PDF or a bitmap is turned into a PNG.
 MEDIA_TYPES = {".png": "image/png", ".jpg": "image/jpeg", ".webp": "image/webp"}
 
 _SIGNATURES = {".png": rb"\x89PNG\r\n\x1a\n", ".jpg": rb"\xff\xd8\xff", ".webp": rb"(?s)RIFF....WEBP"}
@@ -133,7 +132,6 @@ class Pictures:
 def keep_picture(content: bytes, suffix: str, store: Path) -> Path:
     path = store / f"{hashlib.sha256(content).hexdigest()}{suffix}"
     if not path.exists() or path.read_bytes() != content:
-        store.mkdir(parents=True, exist_ok=True)
         with published(path) as temporary:
             temporary.write_bytes(content)
     return path

@@ -40,32 +40,30 @@ def fetch(spec: DatasetSpec, raw_dir: Path, selection: Selection, *, alone: bool
             f"{spec.source} has no {spec.split} split. These have a train split: {', '.join([*with_train, FRESH])}; "
             "hf:OWNER/NAME takes any."
         )
-    try:
-        raw_dir.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=raw_dir, prefix=".") as folder:
-            incoming = Path(folder) / "incoming"
-            if address:
-                return _fetch_from_hub(spec.source, address, Path(folder), raw_dir)
-            if name is None:
-                in_memory = spec.source.startswith(memory.PREFIX)
-                raw = _kept_table(spec.source, raw_dir) if in_memory else _copy(spec.source, incoming, raw_dir)
-                return raw if alone else with_what_it_needs(raw, Path(spec.source).expanduser().parent, spec)
-            if name == FRESH:
-                return _generate(spec.split, selection, incoming, raw_dir)
-            return _fetch_named(name, spec.split, Path(folder), raw_dir)
-    except OSError as error:
-        raise MathmarkError(f"Cannot keep {spec.source} in {raw_dir}: {error.strerror}.") from None
+    with _scratch_in(raw_dir, spec.source) as scratch:
+        if name == FRESH:
+            return _generate(spec.split, selection, scratch)
+        if name or address:
+            return _download(name or spec.source, address, spec.split, scratch)
+        in_memory = spec.source.startswith(memory.PREFIX)
+        raw = _kept_table(spec.source, raw_dir) if in_memory else _copy(spec.source, scratch)
+        return raw if alone else with_what_it_needs(raw, Path(spec.source).expanduser().parent, spec)
 
 
 def keep_table(table: Any, raw_dir: Path) -> str:
     """The source by which `fetch` finds a table that is in memory."""
+    with _scratch_in(raw_dir, "the table") as scratch:
+        return memory.PREFIX + _keep(memory.write_table(table, scratch), "").sha256[:_TABLE_NAME_LENGTH]
+
+
+@contextmanager
+def _scratch_in(raw_dir: Path, what: str) -> Iterator[Path]:
     try:
         raw_dir.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=raw_dir, prefix=".") as folder:
-            file = memory.write_table(table, Path(folder))
-            return memory.PREFIX + _keep(file, file.suffix, "", raw_dir).sha256[:_TABLE_NAME_LENGTH]
+            yield Path(folder)
     except OSError as error:
-        raise MathmarkError(f"Cannot keep the table in {raw_dir}: {error.strerror}.") from None
+        raise MathmarkError(f"Cannot keep {what} in {raw_dir}: {error.strerror}.") from None
 
 
 def _kept_table(source: str, raw_dir: Path) -> RawFile:
@@ -119,7 +117,7 @@ def _built_in(spec: DatasetSpec) -> str | None:
     return FRESH if spec.is_fresh else set_called(spec.source)
 
 
-def _copy(source: str, incoming: Path, raw_dir: Path) -> RawFile:
+def _copy(source: str, scratch: Path) -> RawFile:
     path = Path(source).expanduser()
     if "://" in source or not (path.suffix or path.exists()):
         raise InputError(
@@ -127,75 +125,60 @@ def _copy(source: str, incoming: Path, raw_dir: Path) -> RawFile:
             f"or one of: {', '.join([*NAMED_SETS, FRESH])}."
         )
     require_file(SourceFile(path, source))
-    shutil.copyfile(path, incoming)
-    return _keep(incoming, path.suffix, source, raw_dir)
+    return _keep(shutil.copyfile(path, scratch / f"copy{path.suffix}"), source)
 
 
-def _generate(split: str, selection: Selection, incoming: Path, raw_dir: Path) -> RawFile:
+def _generate(split: str, selection: Selection, scratch: Path) -> RawFile:
     from mathmark.datasets import fresh
 
     seed = selection.seed if split == "test" else int(digest([split, selection.seed], 12), 16)
     subjects = [subject_name(subject) for subject in selection.subjects]
     rows = fresh.generate(selection.limit or DEFAULT_FRESH_COUNT, seed, subjects, selection.levels)
-    incoming.write_bytes("".join(json.dumps(row) + "\n" for row in rows).encode())
-    origin = f"{FRESH} (version {fresh.FRESH_VERSION}, seed {selection.seed}, {split})"
-    return _keep(incoming, ".jsonl", origin, raw_dir)
+    (file := scratch / "fresh.jsonl").write_bytes("".join(json.dumps(row) + "\n" for row in rows).encode())
+    return _keep(file, f"{FRESH} (version {fresh.FRESH_VERSION}, seed {selection.seed}, {split})")
 
 
-def _fetch_named(name: str, split: str, scratch: Path, raw_dir: Path) -> RawFile:
-    named = NAMED_SETS[name]
-    file = named.train_file if split == "train" else named.test_file
-    files = (file,) if file else ()
-    address = hub.Address(named.repository, named.config, named.split, named.revision, files, named.on_github)
-    record = raw_dir / f"{name}-{split}-{named.revision or 'first'}.sha256"
-    return _fetch_once(name, address, record, scratch, named.test_sha256 if split == "test" else None)
+def _download(name: str, address: hub.Address | None, split: str, scratch: Path) -> RawFile:
+    """A named set, unless there is an `address`. What was fetched before at its commit needs no network."""
+    try:
+        if address is None:
+            named = NAMED_SETS[name]
+            files = tuple(filter(None, [named.train_file if split == "train" else named.test_file]))
+            address = hub.Address(named.repository, named.config, named.split, named.revision, files, named.on_github)
+            sha256 = named.test_sha256 if split == "test" else None
+            return _download_once(address, f"{name}-{split}-{named.revision or 'first'}", scratch, sha256)
+        # A branch is looked up each time, since it moves.
+        if not hub.COMMIT.fullmatch(address.revision or ""):
+            address = replace(hub.pinned(address, scratch), split=address.split)
+        key = digest([address.repository, address.revision, address.config, address.split], 32)
+        return _download_once(address, f"hub-{key}", scratch)
+    except hub.HubError as error:
+        # A data set that the user named, and that the hub does not know, is a mistake in the input.
+        kind = InputError if error.status in (401, 403, 404) and name not in NAMED_SETS else MathmarkError
+        suffix = Path(address.files[0]).suffix if address and address.files else ".parquet"
+        mirror = "" if address and address.on_github else "set HF_ENDPOINT to a mirror, "
+        raise kind(
+            f"Could not download {name} from {error}. Try again, {mirror}or get that file another way and point at "
+            f"your copy: --dataset path/to/{name if name in NAMED_SETS else 'copy'}{suffix}"
+        ) from None
 
 
-def _fetch_from_hub(source: str, address: hub.Address, scratch: Path, raw_dir: Path) -> RawFile:
-    """A branch is looked up each time, since it moves. A commit that was fetched before needs no network."""
-    if not hub.COMMIT.fullmatch(address.revision or ""):
-        with _explained(source, address):
-            found = hub.pinned(address, scratch)
-        address = replace(found, split=address.split)
-    key = digest([address.repository, address.revision, address.config, address.split], 32)
-    return _fetch_once(source, address, raw_dir / f"hub-{key}.sha256", scratch)
-
-
-def _fetch_once(name: str, address: hub.Address, record: Path, scratch: Path, sha256: str | None = None) -> RawFile:
-    """`record` holds the first download's checksum, and below it the commit and the files."""
+def _download_once(address: hub.Address, key: str, scratch: Path, sha256: str | None = None) -> RawFile:
+    """A record under `key` holds the first download's checksum, and below it the commit and the files."""
+    record = scratch.parent / f"{key}.sha256"
     first_sha256, *first = record.read_text().splitlines() if record.exists() else [""]
-    if first:
-        address = replace(address, revision=first[0], files=tuple(first[1:]))
+    address = replace(address, revision=first[0], files=tuple(first[1:])) if first else hub.pinned(address, scratch)
     expected = sha256 or first_sha256
-    with _explained(name, address):
-        address = hub.pinned(address, scratch)
-        for kept in record.parent.glob(f"{expected}.*") if expected else ():
-            if file_digest(kept) == expected:
-                return RawFile(kept, kept.stem, hub.origin(address))
-        whole = hub.download(address, scratch, expected)
-    raw = _keep(whole, whole.suffix, hub.origin(address), record.parent)
+    for kept in record.parent.glob(f"{expected}.*") if expected else ():
+        if file_digest(kept) == expected:
+            return RawFile(kept, kept.stem, hub.origin(address))
+    raw = _keep(hub.download(address, scratch, expected), hub.origin(address))
     with published(record) as temporary:
         temporary.write_text("\n".join([raw.sha256, str(address.revision), *address.files, ""]))
     return raw
 
 
-@contextmanager
-def _explained(name: str, address: hub.Address) -> Iterator[None]:
-    try:
-        yield
-    except hub.HubError as error:
-        # A data set that the user named, and that the hub does not know, is a mistake in the input.
-        kind = InputError if error.status in (401, 403, 404) and name not in NAMED_SETS else MathmarkError
-        copy = (
-            f"{name if name in NAMED_SETS else 'copy'}{Path(address.files[0]).suffix if address.files else '.parquet'}"
-        )
-        mirror = "" if address.on_github else "set HF_ENDPOINT to a mirror, "
-        raise kind(
-            f"Could not download {name} from {error}. Try again, {mirror}"
-            f"or get that file another way and point at your copy: --dataset path/to/{copy}"
-        ) from None
-
-
-def _keep(incoming: Path, suffix: str, origin: str, raw_dir: Path) -> RawFile:
-    sha256 = file_digest(incoming)
-    return RawFile(incoming.replace(raw_dir / f"{sha256}{suffix.lower()}"), sha256, origin)
+def _keep(file: Path, origin: str) -> RawFile:
+    """Move it up from its scratch folder."""
+    sha256 = file_digest(file)
+    return RawFile(file.replace(file.parent.parent / f"{sha256}{file.suffix.lower()}"), sha256, origin)

@@ -33,26 +33,24 @@ def is_blank(text: str) -> bool:
 
 def read_number(cell: Any) -> float | None:
     """A mark or a score. These have no thousands, so a comma is a decimal mark."""
-    text = cell if type(cell) is str else read_text(cell)
+    text = read_text(cell)
     try:
         number = float(unicodedata.normalize("NFKC", text).replace(",", ".").replace("−", "-"))
     except ValueError:
         number = math.nan
-    if math.isfinite(number):
-        return number
-    return _blank_or_refuse(text, "a number")
+    return number if math.isfinite(number) else _blank_or_refuse(text, "a number")
 
 
 def read_count(cell: Any) -> int | None:
     """A whole number from 0, also when written as 12.0 or 1,200."""
-    text = (cell if type(cell) is str else read_text(cell)).strip()
+    text = read_text(cell).strip()
     if found := _COUNT.fullmatch(text):
         return int(found[1] or re.sub(r"\D", "", text))
     return _blank_or_refuse(text, "a whole number")
 
 
 def read_verdict(cell: Any) -> bool | None:
-    text = cell if type(cell) is str else read_text(cell)
+    text = read_text(cell)
     verdict = VERDICTS.get(text.strip().casefold())
     return _blank_or_refuse(text, "a yes or a no") if verdict is None else verdict
 

@@ -14,16 +14,18 @@ from mathmark.files.reading import read_rows
 from mathmark.files.resolver import Aliases, Column, Resolver, Rule, by_name
 from mathmark.files.rows import Cell, Row, listed, name_key
 
+TOTAL = "is a total or a dividing line"
+
 _TOP_ROWS = 1000
 _NOT_DATA = re.compile(r"# .*|[-=_*–—` ]{3,}|(?i:(?:grand )?totals?|sum|average|mean|accuracy|overall):?")
 _AMOUNT = r"(?:(?:/|out of) ?)?\d+(?:[.,]\d+)?(?: ?/ ?\d+)? ?(?:%|marks?|points?|pts?)?"
-_TOTAL = (
+_TOTAL_WORDS = (
     r"(?:(?:grand|sub|overall|paper|exam|section|question|marks?)[- ]?)?totals?"
     r"(?: (?:of |number of )?(?:marks?|points?|score))?(?: available| possible)?"
     r"(?: for (?:the |this )?(?:paper|exam|section|part|question|q) ?\w{0,2})?"
     r"|max(?:imum|\.)? (?:marks?|points)|sum|end of (?:the )?(?:paper|exam|examination|test|questions)"
 )
-_FOOTER_CELL = re.compile(rf"[(\[]?(?:(?P<word>{_TOTAL})[ :=.(-]*(?:is )?)?(?:{_AMOUNT}|marks|points)?[)\]]?", re.I)
+_FOOTER_CELL = re.compile(rf"[(\[]?(?:({_TOTAL_WORDS})[ :=.(-]*(?:is )?)?(?:{_AMOUNT}|marks|points)?[)\]]?", re.I)
 _MAX_FOOTER_CHARACTERS = 80
 
 
@@ -39,9 +41,7 @@ class Record:
     fields: dict[str, Cell]
 
     def text(self, field: str) -> str:
-        cell = self.fields.get(field)
-        if cell is None:
-            return ""
+        cell = self.fields.get(field, "")
         return (cell if type(cell) is str else read_text(cell)).strip()
 
     def cell(self, header: str) -> Cell:
@@ -59,7 +59,7 @@ def _is_footer(record: Record) -> bool:
             return False
         if not (found := _FOOTER_CELL.fullmatch(cell.strip())):
             return False
-        has_word = has_word or bool(found["word"])
+        has_word = has_word or bool(found[1])
     return has_word
 
 
@@ -149,8 +149,8 @@ class FileTable(Resolver):
             if first.startswith("#"):
                 return "is a comment" if rest and not any(rest) else None
             if not any(character.isalpha() for cell in rest for character in cell):
-                return "is a total or a dividing line"
-        return "is a total or a dividing line" if _is_footer(record) else None
+                return TOTAL
+        return TOTAL if _is_footer(record) else None
 
     def _records(self, rows: Iterator[Row]) -> Iterator[Record]:
         pairs = lru_cache(maxsize=256)(self._pairs)

@@ -38,8 +38,7 @@ def unpacked(cell: Any, openings: tuple[str, ...] = _OPENINGS) -> Any:
 def cell_at(cells: Mapping[str, Any], path: str) -> Cell | None:
     """None where the row has no such value. A number picks an item of a list, and keys may hold dots."""
     if path in cells:
-        cell = cells[path]
-        return cell if type(cell) is str and cell.isascii() else as_cell(cell)
+        return as_cell(cells[path])
     dot = path.find(".")
     while dot > 0:
         inner = unpacked(cells.get(path[:dot]))

@@ -79,17 +79,15 @@ def parse_json(text: str, source: SourceFile, first_line: int = 1) -> Any:
 def as_row(record: Any, number: int, source: SourceFile) -> Row:
     if not isinstance(record, dict):
         raise source.error(number, 'a row must be an object, such as {"question": "...", "answer": "..."}.')
-    for name, value in record.items():
-        if type(value) is not str or not value.isascii():
-            record[name] = as_cell(value)
-    source.refuse_large(number, record.values())
-    return Row(number, record)
+    row = Row(number, {name: as_cell(value) for name, value in record.items()})
+    source.refuse_large(number, row.cells.values())
+    return row
 
 
 def as_cell(value: Any) -> Cell:
     if isinstance(value, str):
         # JSON can spell half of a surrogate pair, which nothing downstream can store.
-        return value.encode(errors="replace").decode()
+        return value if value.isascii() else value.encode(errors="replace").decode()
     if isinstance(value, (list, dict)):
         return value
     if value is None or value != value:

@@ -3,16 +3,18 @@
 from collections import defaultdict
 from collections.abc import Generator, Iterable, Iterator, Mapping
 from dataclasses import asdict
+from functools import partial
 from typing import Any
 
 from mathmark.datasets.imports import read_replies
-from mathmark.datasets.records import ImportedReply, RejectedRow
+from mathmark.datasets.records import ImportedReply, ProblemSet, RejectedRow
 from mathmark.datasets.sources import dataset_name
 from mathmark.datasets.specs import DatasetSpec
 from mathmark.errors import InputError
 from mathmark.experiment.plan import REPLIES_KEY, ReplyKey, Sources
 from mathmark.experiment.settings import Import
-from mathmark.files.notices import recorded_warnings
+from mathmark.files.notices import recorded_warnings, unheard
+from mathmark.files.resolver import NoSuchColumn
 from mathmark.stages.context import Output, RunContext
 from mathmark.stages.lifecycle import note_imported_steps
 from mathmark.stages.prepare import keep_corrected_references, paper_rows, problem_row
@@ -38,8 +40,7 @@ def _publish_replies(run: RunContext, sources: Sources) -> Iterator[TableFile]:
     settings = run.settings
     assert isinstance(settings, Import)
     dataset = dataset_name(settings.dataset or DatasetSpec(source=settings.file.source))
-    known = sources.problems(settings.dataset) if settings.dataset else None
-    replies = read_replies(settings.file, known, join=settings.join, copy=sources.raw(REPLIES_KEY).path, for_run=True)
+    known, replies = _read(settings, sources)
     files = []
     seen: set[str] = set()
     named: set[str | None] = set()
@@ -68,6 +69,24 @@ def _publish_replies(run: RunContext, sources: Sources) -> Iterator[TableFile]:
         run.store.publish(table, "import", rows)
     if output.of("verdicts"):
         record_grading(run, _OWN_VERDICTS)
+
+
+def _read(settings: Import, sources: Sources) -> tuple[ProblemSet | None, Iterator[ImportedReply | RejectedRow]]:
+    file, dataset = settings.file, settings.dataset
+    known = sources.problems(dataset) if dataset else None
+    read = partial(read_replies, join=settings.join, copy=sources.raw(REPLIES_KEY).path, for_run=True)
+    try:
+        return known, read(file, known)
+    except NoSuchColumn:
+        # --column is for the file of replies, but the column of clusters may well be the data set's alone.
+        others = dict(file.columns)
+        if not (dataset and (header := others.pop("cluster", None))):
+            raise
+        with unheard():
+            known = sources.problems(dataset.model_copy(update={"columns": dataset.columns | {"cluster": header}}))
+        if not any(problem.cluster for problem in known.problems):
+            raise
+        return known, read(file.model_copy(update={"columns": others}), known)
 
 
 def _check_model_names(named: set[str | None], settings: Import) -> None:

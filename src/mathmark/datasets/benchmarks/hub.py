@@ -2,13 +2,12 @@
 
 import gzip
 import json
-import logging
 import os
 import re
 import time
 import zlib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -16,11 +15,10 @@ from urllib.parse import quote
 from mathmark.datasets.benchmarks.hub_files import choose_files, data_files, data_suffix
 from mathmark.datasets.specs import HUB_PREFIX, DatasetSpec
 from mathmark.errors import InputError, MathmarkError
+from mathmark.files.notices import logger
 from mathmark.files.reading import read_rows
 from mathmark.files.rows import MAX_FILE_BYTES
 from mathmark.hashing import file_digest
-
-logger = logging.getLogger(__name__)
 
 COMMIT = re.compile(r"[0-9a-f]{40}")
 _ADDRESS = re.compile(r"(?://datasets/)?(\w[\w.-]*/\w[\w.-]*)(?::([^:@]*))?(?::([^:@]+))?(?:@(\S+))?")
@@ -66,7 +64,7 @@ def pinned(address: Address, scratch: Path) -> Address:
         return address
     commit, files, card = _listing(address.repository, address.revision or "main", scratch)
     if address.files:
-        return Address(address.repository, address.config, address.split, commit, address.files)
+        return replace(address, revision=commit)
     if not data_files(files) and not address.revision:
         try:
             commit, files, card = *_listing(address.repository, _CONVERTED, scratch)[:2], None
@@ -81,7 +79,7 @@ def pinned(address: Address, scratch: Path) -> Address:
     split, chosen = choose_files(address.repository, files, card, address.config, address.split)
     if split != address.split:
         logger.info("%s has only the split %r, which is used.", address.repository, split)
-    return Address(address.repository, address.config, split, commit, tuple(chosen))
+    return replace(address, split=split, revision=commit, files=tuple(chosen))
 
 
 def origin(address: Address) -> str:
@@ -92,14 +90,12 @@ def origin(address: Address) -> str:
 
 
 def download(address: Address, scratch: Path, expected_sha256: str | None) -> Path:
-    pieces = []
+    repository, pieces = address.repository, []
+    site = f"{_GITHUB}/{repository}" if address.on_github else f"{_endpoint()}/datasets/{repository}/resolve"
     for number, file in enumerate(address.files):
         pieces.append(piece := scratch / f"{number}{data_suffix(file)}")
-        if address.on_github:
-            _get(url := f"{_GITHUB}/{address.repository}/{address.revision}/{quote(file)}", piece, token=None)
-        else:
-            url = f"{_endpoint()}/datasets/{address.repository}/resolve/{address.revision}/{quote(file)}"
-            _get(url, piece, _hub_token())
+        url = f"{site}/{address.revision}/{quote(file)}"
+        _get(url, piece, with_token=not address.on_github)
         # A proxy's sign-in page must not be recorded as the data set.
         if (file.endswith(".gz") and not _unpack(piece)) or not _is_table(piece):
             raise HubError(url, "what arrived is not a table of problems")
@@ -116,7 +112,7 @@ def _endpoint() -> str:
 def _listing(repository: str, revision: str, scratch: Path) -> tuple[str, list[str], Any]:
     """A revision's commit, files and card."""
     url = f"{_endpoint()}/api/datasets/{repository}/revision/{quote(revision, safe='')}"
-    _get(url, listing := scratch / "listing", _hub_token())
+    _get(url, listing := scratch / "listing")
     try:
         info = json.loads(listing.read_bytes())
         if COMMIT.fullmatch(info["sha"]):
@@ -126,16 +122,12 @@ def _listing(repository: str, revision: str, scratch: Path) -> tuple[str, list[s
     raise HubError(url, "what arrived is not the listing of a data set")
 
 
-def _hub_token() -> str | None:
-    from huggingface_hub import get_token
-
-    return get_token()
-
-
-def _get(url: str, target: Path, token: str | None, waits: int = 0) -> None:
+def _get(url: str, target: Path, with_token: bool = True, waits: int = 0) -> None:
     """httpx leaves the token out when a redirect leads to another origin."""
     import httpx2
+    from huggingface_hub import get_token
 
+    token = get_token() if with_token else None
     headers = {"Authorization": f"Bearer {token}"} if token else {}
     try:
         with httpx2.stream("GET", url, headers=headers, follow_redirects=True, timeout=_TIMEOUT_S) as response:
@@ -152,11 +144,11 @@ def _get(url: str, target: Path, token: str | None, waits: int = 0) -> None:
     status = response.status_code
     if status == 401 and token:
         # An expired token must not keep a public data set out of reach.
-        return _get(url, target, None, waits)
+        return _get(url, target, False, waits)
     if status == 429 and waits < _WAITS and (seconds := _advised_wait(response.headers, 2**waits)) <= _LONGEST_WAIT_S:
         logger.info("%s is limiting requests, so the download waits %d s.", response.url.host, seconds)
         time.sleep(seconds)
-        return _get(url, target, token, waits + 1)
+        return _get(url, target, with_token, waits + 1)
     hint = " (check the name; a private or gated set needs HF_TOKEN)" if status in (401, 403) else ""
     raise HubError(url, f"the server answered {status} {response.reason_phrase}{hint}", status)
 

@@ -9,7 +9,6 @@ _MGSM_LANGUAGES = ("bn", "de", "en", "es", "fr", "ja", "ru", "sw", "te", "th", "
 
 @dataclass(frozen=True, slots=True)
 class NamedSet:
-    description: str
     repository: str
     # Without one, the commit that a home first fetches holds there from then on.
     revision: str | None = None
@@ -29,7 +28,6 @@ class NamedSet:
 
 NAMED_SETS = {
     "gsm8k": NamedSet(
-        "1,319 school word problems",
         "openai/gsm8k",
         "740312add88f781978c0658806c59bc2815b9866",
         test_file="main/test-00000-of-00001.parquet",
@@ -37,7 +35,6 @@ NAMED_SETS = {
         tier="primary",
     ),
     "math500": NamedSet(
-        "500 competition problems from MATH",
         "HuggingFaceH4/MATH-500",
         "6e4ed1a2a79af7d8630a6b768ec859cb5af4d3be",
         test_file="test.jsonl",
@@ -45,14 +42,12 @@ NAMED_SETS = {
         examples_from="math",
     ),
     "math": NamedSet(
-        "MATH's 5,000 test problems",
         "DigitalLearningGmbH/MATH-lighteval",
         "0530c78699ea5e8eb5530600900e1f328b48acad",
         test_file="data/test-00000-of-00001.parquet",
         train_file="data/train-00000-of-00001.parquet",
     ),
     "aime24": NamedSet(
-        "the 30 problems of AIME 2024",
         "HuggingFaceH4/aime_2024",
         "2fe88a2f1091d5048c0f36abc874fb997b3dd99a",
         # The repository's only split is called train, but it is the exam.
@@ -60,42 +55,31 @@ NAMED_SETS = {
         tier="advanced",
     ),
     "aime25": NamedSet(
-        "the 30 problems of AIME 2025",
         "math-ai/aime25",
         "563bb8404243c5f09de6ec262f2db674fe5bce9b",
         test_file="test.jsonl",
         tier="advanced",
     ),
     "aime26": NamedSet(
-        "the 30 problems of AIME 2026",
         "MathArena/aime_2026",
         "d2de22f3c656b4f56cf8981212186377d1e23bc3",
         test_file="data/train-00000-of-00001.parquet",
         tier="advanced",
     ),
-    "hmmt25": NamedSet(
-        "the 30 problems of HMMT February 2025", "MathArena/hmmt_feb_2025", split="train", tier="advanced"
-    ),
+    "hmmt25": NamedSet("MathArena/hmmt_feb_2025", split="train", tier="advanced"),
     "hmmt26": NamedSet(
-        "HMMT February 2026",
         "MathArena/hmmt_feb_2026",
         "02fba4f74d8e68e73e66a02d540fd979c05c274c",
         test_file="data/train-00000-of-00001.parquet",
         tier="advanced",
     ),
-    "amc23": NamedSet("40 problems of AMC 12, 2023", "math-ai/amc23", tier="intermediate"),
-    "minerva": NamedSet("272 undergraduate science problems", "math-ai/minervamath", tier="advanced"),
-    "olympiadbench": NamedSet(
-        "674 olympiad problems in English, without pictures",
-        "Hothan/OlympiadBench",
-        config="OE_TO_maths_en_COMP",
-        split="train",
-        tier="advanced",
-    ),
-    "omni-math": NamedSet("4,428 olympiad problems", "KbsdJames/Omni-MATH", tier="advanced"),
-    # The hub's copies are of the first version, which its authors have withdrawn.
+    "amc23": NamedSet("math-ai/amc23", tier="intermediate"),
+    "minerva": NamedSet("math-ai/minervamath", tier="advanced"),
+    # In English, without pictures.
+    "olympiadbench": NamedSet("Hothan/OlympiadBench", config="OE_TO_maths_en_COMP", split="train", tier="advanced"),
+    "omni-math": NamedSet("KbsdJames/Omni-MATH", tier="advanced"),
+    # These two are version 2. The hub's copies are of the first, which its authors have withdrawn.
     "imo-answerbench": NamedSet(
-        "400 olympiad problems with short answers, version 2",
         "google-deepmind/superhuman",
         "96fa6c4cc3a9bb7450ee7b6773b659d3a030dace",
         test_file="imobench/answerbench_v2.csv",
@@ -104,7 +88,6 @@ NAMED_SETS = {
         tier="advanced",
     ),
     "imo-proofbench": NamedSet(
-        "60 olympiad proofs, which a judge marks 0, 1, 6 or 7; version 2",
         "google-deepmind/superhuman",
         "9b620a92886b3a7655b30ddcfe36e725e9596509",
         test_file="imobench/proofbench_v2.csv",
@@ -114,7 +97,6 @@ NAMED_SETS = {
     ),
     **{
         f"mgsm-{language}": NamedSet(
-            "250 of GSM8K's problems, in one language",
             "juletxara/mgsm",
             test_file=f"{language}/test-00000-of-00001.parquet",
             tier="primary",

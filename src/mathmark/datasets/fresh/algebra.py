@@ -82,8 +82,7 @@ def parabola_chord(dice: Dice) -> FreshProblem | None:
 def floor_root_sum(dice: Dice) -> FreshProblem:
     first, last = dice.between(10, 200), dice.between(400, 3000)
     working = [
-        r"With $m = \lfloor \sqrt{n} \rfloor$, each $j$ from 1 to $m$ is counted once for every $k$ from "
-        r"$j^2$ to $n$.",
+        r"With $m = \lfloor \sqrt{n} \rfloor$, each $j$ from 1 to $m$ is counted once for every $k$ from $j^2$ to $n$.",
         r"So the sum from 1 to $n$ is $m(n + 1) - \frac{m(m + 1)(2m + 1)}{6}$.",
     ]
     sums = []

@@ -100,8 +100,7 @@ def bounded_shares(dice: Dice) -> FreshProblem:
         f"In how many ways can {coins} identical coins be put into {boxes} labelled boxes so that every box "
         f"holds at least {least} and at most {least + width - 1} of them?",
         [
-            f"Put {least} in each box, which leaves {chain(f'{coins} - {times(boxes, least)}', spare)} to "
-            f"place, "
+            f"Put {least} in each box, which leaves {chain(f'{coins} - {times(boxes, least)}', spare)} to place, "
             f"at most {width - 1} to a box.",
             f"Inclusion and exclusion over the boxes that get {width} or more gives {chain(formula, result)}.",
         ],

@@ -51,8 +51,7 @@ def generate(count: int, seed: int = 0, subjects: Sequence[str] = (), levels: Se
     rows = list(islice((row for turn in zip_longest(*streams) for row in turn if row), count))
     if len(rows) < count:
         raise InputError(
-            f"fresh found only {len(rows):,} different problems for these subjects and levels, not "
-            f"{count:,}. "
+            f"fresh found only {len(rows):,} different problems for these subjects and levels, not {count:,}. "
             "Ask for fewer, or add a subject or a level."
         )
     return rows

@@ -68,8 +68,7 @@ def angle_bisector(dice: Dice) -> FreshProblem | None:
     result = b * c - near * far
     product = chain("AD^2", r"AB \cdot AC - BD \cdot DC", f"{times(c, b)} - {times(near, far)}", result)
     return FreshProblem(
-        f"In triangle $ABC$, $AB = {c}$, $AC = {b}$ and $BC = {a}$. The bisector of angle $A$ meets $BC$ "
-        f"at $D$. "
+        f"In triangle $ABC$, $AB = {c}$, $AC = {b}$ and $BC = {a}$. The bisector of angle $A$ meets $BC$ at $D$. "
         "Find the exact value of $AD^2$.",
         [
             f"The bisector divides $BC$ in the ratio of $AB$ to $AC$, so $BD = {number(near)}$ and "

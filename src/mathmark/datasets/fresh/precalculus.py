@@ -84,8 +84,7 @@ def skew_lines(dice: Dice) -> FreshProblem | None:
     result = Fraction(along * along, size)
     return FreshProblem(
         f"One line passes through ${point(p)}$ with direction ${point(u)}$, and another through ${point(q)}$ "
-        f"with direction ${point(v)}$. Find the exact value of the square of the shortest distance "
-        f"between them.",
+        f"with direction ${point(v)}$. Find the exact value of the square of the shortest distance between them.",
         [
             f"The cross product of the directions is ${point(normal)}$, whose squared length is {norm}.",
             f"Its dot product with ${point(offset)}$, which joins the given points, is {projection}.",
@@ -109,8 +108,7 @@ def sine_meets_cosine(dice: Dice) -> FreshProblem | None:
         [
             rf"The equation holds when $({a} + {b})x$ or $({a} - {b})x$ is $\frac{{\pi}}{{2}}$ plus a "
             rf"multiple of $2\pi$.",
-            rf"In each interval of length $2\pi$ the first case has {plus} and the second {minus} of the "
-            rf"solutions, "
+            rf"In each interval of length $2\pi$ the first case has {plus} and the second {minus} of the solutions, "
             f"with {shared or 'none'} in common.",
             f"The count is {chain(f'{turns}({total([plus, minus, -shared])})', result)}.",
         ],

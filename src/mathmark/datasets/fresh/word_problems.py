@@ -61,8 +61,7 @@ def price_before_changes(dice: Dice) -> FreshProblem | None:
         return None
     return FreshProblem(
         f"A shop raises the price of a {thing} by {rise}%, and later cuts the new price by {cut}%. "
-        f"A customer then uses a voucher worth {coupon} dollars and pays the remaining {sale - coupon} "
-        f"dollars. "
+        f"A customer then uses a voucher worth {coupon} dollars and pays the remaining {sale - coupon} dollars. "
         "What was the original price, in dollars?",
         [
             f"Before the voucher the price was {chain(f'{sale - coupon} + {coupon}', sale)} dollars.",
@@ -82,10 +81,8 @@ def filling_a_tank(dice: Dice) -> FreshProblem | None:
     left = 1 - Fraction(alone, first)
     hours = alone + left / rate
     return FreshProblem(
-        f"One pipe fills a tank in {first} hours, a second fills it in {second} hours, and a drain "
-        f"empties the "
-        f"full tank in {drain} hours. The tank starts empty, and the first pipe runs alone for {alone} "
-        f"hours. "
+        f"One pipe fills a tank in {first} hours, a second fills it in {second} hours, and a drain empties the "
+        f"full tank in {drain} hours. The tank starts empty, and the first pipe runs alone for {alone} hours. "
         "Then the second pipe and the drain are opened as well. How many hours after the start is the tank "
         "full? Give an exact value.",
         [
@@ -110,8 +107,7 @@ def second_meeting(dice: Dice) -> FreshProblem | None:
     distance = fast * (time - fast_leaves)
     return FreshProblem(
         f"Towns A and B are {road} km apart. A cyclist leaves A for B at {slow} km/h, and at the same moment "
-        f"a second leaves B for A at {fast} km/h. On arriving, the first rests for {slow_rest} minutes "
-        f"and the "
+        f"a second leaves B for A at {fast} km/h. On arriving, the first rests for {slow_rest} minutes and the "
         f"second for {fast_rest} minutes, and each then rides home at the same speed as before. How many "
         "kilometres from A do they meet for the second time? Give an exact value.",
         [

@@ -32,6 +32,7 @@ from mathmark.files.columns import FileTable, Record
 from mathmark.files.notices import Notices, unheard
 from mathmark.files.reading import SPREADSHEET_SUFFIXES
 from mathmark.files.rows import MAX_CELL_CHARACTERS, listed
+from mathmark.files.structured import as_cell
 from mathmark.finish_reasons import Ending, ending_of
 from mathmark.grading.scorers.dates import looks_like_date
 
@@ -179,13 +180,9 @@ def _samples(record: Record) -> list[Record]:
         if len(values) != len(replies):
             raise UnusableRow(f"has {len(replies)} responses but {len(values)} values for {field}")
     return [
-        Record(record.row, shared | dict(zip(lists, map(_item, values), strict=True)))
+        Record(record.row, shared | dict(zip(lists, map(as_cell, values), strict=True)))
         for values in zip(*lists.values(), strict=True)
     ]
-
-
-def _item(value: Any) -> Any:
-    return value if isinstance(value, list | dict) else read_text(value)
 
 
 def _is_one_reply(items: list[Any]) -> bool:

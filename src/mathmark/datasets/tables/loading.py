@@ -5,29 +5,19 @@ from dataclasses import replace
 from functools import partial
 
 from mathmark.datasets.benchmarks.named import NAMED_SETS, set_called
-from mathmark.datasets.building import (
-    ProblemBuilder,
-    UnusableRow,
-    loses_a_problem,
-    marks_of_unusable,
-    object_flaw,
-    rejection,
-    too_many_lost,
-    total_unknown,
-)
+from mathmark.datasets.building import ProblemBuilder, UnusableRow, object_flaw, rejection
 from mathmark.datasets.bundles import Bundle
 from mathmark.datasets.columns.fields import complete_bank
 from mathmark.datasets.columns.leftovers import Leftovers
 from mathmark.datasets.columns.names import BANK_COLUMNS
 from mathmark.datasets.columns.rules import BANK_RULES
-from mathmark.datasets.labels.proofs import has_olympiad_scale
 from mathmark.datasets.pictures import Pictures
-from mathmark.datasets.records import ProblemSet, RawFile, RejectedRow
+from mathmark.datasets.records import ProblemSet, RawFile
 from mathmark.datasets.references import DATE_NOTICE
 from mathmark.datasets.specs import DatasetSpec
 from mathmark.datasets.tables.choice_rules import ChoiceRules
-from mathmark.datasets.tables.marks import MarksAround
 from mathmark.datasets.tables.parts import Parts
+from mathmark.datasets.tables.unasked import UnaskedRows
 from mathmark.files.columns import FileTable, Record, expected_headers
 from mathmark.files.notices import Notices
 from mathmark.files.reading import SPREADSHEET_SUFFIXES, read_rows
@@ -71,8 +61,7 @@ def load_table(bundle: Bundle, spec: DatasetSpec) -> ProblemSet:
         [], [], answers_in=(raw.origin, table.columns.get("reference", table.columns.get("solution", "")))
     )
     first_rows: dict[str, int] = {}
-    marks_around, choices = MarksAround(notices), ChoiceRules(table.name)
-    lost: list[tuple[RejectedRow, float | None]] = []
+    unasked, choices = UnaskedRows(table, found, notices), ChoiceRules(table.name)
     for record, following in _with_following(table):
         if "best" in table.columns and not table.flaw(record):
             choices.note(record, len(found.problems))
@@ -81,40 +70,23 @@ def load_table(bundle: Bundle, spec: DatasetSpec) -> ProblemSet:
                 raise UnusableRow(flaw)
             problem = parts.build(record, following)
         except UnusableRow as reason:
-            found.rejected.append(rejection(record, reason))
-            marks_around.note(record, reason, len(found.problems))
-            if loses_a_problem(table, record, reason):
-                lost.append((found.rejected[-1], marks_of_unusable(record)))
-                found.marks_set_aside.append(lost[-1][1] or 0)
-                notices.add(f"{reason}. The row is set aside.", record.row.number)
+            unasked.add(record, reason)
             continue
-        first_row = first_rows.get(problem.problem_id)
-        if first_row is not None:
+        if (first_row := first_rows.setdefault(problem.problem_id, problem.source_row)) != problem.source_row:
             found.rejected.append(rejection(record, f"duplicate of row {first_row}"))
             found.duplicates.append(problem)
             continue
-        first_rows[problem.problem_id] = problem.source_row
         found.problems.append(problem)
         if has_answers and not (problem.reference or problem.solution or problem.rubric):
             notices.add("there is no answer or solution, so only a judge can mark it.", problem.source_row)
         if from_spreadsheet and looks_like_date(problem.reference or ""):
             notices.add(DATE_NOTICE, problem.source_row, problem.reference)
-    marks_around.settle(found)
-    found.problems[:] = choices.applied(found.problems, lost[0][0].source_row if lost else None)
+    unasked.settle_marks()
+    found.problems[:] = choices.applied(found.problems, unasked.lost[0].source_row if unasked.lost else None)
     # A named set is asked as others have published it, with a warning.
     found.unfit.update({} if set_name else pictures.unfit)
     notices.warn()
-    return replace(found.require_some(table.name), refusal=_refusal(table.name, found, lost))
-
-
-def _refusal(name: str, found: ProblemSet, lost: list[tuple[RejectedRow, float | None]]) -> str | None:
-    if lost and (refusal := too_many_lost(name, len(lost), len(found.problems), lost[0][0])):
-        return refusal
-    unmarked = [problem.source_row for problem in found.problems if problem.marks is None]
-    unmarked += [row.source_row for row, marks in lost if marks is None]
-    # An olympiad's scheme implies its marks, which is no reason for other rows to have some.
-    is_paper = any(each.marks and not has_olympiad_scale(each.rubric) for each in found.problems)
-    return total_unknown(name, unmarked) if unmarked and (is_paper or any(found.marks_set_aside)) else None
+    return replace(found.require_some(table.name), refusal=unasked.refusal())
 
 
 def open_table(raw: RawFile, spec: DatasetSpec) -> FileTable:
