@@ -9,8 +9,8 @@ from prefect import flow, runtime
 from prefect.artifacts import create_markdown_artifact
 from prefect.events import emit_event
 
-from mathmark.analysis.averages import AverageComparison
 from mathmark.analysis.baselines import read_baseline
+from mathmark.analysis.compare import AverageComparison
 from mathmark.analysis.comparing import Asked, NothingToCompare, compare_asked
 from mathmark.analysis.gate import Floors, Gate, parse_floors
 from mathmark.errors import MathmarkError

@@ -3,14 +3,10 @@ CREATE VIEW runs_without_metrics AS
 SELECT run_id FROM runs
 ANTI JOIN (SELECT run_id FROM metrics ANTI JOIN reviews USING (run_id) WHERE metrics_are_current()) USING (run_id);
 
--- Each source is filtered by itself, since DuckDB then leaves the other runs' files unread.
+-- The figures of these replies, and of those that are missing, which have the columns of `results` and `missing_replies`.
 -- A new count is one line in `clusters` and one in the Metrics model, which gives the columns their order.
-CREATE VIEW leaderboard AS
-WITH live_runs AS MATERIALIZED (FROM runs SEMI JOIN runs_without_metrics USING (run_id)),
-live_responses AS (FROM responses SEMI JOIN live_runs USING (run_id)),
-live_verdicts AS (FROM current_verdicts SEMI JOIN live_runs USING (run_id)),
-live_problems AS (FROM current_problems SEMI JOIN live_runs USING (run_id)),
-clusters AS (
+CREATE MACRO leaderboard_from(replies_source, missing_source) AS TABLE
+WITH clusters AS (
     SELECT
         run_id, model, dataset, strategy, cluster_id,
         count(DISTINCT problem_id) AS problems,
@@ -40,10 +36,7 @@ clusters AS (
         sum(output_tokens) AS output_tokens,
         count(cost_usd) AS priced,
         sum(cost_usd) AS cost_usd
-    FROM (
-        FROM marked_replies('live_responses', 'live_verdicts', 'live_problems') WHERE attempt = 0
-        UNION ALL BY NAME FROM missing_in('live_runs', 'live_verdicts')
-    )
+    FROM (FROM query_table(replies_source) WHERE attempt = 0 UNION ALL BY NAME FROM query_table(missing_source))
     GROUP BY run_id, model, dataset, strategy, cluster_id
 ),
 entries AS (
@@ -65,8 +58,6 @@ entries AS (
     FROM clusters
     GROUP BY run_id, model, dataset, strategy
 )
-FROM metrics ANTI JOIN live_runs USING (run_id)
-UNION ALL BY NAME
 SELECT
     * EXCLUDE (lacking, is_open, replies),
     lacking > 0 AS partial,
@@ -74,3 +65,13 @@ SELECT
     could_end(0, points, replies, lacking) AS could_end_low,
     could_end(1, points, replies, lacking) AS could_end_high
 FROM entries;
+
+-- Each source is filtered by itself, since DuckDB then leaves the other runs' files unread.
+CREATE VIEW leaderboard AS
+WITH live_runs AS MATERIALIZED (FROM runs SEMI JOIN runs_without_metrics USING (run_id)),
+live_responses AS (FROM responses SEMI JOIN live_runs USING (run_id)),
+live_verdicts AS (FROM current_verdicts SEMI JOIN live_runs USING (run_id)),
+live_problems AS (FROM current_problems SEMI JOIN live_runs USING (run_id)),
+live_results AS (FROM marked_replies('live_responses', 'live_verdicts', 'live_problems')),
+live_missing AS (FROM missing_in('live_runs', 'live_verdicts'))
+FROM metrics ANTI JOIN live_runs USING (run_id) UNION ALL BY NAME FROM leaderboard_from('live_results', 'live_missing');

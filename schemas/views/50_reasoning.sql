@@ -174,18 +174,24 @@ figures AS (
 )
 FROM with_partial('figures');
 
-CREATE VIEW error_type_counts AS
-WITH judged AS (
-    SELECT *, count(*) OVER (PARTITION BY run_id, model, dataset, strategy) AS judged
-    FROM reasoning_scores
-    WHERE attempt = 0 AND judges > 0
-),
-figures AS (
+-- An entry has a row for each type of error that a judge found in its run.
+CREATE MACRO error_type_rates() AS TABLE
+WITH judged AS (FROM reasoning_scores WHERE attempt = 0 AND judges > 0),
+clusters AS (
     SELECT
-        run_id, model, dataset, strategy, error_type, count(*) AS replies, judged
-    FROM judged, unnest(error_types) AS named (error_type)
-    GROUP BY run_id, model, dataset, strategy, error_type, judged
+        run_id, model, dataset, strategy, cluster_id, error_type,
+        count(*) AS tries, count(*) FILTER (list_contains(error_types, error_type)) AS hits
+    FROM judged JOIN (SELECT DISTINCT run_id, unnest(error_types) AS error_type FROM judged) USING (run_id)
+    GROUP BY ALL
 )
+SELECT
+    run_id, model, dataset, strategy, error_type, sum(hits)::BIGINT AS replies, sum(tries)::BIGINT AS judged,
+    share(hits, tries) AS rate, share_low(hits, tries) AS ci_low, share_high(hits, tries) AS ci_high
+FROM clusters
+GROUP BY run_id, model, dataset, strategy, error_type;
+
+CREATE VIEW error_type_counts AS
+WITH figures AS (SELECT * EXCLUDE (rate, ci_low, ci_high) FROM error_type_rates() WHERE replies > 0)
 FROM with_partial('figures');
 
 CREATE VIEW judge_agreement AS

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
+from mathmark.cli.app import cli
 from mathmark.cli.review import review
 from mathmark.cli.table import table
 from mathmark.errors import InputError
@@ -114,6 +115,25 @@ def test_a_blind_sheet_corrects_a_lenient_judge(home, tmp_path):
     assert query("SELECT sum(audited) AS audited FROM audited_scores", home=home) == [{"audited": 20}]
     with pytest.raises(InputError, match="no reply of that model"):
         command("export", "--audit", 5, "--model", "nobody", "--out", tmp_path / "none.csv")
+
+
+def test_compare_gives_the_audit_and_a_floor_that_it_misses_is_not_passed(home):
+    run = add_run(home, proofs(20)).run_id
+    assert CliRunner().invoke(cli, ["compare", run, "--floor", "0.8"]).exit_code == 0
+    give(home, run, drawn(home, run, 4), marks=3.5, audit_seed=0)
+    held = CliRunner().invoke(cli, ["compare", run, "--floor", "0.7"])
+    assert held.exit_code == 3 and "which an audit puts at 50.0%, below the floor" in held.stderr
+    assert f"An audit of 4 replies puts model on sums in run {run} at 50.0%" in held.stderr
+
+
+def test_an_audit_of_final_answers_is_not_offered_for_the_mean_mark(home):
+    answers = [reply | {"problem": 10 + reply["problem"]} for reply in marked(*"1010", marks=2.0)]
+    run = add_run(home, [*proofs(4), *answers]).run_id
+    give(home, run, drawn(home, run, 3), audit_seed=0)
+    assert "An audit of 3 replies" in CliRunner().invoke(table).stderr
+    shown = CliRunner().invoke(table, ["--marks", "--json"])
+    assert "sums_audited" not in shown.stdout and "--audit" not in shown.stderr
+    assert "An audit does not cover them" in shown.stderr
 
 
 def test_only_the_sample_counts_and_what_is_open_in_it_widens_the_interval(home, tmp_path):

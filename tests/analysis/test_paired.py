@@ -8,10 +8,14 @@ from scipy import stats
 from statsmodels.stats.contingency_tables import mcnemar
 from statsmodels.stats.multitest import multipletests
 
-from mathmark.analysis.paired import Clusters, difference_interval, holm, mean_difference, sign_flip_test
+from mathmark.analysis.paired import Clusters, holm, macro_interval, mean_difference, sign_flip_test
 from mathmark.warehouse.intervals import t_quantile
 
 quick = settings(derandomize=True, max_examples=40, deadline=None)
+
+
+def difference_interval(clusters, samples):
+    return macro_interval([(clusters, samples)])
 
 
 def clusters_of(gains, problems=1):

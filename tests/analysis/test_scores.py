@@ -49,7 +49,7 @@ def test_mean_marks_go_where_accuracy_goes(home, tmp_path):
         saved = read_baseline(tmp_path / "base.json")
         [same] = compare_pairs(connection, [run], [(*saved, strong)], saved=saved)
         assert (same.difference, same.gained, same.lost) == (0, 0, 0)
-        [breach], _ = check_floors(connection, [run], [weak, strong], {None: 0.5})
+        [breach], _ = check_floors(connection, [run], list(cells.values()), {None: 0.5})
         assert "weak has 28.6%" in breach
         assert fetch(connection, "SELECT max(accuracy) AS best FROM suite_scores") == [{"best": pytest.approx(0.75)}]
 

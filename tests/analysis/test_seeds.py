@@ -10,7 +10,7 @@ from statsmodels.api import OLS
 from statsmodels.stats.proportion import proportion_confint
 
 import mathmark
-from mathmark.analysis.paired import Clusters, difference_interval
+from mathmark.analysis.paired import Clusters, macro_interval
 from mathmark.analysis.seeds import SeedNoise
 from mathmark.cli.app import cli
 from mathmark.errors import InputError
@@ -82,7 +82,7 @@ def test_methods_are_compared_over_their_seeds(home):
     ]
     assert all(row["ci_low"] < 0 and not row["significant"] and row["needed"] is None for row in lucky)
     assert all(row["ci_low"] > 0 and row["significant"] for row in steady)
-    assert "3 seeds against 3" in printed("compare", "lucky", "steady")
+    assert "3 → 3" in printed("compare", "lucky", "steady")
     assert mathmark.table(model_tag="paper")["average"].to_pylist() == [0.5, 0.625, 0.625]
     with pytest.raises(InputError, match="fits several trainings"):
         mathmark.compare(base, "paper")
@@ -148,7 +148,7 @@ def test_intervals_over_seeds_cover_the_truth(seeds, others, problems, spread):
         noises = [SeedNoise.of_mean([dict(enumerate(side.mean(axis=1)))]) for side in (ours, theirs)]
         low, high = noises[0].widen(ours.mean(), *own, (0, 1))
         gains = np.unique(ours.mean(axis=0) - theirs.mean(axis=0), return_counts=True)
-        paired = difference_interval([Clusters(g, 1, n) for g, n in zip(*gains, strict=True)], min(seeds, others))
+        paired = macro_interval([([Clusters(g, 1, n) for g, n in zip(*gains, strict=True)], min(seeds, others))])
         least, most = SeedNoise.of_difference(*noises).widen(ours.mean() - theirs.mean(), *paired, (-1, 1))
         covered += [low <= 0.5 <= high, least <= 0 <= most, paired[0] <= 0 <= paired[1]]
     print(seeds, others, problems, spread, covered / trials)

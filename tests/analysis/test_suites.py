@@ -69,6 +69,12 @@ def test_unlike_columns_and_shared_problems_are_named(home):
     assert "the rows differ in number of problems" in printed(run, "--format", "csv").stdout
 
 
+def test_the_doubts_about_several_runs_inputs_are_one_sentence(home):
+    runs = [add_run(home, marked("1"), tables={"input_warnings": [{"message": "Dates."}]}).run_id for _ in range(3)]
+    said = printed(*runs).stderr
+    assert said.count("Reading the input") == 1 and "of 3 runs gave 3 warnings; their reports" in said
+
+
 def test_checkpoints_are_rows_of_their_own_and_points_of_a_curve(home):
     runs = []
     for step, right in ((200, 8), (0, 2), (1000, 9)):

@@ -1,8 +1,19 @@
 import pytest
 
 from mathmark.home import Home
+from mathmark.report.html import write_report
+from mathmark.report.outline import opened
 from support.pages import ATTACK, hostile_run
 from support.warehouse import add_run, filled_run, marked
+
+
+@pytest.fixture(scope="session")
+def report_on():
+    def write(home, runs, out):
+        with opened(home, runs) as source:
+            return write_report(source, out)
+
+    return write
 
 
 @pytest.fixture(scope="session")

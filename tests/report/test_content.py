@@ -8,12 +8,11 @@ from click.testing import CliRunner
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mathmark.cli.report import report
+from mathmark.cli.report import export, report
 from mathmark.cli.summaries import print_summary
 from mathmark.errors import InputError
 from mathmark.report import embedded, outline
 from mathmark.report.export import report_items
-from mathmark.report.html import write_report
 from mathmark.report.marking import marked_pieces
 from mathmark.report.source import Source
 from mathmark.stages.summary import write_outputs
@@ -24,8 +23,8 @@ from support.warehouse import add_run, marked
 
 
 @pytest.fixture
-def written(home, tmp_path):
-    return lambda *runs: write_report(home, runs, tmp_path / "report.html").read_text(encoding="utf-8")
+def written(home, tmp_path, report_on):
+    return lambda *runs: report_on(home, runs, tmp_path / "report.html").read_text(encoding="utf-8")
 
 
 def sections(page):
@@ -86,6 +85,8 @@ def test_labels_that_rules_guessed_are_left_out_unless_asked_for(home, sources, 
     )
     assert len(usual) == (2 if is_shown else 0) and len(asked) == 2
     assert all("guessed it, and may be wrong" in item.caveat for item in (*usual, *asked))
+    listed = CliRunner().invoke(export, [run.run_id, "--list"], env={"MATHMARK_HOME": str(home.root)}).stdout
+    assert ("by-subject" in listed) == is_shown
 
 
 def test_the_end_of_a_run_asks_nothing_twice(home, monkeypatch, capsys):
@@ -98,7 +99,7 @@ def test_the_end_of_a_run_asks_nothing_twice(home, monkeypatch, capsys):
 
     run = add_run(home, [reply | {"marks": 2.0} for reply in marked("1", "0")])
     monkeypatch.setattr(queries, "_with_enough_memory", counting)
-    print_summary(home, run, write_outputs(home, run), as_json=False)
+    print_summary(write_outputs(home, run), as_json=False)
     assert "2/4" in capsys.readouterr().out
     times = {
         view: sum(n for sql, n in asked.items() if f"FROM {view} " in sql) for view in ("paper_marks", "scot_scores")

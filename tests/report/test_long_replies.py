@@ -11,11 +11,11 @@ from click.testing import CliRunner
 from mathmark.analysis.session import analysis_session
 from mathmark.cli.reading import errors
 from mathmark.home import Home
-from mathmark.report.html import write_report
 from mathmark.warehouse import queries
 from mathmark.warehouse.integrity import damaged_files
 from mathmark.warehouse.layout import run_files
 from mathmark.warehouse.review_sheet import export_sheet
+from mathmark.warehouse.runs import list_runs
 from support.warehouse import add_run
 
 REPLIES = 600
@@ -39,9 +39,9 @@ def little_memory(monkeypatch):
     monkeypatch.setattr(queries, "_MORE_MEMORY", ())
 
 
-def test_the_report_shows_the_end_of_every_reply(stored, little_memory, tmp_path):
+def test_the_report_shows_the_end_of_every_reply(stored, little_memory, tmp_path, report_on):
     home, run_id = stored
-    page = write_report(home, [run_id], tmp_path / "report.html").read_text(encoding="utf-8")
+    page = report_on(home, [run_id], tmp_path / "report.html").read_text(encoding="utf-8")
     assert sorted(map(int, re.findall(r'The answer is (\d+)\."', page))) == list(range(REPLIES))
 
 
@@ -88,7 +88,7 @@ def test_a_sort_spills_outside_the_home(stored, little_memory):
 
 def test_statistics_cannot_mistake_a_missing_text_for_an_empty_one(stored):
     with (
-        analysis_session(stored[0], [stored[1]]) as connection,
+        analysis_session(stored[0], list_runs(stored[0])) as connection,
         pytest.raises(Exception, match="left out of this copy"),
     ):
         connection.execute("SELECT count(response) FROM results").fetchall()

@@ -3,20 +3,19 @@
 import pytest
 from playwright.sync_api import expect
 
-from mathmark.report.html import write_report
 from mathmark.warehouse.queries import query
 from support.pages import chromium, watched_page
 from support.warehouse import add_run
 
 
 @pytest.fixture(scope="module")
-def open_report(home, tmp_path_factory):
+def open_report(home, tmp_path_factory, report_on):
     """No page may log an error or ask for anything but itself."""
     faults = []
     with chromium() as browser:
 
         def opened(run, place=""):
-            address = write_report(home, [run], tmp_path_factory.mktemp("page") / "report.html").as_uri()
+            address = report_on(home, [run], tmp_path_factory.mktemp("page") / "report.html").as_uri()
             page = watched_page(browser, address, faults, offline=True)
             page.goto(address + place)
             page.wait_for_selector("html[data-ready]")

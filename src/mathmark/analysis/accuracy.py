@@ -1,10 +1,11 @@
 """Accuracy split by the labels of the problems."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Collection, Sequence
 
 from duckdb import DuckDBPyConnection
 
-from mathmark.analysis.entries import Entry, Row, fetch_by_run
+from mathmark.analysis.entries import Entry, Row, fetch_by_run, runs_of
 from mathmark.analysis.formats import ACCURACY_KEYS
 from mathmark.errors import InputError
 from mathmark.files.rows import name_key
@@ -12,8 +13,12 @@ from mathmark.warehouse.queries import fetch
 from mathmark.warehouse.runs import Run
 
 LABELS = ("subject", "level", "problem_type", "tier", "length_level")
-_ENTRY = ("run_id", "model", "dataset", "strategy")
 _FIGURES = ("problems", "graded", "correct", *ACCURACY_KEYS)
+_STORED = "FROM metrics ANTI JOIN runs_without_metrics USING (run_id) WHERE run_id = $1"
+_LIVE = """
+    WITH own_results AS (FROM results WHERE run_id = $1), own_missing AS (FROM missing_replies WHERE run_id = $1)
+    FROM metrics WHERE false UNION ALL BY NAME FROM leaderboard_from('own_results', 'own_missing')
+"""
 
 
 def accuracy_by(connection: DuckDBPyConnection, run_ids: Sequence[str], labels: Sequence[str] = ()) -> list[Row]:
@@ -21,47 +26,38 @@ def accuracy_by(connection: DuckDBPyConnection, run_ids: Sequence[str], labels: 
 
     A label is one of `LABELS`, or the name of a column that was kept from the problems' file.
     """
-    labels = list(dict.fromkeys(labels))
-    values = [_value(connection, run_ids, label) for label in labels]
-    key = "{" + ", ".join(f"'k{n}': {value}" for n, value in enumerate(values)) + "}" if labels else "0"
+    values = {label_heading(label): _value(connection, run_ids, label) for label in labels}
+    rows = fetch_by_run(connection, accuracy_query([list(values.values())]), run_ids)
+    return [with_labels(row, list(values)) for row in rows]
+
+
+def accuracy_query(splits: Sequence[Sequence[str]]) -> str:
+    """The accuracy of run $1 by each of these lists of expressions. A row's `split` is the number of its list."""
+    keys = ", ".join(f"json_array({', '.join([str(number), *split])})" for number, split in enumerate(splits))
     # Kept values are text, but 9 should come before 10.
-    order = "".join(f", TRY_CAST(label['k{n}'] AS DOUBLE), label['k{n}']" for n in range(len(labels)))
-    rows = fetch_by_run(
-        connection,
-        f"FROM accuracy_by({key}) WHERE run_id = $1 ORDER BY dataset, model, strategy{order}",
-        run_ids,
-    )
-    return [
-        _with_labels(row, {label_heading(label): row["label"][f"k{n}"] for n, label in enumerate(labels)})
-        for row in rows
-    ]
+    order = "".join(f", TRY_CAST(label ->> {n} AS DOUBLE), label ->> {n}" for n in range(1 + max(map(len, splits))))
+    return f"""
+        WITH planned_scores AS (SELECT *, unnest([{keys}]) AS key FROM planned_scores WHERE run_id = $1)
+        SELECT *, (label ->> 0)::INT AS split FROM accuracy_by(key) ORDER BY dataset, model, strategy{order}
+    """
 
 
-def accuracy_by_each(
-    connection: DuckDBPyConnection, run_ids: Sequence[str], splits: Sequence[tuple[str, ...]]
-) -> dict[tuple[str, ...], list[Row]]:
-    """`accuracy_by` for several choices of `LABELS` in one query, since planning an interval takes most of its time."""
-    fields = (", ".join(f"{label}: {label if label in split else 'NULL'}" for label in LABELS) for split in splits)
-    keys = ", ".join(f"{{split: {number}, {labels}}}" for number, labels in enumerate(fields))
-    sql = f"""WITH planned_scores AS (SELECT *, unnest([{keys}]) AS key FROM planned_scores WHERE run_id = $1)
-        FROM accuracy_by(key) ORDER BY dataset, model, strategy, label"""
-    found: dict[tuple[str, ...], list[Row]] = {split: [] for split in splits}
-    for row in fetch_by_run(connection, sql, run_ids) if splits else []:
-        split = splits[row["label"]["split"]]
-        found[split].append(_with_labels(row, {label: row["label"][label] for label in split}))
-    return found
-
-
-def _with_labels(row: Row, labels: Row) -> Row:
-    return {name: row[name] for name in _ENTRY} | labels | {name: row[name] for name in _FIGURES}
+def with_labels(row: Row, names: Sequence[str]) -> Row:
+    """A row of `accuracy_query`, with the values of its expressions under these names."""
+    labels = dict(zip(names, json.loads(row["label"])[1:], strict=True))
+    return Entry.of(row)._asdict() | labels | {name: row[name] for name in _FIGURES}
 
 
 def leaderboard_of(connection: DuckDBPyConnection, run: Run) -> list[Row]:
-    """The run's rows of `leaderboard`. Where that would give its stored metrics, they are read without planning it."""
-    stored = fetch(
-        connection, "FROM metrics ANTI JOIN runs_without_metrics USING (run_id) WHERE run_id = $1", [run.run_id]
-    )
-    return sorted(stored or fetch(connection, "FROM leaderboard WHERE run_id = $1", [run.run_id]), key=ranking)
+    """The run's rows of `leaderboard`, without planning that view, which has to serve any number of runs."""
+    return sorted(fetch(connection, _STORED, [run.run_id]) or fetch(connection, _LIVE, [run.run_id]), key=ranking)
+
+
+def rows_of(connection: DuckDBPyConnection, runs: Sequence[Run], entries: Collection[Entry]) -> list[Row]:
+    """These entries' rows of `leaderboard`."""
+    return [
+        row for run in runs_of(entries, runs) for row in leaderboard_of(connection, run) if Entry.of(row) in entries
+    ]
 
 
 def ranking(row: Row) -> tuple[str, bool, float, Entry]:
@@ -81,7 +77,7 @@ def planned_replies(row: Row) -> int:
 
 def label_heading(label: str) -> str:
     """A file's column can be called what one of ours is."""
-    return f"{label} (column)" if label in (*_ENTRY, *_FIGURES) else label
+    return f"{label} (column)" if label in (*Entry._fields, *_FIGURES) else label
 
 
 def _value(connection: DuckDBPyConnection, run_ids: Sequence[str], label: str) -> str:

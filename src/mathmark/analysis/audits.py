@@ -14,7 +14,15 @@ AUDIT_METHOD = (
     "its interval covers the machine's errors too."
 )
 _AUDITED_RUN = "SELECT DISTINCT run_id FROM audit_reviews WHERE run_id = $1"
-_AUDITS = "FROM audited_scores WHERE run_id = $1 AND audited > 0 ORDER BY dataset, model, strategy"
+# `use_marks` makes a mean mark of these data sets too. Their audit is of the final answers, and says nothing of that.
+_BEYOND_AUDITS = """
+    SELECT DISTINCT dataset FROM current_problems SEMI JOIN marked_sets USING (run_id, dataset)
+    WHERE run_id = $1 AND marked_by = 'rules'
+"""
+_AUDITS = f"""
+    FROM audited_scores WHERE run_id = $1 AND audited > 0 AND dataset NOT IN ({_BEYOND_AUDITS})
+    ORDER BY dataset, model, strategy
+"""
 _HAS_JUDGE = "SELECT 1 FROM judgements WHERE run_id = $1 LIMIT 1"
 _JUDGED = """
     SELECT DISTINCT run_id, model, dataset, strategy FROM results
@@ -59,10 +67,18 @@ def unaudited_caveat(connection: DuckDBPyConnection, run: Run) -> str:
     if not fetch(connection, _HAS_JUDGE, [run.run_id]):
         return ""
     judged = set(map(Entry.of, fetch(connection, _JUDGED, [run.run_id])))
-    if not (unaudited := judged - set(audits_of(connection, [run.run_id]))):
-        return ""
-    datasets = ", ".join(sorted({entry.dataset for entry in unaudited}))
-    return (
-        f"Run {run.run_id} has {counted(len(unaudited), 'judged figure')} with no audit, on {datasets}. An interval "
-        "leaves out the judge's own errors until people mark a sample, from `mathmark review export --audit 100`."
-    )
+    beyond = {row["dataset"] for row in fetch(connection, _BEYOND_AUDITS, [run.run_id])}
+    unaudited = judged - set(audits_of(connection, [run.run_id]))
+    sentences = []
+    if auditable := [entry.dataset for entry in unaudited if entry.dataset not in beyond]:
+        sentences.append(
+            f"Run {run.run_id} has {counted(len(auditable), 'judged figure')} with no audit, on "
+            f"{', '.join(sorted(set(auditable)))}. An interval leaves out the judge's own errors until people mark a "
+            "sample, from `mathmark review export --audit 100`."
+        )
+    if names := ", ".join(sorted(beyond & {entry.dataset for entry in judged})):
+        sentences.append(
+            f"In run {run.run_id}, the interval of the mean mark on {names} leaves out the judge's own errors. "
+            "An audit does not cover them, since there it checks only the final answers."
+        )
+    return " ".join(sentences)

@@ -9,7 +9,7 @@ from duckdb import DuckDBPyConnection
 from pydantic import AfterValidator, BaseModel, Field, ValidationError
 
 from mathmark.analysis.caveats import caveats
-from mathmark.analysis.entries import IS_ENTRY, Entry
+from mathmark.analysis.entries import IS_ENTRY, Entry, runs_of
 from mathmark.analysis.protocols import entry_protocol
 from mathmark.errors import InputError
 from mathmark.files.atomic import output_file
@@ -57,19 +57,13 @@ def save_baseline(
     connection: DuckDBPyConnection, runs: Sequence[Run], entries: Sequence[Entry], path: Path, *, marks: bool = False
 ) -> int:
     """A line for each problem, in a fixed order, so that a new baseline makes a readable diff. Gives the entries."""
-    by_id, saved = {run.run_id: run for run in runs}, []
-    said = Redaction(runs)(caveats(connection, [by_id[run_id] for run_id in {entry.run_id for entry in entries}]))
-    sql = f"SELECT problem_id, points, tries FROM problem_scores WHERE {IS_ENTRY} ORDER BY problem_id"
+    sql, saved = f"SELECT problem_id, points, tries FROM problem_scores WHERE {IS_ENTRY} ORDER BY problem_id", []
+    used = {run.run_id: run for run in runs_of(entries, runs)}
+    said = {run_id: Redaction(runs)(caveats(connection, [run]).get(run_id, "")) for run_id, run in used.items()}
     for entry in sorted(entries, key=lambda entry: entry[1:]):
-        if scores := {
-            row["problem_id"]: _written(row["points"], row["tries"]) for row in fetch(connection, sql, entry)
-        }:
-            protocol = entry_protocol(by_id[entry.run_id], entry)
-            saved.append(
-                SavedEntry(
-                    **entry._asdict(), protocol=protocol, caveat=said.get(entry.run_id, ""), marks=marks, scores=scores
-                )
-            )
+        scores = {row["problem_id"]: _written(row["points"], row["tries"]) for row in fetch(connection, sql, entry)}
+        about = {"protocol": entry_protocol(used[entry.run_id], entry), "caveat": said[entry.run_id], "marks": marks}
+        saved += [SavedEntry(**entry._asdict(), **about, scores=scores)] if scores else []
     if not saved:
         raise InputError("There is no graded reply to save as a baseline.")
     content = _File(mathmark_baseline=1, entries=saved).model_dump_json(indent=1, exclude_defaults=True) + "\n"

@@ -1,11 +1,12 @@
 """What must be said beside figures that are partial or unsure, rest on a doubtful input, or were changed by people."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from duckdb import DuckDBPyConnection
 
 from mathmark.analysis.audits import unaudited_caveat
+from mathmark.analysis.entries import fetch_by_run
 from mathmark.analysis.formats import counted, percent, span
 from mathmark.warehouse.queries import fetch
 from mathmark.warehouse.runs import Run
@@ -24,6 +25,7 @@ _DISPUTED = "SELECT DISTINCT response_id FROM review_conflicts WHERE run_id = $1
 _WITH_MARKS = "SELECT 1 FROM problems WHERE run_id = $1 AND coalesce(marks, bonus_marks) IS NOT NULL LIMIT 1"
 _INPUT_DOUBTS = """
     SELECT
+        $1 AS run_id,
         (SELECT count(*) FROM input_warnings WHERE run_id = $1) AS warnings,
         (SELECT count(*) FROM rejected_rows WHERE run_id = $1 AND reason NOT LIKE 'duplicate of row%') AS set_aside
 """
@@ -51,7 +53,7 @@ def changes_by_people(connection: DuckDBPyConnection, run_id: str) -> dict[str, 
     return row
 
 
-def changes_caveat(connection: DuckDBPyConnection, run: Run) -> str:
+def _changes_caveat(connection: DuckDBPyConnection, run: Run) -> str:
     changes = changes_by_people(connection, run.run_id)
     if not any(changes.values()):
         return ""
@@ -64,7 +66,7 @@ def changes_caveat(connection: DuckDBPyConnection, run: Run) -> str:
     )
 
 
-def disputes_caveat(connection: DuckDBPyConnection, run: Run) -> str:
+def _disputes_caveat(connection: DuckDBPyConnection, run: Run) -> str:
     if not (disputed := len(fetch(connection, _DISPUTED, [run.run_id]))):
         return ""
     return (
@@ -73,7 +75,7 @@ def disputes_caveat(connection: DuckDBPyConnection, run: Run) -> str:
     )
 
 
-def unfinished_caveat(connection: DuckDBPyConnection, run: Run) -> str:
+def _unfinished_caveat(connection: DuckDBPyConnection, run: Run) -> str:
     if run.is_whole:
         return ""
     if run.is_partial and (replies := replies_in(connection, run)) != run.expected_replies:
@@ -84,19 +86,25 @@ def unfinished_caveat(connection: DuckDBPyConnection, run: Run) -> str:
     return f"Run {run.run_id} is incomplete, so its figures may change."
 
 
-def input_caveat(connection: DuckDBPyConnection, run: Run) -> str:
-    [found] = fetch(connection, _INPUT_DOUBTS, [run.run_id])
-    doubts = [f"gave {counted(found['warnings'], 'warning')}"] if found["warnings"] else []
-    doubts += [f"set {counted(found['set_aside'], 'row')} aside"] if found["set_aside"] else []
-    return f"Reading the input of run {run.run_id} {' and '.join(doubts)}; its report lists them." if doubts else ""
+def input_caveat(connection: DuckDBPyConnection, runs: Sequence[Run]) -> str:
+    found = fetch_by_run(connection, _INPUT_DOUBTS, [run.run_id for run in runs])
+    if not (found := [row for row in found if row["warnings"] or row["set_aside"]]):
+        return ""
+    warnings, set_aside = (sum(row[key] for row in found) for key in ("warnings", "set_aside"))
+    doubts = [f"gave {counted(warnings, 'warning')}"] if warnings else []
+    doubts += [f"set {counted(set_aside, 'row')} aside"] if set_aside else []
+    if len(found) > 1:
+        return f"Reading the input of {len(found)} runs {' and '.join(doubts)}; their reports list them."
+    return f"Reading the input of run {found[0]['run_id']} {' and '.join(doubts)}; its report lists them."
 
 
-def caveats(connection: DuckDBPyConnection, runs: Iterable[Run], *, of_input: bool = True) -> dict[str, str]:
-    """By id, what must go with each run's figures. A page that lists the input's doubts itself leaves those out."""
-    kinds = [changes_caveat, disputes_caveat, unaudited_caveat, unfinished_caveat]
-    kinds += [input_caveat] if of_input else []
-    said = {run.run_id: " ".join(filter(None, (kind(connection, run) for kind in kinds))) for run in runs}
-    return {run_id: text for run_id, text in said.items() if text}
+def caveats(connection: DuckDBPyConnection, runs: Sequence[Run], *, of_input: bool = True) -> dict[str, str]:
+    """By id, what must go with each run's figures. The doubts about all their inputs are said once, with the last."""
+    kinds = (_changes_caveat, _disputes_caveat, unaudited_caveat, _unfinished_caveat)
+    said = {run.run_id: [kind(connection, run) for kind in kinds] for run in runs}
+    if of_input and runs:
+        said[runs[-1].run_id].append(input_caveat(connection, runs))
+    return {run_id: " ".join(filter(None, sentences)) for run_id, sentences in said.items() if any(sentences)}
 
 
 def accuracy_bounds(correct: float, graded: int, unsure: int, unsure_correct: int) -> tuple[float, float]:

@@ -1,26 +1,20 @@
-"""Compare entries on the problems that they share."""
+"""Compare entries on the problems that they share, and models on the average of the benchmarks that they share."""
 
 import json
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import product
 from typing import Any
 
 from duckdb import DuckDBPyConnection
 
 from mathmark.analysis.baselines import SavedEntry
 from mathmark.analysis.entries import IS_ENTRY, Entry, Row, entry_labels
-from mathmark.analysis.gaps import Gap, corrected
-from mathmark.analysis.paired import (
-    Clusters,
-    difference_interval,
-    is_clear_change,
-    mean_difference,
-    padded_moments,
-    sign_flip_test,
-)
-from mathmark.analysis.power import Spread
+from mathmark.analysis.gaps import Gap, Paired, corrected
+from mathmark.analysis.paired import Clusters, is_clear_change
 from mathmark.analysis.protocols import ProtocolDifference, entry_protocol, protocol_differences
 from mathmark.analysis.seeds import Seeds, labels_of_means
+from mathmark.analysis.suites import suites_of
 from mathmark.warehouse.queries import fetch
 from mathmark.warehouse.runs import Run
 
@@ -88,8 +82,6 @@ _OVERLAPS = """
 
 @dataclass(frozen=True, kw_only=True)
 class Comparison(Gap):
-    """Two entries, in which each shared problem counts equally."""
-
     baseline: Entry
     entry: Entry
     # The problems with any rise or fall in accuracy.
@@ -97,17 +89,10 @@ class Comparison(Gap):
     lost: int
     protocol_differences: list[ProtocolDifference]
     flips: list[Row] | None
-    clusters: Sequence[Clusters] = field(repr=False)
-    samples: int = field(repr=False)
-    # Of the baseline and of the entry: each seed's accuracy, and the runs that they are in.
-    by_seed: Sequence[Mapping[Hashable, float]] = field(repr=False)
+    # Of the baseline and of the entry: the runs that their seeds are in.
     run_ids: Sequence[Sequence[str]] = field(repr=False)
     # The entries on other data sets that have some of this entry's problems.
     overlaps: frozenset[Entry] = field(repr=False)
-
-    @property
-    def dataset(self) -> str:
-        return self.entry.dataset
 
     def as_dict(self) -> dict[str, Any]:
         return {
@@ -119,6 +104,14 @@ class Comparison(Gap):
             "protocol_differences": [difference._asdict() for difference in self.protocol_differences],
             "flips": self.flips,
         }
+
+
+@dataclass(frozen=True, kw_only=True)
+class AverageComparison(Gap):
+    parts: Sequence[Comparison]
+
+    def as_dict(self) -> dict[str, Any]:
+        return {"datasets": [part.dataset for part in self.parts], **super().as_dict()}
 
 
 def compare_pairs(
@@ -155,60 +148,70 @@ def compare_pairs(
     }
     together = [{entries[side] for side in row["sides"]} for row in fetch(connection, _OVERLAPS)]
 
-    def of_each_seed(entry: Entry, sides: dict[str, int], *, is_right: bool) -> dict[Hashable, float]:
+    def of_each_seed(entry: Entry, sides: dict[str, int], is_right: int) -> dict[Hashable, float]:
         if len(own := seed_sides[entry]) == 1:
             return {0: 0.0}
-        rows = fetch(connection, _OF_EACH_SEED, sides | {"is_right": int(is_right), "seeds": list(own.values())})
+        rows = fetch(connection, _OF_EACH_SEED, sides | {"is_right": is_right, "seeds": list(own.values())})
         return {key: row["accuracy"] for key, side in own.items() for row in rows if row["side"] == side}
 
-    def compared(baseline: Entry, entry: Entry, *, is_best: bool) -> tuple[Comparison, bool] | None:
-        """With every missing reply going for the entry, or against it; and whether any is missing."""
-        sides = {"baseline": side_of[baseline], "other": side_of[entry], "is_best": int(is_best)}
-        if not (rows := fetch(connection, _CLUSTERS, sides)):
-            return None
+    def paired(baseline: Entry, entry: Entry, sides: dict[str, int], rows: Sequence[Row]) -> Paired:
         clusters = [Clusters(row["gain"], row["problems"], row["times"]) for row in rows]
-        problems = sum(cluster.problems * cluster.times for cluster in clusters)
-        samples = max(row["samples"] for row in rows)
-        low, high = difference_interval(clusters, samples)
+        problems, samples = sum(c.problems * c.times for c in clusters), max(row["samples"] for row in rows)
         sampling = sum(row["sampling"] or 0 for row in rows) / problems**2 if samples > 1 else None
-        p_value = sign_flip_test(clusters)
-        source = {"run": entry.run_id, "dataset": entry.dataset}
-        namesakes = labels[baseline] == labels[entry]
-        comparison = Comparison(
-            baseline=baseline,
-            entry=entry,
-            baseline_label=labels[baseline] + (f" ({baseline.run_id})" if namesakes else ""),
-            label=labels[entry] + (f" ({entry.run_id})" if namesakes else ""),
-            problems=problems,
-            baseline_accuracy=sum(row["before"] for row in rows) / problems,
-            accuracy=sum(row["after"] for row in rows) / problems,
-            difference=mean_difference(clusters),
-            ci_low=low,
-            ci_high=high,
-            gained=sum(row["gained"] for row in rows),
-            lost=sum(row["lost"] for row in rows),
-            unadjusted_p_value=p_value,
-            p_value=p_value,
-            threshold=threshold,
-            protocol_differences=protocol_differences(protocols[baseline], protocols[entry]),
-            flips=list(map(_with_kind, fetch(connection, _FLIPS, sides | source))) if with_flips else None,
-            clusters=clusters,
-            samples=samples,
-            by_seed=[of_each_seed(baseline, sides, is_right=not is_best), of_each_seed(entry, sides, is_right=is_best)],
-            run_ids=[sorted({seed.run_id for seed in members[each].values()}) for each in (baseline, entry)],
-            overlaps=frozenset(e for each in together if entry in each for e in each if e.dataset != entry.dataset),
-            spread=Spread(padded_moments(clusters, samples, 0)[1], sampling),
-            flipped=sum(cluster.times for cluster in clusters if cluster.gain),
-        )
-        return comparison.over_seeds(*([side] for side in comparison.by_seed)), any(row["partial"] for row in rows)
+        before, after = (sum(row[key] for row in rows) / problems for key in ("before", "after"))
+        by_seed = [of_each_seed(baseline, sides, 1 - sides["is_best"]), of_each_seed(entry, sides, sides["is_best"])]
+        return Paired(clusters, problems, samples, sampling, before, after, by_seed)
 
     comparisons = []
-    for pair in pairs:
-        if found := compared(*pair, is_best=False):
-            worst, is_partial = found
-            best = compared(*pair, is_best=True) if is_partial else None
-            comparisons.append(Comparison.between(worst, best[0]) if best else worst)
+    for baseline, entry in pairs:
+        # Every missing reply goes against the entry, and then for it.
+        sides, otherwise = ({"baseline": side_of[baseline], "other": side_of[entry], "is_best": n} for n in (0, 1))
+        if not (rows := fetch(connection, _CLUSTERS, sides)):
+            continue
+        worst = best = paired(baseline, entry, sides, rows)
+        if any(row["partial"] for row in rows):
+            best = paired(baseline, entry, otherwise, fetch(connection, _CLUSTERS, otherwise))
+        flips = fetch(connection, _FLIPS, sides | {"run": entry.run_id, "dataset": entry.dataset}) if with_flips else []
+        namesakes = labels[baseline] == labels[entry]
+        comparison = Comparison.of(
+            [worst],
+            [best],
+            baseline=baseline,
+            entry=entry,
+            dataset=entry.dataset,
+            baseline_label=labels[baseline] + (f" ({baseline.run_id})" if namesakes else ""),
+            label=labels[entry] + (f" ({entry.run_id})" if namesakes else ""),
+            gained=sum(row["gained"] for row in rows),
+            lost=sum(row["lost"] for row in rows),
+            threshold=threshold,
+            protocol_differences=protocol_differences(protocols[baseline], protocols[entry]),
+            flips=list(map(_with_kind, flips)) if with_flips else None,
+            run_ids=[sorted({seed.run_id for seed in members[each].values()}) for each in (baseline, entry)],
+            overlaps=frozenset(e for each in together if entry in each for e in each if e.dataset != entry.dataset),
+        )
+        comparisons.append(comparison)
     return corrected(comparisons)
+
+
+def compare_averages(comparisons: Sequence[Comparison], runs: Sequence[Run], seeds: Seeds) -> list[AverageComparison]:
+    """One for each two suites with several benchmarks in common, Holm-corrected among themselves.
+
+    There is none where two of the benchmarks share problems, since the test would count those twice.
+    """
+    before = suites_of(list(dict.fromkeys(each.baseline for each in comparisons)), runs, seeds)
+    after = suites_of(list(dict.fromkeys(each.entry for each in comparisons)), runs, seeds)
+    averages = []
+    for old, new in product(before, after):
+        parts = [each for each in comparisons if each.baseline in old.entries and each.entry in new.entries]
+        entries = {part.entry for part in parts}
+        is_one_to_one = len(parts) == len({part.baseline for part in parts}) == len(entries)
+        if len(parts) > 1 and is_one_to_one and not any(part.overlaps & entries for part in parts):
+            worst, best = ([(part.extremes or (part, part))[end].benchmarks[0] for part in parts] for end in (0, 1))
+            # The longest label is the one that tells the most.
+            named = max(parts, key=lambda part: len(part.label + part.baseline_label))
+            names = {key: getattr(named, key) for key in ("baseline_label", "label", "threshold")}
+            averages.append(AverageComparison.of(worst, best, dataset="average", parts=parts, **names))
+    return corrected(averages)
 
 
 def _with_kind(flip: Row) -> Row:

@@ -1,18 +1,19 @@
 """What `mathmark compare` does: from the names that were typed to comparisons, and the gate that they face."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
 from duckdb import DuckDBPyConnection
 
 from mathmark.analysis import baselines
-from mathmark.analysis.accuracy import has_accuracy, leaderboard_of
-from mathmark.analysis.averages import AverageComparison, compare_averages
+from mathmark.analysis.accuracy import has_accuracy, rows_of
+from mathmark.analysis.audits import audit_text, audits_of
 from mathmark.analysis.caveats import caveats, marks_caveat, marks_caveats
-from mathmark.analysis.compare import Comparison, compare_pairs
-from mathmark.analysis.entries import Entry, Row, find_runs
+from mathmark.analysis.compare import AverageComparison, Comparison, compare_averages, compare_pairs
+from mathmark.analysis.entries import Entry, Row, find_runs, runs_of
 from mathmark.analysis.gate import Floors, Gate, check_floors, untested
 from mathmark.analysis.pairing import pairs_between, wanted_sides
 from mathmark.analysis.seeds import Seeds
@@ -65,7 +66,7 @@ def save_as_baseline(home: Home, asked: Asked, path: Path) -> int:
         entries = list(filter(asked.covers, sides[0]))
         if any(len(own) > 1 for own in seeds.values()):
             raise InputError("A baseline file holds one model's scores, not the mean of seeds. Name one run.")
-        if unfinished := _unfinished(runs, entries):
+        if unfinished := _unfinished(runs_of(entries, runs)):
             raise InputError(f"A partial run makes no baseline. First: mathmark resume {unfinished[0]}")
         return baselines.save_baseline(connection, runs, entries, path, marks=asked.marks)
 
@@ -93,19 +94,28 @@ def compare_asked(
         comparisons = compare_pairs(
             connection, runs, pairs, threshold=threshold or 0.0, with_flips=with_flips, saved=saved, seeds=seeds
         )
-        compared = {entry for each in comparisons for entry in (each.baseline, each.entry)}
-        tested = [entry for side in chosen[len(chosen) > 1 :] for entry in side] if floors else []
-        compared |= {seed for entry in compared for seed in seeds.get(entry, {}).values()}
-        tested += [seed for entry in tested for seed in seeds.get(entry, {}).values()]
-        used = [run for run in runs if any(entry.run_id == run.run_id for entry in (*compared, *tested))]
-        named = {entry for side in chosen for entry in side}
-        boards = (leaderboard_of(connection, run) for run in runs if any(e.run_id == run.run_id for e in named))
-        figures = [row for board in boards for row in board if Entry.of(row) in named]
+        compared = _with_seeds({entry for each in comparisons for entry in (each.baseline, each.entry)}, seeds)
+        tested = _with_seeds(chain(*chosen[len(chosen) > 1 :]) if floors else (), seeds)
+        used, named = runs_of(compared | tested, runs), set(chain(*chosen))
+        rows = rows_of(connection, runs, named | tested)
+        figures = [row for row in rows if Entry.of(row) in named]
         for caveat in [*caveats(connection, used).values(), *marks_caveats(figures)]:
             warn(caveat)
         for caveat in dict.fromkeys(each.caveat for entry, each in saved.items() if each.caveat and entry in compared):
             warn(f"Of the baseline: {caveat}")
-        breaches, doubts = check_floors(connection, used, tested, floors) if floors else ([], [])
+        audits = audits_of(connection, [run.run_id for run in used])
+        if audited := [
+            audit_text(f"{e.model} on {e.dataset} in run {e.run_id}", audit)
+            for e, audit in audits.items()
+            if e in compared | tested
+        ]:
+            warn(
+                "\n".join(
+                    [*audited, "The figures that are compared, or held to a floor, are not corrected by an audit."]
+                )
+            )
+        held = [row for row in rows if Entry.of(row) in tested]
+        breaches, doubts = check_floors(connection, used, held, floors) if floors else ([], [])
     if not comparisons and not (floors and len(sides) == 1):
         raise NothingToCompare(
             "Nothing to compare: it takes two models, strategies or runs with graded problems in common"
@@ -116,7 +126,7 @@ def compare_asked(
     gaps = [*comparisons, *averages] if threshold is not None else []
     missing = untested({entry: saved[entry] for entry in chosen[0]}, comparisons) if saved and gaps else []
     missing += [marks_caveat(row) for row in figures if row["unmarked"] and row["marked"] and not has_accuracy(row)]
-    gate = Gate(gaps, breaches, _unfinished(used, [*compared, *tested]), [*doubts, *missing])
+    gate = Gate(gaps, breaches, _unfinished(used), [*doubts, *missing])
     return Compared(
         comparisons,
         averages,
@@ -151,14 +161,16 @@ def _sides(
     from_file = [list(saved)] if saved else []
     sides, seeds = wanted_sides(home, connection, runs, asked.names[len(from_file) :])
     if asked.marks:
-        entries = [*(entry for side in sides for entry in side), *(e for own in seeds.values() for e in own.values())]
-        use_marks(connection, list({entry.run_id for entry in entries}))
+        use_marks(connection, list({entry.run_id for entry in _with_seeds(chain(*sides), seeds)}))
     return from_file + sides, seeds
 
 
-def _unfinished(runs: Sequence[Run], entries: Sequence[Entry]) -> list[str]:
-    wanted = {entry.run_id for entry in entries}
-    return [run.run_id for run in runs if run.run_id in wanted and run.is_partial and run.can_resume]
+def _with_seeds(entries: Iterable[Entry], seeds: Seeds) -> set[Entry]:
+    return {seed for entry in entries for seed in (entry, *seeds.get(entry, {}).values())}
+
+
+def _unfinished(runs: Sequence[Run]) -> list[str]:
+    return [run.run_id for run in runs if run.is_partial and run.can_resume]
 
 
 def _left_out(

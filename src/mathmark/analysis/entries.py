@@ -1,8 +1,8 @@
 """An entry is one line of the leaderboard: a model on a data set with a strategy, in one run."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NamedTuple, Protocol
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 from duckdb import DuckDBPyConnection
 
@@ -13,6 +13,7 @@ from mathmark.warehouse.queries import fetch
 from mathmark.warehouse.runs import Run, find_run, list_runs
 
 Row = dict[str, Any]
+_Item = TypeVar("_Item")
 
 # The parameters of this condition are an Entry.
 IS_ENTRY = "run_id = $1 AND model = $2 AND dataset = $3 AND strategy = $4"
@@ -71,6 +72,13 @@ def runs_tagged(home: Home, tags: Sequence[str]) -> list[Run]:
     raise InputError(f"No model has the tag {' or '.join(map(repr, tags))}. The tags in use: {known}.")
 
 
+def grouped(items: Iterable[_Item], key: Callable[[_Item], Hashable]) -> list[list[_Item]]:
+    groups: dict[Hashable, list[_Item]] = {}
+    for item in items:
+        groups.setdefault(key(item), []).append(item)
+    return list(groups.values())
+
+
 def fetch_by_run(connection: DuckDBPyConnection, sql: str, run_ids: Iterable[str]) -> list[Row]:
     """Run `sql` with each run's id as $1. An equality prunes the files of every table under a view."""
     return [row for run_id in run_ids for row in fetch(connection, sql, [run_id])]
@@ -80,6 +88,11 @@ def list_entries(connection: DuckDBPyConnection, run_ids: Sequence[str]) -> list
     """In the order of the runs, then by name."""
     rows = fetch(connection, _ENTRIES, [list(run_ids)])
     return sorted(map(Entry.of, rows), key=lambda entry: (run_ids.index(entry.run_id), entry))
+
+
+def runs_of(entries: Iterable[Entry], runs: Iterable[Run]) -> list[Run]:
+    wanted = {entry.run_id for entry in entries}
+    return [run for run in runs if run.run_id in wanted]
 
 
 def run_labels(runs: Iterable[Run]) -> dict[str, str]:

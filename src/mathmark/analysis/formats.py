@@ -56,5 +56,10 @@ def probability(p_value: float) -> str:
     return "<0.001" if p_value < 0.001 else f"{p_value:.3f}"
 
 
+def verdict(gap: Mapping[str, Any]) -> str:
+    """What is said of a comparison's gap."""
+    return "is more than noise" if gap["significant"] else "is undecided" if gap["partial"] else "could be noise"
+
+
 def counted(number: int, noun: str, plural: str | None = None) -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

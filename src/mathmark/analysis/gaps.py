@@ -2,10 +2,11 @@
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
-from typing import Any, Self, TypeVar
+from statistics import fmean
+from typing import Any, NamedTuple, Self, TypeVar
 
 from mathmark.analysis.formats import counted, points, probability
-from mathmark.analysis.paired import holm
+from mathmark.analysis.paired import Clusters, holm, macro_interval, macro_test, mean_difference, padded_moments
 from mathmark.analysis.power import POWER, Needed, Spread, needed_to_settle
 from mathmark.analysis.seeds import SeedNoise
 
@@ -14,10 +15,25 @@ SIGNIFICANCE = 0.05
 DOUBT_MARGIN = 0.05
 
 
+class Paired(NamedTuple):
+    """Two entries on the problems that they share, with any missing replies going one way."""
+
+    clusters: Sequence[Clusters]
+    problems: int
+    # The replies to a problem on the side that has fewer, and the variance that comes from sampling them.
+    samples: int
+    from_sampling: float | None
+    baseline_accuracy: float
+    accuracy: float
+    # Of the baseline and of the entry: each seed's accuracy.
+    by_seed: Sequence[Mapping[Hashable, float]]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Gap:
-    """`difference` is an accuracy less the baseline's."""
+    """`difference` is an accuracy less the baseline's. Benchmarks count equally, and within each its problems."""
 
+    dataset: str = field(repr=False)
     baseline_label: str
     label: str
     problems: int
@@ -32,17 +48,19 @@ class Gap:
     family: int = 1
     threshold: float
     # The number of trainings that each side is the mean of.
-    baseline_seeds: int = 1
-    seeds: int = 1
-    spread: Spread = field(repr=False)
-    # The clusters in which the two differ.
-    flipped: int = field(repr=False)
+    baseline_seeds: int
+    seeds: int
+    benchmarks: Sequence[Paired] = field(repr=False)
     # Where replies are missing: the gap if they all turn out against the entry, and if they all turn out for it.
     extremes: tuple[Self, Self] | None = field(default=None, repr=False)
 
     @classmethod
-    def between(cls, worst: Self, best: Self) -> Self:
-        """What holds of a gap however its missing replies turn out. Its `difference` is the least that it can be."""
+    def of(cls, against: Sequence[Paired], in_favour: Sequence[Paired], **names: Any) -> Self:
+        """What holds however the missing replies turn out. Where any are, `difference` is the least that it can be."""
+        worst = cls(**_figures(against), **names)
+        if against == in_favour:
+            return worst
+        best = cls(**_figures(in_favour), **names)
         is_one_sided = worst.difference * best.difference > 0
         p_value = max(worst.p_value, best.p_value) if is_one_sided else 1.0
         return replace(
@@ -52,22 +70,6 @@ class Gap:
             unadjusted_p_value=p_value,
             p_value=p_value,
             extremes=(worst, best),
-        )
-
-    def over_seeds(self, *sides: Sequence[Mapping[Hashable, float]]) -> Self:
-        """With the variation between seeds. The baseline and the entry each have their seeds' figures by benchmark."""
-        noise = SeedNoise.of_difference(*map(SeedNoise.of_mean, sides))
-        low, high = noise.widen(self.difference, self.ci_low, self.ci_high, (-1.0, 1.0))
-        p_value = max(self.p_value, noise.p_value(self.difference, self.ci_low, self.ci_high))
-        before, after = (max(map(len, side)) for side in sides)
-        return replace(
-            self,
-            ci_low=low,
-            ci_high=high,
-            unadjusted_p_value=p_value,
-            p_value=p_value,
-            baseline_seeds=before,
-            seeds=after,
         )
 
     @property
@@ -83,12 +85,10 @@ class Gap:
         return " to ".join(points(gap.difference) for gap in self.extremes or [self])
 
     @property
-    def dataset(self) -> str:
-        raise NotImplementedError
-
-    @property
     def scope(self) -> str:
-        return f"{counted(self.problems, 'shared problem')} of {self.dataset}"
+        problems = counted(self.problems, "shared problem")
+        several = f"the average of {len(self.benchmarks)} benchmarks, {problems} in all"
+        return several if len(self.benchmarks) > 1 else f"{problems} of {self.dataset}"
 
     @property
     def significant(self) -> bool:
@@ -110,7 +110,11 @@ class Gap:
     def needed(self) -> Needed | None:
         if self.significant or self.partial or self.has_seeds:
             return None
-        return needed_to_settle(self.difference, self.spread, self.problems, self.flipped, SIGNIFICANCE / self.family)
+        variance = sum(padded_moments(each.clusters, each.samples, 0)[1] for each in self.benchmarks)
+        known = [each.from_sampling for each in self.benchmarks if each.from_sampling is not None]
+        spread = Spread(variance / len(self.benchmarks) ** 2, sum(known) / len(self.benchmarks) ** 2 if known else None)
+        flipped = sum(cluster.times for each in self.benchmarks for cluster in each.clusters if cluster.gain)
+        return needed_to_settle(self.difference, spread, self.problems, flipped, SIGNIFICANCE / self.family)
 
     @property
     def advice(self) -> str:
@@ -119,7 +123,7 @@ class Gap:
         if needed.times_the_samples:
             samples = f", or {needed.times_the_samples:,} times the samples"
         else:
-            samples = "" if self.spread.from_sampling is None else "; more samples alone would not"
+            samples = "; more samples alone would not" if any(each.samples > 1 for each in self.benchmarks) else ""
         return (
             f"If the gap is as measured, about {needed.problems:,} problems would show it "
             f"with {POWER:.0%} power{samples}."
@@ -158,6 +162,28 @@ class Gap:
         low, high = [gap.difference for gap in self.extremes] if self.extremes else (None, None)
         row |= {"could_end_low": low, "could_end_high": high, "needed": (needed := self.needed) and needed._asdict()}
         return row | dict.fromkeys(("baseline_accuracy", "accuracy", "difference") if self.partial else ())
+
+
+def _figures(benchmarks: Sequence[Paired]) -> dict[str, Any]:
+    difference = round(fmean(mean_difference(each.clusters) for each in benchmarks), 12) + 0.0
+    over_problems = macro_interval([(each.clusters, each.samples) for each in benchmarks])
+    sides = list(zip(*(each.by_seed for each in benchmarks), strict=True))
+    noise = SeedNoise.of_difference(*map(SeedNoise.of_mean, sides))
+    low, high = noise.widen(difference, *over_problems, (-1.0, 1.0))
+    p_value = max(macro_test([each.clusters for each in benchmarks]), noise.p_value(difference, *over_problems))
+    return {
+        "benchmarks": benchmarks,
+        "problems": sum(each.problems for each in benchmarks),
+        "baseline_accuracy": fmean(each.baseline_accuracy for each in benchmarks),
+        "accuracy": fmean(each.accuracy for each in benchmarks),
+        "difference": difference,
+        "ci_low": low,
+        "ci_high": high,
+        "unadjusted_p_value": p_value,
+        "p_value": p_value,
+        "baseline_seeds": max(map(len, sides[0])),
+        "seeds": max(map(len, sides[1])),
+    }
 
 
 AnyGap = TypeVar("AnyGap", bound=Gap)

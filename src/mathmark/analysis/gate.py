@@ -6,11 +6,10 @@ from statistics import fmean
 
 from duckdb import DuckDBPyConnection
 
-from mathmark.analysis.accuracy import leaderboard_of
 from mathmark.analysis.baselines import SavedEntry
 from mathmark.analysis.caveats import open_range
 from mathmark.analysis.compare import Comparison
-from mathmark.analysis.entries import Entry
+from mathmark.analysis.entries import Entry, Row
 from mathmark.analysis.formats import could_end, percent, span
 from mathmark.analysis.gaps import Gap
 from mathmark.analysis.suites import suite_table
@@ -44,19 +43,19 @@ def parse_floors(given: Iterable[str]) -> Floors:
 
 
 def check_floors(
-    connection: DuckDBPyConnection, runs: Sequence[Run], entries: Sequence[Entry], floors: Floors
+    connection: DuckDBPyConnection, runs: Sequence[Run], rows: Sequence[Row], floors: Floors
 ) -> tuple[list[str], list[str]]:
-    """A sentence for each accuracy under its floor, and for each that missing or unsure replies could take there.
+    """A sentence for each accuracy under its floor, and for each that unsettled replies or an audit take there.
 
     A floor that nothing is held to is an error.
     """
-    rows = [row for run in runs for row in leaderboard_of(connection, run) if Entry.of(row) in entries]
     results = suite_table(connection, runs, rows, each_run=True)
     held, breaches, doubts = set(), [], []
     for row in results.rows:
         figures = ({AVERAGE: row.average} if row.average else {}) | row.cells
         lowest = {name: open_range(cell)[0] for name, cell in row.cells.items()}
-        lowest = {AVERAGE: fmean(lowest.values())} | lowest
+        audited = {name: row.audits.get(name, {}).get("estimate", low) for name, low in lowest.items()}
+        lowest, audited = ({AVERAGE: fmean(each.values())} | each for each in (lowest, audited))
         for name, cell in figures.items():
             key = name if name in floors or name not in row.cells else None
             if key not in floors:
@@ -68,6 +67,8 @@ def check_floors(
                 breaches.append(f"{has}, {floor}")
             elif round(lowest[name] - floors[key], 12) < 0:
                 doubts.append(f"{has}, which missing or unsure replies could take to {percent(lowest[name])}, {floor}")
+            elif round(audited[name] - floors[key], 12) < 0:
+                doubts.append(f"{has}, which an audit puts at {percent(audited[name])}, {floor}")
         if AVERAGE in floors and AVERAGE not in figures:
             raise InputError(f"{row.suite.label} lacks a benchmark, so it has no average to hold to a floor.")
     if unused := [name for name in floors if name not in held and (name or not results.rows)]:
@@ -104,19 +105,15 @@ class Gate:
 
     def enforce(self) -> None:
         """Raise unless the gate is passed. A failure outranks a doubt."""
-        failures = list(self.breaches)
-        if drops := [gap for gap in self.gaps if gap.regression]:
-            failures = [
-                f"Accuracy fell by more than {100 * drops[0].threshold:g} points.",
-                *(d.sentence for d in drops),
-                *failures,
-            ]
-        if failures:
+        drops = [gap for gap in self.gaps if gap.regression]
+        heading = [f"Accuracy fell by more than {100 * drops[0].threshold:g} points."] if drops else []
+        if failures := [*heading, *(gap.sentence for gap in drops), *self.breaches]:
             raise MathmarkError(" ".join(failures))
         if self.unfinished:
             raise MathmarkError(
                 "Partial figures cannot pass --threshold or --floor. "
                 f"First finish the run: mathmark resume {self.unfinished[0]}"
             )
-        if doubts := [*(f"{gap.sentence} {gap.advice}" for gap in self.gaps if gap.too_few_to_tell), *self.doubts]:
-            raise TooFewToTell(" ".join(["Too few problems to tell.", *doubts]))
+        falls = [f"{gap.sentence} {gap.advice}" for gap in self.gaps if gap.too_few_to_tell]
+        if doubts := [*falls, *self.doubts]:
+            raise TooFewToTell(" ".join(["Too few problems to tell." if falls else "The gate cannot tell.", *doubts]))

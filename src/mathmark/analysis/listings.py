@@ -49,17 +49,6 @@ _OF_A_PROBLEM = """
         count(*) FILTER (correct) AS right, count(*) FILTER (overridden) AS reviewed
     FROM results WHERE run_id = ? AND dataset = ? AND problem_id = ?
 """
-_REVIEWED_TWINS = """
-    SELECT run_id FROM runs SEMI JOIN reviews USING (run_id)
-    WHERE run_id <> $run AND fingerprint = (SELECT fingerprint FROM runs WHERE run_id = $run)
-"""
-_REPLY_SOURCES = """
-    SELECT model, count(*) AS replies, count(*) FILTER (cached) AS cached, min(created_at) FILTER (cached) AS oldest
-    FROM responses
-    WHERE run_id = ? AND created_at IS NOT NULL
-    GROUP BY model
-    ORDER BY model
-"""
 
 
 def run_row(home: Home, connection: DuckDBPyConnection, run: Run) -> Row:
@@ -85,13 +74,3 @@ def disputed_replies(home: Home, run_ids: Sequence[str]) -> int:
     return len(
         query("SELECT DISTINCT run_id, response_id FROM review_conflicts WHERE run_id IN ?", [run_ids], home=home)
     )
-
-
-def reviewed_twins(home: Home, run_id: str) -> list[str]:
-    """The other runs that asked the same, and have reviews."""
-    return [row["run_id"] for row in query(_REVIEWED_TWINS, {"run": run_id}, home=home)]
-
-
-def reply_sources(home: Home, run_id: str) -> list[Row]:
-    """For each model, how many replies came from the cache."""
-    return query(_REPLY_SOURCES, [run_id], home=home)

@@ -78,6 +78,7 @@ class Marks:
     """One run's marks. `papers` are rows of `paper_marks`, the best of each data set first."""
 
     papers: list[Row]
+    questions: Mapping[Entry, list[Row]]
     notes: list[str]
 
 
@@ -88,7 +89,7 @@ def papers_of(connection: DuckDBPyConnection, run_id: str) -> list[Row]:
     return fetch(connection, sql, [run_id]) if fetch(connection, _PAPERS, [run_id]) else []
 
 
-def run_marks(connection: DuckDBPyConnection, run: Run) -> Marks | None:
+def run_marks(connection: DuckDBPyConnection, run: Run, pass_mark: float | None) -> Marks | None:
     """None if no problem carries marks."""
     papers = papers_of(connection, run.run_id)
     if not papers:
@@ -97,10 +98,11 @@ def run_marks(connection: DuckDBPyConnection, run: Run) -> Marks | None:
     for dataset in fetch(connection, _PAPERS, [run.run_id]):
         if paper := next((each for each in papers if each["dataset"] == dataset["dataset"]), None):
             notes += _about_the_total(connection, run, paper, dataset)
-    return Marks(papers, [*notes, *_about_the_marking(connection, run)])
+    papers = papers if pass_mark is None else _with_results(connection, papers, pass_mark)
+    return Marks(papers, _by_question(connection, run.run_id), [*notes, *_about_the_marking(connection, run)])
 
 
-def by_question(connection: DuckDBPyConnection, run_id: str) -> dict[Entry, list[Row]]:
+def _by_question(connection: DuckDBPyConnection, run_id: str) -> dict[Entry, list[Row]]:
     """In the paper's order, a row for each question, and after one that has several parts a row for each of them.
 
     Bonus questions come last.
@@ -129,7 +131,7 @@ def by_question(connection: DuckDBPyConnection, run_id: str) -> dict[Entry, list
     return rows
 
 
-def with_results(connection: DuckDBPyConnection, papers: Sequence[Row], pass_mark: float) -> list[Row]:
+def _with_results(connection: DuckDBPyConnection, papers: Sequence[Row], pass_mark: float) -> list[Row]:
     """Whether each mean mark passes, and how many of the samples do. It is open while open marks could decide."""
     sittings = defaultdict(list)
     for row in fetch(connection, _BY_SAMPLE, [papers[0]["run_id"]]):
@@ -147,29 +149,25 @@ def with_results(connection: DuckDBPyConnection, papers: Sequence[Row], pass_mar
     return judged
 
 
-def sheet_rows(papers: Sequence[Row], questions: Mapping[Entry, list[Row]], shared: Row) -> list[Row]:
+def sheet_rows(marks: Marks, shared: Row) -> list[Row]:
     """`level` tells totals from their parts, so that a filter on it gives rows that add up."""
 
     def level(line: Row) -> str:
         return ("bonus " if line["bonus"] else "") + ("part" if line["part"] else "question")
 
     rows = []
-    for paper in papers:
+    for paper in marks.papers:
         entry = Entry.of(paper)
         rows.append(entry._asdict() | {"level": "paper", "question": None, "part": None} | paper | shared)
         rows += [
             entry._asdict() | {"level": level(line), "partial": paper["partial"]} | line | shared
-            for line in questions[entry]
+            for line in marks.questions[entry]
         ]
     return rows
 
 
 def part_label(part: Row) -> str:
     return part["source_id"] or f"row {part['source_row']}"
-
-
-def line_name(line: Row, indent: str = "") -> str:
-    return f"{indent}{line['part']}" if line["part"] else line["question"] + (" (bonus)" if line["bonus"] else "")
 
 
 def amount(marks: float) -> str:
@@ -182,31 +180,6 @@ def mark_text(row: Row) -> str:
     if not row["marks_open"]:
         return f"{awarded}/{available}"
     return f"{available} open" if still_open == available else f"{awarded}/{available}, {still_open} open"
-
-
-def percent_text(row: Row) -> str:
-    """A range while marks are open."""
-    if amount(row["marks_open"]) == amount(row["marks_available"]):
-        return "open"
-    least, most = (100 * (row["marks_awarded"] + more) / row["marks_available"] for more in (0, row["marks_open"]))
-    return f"{least:.1f}% to {most:.1f}%" if row["marks_open"] else f"{least:.1f}%"
-
-
-def result_text(paper: Row) -> str:
-    return "not decided" if paper["result"] == "open" else str(paper["result"])
-
-
-def passes_text(paper: Row) -> str:
-    """Such as 3 of 8, 1 not decided."""
-    rest = paper["samples"] - paper["samples_passed"] - paper["samples_failed"]
-    return f"{paper['samples_passed']} of {paper['samples']}" + (f", {rest} not decided" if rest else "")
-
-
-def spread_text(row: Row) -> str:
-    """The lowest and highest mark among the samples, where there are several."""
-    if row["whole_samples"] < 2:
-        return ""
-    return f"{amount(row['marks_low'])} to {amount(row['marks_high'])}"
 
 
 def _place(part: Row) -> tuple[int, str, str | None]:

@@ -28,17 +28,12 @@ def mean_difference(clusters: Sequence[Clusters]) -> float:
     return round(total / sum(c.problems * c.times for c in clusters), 12) + 0.0
 
 
-def difference_interval(clusters: Sequence[Clusters], samples: int) -> tuple[float, float]:
-    """A 95% interval, where the side with fewer replies has `samples` of them to a problem.
+def macro_interval(benchmarks: Sequence[tuple[Sequence[Clusters], int]]) -> tuple[float, float]:
+    """A 95% interval for the mean of the benchmarks' differences. Each has its clusters and its replies to a problem.
 
-    For one reply a problem this is Bonett and Price's interval. As there, two made-up problems are added, in
+    For one benchmark and one reply this is Bonett and Price's interval. As there, two made-up problems are added, in
     which one reply flips each way. They keep the interval open when few problems flipped, or none.
     """
-    return macro_interval([(clusters, samples)])
-
-
-def macro_interval(benchmarks: Sequence[tuple[Sequence[Clusters], int]]) -> tuple[float, float]:
-    """The same for the mean of several benchmarks' differences. They share the two made-up problems."""
     centres, variances, noise = [], [], 0.0
     for clusters, samples in benchmarks:
         centre, variance = padded_moments(clusters, samples, 1 / len(benchmarks))
@@ -67,6 +62,8 @@ def padded_moments(clusters: Sequence[Clusters], samples: int, made_up: float = 
 
 def macro_test(benchmarks: Sequence[Sequence[Clusters]]) -> float:
     """The sign-flip test of the mean of several benchmarks' differences."""
+    if len(benchmarks) == 1:
+        return sign_flip_test(benchmarks[0])
     weighted = [
         c._replace(gain=c.gain / size)
         for clusters in benchmarks

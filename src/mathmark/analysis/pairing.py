@@ -7,9 +7,9 @@ from itertools import combinations
 
 from duckdb import DuckDBPyConnection
 
-from mathmark.analysis.accuracy import has_accuracy, leaderboard_of
+from mathmark.analysis.accuracy import has_accuracy, rows_of
 from mathmark.analysis.compare import Pair
-from mathmark.analysis.entries import Entry, checkpoints_of, list_entries
+from mathmark.analysis.entries import Entry, checkpoints_of, list_entries, runs_of
 from mathmark.analysis.seeds import Seeds, find_seeds
 from mathmark.errors import InputError
 from mathmark.home import Home
@@ -94,9 +94,7 @@ def _checkpoints_called(
     found = {entry: each for entry, each in found.items() if each.step == step}
     if step is not None and len(methods := sorted({each.method or each.model for each in found.values()})) > 1:
         raise InputError(f"{name!r} fits several trainings. Name one: {', '.join(methods)}.")
-    used = [run for run in runs if any(entry.run_id == run.run_id for entry in found)]
-    rows = [row for run in used for row in leaderboard_of(connection, run) if Entry.of(row) in found]
-    seeds, left_out = find_seeds(list(filter(has_accuracy, rows)), used)
+    seeds, left_out = find_seeds(list(filter(has_accuracy, rows_of(connection, runs, found))), runs_of(found, runs))
     for sentence in left_out:
         logger.warning("%s", sentence)
     return seeds

@@ -1,7 +1,6 @@
 """How much more evidence would settle a gap that could be noise."""
 
 import math
-from collections.abc import Sequence
 from statistics import NormalDist
 from typing import NamedTuple
 
@@ -14,11 +13,6 @@ class Spread(NamedTuple):
     variance: float
     # None with one reply to a problem, where the two cannot be told apart.
     from_sampling: float | None
-
-    @classmethod
-    def of_mean(cls, parts: Sequence["Spread"]) -> "Spread":
-        known = [part.from_sampling for part in parts if part.from_sampling is not None]
-        return cls(sum(p.variance for p in parts) / len(parts) ** 2, sum(known) / len(parts) ** 2 if known else None)
 
 
 class Needed(NamedTuple):

@@ -153,7 +153,7 @@ def scaling_of_runs(
         function = RewardFunction(reward)
     runs, rows = find_runs(home, wanted), []
     with connect(home) as connection:
-        for caveat in caveats(connection, runs).values():
+        for caveat in caveats(connection, runs, of_input=False).values():
             warn(caveat)
         entries = list_entries(connection, [run.run_id for run in runs])
         known = {entry.model for entry in entries}

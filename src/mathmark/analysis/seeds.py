@@ -1,29 +1,20 @@
 """Models that share their tags and a step are the seeds of one training. Their mean has a second source of noise."""
 
 import math
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from statistics import NormalDist, fmean, stdev
-from typing import NamedTuple, Self, TypeVar
+from typing import NamedTuple, Self
 
 from mathmark.analysis.accuracy import planned_replies
 from mathmark.analysis.checkpoints import with_details
-from mathmark.analysis.entries import Entry, Row, checkpoints_of, entry_labels, run_labels
+from mathmark.analysis.entries import Entry, Row, checkpoints_of, entry_labels, grouped, run_labels
 from mathmark.analysis.formats import counted
 from mathmark.warehouse.intervals import NORMAL_QUANTILE, t_quantile
 from mathmark.warehouse.runs import Run
 
-_Item = TypeVar("_Item")
-
 # Under the entry that stands for them, its seeds' entries, itself among them. Each has a key that it keeps on every
 # data set.
 Seeds = Mapping[Entry, Mapping[Hashable, Entry]]
-
-
-def grouped(items: Iterable[_Item], key: Callable[[_Item], Hashable]) -> list[list[_Item]]:
-    groups: dict[Hashable, list[_Item]] = {}
-    for item in items:
-        groups.setdefault(key(item), []).append(item)
-    return list(groups.values())
 
 
 def find_seeds(rows: Sequence[Row], runs: Sequence[Run]) -> tuple[Seeds, list[str]]:
@@ -112,10 +103,10 @@ class SeedNoise(NamedTuple):
 
     def p_value(self, difference: float, low: float, high: float) -> float:
         """The level at which the widened interval would just reach zero."""
-        from mpmath import betainc
-
         if not self.error:
             return 0.0
+        from mpmath import betainc
+
         over_problems = (difference - low if difference > 0 else high - difference) / NORMAL_QUANTILE
         least, most = 0.0, abs(difference) / self.error
         for _ in range(30):

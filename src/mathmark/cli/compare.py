@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING
 
 import click
 
-from mathmark.analysis.formats import PARTIAL, counted, percent, points, probability
+from mathmark.analysis.formats import PARTIAL, counted, percent, points, probability, verdict
 from mathmark.cli.options import FILE, marks_option
-from mathmark.cli.output import clipped, json_option, note, print_json, print_table, printable
+from mathmark.cli.output import clipped, json_option, note, print_json, print_rows, printable
 from mathmark.errors import InputError
 from mathmark.home import Home
 
 if TYPE_CHECKING:
-    from mathmark.analysis.averages import AverageComparison
     from mathmark.analysis.compare import Comparison
+    from mathmark.analysis.gaps import Gap
 
 _TEXT_WIDTH = 60
 
@@ -101,7 +101,10 @@ def compare(
     if as_json:
         print_json(found.as_rows())
     elif comparisons:
-        _print_comparisons(comparisons, found.averages, (5 if len(comparisons) == 1 else 0) if flips is None else flips)
+        _print_gaps([*comparisons, *found.averages])
+        _print_settings(comparisons)
+        for each in comparisons:
+            _print_flips(each, (5 if len(comparisons) == 1 else 0) if flips is None else flips)
     for sentence in found.left_out:
         note(sentence)
     if found.gate:
@@ -109,48 +112,57 @@ def compare(
         note("The gate is passed.")
 
 
-def _print_comparisons(
-    comparisons: Sequence["Comparison"], averages: Sequence["AverageComparison"], flips: int
-) -> None:
-    print_table(
-        ["dataset", "baseline", "other", "shared", "accuracy", "points", "95% interval", "p"],
-        [
-            [
-                c.dataset,
-                c.baseline_label,
-                c.label,
-                c.problems,
-                PARTIAL if c.partial else f"{percent(c.baseline_accuracy)} → {percent(c.accuracy)}",
-                c.in_points,
-                f"{points(c.ci_low)} to {points(c.ci_high)}",
-                probability(c.p_value),
-            ]
-            for c in (*comparisons, *averages)
-        ],
-    )
-    for average in averages:
-        click.echo("\n" + printable("\n  ".join(filter(None, [average.sentence, average.advice]))))
-    for comparison in comparisons:
-        click.echo("\n" + printable("\n  ".join(_account(comparison))))
-        if flips and comparison.flips:
-            _print_flips(comparison, flips)
+def _print_gaps(gaps: Sequence["Gap"]) -> None:
+    """One gap is put into words, and several into a table."""
+    if len(gaps) == 1:
+        [gap], [row] = gaps, map(_row, gaps)
+        counts = f"Accuracy {row['accuracy']}; problems better / worse: {row['better / worse']}."
+        return click.echo(printable("\n".join(filter(None, [gap.sentence, counts, gap.advice]))))
+    rows = list(map(_row, gaps))
+    print_rows(rows)
+    click.echo("\nEach p has Holm's correction, among the benchmarks' rows or among the averages.")
+    if any(row["problems needed"] for row in rows):
+        click.echo("The problems needed would show a gap as large as the measured one with 80% power.")
 
 
-def _account(comparison: "Comparison") -> list[str]:
+def _row(gap: "Gap") -> dict[str, object]:
+    figures = gap.as_dict()
+    return {
+        "dataset": gap.dataset,
+        "baseline": gap.baseline_label,
+        "other": gap.label,
+        "seeds": f"{gap.baseline_seeds} → {gap.seeds}" if gap.has_seeds else None,
+        "shared": gap.problems,
+        "accuracy": PARTIAL if gap.partial else f"{percent(gap.baseline_accuracy)} → {percent(gap.accuracy)}",
+        "better / worse": "{gained:,} / {lost:,}".format_map(figures) if "gained" in figures else None,
+        "points": gap.in_points,
+        "95% interval": f"{points(gap.ci_low)} to {points(gap.ci_high)}",
+        "p": probability(gap.p_value),
+        "the gap": verdict(figures),
+        "problems needed": gap.needed and gap.needed.problems,
+    }
+
+
+def _print_settings(comparisons: Sequence["Comparison"]) -> None:
+    """The runs that were used, and how the two sides' protocols differ. What holds for several pairs is said once."""
     from mathmark.analysis.protocols import setting_text
 
-    runs = dict.fromkeys(" and ".join(side) for side in comparison.run_ids)
-    differences = [each for each in comparison.protocol_differences if each.setting != "model.name"]
-    lines = [
-        comparison.sentence,
-        *filter(None, [comparison.advice]),
-        f"Better on {counted(comparison.gained, 'problem')}, worse on {comparison.lost:,}. "
-        f"Run {' against run '.join(reversed(runs))}.",
-        "The protocols differ:" if differences else "The recorded settings are the same.",
-    ]
-    for setting, before, after in differences:
-        lines.append(f"  {setting}: {' → '.join(_excerpts(setting_text(before), setting_text(after)))}")
-    return lines
+    pairs: dict[str, list[Comparison]] = {}
+    for each in comparisons:
+        runs = " against run ".join(reversed(dict.fromkeys(" and ".join(side) for side in each.run_ids)))
+        differences = "".join(
+            f"\n  {setting}: {' → '.join(_excerpts(setting_text(before), setting_text(after)))}"
+            for setting, before, after in each.protocol_differences
+            if setting != "model.name"
+        )
+        said = f"The protocols differ:{differences}" if differences else "The recorded settings are the same."
+        pairs.setdefault(f"Run {runs}. {said}", []).append(each)
+    for said, alike in pairs.items():
+        click.echo(printable(said if len(pairs) == 1 else f"\n{'; '.join(map(_pair_name, alike))}:\n{said}"))
+
+
+def _pair_name(comparison: "Comparison") -> str:
+    return f"{comparison.label} against {comparison.baseline_label} on {comparison.dataset}"
 
 
 def _excerpts(before: str, after: str) -> list[str]:
@@ -167,24 +179,22 @@ def _excerpts(before: str, after: str) -> list[str]:
 
 
 def _print_flips(comparison: "Comparison", limit: int) -> None:
-    flips = [flip for flip in comparison.flips or [] if flip["kind"] in ("lost", "gained")]
-    if slight := len(comparison.flips or []) - len(flips):
-        click.echo(f"  On {counted(slight, 'problem')} the change is within the noise of the samples.")
-    if not flips:
+    if not (limit and comparison.flips):
         return
+    flips = [flip for flip in comparison.flips if flip["kind"] in ("lost", "gained")]
     lost = [flip for flip in flips if flip["change"] < 0][:limit]
     gained = sorted((flip for flip in flips if flip["change"] > 0), key=lambda flip: -flip["change"])[:limit]
-    print_table(
-        ["", "number" if any(flip["label"] for flip in flips) else "row", "problem", "right", "question"],
-        [
-            [
-                flip["kind"],
-                flip["label"] or flip["source_row"],
-                flip["problem_id"],
-                "{baseline_correct}/{baseline_graded} → {correct}/{graded}".format_map(flip),
-                clipped(flip["question"], _TEXT_WIDTH),
-            ]
-            for flip in (*lost, *gained)
-        ],
-        title=f"Flipped problems ({len(lost) + len(gained)} of {len(flips):,}; --flips N lists more)",
-    )
+    rows = [
+        {
+            "": flip["kind"],
+            "number" if any(each["label"] for each in flips) else "row": flip["label"] or flip["source_row"],
+            "problem": flip["problem_id"],
+            "right": "{baseline_correct}/{baseline_graded} → {correct}/{graded}".format_map(flip),
+            "question": clipped(flip["question"], _TEXT_WIDTH),
+        }
+        for flip in (*lost, *gained)
+    ]
+    shown = f"{len(rows)} of {len(flips):,}; --flips N lists more"
+    print_rows(rows, title=f"Flipped problems ({shown}): {_pair_name(comparison)}")
+    if slight := len(comparison.flips) - len(flips):
+        click.echo(f"On {counted(slight, 'problem')} the change is within the noise of the samples.")

@@ -1,22 +1,13 @@
 """The mark that each model gets on a paper."""
 
-from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
 import click
 
-from mathmark.analysis.formats import flagged
 from mathmark.cli.options import FILE, pass_mark_option, run_argument
-from mathmark.cli.output import json_option, note, print_json, print_rows, print_table
+from mathmark.cli.output import json_option, note, print_json, print_table
 from mathmark.errors import InputError
 from mathmark.home import Home
-
-if TYPE_CHECKING:
-    from mathmark.analysis.entries import Entry
-    from mathmark.warehouse.runs import Run
-
-Row = dict[str, Any]
 
 _MAX_TABLE_ROWS = 200
 
@@ -46,81 +37,37 @@ def marks(
     """
     from mathmark.analysis.caveats import caveats, changes_by_people
     from mathmark.analysis.entries import Entry
-    from mathmark.analysis.marks import by_question, run_marks, sheet_rows, with_results
+    from mathmark.analysis.marks import sheet_rows
     from mathmark.files.writing import write_rows
-    from mathmark.warehouse.queries import connect
-    from mathmark.warehouse.redaction import Redaction
-    from mathmark.warehouse.runs import find_run
+    from mathmark.report.outline import opened
+    from mathmark.report.sections.marks import marks as marks_section
 
     if script and script.suffix.lower() not in (".html", ".htm"):
         raise InputError("--script writes a page, so its name must end in .html. Print that from a browser for a PDF.")
     if sitting and not script:
         raise InputError("--sitting chooses among the marked scripts. Add --script FILE.html.")
-    home = Home.at()
-    run = find_run(home, wanted)
-    with connect(home) as connection:
-        found = run_marks(connection, run)
-        if found is None:
+    with opened(Home.at(), [wanted] if wanted else [], pass_mark) as source:
+        [run_id] = source.run_ids
+        if not source.marks or not (section := marks_section(source)):
             raise InputError(
-                f"Run {run.run_id} has no reply to a problem with marks. Give the paper a marks column, or name "
+                f"Run {run_id} has no reply to a problem with marks. Give the paper a marks column, or name "
                 "it with --column marks=HEADER; `mathmark leaderboard` gives accuracy."
             )
-        papers = found.papers if pass_mark is None else with_results(connection, found.papers, pass_mark)
-        questions = by_question(connection, run.run_id)
-        notes = [*found.notes, *caveats(connection, [run]).values()]
-        shared = changes_by_people(connection, run.run_id) | {"caveat": " ".join(notes)}
-    if script:
-        from mathmark.report.script import write_script
+        [found] = source.marks
+        caveat = " ".join([*found.notes, *caveats(source.connection, source.runs).values()])
+        shared = changes_by_people(source.connection, run_id) | {"caveat": caveat}
+        if script:
+            from mathmark.report.script import write_script
 
-        write_script(home, run.run_id, script, pass_mark, sitting - 1 if sitting else None)
+            write_script(source, script, sitting - 1 if sitting else None)
     if out:
-        rows = Redaction([run], home.root)(sheet_rows(papers, questions, shared))
+        rows = source.redacted(sheet_rows(found, shared))
         write_rows(out, list(rows[0]), ([row.get(column) for column in rows[0]] for row in rows))
     if as_json:
-        print_json([paper | shared | {"questions": questions[Entry.of(paper)]} for paper in papers])
-    else:
-        print_papers(run, papers)
-        _print_questions(run, papers, questions)
-    note("\n".join(["", *notes, *(f"Wrote {path}" for path in (out, script) if path)]))
-
-
-def print_papers(run: "Run", papers: Sequence[Row]) -> None:
-    from mathmark.analysis.marks import mark_text, passes_text, percent_text, result_text, spread_text
-
-    sampled = any(paper["samples"] > 1 for paper in papers)
-
-    def cells(paper: Row) -> Row:
-        row = {key: paper[key] for key in ("model", "dataset", "strategy")} | {"model": flagged(paper["model"], paper)}
-        row |= {"mark": mark_text(paper), "percent": percent_text(paper)}
-        if sampled:
-            row |= {"samples": paper["samples"], "lowest to highest": spread_text(paper)}
-        if "result" in paper:
-            row[f"at {paper['pass_mark']:g}%"] = result_text(paper)
-            if sampled:
-                row["samples that pass"] = passes_text(paper)
-        return row
-
-    basis = "the mean over samples" if sampled else "from one sample (--samples N shows how they vary)"
-    title = f"Run {run.run_id}: {'partial ' if run.is_partial else ''}marks, {basis}"
-    print_rows(list(map(cells, papers)), title=title)
-
-
-def _print_questions(run: "Run", papers: Sequence[Row], questions: Mapping["Entry", list[Row]]) -> None:
-    from mathmark.analysis.entries import Entry, entry_labels
-    from mathmark.analysis.marks import line_name, mark_text, spread_text
-
-    labels = entry_labels(list(map(Entry.of, papers)), [run])
-    for dataset in dict.fromkeys(entry.dataset for entry in labels):
-        entries = [entry for entry in labels if entry.dataset == dataset]
-        rows = [
-            [
-                line_name(line[0], "  "),
-                *(mark_text(cell) + (f" ({spread_text(cell)})" if spread_text(cell) else "") for cell in line),
-            ]
-            for line in zip(*(questions[entry] for entry in entries), strict=True)
-        ]
-        print_table(
-            ["question", *map(labels.__getitem__, entries)], rows[:_MAX_TABLE_ROWS], title=f"{dataset}, by question"
-        )
-        if len(rows) > _MAX_TABLE_ROWS:
+        print_json([paper | shared | {"questions": found.questions[Entry.of(paper)]} for paper in found.papers])
+    for table in [] if as_json else section.tables:
+        title, headings, lines = table.printed(f"Run {run_id}. {section.lead}" if table.name == "marks" else None)
+        print_table(headings, lines[:_MAX_TABLE_ROWS], title=title)
+        if len(lines) > _MAX_TABLE_ROWS:
             note(f"These are the first {_MAX_TABLE_ROWS} rows. --out FILE gives them all.")
+    note("\n".join(["", *found.notes, *source.caveats.values(), *(f"Wrote {path}" for path in (out, script) if path)]))

@@ -86,13 +86,11 @@ def leaderboard(wanted: str | None, as_json: bool) -> None:
     """
     from mathmark.cli.summaries import print_summary
     from mathmark.stages.summary import summarise
-    from mathmark.warehouse.queries import connect
     from mathmark.warehouse.runs import find_run
 
     home = Home.at()
-    with connect(home):
-        run = find_run(home, wanted)
-        print_summary(home, run, summarise(home, run), as_json)
+    run = find_run(home, wanted)
+    print_summary(summarise(home, run), as_json)
     if run.note and not run.is_whole:
         note(f"\n{run.note}")
 

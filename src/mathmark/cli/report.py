@@ -33,6 +33,7 @@ def report(wanted: tuple[str, ...], tags: tuple[str, ...], out: Path | None, pas
       mathmark report last-week latest --out report.html
     """
     from mathmark.report.html import write_report
+    from mathmark.report.outline import opened
     from mathmark.warehouse.layout import is_writable
 
     home = Home.at()
@@ -43,7 +44,8 @@ def report(wanted: tuple[str, ...], tags: tuple[str, ...], out: Path | None, pas
         out /= "report.html"
     elif out.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"End the name {out} in .html. For tables and figures, see `mathmark export --help`.")
-    click.echo(write_report(home, run_ids, out, pass_mark))
+    with opened(home, run_ids, pass_mark) as source:
+        click.echo(write_report(source, out))
 
 
 @click.command()
@@ -98,7 +100,7 @@ def export(
     if out is None and (drawn := set(formats) & set(FIGURE_FORMATS)):
         raise InputError(f"A figure is written to a file: add --out FOLDER or --out FILE.{min(drawn)}.")
     # A breakdown by labels that rules guessed is written only when it is named.
-    items = report_items(Home.at(), _run_ids(wanted, tags), pass_mark, bool(names or listing or file_format))
+    items = report_items(Home.at(), _run_ids(wanted, tags), pass_mark, bool(names or file_format))
     if listing:
         rows = [
             {"name": item.name, "kind": "table" if isinstance(item, Table) else "figure", "title": item.title}

@@ -50,7 +50,7 @@ def accuracy(wanted: tuple[str, ...], by: tuple[str, ...], as_json: bool) -> Non
     run_ids = [run.run_id for run in runs]
     labels = list(dict.fromkeys(_LABELS.get(name, name) for name in by))
     with connect(home) as connection:
-        for caveat in caveats(connection, runs).values():
+        for caveat in caveats(connection, runs, of_input=False).values():
             note(caveat)
         rows = accuracy_by(connection, run_ids, labels)
     if as_json:

@@ -74,9 +74,8 @@ def table(
     if as_json:
         print_json(content.records)
     elif form in (None, "text"):
-        cells = [[f"{cell.text} {cell.interval}".strip() for cell in row] for row in content.cells]
-        title = None if results.metric.name == "accuracy" else content.title
-        print_table([column.heading for column in content.columns], cells, title=title)
+        title, headings, rows = content.printed("" if results.metric.name == "accuracy" else None)
+        print_table(headings, rows, title=title)
         note("\n".join(["", *results.warnings, f"Brackets hold 95% intervals. {content.method}".rstrip()]))
         return
     elif form and out:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from mathmark.analysis.entries import Row
-from mathmark.analysis.formats import PARTIAL, could_end, span
+from mathmark.analysis.formats import accuracy_text, could_end
 
 Spec = dict[str, Any]
 
@@ -72,8 +72,8 @@ class Measure:
         return could_end(row) or (row["ci_low"], row["ci_high"])
 
     def describe(self, row: Row) -> str:
-        if ends := could_end(row):
-            return f"{span(*ends)} {PARTIAL}"
+        if could_end(row):
+            return accuracy_text(row)
         form = ".1%" if "%" in self.form else ".2f"
         return f"{row[self.key]:{form}} ({row['ci_low']:{form}} to {row['ci_high']:{form}})"
 

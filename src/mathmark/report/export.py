@@ -41,11 +41,8 @@ def report_items(
         caveat = " ".join(caveats(source.connection, source.runs).values())
     if caveat:
         logger.warning("%s", caveat)
-    items: list[Item] = []
-    for section in sections:
-        items += [*section.tables, *section.figures]
-    redaction = Redaction(source.runs, home.root)
-    return [redacted(replace(item, caveat=f"{item.caveat} {caveat}".strip()), redaction) for item in items]
+    items: list[Item] = [item for section in sections for item in (*section.tables, *section.figures)]
+    return [redacted(replace(item, caveat=f"{item.caveat} {caveat}".strip()), source.redacted) for item in items]
 
 
 def redacted(item: _Item, redaction: Redaction) -> _Item:
@@ -90,7 +87,7 @@ def write_item(item: Item, form: str, path: Path, *, titled: bool = True) -> Non
 
 
 def _records(table: Table) -> tuple[list[str], list[list[Any]]]:
-    records = table.rows if table.records is None else table.records
+    records = table.records or table.rows
     if table.caveat:
         # CSV has no caption.
         records = [{**record, "caveat": table.caveat} for record in records]

@@ -14,34 +14,28 @@ from jinja2 import ChoiceLoader, Environment, FileSystemBytecodeCache, PackageLo
 from markupsafe import Markup, escape
 
 from mathmark.files.atomic import output_file
-from mathmark.home import Home
 from mathmark.report.content import Section
 from mathmark.report.embedded import Embedded, embedded_replies, script_json
 from mathmark.report.libraries import library
-from mathmark.report.outline import build_sections, opened
+from mathmark.report.outline import build_sections
 from mathmark.report.source import Source
-from mathmark.warehouse.redaction import Redaction
 
 BROWSER_SCRIPTS = ("maths.js", "reply.js", "browser.js")
 STYLES = ("report.css", "browser.css")
 
 
-def write_report(
-    home: Home, run_ids: Sequence[str], out: Path, pass_mark: float | None = None, known: dict[str, Any] | None = None
-) -> Path:
-    """Report on these runs, or on the newest if there are none, and return `out`."""
+def write_report(source: Source, out: Path) -> Path:
+    """`source` is one that `opened` gave."""
     with TemporaryFile() as spool:
-        with opened(home, run_ids, pass_mark, known) as source:
-            page = _page(source, build_sections(source), embedded_replies(source, spool))
-            redacted = Redaction(source.runs, home.root)
+        page = _page(source, build_sections(source), embedded_replies(source, spool))
         with output_file(out) as temporary, temporary.open("w", encoding="utf-8", newline="") as file:
-            file.writelines(map(redacted, page))
+            file.writelines(map(source.redacted, page))
     return out
 
 
 def _page(source: Source, sections: Sequence[Section], browser: Embedded | None) -> Iterator[str]:
     specs = figure_specs(sections)
-    names = ["page.js", "charts.js", *(*BROWSER_SCRIPTS, "embedded.js") * bool(browser), "report.js"]
+    names = ["page.js", "charts.js", *((*BROWSER_SCRIPTS, "embedded.js") if browser else ()), "report.js"]
     scripts = ([library("vega")] if specs else []) + [static_text(name) for name in names]
     typesetter = library("mathjax") if browser else ""
     return (

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from mathmark.analysis.entries import find_runs
 from mathmark.analysis.session import analysis_session
@@ -43,7 +43,7 @@ SECTIONS = (
     repeats.self_correction,
     repeats.consistency,
     repeats.scaling,
-    reasoning.answering_style,
+    length.answering_style,
     length.reply_length,
     conduct.cost,
     conduct.failures,
@@ -56,33 +56,26 @@ SECTIONS = (
 
 
 @contextmanager
-def opened(
-    home: Home, run_ids: Sequence[str], pass_mark: float | None = None, known: dict[str, Any] | None = None
-) -> Iterator[Source]:
+def opened(home: Home, run_ids: Sequence[str], pass_mark: float | None = None) -> Iterator[Source]:
     # While one connection is open, DuckDB keeps the views loaded for the others.
     with connect(home):
         runs = find_runs(home, run_ids)
-        growing = not all(run.is_whole for run in runs)
-        with analysis_session(home, [run.run_id for run in runs], growing=growing) as connection:
-            yield Source(home, connection, runs, pass_mark, known)
+        with analysis_session(home, runs) as connection:
+            yield Source(home, connection, runs, pass_mark)
 
 
 def build_sections(source: Source) -> list[Section]:
     """Names are made unique, since two models' names can differ only in what a file name leaves out."""
     tables: Counter[str] = Counter()
     figures: Counter[str] = Counter()
-    return [
-        replace(
-            _explained(section), tables=_numbered(section.tables, tables), figures=_numbered(section.figures, figures)
-        )
-        for build in SECTIONS
-        if (section := build(source))
-    ]
-
-
-def _explained(section: Section) -> Section:
-    is_dashed = any(figure.on_page and has_ranges(figure.spec) for figure in section.figures)
-    return replace(section, notes=[DASHED, *section.notes]) if is_dashed else section
+    sections = []
+    for build in SECTIONS:
+        if (section := build(source)) and (filled := [table for table in section.tables if table.rows]):
+            is_dashed = any(figure.on_page and has_ranges(figure.spec) for figure in section.figures)
+            notes = list(filter(None, dict.fromkeys([DASHED if is_dashed else "", *section.notes])))
+            drawn = _numbered(section.figures, figures)
+            sections.append(replace(section, tables=_numbered(filled, tables), figures=drawn, notes=notes))
+    return sections
 
 
 def _numbered(items: Sequence[_Named], uses: Counter[str]) -> list[_Named]:

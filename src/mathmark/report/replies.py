@@ -177,7 +177,7 @@ def _head(row: Row, name: str, problem: Row) -> Row:
     return head
 
 
-def _criteria(judgement: Row) -> list[tuple[Any, ...]]:
+def criteria_of(judgement: Row) -> list[tuple[Any, ...]]:
     columns = ("criteria", "criteria_awarded", "criteria_available", "criteria_comments")
     return list(zip_longest(*(judgement[column] or [] for column in columns)))
 
@@ -215,7 +215,7 @@ def _reply(row: Row, problem: Row, limits: Limits) -> Row:
                 "comment": without_middle(judgement["comment"], limits.aside),
                 **({} if judgement["score"] is None else {"score": judgement["score"]}),
                 "marks": [judgement[key] for key in DIMENSIONS],
-                **({"criteria": _criteria(judgement)} if judgement["criteria"] else {}),
+                **({"criteria": criteria_of(judgement)} if judgement["criteria"] else {}),
             }
             for judgement in judgements
         ],

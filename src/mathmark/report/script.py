@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import partial
-from itertools import zip_longest
 from pathlib import Path
 
 from markupsafe import Markup
@@ -12,16 +11,13 @@ from mathmark.analysis.entries import Entry, Row
 from mathmark.analysis.marks import amount, mark_text, part_label
 from mathmark.errors import InputError
 from mathmark.files.atomic import output_file
-from mathmark.home import Home
 from mathmark.report.html import STYLES, policy_hash, static_text, templates
 from mathmark.report.libraries import library
-from mathmark.report.outline import opened
 from mathmark.report.pictures import embedded_pictures
-from mathmark.report.replies import HEAD_COLUMNS, whole_rows
+from mathmark.report.replies import HEAD_COLUMNS, criteria_of, whole_rows
 from mathmark.report.sections.marks import marks
 from mathmark.report.source import Source
 from mathmark.warehouse.queries import execute
-from mathmark.warehouse.redaction import Redaction
 from mathmark.warehouse.texts import reply_texts
 
 MAX_REPLIES = 5_000
@@ -39,40 +35,38 @@ _SITTINGS = """
     WHERE run_id = $1 ORDER BY sample
 """
 _UNCOUNTED = "FROM choice_marks WHERE run_id = $1 AND NOT counted"
-_CRITERIA = ("criteria", "criteria_awarded", "criteria_available", "criteria_comments")
 _REVIEWS = "FROM current_reviews WHERE run_id = $1 ORDER BY reviewed_at"
 
 
-def write_script(home: Home, run_id: str, out: Path, pass_mark: float | None, sample: int | None) -> None:
-    """With `sample`, only that sitting's scripts are written."""
-    scripts = [static_text("page.js"), static_text("maths.js"), library("mathjax"), static_text("script.js")]
-    with opened(home, [run_id], pass_mark) as source:
-        [(count,)] = execute(source.connection, _CHOSEN, [sample]).fetchall()
-        if not count:
-            raise InputError(f"Run {run_id} has no sitting {(sample or 0) + 1}.")
-        if count > MAX_REPLIES:
-            raise InputError(
-                f"The scripts would hold {count:,} replies, and the limit is {MAX_REPLIES:,}. "
-                "Choose one sitting with --sitting N, or read them with `mathmark view`."
-            )
-        parts = source.fetch(_PARTS)
-        page = (
-            templates()
-            .get_template("script.html")
-            .render(
-                source=source,
-                summary=marks(source),
-                sittings=list(_sittings(source, run_id, parts)),
-                pictures=embedded_pictures(home, ({"images": part["images"] or ()} for part in parts)),
-                amount=amount,
-                style=Markup("".join(map(static_text, (*STYLES, "script.css")))),
-                scripts=list(map(Markup, scripts)),
-                script_hashes=" ".join(map(policy_hash, scripts)),
-            )
+def write_script(source: Source, out: Path, sample: int | None) -> None:
+    """`source` is one run's, from `opened`. With `sample`, only that sitting's scripts are written."""
+    [run_id] = source.run_ids
+    [(count,)] = execute(source.connection, _CHOSEN, [sample]).fetchall()
+    if not count:
+        raise InputError(f"Run {run_id} has no sitting {(sample or 0) + 1}.")
+    if count > MAX_REPLIES:
+        raise InputError(
+            f"The scripts would hold {count:,} replies, and the limit is {MAX_REPLIES:,}. "
+            "Choose one sitting with --sitting N, or read them with `mathmark view`."
         )
-        page = Redaction(source.runs, home.root)(page)
+    parts = source.fetch(_PARTS)
+    scripts = [static_text("page.js"), static_text("maths.js"), library("mathjax"), static_text("script.js")]
+    page = (
+        templates()
+        .get_template("script.html")
+        .generate(
+            source=source,
+            summary=marks(source),
+            sittings=list(_sittings(source, run_id, parts)),
+            pictures=embedded_pictures(source.home, ({"images": part["images"] or ()} for part in parts)),
+            amount=amount,
+            style=Markup("".join(map(static_text, (*STYLES, "script.css")))),
+            scripts=list(map(Markup, scripts)),
+            script_hashes=" ".join(map(policy_hash, scripts)),
+        )
+    )
     with output_file(out) as temporary:
-        temporary.write_text(page, encoding="utf-8", newline="")
+        temporary.write_text(source.redacted("".join(page)), encoding="utf-8", newline="")
 
 
 def _sittings(source: Source, run_id: str, parts: list[Row]) -> Iterator[Row]:
@@ -106,7 +100,7 @@ def _marked(reply: Row | None, part: Mapping[str, float]) -> Row:
     unmarked = {"marks_awarded": 0, "marks_open": available, "marks_from": "open"}
     earned = next(iter(reply["reply_marks"]), unmarked) if reply else unmarked
     judges = [
-        each | {"lines": list(zip_longest(*(each[column] or () for column in _CRITERIA)))}
+        each | {"lines": criteria_of(each)}
         for each in (reply["judgements"] if reply else ())
         if each["status"] == "judged"
     ]

@@ -1,14 +1,13 @@
 """What a run hands back when it ends."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
-from mathmark.analysis.accuracy import leaderboard_of
 from mathmark.analysis.audits import audit_fields
 from mathmark.analysis.caveats import changes_by_people
 from mathmark.analysis.entries import Entry
@@ -18,9 +17,12 @@ from mathmark.files.atomic import published
 from mathmark.home import Home
 from mathmark.stages.context import RunContext
 from mathmark.stages.lifecycle import record_end, record_work_done
-from mathmark.warehouse.queries import connect, fetch
-from mathmark.warehouse.redaction import Redaction
+from mathmark.warehouse.queries import connect
 from mathmark.warehouse.runs import Run
+
+if TYPE_CHECKING:
+    from mathmark.report.content import Printed
+    from mathmark.report.source import Source
 
 
 @dataclass(frozen=True)
@@ -33,10 +35,9 @@ class RunSummary:
     leaderboard: list[dict[str, Any]]
     folder: Path
     can_resume: bool
-    # For each model that this command asked: the output tokens that it sent in a second.
-    tokens_a_second: dict[str, float] = field(default_factory=dict)
-    # What its report asked the warehouse, so that printing the summary need not ask again.
-    known: dict[str, Any] = field(default_factory=dict, repr=False, compare=False)
+    # What the command line prints, made while the report has the figures at hand.
+    findings: Sequence["Printed | str"] = field(default=(), repr=False, compare=False)
+    provenance: Sequence[str] = field(default=(), repr=False, compare=False)
 
     @property
     def report(self) -> Path:
@@ -69,57 +70,58 @@ class RunIncomplete(MathmarkError):
 
 def conclude(run: RunContext, work: Sequence[str]) -> RunSummary:
     """A run is complete only once its report exists."""
+    from mathmark.report.outline import opened
+
     # Their memory is the report's to use.
     run.workers.close()
     run.problems.forget()
     run.record = replace(run.record, spent_usd=run.gateway.spent_usd)
     record_work_done(run, work)
-    # While one connection is open, DuckDB keeps the views loaded for the others.
-    with connect(run.home):
-        summary = summarise(run.home, run.record)
+    with opened(run.home, [run.run_id]) as source:
         if run.record.kind != "probe":
-            run.store.publish("metrics", "leaderboard", summary.leaderboard)
-        _write(run.home, run.record, summary)
+            run.store.publish("metrics", "leaderboard", source.unlabelled)
+        summary = _write(source, run.progress.tokens_a_second())
     record_end(run)
     record = run.record
-    return replace(
-        summary,
-        complete=record.status == "complete",
-        note=record.note,
-        can_resume=record.can_resume,
-        tokens_a_second=run.progress.tokens_a_second(),
-    )
+    return replace(summary, complete=record.status == "complete", note=record.note, can_resume=record.can_resume)
 
 
 def write_outputs(home: Home, run: Run) -> RunSummary:
     """Write the run's JSONL summary and its report."""
-    with connect(home):
-        return _write(home, run, summarise(home, run))
+    from mathmark.report.outline import opened
 
-
-def _write(home: Home, run: Run, summary: RunSummary) -> RunSummary:
-    from mathmark.report.html import write_report
-    from mathmark.report.source import Source
-
-    write_report(home, [run.run_id], summary.report, None, summary.known)
-    with connect(home) as connection:
-        source = Source(home, connection, [run], known=summary.known)
-        shared = changes_by_people(connection, run.run_id) | {"protocol": run.protocol}
-        papers = [paper for marks in source.marks.values() for paper in marks.papers]
-        own = {Entry.of(paper): {key: paper[key] for key in AMOUNTS} for paper in papers}
-        for entry, audit in source.audits.items():
-            own[entry] = own.get(entry, {}) | audit_fields(audit)
-    with published(summary.folder / "summary.jsonl") as temporary:
-        rows = (row | (own.get(Entry.of(row), {}) if own else {}) | shared for row in summary.leaderboard)
-        lines = (json.dumps(row) + "\n" for row in map(Redaction([run], home.root), rows))
-        temporary.write_text("".join(lines), encoding="utf-8")
-    return summary
+    with opened(home, [run.run_id]) as source:
+        return _write(source, {})
 
 
 def summarise(home: Home, run: Run) -> RunSummary:
-    probed = "FROM contamination WHERE run_id = ? ORDER BY model, is_control, dataset"
+    from mathmark.report.source import Source
+
     with connect(home) as connection:
-        rows = fetch(connection, probed, [run.run_id]) if run.kind == "probe" else leaderboard_of(connection, run)
-    known = {} if run.kind == "probe" else {"leaderboard": rows}
-    folder = home.runs / run.run_id
-    return RunSummary(run.run_id, run.status == "complete", run.note, rows, folder, run.can_resume, known=known)
+        return _summary(Source(home, connection, [run]), {})
+
+
+def _write(source: "Source", tokens_a_second: Mapping[str, float]) -> RunSummary:
+    from mathmark.report.html import write_report
+
+    [run], summary = source.runs, _summary(source, tokens_a_second)
+    write_report(source, summary.report)
+    shared = changes_by_people(source.connection, run.run_id) | {"protocol": run.protocol}
+    own = {Entry.of(paper): {key: paper[key] for key in AMOUNTS} for marks in source.marks for paper in marks.papers}
+    for entry, audit in source.audits.items():
+        own[entry] = own.get(entry, {}) | audit_fields(audit)
+    rows = (row | (own.get(Entry.of(row), {}) if own else {}) | shared for row in summary.leaderboard)
+    with published(summary.folder / "summary.jsonl") as temporary:
+        temporary.write_text("".join(json.dumps(source.redacted(row)) + "\n" for row in rows), encoding="utf-8")
+    return summary
+
+
+def _summary(source: "Source", tokens_a_second: Mapping[str, float]) -> RunSummary:
+    from mathmark.report.sections.conduct import PROBES
+    from mathmark.report.summary import findings, provenance
+
+    [run] = source.runs
+    rows = source.fetch(PROBES) if run.kind == "probe" else source.unlabelled
+    said = list(findings(source)), list(provenance(source, tokens_a_second))
+    folder = source.home.runs / run.run_id
+    return RunSummary(run.run_id, run.status == "complete", run.note, rows, folder, run.can_resume, *said)

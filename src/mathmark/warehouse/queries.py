@@ -27,7 +27,8 @@ _CONFIG: dict[str, Any] = {
     "enable_external_file_cache": False,
     # Joins run as written, and hold their right side in memory. Left to choose, DuckDB can pair a run's problems
     # with its verdicts on run_id alone, which is quadratic, or hold the side that has the replies' text.
-    "disabled_optimizers": "join_order,build_side_probe_side",
+    # Pulling projections up is a quarter of the time that it takes to optimise our views, and speeds none of them.
+    "disabled_optimizers": "join_order,build_side_probe_side,projection_pullup",
 }
 _MORE_MEMORY = ("SET memory_limit = '1GB'", "RESET memory_limit")
 _ROWS_A_FETCH = 100

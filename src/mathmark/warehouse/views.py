@@ -2,6 +2,7 @@
 
 import glob
 import re
+from collections.abc import Iterable
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
@@ -37,18 +38,22 @@ def build_views(home: Home, path: Path, *, scratch: Home | None = None, upgraded
             write_empty_file(scratch or home, table)
             homes = [home] if scratch is None else [scratch, *[home] * bool(table_files(home, table))]
             connection.execute(f"CREATE VIEW {table} AS {_rows_of(table, homes, upgraded)}")
-        for statement in connection.extract_statements("\n".join(_scripts())):
+        later = "\n".join(_scripts())
+        for statement in connection.extract_statements(later):
             connection.execute(statement)
-            if created := re.search(r"^CREATE VIEW (\w+)", statement.query, re.MULTILINE):
-                _stand_in_for(connection, created[1])
+            later = later.partition(statement.query)[2]
+            # Creating a view binds every view below it again, which a stand-in spares.
+            if (view := re.search(r"^CREATE VIEW (\w+)", statement.query, re.MULTILINE)) and view[1] in later:
+                stand_in_for(connection, [view[1]])
         connection.commit()
 
 
-def _stand_in_for(connection: "duckdb.DuckDBPyConnection", view: str) -> None:
-    """Creating a view binds every view below it again, which an empty temporary table of the same name spares."""
+def stand_in_for(connection: "duckdb.DuckDBPyConnection", views: Iterable[str]) -> None:
+    """Hide these views, from other views too, behind empty temporary tables with the same columns."""
     sql = "SELECT column_name, data_type FROM duckdb_columns() WHERE table_name = ? ORDER BY column_index"
-    columns = ", ".join(f'"{name}" {kind}' for name, kind in connection.execute(sql, [view]).fetchall())
-    connection.execute(f"CREATE TEMP TABLE {view} ({columns})")
+    for view in views:
+        columns = ", ".join(f'"{name}" {kind}' for name, kind in connection.execute(sql, [view]).fetchall())
+        connection.execute(f"CREATE TEMP TABLE {view} ({columns})")
 
 
 def _scripts() -> list[str]:

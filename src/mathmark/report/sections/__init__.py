@@ -1,1 +1,1 @@
-"""The report's sections. Each is a function from a Source to a Section, or to None when it has no data."""
+"""The report's sections. Each is a function from a Source to a Section, which is left out if it has no rows."""

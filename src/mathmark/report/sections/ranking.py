@@ -1,5 +1,6 @@
 """Who is ahead, and whether the gaps are real."""
 
+import math
 from collections.abc import Sequence
 from functools import partial
 
@@ -7,15 +8,19 @@ from mathmark.analysis.accuracy import has_accuracy
 from mathmark.analysis.caveats import marks_caveats, open_range
 from mathmark.analysis.compare import Comparison, compare_pairs
 from mathmark.analysis.entries import Entry, Row
-from mathmark.analysis.formats import PARTIAL, percent_range, points, probability
+from mathmark.analysis.formats import PARTIAL, percent_range, points, probability, verdict
 from mathmark.analysis.pairing import all_pairs
 from mathmark.analysis.protocols import entry_protocol
 from mathmark.report import charts
-from mathmark.report.content import Cell, Column, Figure, Section, Table, fraction, number, share, text
+from mathmark.report.content import Cell, Column, Section, Table, fraction, number, share, text
 from mathmark.report.source import MAX_SERIES, Source
 
 _VERDICTS = ("Row is better", "Could be noise", "Row is worse")
 _OPEN_ROWS = 10
+_WITH_PARTS = (
+    "SELECT 1 FROM current_problems WHERE run_id = $1 GROUP BY dataset, cluster_id HAVING count(*) > 1 LIMIT 1"
+)
+_SEVERAL_SCORERS = "SELECT 1 FROM gradings WHERE run_id = $1 HAVING count(DISTINCT scorer) > 1"
 _CLUSTERED_INTERVAL = (
     "Samples of a problem, parts of a question and variants of a template are not independent, so the intervals are "
     "Wilson's at the effective sample size of those clusters (Korn and Graubard)."
@@ -31,65 +36,46 @@ _CLUSTERED_TEST = (
 )
 
 
-def leaderboard(source: Source) -> Section | None:
+def leaderboard(source: Source) -> Section:
     rows = [row for row in source.leaderboard if has_accuracy(row) or row["call_failed"]]
-    if not rows:
-        return None
+    is_marks, lacks_replies = all(row["marked"] for row in rows), any(r["missing"] != r["call_failed"] for r in rows)
     correct = source.linked(fraction("Correct", "correct", "graded"), outcome="correct", counted="1")
-    besides = {
-        "cut_off": "Cut off",
-        "missing": "Missing",
-        "call_failed": "Failed calls",
-        "ungradable": "Not graded by rule",
-    }
-    if all(row["missing"] == row["call_failed"] for row in rows):
-        del besides["missing"]
     columns = [
         *source.who,
         *([text("Strategy", "strategy", "name")] if len({row["strategy"] for row in rows}) > 1 else []),
-        share("Mean mark" if all(row["marked"] for row in rows) else "Accuracy", "accuracy", bar=True),
-        *([correct] if not all(row["marked"] for row in rows) else []),
+        share("Mean mark" if is_marks else "Accuracy", "accuracy", bar=True),
+        *([] if is_marks else [correct]),
         number("Problems", "problems"),
-        *(source.outcome_count(heading, key) for key, heading in besides.items() if any(row[key] for row in rows)),
+        source.outcome_count("Cut off", "cut_off"),
+        *([source.outcome_count("Missing", "missing")] if lacks_replies else []),
+        source.outcome_count("Failed calls", "call_failed"),
+        source.outcome_count("Not graded by rule", "ungradable"),
+        source.outcome_count("Unsure", "unsure"),
+        Column("Could move to", lambda row: percent_range(*open_range(row)) if row["unsure"] else "", needs="unsure"),
     ]
-    if has_unsure := any(row["unsure"] for row in rows):
-        columns += [source.outcome_count("Unsure", "unsure"), Column("Could move to", _could_move_to)]
-    figures = [
-        Figure(
-            source.name("leaderboard", dataset),
-            f"Accuracy on {dataset}",
-            charts.dots(group, "label", {row["label"]: 0 for row in group}),
-            on_page=False,
-        )
-        for dataset, group in source.by_dataset(list(filter(has_accuracy, rows)))
-    ]
-    method = _CLUSTERED_INTERVAL if source.is_clustered else "The intervals are Wilson's."
+    figures = source.figures(
+        "leaderboard",
+        "Accuracy on {}",
+        list(filter(has_accuracy, rows)),
+        lambda group: charts.dots(group, "label", {row["label"]: 0 for row in group}),
+        on_page_from=math.inf,
+    )
+    method = _CLUSTERED_INTERVAL if _is_clustered(source) else "The intervals are Wilson's."
     notes = [method, *marks_caveats(rows)]
-    if has_unsure:
+    if any(row["unsure"] for row in rows):
         notes.append(
             "An unsure verdict rests on a guess, or on text that the grader did not understand. “Could move to” runs "
             "from all those replies being wrong to all being right. `mathmark review export` lists them."
         )
     if any(row["truncated"] for row in rows):
         notes.append("A reply that was cut off before it stated an answer counts as not right.")
-    if "missing" in besides and any(row["partial"] for row in rows):
+    if lacks_replies and any(row["partial"] for row in rows):
         notes.append("Missing replies failed, or are not asked or graded yet.")
     if any(row["ungradable"] and not row["marked"] for row in rows):
         notes.append("Replies to problems that no rule can grade are outside the accuracy.")
-    return Section(
-        "leaderboard",
-        "Leaderboard",
-        "The share of first attempts that are right. Brackets and bars give 95% intervals throughout.",
-        figures,
-        [Table("leaderboard", f"Accuracy on {', '.join(source.datasets)}", columns, rows, method=method)],
-        notes=notes,
-    )
-
-
-def _could_move_to(row: Row) -> Cell:
-    if not row["unsure"]:
-        return Cell("")
-    return Cell(percent_range(*open_range(row)))
+    table = Table("leaderboard", f"Accuracy on {', '.join(source.datasets)}", columns, rows, method=method)
+    lead = "The share of first attempts that are right. Brackets and bars give 95% intervals throughout."
+    return Section("leaderboard", "Leaderboard", lead, [table], figures, notes)
 
 
 def pairwise(source: Source) -> Section | None:
@@ -109,28 +95,17 @@ def pairwise(source: Source) -> Section | None:
     columns = [
         *source.who,
         text("Against", "baseline_label", "name"),
-        Column("The gap", _verdict, "name"),
+        Column("The gap", lambda row: Cell(verdict(row), strong=row["significant"]), "name"),
         _difference_column(comparisons),
         number("Shared", "problems"),
         Column("Better / worse", partial(_better_and_worse, source)),
-        Column("p (Holm)", lambda row: Cell(probability(row["p_value"]))),
+        Column("p (Holm)", lambda row: probability(row["p_value"])),
     ]
-    figures = [
-        Figure(
-            source.name("pairwise", dataset),
-            f"Row minus column on {dataset}, in points",
-            _grid([c for c in comparisons if c.dataset == dataset]),
-            on_page=len(group) > 3,
-        )
-        for dataset, group in source.by_dataset(rows)
-    ]
-    method = _CLUSTERED_TEST if source.is_clustered else _TEST
+    figures = source.figures("pairwise", "Row minus column on {}, in points", rows, _grid, on_page_from=4)
+    method = _CLUSTERED_TEST if _is_clustered(source) else _TEST
     notes = [_COUNTS, method]
-    notes += (
-        ["Each interval stands alone; only the p-values are corrected for the number of pairs."]
-        if len(rows) > 1
-        else []
-    )
+    if len(rows) > 1:
+        notes.append("Each interval stands alone; only the p-values are corrected for the number of pairs.")
     if any(
         not d.setting.startswith(("model.name", "strategy.name")) for c in comparisons for d in c.protocol_differences
     ):
@@ -138,53 +113,29 @@ def pairwise(source: Source) -> Section | None:
     if len(leaders) < len(graded):
         notes.append(f"Only the {MAX_SERIES} most accurate of each data set are paired; `mathmark compare` takes any.")
     real = sum(comparison.significant for comparison in comparisons)
-    return Section(
-        "pairwise",
-        "Are the gaps real?",
-        "Each pair is compared on the problems that both were asked, which is sharper than two intervals.",
-        figures,
-        [
-            Table(
-                "pairwise",
-                "Paired differences in accuracy",
-                columns,
-                rows,
-                folded=len(rows) > _OPEN_ROWS,
-                method=method,
-            )
-        ],
-        [
-            comparisons[0].sentence
-            if len(rows) == 1
-            else f"{real or 'None'} of the {len(rows)} gaps {'is' if real < 2 else 'are'} more than noise."
-        ],
-        notes,
+    tally = f"{real or 'None'} of the {len(rows)} gaps {'is' if real < 2 else 'are'} more than noise."
+    table = Table(
+        "pairwise", "Paired differences in accuracy", columns, rows, folded=len(rows) > _OPEN_ROWS, method=method
     )
+    lead = "Each pair is compared on the problems that both were asked, which is sharper than two intervals."
+    finding = tally if len(rows) > 1 else comparisons[0].sentence
+    return Section("pairwise", "Are the gaps real?", lead, [table], figures, notes, [finding])
 
 
-def scorers(source: Source) -> Section | None:
-    rows = source.by_scorer
-    if not rows:
-        return None
-    columns = [
-        *source.who,
-        Column(
-            "Scorer",
-            lambda row: Cell(row["scorer"] + (" (main)" if row["is_main"] else ""), strong=row["is_main"]),
-            "name",
-        ),
-        share("Accuracy", "accuracy", bar=True),
-        fraction("Correct", "correct", "graded"),
-    ]
-    return Section(
-        "scorers",
-        "Scorers",
-        "The same replies under each scorer, before any reviewer's override.",
-        tables=[Table("scorers", "Accuracy by scorer", columns, rows)],
-        notes=["`imported` is the verdict that came with the file."]
-        if any(r["scorer"] == "imported" for r in rows)
-        else [],
+def scorers(source: Source) -> Section:
+    rows = [row for row in source.view("scorer_accuracy") if row["graded"]] if source.fetch(_SEVERAL_SCORERS) else []
+    scorer = Column(
+        "Scorer", lambda row: Cell(row["scorer"] + (" (main)" if row["is_main"] else ""), strong=row["is_main"]), "name"
     )
+    columns = [*source.who, scorer, share("Accuracy", "accuracy", bar=True), fraction("Correct", "correct", "graded")]
+    notes = ["`imported` is the verdict that came with the file." for row in rows if row["scorer"] == "imported"]
+    lead = "The same replies under each scorer, before any reviewer's override."
+    return Section("scorers", "Scorers", lead, [Table("scorers", "Accuracy by scorer", columns, rows)], notes=notes)
+
+
+def _is_clustered(source: Source) -> bool:
+    """Whether replies come in groups: the samples of a problem, or the parts of a question."""
+    return bool(source.repeated or source.fetch(_WITH_PARTS))
 
 
 def _record(comparison: Comparison) -> Row:
@@ -202,41 +153,32 @@ def _better_and_worse(source: Source, row: Row) -> Cell:
     return Cell(text, filters=[source.filters(row, **{way: source.labels[baseline]}) for way in ("beats", "trails")])
 
 
-def _verdict(row: Row) -> Cell:
-    if row["significant"]:
-        return Cell("is more than noise", strong=True)
-    return Cell("is undecided" if row["partial"] else "could be noise")
-
-
 def _difference_column(comparisons: Sequence[Comparison]) -> Column:
     widest = max(max(-comparison.ci_low, comparison.ci_high) for comparison in comparisons)
     reach = next(limit for limit in (0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 1) if widest <= limit)
 
     def cell(row: Row) -> Cell:
         if row["partial"]:
-            return Cell(f"{points(row['could_end_low'])} to {points(row['could_end_high'])}", PARTIAL)
+            return Cell(f"{points(row['could_end_low'])} to {points(row['could_end_high'])}", partial=True)
         low, middle, high = (0.5 + row[key] / reach / 2 for key in ("ci_low", "difference", "ci_high"))
-        interval = f"[{points(row['ci_low'])}, {points(row['ci_high'])}]"
-        return Cell(points(row["difference"]), interval, (low, middle, high))
+        return Cell(points(row["difference"]), (points(row["ci_low"]), points(row["ci_high"])), (low, middle, high))
 
     return Column("Difference, points", cell, axis=(f"−{100 * reach:.0f}", "0", f"+{100 * reach:.0f}"))
 
 
-def _grid(comparisons: Sequence[Comparison]) -> charts.Spec:
-    cells = [
-        {
-            "row": row,
-            "column": column,
-            "value": _VERDICTS[1 if not c.significant else 0 if difference > 0 else 2],
-            "text": PARTIAL if c.partial else points(difference),
-            "detail": f"p {probability(c.p_value)}",
-            "tip": c.sentence,
-        }
-        for c in comparisons
-        for row, column, difference in (
-            (c.label, c.baseline_label, c.difference),
-            (c.baseline_label, c.label, -c.difference),
-        )
-    ]
-    names = list(dict.fromkeys(name for c in comparisons for name in (c.label, c.baseline_label)))
-    return charts.pair_grid(cells, names, _VERDICTS)
+def _grid(gaps: Sequence[Row]) -> charts.Spec:
+    cells = []
+    for gap in gaps:
+        # What a partial gap is sure to be has the sign of both its ends.
+        difference = gap["could_end_low" if gap["partial"] else "difference"]
+        for row, column, lead in (("label", "baseline_label", difference), ("baseline_label", "label", -difference)):
+            cell = {
+                "row": gap[row],
+                "column": gap[column],
+                "value": _VERDICTS[1 if not gap["significant"] else 0 if lead > 0 else 2],
+                "text": PARTIAL if gap["partial"] else points(lead),
+                "detail": f"p {probability(gap['p_value'])}",
+                "tip": gap["sentence"],
+            }
+            cells.append(cell)
+    return charts.pair_grid(cells, list(dict.fromkeys(cell["row"] for cell in cells)), _VERDICTS)

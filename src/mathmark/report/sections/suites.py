@@ -5,10 +5,10 @@ from dataclasses import replace
 from mathmark.analysis.accuracy import planned_replies
 from mathmark.analysis.audits import AUDIT_METHOD
 from mathmark.analysis.entries import Row
-from mathmark.analysis.formats import PARTIAL, percent
+from mathmark.analysis.formats import percent
 from mathmark.analysis.metrics import ACCURACY, Metric
 from mathmark.analysis.suites import SuiteTable, seed_range, suite_table
-from mathmark.report.content import Cell, Column, Section, Table, number, share_cell, slug, text
+from mathmark.report.content import Cell, Column, Section, Table, number, ranged, share_cell, slug, text
 from mathmark.report.source import Source
 
 AVERAGE = "Average"
@@ -27,7 +27,7 @@ def suite(source: Source) -> Section | None:
         return None
     table = results_table(results)
     lead = "Each model's accuracy on each benchmark, and the mean of those."
-    return Section("suite", "Across benchmarks", lead, tables=[table], notes=[table.method, *results.warnings])
+    return Section("suite", "Across benchmarks", lead, [table], notes=[table.method, *results.warnings])
 
 
 def results_table(results: SuiteTable, *, intervals: bool = True, bold: bool = True) -> Table:
@@ -47,19 +47,15 @@ def results_table(results: SuiteTable, *, intervals: bool = True, bold: bool = T
 
         def cell(row: Row) -> Cell:
             found = figure_cell(row["figures"].get(dataset), metric)
-            if found.interval == PARTIAL:
-                return found
-            strong = stands_out and found.text == figure_cell(best, metric).text
-            return replace(found, strong=strong, interval=found.interval if intervals or not dataset else "")
+            strong = stands_out and not found.partial and found.text == figure_cell(best, metric).text
+            return replace(found, strong=strong, bounds=found.bounds if intervals or not dataset else ())
 
         return Column(heading, cell)
 
     def columns_of(dataset: str) -> list[Column]:
         """An audit's marks are reviews, so the usual figure is no longer the machine's alone."""
         of_audit = [
-            Column(
-                f"{dataset}, machine", lambda row: Cell(percent(row["audits"].get(dataset, {}).get("machine")) or "–")
-            ),
+            Column(f"{dataset}, machine", lambda row: percent(row["audits"].get(dataset, {}).get("machine")) or "–"),
             Column(f"{dataset}, audited", lambda row: share_cell(row["audits"].get(dataset), "estimate")),
         ]
         return [column(_heading(results, dataset), dataset), *(of_audit if results.is_audited(dataset) else [])]
@@ -88,11 +84,10 @@ def results_table(results: SuiteTable, *, intervals: bool = True, bold: bool = T
 
 
 def figure_cell(figure: Row | None, metric: Metric) -> Cell:
-    cell = share_cell(figure, "accuracy")
-    if figure and not metric.is_share:
-        bounds = "" if figure["ci_low"] is None else "[{ci_low:.0f}, {ci_high:.0f}]".format_map(figure)
-        cell = Cell(f"{figure['accuracy']:.0f}", bounds)
-    return Cell(cell.text, PARTIAL) if figure and figure["partial"] else cell
+    cell = (
+        ranged(figure, ".0f", "accuracy", "ci_low", "ci_high") if figure and not metric.is_share else share_cell(figure)
+    )
+    return Cell(cell.text, partial=True) if figure and figure["partial"] else cell
 
 
 def _heading(results: SuiteTable, dataset: str) -> str:

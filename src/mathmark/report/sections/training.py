@@ -6,10 +6,9 @@ from collections.abc import Sequence
 from itertools import combinations
 
 from mathmark.analysis.compare import compare_pairs
-from mathmark.analysis.entries import Entry, Row, checkpoints_of
+from mathmark.analysis.entries import Entry, Row, checkpoints_of, grouped
 from mathmark.analysis.formats import ACCURACY_KEYS
 from mathmark.analysis.metrics import TOKENS
-from mathmark.analysis.seeds import grouped
 from mathmark.analysis.suites import Suite, SuiteTable, suite_table
 from mathmark.report import charts
 from mathmark.report.content import Column, Figure, Section, Table, number, slug, text
@@ -46,10 +45,10 @@ def training_curves(source: Source) -> Section | None:
                 spec = charts.bands(group, "step", "Training step", series, measure=measure)
                 own_name = slug(name, "average") if dataset == _AVERAGE else source.name(name, dataset)
                 figures.append(Figure(own_name, f"{title} on {dataset}", spec, caveat=" ".join([caveat, *crowding])))
-        tables += [_table(name, title, found, points)] if points else []
+        tables.append(_table(name, title, found, points))
     notes = ["Each band is a 95% interval. `mathmark compare` tests two checkpoints against each other."]
     lead, findings = "Each checkpoint at its step.", _methods_compared(source, results)
-    return Section("training", "Over training", lead, figures, tables, findings, [*notes, *crowding, *results.warnings])
+    return Section("training", "Over training", lead, tables, figures, [*notes, *crowding, *results.warnings], findings)
 
 
 def _lines(suites: Sequence[Suite]) -> dict[str, str]:
