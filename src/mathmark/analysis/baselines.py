@@ -9,7 +9,7 @@ from duckdb import DuckDBPyConnection
 from pydantic import AfterValidator, BaseModel, Field, ValidationError
 
 from mathmark.analysis.caveats import caveats
-from mathmark.analysis.entries import IS_ENTRY, Entry, runs_of
+from mathmark.analysis.entries import IS_ENTRY, Entry, Row, runs_of
 from mathmark.analysis.protocols import entry_protocol
 from mathmark.errors import InputError
 from mathmark.files.atomic import output_file
@@ -62,7 +62,11 @@ def save_baseline(
     said = {run_id: Redaction(runs)(caveats(connection, [run]).get(run_id, "")) for run_id, run in used.items()}
     for entry in sorted(entries, key=lambda entry: entry[1:]):
         scores = {row["problem_id"]: _written(row["points"], row["tries"]) for row in fetch(connection, sql, entry)}
-        about = {"protocol": entry_protocol(used[entry.run_id], entry), "caveat": said[entry.run_id], "marks": marks}
+        about: Row = {
+            "protocol": entry_protocol(used[entry.run_id], entry),
+            "caveat": said[entry.run_id],
+            "marks": marks,
+        }
         saved += [SavedEntry(**entry._asdict(), **about, scores=scores)] if scores else []
     if not saved:
         raise InputError("There is no graded reply to save as a baseline.")

@@ -41,7 +41,9 @@ def report_items(
         caveat = " ".join(caveats(source.connection, source.runs).values())
     if caveat:
         logger.warning("%s", caveat)
-    items: list[Item] = [item for section in sections for item in (*section.tables, *section.figures)]
+    items: list[Item] = []
+    for section in sections:
+        items += [*section.tables, *section.figures]
     return [redacted(replace(item, caveat=f"{item.caveat} {caveat}".strip()), source.redacted) for item in items]
 
 
