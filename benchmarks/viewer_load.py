@@ -111,7 +111,7 @@ def until_idle(server):
 
 def measure_opening(address, server):
     """The page's own clock runs from the start of navigation to the frame after its first replies are in place."""
-    timed("reading the shards' ids, once, while the browser starts", server, lambda: until_idle(server))
+    timed("finding the first page, while the browser starts", server, lambda: until_idle(server))
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
         page.add_init_script(WATCH_FOR_REPLIES)

@@ -24,8 +24,7 @@ from mathmark.report.replies import (
 )
 from mathmark.schemas.vocabulary import DIMENSIONS, ERROR_TYPES
 from mathmark.viewer.filters import Filters, on_problems, on_results
-from mathmark.viewer.locating import arrow_rows, entries
-from mathmark.viewer.narrowing import FINDINGS, joined_runs, some_problems, whole_runs
+from mathmark.viewer.narrowing import FINDINGS, arrow_rows, joined_runs, some_problems, whole_runs
 from mathmark.viewer.snapshots import Snapshot
 from mathmark.warehouse.queries import execute, fetch
 
@@ -163,9 +162,10 @@ def _keys(matching: pa.Table) -> list[Key]:
 @lru_cache(maxsize=8)
 def _names(snapshot: Snapshot) -> dict[Entry, str]:
     """Models stand in the order of the stored leaderboard, so that neither a review nor a new shard moves them."""
-    with whole_runs(snapshot, ["metrics"]) as connection:
+    with whole_runs(snapshot, ["metrics", "responses"]) as connection:
         accuracy = {Entry.of(row): row["accuracy"] or 0 for row in fetch(connection, "FROM metrics")}
-        found = sorted(entries(connection, snapshot), key=lambda entry: (entry.dataset, -accuracy.get(entry, 0), entry))
+        entries = map(Entry.of, fetch(connection, "SELECT DISTINCT run_id, model, dataset, strategy FROM responses"))
+    found = sorted(entries, key=lambda entry: (entry.dataset, -accuracy.get(entry, 0), entry))
     return entry_labels(found, snapshot.runs, brief=True)
 
 

@@ -10,8 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from mathmark.analysis.entries import Entry
 from mathmark.report.replies import FALSE, FAULTS, IN_ACCURACY, LABELS, MODELS_DISAGREE, STATES, UNLABELLED
-from mathmark.viewer.locating import arrow_rows
-from mathmark.viewer.narrowing import whole_runs
+from mathmark.viewer.narrowing import arrow_rows, whole_runs
 from mathmark.viewer.snapshots import Snapshot
 
 _MOST_WORDS = 30

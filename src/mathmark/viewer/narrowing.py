@@ -4,6 +4,7 @@ A temporary table or view hides the stored view of its name, from other views to
 `review_queue` keep their one definition, and join a page's rows instead of a million.
 """
 
+import glob
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -11,14 +12,14 @@ from functools import lru_cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import pyarrow as pa
 from duckdb import ConstantExpression, DuckDBPyConnection
 
 from mathmark.analysis.entries import Row
 from mathmark.report.replies import LABELS
-from mathmark.viewer.locating import about_shards, literal_paths, places
 from mathmark.viewer.snapshots import Snapshot
-from mathmark.warehouse.layout import FORMAT_VERSION, stored_format
-from mathmark.warehouse.queries import connect, execute
+from mathmark.warehouse.layout import FORMAT_VERSION, stored_format, table_and_run
+from mathmark.warehouse.queries import Parameters, connect, execute
 
 # The tables beside `verdicts` that can have a row for every reply.
 FINDINGS = ("step_checks", "step_findings", "judgements")
@@ -48,7 +49,7 @@ def joined_runs(snapshot: Snapshot) -> Iterator[DuckDBPyConnection]:
     with _COPYING:
         folder = _joined(snapshot)
     with whole_runs(snapshot) as connection:
-        [path] = literal_paths([Path(folder.name, "results.parquet")])
+        [path] = _literal([Path(folder.name, "results.parquet")])
         connection.execute(f"CREATE TEMP VIEW results AS FROM read_parquet({ConstantExpression(path)})")
         yield connection
 
@@ -83,13 +84,13 @@ def some_problems(
             source = table
             if files and reads_files:
                 source = "read_parquet($files, hive_partitioning = true, hive_types = {'run_id': 'VARCHAR'})"
-                parameters = parameters | {"files": literal_paths(files)}
+                parameters = parameters | {"files": _literal(files)}
             sql = f"SELECT {columns} FROM {source} WHERE {_in_runs(snapshot)} AND {condition}"
             execute(connection, f"CREATE TEMP TABLE {table} AS {sql} {'' if files else 'LIMIT 0'}", parameters)
 
-        shards, rows = places(connection, snapshot, wanted["ids"])
-        within = f"source_row BETWEEN {min(rows, default=0)} AND {max(rows, default=0)}"
-        keep("problems", snapshot.files("problems"), f"{within} AND {ours}", wanted)
+        shards, _, _ = _holding(connection, snapshot.files("responses"), wanted["ids"], "0")
+        files, first, last = _holding(connection, snapshot.files("problems"), wanted["ids"], "source_row")
+        keep("problems", files, f"source_row BETWEEN {first} AND {last} AND {ours}", wanted)
         if replies:
             # This is tested as the file is read, so that text is decoded only where it holds.
             only = "problem_id = $ids[1] AND dataset = $datasets[1] AND response_id IN $replies"
@@ -97,8 +98,46 @@ def some_problems(
         else:
             keep("responses", shards, ours, wanted, _WITHOUT_TEXT)
         for table in ("verdicts", *filter(snapshot.has, tables)):
-            keep(table, about_shards(snapshot, table, shards), "response_id IN (SELECT response_id FROM responses)", {})
+            keep(table, _about(shards, snapshot, table), "response_id IN (SELECT response_id FROM responses)", {})
         yield connection
+
+
+def arrow_rows(connection: DuckDBPyConnection, sql: str, parameters: Parameters) -> pa.Table:
+    execute(connection, f"CREATE OR REPLACE TEMP TABLE fetched AS {sql}", parameters)
+    return connection.table("fetched").to_arrow_table()
+
+
+def _holding(
+    connection: DuckDBPyConnection, files: Sequence[Path], problem_ids: Sequence[str], column: str
+) -> tuple[list[Path], int, int]:
+    """The files that hold these problems, and their range of `column`.
+
+    Ids are hashes, so Parquet's statistics cannot tell. Reading the ids alone spares decoding the other columns.
+    """
+    if not files:
+        return [], 0, 0
+    sql = f"""SELECT list(DISTINCT filename), min({column}), max({column})
+        FROM read_parquet($1, filename = true) WHERE problem_id IN (SELECT unnest($2::TEXT[]))"""
+    [(names, low, high)] = execute(connection, sql, [_literal(files), problem_ids]).fetchall()
+    return list(map(Path, names or ())), low or 0, high or 0
+
+
+def _about(shards: Sequence[Path], snapshot: Snapshot, table: str) -> list[Path]:
+    """What is worked out from a shard lies in files whose names end with its name. Any other file may hold anything."""
+    others = {(table_and_run(path)[1], path.stem) for path in set(snapshot.files("responses")) - set(shards)}
+    ours = {(table_and_run(path)[1], path.stem) for path in shards}
+
+    def is_wanted(path: Path) -> bool:
+        words = path.stem.split("-")
+        endings = {(table_and_run(path)[1], "-".join(words[start:])) for start in range(len(words))}
+        return bool(endings & ours) or not endings & others
+
+    return list(filter(is_wanted, snapshot.files(table)))
+
+
+def _literal(paths: Sequence[Path]) -> list[str]:
+    """DuckDB reads a path as a pattern."""
+    return [glob.escape(str(path)) for path in paths]
 
 
 def _in_runs(snapshot: Snapshot) -> str:

@@ -62,7 +62,7 @@ def _runs(home: Home, stamp: str) -> dict[str, Run]:
     return {run.run_id: run for run in list_runs(home)}
 
 
-def file_stamp(path: Path) -> tuple[int, int] | None:
+def _file_stamp(path: Path) -> tuple[int, int] | None:
     """None if a running stage removed the file after it was listed."""
     try:
         status = path.stat()
@@ -72,4 +72,4 @@ def file_stamp(path: Path) -> tuple[int, int] | None:
 
 
 def _stamp(paths: Iterable[Path]) -> str:
-    return digest(sorted((str(path), file_stamp(path)) for path in paths), 16)
+    return digest(sorted((str(path), _file_stamp(path)) for path in paths), 16)
