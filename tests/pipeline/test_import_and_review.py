@@ -120,4 +120,6 @@ def test_grading_a_file_needs_no_warehouse(workspace):
     replies = workspace.write("replies.csv", REPLIES)
     assert "50.0% (15.0 to 85.0)" in workspace.cli("grade", replies).stdout
     assert [row["correct"] for row in workspace.json("grade", replies, "--tolerance", "1")] == [True] * 4
+    own = workspace.write("own.py", "def of_row(reference, response, question, problem): return True")
+    assert "mathmark import" in workspace.cli("grade", replies, "--scorer", f"{own}:of_row", code=2).stderr
     assert not workspace.home.exists()

@@ -19,6 +19,8 @@ from mathmark.warehouse.intervals import share_with_interval
 
 def grade_file(settings: Import) -> tuple[list[dict[str, Any]], list[RejectedRow]]:
     scorer = load_scorer(settings.scorers[0])
+    if scorer.takes_columns:
+        raise InputError(f"{scorer.name} takes the problem's own columns, which need a run. Use `mathmark import`.")
     known = load_unkept(settings.dataset, Selection()) if settings.dataset else None
     rows: list[dict[str, Any]] = []
     rejected = []
