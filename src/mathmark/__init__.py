@@ -30,25 +30,17 @@ __all__ = [
 
 # Imported on first use, so that grading a string never loads Prefect or DuckDB.
 _HOMES = {
-    "Verdict": "mathmark.grading",
-    "grade": "mathmark.grading",
-    "check_steps": "mathmark.reasoning.steps",
-    "evaluate": "mathmark.api.runs",
-    "evaluate_checkpoints": "mathmark.api.runs",
-    "import_replies": "mathmark.api.runs",
-    "regrade": "mathmark.api.runs",
-    "resume": "mathmark.api.runs",
-    "compare": "mathmark.api.figures",
-    "table": "mathmark.api.figures",
-    "scaling": "mathmark.api.figures",
-    "query": "mathmark.warehouse.queries",
-    "InputError": "mathmark.errors",
-    "MathmarkError": "mathmark.errors",
+    "api.figures": ("compare", "scaling", "table"),
+    "api.runs": ("evaluate", "evaluate_checkpoints", "import_replies", "regrade", "resume"),
+    "errors": ("InputError", "MathmarkError"),
+    "grading": ("Verdict", "grade"),
+    "reasoning.steps": ("check_steps",),
+    "warehouse.queries": ("query",),
 }
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'mathmark' has no attribute {name!r}")
-    globals()[name] = getattr(import_module(_HOMES[name]), name)
-    return globals()[name]
+    for module, names in _HOMES.items():
+        if name in names:
+            return globals().setdefault(name, getattr(import_module(f"mathmark.{module}"), name))
+    raise AttributeError(f"module 'mathmark' has no attribute {name!r}")

@@ -1,5 +1,3 @@
-import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pyarrow.parquet as pq
@@ -11,22 +9,9 @@ from mathmark import MathmarkError
 from mathmark.home import Home
 from mathmark.warehouse import store as store_module
 from mathmark.warehouse.layout import run_files
-from mathmark.warehouse.parquet import ROW_GROUP_BYTES, arrow_schema
+from mathmark.warehouse.parquet import ROW_GROUP_BYTES
 from mathmark.warehouse.queries import connect, fetch
-from mathmark.warehouse.runs import WHOLE_RUN, find_run
 from mathmark.warehouse.store import RunStore
-
-_A_NEW_RUN = f"""
-import sys
-from mathmark.home import Home
-from mathmark.warehouse.runs import Run, save_run, unfinished_run
-
-home = Home.at(sys.argv[1])
-assert unfinished_run(home, "f") is None
-save_run(home, Run(name=None, kind="evaluation", scorer="s", fingerprint="f", settings={{"é": 1}}, inputs={{}},
-                   pending=[{WHOLE_RUN!r}], expected_replies=5))
-assert not {{"pandas", "pandera", "duckdb"}} & set(sys.modules)
-"""
 
 
 def reply(number, text="So 4.", **changes):
@@ -106,12 +91,3 @@ def test_a_query_that_meets_a_removed_file_is_made_again(store):
         store.publish("responses", name, [reply(number)])
     with connect(store.home) as connection:
         assert fetch(RemovingAfterTheListing(), "SELECT sum(sample) AS n FROM responses") == [{"n": 0}]
-
-
-def test_a_new_run_is_saved_without_heavy_imports_in_the_columns_of_its_model(tmp_path):
-    subprocess.run([sys.executable, "-c", _A_NEW_RUN, tmp_path], check=True)
-    home = Home.at(tmp_path)
-    assert not list(home.warehouse.glob("*.duckdb"))
-    run = find_run(home)
-    assert (run.settings, run.expected_replies, run.is_partial) == ({"é": 1}, 5, True)
-    assert pq.read_schema(run_files(home, "runs", run.run_id)[0]).equals(arrow_schema("runs"))

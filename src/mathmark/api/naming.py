@@ -14,7 +14,8 @@ from mathmark.datasets.memory import DEFAULT_NAME
 from mathmark.datasets.sources import keep_table
 from mathmark.errors import InputError
 from mathmark.experiment.files import as_list
-from mathmark.experiment.settings import Benchmark
+from mathmark.experiment.options import option_named
+from mathmark.experiment.settings import Benchmark, Experiment
 from mathmark.grading.scorers.custom import OBJECT_PREFIX
 from mathmark.home import Home
 from mathmark.models.apis.function_client import takes_sample
@@ -26,10 +27,8 @@ logger = logging.getLogger(__name__)
 
 Made = TypeVar("Made", bound=RunSummary | None)
 
-MODEL_OPTIONS = ("model", "models", "judge", "judges", "grader_model", "labeller", "reader")
-SCORER_OPTIONS = ("scorer", "scorers")
+CALLABLE_FIELDS = (*Experiment.model_keys(), "scorers")
 MODEL_PREFIX = "python/"
-_TABLE_OPTIONS = ("dataset", "datasets", "examples")
 _SAMPLING = ("temperature", "top_p", "max_tokens", "reasoning_effort", "model_seed", "extra")
 # A function shows no sign of life until it returns, and an agent can take hours.
 _TIMEOUT_S = 86_400
@@ -61,13 +60,12 @@ class Names:
     def in_options(self, options: Mapping[str, Any]) -> dict[str, Any]:
         named = dict(options)
         for key, given in options.items():
-            if given is None:
-                continue
-            if key in _TABLE_OPTIONS:
+            field = None if given is None else field_of(key)
+            if field in ("datasets", "examples"):
                 named[key] = self._dataset(given) if _is_one_dataset(given) else list(map(self._dataset, given))
-            elif key in (*MODEL_OPTIONS, *SCORER_OPTIONS):
+            elif field in CALLABLE_FIELDS:
                 each = [
-                    self._model(one, options) if key in MODEL_OPTIONS else self._scorer(one) for one in as_list(given)
+                    self._scorer(one) if field == "scorers" else self._model(one, options) for one in as_list(given)
                 ]
                 named[key] = each if isinstance(given, list | tuple) else each[0]
         return named
@@ -118,6 +116,11 @@ class Names:
         if not callable(given):
             return given
         return self.hold(importable_name(given) or unique_name(f"{OBJECT_PREFIX}{plain_name(given)}", given), given)
+
+
+def field_of(keyword: str) -> str | None:
+    option = option_named(Experiment, keyword)
+    return option.field if option else None
 
 
 def require_model(function: Callable[..., Any]) -> None:

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from mathmark.api.naming import MODEL_PREFIX, SCORER_OPTIONS, Names, require_model
+from mathmark.api.naming import CALLABLE_FIELDS, MODEL_PREFIX, Names, field_of, require_model
 from mathmark.callables import HELD
 from mathmark.errors import InputError
 from mathmark.experiment.files import as_list
@@ -16,15 +16,6 @@ from mathmark.stages.summary import RunSummary
 from mathmark.warehouse.runs import Run, find_run
 
 Folder = str | Path | None
-# By the key of stored settings.
-_OPTIONS_BY_ROLE = {
-    "models": ("model", "models"),
-    "judges": ("judge", "judges"),
-    "grader_model": ("grader_model",),
-    "labeller": ("labeller",),
-    "reader": ("reader",),
-    "scorers": SCORER_OPTIONS,
-}
 
 
 def evaluate(experiment: str | Path | None = None, *, home: Folder = None, **options: Any) -> RunSummary:
@@ -100,7 +91,8 @@ def _located(run: RunSummary | str | None, home: Folder) -> tuple[Home, str | No
 def _hold_again(names: Names, record: Run, options: dict[str, Any]) -> dict[str, Any]:
     """Give the run's callables back their stored names, in order. The other options are returned."""
     rest = dict(options)
-    for role, keys in _OPTIONS_BY_ROLE.items():
+    for role in CALLABLE_FIELDS:
+        keys = [key for key in options if field_of(key) == role]
         stored = [each["name"] if isinstance(each, dict) else each for each in as_list(record.settings.get(role))]
         stored = [
             name for name in stored if name in HELD or name.startswith((MODEL_PREFIX, OBJECT_PREFIX, "__main__:"))

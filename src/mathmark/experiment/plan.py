@@ -1,6 +1,6 @@
 """Work out what a run will ask: its source files, its problems and its prompts."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from operator import attrgetter
 from typing import NamedTuple
@@ -173,11 +173,7 @@ class Plan:
             for problem in chosen:
                 prompter.messages(problem)
         self._later_parts = {
-            (dataset_name(dataset), prompter): {
-                part.problem_id: (place, parts_before(parts, place))
-                for parts in questions_of(chosen, attrgetter("source_row", "stem_id", "source_id"))
-                for place, part in enumerate(parts[1:], 1)
-            }
+            (dataset_name(dataset), prompter): later_parts(chosen)
             for dataset, prompter, chosen in self._sets
             if prompter.strategy.parts_together
         }
@@ -193,6 +189,15 @@ class Plan:
                 own_place, earlier = later.get(problem.problem_id, (0, ()))
                 if place in (None, own_place):
                     yield from (PlannedSample(capped, name, prompter, problem, sample, earlier) for sample in samples)
+
+
+def later_parts(problems: Iterable[Problem]) -> dict[str, tuple[int, Sequence[Problem]]]:
+    """By the id of each part but a question's first: its place, counted from 0, and the parts before it."""
+    return {
+        part.problem_id: (place, parts_before(parts, place))
+        for parts in questions_of(problems, attrgetter("source_row", "stem_id", "source_id"))
+        for place, part in enumerate(parts[1:], 1)
+    }
 
 
 def _example_source(strategy: Strategy, dataset: DatasetSpec) -> DatasetSpec:

@@ -2,6 +2,7 @@
 
 import platform
 from collections.abc import Container, Iterable, Mapping
+from contextlib import suppress
 from importlib.metadata import PackageNotFoundError, version
 from typing import Any
 
@@ -136,8 +137,6 @@ def _strategy(strategy: Strategy, experiment: Experiment, sources: Sources) -> d
 def _package_versions() -> dict[str, str]:
     versions = {"python": platform.python_version()}
     for package in _PACKAGES:
-        try:
+        with suppress(PackageNotFoundError):
             versions[package] = version(package)
-        except PackageNotFoundError:
-            continue
     return versions

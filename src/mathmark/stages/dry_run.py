@@ -5,17 +5,15 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, replace
 from itertools import islice, product
-from operator import attrgetter
 from typing import Any
 
 from mathmark.datasets.problems import require_fit
-from mathmark.datasets.questions import parts_before, questions_of
 from mathmark.datasets.records import Problem, ProblemSet
 from mathmark.datasets.selection import select
 from mathmark.datasets.sources import dataset_name
 from mathmark.errors import InputError
 from mathmark.experiment.checkpoints import last_served
-from mathmark.experiment.plan import Plan, PlannedSample, Sources, fetch_sources
+from mathmark.experiment.plan import Plan, PlannedSample, Sources, fetch_sources, later_parts
 from mathmark.experiment.settings import Experiment
 from mathmark.experiment.stored import continued_run
 from mathmark.home import Home
@@ -113,17 +111,12 @@ def _judge_calls(
     problems: Mapping[str, Sequence[Problem]],
     solved: Iterable[_Solved],
 ) -> Iterator[ModelCall]:
-    before = {
-        (dataset, part.problem_id): parts_before(parts, place)
-        for dataset, chosen in problems.items()
-        for parts in questions_of(chosen, attrgetter("source_row", "stem_id", "source_id"))
-        for place, part in enumerate(parts[1:], 1)
-    }
+    later = {dataset: later_parts(chosen) for dataset, chosen in problems.items()}
     for number, (question, text) in enumerate(solved):
         problem = question.problem
         if not (steps := steps_of(_USUAL_REPLY if text is None else text)):
             continue
-        parts = before.get((question.dataset, problem.problem_id), ())
+        _, parts = later[question.dataset].get(problem.problem_id, (0, ()))
         written = _solved(gateway, (replace(question, problem=part, earlier=()) for part in parts))
         earlier = [EarlierPart.of(each.problem, _USUAL_REPLY if said is None else said) for each, said in written]
         solution = Submission(problem, text or _USUAL_REPLY, steps, images_of(problem, home.raw), earlier)

@@ -112,14 +112,12 @@ def note_in_protocol(run: RunContext, facts: dict[str, Any]) -> None:
 def note_correction(run: RunContext, correction: dict[str, Any]) -> None:
     """The run is open, and so unfinished until its verdicts follow the new reference."""
     record_correction(run.store, correction)
-    run.record = replace(run.record, protocol=with_corrections(run.record.protocol, run.store))
-    save_run(run.home, run.record)
+    _save(run, protocol=with_corrections(run.record.protocol, run.store))
 
 
 def note_expected_replies(run: RunContext, count: int) -> None:
     if run.record.expected_replies != count:
-        run.record = replace(run.record, expected_replies=count)
-        save_run(run.home, run.record)
+        _save(run, expected_replies=count)
 
 
 def note_imported_steps(run: RunContext, steps: Mapping[str, int | None]) -> None:
@@ -128,8 +126,7 @@ def note_imported_steps(run: RunContext, steps: Mapping[str, int | None]) -> Non
     ordered = sorted(steps.items(), key=lambda item: (item[1] or 0, item[0]))
     models = {title: ({} if step is None else {"step": step}) | shared for title, step in ordered}
     if models != run.record.protocol.get("models"):
-        note_in_protocol(run, {"models": models})
-        save_run(run.home, run.record)
+        _save(run, protocol=run.record.protocol | {"models": models})
 
 
 def note_imported_replies(run: RunContext, shards: Sequence[TableFile]) -> None:
@@ -145,20 +142,18 @@ def record_work_done(run: RunContext, work: Sequence[str]) -> None:
     failures = Failures.total(run.failures)
     pending = [each for each in run.record.pending if each != REPORTING and (failures or each not in work)]
     note = "\n".join(failures.lines()) or f"Still unfinished: {', '.join(pending or [REPORTING])}."
-    run.record = replace(
-        run.record,
-        pending=[*pending, REPORTING],
-        note=note,
-        finished_at=None if pending else run.record.finished_at or datetime.now(UTC),
-        scorer=run.settings.scorers[0],
-    )
-    save_run(run.home, run.record)
+    finished_at = None if pending else run.record.finished_at or datetime.now(UTC)
+    _save(run, pending=[*pending, REPORTING], note=note, finished_at=finished_at, scorer=run.settings.scorers[0])
 
 
 def record_end(run: RunContext) -> None:
     pending = [each for each in run.record.pending if each != REPORTING]
     status, note = ("incomplete", run.record.note) if pending else ("complete", None)
-    run.record = replace(run.record, status=status, pending=pending, note=note)
+    _save(run, status=status, pending=pending, note=note)
+
+
+def _save(run: RunContext, **changes: Any) -> None:
+    run.record = replace(run.record, **changes)
     save_run(run.home, run.record)
 
 

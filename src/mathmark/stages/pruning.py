@@ -5,8 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 from mathmark.home import Home
 from mathmark.models.cache.upkeep import ReplyFilter, delete_replies, replies_by_run
-from mathmark.warehouse.layout import table_files
-from mathmark.warehouse.runs import list_runs
+from mathmark.warehouse.runs import stored_runs
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,7 +29,7 @@ class Pruning:
 def plan_pruning(home: Home, model: str | None, older_than: timedelta) -> Pruning:
     chosen = ReplyFilter(model, datetime.now(UTC) - older_than)
     rows = replies_by_run(home.cache, chosen)
-    runs = {run.run_id: run for run in list_runs(home)} if rows and table_files(home, "runs") else {}
+    runs = {run.run_id: run for run in stored_runs(home)}
     unfinished = {run_id for run_id, run in runs.items() if run.can_resume}
     going = [row for row in rows if row["run_id"] not in unfinished]
     return Pruning(

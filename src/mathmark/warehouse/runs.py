@@ -3,7 +3,7 @@
 import json
 import secrets
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,7 @@ from pydantic import TypeAdapter
 from mathmark.errors import InputError
 from mathmark.files.atomic import published
 from mathmark.home import Home
-from mathmark.warehouse.layout import run_files, run_folder, table_files
+from mathmark.warehouse.layout import table_files
 from mathmark.warehouse.migrations import open_for_writing
 from mathmark.warehouse.redaction import without_secrets
 
@@ -24,8 +24,6 @@ REPORTING = "writing the report"
 NEW_REPLIES_CONTINUE_FOR = timedelta(hours=12)
 
 _JSON_COLUMNS = ("settings", "inputs", "protocol")
-# Arrow's JSON reader refuses a line of a megabyte.
-_LONGEST_JSON_LINE = 500_000
 
 
 def _now() -> datetime:
@@ -137,27 +135,7 @@ def save_run(home: Home, run: Run) -> None:
         temporary.write_bytes(TypeAdapter(Run).dump_json(run, indent=2))
     home.hide_own_files()
     row = asdict(run) | {column: json.dumps(getattr(run, column)) for column in _JSON_COLUMNS}
-    line = json.dumps(row, default=datetime.isoformat).encode()
-    if run.status == "complete" or run_files(home, "runs", run.run_id) or len(line) > _LONGEST_JSON_LINE:
-        RunStore(home, run.run_id).publish("runs", "run", [row])
-    else:
-        _publish_new(home, run.run_id, line)
-
-
-def _publish_new(home: Home, run_id: str, line: bytes) -> None:
-    """The first request waits for this, so it loads neither Pandera, which checks each later save, nor pandas."""
-    import pyarrow as pa
-    from pyarrow.json import ParseOptions, read_json
-
-    from mathmark.warehouse.parquet import write_file
-
-    types: dict[Any, Any] = {datetime: pa.timestamp("us", "UTC"), list[str]: pa.list_(pa.string())}
-    types |= {int: pa.int64(), float: pa.float64(), bool: pa.bool_()}
-    types |= {kind | None: arrow for kind, arrow in types.items()}
-    schema = pa.schema({column.name: types.get(column.type, pa.string()) for column in fields(Run)})
-    rows = read_json(pa.BufferReader(line), parse_options=ParseOptions(schema))
-    with published(run_folder(home, "runs", run_id) / "run.parquet") as temporary:
-        write_file(temporary, schema, [rows])
+    RunStore(home, run.run_id).publish("runs", "run", [row])
 
 
 def recover_run(home: Home, run_id: str) -> Run:
