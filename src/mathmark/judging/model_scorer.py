@@ -12,7 +12,7 @@ from mathmark.grading.references import split_example
 from mathmark.grading.scorers import Case
 from mathmark.grading.wanted import Freedom
 from mathmark.hashing import digest
-from mathmark.judging.structured import MAX_TRIES, Ask, Inquiry, inquire, json_call, object_schema
+from mathmark.judging.structured import SAMPLE_STRIDE, Ask, Inquiry, inquire, json_call, object_schema
 from mathmark.maths.thinking import visible_text
 from mathmark.models.records import Failure
 from mathmark.models.spec import ModelSpec
@@ -59,9 +59,8 @@ def equivalence_inquiry(grader: ModelSpec, case: Case) -> Inquiry[Equivalence]:
         "reply": visible_text(case.response)[-MAX_REPLY_CHARACTERS:],
     }
     has_many = Question(case.question).wants(Freedom.EXAMPLE) or split_example(str(case.reference))[1]
-    return Inquiry(
-        json_call(grader, INSTRUCTIONS + _MANY_ANSWERS * has_many, material, _SCHEMA), Equivalence.model_validate_json
-    )
+    instructions = INSTRUCTIONS + _MANY_ANSWERS if has_many else INSTRUCTIONS
+    return Inquiry(json_call(grader, instructions, material, _SCHEMA), Equivalence.model_validate_json)
 
 
 def ask_grader(inquiries: Sequence[Inquiry[Equivalence]], ask: Ask) -> None:
@@ -69,7 +68,7 @@ def ask_grader(inquiries: Sequence[Inquiry[Equivalence]], ask: Ask) -> None:
     started = datetime.now(UTC)
     first_calls = {id(each): each.call for each in inquiries}
     for resumes in range(_MAX_RESUMES):
-        inquire(inquiries, _with_later_samples(ask, resumes * (MAX_TRIES + 1)))
+        inquire(inquiries, _with_later_samples(ask, resumes * SAMPLE_STRIDE))
         unusable = (each for each in inquiries if each.value is None and each.failure is None)
         inquiries = [each for each in unusable if each.replies[-1].created_at < started]
         for each in inquiries:
@@ -95,13 +94,7 @@ def verdict_of(inquiry: Inquiry[Equivalence], case: Case) -> Verdict:
     found = inquiry.value
     if found is None:
         cause = inquiry.failure.message if inquiry.failure else f"its reply was unusable: {inquiry.fault}."
-        outcome, extracted, reason = "undecided", None, f"The grader model gave no verdict: {cause}"
-    elif not found.final_answer.strip():
-        outcome, extracted, reason = "truncated" if case.cut_off else "no_answer", None, found.reason
-    else:
-        outcome, extracted, reason = (
-            "correct" if found.equivalent else "wrong",
-            found.final_answer,
-            found.reason,
-        )
-    return Verdict(outcome, extracted, reason)
+        return Verdict("undecided", None, f"The grader model gave no verdict: {cause}")
+    if not found.final_answer.strip():
+        return Verdict("truncated" if case.cut_off else "no_answer", None, found.reason)
+    return Verdict("correct" if found.equivalent else "wrong", found.final_answer, found.reason)

@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
-from enum import Enum, auto
+from enum import Enum, unique
 from typing import Any
 
 from mathmark.models.providers import Target
@@ -15,38 +15,60 @@ from mathmark.models.records import Failure
 MAX_DETAIL = 400
 # The kind of failure that ends a conversation as a cut-off, if the model has had a turn.
 CONTEXT_FULL = "context_full"
+_RESUME = "then run `mathmark resume`."
 
 
+@unique
 class Cause(Enum):
-    AUTH = auto()
-    NO_MODEL = auto()
-    NO_CREDIT = auto()
-    DAILY_QUOTA = auto()
-    CANNOT_LOAD = auto()
-    SERVER_ENDED = auto()
-    REDIRECTED = auto()
-    RATE_LIMIT = auto()
-    SERVER = auto()
-    UNREACHABLE = auto()
-    MALFORMED = auto()
-    TIMEOUT = auto()
-    CRASHED = auto()
-    BAD_SETTING = auto()
-    ALWAYS_THINKS = auto()
+    """Each is the kind of failure that it leads to, and the remedy."""
+
+    AUTH = ("auth", "{credentials}")
+    NO_MODEL = (
+        "model_not_found",
+        "The model may be retired or misspelt, or {endpoint} the wrong address; "
+        "`mathmark doctor --model {name}` lists what is on offer.",
+    )
+    NO_CREDIT = ("quota", "Add credit or raise the account's limit, " + _RESUME)
+    DAILY_QUOTA = ("quota", "Wait until the quota is renewed or raise it, " + _RESUME)
+    CANNOT_LOAD = (
+        "model_not_found",
+        "Give the Hugging Face id or the folder of a chat model with safetensors weights that fits in "
+        "memory. A download needs the network, and a gated model HF_TOKEN.",
+    )
+    SERVER_ENDED = ("unavailable", "Mend what its log shows, and repeat the command.")
+    REDIRECTED = (
+        "model_not_found",
+        "Nothing is sent to another origin than that of {endpoint}. If you trust the new one, make it the --base-url.",
+    )
+    RATE_LIMIT = ("rate_limit", "Wait, or set --rpm or --tpm to the account's limits, " + _RESUME)
+    SERVER = ("unavailable", "Wait until the provider has recovered, " + _RESUME)
+    UNREACHABLE = ("unavailable", "Check the network and that a server is at {endpoint}, " + _RESUME)
+    MALFORMED = ("unavailable", "Check that {endpoint} is the API's address, " + _RESUME)
+    TIMEOUT = ("timeout", "Raise --timeout or lower --concurrency, " + _RESUME)
+    CRASHED = ("unavailable", "It may be out of memory: free some or choose a smaller model.")
+    BAD_SETTING = ("bad_request", "Remove or change that setting.")
+    ALWAYS_THINKS = ("bad_request", "This model always thinks: the least is --reasoning-effort low.")
     # The prompt, with the cap where a server counts that, does not fit the model's context.
-    CONTEXT_FULL = auto()
+    CONTEXT_FULL = (CONTEXT_FULL, "Shorten the prompt or lower --max-tokens{longer_context}.")
     # The request is too large for some other limit.
-    TOO_LONG = auto()
-    NO_IMAGES = auto()
-    IMAGE_FILE = auto()
-    WRONG_API = auto()
-    NO_ROUTE = auto()
-    REJECTED = auto()
+    TOO_LONG = ("bad_request", "Shorten the prompt or lower --max-tokens.")
+    NO_IMAGES = (
+        "bad_request",
+        "This model takes no images: choose one that does, or ask the text alone with --strip-diagrams.",
+    )
+    IMAGE_FILE = ("bad_request", "Put the file back, " + _RESUME)
+    WRONG_API = ("bad_request", "Choose another with --api: {apis}.")
+    NO_ROUTE = (
+        "bad_request",
+        "The model exists, but none of its hosts takes this request: remove a setting or the tools, or see the "
+        "account's data policy.",
+    )
+    REJECTED = ("bad_request", "Check the model's settings and the prompt.")
     # A Python function that serves as the model raised an exception.
-    RAISED = auto()
+    RAISED = ("raised", "")
     # These two come as errors, but are replies: see `base.reply_in`.
-    DECLINED = auto()
-    OUTPUT_LIMIT = auto()
+    DECLINED = ("bad_request", "The provider's filter refused it.")
+    OUTPUT_LIMIT = ("bad_request", "Raise --max-tokens.")
 
 
 # No call to this model can succeed.
@@ -65,53 +87,6 @@ FATAL = frozenset(
 UNSUITED = frozenset({Cause.BAD_SETTING, Cause.ALWAYS_THINKS, Cause.NO_IMAGES, Cause.WRONG_API, Cause.NO_ROUTE})
 TRANSIENT = frozenset({Cause.SERVER, Cause.UNREACHABLE, Cause.MALFORMED, Cause.TIMEOUT, Cause.CRASHED})
 
-_RESUME = "then run `mathmark resume`."
-_KIND_AND_REMEDY = {
-    Cause.AUTH: ("auth", "{credentials}"),
-    Cause.NO_MODEL: (
-        "model_not_found",
-        "The model may be retired or misspelt, or {endpoint} the wrong address; "
-        "`mathmark doctor --model {name}` lists what is on offer.",
-    ),
-    Cause.NO_CREDIT: ("quota", "Add credit or raise the account's limit, " + _RESUME),
-    Cause.DAILY_QUOTA: ("quota", "Wait until the quota is renewed or raise it, " + _RESUME),
-    Cause.CANNOT_LOAD: (
-        "model_not_found",
-        "Give the Hugging Face id or the folder of a chat model with safetensors weights that fits in "
-        "memory. A download needs the network, and a gated model HF_TOKEN.",
-    ),
-    Cause.SERVER_ENDED: ("unavailable", "Mend what its log shows, and repeat the command."),
-    Cause.REDIRECTED: (
-        "model_not_found",
-        "Nothing is sent to another origin than that of {endpoint}. If you trust the new one, make it the --base-url.",
-    ),
-    Cause.RATE_LIMIT: ("rate_limit", "Wait, or set --rpm or --tpm to the account's limits, " + _RESUME),
-    Cause.SERVER: ("unavailable", "Wait until the provider has recovered, " + _RESUME),
-    Cause.UNREACHABLE: ("unavailable", "Check the network and that a server is at {endpoint}, " + _RESUME),
-    Cause.MALFORMED: ("unavailable", "Check that {endpoint} is the API's address, " + _RESUME),
-    Cause.TIMEOUT: ("timeout", "Raise --timeout or lower --concurrency, " + _RESUME),
-    Cause.CRASHED: ("unavailable", "It may be out of memory: free some or choose a smaller model."),
-    Cause.BAD_SETTING: ("bad_request", "Remove or change that setting."),
-    Cause.ALWAYS_THINKS: ("bad_request", "This model always thinks: the least is --reasoning-effort low."),
-    Cause.CONTEXT_FULL: (CONTEXT_FULL, "Shorten the prompt or lower --max-tokens{longer_context}."),
-    Cause.TOO_LONG: ("bad_request", "Shorten the prompt or lower --max-tokens."),
-    Cause.WRONG_API: ("bad_request", "Choose another with --api: {apis}."),
-    Cause.NO_ROUTE: (
-        "bad_request",
-        "The model exists, but none of its hosts takes this request: remove a setting or the tools, or see the "
-        "account's data policy.",
-    ),
-    Cause.DECLINED: ("bad_request", "The provider's filter refused it."),
-    Cause.OUTPUT_LIMIT: ("bad_request", "Raise --max-tokens."),
-    Cause.NO_IMAGES: (
-        "bad_request",
-        "This model takes no images: choose one that does, or ask the text alone with --strip-diagrams.",
-    ),
-    Cause.IMAGE_FILE: ("bad_request", "Put the file back, " + _RESUME),
-    Cause.REJECTED: ("bad_request", "Check the model's settings and the prompt."),
-    Cause.RAISED: ("raised", ""),
-}
-
 
 class RequestFault(Exception):
     def __init__(
@@ -126,7 +101,7 @@ class RequestFault(Exception):
         self.error = error
 
     def failure(self, target: Target) -> Failure:
-        kind, remedy = _KIND_AND_REMEDY[self.cause]
+        kind, remedy = self.cause.value
         provider = target.provider
         remedy = remedy.format(
             apis=" or ".join(api for api in provider.apis if api != target.api),

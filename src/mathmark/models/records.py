@@ -129,22 +129,3 @@ class Failure:
 
     kind: str
     message: str
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Estimate:
-    """What one model's calls would take. Tokens, cost and time are for the calls still to be sent."""
-
-    model: str
-    # All the calls, of which `cached` need not be sent.
-    requests: int
-    cached: int
-    input_tokens: int
-    output_tokens: int
-    # The cap on each reply, if there is one.
-    max_tokens: int | None = None
-    # None when the price is unknown.
-    cost_usd: float | None
-    # If every reply ran to its cap; None when there is no cap or no price.
-    max_cost_usd: float | None
-    seconds: float

@@ -268,7 +268,7 @@ PROVIDERS = {
         ),
         Provider(
             name="python",
-            apis={"function": ApiTraits("function_format")},
+            apis={"function": ApiTraits("function_client")},
             client="function_client",
             url="in-process",
             has_server=False,

@@ -58,7 +58,7 @@ class Conversation:
         ]
         if self.session:
             self._transcript += [visible_text(self._said), *(python.as_transcribed(*each) for each in answered)]
-        warning = _LAST_TURN * (turn + 2 == self.max_turns)
+        warning = _LAST_TURN if turn + 2 == self.max_turns else ""
         if self._is_fenced:
             added = [
                 Message("assistant", self._said + python.as_written(self.wanted[0])),

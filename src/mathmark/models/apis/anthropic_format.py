@@ -5,18 +5,7 @@ from collections import defaultdict
 from contextlib import suppress
 from typing import Any
 
-from mathmark.models.apis.base import (
-    Json,
-    StreamAssembly,
-    chosen,
-    count,
-    echo_of,
-    echoed,
-    finish_for,
-    merged,
-    storable,
-    to_json,
-)
+from mathmark.models.apis.base import Json, StreamAssembly, chosen, count, echoed, merged, reply_of, to_json, turns_of
 from mathmark.models.apis.images import ImageData
 from mathmark.models.faults import Cause, RequestFault
 from mathmark.models.providers import Target
@@ -38,7 +27,8 @@ _DELTA_FIELDS = ("text", "thinking", "signature", "partial_json")
 
 def build(call: ModelCall, target: Target) -> Json:
     spec = target.spec
-    body: Json = {"model": target.model, "max_tokens": target.max_tokens, "messages": _turns(call.messages)}
+    turns = turns_of(call, "assistant", "content", _blocks)
+    body: Json = {"model": target.model, "max_tokens": target.max_tokens, "messages": turns}
     # It refuses a stop string of white space alone. The gateway cuts the reply there itself.
     stops = [stop for stop in target.stops(call) if stop.strip()]
     system = "\n\n".join(message.content for message in call.messages if message.role == "system")
@@ -81,19 +71,6 @@ def _closed(schema: Any) -> Any:
     return kept | {"additionalProperties": False} if kept.get("type") == "object" else kept
 
 
-def _turns(messages: tuple[Message, ...]) -> list[Json]:
-    turns: list[Json] = []
-    for message in messages:
-        if message.role == "system":
-            continue
-        role = "assistant" if message.role == "assistant" else "user"
-        # The results of parallel calls belong in one turn.
-        if not (message.answers and turns and turns[-1]["role"] == role):
-            turns.append({"role": role, "content": []})
-        turns[-1]["content"] += _blocks(message)
-    return turns
-
-
 def _blocks(message: Message) -> list[Json]:
     if message.answers:
         return [{"type": "tool_result", "tool_use_id": message.answers.id, "content": message.content}]
@@ -115,27 +92,17 @@ def read(payload: Json) -> Reply:
     blocks, word = payload["content"], payload.get("stop_reason")
     if not word:
         raise RequestFault(Cause.SERVER, "the provider broke off the reply (no reason given)")
-    calls = tuple(
-        ToolCall(storable(block["id"]), storable(block["name"]), to_json(block.get("input") or {}))
-        for block in blocks
-        if block["type"] == "tool_use"
-    )
+    calls = [ToolCall(b["id"], b["name"], to_json(b.get("input") or {})) for b in blocks if b["type"] == "tool_use"]
     text = "".join(block["text"] for block in blocks if block["type"] == "text")
     thoughts = [block.get("thinking") for block in blocks if block["type"] == "thinking"]
     reasoning = "\n\n".join(filter(None, [*thoughts, _why_refused(payload.get("stop_details") or {})]))
-    # A stop string may be the first thing that the model writes.
-    has_text = bool(text.strip() or reasoning or word == "stop_sequence")
     # Thinking must come back with its signature, and a blank text must not.
     kept = [block for block in blocks if block["type"] != "text" or block["text"].strip()]
-    return Reply(
-        text=storable(text),
-        reasoning=storable(reasoning) or None,
-        finish_reason=finish_for(word, has_calls=bool(calls), has_text=has_text),
-        tool_calls=calls,
-        answered_by=storable(payload.get("model") or "") or None,
-        **_usage(payload.get("usage") or {}),
-        echo=echo_of(word, anthropic=kept if calls else None),
-    )
+    model, usage = payload.get("model"), _usage(payload.get("usage") or {})
+    echo = {"anthropic": kept if calls else None}
+    # A stop string may be the first thing that the model writes.
+    may_be_empty = word == "stop_sequence"
+    return reply_of(text, reasoning, calls, model=model, usage=usage, word=word, echo=echo, may_be_empty=may_be_empty)
 
 
 def _why_refused(details: Json) -> str:

@@ -5,7 +5,7 @@ An API is a format module, which imports no SDK and so serves cached work, and a
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
@@ -16,7 +16,7 @@ from pydantic_core import from_json
 from mathmark.finish_reasons import CUT_OFF_BY, ending_of
 from mathmark.models.faults import Cause, RequestFault, from_response
 from mathmark.models.providers import Target
-from mathmark.models.records import FinishReason, Message, ModelCall, Reply
+from mathmark.models.records import Message, ModelCall, Reply, ToolCall
 from mathmark.models.spec import ModelSpec
 
 Json = dict[str, Any]
@@ -114,22 +114,39 @@ def read_reply(response: str | bytes | Json, read: Callable[[Json], Reply]) -> R
         raise no_reply(response) from None
 
 
-def finish_for(word: str | None, *, has_calls: bool, has_text: bool) -> FinishReason:
-    """How a reply ended, by the API's word for it. One that was broken off, or says nothing, is a RequestFault."""
-    ending = ending_of(word) if word else None
+def reply_of(
+    text: str,
+    reasoning: str | None,
+    calls: Sequence[ToolCall],
+    *,
+    model: str | None,
+    usage: Json,
+    word: str | None,
+    echo: Json,
+    status: str | None = None,
+    may_be_empty: bool = False,
+) -> Reply:
+    """`word` is the API's for how it ended, and `status` stands in for one that is not known.
+
+    A reply that was broken off, or says nothing, is a RequestFault.
+    """
+    by_word = ending_of(word or "")
+    ending = by_word or ending_of(status or "")
     if ending == "interrupted":
-        raise RequestFault(Cause.SERVER, f"the provider broke off the reply ({word})")
-    if ending in ("length", "refusal"):
-        return ending
-    if not (has_calls or has_text):
+        raise RequestFault(Cause.SERVER, f"the provider broke off the reply ({word if by_word else status})")
+    if ending in (None, "stop") and not (calls or text.strip() or reasoning or may_be_empty):
         raise RequestFault(Cause.SERVER, "the reply is empty")
-    return "tool_calls" if has_calls else "stop"
-
-
-def echo_of(word: str | None, **state: object) -> str | None:
-    """A reply's `echo`. It keeps the API's word for the ending where that says more than the finish reason does."""
-    kept = chosen(**state, ending=word if word and (word in CUT_OFF_BY or not ending_of(word)) else None)
-    return to_json(kept) if kept else None
+    # The word is kept where it says more than the finish reason does.
+    kept = chosen(**echo, ending=word if word and (word in CUT_OFF_BY or not by_word) else None)
+    return Reply(
+        text=storable(text),
+        reasoning=storable(reasoning or "") or None,
+        finish_reason=ending if ending in ("length", "refusal") else "tool_calls" if calls else "stop",
+        tool_calls=tuple(ToolCall(*map(storable, (call.id, call.name, call.arguments))) for call in calls),
+        answered_by=storable(model or "") or None,
+        echo=to_json(kept) if kept else None,
+        **usage,
+    )
 
 
 def reply_in(fault: RequestFault, received: int = 0) -> Reply | None:
@@ -173,6 +190,16 @@ def to_json(value: object) -> str:
 def echoed(message: Message, api: str) -> Any:
     """What this API wanted back with an assistant's turn, if the turn came from it."""
     return json.loads(message.echo).get(api) if message.echo else None
+
+
+def turns_of(call: ModelCall, assistant: str, field: str, parts_of: Callable[[Message], list[Json]]) -> list[Json]:
+    """For APIs that have the system prompt apart, and want the results of parallel tool calls in one turn."""
+    turns: list[Json] = []
+    for message in (each for each in call.messages if each.role != "system"):
+        if not (message.answers and turns and turns[-1]["role"] == "user"):
+            turns.append({"role": assistant if message.role == "assistant" else "user", field: []})
+        turns[-1][field] += parts_of(message)
+    return turns
 
 
 def chosen(**settings: object) -> Json:

@@ -1,4 +1,4 @@
-"""A model that is a Python function in this process."""
+"""A model that is a Python function in this process. This module is its format too."""
 
 import asyncio
 import inspect
@@ -8,10 +8,17 @@ from typing import Any
 
 from mathmark.callables import HELD, Raised
 from mathmark.maths.thinking import split_thinking
+from mathmark.models.apis import openai_format
 from mathmark.models.apis.base import Client, Json, Meter, storable
 from mathmark.models.faults import Cause, RequestFault
-from mathmark.models.records import Reply
+from mathmark.models.providers import Target
+from mathmark.models.records import ModelCall, Reply
 from mathmark.models.spec import ModelSpec
+
+
+def build(call: ModelCall, target: Target) -> Json:
+    chat = openai_format.build(call, target)
+    return {name: chat[name] for name in ("messages", "stop", "tools") if name in chat} | {"sample": call.sample}
 
 
 def takes_sample(function: Callable[..., Any]) -> bool:

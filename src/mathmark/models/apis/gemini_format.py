@@ -2,18 +2,7 @@
 
 import json
 
-from mathmark.models.apis.base import (
-    Json,
-    StreamAssembly,
-    chosen,
-    count,
-    echo_of,
-    echoed,
-    finish_for,
-    merged,
-    storable,
-    to_json,
-)
+from mathmark.models.apis.base import Json, StreamAssembly, chosen, count, echoed, merged, reply_of, to_json, turns_of
 from mathmark.models.apis.images import ImageData
 from mathmark.models.faults import Cause, RequestFault
 from mathmark.models.providers import Target
@@ -32,7 +21,7 @@ _PLAIN_TEXT = {"text", "thought"}
 
 def build(call: ModelCall, target: Target) -> Json:
     spec = target.spec
-    body: Json = {"contents": _contents(call.messages)}
+    body: Json = {"contents": turns_of(call, "model", "parts", _parts)}
     if system := [{"text": m.content} for m in call.messages if m.role == "system"]:
         body["systemInstruction"] = {"parts": system}
     config = chosen(
@@ -64,20 +53,6 @@ def _thinking(model: str, effort: str) -> Json:
     return {"thinkingLevel": effort.upper(), "includeThoughts": True}
 
 
-def _contents(messages: tuple[Message, ...]) -> list[Json]:
-    contents: list[Json] = []
-    for message in messages:
-        if message.role == "system":
-            continue
-        if message.answers and contents and contents[-1]["role"] == "user":
-            # The results of parallel calls belong in one turn.
-            contents[-1]["parts"] += _parts(message)
-        else:
-            role = "model" if message.role == "assistant" else "user"
-            contents.append({"role": role, "parts": _parts(message)})
-    return contents
-
-
 def _parts(message: Message) -> list[Json]:
     if message.answers:
         return [{"functionResponse": _naming(message.answers) | {"response": {"output": message.content}}}]
@@ -94,33 +69,25 @@ def _naming(call: ToolCall) -> Json:
 
 
 def read(payload: Json) -> Reply:
-    model = storable(payload.get("modelVersion") or "") or None
-    usage = _usage(payload.get("usageMetadata") or {})
+    model, usage = payload.get("modelVersion"), _usage(payload.get("usageMetadata") or {})
     if (payload.get("promptFeedback") or {}).get("blockReason"):
-        return Reply(text="", finish_reason="refusal", answered_by=model, **usage)
+        return reply_of("", None, (), model=model, usage=usage, word="refusal", echo={})
     candidate = payload["candidates"][0]
     reason = candidate.get("finishReason")
     parts = (candidate.get("content") or {}).get("parts") or []
     if reason == "PUP_LIMITED_DISABLED":
         raise RequestFault(Cause.AUTH, "the account is limited under Google's prohibited use policy")
     calls = tuple(
-        ToolCall(storable(f.get("id") or f"{_OWN_ID}{n}"), storable(f["name"]), to_json(f.get("args") or {}))
+        ToolCall(f.get("id") or f"{_OWN_ID}{n}", f["name"], to_json(f.get("args") or {}))
         for n, part in enumerate(parts)
         if (f := part.get("functionCall"))
     )
     text = "".join(part.get("text", "") for part in parts if not part.get("thought"))
     reasoning = "".join(part.get("text", "") for part in parts if part.get("thought"))
     token = candidate.get("continuationToken") if reason == "CONTINUATION" else None
-    return Reply(
-        text=storable(text),
-        reasoning=storable(reasoning) or None,
-        finish_reason=finish_for(reason, has_calls=bool(calls), has_text=bool(text.strip() or reasoning)),
-        tool_calls=calls,
-        answered_by=model,
-        **usage,
-        # Thought signatures must come back in the parts that carried them.
-        echo=echo_of(reason, gemini=parts if calls else None, continuation=token),
-    )
+    # Thought signatures must come back in the parts that carried them.
+    echo = {"gemini": parts if calls else None, "continuation": token}
+    return reply_of(text, reasoning, calls, model=model, usage=usage, word=reason, echo=echo)
 
 
 def _output_tokens(usage: Json) -> int:

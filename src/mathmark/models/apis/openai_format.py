@@ -4,19 +4,7 @@ from collections import defaultdict
 from typing import Any
 
 from mathmark.maths.thinking import split_thinking
-from mathmark.models.apis.base import (
-    VIA,
-    Json,
-    StreamAssembly,
-    chosen,
-    count,
-    echo_of,
-    echoed,
-    finish_for,
-    merged,
-    storable,
-    to_json,
-)
+from mathmark.models.apis.base import VIA, Json, StreamAssembly, chosen, count, echoed, merged, reply_of, to_json
 from mathmark.models.apis.images import data_url
 from mathmark.models.faults import from_response
 from mathmark.models.providers import Target
@@ -127,22 +115,13 @@ def read(payload: Json, *, may_be_empty: bool = False) -> Reply:
     if len(kept) > 1 or not kept.get("reasoning"):
         # Beside another name it is only a copy.
         kept.pop("reasoning", None)
-    may_be_empty = may_be_empty or _met_stop_string(choice)
-    model, host = payload.get("model") or "", payload.get("provider")
-    return Reply(
-        text=storable(text),
-        reasoning=storable(reasoning) if reasoning else None,
-        finish_reason=finish_for(word, has_calls=bool(calls), has_text=bool(text.strip() or reasoning or may_be_empty)),
-        tool_calls=calls,
-        answered_by=storable(f"{model}{VIA}{host}" if model and host and isinstance(host, str) else model) or None,
-        **read_usage(payload),
-        echo=echo_of(word, openai=kept or None),
-    )
-
-
-def _met_stop_string(choice: Json) -> bool:
-    """vLLM and SGLang say so. It may be the first thing that the model writes."""
-    return isinstance(choice.get("stop_reason") or choice.get("matched_stop"), str)
+    # vLLM and SGLang name the stop string that they met, which may be the first thing that the model writes.
+    may_be_empty |= isinstance(choice.get("stop_reason") or choice.get("matched_stop"), str)
+    model, host = payload.get("model"), payload.get("provider")
+    if model and host and isinstance(host, str):
+        model = f"{model}{VIA}{host}"
+    usage, echo = read_usage(payload), {"openai": kept or None}
+    return reply_of(text, reasoning, calls, model=model, usage=usage, word=word, echo=echo, may_be_empty=may_be_empty)
 
 
 def _as_text(content: str | list[Json]) -> str:
@@ -150,13 +129,12 @@ def _as_text(content: str | list[Json]) -> str:
 
 
 def _tool_call(entry: Json, position: int) -> ToolCall:
-    function = entry["function"]
-    arguments = function.get("arguments") or "{}"
-    return ToolCall(
-        id=storable(entry.get("id") or f"call_{position}"),
-        name=storable(function["name"]),
-        arguments=storable(arguments) if isinstance(arguments, str) else to_json(arguments),
-    )
+    name, arguments = entry["function"]["name"], entry["function"].get("arguments") or "{}"
+    return ToolCall(entry.get("id") or f"call_{position}", name, _as_json(arguments))
+
+
+def _as_json(arguments: object) -> str:
+    return arguments if isinstance(arguments, str) else to_json(arguments)
 
 
 def _charged(usage: Json) -> float | None:
@@ -235,8 +213,7 @@ class Assembly(StreamAssembly):
             call = {"function": {"name": "", "arguments": ""}}
             self._calls.append(call)
         call |= marks
-        arguments = function.get("arguments") or ""
-        arguments = arguments if isinstance(arguments, str) else to_json(arguments)
+        arguments = _as_json(function.get("arguments") or "")
         call["function"]["name"] = call["function"]["name"] or function.get("name")
         call["function"]["arguments"] += arguments
         return len(arguments)

@@ -59,15 +59,15 @@ class Receiver:
                     raise no_reply(self._unended_event)
             elif line[:5] == b"data:":
                 self.streamed = True
+                if line[5:].strip() == b"[DONE]":
+                    self.ended = True
+                    continue
                 data, self._unended_event = self._unended_event + line[5:], b""
                 try:
                     yield parse_json(data)
                 except ValueError:
-                    if data.strip() == b"[DONE]":
-                        self.ended = True
-                    else:
-                        # An event may take several lines.
-                        self._unended_event = data.strip()
+                    # An event may take several lines.
+                    self._unended_event = data.strip()
             elif not line.startswith(_IGNORED_LINES):
                 self._plain += line + b"\n"
 

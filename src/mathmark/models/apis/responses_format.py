@@ -1,8 +1,7 @@
 """OpenAI's Responses API. Nothing is stored there: each request carries its whole conversation."""
 
-from mathmark.finish_reasons import ending_of
 from mathmark.maths.thinking import split_thinking
-from mathmark.models.apis.base import Json, StreamAssembly, chosen, echo_of, echoed, finish_for, merged, storable
+from mathmark.models.apis.base import Json, StreamAssembly, chosen, echoed, merged, reply_of
 from mathmark.models.apis.images import data_url
 from mathmark.models.apis.openai_format import named_schema, read_usage
 from mathmark.models.faults import from_response
@@ -60,24 +59,15 @@ def read(payload: Json) -> Reply:
     thoughts = _text_of([item for item in output if item["type"] == "reasoning"], between_parts="\n\n")
     commentary = _text_of([item for item in messages if item not in final])
     reasoning = "\n\n".join(filter(None, (thoughts or inline_reasoning, commentary)))
-    calls = tuple(
-        ToolCall(storable(item["call_id"]), storable(item["name"]), storable(item.get("arguments") or "{}"))
-        for item in output
-        if item["type"] == "function_call"
-    )
+    called = [item for item in output if item["type"] == "function_call"]
+    calls = [ToolCall(item["call_id"], item["name"], item.get("arguments") or "{}") for item in called]
     word = (payload.get("incomplete_details") or {}).get("reason")
     if any(part.get("refusal") for item in messages for part in item["content"]):
         word = "refusal"
-    known = word if word and ending_of(word) else payload.get("status")
-    return Reply(
-        text=storable(text),
-        reasoning=storable(reasoning) or None,
-        finish_reason=finish_for(known, has_calls=bool(calls), has_text=bool(text.strip() or reasoning)),
-        tool_calls=calls,
-        answered_by=storable(payload.get("model") or "") or None,
-        **read_usage(payload, "input_tokens", "output_tokens"),
-        echo=echo_of(word, responses=list(filter(_can_go_back, output)) if calls else None),
-    )
+    model, status = payload.get("model"), payload.get("status")
+    usage = read_usage(payload, "input_tokens", "output_tokens")
+    echo = {"responses": list(filter(_can_go_back, output)) if calls else None}
+    return reply_of(text, reasoning, calls, model=model, usage=usage, word=word, echo=echo, status=status)
 
 
 def _text_of(items: list[Json], between_parts: str = "") -> str:

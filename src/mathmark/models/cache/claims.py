@@ -47,7 +47,6 @@ class Claims:
         """Those of the keys that nobody else has claimed, and that have no reply by now."""
 
         def take_free(db: sqlite3.Connection) -> str:
-            # No other connection has the file open between the two statements.
             ((free,),) = db.execute(_FREE, origin.parameters | {"keys": json.dumps(keys)})
             db.execute("INSERT INTO claims SELECT value, ?, ? FROM json_each(?)", (origin.scope, self._owner, free))
             return free
@@ -56,10 +55,11 @@ class Claims:
         return set(json.loads(self._cache.run(take_free)))
 
     def release(self, keys: Iterable[str]) -> None:
-        if rows := [(key, self._owner) for key in keys]:
+        if released := list(keys):
+            sql = "DELETE FROM claims WHERE owner = ? AND key IN (SELECT value FROM json_each(?))"
             # If the cache cannot be written, that is being reported already, and the claims end with their owner.
             with suppress(MathmarkError):
-                self._cache.transact(lambda db: db.executemany("DELETE FROM claims WHERE key = ? AND owner = ?", rows))
+                self._cache.query(sql, self._owner, json.dumps(released))
 
     def sweep(self) -> None:
         """End the claims of owners that died."""

@@ -115,7 +115,7 @@ class CacheFile:
         self._free_bytes, self._free_at = 0, -math.inf
 
     def run(self, action: Callable[[sqlite3.Connection], T]) -> T:
-        """Do something with the database, a second time if the file had to be rebuilt first."""
+        """Do something with the database, which nobody else uses meanwhile. It is done again after a rebuild."""
         with self._access.lock:
             try:
                 try:
@@ -135,14 +135,6 @@ class CacheFile:
 
     def rows(self, sql: str, parameters: Mapping[str, object]) -> list[dict[str, Any]]:
         return self.run(lambda db: [dict(row) for row in db.execute(sql, parameters)])
-
-    def transact(self, action: Callable[[sqlite3.Connection], T]) -> T:
-        def whole(db: sqlite3.Connection) -> T:
-            with db:
-                db.execute("BEGIN IMMEDIATE")
-                return action(db)
-
-        return self.run(whole)
 
     @contextmanager
     def closed_to_all(self) -> Iterator[None]:

@@ -24,7 +24,7 @@ class ToolResults(CacheFile):
             db.execute("INSERT OR REPLACE INTO tool_results VALUES (?,?,?,?,?,?)", row)
             return result
 
-        return self.transact(first)
+        return self.run(first)
 
 
 def _checksum(key: str, output: str, stopped: bool) -> int:

@@ -1,62 +1,69 @@
 """What calls would take, worked out without sending any."""
 
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import UTC, datetime
+from typing import NamedTuple
 
 from mathmark.models.costs.prices import Tariff
-from mathmark.models.costs.sizes import USUAL_TOKENS_PER_SECOND, History, likely_input, most_input
+from mathmark.models.costs.sizes import History
 from mathmark.models.providers import Target
-from mathmark.models.records import Estimate, ModelCall, Usage
+from mathmark.models.records import Usage
 
+# Assumed until the model has replied.
+USUAL_TOKENS_PER_SECOND = 50
 LOCAL_TOKENS_PER_SECOND = 15
 # Providers promise a batch within a day, and say nothing about sooner.
 BATCH_SECONDS = 24 * 3600.0
 
 
-class Tally:
-    """Adds up one model's calls, and keeps none of them."""
+class Prompt(NamedTuple):
+    """Its size in tokens."""
 
-    def __init__(self, target: Target, history: History, batch: bool) -> None:
-        self._target, self._history, self._batch = target, history, batch
-        self._tariff, self._now = Tariff(target, batch=batch), datetime.now(UTC)
-        self._output = history.likely_output(target.output_cap)
-        self._calls = self._sent = self._input_tokens = self._counted_tokens = 0
-        self._cost = self._most = 0.0
+    likely: int
+    most: int
 
-    def add(self, call: ModelCall, *, is_sent: bool) -> None:
-        self._calls += 1
-        if not is_sent:
-            return
-        prompt = likely_input(call)
-        self._sent += 1
-        self._input_tokens += prompt
-        self._counted_tokens += self._target.counted_tokens(prompt, self._output)
-        self._cost += self._tariff.cost(Usage(input_tokens=prompt, output_tokens=self._output), self._now) or 0.0
-        if cap := self._target.output_cap:
-            self._most += self._tariff.most(most_input(call), cap) or 0.0
 
-    def estimate(self) -> Estimate:
-        cap, sent = self._target.output_cap, self._sent
-        is_priced = not sent or self._tariff.known
-        return Estimate(
-            model=self._target.spec.title,
-            requests=self._calls,
-            cached=self._calls - sent,
-            input_tokens=self._input_tokens,
-            output_tokens=self._output * sent,
-            max_tokens=cap,
-            cost_usd=self._cost if is_priced else None,
-            max_cost_usd=self._most if is_priced and (cap or not sent) else None,
-            seconds=BATCH_SECONDS if self._batch and sent else self._seconds(),
-        )
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Estimate:
+    """What one model's calls would take. Tokens, cost and time are for the calls still to be sent."""
 
-    def _seconds(self) -> float:
-        """The time that the tightest of concurrency, request limit and token limit allows."""
-        target, spec = self._target, self._target.spec
-        speed = LOCAL_TOKENS_PER_SECOND if target.is_embedded else USUAL_TOKENS_PER_SECOND
-        latency = self._output * (self._history.seconds_per_token or 1 / speed)
-        rounds = -(-self._sent // target.concurrency)
-        return max(
-            rounds * latency,
-            self._sent * 60 / spec.rpm if spec.rpm else 0,
-            self._counted_tokens * 60 / spec.tpm if spec.tpm else 0,
-        )
+    model: str
+    # All the calls, of which `cached` need not be sent.
+    requests: int
+    cached: int
+    input_tokens: int
+    output_tokens: int
+    # The cap on each reply, if there is one.
+    max_tokens: int | None
+    # None when the price is unknown.
+    cost_usd: float | None
+    # If every reply ran to its cap; None when there is no cap or no price.
+    max_cost_usd: float | None
+    seconds: float
+
+
+def estimate(prompts: Sequence[Prompt | None], target: Target, history: History, batch: bool) -> Estimate:
+    """None stands for a call that is cached."""
+    spec, cap, tariff, now = target.spec, target.output_cap, Tariff(target, batch=batch), datetime.now(UTC)
+    sent, output = list(filter(None, prompts)), history.likely_output(cap)
+    costs = [tariff.cost(Usage(input_tokens=each.likely, output_tokens=output), now) for each in sent]
+    highest = [tariff.most(each.most, cap) if cap else None for each in sent]
+    speed = LOCAL_TOKENS_PER_SECOND if target.is_embedded else USUAL_TOKENS_PER_SECOND
+    seconds = max(
+        math.ceil(len(sent) / target.concurrency) * output * (history.seconds_per_token or 1 / speed),
+        len(sent) * 60 / (spec.rpm or math.inf),
+        sum(target.counted_tokens(each.likely, output) for each in sent) * 60 / (spec.tpm or math.inf),
+    )
+    return Estimate(
+        model=spec.title,
+        requests=len(prompts),
+        cached=len(prompts) - len(sent),
+        input_tokens=sum(each.likely for each in sent),
+        output_tokens=output * len(sent),
+        max_tokens=cap,
+        cost_usd=None if None in costs else math.fsum(filter(None, costs)),
+        max_cost_usd=None if None in highest else math.fsum(filter(None, highest)),
+        seconds=BATCH_SECONDS if batch and sent else seconds,
+    )

@@ -6,12 +6,12 @@ import threading
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from io import FileIO
 from pathlib import Path
 
 from mathmark.errors import MathmarkError
-from mathmark.models.records import Usage
+from mathmark.models.records import Failure, Reply, Usage
 
 log = logging.getLogger(__name__)
 
@@ -56,6 +56,7 @@ class Ledger:
         self._is_saved = False
         self._lock = threading.Lock()
         self._in_flight_usd = 0.0
+        self._charged: set[int] = set()
         self._accounts = defaultdict(Account, _read(path) if path else {})
         self.is_new = not self._accounts
 
@@ -91,6 +92,17 @@ class Ledger:
         with self._lock:
             self._accounts[model].add(usage, answered=answered)
             self._is_saved = False
+
+    def charged_once(self, key: str, result: Reply | Failure) -> Reply | Failure:
+        """A reply is marked as cached if its cost has been handed on before."""
+        if isinstance(result, Failure) or result.cached:
+            return result
+        # A third of the memory of the whole key.
+        short = int(key[:20], 16)
+        with self._lock:
+            is_first = short not in self._charged
+            self._charged.add(short)
+        return result if is_first else replace(result, cached=True)
 
     @contextmanager
     def in_flight(self, model: str, if_killed: Usage) -> Iterator[None]:

@@ -1,7 +1,6 @@
 """What tokens cost, from the user's price or from the list that genai-prices bundles."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import cache, lru_cache
 from typing import Any
@@ -17,38 +16,17 @@ MILLION = 1_000_000
 # For a model whose listing has no price at that level of service.
 TIER_FACTORS = {"flex": 0.5, "priority": 2.0, "fast": 2.0}
 
-
-@dataclass(frozen=True, slots=True)
-class _Rate:
-    """Dollars for a million tokens, which can step up with the length of the prompt."""
-
-    base: float
-    tiers: tuple[tuple[int, float], ...] = ()
-
-    def at(self, input_tokens: int) -> float:
-        return next((price for start, price in reversed(self.tiers) if input_tokens > start), self.base)
+# Dollars for a million tokens, each with the length of prompt above which it applies, the longest first.
+_Rate = tuple[tuple[int, float], ...]
+# For plain input, for reading and for writing the provider's prompt cache, and for output.
+_Rates = tuple[_Rate, ...]
 
 
-@dataclass(frozen=True, slots=True)
-class _Rates:
-    input: _Rate
-    output: _Rate
-    cache_read: _Rate
-    cache_write: _Rate
-
-    @classmethod
-    def flat(cls, input: float, output: float) -> "_Rates":
-        return cls(_Rate(input), _Rate(output), _Rate(input), _Rate(input))
-
-    def cost(self, usage: Usage) -> float:
-        prompt = usage.input_tokens or 0
-        plain = max(0, prompt - usage.cache_read - usage.cache_write)
-        return (
-            plain * self.input.at(prompt)
-            + usage.cache_read * self.cache_read.at(prompt)
-            + usage.cache_write * self.cache_write.at(prompt)
-            + (usage.output_tokens or 0) * self.output.at(prompt)
-        ) / MILLION
+def _cost(rates: _Rates, usage: Usage) -> float:
+    prompt, read, written = usage.input_tokens or 0, usage.cache_read, usage.cache_write
+    amounts = (max(0, prompt - read - written), read, written, usage.output_tokens or 0)
+    prices = (next(price for start, price in rate if prompt > start) for rate in rates)
+    return sum(amount * price for amount, price in zip(amounts, prices, strict=True)) / MILLION
 
 
 @cache
@@ -61,11 +39,9 @@ def _listing(price_list: str, model: str) -> Any:
         return None
 
 
-def _rate(listed: Any, factor: float) -> _Rate:
-    if hasattr(listed, "tiers"):
-        steps = tuple((tier.start, factor * float(tier.price)) for tier in listed.tiers)
-        return _Rate(factor * float(listed.base), steps)
-    return _Rate(factor * float(listed))
+def _rate(listed: Any, factor: float = 1.0) -> _Rate:
+    steps = [(tier.start, tier.price) for tier in reversed(getattr(listed, "tiers", ()))]
+    return tuple((start, factor * float(price)) for start, price in [*steps, (-1, getattr(listed, "base", listed))])
 
 
 @lru_cache(maxsize=256)
@@ -81,10 +57,8 @@ def _listed_rates(price_list: str, model: str, minute: datetime, tier: str | Non
     factor = 1.0 if is_listed else TIER_FACTORS.get(tier or "", 1.0)
     if prices.input_mtok is None or prices.output_mtok is None:
         return None
-    read, write = (
-        prices.input_mtok if price is None else price for price in (prices.cache_read_mtok, prices.cache_write_mtok)
-    )
-    return _Rates(*(_rate(price, factor) for price in (prices.input_mtok, prices.output_mtok, read, write)))
+    listed = (prices.input_mtok, prices.cache_read_mtok, prices.cache_write_mtok, prices.output_mtok)
+    return tuple(_rate(prices.input_mtok if price is None else price, factor) for price in listed)
 
 
 class Tariff:
@@ -107,7 +81,7 @@ class Tariff:
             return usage.cost_usd
         tier = None if self._batch else str(usage.tier or self._asked_tier or "default")
         rates = (self._rates(answered_by, when, tier) if answered_by else None) or self._rates(target.model, when, tier)
-        return None if rates is None else rates.cost(usage) * (BATCH_SHARE if self._batch else 1.0)
+        return None if rates is None else _cost(rates, usage) * (BATCH_SHARE if self._batch else 1.0)
 
     def possible_tiers(self, seen: Collection[str | None]) -> Collection[str | None]:
         """An OpenAI project can make priority its default, which only a reply reveals."""
@@ -128,9 +102,9 @@ class Tariff:
     def _rates(self, model: str, when: datetime, tier: str | None) -> _Rates | None:
         provider, price = self._target.provider, self._target.spec.price
         if price:
-            return _Rates.flat(price.input, price.output)
+            return (_rate(price.input),) * 3 + (_rate(price.output),)
         if self._target.is_embedded:
-            return _Rates.flat(0, 0)
+            return (_rate(0),) * 4
         if provider.price_list is None:
             return None
         return _listed_rates(provider.price_list, model, when.replace(second=0, microsecond=0), tier)

@@ -18,10 +18,11 @@ FLAT_IMAGE_TOKENS = 1120
 
 # Assumed until the model has replied.
 USUAL_OUTPUT = 500
-USUAL_TOKENS_PER_SECOND = 50
 # The most that hosted models write when they are sent no cap. Short replies so far promise nothing.
 UNCAPPED_OUTPUT = 131_072
 SAFETY_FACTOR = 2
+# Providers' counts of a reply that reached its cap can be a little under it.
+NEARLY = 0.9
 # A request that timed out is taken for a long one, and one that broke off for a fast one.
 TIMED_OUT_OUTPUT = 32_768
 FAST_TOKENS_PER_SECOND = 100

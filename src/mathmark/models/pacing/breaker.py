@@ -13,9 +13,10 @@ FIRST_BACKOFF_S = 0.5
 LONGEST_BACKOFF_S = 60.0
 
 
-def backoff(failures: int) -> float:
+def backoff(failures: int, retry_after: float | None = None) -> float:
     """Seconds to wait after so many failures: doubling, and jittered so that retries spread out."""
-    return min(FIRST_BACKOFF_S * 2 ** min(failures - 1, 16), LONGEST_BACKOFF_S) * random.uniform(0.75, 1)
+    own = min(FIRST_BACKOFF_S * 2 ** min(failures - 1, 16), LONGEST_BACKOFF_S) * random.uniform(0.75, 1)
+    return max(own, min(retry_after or 0, LONGEST_BACKOFF_S))
 
 
 class Breaker:

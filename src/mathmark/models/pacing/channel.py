@@ -42,8 +42,8 @@ class Channel:
         self._halted = asyncio.Event()
         self._warnings: set[str] = set()
 
-    async def admit(self, concurrency: int, load: Load) -> Slot | None:
-        """Wait until a request may go. None if the model stopped meanwhile."""
+    async def admit(self, concurrency: int, load: Load) -> Slot | Failure:
+        """Wait until a request may go, or the model has stopped."""
         async with self._turn:
             due = math.inf
             while not self.stopped:
@@ -60,7 +60,7 @@ class Channel:
                 due = now + delay
                 self._changed.clear()
                 await _wait(self._changed, delay)
-        return None
+            return self.stopped
 
     def heard(self, slot: Slot, headers: Mapping[str, str]) -> None:
         limits = stated_limits(headers, time.time() - (time.monotonic() - slot.sent.at))

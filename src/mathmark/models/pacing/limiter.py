@@ -4,7 +4,7 @@ Nothing here reads a clock or sleeps: the caller passes the time in.
 """
 
 import math
-from collections import deque
+from collections import OrderedDict, deque
 from collections.abc import Mapping
 from itertools import islice
 from typing import NamedTuple
@@ -61,8 +61,7 @@ class Limiter:
         self._steady_until = 0
         self._tickets = 0
         # When each request of the last minute that was not refused went out, by ticket.
-        self._accepted: dict[int, float] = {}
-        self._order: deque[int] = deque()
+        self._accepted: OrderedDict[int, float] = OrderedDict()
         self._refused: deque[int] = deque(maxlen=RECENT)
         # Refusals of requests sent before a cut or pause say nothing about whether it was enough.
         self._cut_at = 0
@@ -91,7 +90,8 @@ class Limiter:
         if self._pause and self._tickets == self._paused_at + 1:
             gap = max(gap, min(self._pause, PROBE_GAP_S))
         else:
-            self._forget(now - WINDOW_S)
+            while next(iter(self._accepted.values()), now) < now - WINDOW_S:
+                self._accepted.popitem(last=False)
         self._next_request = max(self._next_request, now - CATCH_UP_S) + gap
         if not self.has_response and self._rpm == math.inf and self._tickets >= OPENING_BURST:
             self._next_opening = now + FIRST_RATE / self._rate / OPENING_RATE
@@ -99,7 +99,6 @@ class Limiter:
         for allowance, amount in zip(self._allowances.values(), load, strict=True):
             allowance.take(now, amount)
         self._accepted[self._tickets] = now
-        self._order.append(self._tickets)
         if self._tickets > self._steady_until:
             self._growth = min(self._growth + GROWTH_STEP, TOP_GROWTH)
             self._rate = min(self._rate * (1 + self._growth), TOP_RATE)
@@ -166,7 +165,3 @@ class Limiter:
         if len(recent) < RECENT or recent[-1][0] <= self._paused_at or now <= recent[-1][1]:
             return math.inf
         return RECENT / (now - recent[-1][1])
-
-    def _forget(self, before: float) -> None:
-        while self._order and self._accepted.get(self._order[0], -math.inf) < before:
-            self._accepted.pop(self._order.popleft(), None)

@@ -5,11 +5,11 @@ import logging
 import tempfile
 import uuid
 from collections import deque
-from collections.abc import Awaitable, Callable, Coroutine, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Awaitable, Callable, Coroutine, Iterable
+from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, BinaryIO, TypeVar, cast
+from typing import TYPE_CHECKING, Any, BinaryIO, TypeVar, cast
 
 from tenacity import AsyncRetrying, retry_if_exception, stop_after_attempt
 
@@ -20,7 +20,7 @@ from mathmark.models.apis.images import written_out
 from mathmark.models.cache.replies import Job
 from mathmark.models.costs.prices import Tariff
 from mathmark.models.faults import FATAL, TRANSIENT, Cause, RequestFault, for_images, scrub
-from mathmark.models.pacing.breaker import LONGEST_BACKOFF_S, backoff
+from mathmark.models.pacing.breaker import backoff
 from mathmark.models.records import Failure
 from mathmark.models.sending.route import Deliver, Later, Request, Route
 
@@ -69,24 +69,19 @@ class BatchSender:
     async def run(self) -> None:
         try:
             if stopped := self._route.channel.stopped:
-                self._fail(list(self._waiting), stopped)
-                return
-            await self._run()
+                return self._fail(list(self._waiting), stopped)
+            taken = {key for job in self._adopted for key in job.requests}
+            async with asyncio.TaskGroup() as group:
+                for job in self._adopted:
+                    group.create_task(self._follow(job, is_new=False))
+                group.create_task(self._submit_all([each for key, each in self._waiting.items() if key not in taken]))
+            # What is left met a passing fault, or was in a job that turned out never to have been created.
+            while self._waiting:
+                await self._submit_all(list(self._waiting.values()))
         finally:
             for job in self._held[:]:
                 self._release(job)
             self._route.claims.release(self._waiting)
-
-    async def _run(self) -> None:
-        taken = {key for job in self._adopted for key in job.requests}
-        unsent = [request for key, request in self._waiting.items() if key not in taken]
-        async with asyncio.TaskGroup() as group:
-            for job in self._adopted:
-                group.create_task(self._follow(job, is_new=False))
-            group.create_task(self._submit_all(unsent))
-        # What is left met a passing fault, or was in a job that turned out never to have been created.
-        while self._waiting:
-            await self._submit_all(list(self._waiting.values()))
 
     def collect(self, job: Job) -> Coroutine[None, None, Failure | None]:
         """Put an open job's replies in the cache, and submit nothing. A failure means that the job is still open."""
@@ -178,7 +173,7 @@ class BatchSender:
         bodies = ((key, written_out(self._route.body(self._waiting[key]))) for key in job.requests)
         lines = (to_json(self._client.job_line(key, body)) for key, body in bodies)
         content = "\n".join(lines).encode() + b"\n"
-        uploaded = await self._retried(lambda: self._client.upload(content))
+        uploaded = await self._retried(self._timed, self._client.upload, content)
         in_doubt = False
 
         async def create() -> None:
@@ -189,7 +184,7 @@ class BatchSender:
             in_doubt, job.created_at = True, datetime.now(UTC)
             self._route.cache.put_job(job)
             try:
-                job.job_id = await self._timed(self._client.create_job(uploaded, job.tag))
+                job.job_id = await self._timed(self._client.create_job, uploaded, job.tag)
             except RequestFault as fault:
                 if fault.cause not in TRANSIENT:
                     in_doubt = False
@@ -199,14 +194,14 @@ class BatchSender:
                 raise RequestFault(Cause.MALFORMED, "the response names no batch job")
             self._route.cache.put_job(job)
 
-        await self._retrying()(create)
+        await self._retried(create)
 
     async def _find(self, job: Job) -> bool:
         """Look for a job whose id never arrived."""
         marks = (job.tag, len(job.requests), job.created_at, self._route.cache.job_ids())
         while True:
             is_last = (datetime.now(UTC) - job.created_at).total_seconds() >= LISTING_DELAY_S
-            if job_id := await self._retried(lambda: self._client.find_job(*marks)):
+            if job_id := await self._retried(self._timed, self._client.find_job, *marks):
                 job.job_id = job_id
                 self._route.cache.put_job(job)
                 return True
@@ -217,7 +212,7 @@ class BatchSender:
     async def _collect(self, job: Job) -> None:
         job_id, wait = cast(str, job.job_id), FIRST_POLL_S
         log.info("%s: waiting for the batch job %s of %d requests", self._spec.title, job_id, len(job.requests))
-        while not (state := await self._retried(lambda: self._client.job_state(job_id))).finished:
+        while not (state := await self._retried(self._timed, self._client.job_state, job_id)).finished:
             await asyncio.sleep(wait)
             wait = min(wait * POLL_GROWTH, LONGEST_POLL_S)
         if state.is_too_large and len(job.requests) > 1:
@@ -228,7 +223,12 @@ class BatchSender:
         stored: list[Request] = []
         try:
             for file_id in state.result_files:
-                await self._retrying()(self._keep_results, job, file_id, stored, faults)
+                await self._retried(self._keep_results, job, file_id, stored, faults)
+        except OSError as error:
+            raise MathmarkError(
+                f"A batch job's results cannot be saved ({error}). They stay at the provider: "
+                "free some disk space, then run `mathmark resume`."
+            ) from error
         finally:
             # Together, so that the turns which follow them make one job again.
             self._deliver([(request, Later.STORED) for request in stored])
@@ -244,7 +244,7 @@ class BatchSender:
         self, job: Job, file_id: str, stored: list[Request], faults: dict[str, RequestFault]
     ) -> None:
         # Results can run to gigabytes. They go beside the cache, since a temporary folder may be in memory.
-        with _on_disk(), tempfile.TemporaryFile(dir=self._route.cache.path.parent) as file:
+        with tempfile.TemporaryFile(dir=self._route.cache.path.parent) as file:
             await self._download(file_id, file)
             file.seek(0)
             for line in filter(bytes.strip, file):
@@ -315,34 +315,14 @@ class BatchSender:
         self._route.claims.release(request.key for request in requests)
         self._deliver([(request, failure) for request in requests])
 
-    async def _timed(self, operation: Awaitable[T]) -> T:
-        return await self._client.timed(operation, self._spec.timeout, Cause.TIMEOUT)
+    async def _timed(self, method: Callable[..., Awaitable[T]], *arguments: object) -> T:
+        return await self._client.timed(method(*arguments), self._spec.timeout, Cause.TIMEOUT)
 
-    async def _retried(self, operation: Callable[[], Awaitable[T]]) -> T:
-        async def attempt() -> T:
-            return await self._timed(operation())
-
-        return await self._retrying()(attempt)
-
-    def _retrying(self) -> AsyncRetrying:
-        return AsyncRetrying(
+    async def _retried(self, operation: Callable[..., Awaitable[T]], *arguments: object) -> T:
+        retrying = AsyncRetrying(
             retry=retry_if_exception(lambda error: isinstance(error, RequestFault) and error.cause in _RETRIED),
             stop=stop_after_attempt(self._spec.retries + 1),
-            wait=lambda state: _delay(state.attempt_number, state.outcome and state.outcome.exception()),
+            wait=lambda state: backoff(state.attempt_number, cast(Any, state.outcome).exception().retry_after),
             reraise=True,
         )
-
-
-@contextmanager
-def _on_disk() -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise MathmarkError(
-            f"A batch job's results cannot be saved ({error}). They stay at the provider: "
-            "free some disk space, then run `mathmark resume`."
-        ) from error
-
-
-def _delay(failures: int, fault: object) -> float:
-    return max(backoff(failures), min(getattr(fault, "retry_after", None) or 0, LONGEST_BACKOFF_S))
+        return await retrying(operation, *arguments)

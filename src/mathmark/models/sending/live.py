@@ -13,10 +13,10 @@ from itertools import islice
 from mathmark.errors import MathmarkError
 from mathmark.models.apis.base import Meter, to_json
 from mathmark.models.apis.images import written_out
-from mathmark.models.costs.sizes import UNCAPPED_OUTPUT, USUAL_OUTPUT, likely_input, most_input
+from mathmark.models.costs.sizes import NEARLY, UNCAPPED_OUTPUT, USUAL_OUTPUT, likely_input, most_input
 from mathmark.models.faults import FATAL, TRANSIENT, UNSUITED, Cause, RequestFault, for_images
 from mathmark.models.pacing.allowance import Load
-from mathmark.models.pacing.breaker import LONGEST_BACKOFF_S, backoff
+from mathmark.models.pacing.breaker import backoff
 from mathmark.models.pacing.channel import Slot
 from mathmark.models.records import Failure, Reply, Usage
 from mathmark.models.sending.route import Deliver, Later, Request, Route
@@ -31,10 +31,8 @@ TIMEOUTS_TO_GIVE_UP = 2
 REPLY_BYTES = 256 << 10
 REPLY_BYTES_PER_TOKEN = 8
 SPACE_CHECK_S = 0.05
-# Calls are claimed in advance only while they leave so fast that others would wait no longer than this.
+# While claims follow each other within this time, each takes twice as many calls, up to the concurrency.
 CLAIMED_AHEAD_S = 0.2
-# Providers' counts can fall a little short of the cap that ended a reply.
-NEARLY = 0.9
 
 _MAY_BE_THE_CAP = (Cause.REJECTED, Cause.BAD_SETTING, Cause.CONTEXT_FULL, Cause.TOO_LONG)
 _OVER_THE_MODELS_LIMIT = re.compile(r"token|length|context", re.IGNORECASE)
@@ -108,7 +106,7 @@ class LiveSender:
         self._deliver([(request, outcome)])
 
     async def _admit(self, request: Request, load: Load) -> Slot | Failure | Later:
-        route, budget, slot = self._route, self._route.budget, None
+        route, slot = self._route, None
         if failure := self._channel.stopped or self._stopped:
             return failure
         await self._wait_for_space()
@@ -118,13 +116,10 @@ class LiveSender:
             return refusal
         try:
             slot = await self._channel.admit(route.target.concurrency, load)
+            return slot
         finally:
-            if slot is None:
-                budget.release(request)
-        if slot is None:
-            assert self._channel.stopped
-            return self._channel.stopped
-        return slot
+            if not isinstance(slot, Slot):
+                route.budget.release(request)
 
     def _claim(self, request: Request) -> bool:
         """As late as is cheap, so that overlapping runs each take the next calls that are free."""
@@ -303,7 +298,7 @@ class LiveSender:
             channel.stop(fault.failure(self._route.target))
         if channel.stopped or request.faults > self._spec.retries or request.timeouts >= TIMEOUTS_TO_GIVE_UP:
             return None
-        return max(backoff(request.faults), min(fault.retry_after or 0, LONGEST_BACKOFF_S))
+        return backoff(request.faults, fault.retry_after)
 
 
 def _ended_by_budget(request: Request, reply: Reply) -> bool:

@@ -2,10 +2,8 @@
 
 import asyncio
 import threading
-from collections.abc import Callable, Coroutine
-from concurrent.futures import Future
+from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Any
 
 from mathmark.errors import MathmarkError
@@ -18,26 +16,6 @@ class Cancelled(MathmarkError):
         super().__init__("Stopped. The replies so far are kept; `mathmark resume` continues.")
 
 
-@dataclass(frozen=True)
-class Running:
-    """A coroutine in the loop, as other threads see it."""
-
-    loop: asyncio.AbstractEventLoop
-    future: Future[None]
-    ended: threading.Event
-
-    def call(self, action: Callable[..., object], *arguments: object) -> None:
-        with suppress(RuntimeError):  # closed already
-            self.loop.call_soon_threadsafe(action, *arguments)
-
-    def stop(self) -> None:
-        """Cancel it, and wait until it has wound up."""
-        if not self.loop.is_closed():
-            # From inside the loop, by when the coroutine has begun and so will say that it ended.
-            self.call(self.loop.call_soon, self.future.cancel)
-            self.ended.wait(WIND_UP_S)
-
-
 class LoopThread:
     def __init__(self) -> None:
         self._loop = asyncio.new_event_loop()
@@ -46,8 +24,16 @@ class LoopThread:
         self._thread = threading.Thread(target=self._loop.run_forever, name="mathmark-models", daemon=True)
         self._thread.start()
 
-    def start(self, job: Callable[[], Coroutine[Any, Any, None]], on_error: Callable[[Exception], None]) -> Running:
-        """Begin a coroutine. `on_error` gets what ended it, which is Cancelled if it was stopped."""
+    def require_running(self) -> None:
+        if self._cancelled:
+            raise Cancelled
+
+    def call(self, action: Callable[..., object], *arguments: object) -> None:
+        with suppress(RuntimeError):  # closed already
+            self._loop.call_soon_threadsafe(action, *arguments)
+
+    def start(self, job: Callable[[], Awaitable[None]], on_error: Callable[[Exception], None]) -> Callable[[], None]:
+        """Begin a coroutine, and give the function that cancels it and waits for its end. `on_error` gets the cause."""
         ended = threading.Event()
 
         async def tracked() -> None:
@@ -55,8 +41,7 @@ class LoopThread:
             assert task
             self._tasks.add(task)
             try:
-                if self._cancelled:
-                    raise Cancelled
+                self.require_running()
                 await job()
             except asyncio.CancelledError:
                 on_error(Cancelled())
@@ -69,23 +54,32 @@ class LoopThread:
                 self._tasks.discard(task)
                 ended.set()
 
-        if self._cancelled:
-            raise Cancelled
-        return Running(self._loop, asyncio.run_coroutine_threadsafe(tracked(), self._loop), ended)
+        def stop() -> None:
+            if not self._loop.is_closed():
+                # From inside the loop, by when the coroutine has begun and so will say that it ended.
+                self.call(self._loop.call_soon, future.cancel)
+                ended.wait(WIND_UP_S)
+
+        self.require_running()
+        future = asyncio.run_coroutine_threadsafe(tracked(), self._loop)
+        return stop
 
     def cancel(self) -> None:
         """End what is running, and refuse more."""
         self._cancelled = True
-        with suppress(RuntimeError):  # closed already
-            self._loop.call_soon_threadsafe(lambda: [task.cancel() for task in self._tasks])
+        self.call(lambda: [task.cancel() for task in self._tasks])
 
-    def close(self, clean_up: Callable[[], Coroutine[Any, Any, None]]) -> None:
+    def close(self, clean_ups: Iterable[Callable[[], Awaitable[None]]]) -> None:
+        """Call it after `cancel`."""
+
         async def wind_up() -> None:
             await asyncio.gather(*self._tasks, return_exceptions=True)
-            await clean_up()
+            for clean_up in clean_ups:
+                await clean_up()
             await self._loop.shutdown_asyncgens()
 
-        self.cancel()
+        if self._loop.is_closed():
+            return
         try:
             with suppress(TimeoutError):
                 asyncio.run_coroutine_threadsafe(wind_up(), self._loop).result(WIND_UP_S)

@@ -5,13 +5,11 @@ import re
 
 from mathmark.finish_reasons import CUT_OFF_BY
 from mathmark.models.apis.base import VIA
+from mathmark.models.costs.sizes import NEARLY
 from mathmark.models.faults import Cause, RequestFault, scrub
 from mathmark.models.pacing.channel import Channel
 from mathmark.models.providers import Target
 from mathmark.models.records import Failure, Reply
-
-# Providers' counts of a reply that reached its cap can be a little under it.
-NEARLY = 0.9
 
 _SNAPSHOT = re.compile(r"([-@:](\d{4}-\d\d-\d\d|\d\d-\d\d(\d\d)?|\d{3,4}|\d{8}|latest|preview|free))+$")
 

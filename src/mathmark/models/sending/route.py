@@ -90,6 +90,24 @@ class Route:
     def client(self) -> Client:
         return self.channel.clients[self.connection]
 
+    def cached(self, requests: Sequence[Request]) -> dict[str, Reply]:
+        """By each request's key."""
+        found = self.cache.get([request.key for request in requests], self.origin)
+        for keys in self.keys.at_replicas:
+            ours = {keys.of(request.call): request.key for request in requests if request.key not in found}
+            found |= {ours[key]: reply for key, reply in self.cache.get(list(ours), self.origin).items()}
+        for key, reply in found.items() if self.target.spec.price else ():
+            if reply.cost_usd is None and reply.output_tokens is not None:
+                found[key] = replace(reply, cost_usd=Tariff(self.target).cost(reply, reply.created_at))
+        return found
+
+    def price_earlier_use(self) -> None:
+        """A price that is known only on resuming also counts for what the run used before."""
+        if self.cache.is_writable:
+            account = self.budget.ledger.account(self.account)
+            used = max((account.unpriced_input, account.unpriced_output), self.cache.unpriced(self.origin))
+            account.priced_later_usd = max(account.priced_later_usd, self.tariff.most(*used) or 0.0)
+
     def body(self, request: Request) -> Json:
         target = self.target
         if request.budget_cap:

@@ -3,7 +3,7 @@
 import math
 import time
 from collections import Counter, defaultdict, deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from queue import Empty, SimpleQueue
 from typing import Generic, Self, TypeVar
@@ -11,11 +11,11 @@ from typing import Generic, Self, TypeVar
 from mathmark.models.records import Failure, ModelCall, Reply
 from mathmark.models.sending import batch
 from mathmark.models.sending.dispatch import Dispatcher
-from mathmark.models.sending.hub import Hub, Routes
-from mathmark.models.sending.loop_thread import Cancelled, Running
+from mathmark.models.sending.loop_thread import Cancelled, LoopThread
 from mathmark.models.sending.notices import unless_cut, warn_of_oddities
 from mathmark.models.sending.route import Delivery, Later, Request, Route
 from mathmark.models.sending.whole_replies import whole_or_next
+from mathmark.models.spec import ModelSpec
 
 Tag = TypeVar("Tag")
 
@@ -45,14 +45,20 @@ class _Lane(Generic[Tag]):
 
 
 class ReplyStream(Generic[Tag]):
-    """For one thread. Leaving the `with` block cancels what is in flight."""
+    """For one thread. Leaving the `with` block cancels what is in flight. Without `connect`, nothing is sent."""
 
-    def __init__(self, hub: Hub, lanes: Sequence[Iterable[tuple[Tag, ModelCall]]], *, cache_only: bool) -> None:
+    def __init__(
+        self,
+        lanes: Sequence[Iterable[tuple[Tag, ModelCall]]],
+        route_of: Callable[[ModelSpec], Route],
+        connect: Callable[[Sequence[Route]], None] | None,
+        loop: LoopThread,
+        *,
+        batch: bool,
+    ) -> None:
         # A caller that is behind with follow-up turns clears these, to begin no new calls or to send none yet.
         self.reads_lanes = self.sends = True
-        self._hub = hub
-        self._cache_only = cache_only
-        self._routes = Routes(hub)
+        self._route_of, self._connect, self._loop, self._batch = route_of, connect, loop, batch
         self._lanes = [_Lane(iter(calls)) for calls in lanes]
         self._added: deque[tuple[Tag, ModelCall]] = deque()
         # Who waits for each open request, by key, and how many calls of each model that makes.
@@ -67,16 +73,16 @@ class ReplyStream(Generic[Tag]):
         self._ready: list[tuple[Tag, Reply | Failure]] = []
         self._inbox: SimpleQueue[Sequence[tuple[Request, Delivery]] | BaseException] = SimpleQueue()
         self._error: BaseException | None = None
-        self._dispatcher = Dispatcher(self._inbox.put, batch=hub.batch)
-        self._running: Running | None = None
+        self._dispatcher = Dispatcher(self._inbox.put, batch=batch)
+        self._stop_sending: Callable[[], None] | None = None
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         self._error = self._error or Cancelled()
-        if self._running:
-            self._running.stop()
+        if self._stop_sending:
+            self._stop_sending()
 
     @property
     def finished(self) -> bool:
@@ -92,8 +98,7 @@ class ReplyStream(Generic[Tag]):
         wait_s = 0.0
         while True:
             self._receive(wait_s)
-            if self._hub.cancelled:
-                raise Cancelled
+            self._loop.require_running()
             if self._error:
                 if self._ready:
                     break
@@ -101,7 +106,7 @@ class ReplyStream(Generic[Tag]):
             has_moved = self._advance()
             now = time.monotonic()
             # A batch job takes all that can be had without waiting.
-            if not self._hub.batch or not (has_moved or self._ready or now < self._send_at):
+            if not self._batch or not (has_moved or self._ready or now < self._send_at):
                 self._send()
             if self._ready or self.finished or now >= deadline:
                 break
@@ -155,18 +160,16 @@ class ReplyStream(Generic[Tag]):
         for request in requests:
             by_route[request.route].append(request)
         for route, own in by_route.items():
-            found = self._hub.cached(route, own)
+            found = route.cached(own)
             for request in own:
-                if result := found.get(request.key) or (
-                    NOT_CACHED if self._cache_only else route.obstacle(request.call)
-                ):
+                if result := found.get(request.key) or (route.obstacle(request.call) if self._connect else NOT_CACHED):
                     self._settle(request, result)
                 else:
                     self._to_send.append(request)
         return bool(requests or added or pulled)
 
     def _window(self, route: Route) -> int:
-        return max(JOBS_AHEAD * batch.MAX_REQUESTS, AHEAD) if self._hub.batch else route.target.concurrency + AHEAD
+        return max(JOBS_AHEAD * batch.MAX_REQUESTS, AHEAD) if self._batch else route.target.concurrency + AHEAD
 
     def _pull(self, lane: _Lane[Tag], requests: list[Request]) -> int:
         if lane.route and self._open[lane.route] + REFILL > self._window(lane.route):
@@ -182,9 +185,7 @@ class ReplyStream(Generic[Tag]):
 
     def _enter(self, tag: Tag, call: ModelCall, requests: list[Request], *, is_follow_up: bool) -> Route:
         """Identical calls share the first one's request."""
-        route = self._routes[call.model]
-        if route not in self._open:
-            self._hub.introduce(route)
+        route = self._route_of(call.model)
         key = route.keys.of(call)
         if key not in self._askers:
             self._askers[key] = []
@@ -204,9 +205,7 @@ class ReplyStream(Generic[Tag]):
             result = unless_cut(channel, target, reply)
         for tag, route in self._askers.pop(request.key):
             self._open[route] -= 1
-            self._ready.append(
-                (tag, self._hub.charged_once(request.key, result) if isinstance(result, Reply) else result)
-            )
+            self._ready.append((tag, route.budget.ledger.charged_once(request.key, result)))
 
     def _continue(self, request: Request, call: ModelCall) -> None:
         """Those who waited for the request now wait for the next part of its reply."""
@@ -217,16 +216,11 @@ class ReplyStream(Generic[Tag]):
         self._askers.setdefault(key, []).extend(askers)
 
     def _send(self) -> None:
-        if not (self._to_send and self.sends):
+        if not (self._to_send and self.sends and self._connect):
             return
-        new = list(dict.fromkeys(request.route for request in self._to_send if request.route not in self._connected))
-        if new:
-            loop = self._hub.connect(new)
+        if new := list(dict.fromkeys(each.route for each in self._to_send if each.route not in self._connected)):
+            self._connect(new)
             self._connected.update(new)
-            self._running = self._running or loop.start(self._dispatcher.run, self._inbox.put)
-        assert self._running
+        self._stop_sending = self._stop_sending or self._loop.start(self._dispatcher.run, self._inbox.put)
         requests, self._to_send = self._to_send, []
-        self._running.call(self._dispatcher.inbox.put_nowait, requests)
-        for route in new:
-            # The price list loads while the first requests are on their way, and not in the event loop.
-            route.tariff.most(0, 0)
+        self._loop.call(self._dispatcher.inbox.put_nowait, requests)

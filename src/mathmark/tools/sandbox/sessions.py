@@ -73,7 +73,7 @@ class Interpreters:
             if not outcome.stopped:
                 session.done += 1
                 self._set_aside(session)
-            return outcome._replace(output=_DIVERGED * has_diverged + outcome.output)
+            return outcome._replace(output=_DIVERGED + outcome.output) if has_diverged else outcome
         finally:
             with self._lock:
                 spent = self._busy.pop(session, None)
