@@ -101,6 +101,8 @@ def test_a_mended_function_finishes_the_run(workspace):
         _without_held(lambda: mathmark.resume(run))
     mended = Policy()
     assert mathmark.resume("mine", model=mended).complete and mended.asked == [2]
+    with pytest.raises(mathmark.InputError, match="takes no samples"):
+        mathmark.regrade("mine", scorer="exact", samples=3)
 
 
 def test_a_run_of_functions_is_judged_further_from_the_command_line(workspace):

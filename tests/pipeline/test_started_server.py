@@ -98,6 +98,9 @@ def test_checkpoints_share_one_budget(workspace, run):
     spent = workspace.rows("SELECT status, spent_usd FROM runs ORDER BY name")
     assert spent == [("complete", pytest.approx(2)), ("incomplete", pytest.approx(1))]
 
+    # A run that is marked further stays done.
+    workspace.cli("regrade", "checkpoint-1", "--scorer", "last-number")
+    workspace.cli("judge", "checkpoint-1", "--judge", "openai/judge", "--no-judge-reference", "--price", "0,0")
     # A run that is killed has its spending in the ledger alone.
     save_run(Home.at(), replace(find_run(Home.at(), "checkpoint-2"), spent_usd=None))
     save(workspace, "checkpoint-0", says=0)

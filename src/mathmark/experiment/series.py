@@ -11,6 +11,7 @@ from mathmark.errors import InputError
 from mathmark.experiment.plan import fetch_sources
 from mathmark.experiment.protocol import fingerprint
 from mathmark.experiment.settings import Experiment
+from mathmark.experiment.stored import was_marked_further
 from mathmark.files.rows import listed
 from mathmark.home import Home
 from mathmark.models.costs.ledger import Ledger
@@ -57,18 +58,25 @@ def in_turn(home: Home, experiment: Experiment) -> Iterator[Experiment | Run]:
         return
     series, sources, began = each_checkpoint(experiment), fetch_sources(home, experiment), datetime.now(UTC)
     fingerprints = [fingerprint(each, sources, None) for each in series]
-    for each, own in zip(series, fingerprints, strict=True):
-        runs = [run for run in stored_runs(home) if run.fingerprint in fingerprints and not run.unpacked]
-        if experiment.new_replies:
-            runs = [run for run in runs if run.can_resume or run.started_at >= began]
-        if done := next((run for run in runs if run.fingerprint == own and _has_evaluated(run, each)), None):
+
+    def runs_at(place: int, stored: Sequence[Run]) -> Iterator[Run]:
+        for run in stored:
+            # For new replies, what an earlier command finished is neither reused nor paid from this budget.
+            if run.unpacked or (experiment.new_replies and not run.can_resume and run.started_at < began):
+                continue
+            if run.fingerprint == fingerprints[place] or was_marked_further(run, series[place], sources):
+                yield run
+
+    for place, each in enumerate(series):
+        stored = stored_runs(home)
+        if done := next((run for run in runs_at(place, stored) if _has_evaluated(run, each)), None):
             yield done
         elif each.budget is None:
             yield each
         else:
-            newest = {run.fingerprint: run for run in reversed(runs) if run.fingerprint != own}
+            others = (next(runs_at(other, stored), None) for other in range(len(series)) if other != place)
             # The ledger is right even if the run was killed. Its record is written only when a command ends.
-            spent = sum(Ledger(home.ledger(run.run_id)).spent_usd for run in newest.values())
+            spent = sum(Ledger(home.ledger(run.run_id)).spent_usd for run in others if run)
             yield each.model_copy(update={"budget": max(each.budget - spent, 0)})
 
 

@@ -28,6 +28,7 @@ from mathmark.experiment.preflight import check_settings, is_absent_function
 from mathmark.experiment.protocol import fingerprint
 from mathmark.experiment.settings import MODEL_SCORERS, SETTINGS_BY_KIND, Asking, RunSettings
 from mathmark.home import Home
+from mathmark.judging.settings import JudgeSettings
 from mathmark.warehouse.runs import Run, find_run, unfinished_run
 
 logger = logging.getLogger(__name__)
@@ -60,6 +61,19 @@ def _ways_to_have_begun(settings: AnyRun, now: ServedModels) -> Iterator[AnyRun]
         yield from others
         if settings.shuffle is None and settings.is_shuffled:
             yield from (each.model_copy(update={"shuffle": FIRST_ROWS}) for each in [settings, *others])
+
+
+def was_marked_further(record: Run, settings: RunSettings, sources: Sources) -> bool:
+    """Whether it is the named run of these settings, to which `regrade` or `judge` has since added."""
+    if not settings.name or (record.kind, record.settings.get("name")) != (settings.kind, settings.name):
+        return False
+    stored, own = checked(type(settings), _stored(record)), {judge.title: judge for judge in settings.judges}
+    added = {name: getattr(stored, name) for name in JudgeSettings.model_fields if not own} | {
+        "scorers": tuple(dict.fromkeys([*stored.scorers, *settings.scorers])),
+        "judges": tuple(({judge.title: judge for judge in stored.judges} | own).values()),
+        "grader_model": settings.grader_model or stored.grader_model,
+    }
+    return fingerprint(settings.model_copy(update=added), sources, None) == record.fingerprint
 
 
 def resumed_settings(record: Run, options: Mapping[str, Any]) -> RunSettings:
@@ -95,6 +109,12 @@ def regrading_settings(
     record: Run, scorers: Sequence[str] | None, options: Mapping[str, Any], *, as_main: bool = False
 ) -> tuple[RunSettings, list[str]]:
     """With the scorers to run: those named, or else the main one, or for None all that the run has."""
+    free = [
+        each for each in options_of(RunSettings) if each.scope in ("model", "judge") or each.setting.role.may_change
+    ]
+    for name in given_only(options).keys() - {"grader_model"}:
+        if option_named(RunSettings, name) not in free:
+            raise InputError(f"A regrade takes no {name}: only scorers, a grader_model with its settings, and limits.")
     stored = _stored(record)
     named = list(dict.fromkeys(map(scorer_name, scorers or ())))
     wanted = stored["scorers"] if scorers is None else named or [record.scorer]
