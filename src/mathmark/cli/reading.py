@@ -212,7 +212,7 @@ def _show_run(
     run = find_run(home, wanted)
     redacted = Redaction([run], home.root) if out else lambda row: row
     with connect(home) as connection:
-        caveat = caveats(connection, [run]).get(run.run_id)
+        caveat = caveats(connection, [run], of_input=False).get(run.run_id)
         if form == "table" and not out:
             cursor = execute(connection, f"{query} LIMIT {MAX_TABLE_ROWS + 1}", [run.run_id])
             _show(*_result(cursor), form, out, outline)

@@ -177,7 +177,7 @@ def _rate_problems(connection: DuckDBPyConnection, run: Run, wanted: Wanted) -> 
     }
     execute(connection, _RATES, whose | {"min": wanted.min_rate, "max": wanted.max_rate})
     [counts] = fetch(connection, _COUNTS)
-    for caveat in caveats(connection, [run]).values():
+    for caveat in caveats(connection, [run], of_input=False).values():
         logger.warning("%s", caveat)
     if counts["open"]:
         logger.warning("Problems left out since missing replies could take them out of the range: %d.", counts["open"])
