@@ -23,9 +23,19 @@ _IGNORE_ALL = "# mathmark's data: papers, answers and replies\n*\n"
 _IGNORE_OWN = "# mathmark's data, beside your own files\n"
 
 
-@dataclass(frozen=True)
+@dataclass(unsafe_hash=True)
 class Home:
     root: Path
+
+    def __post_init__(self) -> None:
+        self.raw = self.root / "raw"
+        self.warehouse = self.root / "warehouse"
+        self.cache = self.root / "cache.sqlite"
+        self.stages = self.root / "stages"
+        self.locks = self.root / "locks"
+        self.damaged = self.root / "damaged"
+        # A folder for each run, with its report, summary and record.
+        self.runs = self.root / "runs"
 
     @classmethod
     def at(cls, path: str | Path | None = None) -> "Home":
@@ -99,35 +109,6 @@ class Home:
             return (self.root / ".gitignore").read_text(encoding="utf-8", errors="replace")
         except (FileNotFoundError, PermissionError):
             return ""
-
-    @property
-    def raw(self) -> Path:
-        return self.root / "raw"
-
-    @property
-    def warehouse(self) -> Path:
-        return self.root / "warehouse"
-
-    @property
-    def cache(self) -> Path:
-        return self.root / "cache.sqlite"
-
-    @property
-    def stages(self) -> Path:
-        return self.root / "stages"
-
-    @property
-    def locks(self) -> Path:
-        return self.root / "locks"
-
-    @property
-    def damaged(self) -> Path:
-        return self.root / "damaged"
-
-    @property
-    def runs(self) -> Path:
-        """A folder for each run, with its report, summary and record."""
-        return self.root / "runs"
 
     def ledger(self, run_id: str) -> Path:
         return self.runs / run_id / "spending.json"

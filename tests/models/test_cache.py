@@ -23,7 +23,7 @@ from mathmark.models.cache.upkeep import cache_summary, check_cache
 from mathmark.models.gateway import Gateway
 from mathmark.models.records import Reply
 from mathmark.models.spec import ModelSpec, Price
-from mathmark.stages.pruning import plan_pruning
+from mathmark.stages.pruning import Pruning
 from mathmark.warehouse.runs import Run, save_run
 from support.loopback import Loopback, Says
 from support.loopback_calls import in_turn, outcomes, question, questions
@@ -49,7 +49,7 @@ def reply(text, days_old=0):
 
 
 def prune_cache(path, model=None, older_than=timedelta()):
-    pruning = plan_pruning(Home(path.parent), model, older_than)
+    pruning = Pruning(Home(path.parent), model, older_than)
     assert pruning.carry_out()
     return pruning.replies
 

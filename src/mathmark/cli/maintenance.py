@@ -55,11 +55,11 @@ def prune(model: str | None, older_than: float | None, everything: bool, yes: bo
     Example:
       mathmark cache prune --model openai/gpt-4o --older-than 30
     """
-    from mathmark.stages.pruning import plan_pruning
+    from mathmark.stages.pruning import Pruning
 
     if everything == (model is not None or older_than is not None):
         raise InputError("Say what to delete: either --all, or --model, --older-than or both.")
-    pruning = plan_pruning(Home.at(), model, timedelta(days=older_than or 0))
+    pruning = Pruning(Home.at(), model, timedelta(days=older_than or 0))
     if pruning.only_copies:
         note(f"Replies whose run is not in this home, and which will be lost for good: {pruning.only_copies:,}.")
         if sys.stdin.isatty() and not (yes or click.confirm("Delete them?", err=True)):

@@ -1,8 +1,9 @@
 """Ask models with progress shown, and account for the calls that failed."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, NamedTuple
 
 from mathmark.analysis.formats import counted
 from mathmark.experiment.checkpoints import ServedModels, served_now
@@ -13,7 +14,9 @@ from mathmark.models.costs.ledger import Ledger
 from mathmark.models.gateway import Gateway
 from mathmark.models.records import Failure, ModelCall, Reply
 from mathmark.stages.progress import Progress
+from mathmark.warehouse.layout import require_writable
 from mathmark.warehouse.queries import connect, fetch
+from mathmark.warehouse.runs import new_run_id
 
 
 def gateway_for(
@@ -42,17 +45,27 @@ def _ledger(home: Home, run_id: str) -> Ledger:
     return ledger
 
 
-def ask_with_progress(
-    gateway: Gateway, progress: Progress, calls: Sequence[ModelCall], doing: str = "asking"
-) -> list[Reply | Failure]:
-    for title, count in Counter(call.model.title for call in calls).items():
-        progress.expect(f"{doing} {title}", count)
+class Asker(NamedTuple):
+    gateway: Gateway
+    progress: Progress
 
-    def count_reply(call: ModelCall, result: Reply | Failure) -> None:
-        if isinstance(result, Reply):
-            progress.advance(f"{doing} {call.model.title}", cached=result.cached)
+    def ask(self, calls: Sequence[ModelCall], doing: str) -> list[Reply | Failure]:
+        for title, count in Counter(call.model.title for call in calls).items():
+            self.progress.expect(f"{doing} {title}", count)
 
-    return gateway.ask(calls, count_reply)
+        def count_reply(call: ModelCall, result: Reply | Failure) -> None:
+            if isinstance(result, Reply):
+                self.progress.advance(f"{doing} {call.model.title}", cached=result.cached)
+
+        return self.gateway.ask(calls, count_reply)
+
+
+@contextmanager
+def outside_a_run(home: Home, settings: RunSettings) -> Iterator[Asker]:
+    """For a command that makes no run, and has a run's cache, budget and progress."""
+    require_writable(home)
+    with gateway_for(home, settings, new_run_id()) as gateway, Progress(gateway.tokens_received).shown() as progress:
+        yield Asker(gateway, progress)
 
 
 class Failures:

@@ -20,12 +20,10 @@ from mathmark.home import Home
 from mathmark.judging.panels import SAMPLE_SIGN, Opinion, Submission, combined, inquiry_about, judgement_row
 from mathmark.judging.settings import PanelRule
 from mathmark.judging.structured import Inquiry, inquire
-from mathmark.stages.asking import Failures, ask_with_progress, gateway_for
+from mathmark.stages.asking import Failures, outside_a_run
 from mathmark.stages.marking import steps_of
-from mathmark.stages.progress import Progress
-from mathmark.warehouse.layout import require_writable
 from mathmark.warehouse.queries import connect, fetch
-from mathmark.warehouse.runs import Run, new_run_id
+from mathmark.warehouse.runs import Run
 
 logger = logging.getLogger(__name__)
 
@@ -96,12 +94,8 @@ def problem_of(record: Record, marks: float | None = None) -> Problem:
 
 
 def ask_judges(home: Home, settings: RunSettings, inquiries: Sequence[Inquiry[Any]]) -> Failures:
-    require_writable(home)
-    with (
-        gateway_for(home, settings, new_run_id()) as gateway,
-        Progress(gateway.tokens_received).shown() as progress,
-    ):
-        inquire(inquiries, partial(ask_with_progress, gateway, progress, doing="judging with"))
+    with outside_a_run(home, settings) as asker:
+        inquire(inquiries, partial(asker.ask, doing="judging with"))
     return Failures((each.call.model.title, each.failure) for each in inquiries)
 
 

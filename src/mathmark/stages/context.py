@@ -1,7 +1,7 @@
 """What a stage is handed, and what it hands back."""
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 
@@ -9,8 +9,7 @@ from mathmark.experiment.plan import Sources
 from mathmark.experiment.settings import RunSettings
 from mathmark.home import Home
 from mathmark.models.gateway import Cancelled, Gateway
-from mathmark.models.records import Failure, ModelCall, Reply
-from mathmark.stages.asking import Failures, ask_with_progress
+from mathmark.stages.asking import Asker, Failures
 from mathmark.stages.progress import Progress
 from mathmark.stages.workers import Workers
 from mathmark.warehouse.problem_index import ProblemIndex
@@ -44,6 +43,7 @@ class RunContext:
         self.gateway = gateway
         self.workers = workers
         self.progress = progress
+        self.ask = Asker(gateway, progress).ask
         # No model is called, and no code of a model's is run.
         self.cache_only = cache_only
         # Why the run cannot be complete, as told by its stages.
@@ -53,9 +53,6 @@ class RunContext:
         self._abandoned = False
         if on_open := ON_OPEN.get():
             on_open(self)
-
-    def ask(self, calls: Sequence[ModelCall], doing: str = "asking") -> list[Reply | Failure]:
-        return ask_with_progress(self.gateway, self.progress, calls, doing)
 
     def abandon(self) -> None:
         """Make the stages on other threads stop waiting for models and workers."""

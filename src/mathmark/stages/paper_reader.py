@@ -14,10 +14,7 @@ from mathmark.models.spec import ModelSpec
 from mathmark.papers.blocks import BlockRole, Document
 from mathmark.papers.corrections import reconciled
 from mathmark.papers.structure import roles_of
-from mathmark.stages.asking import ask_with_progress, gateway_for
-from mathmark.stages.progress import Progress
-from mathmark.warehouse.layout import require_writable
-from mathmark.warehouse.runs import new_run_id
+from mathmark.stages.asking import outside_a_run
 
 logger = logging.getLogger(__name__)
 
@@ -51,7 +48,5 @@ class PaperReader:
 def roles_outside_a_run(home: Home, settings: PaperReading, document: Document) -> list[BlockRole]:
     """A run with the same reader then finds its answer in the cache."""
     check_settings(settings)
-    require_writable(home)
-    with gateway_for(home, settings, new_run_id()) as gateway, Progress(gateway.tokens_received).shown() as progress:
-        reader = PaperReader(settings.reader, lambda calls: ask_with_progress(gateway, progress, calls, "reading with"))
-        return reader(document)
+    with outside_a_run(home, settings) as asker:
+        return PaperReader(settings.reader, lambda calls: asker.ask(calls, "reading with"))(document)

@@ -1,6 +1,5 @@
 """Choose which cached replies to delete, and tell what that loses."""
 
-from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
 from mathmark.home import Home
@@ -8,36 +7,20 @@ from mathmark.models.cache.upkeep import ReplyFilter, delete_replies, replies_by
 from mathmark.warehouse.runs import stored_runs
 
 
-@dataclass(frozen=True, kw_only=True)
 class Pruning:
-    home: Home
-    chosen: ReplyFilter
-    # Of the runs that paid for the replies to be deleted.
-    run_ids: list[str]
-    replies: int
-    cost_usd: float
-    # Those of the replies whose run is not in the warehouse, so that no copy may be left.
-    only_copies: int
-    # How many replies are kept for each unfinished run.
-    spared: dict[str, int]
+    def __init__(self, home: Home, model: str | None, older_than: timedelta) -> None:
+        self._home, self._chosen = home, ReplyFilter(model, datetime.now(UTC) - older_than)
+        rows, runs = replies_by_run(home.cache, self._chosen), {run.run_id: run for run in stored_runs(home)}
+        unfinished = {run_id for run_id, run in runs.items() if run.can_resume}
+        # How many replies are kept for each unfinished run.
+        self.spared = {row["run_id"]: row["replies"] for row in rows if row["run_id"] in unfinished}
+        going = [row for row in rows if row["run_id"] not in unfinished]
+        self._run_ids = [row["run_id"] for row in going]
+        self.replies = sum(row["replies"] for row in going)
+        self.cost_usd = sum(row["cost_usd"] for row in going)
+        # Their run is not in the warehouse, so that no copy may be left.
+        self.only_copies = sum(row["replies"] for row in going if row["run_id"] not in runs)
 
     def carry_out(self) -> bool:
         """False if there was no room to shrink the file afterwards."""
-        return not self.run_ids or delete_replies(self.home.cache, self.chosen, self.run_ids)
-
-
-def plan_pruning(home: Home, model: str | None, older_than: timedelta) -> Pruning:
-    chosen = ReplyFilter(model, datetime.now(UTC) - older_than)
-    rows = replies_by_run(home.cache, chosen)
-    runs = {run.run_id: run for run in stored_runs(home)}
-    unfinished = {run_id for run_id, run in runs.items() if run.can_resume}
-    going = [row for row in rows if row["run_id"] not in unfinished]
-    return Pruning(
-        home=home,
-        chosen=chosen,
-        run_ids=[row["run_id"] for row in going],
-        replies=sum(row["replies"] for row in going),
-        cost_usd=sum(row["cost_usd"] for row in going),
-        only_copies=sum(row["replies"] for row in going if row["run_id"] not in runs),
-        spared={row["run_id"]: row["replies"] for row in rows if row["run_id"] in unfinished},
-    )
+        return not self._run_ids or delete_replies(self._home.cache, self._chosen, self._run_ids)

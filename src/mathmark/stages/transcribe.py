@@ -22,8 +22,7 @@ from mathmark.home import Home
 from mathmark.maths.thinking import visible_text
 from mathmark.models.records import Failure, Message, ModelCall, Reply
 from mathmark.prompts.images import image_at
-from mathmark.stages.asking import Failures, ask_with_progress, gateway_for
-from mathmark.stages.progress import Progress
+from mathmark.stages.asking import Failures, gateway_for, outside_a_run
 from mathmark.warehouse.layout import require_writable
 from mathmark.warehouse.runs import new_run_id
 
@@ -70,8 +69,8 @@ def transcribe(home: Home, pdf: Path, settings: Transcription, out: Path | None 
     if out.suffix.lower() != ".md" or not os.access(out.parent, os.W_OK):
         raise InputError(f"Cannot write {out}. Give --out a name that ends in .md, in a folder that you can write to.")
     calls = _calls(home, pdf, settings)
-    with gateway_for(home, settings, new_run_id()) as gateway, Progress(gateway.tokens_received).shown() as progress:
-        replies = _whole(pdf, settings, ask_with_progress(gateway, progress, calls, "transcribing with"))
+    with outside_a_run(home, settings) as asker:
+        replies = _whole(pdf, settings, asker.ask(calls, "transcribing with"))
     pages, with_figures = [], []
     for number, (call, reply) in enumerate(zip(calls, replies, strict=True), 1):
         text = visible_text(reply.text).strip()
@@ -88,7 +87,7 @@ def transcribe(home: Home, pdf: Path, settings: Transcription, out: Path | None 
         _write_new(out, "\n".join([note, *pages]).encode()),
         len(pages),
         len(replies) - len(paid),
-        None if None in paid else gateway.spent_usd,
+        None if None in paid else asker.gateway.spent_usd,
         with_figures,
         [number for number, page in enumerate(pages, 1) if UNSURE in page],
     )
