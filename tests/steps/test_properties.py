@@ -8,8 +8,10 @@ from hypothesis import strategies as st
 
 from mathmark import check_steps
 from mathmark.datasets.fresh import generate
+from mathmark.maths.floats import float_value
 from mathmark.reasoning.steps import check_working, split_steps
 from mathmark.reasoning.steps.read import claims
+from mathmark.reasoning.steps.read.sides import Side
 
 FRAGMENTS = r"""
     0 1 2 17 3.5 0.33 1,000 1/2 ½ 10_2 ² = = = ≈ \equiv + - * / ^ ! % ° ( ) { } | $ $$ \( \) \[ \] \\ & , . :
@@ -39,6 +41,21 @@ def test_a_right_result_passes_and_a_changed_one_is_found(numbers, times, frame,
     right, wrong = (frame.format(f"{left} = {spelling.format(a * b + c + slip)}") for slip in (0, 1))
     assert check_steps([right]) == []
     assert [finding.true_value for finding in check_steps([wrong])] == [str(a * b + c)]
+
+
+@SEEDED
+@given(
+    st.sampled_from(["{}", "-{} + {}", "{}-{}", "{}*{}", "{} × {}", r"-{} \cdot {}", "{}/{}", r"\frac{{{}}}{{{}}}"]),
+    st.tuples(*[st.sampled_from(["1", "7", "0.1", "12.50", "999999999999999", "0.000000000000001"])] * 2),
+)
+def test_the_short_way_to_a_plain_sides_value_agrees_with_its_tree(shape, numbers):
+    side = Side(shape.format(*numbers), is_delimited=True)
+    assert side.value == float_value(side.tree)
+
+
+def test_an_imaginary_root_is_shown_without_noise():
+    [finding] = check_steps(["We have $x^4 - 16 = 0$.", "Solving, $x = 3$."])
+    assert sorted(finding.true_value.split(" or ")) == ["x = -2", "x = -2i", "x = 2", "x = 2i"]
 
 
 def test_generated_solutions_pass_until_a_result_is_changed():
@@ -125,9 +142,10 @@ def test_any_algebra_gives_findings_that_stand_in_their_steps(question, steps):
         assert finding.claim in steps[finding.step]
 
 
-def test_sympy_is_not_loaded_and_no_random_number_is_drawn():
+def test_the_rules_load_on_first_use_without_sympy_and_no_random_number_is_drawn():
     script = """
-import random, sys, mathmark
+import random, sys, mathmark, mathmark.reasoning.steps
+assert "mathmark.reasoning.steps.rules" not in sys.modules
 state = random.getstate()
 assert len(mathmark.check_steps(["√2 = 3", "The derivative of $x^3$ is $2x^2$."])) == 2
 assert "sympy" not in sys.modules and random.getstate() == state

@@ -57,7 +57,8 @@ def _read_numeral(digits: str, base: str) -> Numeral:
 
 def read_literal(text: str, cursor: Cursor) -> Node:
     """The number whose token was just taken, with whatever follows that is part of it."""
-    if cursor.peek().text in ("^", "(", "/"):
+    following = cursor.peek()
+    if following.text in ("^", "(", "/") or (following.kind == "letter" and following.text not in "CP"):
         return read_number(text)
     if cursor.skip("_"):
         return _read_numeral(text, cursor.script().strip("()"))
@@ -65,9 +66,9 @@ def read_literal(text: str, cursor: Cursor) -> Node:
         return _read_unending(text)
     if text.isdigit() and (found := cursor.skip("C", "#") or cursor.skip("P", "#")):
         return call(COUNTING[found[0].text], read_number(text), read_number(found[1].text))
-    if text.isdigit() and cursor.peek().text[0] in "f0123456789" and (fraction := _proper_fraction(cursor)):
+    if text.isdigit() and following.text[0] in "f0123456789" and (fraction := _proper_fraction(cursor)):
         return call("add", read_number(text), fraction)
-    if cursor.peek().kind == "number":
+    if following.kind == "number":
         raise ParseError("two numbers stand side by side")
     return read_number(text)
 

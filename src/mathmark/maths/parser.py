@@ -115,7 +115,7 @@ class _Parser(OperatorReader):
         return tuple(item for row in rows for item in row)
 
     def expression(self, looser_than: int = 0) -> Node:
-        left = self.signed()
+        left = self.signed() if self.tokens[self.position].text in _SIGNED else self.factor()
         while (binding := self.binding()) > looser_than:
             sign = self.tokens[self.position].text
             if binding == _SUM:
@@ -127,7 +127,7 @@ class _Parser(OperatorReader):
             elif sign == "angle":
                 self.position += 1
                 left = _join("mul", left, call("exp", call("mul", Symbol("i"), self.term())))
-            elif sign not in ("*", "/") and self.starts_factor():
+            elif sign not in _BINDING and self.starts_factor():
                 left = _join("mul", left, self.factor())
             else:
                 self.position += 1
@@ -231,7 +231,7 @@ class _Parser(OperatorReader):
         self.split_digit()
         first = self.argument()
         self.split_digit()
-        return call(name, first, self.argument())
+        return Call(name, (first, self.argument()))
 
     def atom(self) -> Node:
         token, second, third = self.tokens[self.position : self.position + 3]

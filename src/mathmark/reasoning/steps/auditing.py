@@ -20,21 +20,20 @@ def audit(steps: Sequence[str], question: str | None = None) -> Audit:
     solution = Solution(steps, question)
     refuted: list[tuple[Claim | Fact, Refutation]] = []
     held, work, is_partial = 0, 0, solution.is_cut_short
-    for claim in solution.claims():
-        if work > _WORK_A_REPLY:
-            is_partial = True
-            break
-        try:
-            with limited(_WORK_A_CLAIM, seconds=math.inf) as budget:
+    with limited(_WORK_A_CLAIM, seconds=math.inf) as budget:
+        for claim in solution.claims():
+            if work > _WORK_A_REPLY:
+                is_partial = True
+                break
+            try:
                 ruling = judge(claim)
-                is_false = isinstance(ruling, Refutation) and _is_meant(claim)
-        except LimitError:
-            ruling, is_false, is_partial = None, False, True
-        work += _WORK_A_CLAIM - budget.left
-        if ruling is True:
-            held += 1
-        elif ruling and is_false:
-            refuted.append((claim, ruling))
+                if ruling is True:
+                    held += 1
+                elif ruling and _is_meant(claim):
+                    refuted.append((claim, ruling))
+            except LimitError:
+                is_partial = True
+            work, budget.left = work + _WORK_A_CLAIM - budget.left, _WORK_A_CLAIM
     if refuted and _gives_false_arithmetic(solution):
         refuted = []
     return Audit(list(_findings(solution, refuted)), is_partial, held + len(refuted))

@@ -62,7 +62,8 @@ def written(value: Value, *, as_decimal: bool) -> str:
 def shown(value: complex) -> str:
     """A value that was found in floats, as a small fraction where it is one."""
     if abs(value.imag) > 1e-9 * abs(value):
-        return f"{value.real:.8g}{value.imag:+.8g}i"
+        is_imaginary = abs(value.real) <= 1e-9 * abs(value)
+        return f"{value.imag:.8g}i" if is_imaginary else f"{value.real:.8g}{value.imag:+.8g}i"
     if abs(value.real) < 1e12:
         near = Fraction(value.real).limit_denominator(100)
         if abs(near - value.real) <= 1e-9 * max(abs(value.real), 1e-3):
