@@ -17,7 +17,7 @@ def reader_from(options: Mapping[str, Any]) -> "Reader":
 
     if not options["reader"]:
         return roles_of
-    from mathmark.experiment.options import reading_settings
+    from mathmark.experiment.options import one_helper
     from mathmark.stages.paper_reader import roles_outside_a_run
 
-    return partial(roles_outside_a_run, Home.at(), reading_settings(options))
+    return partial(roles_outside_a_run, Home.at(), one_helper(options["reader"], options))

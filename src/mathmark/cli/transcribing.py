@@ -13,16 +13,16 @@ from mathmark.errors import InputError
 from mathmark.home import Home
 
 if TYPE_CHECKING:
-    from mathmark.experiment.settings import Transcription
+    from mathmark.experiment.settings import OneModel
 
 
-@shared.settings_command("new_replies", "reuse_replies", "Sampling", "Endpoint", "Limits", kind="Transcription")
+@shared.settings_command("new_replies", "reuse_replies", "Sampling", "Endpoint", "Limits", kind="OneModel")
 @click.argument("pdf", metavar="FILE.pdf", type=click.Path(path_type=Path))
 @click.option("--transcriber", required=True, metavar="PROVIDER/NAME", help="A model that reads pictures.")
 @click.option("--out", type=shared.FILE, help="The file to write (FILE.md).")
 @shared.dry_run_option
 @json_option
-def transcribe(pdf: Path, out: Path | None, dry_run: bool, as_json: bool, **options: Any) -> None:
+def transcribe(pdf: Path, transcriber: str, out: Path | None, dry_run: bool, as_json: bool, **options: Any) -> None:
     """Have a model write a PDF or a scan out as a Markdown exam.
 
     Check the result against the PDF, and then give it to --dataset or --solutions.
@@ -31,25 +31,25 @@ def transcribe(pdf: Path, out: Path | None, dry_run: bool, as_json: bool, **opti
     Example:
       mathmark transcribe exam.pdf --transcriber gemini/gemini-4-hydrogen --budget 1
     """
-    from mathmark.experiment.options import transcription_settings
+    from mathmark.experiment.options import one_model
 
-    _transcribe([pdf], transcription_settings(options), out, dry_run, as_json)
+    _transcribe([pdf], one_model(transcriber, options), out, dry_run, as_json)
 
 
 def transcribe_for_run(options: dict[str, Any], dry_run: bool, as_json: bool) -> None:
     """`run --transcriber` stops at the transcript, since a model's misreading would be marked as the solver's."""
-    from mathmark.experiment.options import transcription_for_run
+    from mathmark.experiment.options import one_helper
 
     pdfs = [
         Path(name) for name in (*options["dataset"], options.get("solutions") or "") if name.lower().endswith(".pdf")
     ]
     if not pdfs:
         raise InputError("--transcriber is for a PDF, and none was given to --dataset or --solutions. Leave it out.")
-    _transcribe(pdfs, transcription_for_run(options), None, dry_run, as_json)
+    _transcribe(pdfs, one_helper(options["transcriber"], options), None, dry_run, as_json)
     note("No problem was asked yet. Repeat the command with the Markdown in place of the PDF, and no --transcriber.")
 
 
-def _transcribe(pdfs: list[Path], settings: "Transcription", out: Path | None, dry_run: bool, as_json: bool) -> None:
+def _transcribe(pdfs: list[Path], settings: "OneModel", out: Path | None, dry_run: bool, as_json: bool) -> None:
     from mathmark.cli.estimates import print_estimate
     from mathmark.stages import transcribe as stage
 

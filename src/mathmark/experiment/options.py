@@ -15,7 +15,6 @@ from mathmark.datasets.specs import DatasetSpec, FileSpec, Selection
 from mathmark.errors import InputError
 from mathmark.experiment.effects import check_keys_in_file
 from mathmark.experiment.files import (
-    AnySettings,
     anchored_scorer,
     as_list,
     checked,
@@ -23,7 +22,7 @@ from mathmark.experiment.files import (
     read_experiment_file,
     read_judge_template,
 )
-from mathmark.experiment.settings import Experiment, Import, PaperReading, RunSettings, Transcription
+from mathmark.experiment.settings import Experiment, Import, OneModel, RunSettings
 from mathmark.models.costs.prices import is_listed
 from mathmark.models.spec import ModelSpec
 from mathmark.prompts.strategies import Strategy
@@ -172,30 +171,22 @@ def import_settings(options: Values) -> Import:
     return checked(Import, merged)
 
 
-def transcription_settings(options: Mapping[str, Any]) -> Transcription:
-    given = _by_scope(Transcription, options)
-    return checked(Transcription, given["run"] | {"transcriber": _as_table(options["transcriber"]) | given["model"]})
+def one_model(name: str, options: Mapping[str, Any]) -> OneModel:
+    given = _by_scope(OneModel, options)
+    return checked(OneModel, given["run"] | {"model": {"name": name} | given["model"]})
 
 
-def transcription_for_run(options: Mapping[str, Any]) -> Transcription:
-    """Among a run's options, the transcriber takes those that a judge would."""
-    merged = with_options({}, {**options, "labeller": options["transcriber"]})
+def one_helper(name: str, options: Mapping[str, Any]) -> OneModel:
+    """Among a run's options, it takes those that a judge would."""
+    merged = with_options({}, {**options, "labeller": name})
     own = {key for key, setting in RunSettings.declared().items() if setting.heading != "Marking"} & merged.keys()
-    return checked(Transcription, {"transcriber": merged["labeller"]} | {key: merged[key] for key in own})
+    return checked(OneModel, {"model": merged["labeller"]} | {key: merged[key] for key in own})
 
 
 def dataset_and_selection(source: str, options: Mapping[str, Any]) -> tuple[DatasetSpec, Selection]:
     merged = with_options({"datasets": [source]}, options)
-    return checked(DatasetSpec, merged["datasets"][0]), _picked(Selection, merged)
-
-
-def reading_settings(options: Mapping[str, Any]) -> PaperReading:
-    """The reader takes the options that it would in a run."""
-    return _picked(PaperReading, with_options({}, options))
-
-
-def _picked(kind: type[AnySettings], merged: Values) -> AnySettings:
-    return checked(kind, {key: value for key, value in merged.items() if key in kind.model_fields})
+    chosen = {key: value for key, value in merged.items() if key in Selection.model_fields}
+    return checked(DatasetSpec, merged["datasets"][0]), checked(Selection, chosen)
 
 
 def title_of(model: Mapping[str, Any]) -> str:

@@ -226,22 +226,13 @@ class Import(RunSettings, CheckpointSpec):
     ] = "auto"
 
 
-class Transcription(RunSettings):
-    """Not a run, but its calls have a budget, a batch mode and a cache like a run's."""
+class OneModel(RunSettings):
+    """For a transcriber or a reader that is called outside a run, with a budget, a batch mode and a cache like one."""
 
-    transcriber: Model
-
-    def all_models(self) -> list[ModelSpec]:
-        return [self.transcriber]
-
-
-class PaperReading(RunSettings):
-    """Like a transcription, for a command that reads a paper and makes no run."""
-
-    reader: Model
+    model: Model
 
     def all_models(self) -> list[ModelSpec]:
-        return [self.reader]
+        return [self.model]
 
 
 SETTINGS_BY_KIND: dict[str, type[RunSettings]] = {each.kind: each for each in (Experiment, Probe, Import)}

@@ -5,7 +5,7 @@ import logging
 from mathmark.analysis.formats import dollars
 from mathmark.errors import InputError, MathmarkError
 from mathmark.experiment.preflight import check_settings
-from mathmark.experiment.settings import PaperReading
+from mathmark.experiment.settings import OneModel
 from mathmark.home import Home
 from mathmark.judging.model_roles import roles_inquiry
 from mathmark.judging.structured import MAX_TRIES, Ask, inquire
@@ -45,8 +45,8 @@ class PaperReader:
         return reconciled(document, roles_of(document), inquiry.value, title)
 
 
-def roles_outside_a_run(home: Home, settings: PaperReading, document: Document) -> list[BlockRole]:
+def roles_outside_a_run(home: Home, settings: OneModel, document: Document) -> list[BlockRole]:
     """A run with the same reader then finds its answer in the cache."""
     check_settings(settings)
     with outside_a_run(home, settings) as asker:
-        return PaperReader(settings.reader, lambda calls: asker.ask(calls, "reading with"))(document)
+        return PaperReader(settings.model, lambda calls: asker.ask(calls, "reading with"))(document)

@@ -13,7 +13,7 @@ from mathmark.datasets.pictures import keep_picture
 from mathmark.errors import InputError, MathmarkError
 from mathmark.experiment.checkpoints import last_served
 from mathmark.experiment.preflight import check_settings
-from mathmark.experiment.settings import Transcription
+from mathmark.experiment.settings import OneModel
 from mathmark.files.atomic import published
 from mathmark.files.pdfs import UnreadablePdf, page_pictures
 from mathmark.files.reading import require_file
@@ -63,7 +63,7 @@ class Transcript:
     pages_unsure: list[int]
 
 
-def transcribe(home: Home, pdf: Path, settings: Transcription, out: Path | None = None) -> Transcript:
+def transcribe(home: Home, pdf: Path, settings: OneModel, out: Path | None = None) -> Transcript:
     """Writes beside the PDF unless `out` says otherwise, and never over a file that differs."""
     out = out or (pdf.parent if os.access(pdf.parent, os.W_OK) else Path()) / f"{pdf.stem}.md"
     if out.suffix.lower() != ".md" or not os.access(out.parent, os.W_OK):
@@ -81,7 +81,7 @@ def transcribe(home: Home, pdf: Path, settings: Transcription, out: Path | None 
             text = _FIGURE.sub(rf"![\1]({quote(copy.name)})", text)
             with_figures.append(number)
         pages.append(f"<!-- page {number} -->\n{text}\n")
-    note = f"<!-- Transcribed from {pdf.name} by {settings.transcriber.title}. Check it against the PDF. -->\n"
+    note = f"<!-- Transcribed from {pdf.name} by {settings.model.title}. Check it against the PDF. -->\n"
     paid = [reply.cost_usd for reply in replies if not reply.cached]
     return Transcript(
         _write_new(out, "\n".join([note, *pages]).encode()),
@@ -93,13 +93,13 @@ def transcribe(home: Home, pdf: Path, settings: Transcription, out: Path | None 
     )
 
 
-def estimate_transcription(home: Home, pdf: Path, settings: Transcription) -> list[dict[str, Any]]:
+def estimate_transcription(home: Home, pdf: Path, settings: OneModel) -> list[dict[str, Any]]:
     calls = _calls(home, pdf, settings)
     with gateway_for(home, settings, new_run_id(), last_served(home, settings, None)) as gateway:
         return [{"role": "transcriber", **asdict(each)} for each in gateway.estimate(calls)]
 
 
-def _calls(home: Home, pdf: Path, settings: Transcription) -> list[ModelCall]:
+def _calls(home: Home, pdf: Path, settings: OneModel) -> list[ModelCall]:
     check_settings(settings)
     require_writable(home)
     source = SourceFile(pdf, str(pdf))
@@ -109,14 +109,12 @@ def _calls(home: Home, pdf: Path, settings: Transcription) -> list[ModelCall]:
         pages = [keep_picture(*page, store_in(home.raw)) for page in page_pictures(pdf.read_bytes())]
     except UnreadablePdf as fault:
         raise InputError(f"{pdf} cannot be read as a PDF: {fault}. Save it again, or in parts.") from None
-    return [
-        ModelCall(settings.transcriber, (Message("user", INSTRUCTIONS, images=(image_at(page),)),)) for page in pages
-    ]
+    return [ModelCall(settings.model, (Message("user", INSTRUCTIONS, images=(image_at(page),)),)) for page in pages]
 
 
-def _whole(pdf: Path, settings: Transcription, results: list[Reply | Failure]) -> list[Reply]:
+def _whole(pdf: Path, settings: OneModel, results: list[Reply | Failure]) -> list[Reply]:
     """A paper with a page missing would be marked out of the wrong total, so none is written."""
-    title = settings.transcriber.title
+    title = settings.model.title
     faults = Failures((title, each) for each in results if isinstance(each, Failure)).lines()
     for number, each in enumerate(results, 1):
         if isinstance(each, Reply) and each.finish_reason == "length":
