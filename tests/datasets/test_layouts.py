@@ -310,6 +310,11 @@ def test_a_sheet_without_a_header(tmp_path):
     assert read(load_bank(tmp_path / "a.xlsx")) == STORIES
 
 
+def test_a_title_of_two_cells_is_no_header(bank):
+    rows = [f"q{n},{story},{answer}" for n, (story, answer) in enumerate(STORIES)]
+    assert read(bank("\n".join(["Author,Ann", *rows]))) == STORIES
+
+
 def test_objects_in_a_document_stored_by_column(bank):
     columns = {"question": {"0": "Halve 8."}, "reward_model": {"0": {"ground_truth": "4"}}}
     assert read(bank(json.dumps(columns), "a.json")) == [("Halve 8.", "4")]

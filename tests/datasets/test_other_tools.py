@@ -150,6 +150,48 @@ def test_batch_output_is_joined_by_its_custom_ids(replies, halves, cells, column
     assert (found[1].finish_reason, found[1].input_tokens) == ("length", 7)
 
 
+@pytest.mark.parametrize(
+    ("body", "read"),
+    [
+        (
+            {"choices": [{"message": {"content": "4", "reasoning": "Hm."}}, {"message": {"refusal": "No."}}]},
+            [("4", "Hm.", None), ("No.", None, "refusal")],
+        ),
+        ({"choices": [{"text": "4", "finish_reason": "stop"}]}, [("4", None, "stop")]),
+        (
+            {"object": "response", "status": "completed", "reasoning": {"summary": "auto"}}
+            | {
+                "output": [
+                    {"type": "reasoning", "summary": [{"type": "summary_text", "text": "Hm."}]},
+                    {"type": "message", "phase": "commentary", "content": [{"text": "Wait."}]},
+                    {"type": "message", "content": [{"type": "output_text", "text": "4"}]},
+                ]
+            },
+            [("4", "Hm.", "stop")],
+        ),
+        (
+            {
+                "stop_reason": "end_turn",
+                "content": [
+                    {"type": "thinking", "thinking": "Hm."},
+                    {"type": "mcp_tool_result", "content": [{"type": "text", "text": "5"}]},
+                    {"type": "compaction", "content": "So far 6."},
+                    {"type": "text", "text": "4"},
+                ],
+            },
+            [("4", "Hm.", "stop")],
+        ),
+        (
+            {"candidates": [{"content": {"parts": [{"text": "Hm.", "thought": True}, {"text": "4"}]}}]},
+            [("4", "Hm.", None)],
+        ),
+        ({"promptFeedback": {"blockReason": "SAFETY"}}, [("", None, "refusal")]),
+    ],
+)
+def test_a_providers_reply_is_told_from_its_thoughts_and_tools(replies, body, read):
+    assert [(each.text, each.reasoning, each.finish_reason) for each in replies([ASKED | {"raw": body}])] == read
+
+
 @pytest.mark.parametrize(("cells", "reference"), [({"answer": 4, "correct": 7}, "4"), ({"correct": 0.5}, None)])
 def test_a_count_or_a_share_called_correct_is_no_reference(replies, cells, reference):
     assert replies([{"question": "Halve 8.", "response": "4", **cells}])[0].problem.reference == reference

@@ -121,6 +121,13 @@ def test_a_reference_that_became_a_date_is_rejected(tmp_path):
     assert rejected.reason == "the spreadsheet turned its reference into a date (2026-01-02)"
 
 
+def test_an_answer_that_may_have_a_decimal_comma_is_named(bank, caplog):
+    bank("question\tanswer\nHalve 5.\t2,5\nHalve 2400.\t1,200\nSolve it.\t1, 2\n")
+    assert caplog.messages == [
+        "bank.csv, row 2: '2,5': the answer is read as a list of two numbers. If it is a decimal, write a point."
+    ]
+
+
 def test_parts_are_asked_with_their_stem(bank):
     rows = [
         "1,Let x = 2.,a,Find 3x.",
@@ -261,6 +268,7 @@ def test_rows_set_aside_are_told_and_too_many_stop_a_run(bank, caplog):
     [
         ({"subject": "Math", "subfield": "Geometry", "difficulty": "Competition"}, ("Geometry", None)),
         ({"domain": ["Mathematics -> Algebra -> Polynomials"], "difficulty": 7.5}, ("Algebra", 7)),
+        ({"topic": "Alge\u0300bre"}, ("Alg\xe8bre", None)),
         ({"problem_type": ["Combinatorics", "Algebra"]}, ("Combinatorics", None)),
     ],
 )

@@ -90,10 +90,11 @@ def test_parquet_values_become_text(tmp_path):
 
 
 def test_only_a_plain_decimal_comma_is_converted(tmp_path, caplog):
-    answers = ["-2,75", "0,125", "1,000", "1, 2", "(1,2)", "1/2", "3-4"]
+    answers = ["-2,75", "0,125", "1,000", "1, 2", "(1,2)", "1/2", "3-4", "1.250"]
     path = saved(tmp_path, "a.csv", "question;answer\n" + "".join(f"q;{answer}\n" for answer in answers))
     assert [row["answer"] for row in read(path)] == ["-2.75", "0.125", *answers[2:]]
     assert "row 4: '1,000': the comma could mark decimals or thousands" in caplog.text
+    assert "row 9: '1.250': the point could mark decimals or thousands" in caplog.text
 
 
 def test_a_semicolon_file_with_decimal_points_keeps_its_commas(tmp_path):

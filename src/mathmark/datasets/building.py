@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeVar
+from unicodedata import normalize
 
 from mathmark.datasets import labels
 from mathmark.datasets.columns.choices import label_of, shown_options
@@ -311,7 +312,7 @@ def _read_level(cell: Any) -> int | None:
 def _read_name(spell: Callable[[str], str]) -> Callable[[Any], str | None]:
     def read(cell: Any) -> str | None:
         cell = unpacked(cell, ('["', "['"))
-        name = squeezed(read_text(cell[0] if isinstance(cell, list) else cell))
+        name = normalize("NFC", squeezed(read_text(cell[0] if isinstance(cell, list) else cell)))
         return None if is_blank(name) else spell(name)
 
     return read

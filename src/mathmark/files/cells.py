@@ -18,7 +18,7 @@ _COUNT = re.compile(r"(\d{1,15})(?:[.,]0{1,2})?|\d{1,3}(?:[,. \xa0\u202f']\d{3})
 
 def read_text(cell: Any) -> str:
     """A list or an object comes back as JSON."""
-    value = as_cell(cell)
+    value = cell if type(cell) is str and cell.isascii() else as_cell(cell)
     return value if isinstance(value, str) else str(as_cell(json.dumps(value, ensure_ascii=False, default=_described)))
 
 

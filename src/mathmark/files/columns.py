@@ -10,7 +10,7 @@ from pathlib import Path
 from mathmark.errors import InputError
 from mathmark.files.cells import read_text
 from mathmark.files.nesting import cell_at
-from mathmark.files.reading import read_rows
+from mathmark.files.reading import SPREADSHEET_SUFFIXES, read_rows
 from mathmark.files.resolver import Aliases, Column, Resolver, Rule, by_name
 from mathmark.files.rows import Cell, Row, listed, name_key
 
@@ -76,6 +76,7 @@ class FileTable(Resolver):
         vital: Collection[str] = (),
     ) -> None:
         self._rows = rows
+        self.is_spreadsheet = name.lower().endswith(SPREADSHEET_SUFFIXES)
         self._rest: Iterator[Row] | None = rows()
         self._top = list(islice(self._rest, _TOP_ROWS))
         if not self._top:

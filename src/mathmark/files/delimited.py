@@ -10,7 +10,7 @@ from itertools import chain, count, islice
 from mathmark.files.escapes import unguard
 from mathmark.files.grids import column_names, find_start, note_damage
 from mathmark.files.notices import Notices
-from mathmark.files.rows import HEADER_SEARCH_ROWS, MAX_LINE_CHARACTERS, Row, SourceFile
+from mathmark.files.rows import HEADER_SEARCH_ROWS, MAX_CELL_CHARACTERS, MAX_LINE_CHARACTERS, Row, SourceFile
 
 _SEPARATORS = ",;\t|"
 # Stands in for the separator of a one-column file, whose commas are text.
@@ -21,7 +21,7 @@ _QUOTES_TRIED = 50
 _DECIMAL_POINT_CELL = re.compile(r'(?:^|;)[ "]*-?(?![1-9]\d{0,2}\.\d{3}\b)\d+\.\d+[ "\r]*(?:;|$)', re.MULTILINE)
 _DECIMAL_COMMA = re.compile(r"\s*[-−]?\d+,\d+(?:[eE][-+]?\d+)?\s?%?\s*")
 _ERROR_VALUES = frozenset({"#NAME?", "#VALUE!", "#DIV/0!", "#REF!", "#NUM!", "#NULL!", "#ERROR!"})
-_THOUSANDS = re.compile(r"\s*[-−]?[1-9]\d{0,2},\d{3}\s*")
+_THOUSANDS = re.compile(r"\s*[-−]?[1-9]\d{0,2}([,.])\d{3}\s*")
 
 
 class Delimited:
@@ -48,17 +48,18 @@ class Delimited:
             joined, fault, width = "".join(record), None, len(self.names)
             if not joined.strip():
                 continue
-            if "".join(record[width:]).strip():
-                remedy = 'Put quotes around a cell that holds the separator, as in "1,000".'
-                raise self._source.error(number, f"it has {len(record)} cells and the header has {width}. {remedy}")
-            if len(record) < width:
-                fault = _shift(record, whole_rows, self.names)
+            if len(record) != width:
+                if "".join(record[width:]).strip():
+                    remedy = 'Put quotes around a cell that holds the separator, as in "1,000".'
+                    raise self._source.error(number, f"it has {len(record)} cells and the header has {width}. {remedy}")
+                fault = _shift(record, whole_rows, self.names) if len(record) < width else None
+                record = record[:width] + [""] * (width - len(record))
             elif len(whole_rows) < _ROWS_COMPARED:
                 whole_rows.append(record)
-            record = record[:width] + [""] * (width - len(record))
-            self._source.refuse_large(number, record)
+            if len(joined) > MAX_CELL_CHARACTERS:
+                self._source.refuse_large(number, record)
             cells = dict(zip(self.names, map(unguard, record) if "'" in joined else record, strict=True))
-            if self._has_decimal_commas and "," in joined:
+            if self._has_decimal_commas:
                 cells = {name: self._with_point(name, cell, number) for name, cell in cells.items()}
             row = Row(number, {**cells}, fault=fault)
             if "#" in joined:
@@ -118,13 +119,14 @@ class Delimited:
         return None
 
     def _with_point(self, name: str, cell: str, number: int) -> str:
-        if not _DECIMAL_COMMA.fullmatch(cell):
-            return cell
-        if _THOUSANDS.fullmatch(cell):
-            result, message = cell, "the comma could mark decimals or thousands, so the cell was left as it is."
-        else:
+        if found := _THOUSANDS.fullmatch(cell):
+            mark = "comma" if found[1] == "," else "point"
+            result, message = cell, f"the {mark} could mark decimals or thousands, so the cell was left as it is."
+        elif _DECIMAL_COMMA.fullmatch(cell):
             result = cell.replace(",", ".")
             message = "a comma between digits was read as a decimal point. Write a list with a space: 1, 2."
+        else:
+            return cell
         if self._source.expects(name):
             self._notices.add(message, number, cell)
         return result

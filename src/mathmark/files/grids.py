@@ -33,7 +33,8 @@ def find_start(tops: Mapping[str, Grid], source: SourceFile) -> tuple[str, int, 
     header = _filled(tops[best][index]) if tops[best] else []
     # An option such as "No" is also the name of a column.
     may_be_option = known == 1 and (len(header[-1]) == 1 or any(map(_filled, tops[best][:index])))
-    if source.expected and ((not known and len(header) < 2) or ((not known or may_be_option) and _is_data(header))):
+    may_be_title = not known and (len(header) < 2 or _start_of_data(tops[best]))
+    if source.expected and (may_be_title or ((not known or may_be_option) and _is_data(header))):
         starts = [(key == "\t", *found, key) for key, top in tops.items() if (found := _start_of_data(top))]
         if starts:
             _, earliness, _, key = max(starts)

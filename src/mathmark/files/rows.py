@@ -71,7 +71,7 @@ class SourceFile:
         if len(cells) > MAX_COLUMNS:
             remedy = "Give each problem its own row."
             raise self.error(number, f"it has {len(cells):,} columns, and the limit is {MAX_COLUMNS:,}. {remedy}")
-        if max(map(len, cells), default=0) > MAX_CELL_CHARACTERS:
+        if cells and max(map(len, cells)) > MAX_CELL_CHARACTERS:
             raise self.error(number, f"a cell is over the limit of {MAX_CELL_CHARACTERS:,} characters.")
 
     def refuse_past(self, limit: int, size: int, remedy: str = "Split the file.") -> None:

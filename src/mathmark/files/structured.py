@@ -79,9 +79,11 @@ def parse_json(text: str, source: SourceFile, first_line: int = 1) -> Any:
 def as_row(record: Any, number: int, source: SourceFile) -> Row:
     if not isinstance(record, dict):
         raise source.error(number, 'a row must be an object, such as {"question": "...", "answer": "..."}.')
-    row = Row(number, {name: as_cell(value) for name, value in record.items()})
-    source.refuse_large(number, row.cells.values())
-    return row
+    for name, value in record.items():
+        if type(value) is not str or not value.isascii():
+            record[name] = as_cell(value)
+    source.refuse_large(number, record.values())
+    return Row(number, record)
 
 
 def as_cell(value: Any) -> Cell:

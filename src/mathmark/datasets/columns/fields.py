@@ -77,13 +77,13 @@ def _is_usual_shape(question: Column, options: Sequence[Column], answer: Column)
 
 def _complete(table: FileTable, gaps_from: Sequence[str]) -> None:
     asked, stems = ([column.path for column in table.roles.get(field, ())] for field in ("question", "stem"))
-    if len(stems) > 1:
-        table.derive("stem", partial(_joined, paths=sorted(stems, key=table.paths.index)), *stems)
-    # A stem with no question beside it is the question.
+    # Stems with no question beside them are the question.
     if asked and asked[0] in stems:
-        table.derive("question", lambda record: record.fields.pop("stem", ""))
-    elif len(asked) > 1:
-        table.derive("question", partial(_joined, paths=asked), *asked)
+        asked, stems = stems, []
+        del table.columns["stem"]
+    for field, paths in (("question", asked), ("stem", sorted(stems, key=table.paths.index))):
+        if len(paths) > 1:
+            table.derive(field, partial(_joined, paths=paths), *paths)
     if asked and "stem" not in table.chosen and any(map(is_chat, table.column(asked[0]).filled)):
         table.derive("earlier turns", lambda record: earlier_turns(record.fields.get("question", "")))
     for reference in table.roles.get("reference", ()):

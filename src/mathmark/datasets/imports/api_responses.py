@@ -1,5 +1,6 @@
 """Rows that hold a provider's whole response, as batch jobs write them: OpenAI's, Anthropic's and Gemini's."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import Any
@@ -16,6 +17,7 @@ _KINDS = {
     "reasoning": ("reasoning_content", "reasoning", "thinking", "summary"),
     "refusal": ("refusal",),
 }
+_SAID = re.compile(r"(?:message|text|reasoning|thinking|refusal)$")
 _BATCH_IDS = ("custom_id", "key")
 _ERROR_CHARACTERS = 500
 # Each API's own count, with those that it leaves out of that count.
@@ -114,7 +116,7 @@ def _texts(part: Any, kind: str) -> Iterator[tuple[str, str]]:
         yield kind, part
     elif isinstance(part, list):
         yield from chain.from_iterable(_texts(each, kind) for each in part)
-    elif isinstance(part, dict) and part.get("phase") != "commentary" and "tool" not in (part.get("type") or ""):
+    elif isinstance(part, dict) and part.get("phase") != "commentary" and _SAID.search(part.get("type") or "text"):
         kind = "reasoning" if part.get("thought") or part.get("type") == "reasoning" else kind
         for inner, keys in _KINDS.items():
             yield from _texts(next(filter(None, map(part.get, keys)), None), kind if inner == "text" else inner)

@@ -23,14 +23,13 @@ from mathmark.datasets.imports.joining import Join, Joiner
 from mathmark.datasets.imports.pooling import keep_settings_apart
 from mathmark.datasets.imports.tables import open_replies
 from mathmark.datasets.records import ImportedReply, Problem, ProblemSet, RejectedRow
-from mathmark.datasets.references import DATE_NOTICE
+from mathmark.datasets.references import DATE_NOTICE, note_decimal_comma
 from mathmark.datasets.specs import FileSpec
 from mathmark.errors import InputError
 from mathmark.files.cells import is_blank, read_count, read_number, read_text, read_verdict
 from mathmark.files.chats import is_chat, message_text, turns
 from mathmark.files.columns import FileTable, Record
 from mathmark.files.notices import Notices, unheard
-from mathmark.files.reading import SPREADSHEET_SUFFIXES
 from mathmark.files.rows import MAX_CELL_CHARACTERS, listed
 from mathmark.files.structured import as_cell
 from mathmark.finish_reasons import Ending, ending_of
@@ -137,7 +136,8 @@ class _OwnProblems:
             if "question" not in table.columns:
                 raise InputError(f"{table.name}: {message}")
             table.warn(message)
-        self._builder, self._name, self._for_run = ProblemBuilder(notices, leftovers), table.name, for_run
+        self._table, self._notices, self._for_run = table, notices, for_run
+        self._builder = ProblemBuilder(notices, leftovers)
         self._recent: dict[tuple[str, ...], Problem] = {}
         self._unmarked_row, self._has_marks = 0, False
 
@@ -154,11 +154,13 @@ class _OwnProblems:
             if len(self._recent) >= _CACHED_PROBLEMS:
                 self._recent.clear()
             problem = self._recent[key] = self._builder.build(record, stand_in=stand_in)
+            if self._table.is_spreadsheet:
+                note_decimal_comma(problem.reference, problem.source_row, self._notices)
             self._has_marks |= bool(problem.marks)
             self._unmarked_row = self._unmarked_row or (problem.source_row if problem.marks is None else 0)
             # A run adds up its problems' marks, so they must all have some, or none.
             if self._for_run and self._has_marks and self._unmarked_row:
-                raise InputError(total_unknown(self._name, [self._unmarked_row]))
+                raise InputError(total_unknown(self._table.name, [self._unmarked_row]))
         return self._recent[key]
 
 
@@ -195,7 +197,7 @@ class _ReplyMaker:
     def __init__(self, table: FileTable, notices: Notices) -> None:
         self._notices = notices
         self._clipped = clipping.is_clipped_export([field_text(record, "response") for record in table.top()])
-        self._from_spreadsheet = table.name.lower().endswith(SPREADSHEET_SUFFIXES)
+        self._from_spreadsheet = table.is_spreadsheet
         self._has_several_steps = "step" in table.columns and _has_several_steps(table)
         self._models: dict[str, str] = {}
         # Hashes stand for model and problem, so that a million replies take little memory.

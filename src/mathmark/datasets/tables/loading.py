@@ -13,14 +13,14 @@ from mathmark.datasets.columns.names import BANK_COLUMNS
 from mathmark.datasets.columns.rules import BANK_RULES
 from mathmark.datasets.pictures import Pictures
 from mathmark.datasets.records import ProblemSet, RawFile
-from mathmark.datasets.references import DATE_NOTICE
+from mathmark.datasets.references import DATE_NOTICE, note_decimal_comma
 from mathmark.datasets.specs import DatasetSpec
 from mathmark.datasets.tables.choice_rules import ChoiceRules
 from mathmark.datasets.tables.parts import Parts
 from mathmark.datasets.tables.unasked import UnaskedRows
 from mathmark.files.columns import FileTable, Record, expected_headers
 from mathmark.files.notices import Notices
-from mathmark.files.reading import SPREADSHEET_SUFFIXES, read_rows
+from mathmark.files.reading import read_rows
 from mathmark.files.rows import listed
 from mathmark.grading.scorers.dates import looks_like_date
 
@@ -56,7 +56,6 @@ def load_table(bundle: Bundle, spec: DatasetSpec) -> ProblemSet:
         tier=NAMED_SETS[set_name].tier if set_name else None,
     )
     parts = Parts(builder, notices)
-    from_spreadsheet = raw.path.suffix.lower() in SPREADSHEET_SUFFIXES
     found = ProblemSet(
         [], [], answers_in=(raw.origin, table.columns.get("reference", table.columns.get("solution", "")))
     )
@@ -79,8 +78,10 @@ def load_table(bundle: Bundle, spec: DatasetSpec) -> ProblemSet:
         found.problems.append(problem)
         if has_answers and not (problem.reference or problem.solution or problem.rubric):
             notices.add("there is no answer or solution, so only a judge can mark it.", problem.source_row)
-        if from_spreadsheet and looks_like_date(problem.reference or ""):
-            notices.add(DATE_NOTICE, problem.source_row, problem.reference)
+        if table.is_spreadsheet and not set_name:
+            note_decimal_comma(problem.reference, problem.source_row, notices)
+            if looks_like_date(problem.reference or ""):
+                notices.add(DATE_NOTICE, problem.source_row, problem.reference)
     unasked.settle_marks()
     found.problems[:] = choices.applied(found.problems, unasked.lost[0].source_row if unasked.lost else None)
     # A named set is asked as others have published it, with a warning.
