@@ -1,7 +1,7 @@
 """What each rule of the comparison alone decides on labelled replies.
 
 Usage: python benchmarks/grader_rules.py LABELLED.jsonl... [--source NAME]... [--third working|held-out]
-A rule is taken out of its table, and the rows on which it had a result are marked again.
+A rule is taken out of the table, and the rows on which it had a result are marked again.
 """
 
 from collections import defaultdict
@@ -10,7 +10,7 @@ from typing import Any
 
 from grader import chosen_rows, is_error, row_options, verdict_of
 
-from mathmark.grading.compare.tables import TABLES
+from mathmark.grading.compare.rules import RULES
 
 
 def main() -> None:
@@ -26,12 +26,12 @@ def main() -> None:
 
         return run
 
-    for table in TABLES:
+    for table in RULES.values():
         table.update({name: watched(name, rule) for name, rule in table.items()})
     for row in rows:
         verdicts.append(verdict_of(row))
     print(f"{len(rows)} rows\n{'rule':24}{'mends':>7}{'spoils':>7}{'doubts an error':>17}{'doubts the right':>18}")
-    for table in TABLES:
+    for table in RULES.values():
         for name, rule in table.items():
             places, table[name] = sorted(reached[name] - {len(rows)}), lambda *_: None
             changes = [(is_error(rows[k], verdicts[k]), verdicts[k], verdict_of(rows[k])) for k in places]

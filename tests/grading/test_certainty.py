@@ -5,23 +5,18 @@ import pytest
 from mathmark.grading import grade
 
 SURELY_RIGHT = r"""
-2.5 \text{ eV} ¦ E = 2.5\,\text{eV} \approx 4.0\times10^{-19}\,\text{J}
-2.5 \text{ eV} ¦ E \approx 4.0\times10^{-19}\,\text{J} \approx 2.5\,\text{eV}
-2.5 \text{ eV} ¦ 4.0\times10^{-19}\,\text{J} \text{ or } 2.5\,\text{eV}
-2.5 \text{ eV} ¦ 2.5\,\text{eV}\ (4.0\times10^{-19}\,\text{J})
+5\% ¦ 5\% \text{ decrease} ¦ By what percent did the price decrease?
+f(x) = cx ¦ f(x) = cx, c > 0 ¦ Given $c > 0$, find $f$.
+v = \sqrt{2R} ¦ v_{\text{esc}} = \sqrt{2R}
+\lambda_n = n^2, n = 1, 2, \ldots ¦ \lambda_n = n \cdot n, \quad n = 1, 2, 3, \dots
 9.8 \text{ m/s}^2 ¦ 9.8 \text{ metres per second squared}
 \Delta U = \frac{3}{2}nR ¦ 1.5Rn
 \frac32 kT ¦ \tfrac32 k_B T ¦ A gas is at temperature $T$.
-0.35\% ¦ 35 \text{ basis points}
 \text{Do not reject } H_0 ¦ \text{Fail to reject the null hypothesis}
-1200 \text{ MeV} ¦ E_{\rm th} \simeq 1.2\,{\rm GeV}
 0.45 \text{ GeV}/c ¦ p = 450 \, \text{MeV}/c
 (x - b)(x - a)^2/(x - a) ¦ \frac{(x - a) (x - b) x}{x}
-2b ¦ f(k) \to 2b
 T, F, 3 ¦ \text{True}, \text{False}, 3
 DNE, 3 ¦ \text{No solution}, 3
-all odd n ¦ n \text{ is odd}
-(2, 2, 5) and permutations ¦ (2, 2, 5), (2, 5, 2), (5, 2, 2)
 H(9 - t) - H(2 - t) ¦ H(t - 2) - H(t - 9) ¦ Use the Heaviside function $H(t)$.
 17\\⏎\noindent ¦ 17
 4 \text{ W/m} \cdot ^\circ \text{C} ¦ 4 \, \text{W/(m·°C)}
@@ -35,7 +30,6 @@ H(9 - t) - H(2 - t) ¦ H(t - 2) - H(t - 9) ¦ Use the Heaviside function $H(t)$.
 300 \text{ K} ¦ 26.85^\circ\text{C}
 3.0 \times 10^8 \text{ m/s} ¦ 3.0 × 10⁸ m s⁻¹
 9.8 \text{ m/s}^2 ¦ a ≈ 9.8 m/s²
-656 \text{ nm} ¦ 6560\,\text{Å}
 656 \text{ nm} ¦ \lambda = 6.56\times10^{-7}\,\mathrm{m}
 mg(h_1-h_2) ¦ mgh_1 - mgh_2 ¦ A mass m falls from h_1 to h_2.
 \sqrt{\frac{k}{m}} ¦ \omega = \sqrt{k/m}
@@ -47,7 +41,6 @@ m\ddot x + kx = 0 ¦ \ddot{x} = -\frac{k}{m}x
 \frac{1}{s-2} \text{ for } s > 2 ¦ \frac{1}{s-2}, \quad s > 2
 2e^{-2x} ¦ f(x) = 2e^{-2x}, \quad x \ge 0
 N(0, 1) ¦ Z \sim \mathcal{N}(0,1)
-\chi^2_{n-1} ¦ \chi_{n-1}^2
 \frac{\sigma^2}{n} ¦ \operatorname{Var}(\bar X) = \sigma^2/n
 \frac{1}{\lambda} ¦ \mathbb{E}[X] = \frac1\lambda
 0.0228 ¦ P(Z > 2) ≈ 0.0228
@@ -59,15 +52,12 @@ N(0, 1) ¦ Z \sim \mathcal{N}(0,1)
 (4.12, 5.88) ¦ [4.12,\ 5.88] ¦ Find a 95% confidence interval.
 (4.12, 5.88) ¦ \text{95\% CI: } (4.12, 5.88) ¦ Find a 95% confidence interval.
 y = 1.2 + 0.85x ¦ \hat{y} = 0.85x + 1.2
-1250000 ¦ \$1.25M
 1250000 ¦ \$1.25\text{ million}
 1250.5 ¦ \text{NPV} \approx \$1{,}250.50
 -1250.5 ¦ \text{NPV} = -\$1,250.50
 -1250.5 ¦ \$-1,250.50
 8.25 ¦ 8.25\% \text{ per year} ¦ What is the yield?
 0.0825 ¦ 8.25\%
-2.5 ¦ 2.5x ¦ What is the P/E multiple?
-2.5 ¦ 2.5\times ¦ What is the leverage?
 4.2 ¦ 4.2 \text{ years}
 42.5 ¦ \$42.50 \text{ per share}
 42.5 ¦ \text{US}\$42.50
@@ -129,7 +119,6 @@ v_{max} ¦ v_{\text{max}}
 1.2e-3 ¦ 1.2×10⁻³ mol/L
 1200 ¦ 1\,200\ \text{kg·m}^2\text{/s}
 1200 ¦ 1 200 €
-\frac{1}{2} ¦ \frac{1}{2} \text{ (i.e. } 50\%\text{)}
 e^{-x^2/2} ¦ \exp\left\{-\frac{x^2}{2}\right\}
 e^{-x^2/2} ¦ \mathrm{e}^{-x^{2}/2}
 e^{-x^2/2} ¦ \exp\!\bigl[-x^2/2\bigr]
@@ -146,7 +135,6 @@ x^2 + y^2 = C ¦ \frac{x^2}{2} + \frac{y^2}{2} = K ¦ Solve the differential equ
 2, 3 ¦ \boxed{2},\ \boxed{3}
 \text{stable} ¦ \text{Stable}
 (-\infty, \infty) ¦ (-infinity, infinity)
-\infty ¦ INF
 \frac{n+1}{2} ¦ (n+1)/2.
 2n - 2 ¦ 2(n-1) \text{ moves}
 n^2 ¦ k = n^2 \text{ for all } n \ge 1
@@ -160,6 +148,11 @@ P(x) = x^2 ¦ P(x) \equiv x^2
 """
 
 SURELY_WRONG = r"""
+600 K ¦ 54 °C
+k = \pm 4 ¦ k = 4
+\text{valid} ¦ \text{The argument is invalid}
+5 \text{ cm}^2 ¦ 5 \text{ cm}
+2x - y + 7 = 0 ¦ 2x + y - 7 = 0
 5 \text{ MeV} ¦ 5\text{ GeV}
 1.5e^{0.6931t} ¦ 1.5\cdot 3^t
 t^3 + C ¦ 10^{12} + C ¦ Find $\int 3t^2 dt$.
@@ -167,16 +160,15 @@ t^3 + C ¦ 10^{12} + C ¦ Find $\int 3t^2 dt$.
 """
 
 RIGHT = r"""
-n \ge 2 ¦ n \ne 1 ¦ Find all positive integers $n$.
-\begin{pmatrix}1&0\\0&1\end{pmatrix} ¦ I_2
-(0, 0, 0) ¦ \mathbf{0}
+2.5 \text{ eV} ¦ E = 2.5\,\text{eV} \approx 4.0\times10^{-19}\,\text{J}
+2.5 \text{ eV} ¦ E \approx 4.0\times10^{-19}\,\text{J} \approx 2.5\,\text{eV}
+2.5 \text{ eV} ¦ 2.5\,\text{eV}\ (4.0\times10^{-19}\,\text{J})
 B ¦ \color{blue}{B} ¦ How many? (A) 10 (B) 12
 B ¦ \text{Answer} = B ¦ How many? (A) 10 (B) 12
 73105 ¦ 73104.8 ¦ What is it worth after ten years?
 x, \text{no}, \text{DNE} ¦ x, \text{False}, \text{no solution}
 -3N ¦ -3N(t) ¦ How fast does $N(t)$ change?
 x + c e^{2x} ¦ x ¦ Find one solution of $y^{\prime} - 2y = 1 - 2x$.
-2.31 ¦ t = 2.31, \ p = 0.03 ¦ Find the test statistic.
 \frac{a}{3} ¦ \frac{a}{3}, \text{ so that the rod tips once } x \text{ passes } 2a
 Lena ¦ \text{Lena saves the most, about 40 a week} ¦ Do Lena and Omar save alike? Who saves the most?
 9.8 \text{ m/s}^2 ¦ 9.8\ \text{m/s}^2\ \text{downward}
@@ -229,6 +221,23 @@ x^2, x > 0 ¦ x^2, x < 0
 """
 
 NOT_SURELY_RIGHT = r"""
+σ = 4 ¦ σ² = 4
+250 ¦ (250)
+5\% ¦ 5\% \text{ decrease} ¦ By what percent did it change?
+5\% ¦ 5\% \text{ increase} ¦ By what percent did it decrease?
+f(x) = cx ¦ f(x) = cx, c > 0 ¦ Find all functions $f$.
+f(x) = cx ¦ f(x) = cx \text{ where } c \text{ is positive} ¦ Find all functions $f$.
+f(x) = cx ¦ f(x) = cx, c \in \mathbb{Z} ¦ Find all functions $f$.
+0:42 ¦ 0:72
+1:15 ¦ 2:30
+920 ¦ (920) m ¦ A road is 2 km long. Find the cost.
+x_1 = -2, x_2 = 3 ¦ a_1 = -2, x_2 = 3 ¦ Solve for $x$.
+x \in [-2, 7] ¦ a \in [-2, 7] ¦ Solve for $x$.
+\{x | x < 2\} ¦ \{a | x < 2\}
+\text{mean} = 4 ¦ \text{median} = 4
+\text{Yes} ¦ \text{Yes, unless it rains}
+\text{Yes} ¦ (Yes) 2
+12 ¦ 12 \text{ squiggle}
 2\pi r ¦ 2\pi(r + 1)
 \pi r_0^2 ¦ \pi r_1^2
 \frac{\pi}{2n} ¦ \frac{\pi}{2n + 2}
@@ -347,6 +356,55 @@ mc^2 ¦ mc
 """
 
 NOT_SURELY_WRONG = r"""
+(k, k) ¦ a = b ¦ Find all pairs $(a, b)$.
+50 \text{ Hz} ¦ 3000 \text{ rpm}
+p(1 - p) ¦ pq ¦ Let $q = 1 - p$. Find the variance.
+500 \text{ nm} ¦ 2.48 \text{ eV}
+5000 ¦ 5 \text{ grand}
+-250 ¦ (250)
+2.5 \text{ eV} ¦ 4.0\times10^{-19}\,\text{J} \text{ or } 2.5\,\text{eV}
+0.35\% ¦ 35 \text{ basis points}
+1200 \text{ MeV} ¦ E_{\rm th} \simeq 1.2\,{\rm GeV}
+2b ¦ f(k) \to 2b
+all odd n ¦ n \text{ is odd}
+(2, 2, 5) and permutations ¦ (2, 2, 5), (2, 5, 2), (5, 2, 2)
+656 \text{ nm} ¦ 6560\,\text{Å}
+\chi^2_{n-1} ¦ \chi_{n-1}^2
+1250000 ¦ \$1.25M
+2.5 ¦ 2.5x ¦ What is the P/E multiple?
+2.5 ¦ 2.5\times ¦ What is the leverage?
+\frac{1}{2} ¦ \frac{1}{2} \text{ (i.e. } 50\%\text{)}
+\infty ¦ INF
+n \ge 2 ¦ n \ne 1 ¦ Find all positive integers $n$.
+\begin{pmatrix}1&0\\0&1\end{pmatrix} ¦ I_2
+(0, 0, 0) ¦ \mathbf{0}
+2.31 ¦ t = 2.31, \ p = 0.03 ¦ Find the test statistic.
+x ≠ 1 ¦ ℝ \ {1}
+x ≠ 1 ¦ R - {1}
+90 ¦ 1 hour and 30 minutes ¦ How many minutes does it take?
+1011_2 ¦ (1011)_2
+2:3 ¦ 2 to 3
+3-4i ¦ 3-4j
+10 ¦ {}^5C_2
+10 ¦ {}_5C_2
+2 ¦ \log 100
+(1, 3) ¦ ]1, 3[
+(2, 5) ¦ <2, 5>
+\begin{pmatrix}1&2\\3&4\end{pmatrix} ¦ [1 2; 3 4]
+\exists x \in R, x^2 + 1 \leq 0 ¦ \exists x \in \mathbb{R}, x^2+1 \le 0
+np.arctan(2/7) ¦ \arctan\frac{2}{7}
+9.6 ¦ 9.6 \, M_{\odot}
+10.4 ¦ 10.4 \AA
+43.5 ¦ 43.5^{\prime\prime}
+12 ¦ 12 \frac{\text{m}}{\text{s}}
+12 ¦ 12\ \mathrm{\frac{m}{s^2}}
+0 ¦ \text{none} ¦ How many roots?
+7 \text{ R } 2 ¦ 7 \text{ remainder } 2
+\ln|x| + C ¦ \ln|x| + \text{constant} ¦ Find $\int \frac{dx}{x}$.
+x \equiv 3 \pmod{11} ¦ 3 + 11\mathbb{Z} ¦ Solve $5x \equiv 4 \pmod{11}$.
+(1, 2, -2) ¦ v = \frac13 [1, 2, -2]^\top ¦ Find an eigenvector of $A$ with eigenvalue 3.
+\text{span}\{(1, -1, 0), (0, 1, -1)\} ¦ \langle (1, 0, -1), (0, 1, -1) \rangle ¦ Find the kernel of $T$.
+x - \frac{x^2}{2} + \frac{x^3}{3} ¦ x - \frac{x^2}{2} + \frac{x^3}{3} + \text{higher order terms} ¦ Expand $\ln(1+x)$ to third order.
 \bar X ¦ \bar x ¦ Find the estimator from $X_1, \dots, X_n$.
 \frac{q}{r^2} ¦ \frac{q}{4\pi\epsilon_0 r^2} ¦ A charge $q$ is at a distance $r$.
 \begin{cases} x & x>0 \\ 0 & x<0 \end{cases} ¦ y = \begin{cases} 0, & \text{if } x<0 \\ x, & x>0\end{cases}

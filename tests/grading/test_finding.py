@@ -120,6 +120,12 @@ a+b ¦ The answer is a + b.
 (2,5) ¦ The lines meet at (2, 5).
 x>3 ¦ The solution is x > 3.
 (1,3) ¦ So x is between 1 and 3.
+9 ¦ 33 ÷ 4 = 8.25, so they need 9 boats.
+89 ¦ She is short by 344 − 255 = **89** on the last day.
+14 ¦ Using $v = \sqrt{ah}$, it lands at **14 m/s**.
+elliptic ¦ The discriminant is $4 - 12 = -8$, so the equation is **elliptic** everywhere.
+27 ¦ Its volume is 3³ = **27**. That is a very large amount of water.
+y = 2x ¦ Therefore $y = 2x$. It crosses the axis at $x = 0$.
 2, 7 ¦ Hence $x = 2$ or $x = 7$.
 2, 7 ¦ The solutions are:⏎- x = 2⏎- x = 7
 2, 7 ¦ **Answer:**⏎- 2⏎- 7

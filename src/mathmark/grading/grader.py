@@ -1,12 +1,9 @@
 """The grader's front door: from a reference and a reply to a verdict with its reason."""
 
 import re
-from dataclasses import replace
 
-from mathmark.grading.compare.choices import options_in
 from mathmark.grading.compare.context import Context, Result
-from mathmark.grading.compare.texts import Texts, answers_match
-from mathmark.grading.compare.values import same_value
+from mathmark.grading.compare.rules import RULES
 from mathmark.grading.find import ReadReply, read_reply
 from mathmark.grading.find.found import Found
 from mathmark.grading.messages import Chat, text_of
@@ -24,7 +21,6 @@ from mathmark.maths.work import limited
 # Raise this whenever a change can alter a verdict: stored scores are keyed by it.
 GRADER_VERSION = "3"
 
-_DECLARES_CONSTANTS = re.compile(r"\b(?:is an?|are) (?:arbitrary )?(?:real )?constants?\b|\barbitrary constant")
 
 MAX_STEPS = 150_000
 # Only for work that escapes the count.
@@ -48,7 +44,7 @@ def grade(
     and a sure match. `starts_in_thinking` says that the chat template opened a thinking block.
     """
     allowed = None if tolerance in (None, "") else parse_tolerance(tolerance or 0)
-    context = Context(Question(text_of(question, "user")), same_value, allowed)
+    context = Context(Question(text_of(question, "user")), RULES, allowed)
     try:
         reply = read_reply(response, question, context.question, cut_off=cut_off, starts_in_thinking=starts_in_thinking)
         return _verdict(reference_text(reference), reply, context, cut_off, strict)
@@ -61,7 +57,7 @@ def grade(
 
 def same_answer(first: str, second: str, question: str | None = None) -> bool:
     """Whether two extracted answers are the same, as for a vote: symmetric, and with no rounding."""
-    context = Context(Question(question), same_value, rounding=False)
+    context = Context(Question(question), RULES, rounding=False)
     try:
         return all(
             _compare(one, Found(other, other), context).matches for one, other in ((first, second), (second, first))
@@ -76,9 +72,9 @@ def _verdict(reference: str | None, reply: ReadReply, context: Context, cut_off:
         return missing_reference(found and found.text)
     if found is None:
         return missing_answer(cut_off)
-    if _DECLARES_CONSTANTS.search(reference):
-        context = replace(context, declares_constants=True)
-    reference, is_example = split_example(in_english(reference, language_of(reference) or reply.language))
+    reference, is_example = split_example(
+        in_english(reference, (None if reference.isdecimal() else language_of(reference)) or reply.language)
+    )
     readings = final_answers(reference, question)
     is_local = has_decimal_comma(reply.language)
     try:
@@ -93,7 +89,7 @@ def _verdict(reference: str | None, reply: ReadReply, context: Context, cut_off:
         return Verdict("undecided", found.text, reason, rule="limit")
     relation = "matches" if result.matches else "does not match"
     reason = f"The answer {quoted(found.text)} {relation} the reference {quoted(wanted)}"
-    is_open = not result and question.wants(Freedom.EXAMPLE, Freedom.ANY_ONE) and not options_in(question.text)
+    is_open = not result and question.wants(Freedom.EXAMPLE, Freedom.ANY_ONE) and not question.options
     if not result and (is_example or (is_open and question.wants(Freedom.EXAMPLE))):
         return Verdict("undecided", found.text, f"{reason}, but the question has many right answers.", rule="example")
     if is_open and not result.doubt:
@@ -133,4 +129,4 @@ def _compare(reference: str, found: Found, context: Context) -> Result:
 
 def compare_here(reference: str, found: Found, context: Context) -> Result:
     with limited(MAX_STEPS, _LAST_GUARD_SECONDS):
-        return answers_match(Texts(reference, found.text, found.statement), context)
+        return context.same_text(reference, found.text, found.statement)

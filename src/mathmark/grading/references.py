@@ -8,15 +8,16 @@ from fractions import Fraction
 
 from mathmark.grading.find import stated_answer
 from mathmark.grading.find.box_groups import asserted_boxes
+from mathmark.grading.patterns import lazy
 from mathmark.grading.question import Question
 
 Reference = str | int | float | Decimal | Fraction | Sequence[str] | None
 
 _NO_REFERENCE = frozenset({"", "nan", "null", "n/a", r"\boxed", r"\text", "-", "?", "[]"})
-_QUOTED_LIST = re.compile(r"""\[\s*(?:'[^']*'|"[^"]*")(?:\s*,?\s*(?:'[^']*'|"[^"]*"))*\s*,?\s*\]""")
-_QUOTED = re.compile(r"""'([^']*)'|"([^"]*)\"""")
-_SOLUTION = re.compile(r"\\(?:boxed|fbox)|####|(?i:answer(?: is|:))|\nA:")
-_EXAMPLE = re.compile(
+_QUOTED_LIST = lazy(r"""\[\s*(?:'[^']*'|"[^"]*")(?:\s*,?\s*(?:'[^']*'|"[^"]*"))*\s*,?\s*\]""")
+_QUOTED = lazy(r"""'([^']*)'|"([^"]*)\"""")
+_SOLUTION = lazy(r"\\(?:boxed|fbox)|####|(?i:answer(?: is|:))|\nA:")
+_EXAMPLE = lazy(
     r"^\W*(?:\\text\{)?(?:e\.g\.?|for (?:example|instance)|(?:one|an) (?:example|possible answer)(?: is)?"
     r"|answers (?:may|will) vary\W+(?:e\.g\.?|for example)?)[,: ]*(?:\}|(?=[^{}]*$|[^{}]*\{))"
     r"|\s*\((?:give an example|answers (?:may|will) vary|not unique)\)\W*$",

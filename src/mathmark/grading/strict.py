@@ -1,14 +1,15 @@
 """What a reward asks of a reply beyond a match: a stated, worked-out answer that the grader is sure of."""
 
-import re
 from collections import Counter
 from dataclasses import replace
 
 from mathmark.grading.compare.evaluated import work_left
-from mathmark.grading.compare.relations import is_equality, name_of, stated_values
+from mathmark.grading.compare.form import results
+from mathmark.grading.compare.relations import without_unit
 from mathmark.grading.find import ReadReply
+from mathmark.grading.patterns import lazy
 from mathmark.grading.question import Question
-from mathmark.grading.read.answers import answer_tokens, read_answer
+from mathmark.grading.read.answers import read
 from mathmark.grading.verdict import Verdict, quoted
 from mathmark.grading.wanted import Form
 from mathmark.maths.thinking import ends_in_thinking
@@ -16,7 +17,7 @@ from mathmark.maths.tree import Call, Group, LimitError, Node, Number, Relation,
 from mathmark.maths.work import limited
 
 _MAX_STEPS = 150_000
-_NO_VALUE = re.compile(r"[$(]*(?:\\text\w*\W+)?(?:[A-K]|[A-Za-z]{2}[A-Za-z ]+|No)\W*")
+_NO_VALUE = lazy(r"[$(]*(?:\\text\w*\W+)?(?:[A-K]|[A-Za-z]{2}[A-Za-z ]+|No)\W*")
 _FUNCTIONS = {
     **dict.fromkeys(("sin", "cos", "tan", "sec", "csc", "cot"), "trigonometry"),
     **dict.fromkeys(("asin", "acos", "atan"), "angle"),
@@ -46,21 +47,13 @@ def _leaves_work(reference: str, answer: str, question: Question) -> bool:
         return False
     try:
         with limited(_MAX_STEPS):
-            wanted, given = (_result(read_answer(answer_tokens(text), question)) for text in (reference, answer))
+            wanted, given = (results(read(text, question).node) for text in (reference, answer))
             if work_left(given) - work_left(wanted):
                 return True
             # Only the question can tell another form of the answer from the task itself, handed back.
             return not (question.is_known or arguments(wanted, "text")) and _is_rawer(given, wanted)
     except (LimitError, RecursionError):
         return any(sign in answer for sign in "+*/^\\")
-
-
-def _result(node: Node) -> Node:
-    """Of x = 17 × 23 = 391, and of 391 = 17 × 23, only the 391."""
-    if isinstance(node, Relation) and is_equality(node) and (name_of(node) or not variables(node.sides[-1])):
-        return node.sides[0] if isinstance(node.sides[0], Number) else stated_values(node)[0]
-    items = node.items if isinstance(node, Group) and not node.brackets else arguments(node, "or")
-    return Group("", tuple(map(_result, items))) if items else node
 
 
 def _is_rawer(given: Node, wanted: Node) -> bool:
@@ -94,6 +87,7 @@ def _task_in(part: Node) -> str | None:
 
 def _letters(node: Node) -> Counter[str]:
     """How often each letter is written, units aside; one that is written only once is left out."""
-    value = (arguments(node, "quantity") or (node,))[0]
-    counts = Counter(part.name for part in walk(value) if isinstance(part, Symbol) and part.name not in ("pi", "e"))
+    counts = Counter(
+        part.name for part in walk(without_unit(node)) if isinstance(part, Symbol) and part.name not in ("pi", "e")
+    )
     return counts - Counter(set(counts))

@@ -1,19 +1,7 @@
-"""What a question can ask for, and the wording that shows it. No other module of the comparison searches a question.
+"""What a question can ask for, and the wording that shows it. A cue is a list of `phrases` in lower case."""
 
-A cue is a list of phrases, divided by a comma and a space. Each is a small pattern that matches whole words in lower
-case, and `~` stands for up to three words.
-"""
-
-import re
 from enum import Enum
-from functools import cache
 from typing import NamedTuple
-
-
-@cache
-def phrases(listed: str) -> re.Pattern[str]:
-    alternatives = listed.replace(" ~ ", r" (?:\S+ ){0,3}?").split(", ")
-    return re.compile(rf"(?<![a-z])(?:{'|'.join(alternatives)})(?![a-z])", re.DOTALL)
 
 
 class Cue(NamedTuple):
@@ -49,7 +37,7 @@ class Kind(Enum):
         r"(?:find|list|determine|give) the ~ (?:roots|solutions|values|zeros|eigenvalues), solve, "
         r"\(a\).{3,600}\(b\), \(1\).{3,600}\(2\), \(i\).{3,600}\(ii\), "
         r"(?:find|determine|compute|calculate|what is) (?:(?:the|its) [a-z ]{3,30}|\$?[a-z]\$?) and "
-        r"(?:the|its|\$?[a-z]|area|perimeter|width|height|volume|median|variance)",
+        r"(?:the|its|\$?[a-z]|[a-z]+(?: [a-z]+)? of|area|perimeter|width|height|volume|median|variance)",
         unless="(?:sum|product|number) of (?:all|the), how many",
     )
     SOLUTIONS = Cue(_SOLUTIONS)
@@ -71,6 +59,12 @@ class Kind(Enum):
     YES_NO = Cue(
         rf"{_OPENING}(?:is|are|does|do|did|can|could|will|would|must|should|has|have|was|were), whether, true, yes, "
         "(?:determine|decide|check) if, disprove"
+    )
+    IN_WORDS = Cue(
+        r"(?:^|(?<=[.,]\s))(?:who|whose|is|are|does|do|can|must|will) [^.?]*\?, determine whether, which player, "
+        "what day, wh(?:ich|at) direction, true or false",
+        unless="how many, how much, find",
+        in_request=True,
     )
     PERSON = Cue("who, whose, which, what day, name, winner")
     CHOICE = Cue("which (?:is|of|one|number|expression|fraction|value)")
@@ -99,8 +93,7 @@ class Kind(Enum):
         "line, plane"
     )
     WHOLE_NUMBERS = Cue(r"integers?, diophantine, mathbb\W?z")
-    ALL_INTEGERS = Cue("(?:all|which) ~ (?:integers|natural numbers)", unless="real, reals")
-    POSITIVE_INTEGERS = Cue("positive integers, natural numbers")
+    ALL_INTEGERS = Cue("(?:find all|determine all|which) ~ (?:integers?|natural numbers)", unless="real, reals")
     RESIDUES = Cue(r"integer solutions, pmod")
     EXPANSION = Cue(r"taylor, maclaurin, laurent, series, expan\w+, approximat\w+, asymptotic\w*, terms")
     NUMBER_OF_TERMS = Cue("terms?, order, degree, up to")
@@ -108,7 +101,6 @@ class Kind(Enum):
     MANNER_OF_CONVERGENCE = Cue(r"absolute\w*, conditional\w*")
     POLAR_PARTS = Cue("polar, modulus")
     FACTORIAL = Cue(r"factorials?, arrange\w*, ways, orders?, permut\w+, \w+!")
-    COMMON_LOGARITHM = Cue(r"log\w*, lg, ph, decibels?, db, magnitudes?", unless="ln, natural")
     WITH_VARIABLE_I = Cue(r"(?:row|column|index|integers?|current|rate|each) \W{0,2}i, i\W{0,3}th, \w_\{?ij?", _COMPLEX)
     WITH_VARIABLE_E = Cue(r"(?:charge|eccentricity|restitution|edges?) \W{0,3}e, electrons?")
 
@@ -124,8 +116,8 @@ class Freedom(Enum):
         unless=f"largest, greatest, smallest, (?<!at )least, how many, m..imum (?:possible|number), {_SELECT_ALL}",
     )
     ANY_ONE = Cue(
-        rf"{_ORDER} (?:an?|one) (?:[^\s.]+ ){{0,4}}?(?:function|matrix|sequence|set|pair|triple|vector|point|group"
-        r"|graph|solution|potential|parametri[sz]ation), "
+        rf"(?<!to ){_ORDER} (?:an?|one) (?:[^\s.]+ ){{0,4}}?(?:function|matrix|sequence|set|pair|triple|vector|point"
+        r"|group|graph|solution|potential|parametri[sz]ation), "
         rf"{_ORDER} (?:an?|one) ~ (?:number|integer|fraction) (?:such|that|with|between), an? integrating factor, "
         "a second ~ solution",
         unless=f"{_FIXED_CONSTANT}, general solution, up to ~ constant, rest initial",

@@ -1,6 +1,5 @@
 """The shapes that answers with several values take: lists, sets, tuples, vectors and matrices."""
 
-import re
 from itertools import product
 
 from mathmark.grading.compare.relations import name_of, stated_values
@@ -116,9 +115,8 @@ def as_tuples(items: list[Node], size: int, question: Question) -> list[Node] | 
     order = names[:size]
     if not all(names) or len(items) % size or len(set(order)) != size:
         return None
-    asked = (re.findall(r"[A-Za-z]\w*", found) for found in re.findall(r"\(([^()]{3,40})\)", question.text))
     alphabetical = sorted(order) if all(len(name) == 1 for name in order) and _are_neighbours(order) else order
-    order = next((listed for listed in asked if sorted(listed) == sorted(order)), alphabetical)
+    order = next((listed for listed in question.tuples if sorted(listed) == sorted(order)), alphabetical)
     tuples: list[Node] = []
     for start in range(0, len(items), size):
         values = {names[index]: stated_values(items[index])[0] for index in range(start, start + size)}

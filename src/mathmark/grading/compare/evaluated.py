@@ -5,7 +5,7 @@ from fractions import Fraction
 
 from mathmark.grading.compare.probes import real_value
 from mathmark.grading.compare.rounding import written_decimal
-from mathmark.grading.read.verbal import SCALES
+from mathmark.grading.verbal import SCALES
 from mathmark.maths.exact import exact_value
 from mathmark.maths.tree import BINDERS, Call, LimitError, Node, Number, arguments, children, holds, variables
 

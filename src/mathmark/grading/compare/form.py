@@ -5,13 +5,14 @@ from collections.abc import Callable
 from fractions import Fraction
 
 from mathmark.grading.compare.collections import members
-from mathmark.grading.compare.context import Context, Result, Rule, refuse
+from mathmark.grading.compare.context import Context, Result, refuse
 from mathmark.grading.compare.echoes import asks_for_value_of, repeats_question, size
 from mathmark.grading.compare.evaluated import OPERATORS, work_left
 from mathmark.grading.compare.probes import equal_values
 from mathmark.grading.compare.relations import equates_different_numbers, is_equality, stated_values
 from mathmark.grading.compare.rounding import written_decimal
 from mathmark.grading.question import Question
+from mathmark.grading.read.asides import ParsedAnswer
 from mathmark.grading.wanted import Form
 from mathmark.maths.tree import (
     Call,
@@ -32,48 +33,50 @@ from mathmark.maths.units import read_unit
 _I = Symbol("i")
 
 
-def leaves_an_operator(reference: Node, answer: Node, question: Question) -> bool:
-    """Whether an integral, sum or limit is left standing where the question wants its value."""
-    if not holds(answer, *OPERATORS):
-        return False
-    is_left = any(holds(_stated(answer), name) and not holds(_stated(reference), name) for name in OPERATORS)
-    is_expansion = holds(reference, "big_o", "little_o") or Symbol("...") in walk(reference)
-    return is_left and question.wants(Form.EVALUATED) and not is_expansion and not question.wants(Form.UNEVALUATED)
+def leaves_an_operator(wanted: ParsedAnswer, given: ParsedAnswer, context: Context) -> Result | None:
+    """An integral, sum or limit is left standing where the question wants its value."""
+    if not holds(given.node, *OPERATORS):
+        return None
+    reference, answer, question = results(wanted.node), results(given.node), context.question
+    is_left = any(holds(answer, name) and not holds(reference, name) for name in OPERATORS)
+    is_expansion = holds(wanted.node, "big_o", "little_o") or Symbol("...") in walk(wanted.node)
+    is_asked = is_left and question.wants(Form.EVALUATED) and not is_expansion and not question.wants(Form.UNEVALUATED)
+    return refuse("it is not worked out") if is_asked else None
 
 
-def _false_equation(reference: Node, answer: Node, context: Context) -> Result | None:
-    return refuse("it sets two different numbers equal") if equates_different_numbers(answer) else None
+def false_equation(wanted: ParsedAnswer, given: ParsedAnswer, context: Context) -> Result | None:
+    is_false = wanted.node != given.node and equates_different_numbers(given.node)
+    return refuse("it sets two different numbers equal") if is_false else None
 
 
-def _echo(reference: Node, answer: Node, context: Context) -> Result | None:
+def echo(wanted: ParsedAnswer, given: ParsedAnswer, context: Context) -> Result | None:
+    reference, answer = wanted.node, given.node
+    if reference == answer:
+        return None
     repeats = repeats_question(reference, answer, context) or _repeats_quantity(reference, answer, context.question)
     return refuse("it only repeats the question") if repeats else None
 
 
-def _unfinished(reference: Node, answer: Node, context: Context) -> Result | None:
-    wanted, question = _stated(reference), context.question
-    left = work_left(_stated(answer)) - work_left(wanted) - OPERATORS
-    if left and left != {"power"} and asks_for_value_of(wanted, context) and not question.wants(Form.UNEVALUATED):
+def wrong_form(wanted: ParsedAnswer, given: ParsedAnswer, context: Context) -> Result | None:
+    if wanted.node == given.node:
+        return None
+    reference, answer, question = results(wanted.node), results(given.node), context.question
+    left = work_left(answer) - work_left(reference) - OPERATORS
+    if left and left != {"power"} and asks_for_value_of(reference, context) and not question.wants(Form.UNEVALUATED):
         return refuse("it is not worked out")
-    is_unsolved = _is_unsolved(answer) and not _is_unsolved(reference) and question.tasks == {"solve"}
-    return refuse("it is not solved") if is_unsolved else None
+    if _is_unsolved(given.node) and not _is_unsolved(wanted.node) and question.tasks == {"solve"}:
+        return refuse("it is not solved")
+    fault = _notation_fault(reference, answer, question) or _algebra_fault(reference, answer, question)
+    return refuse(fault) if fault else None
 
 
-def _as_rule(fault_of: Callable[[Node, Node, Question], str | None]) -> Rule:
-    def rule(reference: Node, answer: Node, context: Context) -> Result | None:
-        fault = fault_of(_stated(reference), _stated(answer), context.question)
-        return refuse(fault) if fault else None
-
-    return rule
-
-
-def _stated(node: Node) -> Node:
+def results(node: Node) -> Node:
     """Its values without their names and working."""
     if isinstance(node, Relation) and is_equality(node):
         value, first = stated_values(node)[0], node.sides[0]
         return first if isinstance(first, Number) and equal_values(first, value) else value
     items = node.items if isinstance(node, Group) and not node.brackets else arguments(node, "or")
-    return Group("", tuple(_stated(item) for item in items)) if items else node
+    return Group("", tuple(results(item) for item in items)) if items else node
 
 
 def _repeats_quantity(reference: Node, answer: Node, question: Question) -> bool:
@@ -188,13 +191,3 @@ def _notation(node: Node) -> str:
             return "mixed"
     written = written_decimal(node)
     return "scientific" if written and written.figures == written.places + 1 else "other"
-
-
-# These apply to an answer of the right value that is not written as the reference is.
-FORM_RULES: dict[str, Rule] = {
-    "false-equation": _false_equation,
-    "echo": _echo,
-    "unfinished": _unfinished,
-    "notation": _as_rule(_notation_fault),
-    "algebraic-form": _as_rule(_algebra_fault),
-}

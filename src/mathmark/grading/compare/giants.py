@@ -1,149 +1,142 @@
-"""Compare power towers and giant factorials without expanding them.
-
-Equal values cancel term by term. Whatever is left is shown not to be zero by its sign, its size or its
-remainder on division by a prime; when none of these shows it, the comparison is undecided.
-"""
+"""Compare power towers and giant factorials without expanding them: by a remainder, or else by their size."""
 
 import math
-from typing import NamedTuple
+import zlib
+from contextlib import suppress
+from fractions import Fraction
+from functools import cache
+from typing import Any
 
-from mathmark.grading.compare.giant_forms import Algebra, Base, Factorial, Sum, Term, remainder
+import mpmath
+
+from mathmark.maths.exact import exact_value
 from mathmark.maths.numeric import numeric_value
-from mathmark.maths.tree import Call, LimitError, Node, NoValueError, Number, Symbol, arguments
+from mathmark.maths.tree import Call, LimitError, Node, Number, Symbol, call, integer
 from mathmark.maths.work import spend
 
-_MODULI = (10_007, 1_000_003, 99_999_989)
-_LARGEST_FLOAT_LOG = 600.0
-_MARGIN = 1e-9
-
-
-class _Size(NamedTuple):
-    """exp applied `height` times to `top`. Sizes order as tuples, since a raised `top` exceeds 600."""
-
-    height: int
-    top: float
-
-
-class _UnknownSizeError(Exception):
-    pass
+# Each is one more than twice the last, so the modulus of an exponent stays large for twelve storeys.
+_PRIMES = [554_688_278_430 * 2**storey - 1 for storey in range(12)]
+_MAX_GAP = 2_000
+_MAX_ARGUMENT = 10**9
+_OPERATIONS: dict[str, Any] = {
+    "add": lambda *terms: sum(terms),
+    "mul": lambda *factors: math.prod(factors),
+    "neg": mpmath.fneg,
+    "div": mpmath.fdiv,
+    "pow": mpmath.power,
+    "factorial": mpmath.factorial,
+}
+_UNSETTLED = "the values are too large to tell apart"
 
 
 def equal_giants(first: Node, second: Node) -> bool:
     """Raises LimitError when it cannot tell."""
-    while (inner := _exponents_on_same_base(first, second)) is not None:
-        first, second = inner
-    algebra = Algebra()
-    difference = algebra.subtract(algebra.form(first), algebra.form(second))
-    if not difference:
-        return True
-    if any(remainder(difference, modulus) for modulus in _MODULI):
-        return False
-    try:
-        _signed_size(difference, algebra)
-    except _UnknownSizeError:
-        raise LimitError("the values are too large to tell apart") from None
-    return False
-
-
-def _exponents_on_same_base(first: Node, second: Node) -> tuple[Node, Node] | None:
-    """Two towers on the same base are equal only if their exponents are."""
     match first, second:
         case Call("pow", (Number(base), Call("pow") as left)), Call("pow", (Number(other), Call("pow") as right)):
-            return (left, right) if base == other > 1 else None
-    return None
+            if base == other > 1:
+                return equal_giants(left, right)
+    remainders = _Remainders()
+    with suppress(ValueError):
+        is_same = remainders.of(first, _PRIMES[-1]) == remainders.of(second, _PRIMES[-1])
+        if not (remainders.is_too_tall if is_same else remainders.has_guessed):
+            return is_same
+    with suppress(ValueError, ZeroDivisionError):
+        if not mpmath.almosteq(_size(first), _size(second), 1e-3, 0):
+            return False
+    raise LimitError(_UNSETTLED)
 
 
-def _exp(size: _Size) -> _Size:
-    if size.height == 0 and size.top <= _LARGEST_FLOAT_LOG:
-        return _Size(0, math.exp(size.top))
-    return _Size(size.height + 1, size.top)
+def _in_powers(node: Node) -> Node:
+    """With powers and factorials in place of what can be written with them."""
+    match node:
+        case Call("exp", (exponent,)):
+            return call("pow", Symbol("e"), exponent)
+        case Call("root", (base, index)):
+            return _in_powers(call("pow", base, call("div", integer(1), index)))
+        case Call("pow", (Call("pow" | "root") as power, outer)) if isinstance(inner := _in_powers(power), Call):
+            return call("pow", inner.args[0], call("mul", inner.args[1], outer))
+        case Call("binom", (top, count)):
+            rest = call("factorial", call("add", top, call("neg", count)))
+            return call("div", call("factorial", top), call("mul", call("factorial", count), rest))
+        case Call("double_factorial", (of,)) if (value := exact_value(of)) is not None:
+            even = call("mul", call("pow", integer(2), integer(value // 2)), call("factorial", integer(value // 2)))
+            return call("div", call("factorial", of), even) if value % 2 else even
+    return node
 
 
-def _log(size: _Size) -> _Size:
-    return _Size(size.height - 1, size.top) if size.height else _Size(0, math.log(max(size.top, 1e-300)))
+class _Remainders:
+    """A letter, or a factorial far from any other, stands for an arbitrary whole number. So does any other function,
+    but that is a guess, as two such values may be related."""
+
+    def __init__(self) -> None:
+        self.has_guessed = self.is_too_tall = False
+        self.factorials: dict[int, dict[int, int]] = {}
+
+    def of(self, node: Node, modulus: int) -> int:
+        spend(20)
+        self.is_too_tall |= modulus < _PRIMES[0]
+        match node := _in_powers(node):
+            case Number(value):
+                return value.numerator * pow(value.denominator, -1, modulus) % modulus
+            case Symbol(name) if name != "i":
+                return _arbitrary(name) % modulus
+            case Call("add" | "mul" as name, args):
+                return (sum if name == "add" else math.prod)(self.of(arg, modulus) for arg in args) % modulus
+            case Call("neg", (inner,)):
+                return -self.of(inner, modulus) % modulus
+            case Call("div", (top, bottom)):
+                return self.of(top, modulus) * pow(self.of(bottom, modulus), -1, modulus) % modulus
+            case Call("pow", (base, exponent)):
+                return self.power(self.of(base, modulus), exponent, modulus)
+            case Call("factorial", (of,)):
+                return self.factorial(self.of(of, _PRIMES[-1]), self.of(of, modulus), modulus)
+        self.has_guessed = True
+        return _arbitrary(node) % modulus
+
+    def power(self, base: int, exponent: Node, modulus: int) -> int:
+        value: Fraction | None = None
+        with suppress(LimitError):
+            value = exact_value(exponent)
+        if value is None:
+            # By Euler's theorem. The extra periods serve a base that shares a factor with the modulus.
+            period = _totient(modulus)
+            return pow(base, self.of(exponent, period) + 64 * period, modulus)
+        self.has_guessed |= value.denominator != 1
+        return pow(base, math.floor(value), modulus) * (_arbitrary((base, value % 1)) if value % 1 else 1) % modulus
+
+    def factorial(self, place: int, last: int, modulus: int) -> int:
+        """From the nearest factorial that has been met. `place` orders them, and `last` is its last factor."""
+        known = self.factorials.setdefault(modulus, {0: 1})
+        nearest = min(known, key=lambda other: abs(other - place))
+        if abs(gap := place - nearest) > _MAX_GAP:
+            known[place] = 2 * _arbitrary(place) % modulus
+        else:
+            spend(abs(gap))
+            between = math.prod(range(last - max(gap, 0) + 1, last - min(gap, 0) + 1))
+            known[place] = known[nearest] * pow(between, 1 if gap > 0 else -1, modulus) % modulus
+        return known[place]
 
 
-def _signed_total(parts: list[tuple[int, _Size]]) -> tuple[int, _Size]:
-    """The sign and size of a sum, provided that its largest parts do not cancel."""
-    sign, largest = max(parts, key=lambda part: part[1])
-    if largest.height == 0:
-        total = math.fsum(part_sign * size.top for part_sign, size in parts)
-        if abs(total) <= _MARGIN * abs(largest.top):
-            raise _UnknownSizeError
-        return (1 if total > 0 else -1), (
-            _Size(0, abs(total)) if abs(total) < 1e260 else _exp(_log(_Size(0, abs(total))))
-        )
-    rivals = [size for part_sign, size in parts if part_sign != sign and size.height == largest.height]
-    if any(largest.top - size.top <= _MARGIN * largest.top + 5 * (largest.height == 1) for size in rivals):
-        raise _UnknownSizeError
-    return sign, largest
+def _arbitrary(key: object) -> int:
+    return zlib.crc32(repr(key).encode()) + 2
 
 
-def _signed_size(form: Sum, algebra: Algebra) -> tuple[int, _Size]:
-    """The sign and size of a sum. Terms are ranked by their quotients, in which likenesses cancel."""
-    spend(20)
-    if not form:
-        raise _UnknownSizeError
-    leader = form[0]
-    for term in form[1:]:
-        leader = term if _log_size(algebra.quotient(term, leader), algebra)[0] > 0 else leader
-    quotients = [algebra.quotient(term, leader) for term in form if term is not leader]
-    shares = [(_sign(quotient), _term_size(quotient, algebra)) for quotient in quotients]
-    sign, share = _signed_total([(1, _Size(0, 1.0)), *shares])
-    return sign * _sign(leader), _product(_term_size(leader, algebra), share)
+@cache
+def _totient(number: int) -> int:
+    if number in _PRIMES or (number % 2 == 0 and number // 2 in _PRIMES):
+        return number - 1 if number % 2 else number // 2 - 1
+    prime = next((factor for factor in range(2, math.isqrt(number) + 1) if number % factor == 0), number)
+    return 1 if number == 1 else _totient(number // prime) * (prime if number % prime**2 == 0 else prime - 1)
 
 
-def _sign(term: Term) -> int:
-    return 1 if term.coefficient > 0 else -1
-
-
-def _term_size(term: Term, algebra: Algebra) -> _Size:
-    sign, size = _log_size(term, algebra)
-    if sign > 0:
-        return _exp(size)
-    return _Size(0, 0.0 if size.height else math.exp(-size.top))
-
-
-def _log_size(term: Term, algebra: Algebra) -> tuple[int, _Size]:
-    """The sign and size of the logarithm of a term's absolute value."""
-    own = math.log(abs(term.coefficient.numerator)) - math.log(term.coefficient.denominator)
-    parts = [(1 if own > 0 else -1, _Size(0, abs(own)))]
-    if not term.powers:
-        return parts[0]
-    for base, exponent in term.powers:
-        base_sign, base_log = _log_of_base(base, algebra)
-        sign, size = _signed_size(exponent, algebra)
-        parts.append((sign * base_sign, _product(size, base_log)))
-    return _signed_total(parts)
-
-
-def _product(first: _Size, second: _Size) -> _Size:
-    logs = _log(first), _log(second)
-    return _exp(max(logs) if max(logs).height else _Size(0, logs[0].top + logs[1].top))
-
-
-def _log_of_base(base: Base, algebra: Algebra) -> tuple[int, _Size]:
-    if isinstance(base, int):
-        return 1, _Size(0, math.log(base))
-    if isinstance(base, Factorial):
-        sign, size = _signed_size(base.of, algebra)
-        if sign < 0:
-            raise _UnknownSizeError
-        return 1, _Size(0, math.lgamma(size.top + 1)) if size < _Size(0, 1e250) else _product(size, _log(size))
-    if isinstance(base, Symbol) and base.name not in ("pi", "e", "i", "infinity"):
-        # One value of a variable at which the two sides differ is enough.
-        return 1, _Size(0, 1 + sum(base.name.encode()) % 97 / 97)
-    try:
-        value = numeric_value(base)
-        if value.imag or not 1e-300 < value < 1e300:
-            raise _UnknownSizeError
-    except NoValueError:
-        raise _UnknownSizeError from None
-    except LimitError:
-        if not arguments(base, "add"):
-            raise _UnknownSizeError from None
-        sign, size = _signed_size(algebra.form(base), algebra)
-        if sign < 0 or not size.height:
-            raise _UnknownSizeError from None
-        return 1, _log(size)
-    return (1 if value > 1 else -1), _Size(0, abs(math.log(value)))
+def _size(node: Node) -> Any:
+    """The value to a few digits, in numbers whose exponents have no limit."""
+    node = _in_powers(node)
+    if not isinstance(node, Call) or node.name not in _OPERATIONS:
+        return mpmath.mpmathify(numeric_value(node))
+    args = list(map(_size, node.args))
+    if node.name in ("pow", "factorial") and abs(args[-1]) > _MAX_ARGUMENT:
+        raise LimitError(_UNSETTLED)
+    if node.name == "add" and abs(sum(args)) * 1_000 < max(map(abs, args)):
+        raise LimitError(_UNSETTLED)
+    return _OPERATIONS[node.name](*args)

@@ -1,15 +1,15 @@
 """Sets that an integer runs through: π/2 + kπ, 3 + 7k, and congruences."""
 
-import math
 import re
 from fractions import Fraction
+from itertools import product
 from typing import NamedTuple
 
 from mathmark.grading.compare.collections import members
 from mathmark.grading.compare.context import Context, Result, accept
 from mathmark.grading.compare.probes import real_value
-from mathmark.grading.compare.relations import is_equality, name_of, stated_values
-from mathmark.grading.read.asides import ParsedAnswer
+from mathmark.grading.compare.relations import is_equality, name_of, stated, stated_values
+from mathmark.grading.patterns import lazy
 from mathmark.grading.wanted import Freedom, Kind
 from mathmark.maths.tree import (
     Call,
@@ -26,15 +26,12 @@ from mathmark.maths.tree import (
 )
 from mathmark.maths.work import spend
 
-_INDEX = re.compile(r"[jklmnpqrst](?:_\d)?")
+_INDEX = lazy(r"[jklmnpqrst](?:_\d)?")
 # With no word of integers, the r of 2πr is a radius.
 _USUAL_INDICES = ("k", "m", "n")
-_ANY_INTEGER = re.compile(r"ℤ|\\Z\b|\\math(?:bb|bf|rm) ?\{? ?Z|(?:\\in|∈) ?\{?Z|integer|целое", re.IGNORECASE)
-_SOME_INTEGERS = re.compile(
-    r"ℕ|\\N\b|\\math(?:bb|bf) ?\{? ?N|[Zℤ]\}?[_^]|positive|negative|natural|[jkmnt] ?(?:\\ge|≥|>)"
-)
+_ANY_INTEGER = lazy(r"ℤ|\\Z\b|\\math(?:bb|bf|rm) ?\{? ?Z|(?:\\in|∈) ?\{?Z|integer|целое", re.IGNORECASE)
+_SOME_INTEGERS = lazy(r"ℕ|\\N\b|\\math(?:bb|bf) ?\{? ?N|[Zℤ]\}?[_^]|positive|negative|natural|[jkmnt] ?(?:\\ge|≥|>)")
 _MAX_BRANCHES = 24
-_MAX_RESIDUES = 2_000
 _SHIFTS = (0, 1, -1, 2, -2, 3, -3)
 
 
@@ -43,19 +40,18 @@ class _Progression(NamedTuple):
     step: Fraction
 
 
-def same_periodic_set(wanted_reading: ParsedAnswer, given_reading: ParsedAnswer, context: Context) -> Result | None:
+def same_periodic_set(reference: Node, answer: Node, context: Context) -> Result | None:
     """The two texts' remarks say what the index runs through."""
-    reference, answer, written = wanted_reading.node, given_reading.node, (wanted_reading.text, given_reading.text)
-    if any(map(_SOME_INTEGERS.search, written)):
+    if any(map(_SOME_INTEGERS.search, context.texts)):
         return None
     both = call("add", reference, answer)
-    is_declared = any(map(_ANY_INTEGER.search, written))
+    is_declared = any(map(_ANY_INTEGER.search, context.texts))
     is_angle = Symbol("pi") in walk(both) or holds(both, "degrees")
     if not (is_declared or is_angle or holds(both, "mod") or context.question.wants(Kind.RESIDUES)):
         return None
     wanted, given = (_progressions(node, is_declared, context) for node in (reference, answer))
     if wanted and given:
-        return accept("it is the same set of values") if _same_union(wanted, given) else None
+        return accept("it is the same set of values") if _covers(wanted, given) and _covers(given, wanted) else None
     return _same_when_shifted(reference, answer, is_declared, context)
 
 
@@ -91,9 +87,7 @@ def _progressions(node: Node, is_declared: bool, context: Context) -> list[_Prog
 def _formula(item: Node) -> Node:
     if builder := arguments(item, "set_builder"):
         item = next((part for part in arguments(builder[1], "and") if is_equality(part)), builder[0])
-    if isinstance(item, Relation) and is_equality(item) and isinstance(item.sides[0], Symbol):
-        return stated_values(item)[0]
-    return item
+    return stated(item) if isinstance(item, Relation) and isinstance(item.sides[0], Symbol) else item
 
 
 def _halves(value: Node, index: str) -> list[_Progression] | None:
@@ -112,26 +106,13 @@ def _is_whole(value: Fraction, whole: int) -> bool:
     return abs(value - whole) < Fraction(1, 10**25)
 
 
-def _same_union(wanted: list[_Progression], given: list[_Progression]) -> bool:
-    unit = wanted[0].step
-    ratios = [(each.step / unit).limit_denominator(_MAX_RESIDUES) for each in wanted + given]
-    if not all(
-        ratio and _is_whole(each.step / unit / ratio, 1) for each, ratio in zip(wanted + given, ratios, strict=True)
-    ):
-        return False
-    period = unit * math.lcm(*(ratio.numerator for ratio in ratios))
-    if sum(period / each.step for each in wanted + given) > _MAX_RESIDUES:
-        return False
-    return _covers(wanted, given, period) and _covers(given, wanted, period)
-
-
-def _covers(whole: list[_Progression], part: list[_Progression], period: Fraction) -> bool:
-    for each in part:
-        for k in range(round(period / each.step)):
-            spend(4 * len(whole))
-            counts = ((each.start + k * each.step - other.start) / other.step for other in whole)
-            if not any(_is_whole(count, round(count)) for count in counts):
-                return False
+def _covers(whole: list[_Progression], part: list[_Progression]) -> bool:
+    """Judged on a run of members that is longer than the other progressions could cover by chance."""
+    for each, k in product(part, range(4 * len(whole) + 4)):
+        spend(len(whole))
+        counts = ((each.start + k * each.step - other.start) / other.step for other in whole)
+        if not any(_is_whole(count, round(count)) for count in counts):
+            return False
     return True
 
 

@@ -10,9 +10,7 @@ from mathmark.maths import floats
 from mathmark.maths.calculus import GOOD_BITS
 from mathmark.maths.exact import exact_value
 from mathmark.maths.numeric import PRECISION, Evaluator
-from mathmark.maths.special import SPECIAL_FUNCTIONS
 from mathmark.maths.tree import (
-    BINDERS,
     Call,
     DepthError,
     LimitError,
@@ -22,7 +20,6 @@ from mathmark.maths.tree import (
     Symbol,
     arguments,
     call,
-    holds,
     integer,
     variables,
     walk,
@@ -63,7 +60,7 @@ def identical(first: Node, second: Node) -> bool:
     spend(3 * sum(1 for _ in walk(both)))
     all_points, needs_all = points(both)
     is_real = bool(all_points[0]) and Symbol("i") not in walk(both)
-    agreed, limit = 0, None
+    agreed, is_giant = 0, False
     for point in all_points:
         spend(10)
         try:
@@ -74,31 +71,15 @@ def identical(first: Node, second: Node) -> bool:
             continue
         except DepthError:
             raise
-        except LimitError as error:
-            limit = error
+        except LimitError:
+            is_giant = True
         if agreed == _ENOUGH_POINTS and not needs_all:
             break
     if agreed:
         return True
-    if limit:
-        return _same_high_power(first, second) or _as_giants(first, second, limit)
+    if is_giant:
+        return equal_giants(first, second)
     raise NoValueError("it has no numerical value")
-
-
-def _same_high_power(first: Node, second: Node) -> bool:
-    """(x - a)^6000 and (a - x)^6000."""
-    match first, second:
-        case Call("pow", (base, Number(power))), Call("pow", (other, Number(same))) if power == same:
-            is_even = power % 2 == 0
-            return identical(base, other) or (is_even and identical(base, call("neg", other)))
-    return False
-
-
-def _as_giants(first: Node, second: Node, limit: LimitError) -> bool:
-    if holds(call("add", first, second), *BINDERS, "derivative", *SPECIAL_FUNCTIONS):
-        # Taken for unknowns, two spellings of one such value would seem to differ.
-        raise limit
-    return equal_giants(first, second)
 
 
 def points(node: Node) -> tuple[list[Point], bool]:
@@ -190,7 +171,7 @@ def real_value(node: Node, point: Point | None = None) -> Fraction | None:
     return Fraction(int(evaluator.mp.ldexp(mantissa, PRECISION))) * Fraction(2) ** (exponent - PRECISION)
 
 
-def complex_value(node: Node, point: Point, *, unknown_functions: bool = False) -> complex | None:
+def _complex_value(node: Node, point: Point, *, unknown_functions: bool = False) -> complex | None:
     """The value in floating point, for linear algebra and root finding; None unless it is finite."""
     try:
         value = complex(Evaluator(point, unknown_functions=unknown_functions).evaluate(node))
@@ -202,8 +183,8 @@ def complex_value(node: Node, point: Point, *, unknown_functions: bool = False) 
 
 
 def sampler(node: Node, *, unknown_functions: bool = False) -> Callable[[Point], complex | None]:
-    """`complex_value` for many points: in floats where they serve, which is far quicker."""
-    slow = partial(complex_value, node, unknown_functions=unknown_functions)
+    """The value at many points: in floats where they serve, which is far quicker."""
+    slow = partial(_complex_value, node, unknown_functions=unknown_functions)
     cost = sum(1 for _ in walk(node))
     try:
         quick = floats.compiled(node)

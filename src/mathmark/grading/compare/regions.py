@@ -4,23 +4,12 @@ from fractions import Fraction
 from functools import reduce
 from typing import NamedTuple
 
-from mathmark.grading.compare.context import DIFFERENT, Context, Result, accept, refuse
+from mathmark.grading.compare.context import DIFFERENT, Context, Result, accept, doubted, refuse
 from mathmark.grading.compare.probes import Point, points, real_value
 from mathmark.grading.read.parts import UNNAMED
 from mathmark.grading.wanted import Freedom, Kind
 from mathmark.maths.spellings import GREEK_NAMES
-from mathmark.maths.tree import (
-    INFINITY,
-    Call,
-    Group,
-    Node,
-    Relation,
-    Symbol,
-    arguments,
-    call,
-    variables,
-    walk,
-)
+from mathmark.maths.tree import INFINITY, Call, Group, Node, Relation, Symbol, arguments, call, variables, walk
 from mathmark.maths.work import spend
 
 _FLIPPED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "=": "=", "!=": "!="}
@@ -70,12 +59,17 @@ def same_region(reference: Node, answer: Node, context: Context) -> Result | Non
     if len(names) > 1 and variables(reference) == variables(answer):
         # The same two letters with the other as subject, as in a < b and b > a.
         return None
-    if len(names) > 1 and not _may_be_renamed(names, context):
-        return refuse("it is about another variable")
-    if len(wanted) != len(given):
-        return DIFFERENT
-    if context.question.wants(Kind.WHOLE_NUMBERS) and _ends(wanted) != _ends(given) and _whole(wanted) == _whole(given):
-        return refuse("", "the two hold the same whole numbers")
+    if len(names) > 1 and not _may_be_renamed(names, readers[0].subjects, context):
+        return refuse(
+            "it is about another variable",
+            "" if names <= context.question.variables | set("xyz") else "the letter may be its own",
+        )
+    result = _same_pieces(wanted, given, context) if len(wanted) == len(given) else DIFFERENT
+    is_open = not result and context.question.wants(Kind.ALL_INTEGERS)
+    return doubted(result, "the two may hold the same whole numbers") if is_open else result
+
+
+def _same_pieces(wanted: Region, given: Region, context: Context) -> Result:
     ends = [pair for first, second in zip(wanted, given, strict=True) for pair in zip(first, second, strict=True)]
     result = context.in_order((first.node for first, _ in ends), (second.node for _, second in ends))
     if not result or all(first.closed == second.closed for first, second in ends):
@@ -87,22 +81,12 @@ def same_region(reference: Node, answer: Node, context: Context) -> Result | Non
     return refuse("it differs in whether an end is included")
 
 
-def _ends(region: Region) -> list[Fraction | float]:
-    return [end.position for piece in region for end in piece]
-
-
-def _whole(region: Region) -> list[Fraction | float]:
-    """Each end, moved inwards to the nearest whole number that is inside."""
-    ends = [(end, way) for piece in region for end, way in zip(piece, (1, -1), strict=True)]
-    return [end.position + (0 if end.closed else way) for end, way in ends]
-
-
-def _may_be_renamed(names: set[str], context: Context) -> bool:
+def _may_be_renamed(names: set[str], subjects: set[str], context: Context) -> bool:
     """A letter that the question never uses is the writer's own name for its one unknown."""
     question = context.question
     if any(len(name) > 1 and name not in GREEK_NAMES for name in names):
         return True
-    return question.is_known and not names <= set("xyz") and not names <= question.variables
+    return question.is_known and not names <= set("xyz") and question.variables.isdisjoint(subjects)
 
 
 def _union(regions: list[Region]) -> Region:
@@ -159,10 +143,10 @@ class _Reader:
                 return _intersection(
                     self.region(whole), _complement(self.region(removed) if is_set else self.single(removed))
                 )
-            case Call("set_builder", (Symbol() | Relation((_, Symbol("Reals")), ("in",)), condition)):
+            case Call("set_builder", (Symbol(name) | Relation((Symbol(name), Symbol("Reals")), ("in",)), condition)):
                 outer = set(self.subjects)
                 region = self.region(condition)
-                self.subjects = outer if len(self.subjects - outer) < 2 else self.subjects
+                self.subjects = outer if self.subjects - outer <= {name} else self.subjects | {name}
                 return region
             case Group("", items):
                 return self.listed(items)

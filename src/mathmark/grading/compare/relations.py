@@ -1,13 +1,12 @@
 """Compare equations and inequalities with each other, and with a value whose left side was left off."""
 
-import re
 from fractions import Fraction
 from itertools import pairwise, takewhile
 
 from mathmark.grading.compare.context import DIFFERENT, SAME, Context, Result, accept, doubted, every, refuse, some
 from mathmark.grading.compare.numbers import stem_of
 from mathmark.grading.compare.probes import Point, constant_value, equal_values, points, real_value
-from mathmark.grading.compare.rounding import as_written, is_rounding_of, written_decimal
+from mathmark.grading.compare.rounding import is_rounding_of, written_decimal
 from mathmark.grading.wanted import Kind
 from mathmark.maths.tree import (
     Call,
@@ -60,8 +59,6 @@ def stated_values(node: Node) -> list[Node]:
     if len(node.sides) == 2 and isinstance(last, Symbol) and variables(last) and not variables(node.sides[0]):
         return [node.sides[0]]
     before = node.sides[-2]
-    if is_conversion(before, last):
-        return [before, last]
     if node.signs[-1] != "~" and not written_decimal(last):
         return [last]
     exact, rough = real_value(before), real_value(last)
@@ -72,17 +69,22 @@ def stated_values(node: Node) -> list[Node]:
     return [last]
 
 
-def is_conversion(first: Node, second: Node) -> bool:
-    """As in 1.5 eV ≈ 2.4e-19 J."""
-    match first, second:
-        case Call("quantity", (one, Symbol(name))), Call("quantity", (other, Symbol(other_name))):
-            unit, other_unit = read_unit(name), read_unit(other_name)
-            value, converted = as_written(one), as_written(other)
-            if unit and other_unit and unit != other_unit and value and converted:
-                factor = other_unit.size / unit.size
-                room = min(value.step + converted.step * factor, abs(value.value) / 10) / 2
-                return unit.dimension == other_unit.dimension and abs(value.value - converted.value * factor) <= room
-    return False
+def stated(node: Node) -> Node:
+    """The value without its name and working."""
+    return stated_values(node)[0] if is_equality(node) else node
+
+
+def without_unit(node: Node) -> Node:
+    return (arguments(node, "quantity") or (node,))[0]
+
+
+def derivatives(node: Node) -> set[Node]:
+    """Each dy/dx, which the parser takes for a quotient of products."""
+    return {part for part in walk(node) if arguments(part, "div") and all(map(_opens_with_d, children(part)))}
+
+
+def _opens_with_d(node: Node) -> bool:
+    return any((arguments(first, "pow") or (first,))[0] in (_D, _DELTA) for first in arguments(node, "mul")[:1])
 
 
 def same_equation(reference: Node, answer: Node, context: Context) -> Result | None:
@@ -108,29 +110,14 @@ def same_equation(reference: Node, answer: Node, context: Context) -> Result | N
 
 def _same_values(reference: Node, answer: Node, context: Context) -> Result:
     wanted, given = stated_values(reference), stated_values(answer)
-    if len(wanted) > 1 and len(given) > 1 and not arguments(wanted[0], "quantity"):
+    if len(wanted) > 1 and len(given) > 1:
         return context.same(wanted[0], given[0])
-    if _contradicts_itself(reference):
-        return refuse("the two sides of the reference disagree")
     match reference, wanted:
         case Relation(_, (*_, "~")), [Number(value, None) | Call("percent", (Number(value, None),)) as whole]:
             # What follows ≈ is rounded, though it has no decimal point.
             rounded = Number(value, 0) if value >= 10 and value.denominator == 1 else Number(value)
             wanted = [rounded if isinstance(whole, Number) else call("percent", rounded)]
-    targets = wanted if arguments(wanted[0], "quantity") else wanted[:1]
-    return SAME if wanted[-1] == given[0] else some(context.same(one, other) for one in targets for other in given)
-
-
-def same_earlier_side(reference: Node, answer: Node, context: Context) -> Result | None:
-    """One side goes on from the other's formula to a number, as in v = √(2gh) ≈ 4.4 m/s."""
-    wanted, given = (_steps(node) for node in (reference, answer))
-    if len(wanted) + len(given) < 3 or not (wanted and given):
-        return None
-    if not some(context.same(first, second) for first in wanted for second in given):
-        return None
-    ends = [bool(variables((arguments(steps[-1], "quantity") or steps[-1:])[0])) for steps in (wanted, given)]
-    goes_on = len(given) == 1 or (len(wanted) == 1 and ends == [True, False])
-    return Result(goes_on, "one side of its equation matches", "its other sides could not be checked")
+    return SAME if wanted[-1] == given[0] else some(context.same(wanted[0], other) for other in given)
 
 
 def solves_equation(reference: Node, answer: Node, context: Context) -> Result | None:
@@ -142,24 +129,6 @@ def solves_equation(reference: Node, answer: Node, context: Context) -> Result |
             if name != name_of(equation) and equal_values(sides[0], sides[-1]):
                 return refuse("", "one of the two is a solution of the other")
     return None
-
-
-def _steps(node: Node) -> tuple[Node, ...]:
-    if not isinstance(node, Relation):
-        return (node,)
-    return (
-        node.sides[bool(name_of(node)) :]
-        if is_equality(node) and len(node.sides) > 2
-        else node.sides[1:] * bool(name_of(node))
-    )
-
-
-def _contradicts_itself(node: Node) -> bool:
-    """As in 1/3 ≈ 0.35, where even a truncated decimal would be closer."""
-    if not isinstance(node, Relation) or not written_decimal(node.sides[-1]):
-        return False
-    exact, rough = real_value(node.sides[-2]), written_decimal(node.sides[-1])
-    return exact is not None and rough is not None and abs(exact - rough.value) >= rough.step
 
 
 def equates_different_numbers(node: Node) -> bool:
@@ -217,48 +186,29 @@ def _same_equations(reference: Relation, answer: Relation, context: Context) -> 
         ):
             return refuse("", "its formula has another variable than its left side")
         answer = Relation(tuple(substitute(side, renaming) for side in answer.sides), answer.signs)
-    if names[0] != names[1] and _AXES.issuperset(names):
-        return _equivalent(reference, answer)
-    left, other = reference.sides[0], answer.sides[0]
+    left, other = _with_primes(reference.sides[0]), _with_primes(answer.sides[0])
     result = _same_values(reference, answer, context)
-    if result and not (
-        is_same := not (variables(left) or arguments(left, "apply")) or left == other or context.same(left, other)
-    ):
-        is_rearranged = not all(names) and variables(_with_primes(left)) & variables(_with_primes(other))
-        name_values = _only_names_a_value(reference, context) and _only_names_a_value(answer, context)
-        if name_values and any(names) and not (is_rearranged and _with_primes(left) != _with_primes(other)):
-            return _as_named(result, left, other, context)
-        result = refuse("its left side is another", "" if is_rearranged else "its right side is the same")
-    elif result:
-        return doubted(result, is_same.doubt if isinstance(is_same, Result) else "")
-    elif left == other and len(reference.sides) == len(answer.sides) == 2 and (all(names) or not variables(left)):
+    if not variables(left) or (all(names) and names[0] == names[1]):
         return result
-    elif not (any(names) or left == other):
-        result = DIFFERENT
-    return _equivalent(reference, answer) or result
-
-
-def _as_named(result: Result, left: Node, other: Node, context: Context) -> Result:
-    """A value may go by another name, unless the question uses both names, or one is the other's derivative."""
-    question = context.question
-    names = [(arguments(node, "apply") or (node,))[0] for node in map(_with_primes, (left, other))]
-    doubt = "the two left sides may name different things"
-    if not (isinstance(names[0], Symbol) and isinstance(names[1], Symbol)):
-        is_given = all(stem_of(name) in question.variables for node in names for name in variables(node))
-        return doubted(result, doubt if is_given else "")
-    first, second = names[0].name, names[1].name
-    if stem_of(first) == stem_of(second) and first.count("'") != second.count("'"):
-        return refuse("it gives another derivative", doubt)
-    points_differ = all(
-        isinstance(part, Number) for node in (left, other) for part in arguments(node, "apply")[1:] or [node]
+    if result and (sides := context.same(left, other)):
+        return doubted(result, sides.doubt)
+    if (rearranged := _equivalent(reference, answer)) or not result:
+        return rearranged or (result if any(names) else DIFFERENT)
+    letters = [set(map(stem_of, variables(side))) for side in (left, other)]
+    if not any(names) and variables(_difference(reference)) == variables(_difference(answer)):
+        return DIFFERENT
+    if not all(names):
+        # As σ² and σ, or sin θ and θ.
+        is_name = letters[0].isdisjoint(letters[1]) and any(names) and _only_names_a_value(reference, context)
+        return Result(bool(is_name), "its left side is another", "its right side is the same")
+    are_unknowns = _AXES.issuperset(names) or all(
+        name and name.islower() and name in context.question.variables for name in names
     )
-    are_given = first != second and {first, second} <= question.variables | question.subscripted
-    are_unread = first != second and all(set(name) & set("\\(^") for name in (first, second))
-    is_renumbered = first != second and len({re.sub(r"[-+\d]+", "#", name) for name in (first, second)}) == 1
-    are_letters = isinstance(left, Symbol) and isinstance(other, Symbol)
-    if are_given and are_letters and len(first + second) == 2 and (first + second).islower():
-        return refuse("it gives the value of another unknown", doubt)
-    return doubted(result, doubt if (are_given and are_letters) or are_unread or is_renumbered or points_differ else "")
+    if are_unknowns or (letters[0] == letters[1] and len({str(name).count("'") for name in names}) > 1):
+        return refuse(
+            "it gives the value of something else", "" if _AXES.issuperset(names) else "the values are the same"
+        )
+    return result
 
 
 def _with_primes(node: Node) -> Node:
@@ -318,16 +268,12 @@ def same_inequality(reference: Node, answer: Node, context: Context) -> Result |
             factor = constant_value(call("div", _difference(reference), _difference(answer)))
             if factor and (factor > 0 or reference.signs == ("!=",)):
                 return SAME
-    elif not all(isinstance(node, Relation | Group) and len(children(node)) > 2 for node in (reference, answer)):
-        # Only a ranking may be given as a list.
-        return DIFFERENT
-    return context.in_order(children(reference), children(answer))
+        return context.in_order(reference.sides, answer.sides)
+    return DIFFERENT
 
 
-def same_ranking(reference: Node, answer: Node, context: Context) -> Result | None:
-    signs = (node.signs for node in (reference, answer) if isinstance(node, Relation))
-    is_ranking = any(len(each) > 1 and set(each) in ({"<"}, {">"}) for each in signs)
-    return same_inequality(reference, answer, context) if is_ranking else None
+def is_ranking(node: Node) -> bool:
+    return isinstance(node, Relation) and len(node.signs) > 1 and set(node.signs) in ({"<"}, {">"})
 
 
 def same_as_bound(reference: Node, answer: Node, context: Context) -> Result | None:

@@ -161,6 +161,8 @@ def are_close(first: Node, like_first: Fraction, second: Node, like_second: Frac
 
 
 def nearly_rounds(reference: Node, answer: Node, context: Context) -> Result | None:
+    if not context.rounding:
+        return None
     is_written = as_written(reference) or as_written(answer)
     values, question = _values(reference, answer, context) if is_written else None, context.question
     if values is None:

@@ -4,25 +4,35 @@ from collections.abc import Iterator
 from fractions import Fraction
 
 from mathmark.grading.compare.context import DIFFERENT, Context, Result, accept, doubted, refuse, some
-from mathmark.grading.compare.numbers import same_number
 from mathmark.grading.compare.probes import real_value
 from mathmark.grading.compare.rounding import as_measured
 from mathmark.grading.compare.words import word_list
-from mathmark.grading.read.verbal import NUMBER_WORDS
+from mathmark.grading.verbal import NUMBER_WORDS
 from mathmark.grading.wanted import Kind
 from mathmark.maths.tree import Call, Node, Number, Numeral, Symbol, arguments, call, holds, integer, map_children, walk
 from mathmark.maths.units import Unit, read_unit, split_unit
 
 _BASE_NAMES = {2: "binary", 3: "ternary", 8: "octal", 12: "duodecimal", 16: "hex"}
+_ANGLE = {("angle", 1)}
 _FREEZING = Number(Fraction(27315, 100))
 _KELVIN, _CELSIUS = read_unit("K"), read_unit("celsius")
 
 
 def same_ratio(reference: Node, answer: Node, context: Context) -> Result | None:
     wanted, given = arguments(reference, "ratio"), arguments(answer, "ratio")
-    if len(wanted) < 3:
+    if not (wanted and given) or len(wanted) != len(given):
         return None
-    return context.in_order(*([call("div", term, terms[0]) for term in terms] for terms in (wanted, given)))
+    if result := context.in_order(wanted, given):
+        return result
+    if integer(0) in wanted + given:
+        return refuse("", "it is not clear that the colon makes a ratio")
+    result = context.in_order(*([call("div", term, terms[0]) for term in terms] for terms in (wanted, given)))
+    may_be_times = all(isinstance(terms[-1], Number) and 10 <= terms[-1].value < 60 for terms in (wanted, given))
+    return (
+        doubted(result, "it may be a time")
+        if result and may_be_times and not context.question.wants(Kind.RATIO)
+        else result
+    )
 
 
 def same_percentage(reference: Node, answer: Node, context: Context) -> Result | None:
@@ -50,20 +60,20 @@ def _same_marked(reference: Node, answer: Node, sign: str, context: Context) -> 
     def readings() -> Iterator[Result]:
         # Rounding is judged in the unit of whichever side is a decimal, and a tolerance in the reference's.
         if in_reference:
-            yield same_number(wanted, given if in_answer else call("div", answer, one), context)
+            yield context.same_number(wanted, given if in_answer else call("div", answer, one))
         if not (in_reference and context.tolerance):
-            yield same_number(reference, answer, context)
+            yield context.same_number(reference, answer)
         if in_reference == in_answer:
             return
         if in_answer and not context.tolerance:
-            yield same_number(call("div", reference, one), given, context)
+            yield context.same_number(call("div", reference, one), given)
         if sign == "percent":
             is_fixed = in_reference or not question.is_known or question.wants(Kind.PERCENT)
         else:
             is_fixed = Symbol("pi") not in walk(answer if in_reference else reference) and not question.wants(
                 Kind.RADIANS
             )
-        result = same_number(wanted, given, context)
+        result = context.same_number(wanted, given)
         if result and is_fixed:
             yield accept(f"the {sign.removesuffix('s')} sign may be left off", result.doubt)
         else:
@@ -84,7 +94,7 @@ def same_quantity(reference: Node, answer: Node, context: Context) -> Result | N
     if not (wanted_text or given_text):
         return None
     if given_text.startswith("rad") and arguments(wanted, "degrees"):
-        return same_number(wanted, given, context)
+        return context.same_number(wanted, given)
     (wanted_unit, wanted_rest), (given_unit, given_rest) = map(split_unit, _with_degrees(reference, answer))
     if given_unit and not wanted_text:
         wanted_unit = context.question.asked_unit(given_unit)
@@ -101,25 +111,22 @@ def same_quantity(reference: Node, answer: Node, context: Context) -> Result | N
     )
     disagree = is_half_read or not (nouns[0] <= nouns[1] or nouns[1] <= nouns[0])
     doubt = "the units or words after the two values differ" if disagree else ""
-    if not (wanted_unit and given_unit) or wanted_unit == given_unit or {wanted_text, given_text} == {"£", "pounds"}:
-        result = context.same(wanted, given)
-        unit = wanted_unit or given_unit
-        if unit and not (wanted_unit and given_unit) and not (result or result.doubt) and context.rounding:
-            scaled = (
-                call("mul", given, Number(Fraction(factor) ** way)) for factor in _factors(unit) for way in (1, -1)
-            )
-            return (
-                refuse("", "the two may be in different units")
-                if some(context.same(wanted, each) for each in scaled)
-                else result
-            )
-        return doubted(result, doubt) if result else result
-    if wanted_unit.size == given_unit.size and wanted_unit.dimension ^ given_unit.dimension == {("angle", 1)}:
-        return doubted(result, "only one unit has radians") if (result := context.same(wanted, given)) else result
-    if result := _same_converted(wanted, wanted_unit, given, given_unit, context):
-        return accept("it is the same quantity in another unit", result.doubt or doubt)
-    is_unread = (wanted_rest or given_rest) and wanted_unit.dimension != given_unit.dimension
-    return refuse("the units differ", "a unit was not understood" if is_unread else result.doubt)
+    if wanted_unit and given_unit and wanted_unit != given_unit and {wanted_text, given_text} != {"£", "pounds"}:
+        if result := _same_converted(wanted, wanted_unit, given, given_unit, context):
+            return accept("it is the same quantity in another unit", result.doubt or doubt)
+        if wanted_unit.dimension == given_unit.dimension or {wanted_unit, given_unit} == {_KELVIN, _CELSIUS}:
+            return refuse("the units differ", result.doubt or doubt)
+        # Quantities of two kinds may be one in the question's terms, as a wavelength and its energy are.
+        is_same = context.same(wanted, given).matches
+        if is_same and wanted_unit.size == given_unit.size and wanted_unit.dimension ^ given_unit.dimension == _ANGLE:
+            return accept("", "only one unit has radians")
+        is_sure = is_same and not (wanted_rest or given_rest)
+        return refuse("the units differ", "" if is_sure else "they could not be converted")
+    result, unit = context.same(wanted, given), wanted_unit or given_unit
+    if not result and unit and not ((wanted_unit and given_unit) or result.doubt) and context.rounding:
+        scaled = (call("mul", given, Number(Fraction(factor) ** way)) for factor in _factors(unit) for way in (1, -1))
+        doubt = "the two may be in different units" if some(context.same(wanted, each) for each in scaled) else doubt
+    return doubted(result, doubt)
 
 
 def _factors(unit: Unit) -> list[Fraction | int]:
@@ -137,14 +144,14 @@ def _with_degrees(*quantities: Node) -> Iterator[str]:
 def _same_converted(wanted: Node, wanted_unit: Unit, given: Node, given_unit: Unit, context: Context) -> Result:
     if {wanted_unit, given_unit} == {_KELVIN, _CELSIUS}:
         shift = _FREEZING if wanted_unit == _KELVIN else call("neg", _FREEZING)
-        return same_number(_without(wanted, "degrees"), call("add", _without(given, "degrees"), shift), context)
+        return context.same_number(_without(wanted, "degrees"), call("add", _without(given, "degrees"), shift))
     if wanted_unit.dimension != given_unit.dimension:
         return DIFFERENT
     factor = Number(given_unit.size / wanted_unit.size)
-    result = same_number(wanted, call("mul", given, factor), context)
+    result = context.same_number(wanted, call("mul", given, factor))
     if not result and not context.tolerance and real_value(given):
         # The answer's rounding shows only in its own unit.
-        result = same_number(call("div", wanted, factor), given, context) or result
+        result = context.same_number(call("div", wanted, factor), given) or result
     return DIFFERENT if result.rule == "near-scale" else result
 
 

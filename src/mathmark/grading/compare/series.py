@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from mathmark.grading.compare.context import Context, Result, accept, refuse
 from mathmark.grading.compare.probes import equal_values, real_value
-from mathmark.grading.compare.relations import is_equality, stated_values
+from mathmark.grading.compare.relations import stated
 from mathmark.grading.wanted import Kind
 from mathmark.maths.tree import INFINITY, ORDERS, Call, Node, Symbol, arguments, call, integer, substitute, variables
 
@@ -23,7 +23,7 @@ class _Expansion(NamedTuple):
 
 
 def same_expansion(reference: Node, answer: Node, context: Context) -> Result | None:
-    nodes = [stated_values(node)[0] if is_equality(node) else node for node in (reference, answer)]
+    nodes = [stated(node) for node in (reference, answer)]
     wanted, given = map(_expansion, nodes)
     if wanted.tail is None and given.tail is None:
         return None
@@ -41,12 +41,8 @@ def same_expansion(reference: Node, answer: Node, context: Context) -> Result | 
     if shared == len(given.terms):
         is_pattern = shared >= _MIN_PATTERN and given.tail == _DOTS and not context.question.wants(Kind.NUMBER_OF_TERMS)
         return accept("it lists fewer terms of the series") if is_pattern else refuse("it stops too soon")
-    least = _degree(wanted.tail) if wanted.tail != _DOTS else None
-    if least is not None and any(
-        (degree := _degree(term)) is not None and degree < least for term in given.terms[shared:]
-    ):
-        return None
-    return accept("it goes further than the reference", "its further terms could not be checked")
+    is_beyond = all((_degree(term) or math.inf) >= (_degree(wanted.tail) or 0) for term in given.terms[shared:])
+    return Result(is_beyond, "it goes further than the reference", "its further terms could not be checked")
 
 
 def _expansion(node: Node) -> _Expansion:
@@ -58,9 +54,6 @@ def _expansion(node: Node) -> _Expansion:
             break
         tails.append(last)
         terms.pop()
-    # A general term between dots adds nothing to the terms before it.
-    if tails and _DOTS in terms[_MIN_PATTERN:]:
-        terms = terms[: terms.index(_DOTS)]
     return _Expansion(terms, tails[0] if tails else None)
 
 
@@ -70,9 +63,8 @@ def _first_terms(node: Node, count: int) -> list[Node]:
         case Call("sum", (term, Symbol(index), first, last)) if last == INFINITY and count <= _MAX_TERMS:
             start = int(real_value(first) or 0)
             terms = (substitute(term, {index: integer(start + k)}) for k in range(2 * count + 1))
-            return [each for each in terms if real_value(each, dict.fromkeys(variables(each), Fraction(2, 7))) != 0][
-                :count
-            ]
+            point = dict.fromkeys(variables(node), Fraction(2, 7))
+            return [each for each in terms if real_value(each, point) != 0][:count]
     return []
 
 
@@ -81,11 +73,10 @@ def _same_sum(wanted: list[Node], given: list[Node]) -> bool:
 
 
 def _tails_agree(wanted: _Expansion, given: _Expansion) -> Result:
-    if given.tail in (None, _DOTS):
+    if given.tail is None or given.tail == _DOTS:
         return accept("it has the same terms")
-    assert given.tail is not None
     claimed, degrees = _degree(given.tail), [degree for term in given.terms if (degree := _degree(term)) is not None]
-    known = _degree(wanted.tail) if wanted.tail and wanted.tail != _DOTS else None
+    known = _degree(wanted.tail or _DOTS)
     if claimed is None or not degrees or not variables(given.tail) <= variables(call("add", *given.terms)):
         return accept("it has the same terms", "its remainder could not be checked")
     if claimed <= max(degrees):
@@ -102,7 +93,7 @@ def _degree(node: Node) -> float | None:
         real_value(inner, {name: 1 / size if name == "n" else size for name in variables(inner)})
         for size in (Fraction(1, 10**6), Fraction(1, 10**12))
     )
-    if not near or not nearer or not 10**-300 < abs(near / nearer) < 10**300:
+    if node == _DOTS or not near or not nearer or not 10**-300 < abs(near / nearer) < 10**300:
         return None
     degree = round(math.log10(abs(near / nearer)) / 6, 1)
     if arguments(node, *ORDERS.values()) and degree <= 0:

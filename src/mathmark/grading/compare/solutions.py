@@ -6,7 +6,6 @@ from fractions import Fraction
 
 from mathmark.grading.compare.collections import entries_of
 from mathmark.grading.compare.context import Context, Result, accept, doubted
-from mathmark.grading.compare.echoes import formulas_in
 from mathmark.grading.compare.linear import (
     MAX_PARAMETERS,
     Flat,
@@ -19,8 +18,10 @@ from mathmark.grading.compare.linear import (
     sample_points,
     sampled,
 )
+from mathmark.grading.compare.numbers import declares_constants
 from mathmark.grading.compare.probes import Point, equal_values, sampler
-from mathmark.grading.compare.relations import is_equality, name_of, stated_values
+from mathmark.grading.compare.relations import derivatives, is_equality, name_of, stated_values
+from mathmark.grading.patterns import lazy
 from mathmark.grading.wanted import Freedom
 from mathmark.maths.tree import (
     Call,
@@ -39,8 +40,7 @@ from mathmark.maths.tree import (
     walk,
 )
 
-_CONSTANT = re.compile(r"(?:[A-DKRabcdk]|phi|delta|alpha|beta|lambda|mu)(?:_\w)?'?|(?:theta|[xyt])_0|theta")
-_PLAINLY_A_CONSTANT = re.compile(r"[CK](?:_\d)?|[ck]_\d|c")
+_CONSTANT = lazy(r"(?:[A-DKRabcdk]|phi|delta|alpha|beta|lambda|mu)(?:_\w)?'?|(?:theta|[xyt])_0|theta")
 _PLACES = ((7, 13), (12, 6), (4, 23), (17, 9), (6, -8), (14, -15), (3, 4))
 _STARTS = (1.3, -1.7, 0.2, 9.0, -9.0)
 _STEP = 1e-5
@@ -50,11 +50,13 @@ _ENOUGH_PLACES = 3
 def same_general_solution(reference: Node, answer: Node, context: Context) -> Result | None:
     if not all(is_equality(node) or isinstance(node, Call | Symbol) for node in (reference, answer)):
         return None
+    if derivatives(reference):
+        return None
     nodes = [_without_inputs(node) for node in (reference, answer)]
-    constants = [_constants(node, context) for node in nodes]
+    constants = [arbitrary_constants(node, context) for node in nodes]
     if not 0 < len(constants[0]) == len(constants[1]) <= MAX_PARAMETERS:
         return None
-    is_told = context.declares_constants or context.question.wants(Freedom.FAMILY)
+    is_told = declares_constants(context) or context.question.wants(Freedom.FAMILY)
     is_plain = all(
         _is_plainly_arbitrary(name, node) for node, names in zip(nodes, constants, strict=True) for name in names
     )
@@ -73,7 +75,9 @@ def _is_plainly_arbitrary(name: str, node: Node) -> bool:
     """As against the c of mc², or the k of kq/r."""
     is_like_a_solution = Symbol("e") in walk(node) or holds(node, "exp", "sin", "cos", "sinh", "cosh")
     is_added = Symbol(name) in arguments(stated_values(node)[0], "add") or Symbol(name) in children(node)
-    return name == "C" or bool(re.fullmatch(r"[cC]_\d", name)) or (name in "ABKc" and (is_like_a_solution or is_added))
+    return (
+        name == "C" or bool(re.fullmatch(r"[cCkK]_\d", name)) or (name in "ABKc" and (is_like_a_solution or is_added))
+    )
 
 
 def same_particular_solution(reference: Node, answer: Node, context: Context) -> Result | None:
@@ -81,7 +85,7 @@ def same_particular_solution(reference: Node, answer: Node, context: Context) ->
     formulas = [stated_values(_without_inputs(node))[0] for node in (reference, answer)]
     if not context.question.wants(Freedom.PARTICULAR_SOLUTION) or any(map(entries_of, formulas)):
         return None
-    constants = [_constants(formula, context) for formula in formulas]
+    constants = [arbitrary_constants(formula, context) for formula in formulas]
     if bool(constants[0]) == bool(constants[1]):
         return None
     family, member = formulas if constants[0] else formulas[::-1]
@@ -102,7 +106,7 @@ def solves_question(reference: Node, answer: Node, context: Context) -> Result |
         return None
     if variables(wanted) != inputs or question.words & {"second", "independent", "another"}:
         return None
-    for equation in (formula.node for formula in formulas_in(question) if isinstance(formula.node, Relation)):
+    for equation in (formula.node for formula in question.formulas if isinstance(formula.node, Relation)):
         unknowns = {name.rstrip("'") for name in variables(equation) if name.endswith("'")}
         checks = (_satisfies(each, equation, min(unknowns), Symbol(min(inputs))) for each in (wanted, given))
         if len(unknowns) == 1 and equation.signs == ("=",) and all(checks):
@@ -135,17 +139,14 @@ def _without_inputs(node: Node) -> Node:
     return map_children(node, _without_inputs)
 
 
-def _constants(node: Node, context: Context) -> list[str]:
+def arbitrary_constants(node: Node, context: Context) -> list[str]:
     question = context.question
     names = sorted(filter(_CONSTANT.fullmatch, variables(stated_values(node)[0] if name_of(node) else node)))
     if not names:
         return []
-    if not (question.is_known or context.declares_constants):
-        is_like_a_solution = Symbol("e") in walk(node) or holds(node, "exp", "sin", "cos", "sinh", "cosh")
-        return [
-            name for name in names if _PLAINLY_A_CONSTANT.fullmatch(name) or (is_like_a_solution and name.isupper())
-        ]
-    if not (context.declares_constants or question.wants(Freedom.ARBITRARY_CONSTANTS)):
+    if not (question.is_known or declares_constants(context)):
+        return [name for name in names if _is_plainly_arbitrary(name, node)]
+    if not (declares_constants(context) or question.wants(Freedom.ARBITRARY_CONSTANTS)):
         return []
     own = [name for name in names if name.partition("_")[0] not in question.variables or name.endswith("_0")]
     return own or (names if question.wants(Freedom.NAMED_CONSTANTS) else [])
@@ -154,13 +155,11 @@ def _constants(node: Node, context: Context) -> list[str]:
 def _same_formulas(formulas: list[Node], constants: list[list[str]]) -> bool | None:
     """None if neither is linear in its constants."""
     inputs = [variables(formula) - set(names) for formula, names in zip(formulas, constants, strict=True)]
-    if inputs[0] != inputs[1] or not inputs[0]:
+    entries = [entries_of(formula) or (formula,) for formula in formulas]
+    if inputs[0] != inputs[1] or not inputs[0] or len(entries[0]) != len(entries[1]):
         return False
     points = sample_points(inputs[0])
-    entries = [entries_of(formula) or (formula,) for formula in formulas]
     first, second = (flat_of(row, names, points) for row, names in zip(entries, constants, strict=True))
-    if len(entries[0]) != len(entries[1]):
-        return False
     if first and second:
         return same_flat(first, second)
     if flat := first or second:

@@ -1,6 +1,5 @@
 """Vectors up to scale and lists up to span, where the question leaves that free; and lines and planes by parameters."""
 
-import re
 from itertools import combinations
 
 from mathmark.grading.compare.collections import components, entries_of, members
@@ -19,7 +18,8 @@ from mathmark.grading.compare.linear import (
     sampled,
 )
 from mathmark.grading.compare.probes import Point
-from mathmark.grading.compare.relations import is_equality, name_of, stated_values
+from mathmark.grading.compare.relations import name_of, stated
+from mathmark.grading.patterns import lazy
 from mathmark.grading.wanted import Form, Freedom, Kind
 from mathmark.maths.tree import (
     Call,
@@ -35,7 +35,7 @@ from mathmark.maths.tree import (
     walk,
 )
 
-_PARAMETER = re.compile(r"(?:[a-dkprstuvCK]|lambda|mu|alpha|beta|gamma)(?:_\w)?")
+_PARAMETER = lazy(r"(?:[a-dkprstuvCK]|lambda|mu|alpha|beta|gamma)(?:_\w)?")
 _FUNCTION_VARIABLES = frozenset("xt")
 
 
@@ -88,9 +88,7 @@ def same_space(reference: Node, answer: Node, context: Context) -> Result | None
     if len(given.directions) == 1 and is_scale_free:
         is_one_asked = are_lists[0] or not question.wants(Form.ALL)
         return accept("it has the direction of the reference") if is_one_asked else None
-    if are_lists[1] and not are_lists[0]:
-        return refuse("it lists vectors where their span is asked for", "those vectors span the reference")
-    return None
+    return None if all(are_lists) else refuse("", "one lists vectors, and the other gives their span")
 
 
 def _is_basis(given: Flat, noise: float, context: Context) -> Result | None:
@@ -109,19 +107,18 @@ def _is_basis(given: Flat, noise: float, context: Context) -> Result | None:
 
 def _generators(node: Node) -> tuple[list[Node], bool]:
     """The vectors that an answer lists, and whether it takes their span."""
-    node = stated_values(node)[0] if is_equality(node) else node
+    node = stated(node)
     if spanned := arguments(node, "span"):
         return [item for part in spanned for item in members(part)], True
     if builder := arguments(node, "set_builder"):
         return [builder[0]], False
     items = members(node)
     names = [name_of(item) or "" for item in items]
-    values = [stated_values(item)[0] if is_equality(item) else item for item in items]
+    values = [stated(item) for item in items]
     if len(items) > 1 and all(names) and not any(map(entries_of, values)) and any(map(variables, values)):
         # x = 1 + t, y = 2t is one vector.
-        return [
-            Group("()", tuple(value for _, value in sorted(zip(names, values, strict=True), key=lambda p: p[0])))
-        ], False
+        by_name = dict(zip(names, values, strict=True))
+        return [Group("()", tuple(by_name[name] for name in sorted(by_name)))], False
     return values, False
 
 

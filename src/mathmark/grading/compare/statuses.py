@@ -3,6 +3,7 @@
 import re
 
 from mathmark.grading.compare.context import DIFFERENT, SAME, Context, Result, accept, refuse
+from mathmark.grading.patterns import lazy
 from mathmark.grading.wanted import Kind
 
 _NOT = r"(?:(?:does|do|is|are|can|will) ?not|(?:does|do|is|ca)n['’]t|not|fails? to|never)"
@@ -31,17 +32,18 @@ _WORDINGS = {
         r"no (?:real )?(?:solutions?|roots?)(?: exists?)?|inconsistent|^none$|^\\(?:emptyset|varnothing)$|^∅$"
     ),
 }
-_PATTERNS = {status: re.compile(rf"(?<![a-z])(?:{wording})(?![a-z])") for status, wording in _WORDINGS.items()}
-_CUE = re.compile(
+_PATTERNS = {status: lazy(rf"(?<![a-z])(?:{wording})(?![a-z])") for status, wording in _WORDINGS.items()}
+_CUE = lazy(
     r"(?i)verg|exist|d\.?n\.?e|∄|defined|no limit|no such|no .* works?"
     r"|conditionally|absolutely|no (?:real )?(?:sol|root)"
     r"|reject|accept|retain|inconsis|determined|answer|calculated|insufficient|not enough|none|emptyset|varnothing|∅"
 )
-_MARKUP = re.compile(r"\\(?:text\w*|math\w+|mbox|boxed)\b|\\[ ,;()\[\]]|[${}*.!]")
-_REASON = re.compile(r"[,;( ]+(?:because|since|as|by|due to|according to)\b.*| ?\((?!or\b|but\b)[a-z -]{8,}\)$")
-_OTHER_MEANING = re.compile(
-    r"\b(?:not|or|if|when|whether|unless|maybe|perhaps|might|only|for|uniformly|pointwise)\b|n['’]t"
+_MARKUP = lazy(r"\\(?:text\w*|math\w+|mbox|boxed)\b|\\[ ,;()\[\]]|[${}*.!]")
+_REASON = lazy(
+    r"^(?:since|because|as) .*?, |"
+    r"[,;( ]+(?:because|since|as|by|due to|according to)\b.*| ?\((?!or\b|but\b)[a-z -]{8,}\)$"
 )
+_OTHER_MEANING = lazy(r"\b(?:not|or|if|when|whether|unless|maybe|perhaps|might|only|for|uniformly|pointwise)\b|n['’]t")
 _NEAR = {frozenset(pair) for pair in (("diverges", "does not exist"), ("does not exist", "has no solution"))}
 
 

@@ -1,92 +1,33 @@
-"""The rules for two answers that have been read into trees, in the order in which they apply."""
+"""The rules for answers with several values: lists and sets, tuples and matrices."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
 
-from mathmark.grading.compare import relations, scalars
 from mathmark.grading.compare.collections import as_tuples, components, is_collection, members, rows_of
-from mathmark.grading.compare.context import (
-    DIFFERENT,
-    SAME,
-    Context,
-    Result,
-    Rule,
-    accept,
-    decide,
-    doubted,
-    every,
-    refuse,
-    some,
-)
-from mathmark.grading.compare.numbers import same_number, stem_of
+from mathmark.grading.compare.context import DIFFERENT, SAME, Context, Result, accept, doubted, every, refuse, some
+from mathmark.grading.compare.numbers import stem_of
 from mathmark.grading.compare.probes import real_value
 from mathmark.grading.compare.regions import describes_region, same_region
-from mathmark.grading.compare.relations import is_conversion, name_of, stated_values
+from mathmark.grading.compare.relations import is_ranking, name_of, stated, stated_values
 from mathmark.grading.compare.rounding import as_written, is_rounding_of, written_decimal
 from mathmark.grading.compare.spaces import same_direction
-from mathmark.grading.compare.statuses import same_status, status_of
-from mathmark.grading.compare.words import polarity, same_words
 from mathmark.grading.question import Question
 from mathmark.grading.read.asides import HEDGES
 from mathmark.grading.wanted import Kind
-from mathmark.maths.tree import Call, Group, Matrix, Node, Number, Symbol, arguments, holds, integer
+from mathmark.maths.tree import Group, Matrix, Node, arguments, children, holds
 from mathmark.maths.work import spend
 
 _SHORT_LIST = 8
-_INITIALS = {"T": "true", "F": "false", "Y": "yes", "N": "no"}
-_PLAIN = ("neg", "div", "add", "mul", "pow", "root")
 
 
-def same_value(reference: Node, answer: Node, context: Context) -> Result:
-    spend(8)
-    if reference == answer:
-        return Result(True, rule="value")
-    are_numbers = all(map(_is_plain, (reference, answer)))
-    result = None if are_numbers else decide(VALUE_RULES, reference, answer, context)
-    return same_number(reference, answer, context) if result is None else result
-
-
-def _is_plain(node: Node) -> bool:
-    return isinstance(node, Number) or (
-        isinstance(node, Call) and node.name in _PLAIN and all(map(_is_plain, node.args))
-    )
-
-
-def _same_region(reference: Node, answer: Node, context: Context) -> Result | None:
+def same_set_of_numbers(reference: Node, answer: Node, context: Context) -> Result | None:
     if not (describes_region(reference) or describes_region(answer)):
         return None
     result = same_region(reference, answer, context)
     wanted, given = arguments(reference, "union"), arguments(answer, "union")
     return pair_off(wanted, given, context) if result is None and wanted and given else result
-
-
-def _same_phrase(reference: Node, answer: Node, context: Context) -> Result | None:
-    if not (arguments(reference, "text") or arguments(answer, "text")):
-        return None
-    wanted, given = _phrase(reference), _phrase(answer)
-    if wanted is None or given is None:
-        return None
-    if (truth := polarity(wanted)) is not None and polarity(given) is not None:
-        return Result(truth == polarity(given))
-    if (first := status_of(wanted)) and (second := status_of(given)):
-        return same_status(first, second, context)
-    return Result(same_words(wanted, given, context.question))
-
-
-def _phrase(node: Node) -> str | None:
-    match node:
-        case Call("text", (Symbol(text),)):
-            return text
-        case Group("{}", ()):
-            return "no solution"
-    return _INITIALS.get(node.name) if isinstance(node, Symbol) else None
-
-
-def _same_cases(reference: Node, answer: Node, context: Context) -> Result | None:
-    wanted, given = arguments(reference, "cases"), arguments(answer, "cases")
-    return (pair_off(wanted, given, context) or None) if wanted and given else None
 
 
 def pair_off(wanted: Sequence[Node], given: Sequence[Node], context: Context) -> Result:
@@ -106,7 +47,7 @@ def pair_off(wanted: Sequence[Node], given: Sequence[Node], context: Context) ->
             left.sort(key=distances.__getitem__)
         results: list[Result] = []
         for other in left[: _SHORT_LIST if item in rough else None]:
-            results.append(same_value(item, other, context))
+            results.append(context.same(item, other))
             if results[-1]:
                 break
         best = some(results)
@@ -136,7 +77,10 @@ def _distinct(items: list[Node], context: Context) -> list[Node]:
                 else abs(rough[item]) / 1e9
             )
             rivals = [other for other in kept if abs(rough.get(other, rough[item]) - rough[item]) <= reach]
-        if not any(same_value(other, item, exact) or is_rounding_of(item, other) for other in rivals):
+        if not any(
+            (context if arguments(item, "quantity") else exact).same(other, item) or is_rounding_of(item, other)
+            for other in rivals
+        ):
             kept.append(item)
     return kept
 
@@ -147,9 +91,11 @@ def _is_literal(node: Node) -> bool:
     return all((written := as_written(entry)) and written.step == 1 and written.value for entry in entries)
 
 
-def _same_collection(reference: Node, answer: Node, context: Context) -> Result | None:
+def same_collection(reference: Node, answer: Node, context: Context) -> Result | None:
     if not (is_collection(reference) or is_collection(answer)):
         return None
+    if is_ranking(reference) or is_ranking(answer):
+        return context.in_order(children(reference), children(answer))
     wanted, given = members(reference), members(answer)
     question = context.question
     if question.wants(Kind.EIGENPAIRS) and (pairs := _eigenpairs(wanted)):
@@ -165,8 +111,6 @@ def _same_collection(reference: Node, answer: Node, context: Context) -> Result 
             isinstance(reference, Group) and not reference.brackets and not holds(reference, "plus_minus"),
             context,
         )
-    if len(wanted) == 1 and len(given) == 2 and is_conversion(stated_values(given[0])[0], given[1]):
-        return some(context.same(wanted[0], item) for item in given)
     if len(wanted) > 1 and (len(given) == 1 or question.wants(Kind.SOLUTIONS)):
         shorter = _distinct(wanted, context)
         wanted = shorter if len(set(wanted)) > len(shorter) == 1 or question.wants(Kind.SOLUTIONS) else wanted
@@ -176,27 +120,26 @@ def _same_collection(reference: Node, answer: Node, context: Context) -> Result 
     # Beside the values asked for, either side may name others that it found on the way.
     fewer, more = sorted((wanted, given), key=len)
     is_set = question.wants(Kind.SOLUTIONS) or arguments(answer, "or") or arguments(reference, "or")
-    is_beside = not is_set and 0 < len(fewer) < len(more) <= _SHORT_LIST
-    is_beside = is_beside and (any(map(name_of, more)) or any(arguments(item, "quantity") for item in more))
-    is_beside = is_beside and all(any(same_value(item, other, context) for other in more) for item in fewer)
-    if is_beside and len(wanted) == 1 and _is_among_named(wanted[0], given, context):
+    is_beside = not is_set and 0 < len(fewer) < len(more) <= _SHORT_LIST and len(set(map(name_of, more))) > 1
+    is_beside = is_beside and all(any(context.same(item, other) for other in more) for item in fewer)
+    if is_beside and len(wanted) == 1 and _is_among_named(wanted[0], given):
         return accept("it also gives other quantities", "those could not be checked")
-    doubt = "the values that both give are the same" if is_beside else ""
+    doubt = (
+        "the further values may be only remarks" if is_beside or any(holds(item, "quantity") for item in more) else ""
+    )
     return refuse(f"it gives {len(given)} value(s) where the reference has {len(wanted)}", doubt)
 
 
-def _is_among_named(reference: Node, items: list[Node], context: Context) -> bool:
+def _is_among_named(reference: Node, items: list[Node]) -> bool:
     """Whether different quantities are named, and the one that matches can hardly do so by chance."""
-    names = [name_of(item) for item in items]
-    if not all(names[1:]) or len({stem_of(name or "") for name in names}) < len(names):
-        return False
-    if any(hedge in (name or "") for name in names for hedge in HEDGES - {"or"}):
-        return False
-    if (name := name_of(reference)) and name in names and not context.same(reference, items[names.index(name)]):
-        return False
-    value = real_value(stated_values(reference)[0])
+    names, value = [name_of(item) or "" for item in items], real_value(stated(reference))
     is_common = value is not None and value.denominator <= 2 and abs(value) <= _SHORT_LIST
-    return not is_common
+    is_hedged = any(hedge in name for name in names for hedge in HEDGES - {"or"})
+    return (
+        all(names[1:])
+        and len(set(map(stem_of, names))) == len(names)
+        and not (is_common or is_hedged or name_of(reference))
+    )
 
 
 def _same_list(wanted: list[Node], given: list[Node], is_bare: bool, context: Context) -> Result:
@@ -268,13 +211,13 @@ def _same_as_tuples(reference: Node, answer: Node, context: Context) -> Result |
         if tupled is reference:
             return context.in_order(entries, items) if is_plain_list else DIFFERENT
         if isinstance(tuples[0], Group) and tuples[0].brackets == "[]":
-            return _same_collection(reference, Group("", tuple(entries)), context)
+            return same_collection(reference, Group("", tuple(entries)), context)
         is_solution_pair = len(entries) == 2 and context.question.wants(Kind.SOLUTIONS)
         return context.in_order(items, entries) if is_plain_list and not is_solution_pair else DIFFERENT
     return None
 
 
-def _same_array(reference: Node, answer: Node, context: Context) -> Result | None:
+def same_array(reference: Node, answer: Node, context: Context) -> Result | None:
     wanted, given = rows_of(reference), rows_of(answer)
     if wanted is None and given is None:
         return None
@@ -283,22 +226,11 @@ def _same_array(reference: Node, answer: Node, context: Context) -> Result | Non
     return result if scaled is None else scaled._replace(rule="direction")
 
 
-def _is_named_array(name: Node, rows: Sequence[Sequence[Node]]) -> bool:
-    """Whether the rows are all zeros and the name is 0, or they are the identity matrix and it is I."""
-    is_identity = name in (Symbol("I"), Symbol(f"I_{len(rows)}")) and len(rows) == len(rows[0])
-    places = ((entry, i == j) for i, row in enumerate(rows) for j, entry in enumerate(row))
-    return (is_identity or name == integer(0)) and all(
-        entry == integer(is_identity and is_diagonal) for entry, is_diagonal in places
-    )
-
-
 def _same_entries(reference: Node, answer: Node, context: Context) -> Result:
     wanted, given = rows_of(reference), rows_of(answer)
     if wanted is None or given is None:
         known = [entry for row in wanted or given or () for entry in row]
         other = answer if given is None else reference
-        if len(known) > 2 and _is_named_array(other, wanted or given or ()):
-            return accept("", "its size was not stated")
         found = components(other, len(known)) or (other,)
         return context.in_order(known, found) if given is None else context.in_order(found, known)
     brackets = {node.brackets for node in (reference, answer) if isinstance(node, Group)}
@@ -311,22 +243,3 @@ def _same_entries(reference: Node, answer: Node, context: Context) -> Result:
         result = context.in_order(*((entry for row in rows for entry in row) for rows in (wanted, given)))
         return refuse("", "one is a row and the other a column") if result and both_matrices else result
     return every(map(context.in_order, wanted, given)) if len(wanted) == len(given) else DIFFERENT
-
-
-VALUE_RULES: dict[str, Rule] = {
-    "phrase": _same_phrase,
-    "region": _same_region,
-    "ranking": relations.same_ranking,
-    "list": _same_collection,
-    "congruence": relations.same_congruence,
-    "inequality": relations.same_inequality,
-    "equation": relations.same_equation,
-    "array": _same_array,
-    "cases": _same_cases,
-    "quantity": scalars.same_quantity,
-    "time": scalars.same_time,
-    "base": scalars.same_numeral,
-    "ratio": scalars.same_ratio,
-    "percent": scalars.same_percentage,
-    "angle": scalars.same_angle,
-}

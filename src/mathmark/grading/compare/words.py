@@ -3,16 +3,17 @@
 import re
 from itertools import pairwise
 
+from mathmark.grading.patterns import lazy
 from mathmark.grading.question import Question
-from mathmark.grading.read.verbal import NUMBER_WORDS, ORDINALS
+from mathmark.grading.verbal import NUMBER_WORDS, ORDINALS
 from mathmark.grading.wanted import Kind
 from mathmark.maths.spellings import words
 
 # Every sign counts, except punctuation, a hyphen between words, and the brackets and dollars around mathematics.
-_WORD = re.compile(
+_WORD = lazy(
     r"\\[A-Za-z]+|[^\W\d_]+(?:['’]t)?|\d+(?:\.\d+)?|(?<![a-z])-|-(?! ?[a-z]{2})|[^-\w\s.:!?'’\"“”*$~&\\()–—。]"
 )
-_MARKUP = re.compile(r"\\(?:text\w*|math\w+|mbox|boxed|left|right|q?quad|displaystyle)\b|\\[,;!]|['’]s\b")
+_MARKUP = lazy(r"\\(?:text\w*|math\w+|mbox|boxed|left|right|q?quad|displaystyle)\b|\\[,;!]|['’]s\b")
 _SAME_MEANING = {
     word: meaning
     for meaning, spellings in {
@@ -60,7 +61,7 @@ _OPPOSITES = {
     "prime": "composite",
     "increasing": "decreasing",
 }
-_PLAIN_NO = re.compile(r"\bno[}*]*\s*[,.;:!(–—-]|\bno (?:it|the|there|because)\b", re.IGNORECASE)
+_PLAIN_NO = lazy(r"\bno[}*]*\s*[,.;:!(–—-]|\bno (?:it|the|there|because)\b", re.IGNORECASE)
 _DEFEATS = words("lose loses lost loser and")
 _CONCLUSIONS = words("so thus therefore hence")
 _ALTERNATIVES = tuple(
@@ -87,8 +88,6 @@ _ALTERNATIVES = tuple(
         "january february march april may june july august september october november december",
     )
 )
-_ABOUT_NUMBERS = words("all any every for a an the is are must be such that integer integers number numbers of")
-_PROPERTIES = {"odd", "even", "prime", "composite", "odd prime", "perfect square", "power 2", "prime power"}
 _NEGATING_PREFIXES = ("un", "in", "im", "ir", "non", "dis")
 
 
@@ -109,13 +108,14 @@ def contradicts(reference: str, answer: str) -> bool:
 
 
 def are_rivals(reference: str, answer: str, question: Question) -> bool:
-    """Whether the two are different single words, both from the question or opposed in meaning."""
-    wanted, given = _core(word_list(reference)), _core(word_list(answer))
-    if not len(wanted) == len(given) == 1:
+    """Whether the reference is one word, and the answer ends on its opposite or is another that is offered."""
+    wanted, clause = _core(word_list(reference)), _conclusion(word_list(answer))
+    given = _core(clause)
+    if len(wanted) != 1 or not given or wanted[0] in given or not _NEGATIONS.isdisjoint(clause):
         return False
-    offered = _core(word_list(question.text))
-    is_offered = wanted[0] in offered and given[0] in offered
-    return is_offered or contradicts(reference, answer) or _are_opposites(wanted[0], given[0])
+    offered = _core(word_list(" ".join(sorted(question.words))))
+    is_offered = len(given) == 1 and wanted[0] in offered and given[0] in offered
+    return is_offered or contradicts(reference, given[-1]) or _are_opposites(wanted[0], given[-1])
 
 
 def polarity(text: str) -> bool | None:
@@ -179,18 +179,10 @@ def same_words(reference: str, answer: str, question: Question, *, whole: bool =
     if not any(word.isalpha() and (len(word) > 2 or word > "\u0400") for word in wanted + given):
         return False
     categories = _CATEGORIES.intersection(wanted), _CATEGORIES.intersection(given)
-    if _core(wanted) and _core(wanted) == _core(given):
+    first, second = ([word for word in _core(side) if word != "and"] for side in (wanted, given))
+    if first and first == second:
         return not all(categories) or not categories[0].isdisjoint(categories[1])
     return _says(given, wanted, question) or (not whole and _says(wanted, given, question))
-
-
-def same_property(reference: str, answer: str, question: Question) -> bool:
-    """Whether both describe the same numbers, as "all odd n" and "n is odd" do."""
-    sides = [word_list(text) for text in (reference, answer)]
-    letters = [{word for word in side if len(word) == 1 and word.isalpha() and word != "a"} for side in sides]
-    idle = _ABOUT_NUMBERS | letters[0] | letters[1] | (question.words & {"positive", "natural"})
-    wanted, given = ([word.removesuffix("s") for word in side if word not in idle] for side in sides)
-    return len(letters[0] | letters[1]) < 2 and wanted == given and " ".join(wanted) in _PROPERTIES
 
 
 def _core(found: list[str]) -> list[str]:
@@ -248,10 +240,6 @@ def names_only(reference: str, answer: str, question: Question) -> bool:
     if _VERBS.isdisjoint(clause) and not any(a == wanted[0] and b.endswith(("s", "ed")) for a, b in pairwise(clause)):
         return False
     rivals = {word for group in _ALTERNATIVES if wanted[0] in group for word in group}
-    rivals |= {
-        name.lower()
-        for name in re.findall(r"[A-Z][a-z]+", answer)
-        if f" {name}" in question.text or question.text.startswith(name)
-    } - _EMPTY
+    rivals |= {name.lower() for name in question.names.intersection(re.findall(r"[A-Z][a-z]+", answer))} - _EMPTY
     spoilers = rivals - set(wanted) | _NEGATIONS | _DOUBTS | _DEFEATS
     return spoilers.isdisjoint(clause) and "than" not in word_list(answer) and question.is_known

@@ -8,24 +8,24 @@ from mathmark.grading.find.closing import breaks_off, closing_answer, concludes
 from mathmark.grading.find.fields import json_field, tagged
 from mathmark.grading.find.found import Found
 from mathmark.grading.find.own_words import own_words
-from mathmark.grading.find.spans import opens_with_value, wants_words
+from mathmark.grading.find.spans import opens_with_value
 from mathmark.grading.find.stance import is_remark, lead_in, sentence_around
 from mathmark.grading.find.statements import correction, last_statement
-from mathmark.grading.find.wording import CONCLUSION, RETRACTION, any_of
+from mathmark.grading.find.wording import CONCLUSION, RETRACTION
 from mathmark.grading.messages import Chat, has_thinking_apart, opens_thinking, text_of
+from mathmark.grading.patterns import any_of, lazy
 from mathmark.grading.question import Question
+from mathmark.grading.wanted import Kind
 from mathmark.maths.languages import in_english, language_of
 from mathmark.maths.thinking import visible_text
 
 MAX_REPLY_CHARACTERS = 1_000_000
 
-_NEXT_PROBLEM = re.compile(r"\n[#* ]{0,6}(?:Question|Problem|Q|Human|User)(?: \d+)?\**:|\f")
-_LEMMA = re.compile(
-    any_of("Lemma, Claim, Proposition, Theorem, Fact, Step") + r"[ \d]*(?:[.:*(]|\n)(?:(?!\n#).)*$", re.S
-)
-_APPROXIMATION = re.compile(any_of("approximately, about, roughly") + r"|≈|\\approx")
-_ASSERTS = re.compile(any_of("is, are, be, equals") + r"[ ,:$\\(\[]*$|\*\*\W*$", re.I)
-_CONTRADICTION = re.compile(
+_NEXT_PROBLEM = lazy(r"\n[#* ]{0,6}(?:Question|Problem|Q|Human|User)(?: \d+)?\**:|\f")
+_LEMMA = lazy(any_of("Lemma, Claim, Proposition, Theorem, Fact, Step") + r"[ \d]*(?:[.:*(]|\n)(?:(?!\n#).)*$", re.S)
+_APPROXIMATION = lazy(any_of("approximately, about, roughly") + r"|≈|\\approx")
+_ASSERTS = lazy(any_of("is, are, be, equals") + r"[ ,:$\\(\[]*$|\*\*\W*$", re.I)
+_CONTRADICTION = lazy(
     r"(?:\((?:but|(?:al)?though|however|no,)|[(,;—] ?(?:but |though )?(?:really|actually|in fact|in truth|or rather))"
     r"(?:,? (?!not\b)[a-z']+){0,4} [$\\(*]*(-?\d+(?:[.,/]\d+)*)"
 )
@@ -128,7 +128,7 @@ def _outranking(text: str, earlier: Found, later: Found, question: Question) -> 
         return later
     before = later.statement.partition(later.text)[0]
     has_number = re.search(r"\d", later.text) and (later.is_stated or _ASSERTS.search(before[-20:]))
-    is_answer = has_number or wants_words(question) or (later.is_stated and len(later.text.split()) == 1)
+    is_answer = has_number or question.wants(Kind.IN_WORDS) or (later.is_stated and len(later.text.split()) == 1)
     is_lemma = not is_concluded and _LEMMA.search(text[max(0, earlier.start - 300) : earlier.start])
     if is_plain or (is_lemma and (is_answer or later.is_stated or "**" in later.statement)):
         return later.beside(earlier.text)

@@ -4,9 +4,9 @@ import re
 
 from mathmark.grading.find.found import Found
 from mathmark.grading.find.stance import alternative, is_denied, is_remark, lead_in, sentence_around
-from mathmark.grading.find.wording import CONCLUSION, HEDGE, PART_LABEL, PLACEHOLDER, RETRACTION, any_of, plain
+from mathmark.grading.find.wording import CONCLUSION, HEDGE, PART_LABEL, PLACEHOLDER, RETRACTION, plain
+from mathmark.grading.patterns import any_of, lazy, phrases
 from mathmark.grading.question import Question
-from mathmark.grading.wanted import phrases
 from mathmark.maths.boxes import Box, find_boxes
 
 _MAX_PARTS = 100
@@ -14,14 +14,14 @@ _MAX_GAP = 1_500
 _MAX_SENTENCE = 160
 
 _RESTATING = phrases(r"final, in summary, in conclusion, to summari\w*, answer\w* is, answers are, answer:")
-_DERIVING = re.compile(CONCLUSION + "|=>|" + any_of(r"then, giv\w*, get\w*, means, yields, total, sum, product"))
-_HEDGING = re.compile(rf"{HEDGE}|\b(?:could|might|may)(?: also)? be\b")
-_EQUALS = re.compile(r"=|≈|\\approx|,? ?(?:or |which is |that is,? |i\.e\.,? )?(?:approximately|about|equivalently),?")
-_NAME = re.compile(r"(?<![\w\\^+*/-])(\\?[A-Za-z]+(?:_\{?\w+\}?)?) ?= ?\$?$")
-_SUBJECT = re.compile(r"([^=(]{1,24}?) ?(?:[=(]|\\approx|\\propto)")
+_DERIVING = lazy(CONCLUSION + "|=>|" + any_of(r"then, giv\w*, get\w*, means, yields, total, sum, product"))
+_HEDGING = lazy(rf"{HEDGE}|\b(?:could|might|may)(?: also)? be\b")
+_EQUALS = lazy(r"=|≈|\\approx|,? ?(?:or |which is |that is,? |i\.e\.,? )?(?:approximately|about|equivalently),?")
+_NAME = lazy(r"(?<![\w\\^+*/-])(\\?[A-Za-z]+(?:_\{?\w+\}?)?) ?= ?\$?$")
+_SUBJECT = lazy(r"([^=(]{1,24}?) ?(?:[=(]|\\approx|\\propto)")
 _TERM = r"(?:[-+/^\d{}. ]|\\(?:times|cdot|sqrt|pi|d?frac)|\b[A-Za-z]\b)"
-_OPERAND_BEFORE = re.compile(rf"(?:\$|=|\\[(\[]) *({_TERM}*(?:[-+/\d]|\\times|\\cdot)) *$")
-_OPERAND_AFTER = re.compile(rf" *((?:[-+/]|\^\{{?\d|\\times|\\cdot|\\sqrt|\\pi){_TERM}*+)(?=\s*(?:\$|\\[)\]]|$))")
+_OPERAND_BEFORE = lazy(rf"(?:\$|=|\\[(\[]) *({_TERM}*(?:[-+/\d]|\\times|\\cdot)) *$")
+_OPERAND_AFTER = lazy(rf" *((?:[-+/]|\^\{{?\d|\\times|\\cdot|\\sqrt|\\pi){_TERM}*+)(?=\s*(?:\$|\\[)\]]|$))")
 
 
 def asserted_boxes(text: str) -> list[Box]:

@@ -4,10 +4,12 @@ import re
 
 from mathmark.grading.find.found import Found
 from mathmark.grading.find.prose import is_bare_value, without_markup
-from mathmark.grading.find.spans import in_words, stated_value, wants_words
+from mathmark.grading.find.spans import amount_of, in_words, stated_value
 from mathmark.grading.find.stance import alternative, is_aside, is_remark
-from mathmark.grading.find.wording import CONCLUSION, RETRACTION, VERDICT, any_of, plain, sentences
+from mathmark.grading.find.wording import CONCLUSION, RETRACTION, VERDICT, plain, sentences
+from mathmark.grading.patterns import any_of, lazy
 from mathmark.grading.question import Question
+from mathmark.grading.wanted import Kind
 from mathmark.maths.tokens import MAX_CHARACTERS
 
 _TAIL = 2_500
@@ -23,18 +25,17 @@ _COURTESIES = any_of(
     "do you want, happy to, that is because, this is because, this result, this answer, this solution, this matches, "
     "this agrees, this confirms, this makes sense, this is consistent, this completes, this proves"
 )
-_AFTERWORD = re.compile(rf"\W*(?:(?:{_CHECKS}[- ])*(?:check|verif|confirm)|{_COURTESIES})(?!.*\b(?:option|choice) )")
+_AFTERWORD = lazy(rf"\W*(?:(?:{_CHECKS}[- ])*(?:check|verif|confirm)|{_COURTESIES})(?!.*\b(?:option|choice) )")
 _PLANS = any_of("let, let's, suppose, assume, consider, try, we need, we must, we want, we will, i need, i will")
-_STILL_WORKING = re.compile(rf"\W*(?:(?:now|next|first|then|so|but),? )?{_PLANS}(?!.*(?:\d ?= ?\d|\b(?:so|get)\b))")
+_STILL_WORKING = lazy(rf"\W*(?:(?:now|next|first|then|so|but),? )?{_PLANS}(?!.*(?:\d ?= ?\d|\b(?:so|get)\b))")
 _UNABLE = any_of("cannot, can't, can not, don't, do not, am not able to, am unable to, are unable to")
-_GIVING_UP = re.compile(
-    rf"\b(?:i|we) {_UNABLE} (?:\w+ly )?(?:know|solve|determine|work|answer|find|tell|help)|m not sure"
-)
-_BREAKS_OFF = re.compile(r"(?:[-+=/^_({\[,:\\]|\b(?:the|of|is|and|to|we|that|by|with|[Ss]o)|[a-z\s]\.\.\.)$")
-_CONCLUDES = re.compile(rf"\W*{CONCLUSION}|.*\*\*[^*:]+\*\*(?!:)", re.IGNORECASE)
-_OPENING_VALUE = re.compile(r"[*$]*(?:-?\d+(?:[.,/]\d+)*|\(?[A-J](?:[.)] .{1,40}|\))?)[*$]*\n+\W*[A-Z][a-z]+")
-_ASSIGNMENT = re.compile(r"(?:\w+ )?\W*([a-z](?:_?\d)?) ?= ?[^=]{1,20}(?:, [a-z] ?= ?[^=]{1,20})*")
-_SAYS_SOMETHING = re.compile(
+_GIVING_UP = lazy(rf"\b(?:i|we) {_UNABLE} (?:\w+ly )?(?:know|solve|determine|work|answer|find|tell|help)|m not sure")
+_BREAKS_OFF = lazy(r"(?:[-+=/^_({\[,:\\]|\b(?:the|of|is|and|to|we|that|by|with|[Ss]o)|[a-z\s]\.\.\.)$")
+_CONCLUDES = lazy(rf"\W*{CONCLUSION}|.*\*\*[^*:]+\*\*(?!:)", re.IGNORECASE)
+_OPENING_VALUE = lazy(r"[*$]*(?:-?\d+(?:[.,/]\d+)*|\(?[A-J](?:[.)] .{1,40}|\))?)[*$]*\n+\W*[A-Z][a-z]+")
+_ASSIGNMENT = lazy(r"(?:\w+ )?\W*([a-z](?:_?\d)?) ?= ?[^=]{1,20}(?:, [a-z] ?= ?[^=]{1,20})*")
+_RESERVES = lazy(any_of("but, however, no, not, never, cannot, impossible"), re.IGNORECASE)
+_SAYS_SOMETHING = lazy(
     r"\b(?:is|are)\b(?! (?:the|our|it|all|correct))|\b(?:no|never|always|every|all|wins?|option|choice)\b"
 )
 
@@ -78,15 +79,26 @@ def _last_assertion(kept: list[str], question: Question) -> Found:
     rivals = [value.text for value in earlier]
     if is_bare:
         is_working = "=" in statement and not re.search(r"= ?[-$\d.,/]+\W*$", statement)
-        doubt = "the last line may be only working" if is_working else ""
+        doubt = "the last line may be only working" if is_working and "**" not in statement else ""
         return Found(without_markup(statement), statement).beside(*rivals, doubt=doubt)
+    is_answer = concludes(statement) or VERDICT.match(statement) or question.wants(Kind.IN_WORDS)
+    if earlier and not is_answer:
+        # A comment may follow the answer.
+        is_new = (
+            found and found.is_stated and re.search(r"\d", found.text) and amount_of(found.text) not in question.numbers
+        )
+        is_marked = "**" in earlier[0].statement and not (
+            is_new or RETRACTION.search(statement) or _RESERVES.search(statement)
+        )
+        is_before = found and not found.is_stated and ("=" not in found.text or concludes(earlier[0].statement))
+        if is_marked or is_before or not (found or _SAYS_SOMETHING.search(statement.lower())):
+            doubt = "" if is_marked else "the reply goes on after this value"
+            return earlier[0].beside(found.text if found else statement, *rivals, doubt=doubt)
     if found:
-        doubt = "its sentence only supposes" if is_remark(plain(statement), question) else ""
-        return found.beside(*rivals, doubt=doubt)
-    is_answer = concludes(statement) or VERDICT.match(statement) or _SAYS_SOMETHING.search(statement.lower())
-    if is_answer or not earlier or wants_words(question):
-        return in_words(statement).beside(*rivals)
-    return earlier[0].beside(statement, *rivals, doubt="the reply goes on after this value")
+        return found.beside(
+            *rivals, doubt="its sentence only supposes" if is_remark(plain(statement), question) else ""
+        )
+    return in_words(statement).beside(*rivals)
 
 
 def _without_afterword(closing: list[str], question: Question) -> list[str]:

@@ -5,11 +5,12 @@ from collections import deque
 
 from mathmark.grading.find.found import Found
 from mathmark.grading.find.wording import PLACEHOLDER
+from mathmark.grading.patterns import lazy
 
 _MAX_LENGTH = 25_000
 _TAGS = ("answer", "final_answer", "solution")
-_STRING = re.compile(r"""(["'])((?:\\.|(?!\1\s*(?:[,}\n]|\Z)).)*+)\1""", re.DOTALL)
-_ESCAPE = re.compile(r"""\\(u[0-9a-fA-F]{4}|[\\"/]|n(?!eq?\b|u\b|ot))""")
+_STRING = lazy(r"""(["'])((?:\\.|(?!\1\s*(?:[,}\n]|\Z)).)*+)\1""", re.DOTALL)
+_ESCAPE = lazy(r"""\\(u[0-9a-fA-F]{4}|[\\"/]|n(?!eq?\b|u\b|ot))""")
 
 
 def tagged(text: str) -> Found | None:

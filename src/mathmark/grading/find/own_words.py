@@ -3,6 +3,8 @@
 import re
 from collections import deque
 
+from mathmark.grading.patterns import lazy
+
 _TOOL_TAGS = "tool_call|tool_response|tool_result|tool_output|function_calls|function_results|interpreter|python"
 _LANGUAGES = "python3?|py|sympy|sage|mathematica|wolfram|matlab|r|julia|c|cpp|java|javascript|js|bash|sh|tool_code"
 _OUTPUTS = "output|stdout|console|tool_outputs?"
@@ -19,24 +21,24 @@ _OUTPUT = rf"""
     | \**(?:observation|output|tool[ ]\w+)\**: (?P<labelled>[^\n]*)
 """
 # Most forms of output could be the reply's own words, unless code comes just before them.
-_QUOTED = re.compile(
+_QUOTED = lazy(
     rf"(?: {_CODE} | (?=```(?:{_OUTPUTS})\n|\n\**Tool[ ](?:output|result|response)\**:) ) (?:\s*(?:{_OUTPUT}))?",
     re.DOTALL | re.VERBOSE | re.IGNORECASE,
 )
 _SIGNS_OF_A_QUOTATION = ("```", "</", "[asy]", "\nTool", "*Tool", "Action")
-_BOX_TOKENS = re.compile(r"<\|begin_of_box\|>((?:(?!<\|).){1,2000})<\|end_of_box\|>", re.DOTALL)
-_END_OF_TEXT = re.compile(r"(?:<[|｜]end.?of.?(?:text|sentence)[|｜]>|</s>|<eos>)(?=\s*[^\s<])")
-_SPECIAL_TOKEN = re.compile(
+_BOX_TOKENS = lazy(r"<\|begin_of_box\|>((?:(?!<\|).){1,2000})<\|end_of_box\|>", re.DOTALL)
+_END_OF_TEXT = lazy(r"(?:<[|｜]end.?of.?(?:text|sentence)[|｜]>|</s>|<eos>)(?=\s*[^\s<])")
+_SPECIAL_TOKEN = lazy(
     r"<[|｜][\w▁]{1,40}[|｜]>|</?s>|<(?:eo[a-z]|pad|(?:end|start)_of_turn)>|<turn\|>|<<[^<>\n=]{1,200}=[^<>\n]*>>"
 )
 # Small models copy the prompt's empty box below their answer.
-_EMPTY_BOX_LINE = re.compile(r"^[ $]{0,9}(?:\\\[\s{0,3})?\\boxed\{ ?\}(?:\s{0,3}\\\])?[ $.]{0,9}$", re.MULTILINE)
+_EMPTY_BOX_LINE = lazy(r"^[ $]{0,9}(?:\\\[\s{0,3})?\\boxed\{ ?\}(?:\s{0,3}\\\])?[ $.]{0,9}$", re.MULTILINE)
 # Ticks, emoji and the end of a proof; then Markdown and HTML, and a line of code within a sentence.
-_DECORATION = re.compile(
+_DECORATION = lazy(
     r"[☑✅✓✔∎■\ufe0f\U0001f300-\U0001faff]|>(?<=\n>) (?=[*$\\A-Z])|```\w*(?=\n)|</?(?:b|strong|code|output|result)>"
     r"|`print\([^`\n]*`"
 )
-_UNDERSCORED = re.compile(r"(?<!\w)__([^_\n]{1,200})__(?!\w)")
+_UNDERSCORED = lazy(r"(?<!\w)__([^_\n]{1,200})__(?!\w)")
 
 
 def own_words(text: str) -> tuple[str, str]:

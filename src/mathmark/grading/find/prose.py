@@ -2,7 +2,8 @@
 
 import re
 
-from mathmark.grading.read.verbal import NUMBER_WORDS, OPERATOR_PHRASES, SCALES, SUFFIX_WORDS
+from mathmark.grading.patterns import lazy
+from mathmark.grading.verbal import NUMBER_WORDS, OPERATOR_PHRASES, SCALES, SUFFIX_WORDS
 from mathmark.maths import spellings
 from mathmark.maths.tokens import is_factor
 from mathmark.maths.units import is_unit
@@ -14,18 +15,18 @@ _OTHER_SCRIPTS = "\u0400-\u1cff\u3040-\u9fff\uac00-\ud7af"
 _FOREIGN_WORD = f"(?<![A-Za-z])[A-Za-z]*+[{_ACCENTED}][A-Za-z{_ACCENTED}]*|[{_OTHER_SCRIPTS}]+"
 # A dollar sign opens a formula only if its partner closes one, since it is also money.
 _FORMULA = r"\$\$[^$]+\$\$|\\\[.+?\\\]|\\\(.+?\\\)|(?<![\w\\$})\]])\$(?![\s,.])[^$]*[^\s$(*]\$(?!\d)"
-_CHUNK = re.compile(
+_CHUNK = lazy(
     rf"{_FORMULA}|\\[A-Za-z]+|\\.|[{{}}]|(?P<foreign>{_FOREIGN_WORD})|(?<![A-Za-z])(?:(?P<operator>(?i:{_PHRASES}|between"
     r"|and a(?= half)))(?= )"
-    r"|(?P<word>[A-Za-z]{2,}(?:['’][a-z]+)?|[aAI](?= (?!and |or |is )[a-z]{2})))"
+    r"|(?P<word>[A-Za-z]{2,}(?:['’][a-z]+)?|[aAI](?= (?!and |or |is )[a-z]{2})|(?<=[a-z]{2} )a(?= \$?\d)))"
 )
 _NUMBER_WORD = "|".join((*NUMBER_WORDS, "half", "pi"))
-_VALUE_AHEAD = re.compile(rf" (?:[-−\d$\\(√π]|[a-z]\b(?! [a-z]{{2}})|(?:{_NUMBER_WORD})\b)")
+_VALUE_AHEAD = lazy(rf" (?:[-−\d$\\(√π]|[a-z]\b(?! [a-z]{{2}})|(?:{_NUMBER_WORD})\b)")
 _NOTATION = {*spellings.FUNCTIONS, *spellings.GREEK_NAMES, "mod", "infinity", "inf", "oo", "choose", "lim"}
-_FUNCTION = re.compile(r" ?(?:\\[a-z]|(?:sin|cos|tan|ln|log|exp|sqrt)\b|e\^|[√π])")
-_MARKUP = re.compile(r"\*\*(?![\d(a-z -])|(?<![\w) ])\*\*|(?<!\\)\\[\[\]()]|(?<!\\)\$(?!\d[\d,.]*$)")
+_FUNCTION = lazy(r" ?(?:\\[a-z]|(?:sin|cos|tan|ln|log|exp|sqrt)\b|e\^|[√π])")
+_MARKUP = lazy(r"\*\*(?![\d(a-z -])|(?<![\w) ])\*\*|(?<!\\)\\[\[\]()]|(?<!\\)\$(?!\d[\d,.]*$)")
 # As in "35** metres", whose opening marks lie before the value. A power has a space on both sides or neither.
-_CLOSING_EMPHASIS = re.compile(r"(?<=[^\s*_])\*\*(?= |%|°)|(?<=\d)[*_](?= [A-Za-z]{2})")
+_EMPHASIS = lazy(r"(?<= )\*\*(?=\S)|(?<=[^\s*_])\*\*(?= |%|°)|(?<=\d)[*_](?= [A-Za-z]{2})")
 EDGES = ' \t\n,;:.?*_`"“”#'
 
 
@@ -65,7 +66,7 @@ def _is_prose(chunk: re.Match[str], before: str, after: str) -> bool:
     if len(word) == 2 and word[0] == "d" and word != "do" and re.search(r"\\int|∫", before + chunk.string[:400]):
         return False
     if word in _NOTATION or lower in NUMBER_WORDS:
-        return False
+        return after.startswith(": ")
     if follows_value and (lower in SCALES or lower in SUFFIX_WORDS or (is_unit(word) and lower != "in")):
         return False
     if lower in spellings.SHORT_WORDS or len(word) == 1:
@@ -83,7 +84,7 @@ def _is_prose(chunk: re.Match[str], before: str, after: str) -> bool:
 
 def without_markup(value: str) -> str:
     """Without the delimiters, quotes and emphasis around it."""
-    value = _MARKUP.sub("", _CLOSING_EMPHASIS.sub("", value)).strip(" \t\n,;`")
+    value = _MARKUP.sub("", _EMPHASIS.sub("", value)).strip(" \t\n,;`")
     depth = value.count("(") + value.count("[") - value.count(")") - value.count("]")
     if depth and not re.match(r"[A-Ja-j]\)", value):
         # The other end of a remark in brackets lies among the prose.

@@ -7,9 +7,10 @@ from itertools import pairwise
 from mathmark.grading.find.found import Found
 from mathmark.grading.find.prose import EDGES, MAX_SENTENCE, prose_words, without_markup
 from mathmark.grading.find.wording import REJECTION, VERDICT
+from mathmark.grading.patterns import lazy
 from mathmark.grading.question import Question
-from mathmark.grading.read.verbal import NUMBER_WORDS
-from mathmark.grading.wanted import Kind, phrases
+from mathmark.grading.verbal import NUMBER_WORDS
+from mathmark.grading.wanted import Kind
 from mathmark.maths.spellings import GREEK_NAMES, words
 
 _COPULAS = words(
@@ -27,15 +28,21 @@ _PREPOSITIONS = words("at for in with on from by per")
 _DENIALS = words("not cannot can't isn't aren't wasn't never than except")
 _OPERATIONS = words("square cube half twice double triple reciprocal opposite multiple multiples factor power")
 _RESUMPTIONS = words("so therefore thus hence then or otherwise implies means gives follows obtain get leaving")
+_CONCLUSIONS = words("so therefore thus hence")
 _CONDITIONS = words("if since because when after")
-_CLAUSE_END = re.compile(r"(?:[^(),]|\([^()]*\)|,(?!\$? ))*+,\$? ")
+_CLAUSE_END = lazy(r"(?:[^(),]|\([^()]*\)|,(?!\$? ))*+,\$? ")
 _RESTRICTIONS = words("odd even prime primes no multiples")
 _OUTCOMES = words("wins loses impossible exist diverges")
-_ASKS_IN_WORDS = phrases(
-    r"(?:^|(?<=[.,]\s))(?:who|whose|is|are|does|do|can|must|will) [^.?]*\?, determine whether, which player, what day, "
-    "wh(?:ich|at) direction, true or false"
+_FALL_AFTER = lazy(r"[*$ ]+(decrease|decline|reduction|drop|loss|deficit)\b")
+_FALL_BEFORE = lazy(r"\b(decrease|decline|reduction|drop|loss|deficit)[ds]? (?:of|by) \W{0,3}$")
+_SECOND_THOUGHTS = words("wait actually sorry mean")
+# A label such as "**Step 3:**" marks no answer.
+_BOLD = lazy(r"\*\*(?=\S)[^\n]*?(?<=[^\s:])\*\*(?!:)")
+_BOLD_PHRASE = lazy(
+    r"(?:\b(?:is|are|we)(?: an?)?|^(?:So|Thus|Therefore|Hence),?) "
+    r"\*\*([A-Za-z][-A-Za-z, ]+[a-z])\.?\*\*(?! ?(?:or|is|are)\b| ?[=:\d$])"
 )
-_CLOSEST_OPTION = re.compile(r"\bclosest\b[a-z *]{1,30}(\([A-J]\)|[A-J]\b)")
+_CLOSEST_OPTION = lazy(r"\bclosest\b[a-z *]{1,30}(\([A-J]\)|[A-J]\b)")
 
 
 @dataclass
@@ -47,6 +54,9 @@ class _Span:
     lead: list[str]
     is_stated: bool
 
+    def overlaps(self, places: list[tuple[int, int]]) -> bool:
+        return any(start < self.end and self.start < end for start, end in places)
+
 
 def opens_with_value(sentence: str) -> bool:
     spans = _spans(sentence[:MAX_SENTENCE])
@@ -57,15 +67,11 @@ def in_words(sentence: str) -> Found:
     return Found(sentence.replace("**", "").strip("*_. "), sentence)
 
 
-def wants_words(question: Question) -> bool:
-    """Whether it asks who, which way or whether, and for no value."""
-    return bool(_ASKS_IN_WORDS.search(question.request)) and not phrases("how many, how much, find").search(
-        question.request
-    )
-
-
 def stated_value(sentence: str, question: Question, *, announced: bool = False) -> Found | None:
-    """What a sentence asserts, with its other values as rivals. An `announced` sentence follows "the answer is"."""
+    """What a sentence asserts, with its other values as rivals. An `announced` sentence follows "the answer is".
+
+    It is not `is_stated` where the value is only a circumstance, or repeats a number of the question.
+    """
     if len(sentence) > MAX_SENTENCE:
         return Found(sentence, sentence) if announced else None
     if option := _CLOSEST_OPTION.search(sentence):
@@ -74,29 +80,44 @@ def stated_value(sentence: str, question: Question, *, announced: bool = False) 
     if every and announced and _FILLERS.issuperset(every[0].lead):
         every[0].is_stated = True
     every = [span for span in every if _is_asserted(span) and not REJECTION.match(sentence, span.end)]
-    spans = _joined(sentence, _main_clause(sentence, every), question, announced)
-    bold = [span for span in spans if "**" in sentence[max(0, span.start - 4) : span.start + 1]]
-    stated = [span for span in spans if span.is_stated]
+    marks = [mark.span() for mark in _BOLD.finditer(sentence)] if "**" in sentence else []
+    if (phrase := marks and _BOLD_PHRASE.search(sentence)) and len(marks) == 1 and not announced:
+        return Found(phrase[1], sentence)
+    is_marked = any(span.overlaps(marks) for span in every) and not any(
+        _SECOND_THOUGHTS & {*span.lead} for span in every
+    )
+    spans = _joined(sentence, every if is_marked else _main_clause(sentence, every), question, announced)
+    bold = [span for span in spans if span.overlaps(marks)]
     numerical = [span for span in spans if re.search(r"[\d\\π]", sentence[span.start : span.end])]
-    given = set(re.findall(r"\d+(?:[.,]\d+)*", question.text))
-    new = [span for span in numerical if sentence[span.start : span.end].strip("$") not in given]
+    new = [span for span in numerical if amount_of(sentence[span.start : span.end]) not in question.numbers]
     spelled = [span for span in spans if NUMBER_WORDS.keys() & sentence[span.start : span.end].lower().split()]
-    candidates = bold or stated or new or numerical or spelled
-    if not candidates:
+    # What follows the last "so" is the conclusion, if it has a value of its own.
+    turn = max((span.start for span in spans if _CONCLUSIONS.intersection(span.lead)), default=0)
+    concluded = [span for span in new if span.start >= turn > 0 and not _PREPOSITIONS.intersection(span.lead[-2:])]
+    stated = [span for span in spans if span.is_stated and (span.start >= turn or not concluded)]
+    if not (candidates := bold or stated or concluded or new or numerical or spelled):
         return None
     chosen = candidates[-1]
     value = without_markup(sentence[chosen.start : chosen.end])
-    if _is_only_mentioned(value, chosen, sentence, question):
+    if not bold and _is_only_mentioned(value, chosen, sentence, question):
         return in_words(sentence).beside(value)
     if re.fullmatch(r"[\d,.]+\**!", value) and sentence.endswith("!") and not question.wants(Kind.FACTORIAL):
         value = value.rstrip("*!")
+    if sign := _FALL_AFTER.match(sentence, chosen.end) or _FALL_BEFORE.search(sentence, 0, chosen.start):
+        value = f"{value} {sign[1]}" if re.fullmatch(r"[\d.,$%\\ ]+", value) else value
     is_conclusion = chosen.is_stated and not _RESUMPTIONS.isdisjoint(chosen.lead)
     has_later = not bold and any(span.start > chosen.start for span in new)
     doubt = "its sentence has other values" if has_later or (len(candidates) > 1 and not is_conclusion) else ""
-    others = (
-        without_markup(sentence[span.start : span.end]) for span in every if not chosen.start <= span.start < chosen.end
-    )
-    return Found(value, sentence).beside(*others, doubt=doubt)
+    others = [sentence[span.start : span.end] for span in every if not chosen.start <= span.start < chosen.end]
+    is_circumstance = "=" in value and _last_of(chosen.lead) in _CONDITIONS | _PREPOSITIONS
+    is_passing = not (announced or bold) and (is_circumstance or not (chosen.is_stated or chosen in new or spelled))
+    rivals = (without_markup(other) for other in others if not (numerical and other.isalpha() and len(other) > 1))
+    return Found(value, sentence, is_stated=not is_passing).beside(*rivals, doubt=doubt)
+
+
+def amount_of(span: str) -> str:
+    """The 2 of "2 weeks"."""
+    return re.sub(r"^\$|(?:[$%]| [a-z]{2,})$", "", span)
 
 
 def _is_only_mentioned(value: str, span: _Span, sentence: str, question: Question) -> bool:
@@ -112,7 +133,7 @@ def _is_only_mentioned(value: str, span: _Span, sentence: str, question: Questio
     is_restricted = not _RESTRICTIONS.isdisjoint(span.lead[-4:]) and re.search(r"\b[a-z]\b|[<>≤≥]|than", value)
     is_circumstance = span.lead[-1] in _CONDITIONS | _PREPOSITIONS and not _OUTCOMES.isdisjoint(span.lead)
     is_verdict = VERDICT.match(sentence) and not question.is_known
-    return bool(is_restricted or is_circumstance or is_verdict or wants_words(question))
+    return bool(is_restricted or is_circumstance or is_verdict or question.wants(Kind.IN_WORDS))
 
 
 def _spans(sentence: str, *, skip_opening_clause: bool = False) -> list[_Span]:
@@ -153,7 +174,7 @@ def _main_clause(sentence: str, spans: list[_Span]) -> list[_Span]:
     """Without the reasons, conditions and contrasts that follow a value."""
     for index, (previous, span) in enumerate(pairwise(spans), 1):
         lead = set(span.lead)
-        if lead & {"wait", "actually", "sorry"} or span.lead[-2:] == ["i", "mean"]:
+        if lead & (_SECOND_THOUGHTS - {"mean"}) or span.lead[-2:] == ["i", "mean"]:
             span.is_stated = True
             return _main_clause(sentence, spans[index:])
         if lead & _HEDGES or _has_cases(sentence) or _CONDITIONS.intersection(previous.lead):

@@ -3,9 +3,9 @@
 import re
 
 from mathmark.grading.find.spans import opens_with_value, stated_value
-from mathmark.grading.find.wording import CONCLUSION, HEDGE, REJECTION, RETRACTION, any_of, plain, sentences
+from mathmark.grading.find.wording import CONCLUSION, HEDGE, REJECTION, RETRACTION, plain, sentences
+from mathmark.grading.patterns import any_of, lazy, phrases
 from mathmark.grading.question import Question
-from mathmark.grading.wanted import phrases
 
 _REACH = 240
 _DENIALS = any_of(
@@ -16,27 +16,27 @@ _LINKS = any_of(
     "be, is, would, equal, to, just, simply, really, actually, possibly, option, choice, think, believe, that, it, "
     "it's, the answer"
 )
-_DENIAL = re.compile(rf"(?:{_DENIALS}(?: {_LINKS})*|answer (?:\\neq?|≠)) ?:?$")
+_DENIAL = lazy(rf"(?:{_DENIALS}(?: {_LINKS})*|answer (?:\\neq?|≠)) ?:?$")
 _ASIDE_LABELS = any_of("note, remark, aside, check, sanity check, verification, bonus, tip, caution")
 _ASIDES = any_of(
     "for comparison, for reference, for example, e.g., by the way, incidentally, as a check, as an aside, a common"
 )
-_ASIDE = re.compile(rf"\W*(?:{_ASIDE_LABELS} ?:|{_ASIDES})|\((?!\w{{1,3}}\)|part)[a-z]{{2}}(?:[^()]|\([^()]*\))*+\W*$")
-_SUPPOSING = re.compile(any_of("if, had, were, without, otherwise, instead, suppose, unless") + "(?! loss)")
+_ASIDE = lazy(rf"\W*(?:{_ASIDE_LABELS} ?:|{_ASIDES})|\((?!\w{{1,3}}\)|part)[a-z]{{2}}(?:[^()]|\([^()]*\))*+\W*$")
+_SUPPOSING = lazy(any_of("if, had, were, without, otherwise, instead, suppose, unless") + "(?! loss)")
 _OTHER_READING = phrases(r"instead, meant, intended, you, interpret\w*, prefer\w*")
-_GOES_ON = re.compile(rf"\W*(?:{CONCLUSION}|final|part \(?\w\b|\w{{1,3}}\))")
-_STOP = re.compile(r"(?<!e\.g)[.!?][*)$]*(?:\s|$)|\n")
+_GOES_ON = lazy(rf"\W*(?:{CONCLUSION}|final|part \(?\w\b|\w{{1,3}}\))")
+_STOP = lazy(r"(?<!e\.g)[.!?][*)$]*(?:\s|$)|\n")
 _COULD_BE = r"(?:it|that|the answer) (?:could|might|may)(?: also| instead| well)? be"
-_OFFER = re.compile(
+_OFFER = lazy(
     rf"(?P<unit>[a-z]+\b)?[ ,.;(]*(?:(?:but|(?:al)?though|and|however,?) )?"
     rf"(?P<cue>(?:(?:{HEDGE}|{_COULD_BE}),? ?)+)(?:it(?:'s| is)(?: also)?)?:? ?",
     re.IGNORECASE,
 )
-_OFFERED_FIRST = re.compile(rf"(?:^|\b(?:is|be|either|maybe|answer):? )(-?\d+(?:[./]\d+)?|\([a-k]\))(?: ?,? {HEDGE})+$")
-_OPTION = re.compile(r"(?:option |choice )?(\([A-Ka-e]\)|[A-K]\b(?! [a-z]{2,}\b(?<! or)))")
-_RESTATES = re.compile(any_of(r"about, approx\w*, roughly, equivalent\w*, simply, in, as, more, to") + r"|≈|\\approx")
-_WITH_UNIT = re.compile(r"[^a-z]*\d\$? (?!or\b|if\b|depending|maybe|perhaps|instead|too\b|as\b)[a-z]")
-_LAYOUT = re.compile(r"\\[\[\](),; ]|\\q?quad|\\text\{|[$*]|\s")
+_OFFERED_FIRST = lazy(rf"(?:^|\b(?:is|be|either|maybe|answer):? )(-?\d+(?:[./]\d+)?|\([a-k]\))(?: ?,? {HEDGE})+$")
+_OPTION = lazy(r"(?:option |choice )?(\([A-Ka-e]\)|[A-K]\b(?! [a-z]{2,}\b(?<! or)))")
+_RESTATES = lazy(any_of(r"about, approx\w*, roughly, equivalent\w*, simply, in, as, more, to") + r"|≈|\\approx")
+_WITH_UNIT = lazy(r"[^a-z]*\d\$? (?!or\b|if\b|depending|maybe|perhaps|instead|too\b|as\b)[a-z]")
+_LAYOUT = lazy(r"\\[\[\](),; ]|\\q?quad|\\text\{|[$*]|\s")
 
 
 def lead_in(text: str, start: int) -> str:

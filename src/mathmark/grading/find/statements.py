@@ -7,15 +7,16 @@ from mathmark.grading.find.found import Found
 from mathmark.grading.find.prose import is_bare_value
 from mathmark.grading.find.spans import in_words, opens_with_value, stated_value
 from mathmark.grading.find.stance import alternative, is_remark, lead_in, sentence_around
-from mathmark.grading.find.wording import PART_LABEL, PLACEHOLDER, RETRACTION, VERDICT, any_of, sentences
+from mathmark.grading.find.wording import PART_LABEL, PLACEHOLDER, RETRACTION, VERDICT, sentences
+from mathmark.grading.patterns import any_of, lazy
 from mathmark.grading.question import Question
 
 _MAX_STATEMENTS = 12
 _MAX_AFTERWORD = 60
 _MAX_LENGTH = 2_500
 
-_CUE = re.compile(r"nswer|NSWER|####|\nA:|\nAns\b|orrect (?:[Oo]ption|[Cc]hoice)|inal [Rr]esult")
-_ANNOUNCEMENT = re.compile(
+_CUE = lazy(r"nswer|NSWER|####|\nA:|\nAns\b|orrect (?:[Oo]ption|[Cc]hoice)|inal [Rr]esult")
+_ANNOUNCEMENT = lazy(
     r"""(?P<mark> \#{4,} | \nA:(?=[^\n]*\Z) | \nAns\b\.? )
     | (?:nswers?|orrect[ ]\w+|inal[ ]\w+)
       (?:[ ](?:to|for)[ ](?:the|this|your|our)[ ](?:\w+[ ])?(?:question|problem))? (?:[ ]\([^()\n]{1,30}\))?
@@ -23,20 +24,20 @@ _ANNOUNCEMENT = re.compile(
                     | (?:,[ ]\w+,[ ])? (?:is|are|\w+(?:[ ]to)?[ ]be|remains)\b )""",
     re.IGNORECASE | re.VERBOSE,
 )
-_HEADING = re.compile(r"(?:^|[.:!] )[\W\d]*(?:(?:the|my|final|correct|short|exact) )*[acf]$")
-_UNCOMMITTED = re.compile(
+_HEADING = lazy(r"(?:^|[.:!] )[\W\d]*(?:(?:the|my|final|correct|short|exact) )*[acf]$")
+_UNCOMMITTED = lazy(
     any_of(
         r"if, whether, suppose, assum\w*, unless, not, check, verify, ensure, this, that, wrong, incorrect, previous"
     )
     + r"(?: that)?(?: the| our| my)?(?: final)? [acf]$|\b(?:earlier|first|your) a$"
 )
-_FILLERS = re.compile(r"(?:[\s:：]|[*_}]+(?=[\s:])|(?:therefore|thus|indeed|then|simply|just|still)\b,?)*", re.I)
-_ABOUT_THE_ANSWER = re.compile(
+_FILLERS = lazy(r"(?:[\s:：]|[*_}]+(?=[\s:])|(?:therefore|thus|indeed|then|simply|just|still)\b,?)*", re.I)
+_ABOUT_THE_ANSWER = lazy(
     any_of("not, in, consistent, reasonable, valid, unique, given, expressed, rounded, based, verified, confirmed, as")
     + r"|(?:the same|independent|obtained|supposed|expected|wrong|incorrect|an? \w+ \w+ \w+)\b|(?:correct|right)\W*$"
 )
-_NEXT_PART = re.compile(r"\W*(?:(?:part )?\(?(?:[b-h]|ii+|iv)\)|part \w\b|[2-9][.)] )", re.IGNORECASE)
-_NEW_VALUE = re.compile(
+_NEXT_PART = lazy(r"\W*(?:(?:part )?\(?(?:[b-h]|ii+|iv)\)|part \w\b|[2-9][.)] )", re.IGNORECASE)
+_NEW_VALUE = lazy(
     r"\b(?:(?:it|that|this|result|total) (?:should|must) (?:be|have been)|(?:is|it's|that's) (?:actually|really)"
     r"|actually,? it(?:'s| is)|(?:correct|right) \w+ is|I meant?|make that|correction:)",
     re.IGNORECASE,

@@ -3,17 +3,11 @@
 import re
 from itertools import pairwise
 
-from mathmark.grading.wanted import phrases
-
-
-def any_of(listed: str) -> str:
-    """A table of phrases as part of a larger pattern."""
-    return phrases(listed.replace("'", "['’]")).pattern
-
+from mathmark.grading.patterns import any_of, lazy
 
 CONCLUSION = any_of("so, thus, therefore, hence, consequently, finally, conclusion, conclude, in summary, altogether")
 HEDGE = any_of("or, maybe, perhaps, possibly, probably, alternatively, else, otherwise, if not")
-RETRACTION = re.compile(
+RETRACTION = lazy(
     any_of(
         "wait, actually, hold on, oops, sorry, mistake[ns]?, error, wrong, incorrect, correction, corrected, withdraw, "
         r"scratch that, second thoughts?, re-?(?:check|comput|calculat|consider|do|examin|evaluat)\w*, not right, "
@@ -23,26 +17,26 @@ RETRACTION = re.compile(
     re.IGNORECASE,
 )
 # What follows a value that is being ruled out.
-REJECTION = re.compile(
+REJECTION = lazy(
     r"[\s$*}\\)\]]*(?:(?:is|are|would be) (?:\w+ly )?(?:wrong|incorrect)"
     r"|(?:(?:is|are) (?:\w+ly )?not|isn['’]t|can(?:no|['’])t be) (?:right|correct|it\b|(?:the|my) (?:\w+ )?answer))"
 )
-VERDICT = re.compile(r"\W*(?:yes|no|true|false)\**(?:[,.!:;]| [-–—]|\s*\n)", re.IGNORECASE)
-PART_LABEL = re.compile(r"(?:^|[\s*])(?:\(?[b-h]\)|\((?:[2-9]|ii+|iv)\)|[Pp]art \(?[b-hB-H2-9]\b)")
+VERDICT = lazy(r"\W*(?:yes|no|true|false)\**(?:[,.!:;]| [-–—]|\s*\n)", re.IGNORECASE)
+PART_LABEL = lazy(r"(?:^|[\s*])(?:\(?[b-h]\)|\((?:[2-9]|ii+|iv)\)|[Pp]art \(?[b-hB-H2-9]\b)")
 # As in a prompt's "put it in \boxed{answer}", which replies copy.
-PLACEHOLDER = re.compile(r"(?:\\\w+\{)?[<\[{\s]*(?:(?:your |final )*answer(?: here)?|\.\.\.|\?)?[>\]}\s\".]*", re.I)
+PLACEHOLDER = lazy(r"(?:\\\w+\{)?[<\[{\s]*(?:(?:your |final )*answer(?: here)?|\.\.\.|\?)?[>\]}\s\".]*", re.I)
 
-_MARKUP = re.compile(r"\\(?:text\w*|q?quad|displaystyle|(?:begin|end)\{\w+\*?\})|\\[\[\](),;\\ ]|[$*{}&#]")
+_MARKUP = lazy(r"\\(?:text\w*|q?quad|displaystyle|(?:begin|end)\{\w+\*?\})|\\[\[\](),;\\ ]|[$*{}&#]")
 _FULL_STOP = r"(?<!\b[A-Za-z]\.[A-Za-z])(?<!\.\.)(?<!\bsq)(?<!\bapprox)(?<!\\right)(?<!^[A-J])(?<![:*] [A-J])\."
-_SENTENCE_END = re.compile(
+_SENTENCE_END = lazy(
     rf"""(?:(?=\.){_FULL_STOP}|\?|!(?<=[a-z]{{3}}!))(?:[*"'”$)]|\s?\\[\])])*+"""
     r"(?:[ \t]+(?=[^\d\s]|\d+ [a-z]{2}|\d+ ?[-+*/x×] ?\d)|\s*\n|(?<=[\]$])(?=[A-Z]))|\n"
 )
-_ALIGNED = re.compile(r"\\begin\{(align\*?|aligned|eqnarray\*?)\}(.{0,2000}?)\\end\{\1\}", re.DOTALL)
-_DISPLAY = re.compile(r"\\\[.{0,2000}?\\\]|\$\$[^$]{1,2000}\$\$|\\begin\{(\w+\*?)\}.{0,2000}?\\end\{\1\}", re.DOTALL)
-_LIST = re.compile(r":\**\s*\n((?:[^\S\n]*[-*•] .{1,80}(?:\n|$)){2,})")
-_BULLET = re.compile(r"\n[^\S\n]*[-*•] +(?=\S)")
-_RUNS_ON = re.compile(
+_ALIGNED = lazy(r"\\begin\{(align\*?|aligned|eqnarray\*?)\}(.{0,2000}?)\\end\{\1\}", re.DOTALL)
+_DISPLAY = lazy(r"\\\[.{0,2000}?\\\]|\$\$[^$]{1,2000}\$\$|\\begin\{(\w+\*?)\}.{0,2000}?\\end\{\1\}", re.DOTALL)
+_LIST = lazy(r":\**\s*\n((?:[^\S\n]*[-*•] .{1,80}(?:\n|$)){2,})")
+_BULLET = lazy(r"\n[^\S\n]*[-*•] +(?=\S)")
+_RUNS_ON = lazy(
     r"(:\**|\b(?:is|are|be|by|and|or)|[=,+])[ \t]*\n\s*"
     r"|([a-z]{2}) *\n\s*(?=\\\[|\$\$)|\n\s*(?=(?:and|or|where|which|with|for|since|\+) )"
 )

@@ -1,14 +1,14 @@
 """Read a whole answer: set its remarks aside and divide it into parts."""
 
-import re
-from itertools import permutations
+from itertools import groupby
 
+from mathmark.grading.patterns import lazy
 from mathmark.grading.question import Question
 from mathmark.grading.read.asides import Aside, AsideRole, ParsedAnswer
 from mathmark.grading.read.indexed import split_index
-from mathmark.grading.read.letters import as_products, with_implied_subscripts, with_named_functions, with_unit_words
+from mathmark.grading.read.letters import as_products, with_implied_subscripts, with_unit_words, with_units_of_time
 from mathmark.grading.read.notations import in_usual_notation
-from mathmark.grading.read.parts import PartReader, joined, outside_brackets
+from mathmark.grading.read.parts import PartReader, outside_brackets
 from mathmark.grading.read.remarks import (
     QUALIFIERS,
     has_repeated_condition,
@@ -17,40 +17,39 @@ from mathmark.grading.read.remarks import (
     without_quantifier,
     without_remarks,
 )
-from mathmark.grading.read.verbal import in_symbols
+from mathmark.grading.verbal import in_symbols
 from mathmark.grading.wanted import Kind
 from mathmark.maths.tokens import Token, tokenize
 from mathmark.maths.tree import Call, Group, Node, Relation, Symbol, arguments, call, map_children, substitute
+from mathmark.maths.units import is_unit
 
 _SEPARATORS = frozenset({",", ";", "and", "or", "\\\\"})
 _EIGENPAIR_LINKS = ("with", "for", ":", "->", "=>")
-_LAYOUT = re.compile(r"begin (?:aligned|align\*?|gather(?:ed)?|cases|split|equation\*?)")
-_LETTER_AND_DIGIT = re.compile(r"[^\W\d_]\d")
-_AND_PERMUTATIONS = re.compile(r" (\( )?(?:and|up to|with) (?:all |any )?(?:its |their |the )?permutations?(?(1) \))$")
+_LAYOUT = lazy(r"begin (?:aligned|align\*?|gather(?:ed)?|cases|split|equation\*?)")
+_LETTER_AND_DIGIT = lazy(r"[^\W\d_]\d")
 _CONTINUES_A_LINE = ("=", "~", "+", "*")
 
-_UNENDING = re.compile(r"[-+*,]|\d*\.\d+")
+_MAX_FORMULAS = 8
 
 
-def answer_tokens(text: str, *, thousands: bool = True) -> list[Token]:
+def _tokens(text: str) -> list[Token]:
     """The answer's tokens, in symbols, without the punctuation and braces around it."""
-    tokens = with_unit_words(trimmed(tokenize(in_usual_notation(text.strip()), thousands=thousands)))
+    tokens = with_unit_words(trimmed(tokenize(in_usual_notation(text.strip()))))
     if any(token.kind == "word" or token.text in ("t", "d", "sec", "min") for token in tokens):
-        tokens = with_named_functions(in_symbols(tokens))
+        tokens = with_units_of_time(in_symbols(tokens))
     return trimmed(with_implied_subscripts(tokens) if _LETTER_AND_DIGIT.search(text) else tokens)
 
 
-def read(text: str, tokens: list[Token], question: Question, *, unit_letters: bool = True) -> ParsedAnswer:
-    """Without `unit_letters`, the m of "5 m" is a variable."""
+def read(
+    text: str, question: Question, tokens: list[Token] | None = None, *, unit_letters: bool = True
+) -> ParsedAnswer:
+    """`tokens` replace the text's own. Without `unit_letters`, the m of "5 m" is a variable."""
     asides: list[Aside] = []
+    tokens = _tokens(text) if tokens is None else tokens
     if any(token.kind == "word" and not token.upright for token in tokens):
         tokens = as_products(tokens, question.variables if unit_letters else None)
     node = _answer(tokens, PartReader(question, asides, unit_letters))
-    return ParsedAnswer(text, tokens, _braces_as_brackets(node) if r"\{" in text else node, asides)
-
-
-def read_answer(tokens: list[Token], question: Question) -> Node:
-    return read("", tokens, question).node
+    return ParsedAnswer(text, tokens, _braces_as_brackets(node) if r"\{" in text else node, asides, text)
 
 
 def _answer(tokens: list[Token], reader: PartReader) -> Node:
@@ -62,8 +61,6 @@ def _answer(tokens: list[Token], reader: PartReader) -> Node:
     if len(tokens) > 8 and question.wants(Kind.EIGENPAIRS):
         tokens = [Token("sign", ",") if token.text in _EIGENPAIR_LINKS else token for token in tokens]
     tokens = without_quantifier(tokens, asides)
-    if permuted := _with_permutations(tokens, reader):
-        return permuted
     if indexed := split_index(tokens):
         formula, index, values = indexed
         node = _answer(trimmed(formula), reader)
@@ -90,34 +87,6 @@ def _answer(tokens: list[Token], reader: PartReader) -> Node:
     return call("or", *nodes) if has_or else Group("", nodes)
 
 
-def _with_permutations(tokens: list[Token], reader: PartReader) -> Node | None:
-    """Every order of the tuples in "(1, 2, 2) and its permutations"."""
-    text = joined(tokens, " ") if tokens and tokens[-1].text in ("permutations", "permutation", ")") else ""
-    if not (ending := _AND_PERMUTATIONS.search(text)):
-        return None
-    node = _answer(trimmed(tokens[: -len(ending[0].split())]), reader)
-    node = node.sides[-1] if isinstance(node, Relation) and node.signs in (("=",), ("in",)) else node
-    items = node.items if isinstance(node, Group) and node.brackets in ("", "{}") else (node,)
-    tuples = [item.items for item in items if isinstance(item, Group) and item.brackets == "()" and len(item.items) < 5]
-    orders = dict.fromkeys(Group("()", order) for entries in tuples for order in permutations(entries))
-    return Group("", tuple(orders)) if len(tuples) == len(items) else call("text", Symbol(text))
-
-
-def _braces_as_brackets(node: Node) -> Node:
-    """Braces around a sum that is multiplied, or is a function's argument, make no set."""
-    node = map_children(node, _braces_as_brackets)
-    if not arguments(node, "mul", "div", "pow", "exp", "ln", "sin", "cos"):
-        return node
-    return map_children(node, _unbraced)
-
-
-def _unbraced(node: Node) -> Node:
-    match node:
-        case Group("{}", (Call() as inside,)):
-            return inside
-    return node
-
-
 def _piecewise(tokens: list[Token], reader: PartReader) -> Node | None:
     """A definition by cases, as the call `cases` on pairs of value and condition."""
     texts = [token.text for token in tokens]
@@ -138,7 +107,7 @@ def _piecewise(tokens: list[Token], reader: PartReader) -> Node | None:
 def split(tokens: list[Token], *separators: str) -> list[list[Token]]:
     parts, start = [], 0
     for index in outside_brackets(tokens):
-        if tokens[index].text.lower() in separators and not _joins_units(tokens, index):
+        if tokens[index].text.lower() in separators:
             parts.append(tokens[start:index])
             start = index + 1
     return [*parts, tokens[start:]]
@@ -151,8 +120,6 @@ def trimmed(tokens: list[Token]) -> list[Token]:
     while start < end and tokens[start].text in (",", ":", "=>"):
         start += 1
     tokens = tokens[start:end]
-    if len(tokens) > 1 and tokens[-1].text == "..." and not _UNENDING.fullmatch(tokens[-2].text):
-        tokens = tokens[:-1]
     if len(tokens) > 2 and tokens[0].text == "{" and len(outside_brackets(tokens)) == 1 and tokens[-1].text == "}":
         is_set_builder = any(token.text in ("|", ":") for token in tokens[2:5])
         return tokens if is_set_builder else tokens[1:-1]
@@ -181,14 +148,35 @@ def _without_layout(tokens: list[Token]) -> list[Token]:
     ]
 
 
-def _joins_units(tokens: list[Token], index: int) -> bool:
-    """The "and" of "2 hours and 30 minutes"."""
-    if tokens[index].text != "and" or not 0 < index < len(tokens) - 2:
-        return False
-    before, after = tokens[index - 1].text.rstrip("s"), tokens[index + 2].text.rstrip("s")
-    return (before, after) in {
-        ("hour", "minute"),
-        ("minute", "second"),
-        ("feet", "inche"),
-        ("dollar", "cent"),
-    }
+def formulas_among_words(tokens: list[Token]) -> list[list[Token]]:
+    """The stretches between words, each with its unit."""
+
+    def is_prose(neighbours: tuple[Token, Token, Token]) -> bool:
+        earlier, before, token = neighbours
+        if before.text == "_" or (earlier.text, before.text) == ("_", "{"):
+            return False
+        is_article = token.upright and token.kind == "letter" and not is_unit(token.text)
+        return is_article or (
+            token.kind == "word" and not (is_unit(token.text) and before.kind != "word" and token.text != "in")
+        )
+
+    start = Token("word", "")
+    triples = zip([start, start, *tokens], [start, *tokens], tokens, strict=False)
+    runs = (_balanced(trimmed([token for *_, token in run])) for prose, run in groupby(triples, is_prose) if not prose)
+    return [run for run in runs if any(token.kind != "sign" for token in run)][:_MAX_FORMULAS]
+
+
+def _balanced(run: list[Token]) -> list[Token]:
+    texts = [token.text for token in run]
+    if texts[-1:] == ["("] or (texts[-1:] == [")"] and texts.count(")") > texts.count("(")):
+        return trimmed(run[:-1])
+    return run[1:] if texts[:1] == ["("] and texts.count("(") > texts.count(")") else run
+
+
+def _braces_as_brackets(node: Node, is_operand: bool = False) -> Node:
+    """Braces around a sum that is multiplied, or is a function's argument, make no set."""
+    match node:
+        case Group("{}", (Call() as inside,)) if is_operand:
+            node = inside
+    has_operands = bool(arguments(node, "mul", "div", "pow", "exp", "ln", "sin", "cos"))
+    return map_children(node, lambda child: _braces_as_brackets(child, has_operands))

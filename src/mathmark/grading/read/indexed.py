@@ -1,7 +1,6 @@
 """Lists that are given by a rule: 1, 3, ..., 9, or a formula "for k = 0, 1, 2"."""
 
-import re
-
+from mathmark.grading.patterns import lazy
 from mathmark.maths.exact import exact_value
 from mathmark.maths.parser import parse
 from mathmark.maths.tokens import Token
@@ -10,7 +9,7 @@ from mathmark.maths.tree import Group, Node, Symbol, integer
 _MAX_LISTED = 200
 _MAX_CLAUSE = 50
 _LIST = r"-?\d{1,3}(?:,(?:-?\d{1,3}|\.\.\.))+"
-_CLAUSE = re.compile(
+_CLAUSE = lazy(
     rf"(?:[,;]|[,;]?(?:for|where|with|\())?(?P<index>[jklmnr])(?:=|in)\\?\{{?(?P<values>{_LIST})\\?\}}?\)?"
     r"|(?:[,;]|[,;]?(?:for|where|with|\())(?P<low>\d)<=(?P<bounded>[jklmnr])(?P<sign><=?)(?P<high>\d{1,2})\)?"
 )

@@ -3,7 +3,6 @@
 from collections.abc import Collection, Iterator
 
 from mathmark.maths.cursor import depth_change
-from mathmark.maths.parser import APPLIED_TO
 from mathmark.maths.spellings import words
 from mathmark.maths.tokens import Token
 from mathmark.maths.tree import CONSTANTS, ORDERS
@@ -11,11 +10,8 @@ from mathmark.maths.units import is_unit
 
 TIMES = Token("sign", "*")
 _IMPLIED = Token("sign", "_")
-_STEP_FUNCTIONS = words("step heaviside unitstep")
 _NEVER_PRODUCTS = words("and or if for is of where with when not")
-_AFTER_A_UNIT = ("^", "/", "*", ")", ",", ".")
 _MAX_PRODUCT = 5
-_MAX_NAME = 14
 
 
 def _uses(tokens: list[Token]) -> Iterator[tuple[str, int | None]]:
@@ -41,7 +37,7 @@ def called_and_bare(*sides: list[Token]) -> tuple[set[str], set[str]]:
 
 def before_brackets(tokens: list[Token], names: Collection[str], link: Token) -> list[Token]:
     """With these letters as functions, if `link` is APPLIED_TO, or as factors, if it is TIMES."""
-    places = {bracket for name, bracket in _uses(tokens) if name in names}
+    places = {bracket for name, bracket in _uses(tokens) if name in names} if names else set()
     return [each for index, token in enumerate(tokens) for each in ((link, token) if index in places else (token,))]
 
 
@@ -86,24 +82,13 @@ def with_unit_words(tokens: list[Token]) -> list[Token]:
     return [*tokens[:start], Token("word", word, True)] if is_apart and word != "kT" and is_unit(word) else tokens
 
 
-def with_named_functions(tokens: list[Token]) -> list[Token]:
-    """With Var(X) as an unknown function, and the sec and min of "m/sec" as units."""
-    changed: list[Token] = []
-    for index, token in enumerate(tokens):
-        after = tokens[index + 1 : index + 3]
+def with_units_of_time(tokens: list[Token]) -> list[Token]:
+    """With the sec and min of "m/sec" as units, and not as functions."""
+    changed = list(tokens)
+    for index, (token, after) in enumerate(zip(tokens, [*tokens[1:], TIMES], strict=False)):
         if token.text in ("sec", "min") and index and tokens[index - 1].text not in "_{=":
-            ends = not after or (after[0].text in _AFTER_A_UNIT and (token.upright or after[0].text != "^"))
-            is_squared_function = ends and bool(after) and after[0].text == "^" and tokens[-1].kind == "letter"
-            token = token._replace(kind="word") if ends and not is_squared_function else token
-        is_called = len(after) == 2 and after[0].text == "(" and not after[0].spaced and after[1].kind != "word"
-        if token.kind == "word" and is_called and not is_unit(token.text) and token.text not in _NEVER_PRODUCTS:
-            name = "u" if token.text.lower() in _STEP_FUNCTIONS else token.text
-            if token.text.isascii() and (
-                name == "u" or (token.upright and not after[0].upright and len(name) < _MAX_NAME)
-            ):
-                changed += [Token("letter", name, token.spaced), APPLIED_TO]
-                continue
-        changed.append(token)
+            is_squared = after.text == "^" and token.upright and tokens[-1].kind != "letter"
+            changed[index] = token._replace(kind="word") if is_squared or after.text in "/*),." else token
     return changed
 
 

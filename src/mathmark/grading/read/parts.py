@@ -4,6 +4,7 @@ import re
 from itertools import pairwise
 from typing import NamedTuple
 
+from mathmark.grading.patterns import lazy
 from mathmark.grading.question import Question
 from mathmark.grading.read.asides import CHANGES_MEANING, DENIALS, Aside, AsideRole
 from mathmark.grading.wanted import Kind
@@ -11,7 +12,7 @@ from mathmark.maths.cursor import depth_change
 from mathmark.maths.parser import parse_tokens
 from mathmark.maths.spellings import CURRENCIES, words
 from mathmark.maths.tokens import Token
-from mathmark.maths.tree import Node, ParseError, Relation, Symbol, arguments, call, integer, variables
+from mathmark.maths.tree import Node, ParseError, Relation, Symbol, call, integer, variables
 from mathmark.maths.units import is_unit, read_unit
 
 # The subject of a bound that names none, as in "> 3".
@@ -21,11 +22,10 @@ _SAFE_AFTER_A_VALUE = words(
 )
 _EVERY = words("all any every")
 _COPULAS = words("is are equals be was")
-_TIME = re.compile(
+_TIME = lazy(
     r"(\d\d?)(?:[:.](\d\d))?(?::00)?(?:o'?clock)?(?:([ap])\.?m\.?|(inthemorning|intheafternoon|intheevening))?"
 )
 _NAMED_TIMES = {"noon": "12pm", "12noon": "12pm", "midday": "12pm", "midnight": "12am", "12midnight": "12am"}
-_OVER_C = re.compile(r"[kMGT]?eV / c(?: \^ (?:2|\{ 2 \}))?")
 _UNIT_SIGNS = frozenset("^/*{}-.()°'")
 
 
@@ -56,8 +56,8 @@ class PartReader(NamedTuple):
         try:
             return self._labelled(tokens)
         except ParseError:
-            del self.asides[earlier:]
-            return call("text", Symbol(joined(tokens, " ")))
+            self.asides[earlier:] = [Aside(AsideRole.PHRASE, tokens)]
+            return call("text", Symbol(re.sub(r"\{ (\S) \}", r"\1", joined(tokens, " "))))
 
     def _labelled(self, tokens: list[Token]) -> Node:
         dividers = [index for index in outside_brackets(tokens) if _ends_label(tokens, index)]
@@ -66,8 +66,6 @@ class PartReader(NamedTuple):
         last = dividers[-1]
         if last == 0:
             return self._value(tokens[1:])
-        if chain := self._conversion(tokens, dividers):
-            return chain
         if tokens[last].kind == "sign" and not any(
             tokens[index].kind == "word" for index in outside_brackets(tokens[:last])
         ):
@@ -79,26 +77,12 @@ class PartReader(NamedTuple):
             raise ParseError("the value is being denied")
         name = [token for token in tokens[: dividers[0]] if token.text.lower() != "the"]
         label = joined(name)
-        self.asides.append(Aside(AsideRole.REMARK, tokens[dividers[0] + 1 : last]))
-        sides = Symbol(label if len(name) == 1 == len(label) else label.lower()), self._value(tokens[last + 1 :])
+        self.asides.extend([Aside(AsideRole.LABEL, name), Aside(AsideRole.REMARK, tokens[dividers[0] + 1 : last])])
+        value = self._value(tokens[last + 1 :])
+        if isinstance(value, Relation):
+            return value
+        sides = Symbol(label if len(name) == 1 == len(label) else label.lower()), value
         return Relation(sides, ("~" if tokens[last].text == "~" else "=",))
-
-    def _conversion(self, tokens: list[Token], dividers: list[int]) -> Relation | None:
-        """A chain that ends on two quantities, as in E = 1.5 eV ≈ 2.4e-19 J."""
-        edges = [-1, *dividers, len(tokens)]
-        sides = [tokens[start + 1 : end] for start, end in pairwise(edges)]
-        if not any(is_unit(token.text) and (token.upright or token.spaced) for token in sides[-2][1:]):
-            return None
-        trial = self._replace(asides=[])
-        try:
-            nodes = tuple(map(trial._value, sides))
-        except ParseError:
-            return None
-        signs = tuple(tokens[index].text for index in dividers)
-        if not ({"=", "~"}.issuperset(signs) and all(arguments(node, "quantity") for node in nodes[-2:])):
-            return None
-        self.asides.extend(trial.asides)
-        return Relation(nodes, signs)
 
     def _value(self, tokens: list[Token]) -> Node:
         start = 0
@@ -116,8 +100,7 @@ class PartReader(NamedTuple):
             tokens = [Token("letter", UNNAMED), *tokens]
         end = self._unit_start(tokens)
         value = self._with_unit(parse_tokens(tokens[:end]), tokens[:end], tokens[end:])
-        if lead:
-            self.asides.append(Aside(AsideRole.LEAD, lead))
+        self.asides.append(Aside(AsideRole.REMARK, lead))
         return value
 
     def _with_unit(self, value: Node, written: list[Token], tail: list[Token]) -> Node:
@@ -129,16 +112,9 @@ class PartReader(NamedTuple):
             return _compound(value, tail)
         if (CHANGES_MEANING - _SAFE_AFTER_A_VALUE).intersection(unit.lower().split()[:2]):
             raise ParseError("the words after the value change its meaning")
-        if (
-            currency
-            or not (all(map(_may_be_in_a_unit, tail)) or _OVER_C.fullmatch(unit))
-            or re.search(r"[^{^] - [\d{]", unit)
-        ):
-            self.asides.append(Aside(AsideRole.REMARK, tail))
-        elif not tail[0].upright and len(tail[0].text) < 3 and tail[0].text.isalpha() and written[-1].text != "°":
-            self.asides.append(Aside(AsideRole.UNIT_LETTERS, tail))
+        is_remark = currency or not all(map(_may_be_in_a_unit, tail)) or re.search(r"[^{^] - [\d{]", unit)
+        self.asides.append(Aside(AsideRole.REMARK if is_remark else AsideRole.UNIT, tail))
         if isinstance(value, Relation) and value.signs[-1] not in "=~":
-            self.asides.append(Aside(AsideRole.UNIT, tail))
             return value
         if isinstance(value, Relation):
             return Relation(
@@ -167,7 +143,7 @@ class PartReader(NamedTuple):
 
 def _may_be_in_a_unit(token: Token) -> bool:
     if token.kind == "letter":
-        return token.upright or is_unit(token.text) or token.text == "a"
+        return token.upright or is_unit(token.text) or token.text in ("a", "c")
     return token.kind in ("word", "number") or token.text in _UNIT_SIGNS or token.text in ("¢", "₽", *CURRENCIES)
 
 
@@ -202,12 +178,6 @@ def _time(tokens: list[Token], question: Question) -> Node | None:
     return call("time", integer(hour % 12 * 60 + int(match[2] or 0)), Symbol(half or "?"))
 
 
-def is_named(unit: str, question: Question) -> bool:
-    """Whether the question has a unit of the same kind."""
-    kinds = {named.dimension for named in question.units}
-    return any(found and found.dimension in kinds for found in (read_unit(unit), read_unit(unit.split()[0])))
-
-
 def _is_unit_letter(tokens: list[Token], index: int, question: Question) -> bool:
     """Whether the m of "5 m" is metres rather than a variable."""
     token, before, rest = tokens[index], tokens[:index], tokens[index:]
@@ -224,8 +194,8 @@ def _is_unit_letter(tokens: list[Token], index: int, question: Question) -> bool
         return False
     if "°" in joined(before[-2:]):
         return True
-    is_apart = token.spaced or is_named(token.text, question)
-    if not is_apart or token.text in question.variables:
+    is_apart = token.spaced or read_unit(token.text) in question.units
+    if not is_apart or token.text in question.variables or (before[-1].text == ")" and len(rest) == 1):
         return False
     start = max((place + 1 for place, part in enumerate(before) if part.text in ("=", "~")), default=0)
     try:

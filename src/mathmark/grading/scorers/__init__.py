@@ -1,13 +1,11 @@
 """Named ways of marking a reply: ours, those behind published numbers, and a user's own function."""
 
-import importlib.metadata
 from functools import cache
 
 from mathmark.errors import InputError
 from mathmark.grading.grader import GRADER_VERSION, grade
 from mathmark.grading.scorers import published
 from mathmark.grading.scorers.case import Case
-from mathmark.grading.scorers.custom import load_function
 from mathmark.grading.scorers.scorer import Scorer
 from mathmark.grading.verdict import Verdict
 
@@ -33,6 +31,8 @@ def load_scorer(name: str) -> Scorer:
     if name in _BUILT_IN:
         return Scorer(name, *_BUILT_IN[name])
     if name == "math-verify":
+        import importlib.metadata
+
         try:
             return Scorer(name, importlib.metadata.version(name), published.math_verify)
         except importlib.metadata.PackageNotFoundError:
@@ -40,6 +40,9 @@ def load_scorer(name: str) -> Scorer:
                 "The math-verify scorer needs an optional package. Install 'mathmark[math-verify]'."
             ) from None
     if ":" in name:
+        # It needs asyncio, which a worker that has no such scorer need not load.
+        from mathmark.grading.scorers.custom import load_function
+
         return load_function(name)
     raise InputError(
         f"There is no scorer named {name!r}. Choose from {', '.join(SCORER_NAMES)}, "

@@ -3,12 +3,13 @@
 import re
 from dataclasses import replace
 
+from mathmark.grading.patterns import lazy
 from mathmark.grading.references import reference_text
 from mathmark.grading.scorers.case import Case
 from mathmark.grading.verdict import Verdict, quoted
 
 _MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"
-_WRITTEN = re.compile(
+_WRITTEN = lazy(
     rf"""
       \d\d?[-./]\ ?{_MONTH}(?:-\d\d|-20\d\d)?                  # 2-Mar
     | {_MONTH}-\d\d                                            # Mar-50
@@ -18,7 +19,7 @@ _WRITTEN = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE,
 )
-_SERIAL = re.compile(r"(4\d{4})(?:\.0)?")
+_SERIAL = lazy(r"(4\d{4})(?:\.0)?")
 # 1 January 2015 to the end of 2035: a spreadsheet puts 3/2 in the year when it was typed.
 _RECENT_SERIALS = range(42_005, 49_675)
 

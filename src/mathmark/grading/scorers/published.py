@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 
 from mathmark.grading.compare.probes import identical
+from mathmark.grading.patterns import lazy
 from mathmark.grading.references import reference_text
 from mathmark.grading.scorers.case import Case
 from mathmark.grading.scorers.normal_forms import hendrycks_form, minerva_form
@@ -17,8 +18,8 @@ VERSION = "2"
 
 _MAX_ANSWER_LENGTH = 2_000
 _MATH_VERIFY_SECONDS = 10
-_ANSWER_LINE = re.compile(r"Final Answer: The final answer is(.*?)(?:\. I hope it is correct)?\.?$|ANSWER:(.*)", re.M)
-_NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
+_ANSWER_LINE = lazy(r"Final Answer: The final answer is(.*?)(?:\. I hope it is correct)?\.?$|ANSWER:(.*)", re.M)
+_NUMBER = lazy(r"-?\d+(?:\.\d+)?")
 
 
 def exact(case: Case) -> Verdict:
