@@ -404,7 +404,7 @@ np.arctan(2/7) ¦ \arctan\frac{2}{7}
 x \equiv 3 \pmod{11} ¦ 3 + 11\mathbb{Z} ¦ Solve $5x \equiv 4 \pmod{11}$.
 (1, 2, -2) ¦ v = \frac13 [1, 2, -2]^\top ¦ Find an eigenvector of $A$ with eigenvalue 3.
 \text{span}\{(1, -1, 0), (0, 1, -1)\} ¦ \langle (1, 0, -1), (0, 1, -1) \rangle ¦ Find the kernel of $T$.
-x - \frac{x^2}{2} + \frac{x^3}{3} ¦ x - \frac{x^2}{2} + \frac{x^3}{3} + \text{higher order terms} ¦ Expand $\ln(1+x)$ to third order.
+x - \frac{x^2}{2} ¦ x - \frac{x^2}{2} + \text{higher order terms} ¦ Expand $\ln(1+x)$ to second order.
 \bar X ¦ \bar x ¦ Find the estimator from $X_1, \dots, X_n$.
 \frac{q}{r^2} ¦ \frac{q}{4\pi\epsilon_0 r^2} ¦ A charge $q$ is at a distance $r$.
 \begin{cases} x & x>0 \\ 0 & x<0 \end{cases} ¦ y = \begin{cases} 0, & \text{if } x<0 \\ x, & x>0\end{cases}

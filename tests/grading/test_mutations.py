@@ -22,6 +22,16 @@ ANSWERS = r"""
 (3, \text{DNE})
 12.5\%
 """
+ADDITIONS = (
+    r"# \text{ zorp}",
+    r"\text{zorp } #",
+    r"# \text{ (917)}",
+    r"# \text{ with } 917",
+    r"# \text{ if } w = 917",
+    r"# \text{ or maybe } 917",
+    r"#, w > 917",
+    r"917 \Rightarrow #",
+)
 
 
 def mark(reference, answer):
@@ -42,6 +52,12 @@ def test_a_changed_answer_is_no_sure_match(reference):
 def test_a_respelled_answer_is_no_sure_refusal(reference):
     verdicts = {copy: mark(reference, copy) for copy in respellings(reference)}
     assert [copy for copy, verdict in verdicts.items() if verdict.sure and not verdict.correct] == []
+
+
+@pytest.mark.parametrize("reference", ANSWERS.strip().splitlines())
+def test_nothing_that_is_added_to_either_side_passes_unseen(reference):
+    copies = [addition.replace("#", reference) for addition in ADDITIONS]
+    assert [copy for copy in copies if is_sure_match(reference, copy) or is_sure_match(copy, reference)] == []
 
 
 @pytest.mark.parametrize("seed", range(12))

@@ -7,6 +7,7 @@ from mathmark.grading.compare.rules import RULES
 from mathmark.grading.find import ReadReply, read_reply
 from mathmark.grading.find.found import Found
 from mathmark.grading.messages import Chat, text_of
+from mathmark.grading.patterns import lazy
 from mathmark.grading.question import Question
 from mathmark.grading.references import Reference, final_answers, reference_text, split_example
 from mathmark.grading.strict import strict_verdict
@@ -21,6 +22,8 @@ from mathmark.maths.work import limited
 # Raise this whenever a change can alter a verdict: stored scores are keyed by it.
 GRADER_VERSION = "3"
 
+
+_HAS_WORDS = lazy(r"(?<![\\a-z])[A-Za-z]{2}|[^\0-\x7f]")
 
 MAX_STEPS = 150_000
 # Only for work that escapes the count.
@@ -73,7 +76,7 @@ def _verdict(reference: str | None, reply: ReadReply, context: Context, cut_off:
     if found is None:
         return missing_answer(cut_off)
     reference, is_example = split_example(
-        in_english(reference, (None if reference.isdecimal() else language_of(reference)) or reply.language)
+        in_english(reference, (language_of(reference) if _HAS_WORDS.search(reference) else None) or reply.language)
     )
     readings = final_answers(reference, question)
     is_local = has_decimal_comma(reply.language)

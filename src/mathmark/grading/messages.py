@@ -10,6 +10,8 @@ Chat = str | Mapping[str, Any] | Sequence[Mapping[str, Any]] | None
 
 def text_of(chat: Chat, role: str) -> str:
     """What the last message in this role says. A tool's output is never taken for the model's answer."""
+    if isinstance(chat, str):
+        return chat
     message = _last_message(chat, role)
     content = chat if message is None else message.get("content")
     if isinstance(content, list | tuple) and message is not None:
@@ -29,7 +31,7 @@ def has_thinking_apart(chat: Chat) -> bool:
 
 def opens_thinking(prompt: Chat) -> bool:
     """Whether the prompt ends on a tag that opens a thinking block, as some chat templates and prefills do."""
-    messages = _messages(prompt)
+    messages = None if isinstance(prompt, str) else _messages(prompt)
     if messages and messages[-1].get("role") != "assistant":
         return False
     return ends_on_opening_tag(text_of(prompt, "assistant"))

@@ -61,19 +61,23 @@ def words_in(*runs: list[Token]) -> list[str]:
 def strange_word(wanted: ParsedAnswer, given: ParsedAnswer, question: Question) -> str:
     """The first word that only one of the two has, and that may bear on its value."""
     for side, other in ((given, wanted), (wanted, given)):
-        subscripts = re.findall(r"_ (?:\{ )?(\w+)", joined(side.tokens, " "))
-        shared = set(map(_stem, words_in(other.tokens, *side.set_aside(AsideRole.PHRASE)) + subscripts))
+        if not words_in(side.tokens):
+            continue
+        shared = set(map(_stem, words_in(other.tokens, *side.set_aside(AsideRole.PHRASE))))
+        # A label only names the value, unless it qualifies the other side's name, as "cube of x" does.
+        names = words_in(*(label for label in side.set_aside(AsideRole.LABEL) if label[-1].text != name_of(other.node)))
+        names += re.findall(r"_ (?:\{ )?(\w+)", joined(side.tokens, " "))
         for before, token in pairwise([Token("sign", "="), *side.tokens]):
             if (
                 token.kind == "word"
                 and _stem(token.text) not in shared
-                and not _is_known(token, before, side, question)
+                and not _is_known(token, before, names, question)
             ):
                 return f"“{token.text}” was not understood"
     return ""
 
 
-def _is_known(token: Token, before: Token, side: ParsedAnswer, question: Question) -> bool:
+def _is_known(token: Token, before: Token, names: list[str], question: Question) -> bool:
     word = token.text.lower()
     if word in _HARMLESS or word.removesuffix("s") in _HARMLESS or is_unit(token.text):
         return True
@@ -87,14 +91,22 @@ def _is_known(token: Token, before: Token, side: ParsedAnswer, question: Questio
     is_counted = before.text == "per" or (
         (before.text in ")}" or before.kind == "number") and (is_plural or not word.isascii())
     )
-    return word not in SPOILERS and (is_asked or is_counted or token.text in words_in(*side.set_aside(AsideRole.LABEL)))
+    return word not in SPOILERS and (is_asked or is_counted or token.text in names)
 
 
 def conditions(side: ParsedAnswer) -> list[list[Token]]:
-    """Those that hold a relation, without the words that lead up to them."""
-    pieces = (piece for tokens in side.set_aside(AsideRole.CONDITION) for piece in split(tokens, ",", ";", "and"))
-    runs = (run for piece in pieces for run in formulas_among_words(piece))
-    return [run for run in runs if any(token.text in RELATION_SIGNS for token in run) and not _sets([run])]
+    return [run for run in _in_conditions(side) if _is_relation(run) and not _sets([run])]
+
+
+def _in_conditions(side: ParsedAnswer) -> list[list[Token]]:
+    """Their formulas. Of n = 1, 2, ... only the first value says anything."""
+    asides = (split(tokens, ",", ";", "and") for tokens in side.set_aside(AsideRole.CONDITION))
+    pieces = (piece for each in asides for piece in (each[:2] if joined(each[-1]) == "..." else each))
+    return [run for piece in pieces for run in formulas_among_words(piece)]
+
+
+def _is_relation(run: list[Token]) -> bool:
+    return any(token.text in RELATION_SIGNS for token in run)
 
 
 def _sets(asides: list[list[Token]]) -> set[str]:
@@ -135,18 +147,14 @@ def condition_left(wanted: ParsedAnswer, given: ParsedAnswer, context: Context) 
 def strange_remark(wanted: ParsedAnswer, given: ParsedAnswer, context: Context) -> str:
     """The mathematics in a remark may name a letter, repeat a number of the question or restate the value."""
     for side, other in ((given, wanted), (wanted, given)):
-        plain = [
-            each
-            for each in side.set_aside(AsideRole.CONDITION)
-            if not any(token.text in RELATION_SIGNS for token in each)
-        ]
-        for remark in side.set_aside(AsideRole.REMARK) + plain:
-            if joined(remark) in joined(other.tokens) or _ROUNDING_NOTE.search(joined(remark, " ")):
-                continue
-            for run in formulas_among_words(remark):
-                is_known = joined(run) in context.question.numbers or all(map(_is_of_a_name, run, [run[0], *run]))
-                if not is_known and not _restates(stated(side.node), read("", context.question, run).node, context):
-                    return f"the remark “{joined(remark, ' ')[:40]}” could not be checked"
+        runs = [run for run in _in_conditions(side) if not _is_relation(run)]
+        for remark in side.set_aside(AsideRole.REMARK):
+            runs += [] if _ROUNDING_NOTE.search(joined(remark, " ")) else formulas_among_words(remark)
+        for run in runs:
+            is_known = joined(run) in context.question.numbers or all(map(_is_of_a_name, run, [run[0], *run]))
+            is_known = is_known or joined(run, " ") in joined(other.tokens, " ")
+            if not is_known and not _restates(stated(side.node), read("", context.question, run).node, context):
+                return f"the remark “{joined(run, ' ')[:40]}” could not be checked"
     return ""
 
 

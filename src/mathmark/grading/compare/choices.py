@@ -18,6 +18,7 @@ _WITH_CONTENT = lazy(rf"(?:{_LEAD}?(?:\(([A-Ka-e])\)|([A-K])(?:[).:,]| [-–—]
 _CONTENT_FIRST = lazy(
     rf"(.+?)(?:,? \({_LEAD}?([A-K])\)|,? (?:which is |so )?\(?{_LEAD}\(?([A-K])\)?|, ([A-K]))", re.DOTALL
 )
+_HEDGED = lazy(r"\b(?:maybe|perhaps|possibly|alternatively)\b")
 _NUMBER = lazy(r"\d+(?:\.\d+)?")
 _OPTION_WORD = lazy(r"(?<![\\a-z])[a-z]{3,}")
 _OPENS_WITH_WORDS = lazy(r"(?!(?i:about|approx|exactly))[^\d\\$]*[a-z]{3} [^\d]*\d")
@@ -104,6 +105,8 @@ def _option_is(reference: str, given: Choice, options: dict[str, str], context: 
 
 def _content_agrees(choice: Choice, options: dict[str, str], context: Context) -> Result:
     own = options.get(min(choice.letters))
+    if _HEDGED.search(choice.content) and not _HEDGED.search(own or ""):
+        return accept("", "it goes on to offer another answer")
     if not choice.content or own is None or _is_option(own, choice.content, context):
         return SAME
     if any(_is_option(option, choice.content, context) for option in options.values()):

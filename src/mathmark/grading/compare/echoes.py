@@ -20,7 +20,8 @@ def repeats_question(reference: Node, answer: Node, context: Context) -> bool:
     if isinstance(answer, Number) and (reference == answer or REWRITING.isdisjoint(question.words)):
         return False
     wanted = Shapes(reference)
-    if not isinstance(answer, Number) and all(wanted.hold(value) for value in _values(answer)):
+    values = [value for value in _values(answer) if value not in walk(reference)]
+    if not isinstance(answer, Number) and all(map(wanted.hold, values)):
         return False
     names = variables(answer)
     formulas = [

@@ -61,7 +61,7 @@ def wrong_form(wanted: ParsedAnswer, given: ParsedAnswer, context: Context) -> R
     if wanted.node == given.node:
         return None
     reference, answer, question = results(wanted.node), results(given.node), context.question
-    left = work_left(answer) - work_left(reference) - OPERATORS
+    left = set() if variables(reference) else work_left(answer) - work_left(reference) - OPERATORS
     if left and left != {"power"} and asks_for_value_of(reference, context) and not question.wants(Form.UNEVALUATED):
         return refuse("it is not worked out")
     if _is_unsolved(given.node) and not _is_unsolved(wanted.node) and question.tasks == {"solve"}:

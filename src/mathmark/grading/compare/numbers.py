@@ -153,22 +153,19 @@ def other_scale(reference: Node, answer: Node, context: Context) -> Result | Non
 
 
 def constant_apart(reference: Node, answer: Node, context: Context) -> Result | None:
-    if not (
-        context.rounding
-        and any(arguments(node, "add") or holds(node, "ln", "log", "sin", "cos") for node in (reference, answer))
-    ):
-        return None
-    if (
-        not variables(reference)
-        or not variables(answer)
-        or context.question.wants(Kind.COUNT, Kind.EXTREME, Kind.EQUATION)
-    ):
+    if not (context.rounding and variables(reference) and variables(answer)):
         return None
     gap = call("add", reference, call("neg", answer))
-    if len(variables(gap)) == 1 or variables(gap) <= _USUAL_VARIABLES:
-        first, second = map(sampler(gap), points(gap)[0][:2])
-        if first is not None and second is not None and abs(first - second) > 1e-3 * (1 + abs(first)):
-            return None
+    has_terms = arguments(reference, "add") or arguments(answer, "add") or holds(gap, "ln", "log", "sin", "cos")
+    if not has_terms or context.question.wants(Kind.COUNT, Kind.EXTREME, Kind.EQUATION):
+        return None
+    # Floats rule out nearly all pairs.
+    here, there = points(gap)[0][:2]
+    first, second = map(
+        sampler(gap), (here, here | {name: there[name] for name in here.keys() & _USUAL_VARIABLES or here})
+    )
+    if first is not None and second is not None and abs(first - second) > 1e-3 * (1 + abs(first)):
+        return None
     return refuse("", "the two differ only by a constant") if _differ_by_a_constant(reference, answer) else None
 
 

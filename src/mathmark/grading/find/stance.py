@@ -1,6 +1,7 @@
 """What the words around a value make of it: an assertion, a denial, a passing remark or one guess of several."""
 
 import re
+from functools import lru_cache
 
 from mathmark.grading.find.spans import opens_with_value, stated_value
 from mathmark.grading.find.wording import CONCLUSION, HEDGE, REJECTION, RETRACTION, plain, sentences
@@ -41,8 +42,12 @@ _LAYOUT = lazy(r"\\[\[\](),; ]|\\q?quad|\\text\{|[$*]|\s")
 
 def lead_in(text: str, start: int) -> str:
     """The plain words of the sentence that leads up to this place, even from the line above a display."""
-    before = text[max(0, start - _REACH) : start].rstrip(" \n\t$*\\[(").rpartition("\n")[2]
-    return plain(_STOP.split(before)[-1])
+    return _last_sentence(text[max(0, start - _REACH) : start])
+
+
+@lru_cache(maxsize=256)
+def _last_sentence(before: str) -> str:
+    return plain(_STOP.split(before.rstrip(" \n\t$*\\[(").rpartition("\n")[2])[-1])
 
 
 def is_denied(text: str, start: int, end: int) -> bool:

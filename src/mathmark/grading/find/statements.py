@@ -68,7 +68,9 @@ def correction(text: str, question: Question, earlier: Found) -> Found | None:
     rest = text[earlier.end :][-_MAX_LENGTH:]
     retraction = RETRACTION.search(rest)
     cues = list(_NEW_VALUE.finditer(rest, retraction.start())) if retraction else []
-    statement = next(iter(_sentences_from(rest, cues[-1].end())), "") if cues else ""
+    if not cues:
+        return None
+    statement = next(iter(_sentences_from(rest, cues[-1].end())), "")
     found = stated_value(statement, question, announced=True) if opens_with_value(statement) else None
     return found and found._replace(start=len(text), end=len(text))
 

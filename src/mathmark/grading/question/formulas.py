@@ -49,10 +49,11 @@ def formulas_in(text: str) -> list[QuestionFormula]:
     pieces = [tokenize(piece[:9_000]) for piece in _FORMULA_EDGE.split(text)]
     apart = [token for piece in pieces for token in (*piece, _BREAK)]
     across = in_symbols([token for token in apart if token is not _BREAK])
-    return list(dict.fromkeys([*_formulas(apart), *_formulas(across)]))
+    runs = dict.fromkeys([*_runs(apart), *_runs(across)])
+    return [QuestionFormula(node, verbs) for run, verbs in runs for node in _parsed(list(run))]
 
 
-def _formulas(tokens: list[Token]) -> Iterator[QuestionFormula]:
+def _runs(tokens: list[Token]) -> Iterator[tuple[tuple[Token, ...], frozenset[str]]]:
     run: list[Token] = []
     lead: list[str] = []
     depth, is_wordless = 0, not any(token.kind == "word" for token in tokens)
@@ -65,7 +66,7 @@ def _formulas(tokens: list[Token]) -> Iterator[QuestionFormula]:
             # A formula that stands alone, or before "= ?", is a task with no verb.
             is_asked = run[-1].text == "=" or is_wordless
             verbs = _TASKS.intersection(lead[-_TASK_REACH:]) | (words("evaluate") if is_asked else frozenset())
-            yield from (QuestionFormula(node, verbs) for node in _parsed(run))
+            yield tuple(run), verbs
         run, depth = [], 0
         if token.kind == "word":
             lead.append(token.text.lower())
