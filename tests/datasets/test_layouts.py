@@ -70,6 +70,8 @@ def test_a_cluster_is_only_the_column_that_the_user_names(bank):
     rows = [{"question": f"Halve {2 * n}.", "answer": n, "cluster": n, "template": 7.0} for n in (1, 2)]
     assert [each.cluster for each in bank(rows).problems] == [None, None]
     assert [each.cluster for each in bank(rows, columns={"cluster": "template"}).problems] == ["7", "7"]
+    rows = [{"context": story, "question": ASK, "answer": answer} for story, answer in STORIES]
+    assert read(bank(rows, columns={"cluster": "context"})) == read(bank(rows))
 
 
 def test_other_text_is_named_and_short_columns_are_kept(bank):

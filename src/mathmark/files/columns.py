@@ -169,10 +169,9 @@ class FileTable(Resolver):
     def _pairs(self, headers: tuple[str, ...]) -> list[tuple[str, str]]:
         """JSON rows can differ: a key may be spelled in another case, or first appear far down."""
         if late := tuple(header for header in headers if header not in self.headers):
-            open_fields = self.aliases.keys() - self.columns.keys() - self.chosen
-            self.columns |= by_name({field: names for field, names in self.aliases.items() if field in open_fields})(
-                late
-            )
+            settled = {*self.columns, *self.chosen}
+            unmatched = {field: names for field, names in self.aliases.items() if field not in settled}
+            self.columns |= by_name(unmatched)(late)
         by_key = {name_key(header): header for header in headers}
         return [
             (field, header if header in headers else by_key[name_key(header)])

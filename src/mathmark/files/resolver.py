@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from itertools import chain
 from typing import Any
 
 from mathmark.errors import InputError
@@ -143,7 +142,8 @@ class Resolver:
         raise NoSuchColumn(f"--column {field}={header}: {self.name} has no such column. It has: {listed(self.paths)}.")
 
     def _best(self, rule: Rule, is_vital: bool) -> list[Column]:
-        taken = tuple(f"{column.path}." for column in chain.from_iterable(self.roles.values()))
+        # Rows can be clustered by their stem or subject, which must stay what it is.
+        taken = tuple(f"{each.path}." for field, own in self.roles.items() if field != "cluster" for each in own)
         free = (self.column(path) for path in self.paths if not f"{path}.".startswith(taken))
         offered = self.roles.get(rule.among, ()) if rule.among else (c for c in free if c.is_inside == rule.inside)
         found = self._ranked(rule, offered)
