@@ -54,6 +54,13 @@ def test_one_file_of_rollouts_gives_the_whole_training_curve(workspace):
     assert [(row["step"], row["rollouts"]) for row in workspace.json("table", "--model-tag", "grpo")] == points
 
 
+def test_a_template_is_text_or_the_path_of_a_file(tmp_path):
+    (file := tmp_path / "prompt.txt").write_text("Solve {problem}")
+    for template in (file, "Solve {problem}"):
+        settings = experiment_from(None, {"model": "openai/m", "dataset": "fresh", "template": template})
+        assert [each.template for each in settings.strategies] == ["Solve {problem}"]
+
+
 def test_flags_overrule_a_data_sets_own_settings(tmp_path):
     (tmp_path / "suite.toml").write_text(SUITE)
     settings = experiment_from(tmp_path / "suite.toml", {"samples": 2, "limit": 1, "strategy": "scot", "max_tokens": 7})

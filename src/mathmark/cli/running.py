@@ -32,7 +32,7 @@ def _warm_up() -> None:
 @shared.dry_run_option
 @shared.trust_option
 @json_option
-def run(experiment: Path | None, template: Path | None, dry_run: bool, as_json: bool, **options: Any) -> None:
+def run(experiment: Path | None, dry_run: bool, as_json: bool, **options: Any) -> None:
     """Put problems to models, and grade the replies.
 
     Repeating a command continues its unfinished run. After a finished one, it makes a new run from the
@@ -49,13 +49,11 @@ def run(experiment: Path | None, template: Path | None, dry_run: bool, as_json: 
     if not dry_run:
         _warm_up()
     from mathmark.cli.summaries import finish_series
-    from mathmark.experiment.files import read_text
     from mathmark.experiment.options import experiment_from
     from mathmark.experiment.series import each_checkpoint
     from mathmark.flows.launch import start_each
 
-    options |= {"template": template and read_text(template), "trust": dry_run or options["trust"]}
-    settings = experiment_from(experiment, options)
+    settings = experiment_from(experiment, options | {"trust": dry_run or options["trust"]})
     if dry_run:
         from mathmark.cli.estimates import print_effects, print_estimate
         from mathmark.experiment.preflight import check_settings

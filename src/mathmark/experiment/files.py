@@ -87,9 +87,9 @@ def read_judge_template(path: Path) -> dict[str, str]:
     return {"file": str(path.resolve()), "text": text}
 
 
-def anchored_scorer(name: str, folder: Path) -> str:
+def anchored_scorer(name: str, folder: Path | None = None) -> str:
     """Make the path in `file.py:function` absolute, so that workers and a later resume find it."""
-    return str(folder / name) if ".py:" in name else name
+    return str((folder or Path.cwd()) / name) if ".py:" in name else name
 
 
 def as_list(given: Any) -> list[Any]:

@@ -21,6 +21,7 @@ from mathmark.experiment.files import (
     fault_in_words,
     read_experiment_file,
     read_judge_template,
+    read_text,
 )
 from mathmark.experiment.settings import Experiment, Import, OneModel, RunSettings
 from mathmark.models.costs.prices import is_listed
@@ -112,12 +113,14 @@ def with_options(settings: Mapping[str, Any], options: Mapping[str, Any], kind: 
     """An option beats the settings. One for a model, data set or strategy applies to each of them."""
     given = _by_scope(kind, options)
     run, template = given["run"], given["run"].pop("template", None)
+    if isinstance(options.get("template"), os.PathLike):
+        template = read_text(Path(template).expanduser())
     if template is not None:
         run["strategies"] = [*as_list(run.get("strategies")), {"name": "custom", "template": template}]
     if isinstance(file := run.get("judge_template"), str):
         run["judge_template"] = read_judge_template(Path(file).expanduser()) if file else None
     if "scorers" in run:
-        run["scorers"] = list(map(scorer_name, as_list(run["scorers"])))
+        run["scorers"] = list(map(anchored_scorer, as_list(run["scorers"])))
     merged = {**settings, **run}
     if "seed" in merged:
         merged.setdefault("shuffle", True)
@@ -191,10 +194,6 @@ def dataset_and_selection(source: str, options: Mapping[str, Any]) -> tuple[Data
 
 def title_of(model: Mapping[str, Any]) -> str:
     return str(model.get("label") or model.get("name"))
-
-
-def scorer_name(scorer: str) -> str:
-    return anchored_scorer(scorer, Path.cwd())
 
 
 def _by_scope(kind: type[Settings], options: Mapping[str, Any]) -> dict[Scope, Values]:

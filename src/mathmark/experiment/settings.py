@@ -46,14 +46,8 @@ class Benchmark(DatasetSpec):
 
     @model_validator(mode="before")
     @classmethod
-    def _from_other_forms(cls, given: Any) -> Any:
-        if isinstance(given, DatasetSpec):
-            return dict(given)
-        if isinstance(given, dict) and "strategy" in given:
-            if "strategies" in given:
-                raise ValueError("give strategy or strategies, not both")
-            return {"strategies" if key == "strategy" else key: value for key, value in given.items()}
-        return given
+    def _from_plain_data_set(cls, given: Any) -> Any:
+        return dict(given) if isinstance(given, DatasetSpec) else given
 
 
 class RunSettings(JudgeSettings):
@@ -132,10 +126,6 @@ class Asking(RunSettings, Selection):
         return [*self.models, *super().all_models(), *filter(None, [self.labeller, self.reader])]
 
     @property
-    def selection(self) -> Selection:
-        return Selection(**{name: getattr(self, name) for name in Selection.model_fields})
-
-    @property
     def is_shuffled(self) -> bool:
         """A limit on `fresh` says how many to make, and so leaves none out."""
         if self.shuffle is None and not self.balance:
@@ -143,7 +133,8 @@ class Asking(RunSettings, Selection):
         return self.shuffle is True
 
     def selection_of(self, dataset: Benchmark) -> Selection:
-        return self.selection.model_copy(update={"limit": dataset.limit or self.limit})
+        own = {name: getattr(self, name) for name in Selection.model_fields}
+        return Selection(**own | {"limit": dataset.limit or self.limit})
 
 
 class Experiment(Asking):
@@ -175,13 +166,10 @@ class Experiment(Asking):
     def samples_of(self, dataset: Benchmark) -> int:
         return dataset.samples or self.samples
 
-    def strategies_of(self, dataset: Benchmark) -> tuple[Strategy, ...]:
-        return dataset.strategies or self.strategies
-
     @property
     def ways(self) -> list[tuple[Benchmark, Strategy]]:
         """Each data set with each strategy that it is asked with."""
-        return [(dataset, strategy) for dataset in self.datasets for strategy in self.strategies_of(dataset)]
+        return [(dataset, strategy) for dataset in self.datasets for strategy in dataset.strategies or self.strategies]
 
     @property
     def all_strategies(self) -> list[Strategy]:

@@ -13,12 +13,11 @@ from mathmark.datasets.specs import FIRST_ROWS
 from mathmark.errors import InputError
 from mathmark.experiment.checkpoints import ServedModels, can_continue, weights_as_revisions
 from mathmark.experiment.effects import Effect, effects_of, model_effects, require_trust, scorer_effects
-from mathmark.experiment.files import as_list, checked
+from mathmark.experiment.files import anchored_scorer, as_list, checked
 from mathmark.experiment.options import (
     given_only,
     option_named,
     options_of,
-    scorer_name,
     title_of,
     with_marking_options,
     with_options,
@@ -116,7 +115,7 @@ def regrading_settings(
         if option_named(RunSettings, name) not in free:
             raise InputError(f"A regrade takes no {name}: only scorers, a grader_model with its settings, and limits.")
     stored = _stored(record)
-    named = list(dict.fromkeys(map(scorer_name, scorers or ())))
+    named = list(dict.fromkeys(map(anchored_scorer, scorers or ())))
     wanted = stored["scorers"] if scorers is None else named or [record.scorer]
     stored["scorers"] = list(dict.fromkeys([*wanted, *stored["scorers"]] if as_main else [*stored["scorers"], *wanted]))
     asks_a_model, named_grader = set(wanted) & set(MODEL_SCORERS), options.get("grader_model")

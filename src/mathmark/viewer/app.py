@@ -95,7 +95,7 @@ def build_app(home: Home, token: str, desk: reviewing.Desk, pass_mark: float | N
 def guarded_app(template: str, token: str, routes: list[Route], **facts: object) -> Starlette:
     def front(request: Request) -> Response:
         page = templates("mathmark.viewer").get_template(template)
-        return HTMLResponse(page.render(token=token, **facts), headers=_UNKEPT)
+        return HTMLResponse(page.render(name=template.removesuffix(".html"), token=token, **facts), headers=_UNKEPT)
 
     return Starlette(
         routes=[Route("/", front), Route("/static/{name}", _static), *routes],

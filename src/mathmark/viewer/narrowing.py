@@ -117,7 +117,8 @@ def _holding(
     if not files:
         return [], 0, 0
     sql = f"""SELECT list(DISTINCT filename), min({column}), max({column})
-        FROM read_parquet($1, filename = true) WHERE problem_id IN (SELECT unnest($2::TEXT[]))"""
+        FROM read_parquet($1, filename = true, hive_partitioning = false)
+        WHERE problem_id IN (SELECT unnest($2::TEXT[]))"""
     [(names, low, high)] = execute(connection, sql, [_literal(files), problem_ids]).fetchall()
     return list(map(Path, names or ())), low or 0, high or 0
 
