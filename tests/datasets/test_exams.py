@@ -121,6 +121,25 @@ def test_text_between_parts_is_given_to_the_later_parts_only(exam):
     ]
 
 
+def test_what_is_typed_between_parts_or_questions_finds_its_owner(exam):
+    text = "5. Let x = 4.\n\n(a) Find 2x.\n\nNow let y = 5.\n\n(b) Find 3y.\n\n6. Find 7x."
+    assert [each[1] for each in exam(".md", text)][:2] == [
+        "Let x = 4.\n\nFind 2x.",
+        "Let x = 4.\n\nNow let y = 5.\n\nFind 3y.",
+    ]
+    text = "1. Do this to $x$:\n\n1. Square it.\n2. Halve it.\n\n2. Find $b$.\n\n3. Find $c$."
+    assert [each[0] for each in exam(".md", text)] == ["1 (1)", "1 (2)", "2", "3"]
+    text = r"""\begin{problem}Find $a$. \textbf{Solution.} 3\end{problem} In the next problem, let $k=9$.
+    \begin{problem}Find $k$.\end{problem}"""
+    assert exam(".tex", text) == [("1", "Find $a$.", "3"), ("2", "In the next problem, let $k=9$.\n\nFind $k$.", None)]
+
+
+def test_a_box_may_hold_only_the_heading_and_a_question_may_have_titled_parts(exam):
+    text = r"""\begin{framed}\textbf{Exercise 1}\end{framed} Let $x=1$.\par\textbf{Part A}\par Find $a$.\par
+    \textbf{Part B}\par Find $b$. \begin{framed}\textbf{Exercise 2}\end{framed} Find $c$."""
+    assert [each[0] for each in exam(".tex", text)] == ["1 (A)", "1 (B)", "2"]
+
+
 def test_one_solution_with_several_boxes_goes_to_the_judge(tmp_path):
     text = "## Question 1\n(a) Double 4.\n(b) Triple 4.\n## Question 2\nAdd 1 and 2.\n"
     text += "# Solutions\n## Question 1\nThey are \\boxed{8} and \\boxed{12}.\n"

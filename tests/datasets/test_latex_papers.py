@@ -226,6 +226,17 @@ def test_a_command_that_works_out_where_its_file_lies_is_followed(paper, tmp_pat
     assert texts(paper(r"\task{2001}", fetches)) == ["Find $a$."]
 
 
+def test_plain_counters_number_questions(paper):
+    counted = r"\newcount\n \n=4 \def\q{\advance\n by 1 \medskip{\bf\the\n.} }"
+    assert [each.source_id for each in paper(r"\q Find $a$. \q Find $b$.", counted).problems] == ["5", "6"]
+
+
+def test_options_with_one_picked_out_for_markers(paper):
+    options = r"\begin{enumerate}\item 2 \item \pick{3} \item 4\end{enumerate}"
+    [problem] = paper(rf"\question Which is odd? {options}", r"\def\pick#1{\ifkey\fbox{#1}\else#1\fi}").problems
+    assert (problem.question, problem.reference) == ("Which is odd?\n(A) 2\n(B) 3\n(C) 4", "B")
+
+
 def test_unread_definitions_stop_a_run_only_if_a_question_needs_them(paper):
     assert not paper(r"\question Find $\sin\pi$.", r"\input{../shared}").doubts
     loaded = paper(r"\question Find $\rk A$.", r"\input{../shared}")

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from itertools import count, takewhile
+from itertools import count
 
 from mathmark.papers.blocks import BLANK, BLANK_LINE, END_BLANK, NO_BLANK
 from mathmark.papers.labels import after, counts_of, typed_label
@@ -44,41 +44,26 @@ def settle(item: Item) -> str:
     return ""
 
 
-def take_highlighted(item: Item) -> None:
-    """A marker's copy that repeats the student's options, with the right one picked out."""
-    picked = _HIGHLIGHTED.findall(item.solution)
-    if (
-        len(picked) == 1
-        and not item.answer
-        and prose(item.solution)
-        and prose(picked[0]) != prose(item.solution) in prose(item.text)
-    ):
+def take_option(item: Item) -> None:
+    """An answer that names an option, or that repeats the options with the right one picked out."""
+    said, picked = item.answer or item.solution, _HIGHLIGHTED.findall(item.solution)
+    if len(picked) == 1 and not item.answer and prose(picked[0]) != prose(said) in prose(item.text):
         item.answer, item.solution = masked(picked[0]).strip() if "$" not in picked[0] else picked[0], ""
+    for letter, option in re.findall(r"\n\(([A-H])\) (.*)", item.text):
+        if said.strip("().* ").upper() == letter or [option.strip()] == picked:
+            item.answer, item.solution = letter, item.solution if item.answer else ""
 
 
 def share_solutions(item: Item) -> None:
     """A solution that stands with a question, or with one of its parts, may go through the parts one by one."""
-    parts = item.parts
-    if item.is_solved() and not item.has_solved_part():
-        if (
-            not item.blanks
-            and parts
-            and (pieces := _by_lines(_said(item), len(parts)) or _by_labels(_said(item), parts))
-        ):
-            _hand_out(item, pieces, parts)
-        return
-    if len(parts) > 1 and not any(each.is_solved() for part in parts[:-1] for each in part.walk()):
-        said = _said(parts[-1])
-        if pieces := _by_labels(said, parts) or ([] if parts[-1].parts else _by_lines(said, len(parts))):
-            _hand_out(parts[-1], pieces, parts)
-    for index, part in enumerate(parts):
-        run = [part, *takewhile(lambda later: not later.is_solved(), parts[index + 1 :])]
-        if len(run) > 1 and (pieces := _by_labels(f"({part.label}) {_said(part)}", run)):
-            _hand_out(part, pieces, run)
-
-
-def _said(item: Item) -> str:
-    return f"{item.answer}\n{item.solution}".strip()
+    solved = [each for part in item.parts for each in part.walk() if each.is_solved()]
+    holder = item if item.is_solved() and not solved else solved[0] if solved == item.parts[-1:] != item.parts else None
+    if holder and item.parts and not holder.blanks:
+        said = f"{holder.answer}\n{holder.solution}".strip()
+        if pieces := _by_lines(said, len(item.parts)) or _by_labels(said, item.parts):
+            holder.answer = holder.solution = ""
+            for part, piece in zip(item.parts, pieces, strict=True):
+                part.solution = piece
 
 
 def _by_lines(text: str, wanted: int) -> list[str]:
@@ -107,12 +92,6 @@ def _by_labels(text: str, parts: Sequence[Item]) -> list[str]:
             return []
         pieces, text = [*pieces, before], rest[0]
     return [f"{pieces[0]}{piece}".strip().rstrip(",;") for piece in [*pieces[1:], text]]
-
-
-def _hand_out(holder: Item, pieces: Sequence[str], parts: Sequence[Item]) -> None:
-    holder.answer = holder.solution = ""
-    for part, piece in zip(parts, pieces, strict=True):
-        part.solution = piece
 
 
 def _undecorated(answer: str) -> str:

@@ -8,13 +8,13 @@ from mathmark.papers import words
 from mathmark.papers.blocks import Block, Doubt
 from mathmark.papers.labels import is_an_or, label_of
 from mathmark.papers.marks import AMOUNT, amount_of, with_unit
-from mathmark.papers.outline import BestOf, Reading
+from mathmark.papers.outline import BestOf, Item, Reading
 from mathmark.papers.text import prose, sentences
 
 _NUMBER = "|".join([r"(?<![\d.,])\d{1,2}(?![\d%]|[.,]\d)", *(each.pattern for each in words.NUMBERS)])
 _COUNT = words.Phrase(_NUMBER)
 # What may follow a count: "(3) of the following five problems", "exercices parmi les 4", "from Section B".
-_NOUN = words.Phrase(rf"(?: ?[^\s,;]+){{0,5}}? ?{words.QUESTIONS.pattern}")
+_NOUN = words.Phrase(rf"(?: ?[^\s,;]+){{0,5}}? ?(?:{words.QUESTIONS.pattern}|answers\b)")
 _OUT_OF = words.Phrase(rf"(?: \S+){{0,3}}? ?{words.OUT_OF.pattern}(?:(?: \S+){{0,3}}? ?(?P<among>{_NUMBER}))?")
 _NO_COUNT = words.Phrase(
     rf"(?:{words.QUESTIONS.pattern}|{words.SECTION.pattern}|{words.ALL.pattern}(?: \w+)?|\d ?[-,]+) ?\Z"
@@ -22,6 +22,7 @@ _NO_COUNT = words.Phrase(
 _SECTION = words.Phrase(rf"{words.SECTION.pattern} ([a-h]|[ivx]+|\d)\b")
 _TOTAL = words.Phrase(rf"{words.TOTAL.pattern}(?: ?[^\W\d]+){{0,5}}?[\s:=&|]*({AMOUNT})(?!\d) ?([^\W\d]*|%)")
 _COMPULSORY = words.Phrase(rf"{words.QUESTION.pattern} \d|compuls|oblig|pflicht|least|minim|mindest|moins")
+_RANGE = words.Phrase(rf"{words.QUESTIONS.pattern} (\d+)(?: ?(?:-+|–|,|[^\W\d]{{1,7}}) ?(\d+))+")
 _STATED_RULE = re.compile(r"best (\d+) of (.+)")
 
 
@@ -47,15 +48,21 @@ def section_of(passage: Passage, outside: Sequence[Passage], count: int) -> rang
     if own is None and passage.position == 0:
         return range(count)
     level = (own and own.block.level) or 99
-    ends = (
-        each.position for each in headings if each.position > passage.position and (each.block.level or 99) <= level
-    )
+    later = [each for each in headings if each.position > passage.position]
+    ends = (each.position for each in later if (each.block.level or 99) <= level)
     return range(passage.position, next(ends, count))
 
 
 def statements(passage: Passage) -> list[str]:
-    rows = re.split(r"\\\\|\n(?=\|)", passage.block.text)
+    rows = re.split(r"\\\\|\n(?=\|)|; ", passage.block.text)
     return [prose(each) for row in rows for each, _ in sentences(row)]
+
+
+def named_range(said: str, questions: Sequence[Item]) -> range | None:
+    """The positions of "questions 3 to 5"."""
+    found = _RANGE.search(said)
+    named = [n for n, each in enumerate(questions) if found and each.label in found.groups()]
+    return range(named[0], named[1] + 1) if len(named) == 2 else None
 
 
 def named_section(said: str, outside: Sequence[Passage], count: int) -> range | None:
@@ -73,9 +80,8 @@ def apply_rules(reading: Reading, outside: Sequence[Passage]) -> None:
     for position, question in enumerate(reading.questions):
         if question.is_alternative:
             is_third = reading.questions[position - 1].is_alternative
-            reading.choices.append(
-                BestOf(1, (*(reading.choices.pop().questions if is_third else [position - 1]), position))
-            )
+            above = reading.choices.pop().questions if is_third else (position - 1,)
+            reading.choices.append(BestOf(1, (*above, position)))
     for passage in outside:
         if passage.kind == "choice" and not is_an_or(passage.block.text):
             _take_stated(reading, passage.block)
@@ -85,19 +91,16 @@ def apply_rules(reading: Reading, outside: Sequence[Passage]) -> None:
                 reading.choices.append(rule)
             unsure += [passage.block] * (not is_sure or rule not in reading.choices)
     versions = [section_of(each, outside, count) for each in outside if _is_a_version(each)]
-    if len(versions) > 1 and len(set(map(len, versions))) == 1 and versions[0] and not reading.choices:
+    if len(versions) > 1 and len(set(map(len, versions))) == 1 and versions[0]:
         # The nearest rule that there is to a choice between whole papers.
-        reading.choices.append(BestOf(len(versions[0]), tuple(n for each in versions for n in each)))
-        unsure.append(next(filter(_is_a_version, outside)).block)
+        reading.choices = [BestOf(len(versions[0]), tuple(n for each in versions for n in each))]
+        unsure = [next(filter(_is_a_version, outside)).block]
     totals = {total: each.block for each in outside if each.position in (0, count) for total in _totals(each, outside)}
-    own = [each.all_marks() for each in reading.questions if not each.bonus]
-    if totals and not reading.choices and len(set(own)) == 1 and own[0] and max(totals) % own[0] == 0:
-        chosen = int(max(totals) / own[0])
-        if 1 < chosen < len(own):
-            reading.choices.append(
-                BestOf(chosen, tuple(n for n, each in enumerate(reading.questions) if not each.bonus))
-            )
-            unsure.append(totals.pop(max(totals)))
+    own = {n: each.all_marks() for n, each in enumerate(reading.questions) if not each.bonus}
+    usual, *others = {*own.values()} or {None}
+    if totals and usual and not (others or reading.choices) and max(totals) / usual in range(2, len(own)):
+        reading.choices.append(BestOf(int(max(totals) / usual), tuple(own)))
+        unsure.append(totals.pop(max(totals)))
     bonus = sum(each.marks or 0 for question in reading.questions for each in question.walk() if each.bonus)
     marks = reading.marks or 0
     if totals.keys() & {marks, marks + bonus}:
@@ -106,9 +109,8 @@ def apply_rules(reading: Reading, outside: Sequence[Passage]) -> None:
         reason = f"it states a total of {max(totals):g} marks, but those that were read come to {marks:g}."
         reading.doubts.append(Doubt.about(totals[max(totals)], reason))
     taken = "; ".join(map(reading.name_of, reading.choices))
-    reading.doubts += [
-        Doubt.about(each, f"it may be a choice rule. This was taken: {taken}.") for each in unsure if marks
-    ]
+    for block in unsure if marks else ():
+        reading.doubts.append(Doubt.about(block, f"it may be a choice rule. This was taken: {taken}."))
 
 
 def _take_stated(reading: Reading, block: Block) -> None:
@@ -117,9 +119,8 @@ def _take_stated(reading: Reading, block: Block) -> None:
     if found and set(named) <= set(labels) and 0 < int(found[1]) <= len(set(named)):
         reading.choices.append(BestOf(int(found[1]), tuple(sorted(set(map(labels.index, named))))))
     else:
-        reading.doubts.append(
-            Doubt.about(block, 'write a choice rule as "best 2 of 3, 4, 5", with questions that exist.')
-        )
+        reason = 'write a choice rule as "best 2 of 3, 4, 5", with questions that exist.'
+        reading.doubts.append(Doubt.about(block, reason))
 
 
 def _rules(passage: Passage, outside: Sequence[Passage], reading: Reading) -> Iterator[tuple[BestOf, bool]]:
@@ -133,22 +134,14 @@ def _rules(passage: Passage, outside: Sequence[Passage], reading: Reading) -> It
             among = number_in(out_of["among"] or "") if out_of else None
             is_a_count = _NOUN.begin(rest[:50]) or among or (out_of and (named or "following" in rest[:20]))
             is_an_article = count == 1 and not (out_of and out_of.end() < 18) and not re.search(r"only|any|任选", said)
-            is_a_measure = with_unit(said[found.start() :][:12]) or (
-                words.ROOM.begin(rest.strip()) and not _NOUN.begin(rest[:12])
-            )
-            if (
-                not is_a_count
-                or words.VERSION.search(rest[:30])
-                or is_an_article
-                or is_a_measure
-                or _NO_COUNT.search(said[: found.start()])
-            ):
+            is_for_the_room = words.ROOM.begin(rest.strip()) and not _NOUN.begin(rest[:12])
+            is_a_measure = is_for_the_room or with_unit(said[found.start() :][:12])
+            if not is_a_count or is_an_article or is_a_measure or _NO_COUNT.search(said[: found.start()]):
                 continue
             reach = named or (range(size) if passage.position == size else section_of(passage, outside, size))
             positions = [each for each in reach if not questions[each].bonus]
             is_mixed = not named and bool(_COMPULSORY.search(said))
-            if not named and re.search(rf"{words.QUESTION.pattern} 1\b", said):
-                positions = positions[1:]
+            positions = positions[1:] if is_mixed and re.search(rf"{words.QUESTION.pattern} 1\b", said) else positions
             if among and count < among < len(positions):
                 positions, is_mixed = positions[-among:], True
             if 0 < count < len(positions):
@@ -163,13 +156,13 @@ def _is_a_version(passage: Passage) -> bool:
 
 
 def _totals(passage: Passage, outside: Sequence[Passage]) -> Iterator[float]:
-    is_a_sections = (
-        any(each.kind == "heading" and each.index <= passage.index for each in outside) and not passage.position
-    )
-    for said in [] if is_a_sections else statements(passage):
+    is_under_a_heading = any(each.kind == "heading" and each.index <= passage.index for each in outside)
+    for said in [] if is_under_a_heading and not passage.position else statements(passage):
         for found in _TOTAL.finditer(said):
-            has_unit = found[2] in words.MARKS or (
-                not found[2] and (words.MARKS.search(found[0]) or re.match(r"total\W+\d", found[0]))
+            has_unit = (
+                found[2] in words.MARKS
+                if found[2]
+                else words.MARKS.search(found[0]) or re.match(r"total\W+\d", found[0])
             )
             if has_unit and not (words.EACH.search(said) and len(with_unit(said)) < 2) and not _SECTION.search(said):
                 yield amount_of(found[1])

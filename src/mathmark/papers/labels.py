@@ -30,7 +30,7 @@ _NUMERO = r"(?:[Nn]\s*(?:[°º]|\\(?:textsuperscript|up)\so|\$\^[^$]{1,9}\$)|[Nn
 _WORDED = re.compile(
     rf"""{_SIGN}[\[【]?(?:
         第\s*(?P<han>\d+|[一二三四五六七八九十]+)\s*(?P<unit>部分|[题題問问部])
-      | (?P<before>\d{{1,2}})(?:\.|\.?[ªºa]|\$\^\{{?a\}}?\$)\s*(?P<noun>{_WORD})(?=\s*(?:$|[:.(\[–—-]))
+      | (?P<before>\d{{1,2}})(?:\.|\.?[ªºa]|[ ](?=[a-zа-я])|\$\^\{{?a\}}?\$)\s*(?P<noun>{_WORD})(?=\s*(?:$|[:.(\[–—-]))
       | (?P<word>{_WORD}(?:\s+{_WORD}){{0,3}}?)\.?\s*(?:{_NUMERO}\s*)?
         (?:(?P<number>(?:(?<=\s)[A-H]\.?)?{_NUMBER})(?![\d,]\d|\d)|(?<=\s)\(?(?P<letter>[IVX]{{1,4}}|[A-Za-z])(?![\w'’])\)?
           |(?<=[题題問])(?P<numeral>[一二三四五六七八九十]+))
@@ -60,6 +60,10 @@ _WRITING_SPACE = re.compile(
     rf"[\s$]*(?:\\?_\\?_|\.\.\.|…|{BLANK}|\\(?:underline\{{\\h|rule|hrulefill|dotfill|hspace|[a-z]+box\["
     r"|(?:fbox|framebox|boxed)\{\s*\\(?:rule|[hv]?phantom|hspace|parbox|begin)))"
 )
+_FOR_MARKERS: list[tuple[Kind, words.Words]] = [
+    ("solution", words.SOLUTION), ("answer", words.ANSWER), ("rubric", words.RUBRIC), ("solution", words.KEY),
+]  # fmt: skip
+_BOLD = re.compile(r"(?s)\*\*[^*]+\*\*|(?:\\\w+\s*)*(?:(?:\\textbf\{|\{\s*\\(?:bf|[Ll]arge)).*\}|\\(?:bf|[Ll]arge).*)")
 _LIKELY_START = re.compile(r"\s*(?:$|\n|[(\[（$\\]|[^\W\da-zа-я_](?![A-Z]))")
 
 
@@ -96,12 +100,11 @@ def typed_label(text: str, *, is_heading: bool = False) -> Label | None:
         is_known = any(word in each for each in (words.QUESTION, words.SECTION, words.PART, words.VERSION))
         rest = start[found.end() :]
         is_apart = found["stop"] or (_LIKELY_START.match(rest) and (is_known or not rest.strip()))
-        is_label = is_known or not (found["noun"] or found["letter"] or len(word) < 2)
+        is_a_noun = found["noun"] and not (stands_out and found["noun"].islower() and found["stop"])
+        is_label = is_known or not (is_a_noun or found["letter"] or len(word) < 2)
         # In "Answer. 2" the number is the answer.
-        is_label = is_label and not (
-            any(word in each for each in (words.SOLUTION, words.ANSWER))
-            and re.search(r"[.}*]", text[found.end("word") : found.end() - len(found["stop"] or "") - len(printed)])
-        )
+        between = text[found.end("word") : found.end() - len(found["stop"] or "") - len(printed)]
+        is_label = is_label and not ((word in words.SOLUTION or word in words.ANSWER) and re.search(r"[.}*]", between))
         if is_label and (stands_out or is_apart or found["unit"]) and counts_of(printed):
             return Label(word, printed, found.end())
     if stands_out and (found := _UNNUMBERED.match(start)) and found["word"] in words.QUESTION and found["word"][2:]:
@@ -109,28 +112,19 @@ def typed_label(text: str, *, is_heading: bool = False) -> Label | None:
     found = _BARE.match(start)
     if found is None or not counts_of(printed := found["circled"] or found["label"]):
         return None
-    stop, rest = (found["stop"] or "").strip(), text[found.end() :]
-    if found["open"] and (
-        not stop.startswith((")", "）", "]"))
-        or not (printed.isdecimal() or (printed.isalpha() and stop[0] != "]") or "." in printed)
-    ):
-        return None
-    is_number = printed[-1].isdecimal()
-    if not stop and not found["circled"]:
-        alone = is_heading or (stands_out and rest.startswith(("}", "*"))) or re.match(r" ?\([a-z]\)", rest)
+    stop, rest, is_number = (found["stop"] or "").strip(), text[found.end() :], printed[-1].isdecimal()
+    if found["open"]:
+        is_label = stop.startswith((")", "）")) or (stop == "]" and is_number)
+    elif not stop:
+        is_alone = is_heading or (stands_out and rest.startswith(("}", "*"))) or re.match(r" ?\([a-z]\)", rest)
         is_all = printed.isupper() and stands_out and not masked(rest).strip()
-        if not ((is_number and alone) or is_all):
-            return None
-    elif (stop in (":", "/", "-", "–", "—") and not (is_number and (stands_out or stop != ":"))) or (
-        stop == "." and not is_number and start[found.end() :][:1].strip()
-    ):
-        return None
-    return Label(
-        "",
-        printed,
-        found.end(),
-        "[]" if found["open"] == "[" else "()" if found["open"] else ")" if ")" in stop else ".",
-    )
+        is_label = bool(found["circled"] or (is_number and is_alone) or is_all)
+    elif stop in (":", "/", "-", "–", "—"):
+        is_label = is_number and (stands_out or stop != ":")
+    else:
+        is_label = stop != "." or is_number or not start[found.end() :][:1].strip()
+    shape = "[]" if found["open"] == "[" else "()" if found["open"] else ")" if ")" in stop else "."
+    return Label("", printed, found.end(), shape) if is_label else None
 
 
 def label_of(block: Block) -> Label | None:
@@ -173,11 +167,7 @@ def run_in(text: str, *, is_heading: bool = False) -> tuple[Kind, str, int] | No
         return None
     if _WRITING_SPACE.match(text[end:].lstrip("}*: ")) or _WRITING_SPACE.search(text[indent:end].lstrip()[len(word) :]):
         return None
-    kinds: dict[Kind, words.Words] = {"solution": words.SOLUTION, "answer": words.ANSWER, "rubric": words.RUBRIC}
-    kind = next(
-        (kind for kind, known in kinds.items() if word in known),
-        "solution" if word in words.KEY and word != "key" else None,
-    )
+    kind = next((kind for kind, known in _FOR_MARKERS if word in known and word != "key"), None)
     return None if kind is None else (kind, word, end)
 
 
@@ -195,17 +185,9 @@ def is_an_or(text: str) -> bool:
 def is_title(text: str) -> bool:
     """A short paragraph that is all in bold, or that says no more than "Solutions"."""
     bare = text.strip().rstrip(":").removesuffix("\\\\")
-    is_bold = re.fullmatch(
-        r"\*\*[^*]+\*\*|(?:\\\w+\s*)*(?:(?:\\textbf\{|\{\s*\\(?:bf|[Ll]arge)).*\}|\\(?:bf|[Ll]arge).*)",
-        _ARRANGING.sub("", bare).strip(),
-        re.DOTALL,
-    )
-    return prose(text).strip(":. ") in words.KEY or bool(
-        is_bold
-        and 0 < word_count(text) < 10
-        and "$" not in text
-        and not is_task(text)
-        and not prose(text).endswith(".")
+    is_short = 0 < word_count(text) < 10 and "$" not in text and not is_task(text) and not prose(text).endswith(".")
+    return prose(text).strip(":. ") in words.KEY or (
+        is_short and bool(_BOLD.fullmatch(_ARRANGING.sub("", bare).strip()))
     )
 
 
@@ -255,19 +237,18 @@ def cut_at_labels(block: Block) -> Iterator[Block]:
         label = typed_label(text, is_heading=bool(block.level))
         is_loose, depth = depth <= 0, depth + line[1].count("\\begin{") - line[1].count("\\end{")
         is_wrapped = re.search(r"[^\n]{50}[a-zа-я,] ?\n\Z", above)
-        is_apart = (
-            label
-            or is_an_or(line[1])
-            or is_an_or(above.rstrip().rpartition("\n")[2])
-            or run_in(text)
-            or _may_be_an_answer(text, above)
-        )
+        is_beside_an_or = is_an_or(line[1]) or is_an_or(above.rstrip().rpartition("\n")[2])
+        is_apart = label or is_beside_an_or or run_in(text) or _may_be_an_answer(text, above)
         if line.start() and is_loose and not (block.level or is_wrapped) and is_apart:
             starts.append(line.start())
         end = label.end if label else found[2] if (found := run_in(text)) else 0
-        while end and is_loose and (inner := typed_label(text[end:].lstrip("*} "))) and ")" in inner.shape:
-            if inner.word or (inner.printed not in ("a", "i", "а", "1") and text[:end].strip("*{ ")[:1] == "("):
-                break
+        while (
+            end
+            and is_loose
+            and (inner := typed_label(text[end:].lstrip("*} ")))
+            and ")" in inner.shape
+            and not inner.word
+        ):
             end = len(text) - len(text[end:].lstrip("*} "))
             starts.append(line.start() + end)
             end += inner.end

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import zip_longest
+from itertools import groupby, zip_longest
 
 from mathmark.papers import words
-from mathmark.papers.choices import Passage, named_section, section_of, statements
+from mathmark.papers.choices import Passage, named_range, named_section, section_of, statements
 from mathmark.papers.marks import AMOUNT, amount_of, marks_in, stated_in, with_unit
 from mathmark.papers.outline import Item, Reading
 from mathmark.papers.text import TABLE, prose
@@ -28,10 +28,13 @@ def allotted(outside: Sequence[Passage], reading: Reading) -> dict[Item, float]:
                 nearest = min(
                     stated, key=lambda at: min(abs(at.start() - each.end()), abs(at.end() - each.start()) + 3)
                 )
-                named = [questions[n] for n in named_section(said, outside, len(questions)) or ()]
+                named = [
+                    questions[n]
+                    for n in named_range(said, questions) or named_section(said, outside, len(questions)) or ()
+                ]
                 found |= dict.fromkeys(named or reach, amount_of(nearest["sum"]))
-    for passage in outside:
-        for pairs in _lists(passage.block.text) if passage.kind != "unknown" else ():
+    for _, together in groupby(outside, key=lambda each: each.position):
+        for pairs in _lists("\n\n".join(each.block.text for each in together)):
             found |= _by_item(pairs, reading)
     return found
 

@@ -14,7 +14,7 @@ from mathmark.papers.text import DRAWING, MATHS, masked, prose, tidy
 
 AMOUNT = r"(?:\d{1,4}(?:[.,]\d+|½)?|\.\d+|½)"
 _SUM = rf"{AMOUNT}(?:\s*[+×]\s*{AMOUNT}){{0,15}}(?:\s*=\s*{AMOUNT})?"
-_WITH_UNIT = re.compile(rf"(?<![\d.])(?P<sum>{_SUM})[\s-]*(?P<unit>[分点點%]|[^\W\d_]+)\.?")
+_WITH_UNIT = re.compile(rf"(?<![\d.])(?P<sum>{_SUM})(?: de)?[\s-]*(?P<unit>[分点點%]|[^\W\d_]+)\.?")
 _AFTER_UNIT = re.compile(
     rf"(?P<unit>[^\W\d_]+)(?:\s*[:=]|(?<=[^\W\d]{{4}})(?<!oint) (?=[\d.,\s]+\Z))\s*(?P<sum>{_SUM})"
 )
@@ -72,14 +72,9 @@ def stated_in(text: str) -> list[Stated]:
     for match in with_unit(bare):
         before, after = bare[: match.start()], bare[match.end() :]
         opens = not before.strip() and re.match(r"\s{2}|\s*[.:)–—-]|\s*$|\s+[A-ZА-Я]", after)
-        closes = (
-            re.search(r"(?:[.,?:–—/|-]|\s\s|^)\s*\Z", before, re.MULTILINE) and not after.partition("\n")[0].strip()
-        )
-        if (
-            (opens or closes)
-            and len(match["unit"]) + (not match["unit"].isascii()) > 1
-            and not any(each.start <= match.start() < each.end for each in found)
-        ):
+        closes = re.search(r"(?m)(?:[.,?:–—/|-]|\s\s|^)\s*\Z", before) and not after.partition("\n")[0].strip()
+        is_taken = any(each.start <= match.start() < each.end for each in found)
+        if (opens or closes) and match["unit"].lower() != "p" and not is_taken:
             total = re.search(rf"{words.TOTAL.pattern}[\s:]*\Z", words.folded(before))
             start = match.start() - (len(total[0]) if total else 0)
             found.append(Stated(start, match.end(), amount_of(match["sum"]), is_total=bool(total)))
@@ -103,9 +98,7 @@ def _in_brackets(found: re.Match[str], bare: str, text: str) -> Stated | None:
         return Stated(*found.span(), amount_of(numbers[1])) if is_marks and is_small else None
     stated = [*with_unit(found[1]), *(each for each in _AFTER_UNIT.finditer(found[1]) if each["unit"] in words.MARKS)]
     if opens or (closes and before.rstrip().endswith((".", "?"))):
-        stated += [
-            each for each in _WITH_UNIT.finditer(found[1]) if each["unit"] == "%" and each[0] == found[1].strip()
-        ]
+        stated += [each for each in _WITH_UNIT.finditer(found[1]) if each["unit"] == "%" and each[0] == found[1]]
     said = prose(found[1])
     is_total, is_for_each = bool(words.TOTAL.search(said)), bool(words.EACH.search(said))
     if words.BONUS.search(said) and len(said) < 40 and (amounts := re.findall(AMOUNT, said)):
@@ -115,13 +108,8 @@ def _in_brackets(found: re.Match[str], bare: str, text: str) -> Stated | None:
         total = re.fullmatch(rf"total(?: for question \d+)?(?: is|:| =)? ({AMOUNT})", said)
         return Stated(*found.span(), amount_of(total[1]), is_total=True) if total else None
     is_plain = len(re.findall(r"[^\W\d]+", said)) <= 2 + 4 * (is_total or is_for_each) + 2 * (opens or closes)
-    if len(stated) > 1 and is_for_each and is_total:
-        return Stated(*found.span(), max(amount_of(each["sum"]) for each in stated), is_total=True)
-    return (
-        Stated(*found.span(), amount_of(stated[0]["sum"]), is_total and not is_for_each, is_for_each)
-        if is_plain and amount_of(stated[0]["sum"]) <= 300
-        else None
-    )
+    amount = amount_of(stated[0]["sum"])
+    return Stated(*found.span(), amount, is_total and not is_for_each, is_for_each) if is_plain else None
 
 
 def with_learnt_unit(blocks: Sequence[Block]) -> tuple[list[Block], str]:
@@ -153,8 +141,6 @@ def marks_in(text: str, parts: int = 1) -> float | None:
         return totals[0]
     parts = parts or len(re.findall(r"(?m)\\item\b|^ *[*-] |(?<!\S)\(?(?:[a-h]|\d)\) ", text))
     amounts = [each.amount * (max(parts, 1) if each.is_for_each else 1) for each in found]
-    if len(amounts) > 2 and 2 * max(amounts[0], amounts[-1]) == sum(amounts):
-        return sum(amounts) / 2
     return sum(amounts) if amounts else None
 
 

@@ -25,8 +25,7 @@ from mathmark.papers.text import balanced, for_the_model, is_empty, is_task, pro
 MAX_SHARED_CHARACTERS = 20_000
 
 _OUTSIDE = ("heading", "shared", "cover", "unknown", "choice")
-_RANGE = words.Phrase(rf"{words.QUESTIONS.pattern} (\d+)(?: ?(?:-+|–|,|[^\W\d]{{1,7}}) ?(\d+))+")
-_NEXT = re.compile(r"(?:next|following) (\w+ )?(?:question|problem)(s?)")
+_NEXT = re.compile(r"(?:next|following) (?:question|problem)\b")
 _LINE_BREAKS = re.compile(
     r"\A(?:\s|\\\\(?:\[[^\]]*\])?|\\par\b|\\newline\b|\\q?quad\b|~|:|\.(?=\s)|\{\\? ?\})+"
     r"|(?:\s|\\\\(?:\[[^\]]*\])?|\\par\b|(?<=\s)\{\})+\Z"
@@ -58,9 +57,10 @@ class _Assembly:
         self._label(reading.questions, 0)
         self._share_text()
         self._allotted = {} if self._is_stated else allotted(self._outside, reading)
-        for above, question in pairwise([None, *reading.questions]):
+        for position, question in enumerate(reading.questions):
             self._lift_total(question)
-            self._count(question, question.label, above.all_marks() if above and question.is_alternative else None)
+            given = reading.questions[position - 1].all_marks() if question.is_alternative else None
+            self._count(question, question.label, given)
             self._finish(question, question.label)
         if not self._is_stated:
             references.spell_out(reading, document, self._owners)
@@ -106,9 +106,7 @@ class _Assembly:
         item.bonus = role.bonus or bool(frame and frame.bonus) or is_under_bonus or bool(parent and parent.bonus)
         if role.marks is not None or (frame and frame.marks):
             self._marks[item] = role.marks if role.marks is not None else amount_of(frame.marks if frame else "")
-        item.is_alternative = bool(index and self.reading.questions and not parent) and is_an_or(
-            self._blocks[index - 1].text
-        )
+        item.is_alternative = bool(self.reading.questions and not parent and is_an_or(self._blocks[index - 1].text))
         if parent:
             item.lead_in, parent.closing = parent.closing, ""
         (parent.parts if parent else self.reading.questions).append(item)
@@ -129,19 +127,15 @@ class _Assembly:
     def _add_text(self, index: int, item: Item, block: Block) -> None:
         section = "closing" if item.parts else "text"
         text, gap = getattr(item, section), block.gap
-        is_listed = [self._roles[each].kind == "option" for each in (index - 1, index)]
+        label = self._roles[index].label if self._roles[index].kind == "option" else ""
+        is_below_a_list = self._roles[index - 1].kind == "option" and self._blocks[index - 1].inside != block.inside
         if block.opens and block.opens.kind == "option":
             gap = "\n" if block.opens.label != "A" else f"{gap}\n"
-        elif (is_listed[1] and self._roles[index].label) or (
-            is_listed[0] and self._blocks[index - 1].inside != block.inside
-        ):
+        elif label or is_below_a_list:
             text, gap = text.rstrip(), "\n"
         elif not gap and text[-1:].isalnum() and block.shown[:1].isalnum():
             gap = " "
-        shown = (
-            f"({label}) {unlabelled(block)}" if (label := self._roles[index].label) and is_listed[1] else block.shown
-        )
-        setattr(item, section, f"{text}{gap}{shown}")
+        setattr(item, section, f"{text}{gap}({label}) {unlabelled(block)}" if label else f"{text}{gap}{block.shown}")
         item.blanks += block.blanks
         item.tolerance = item.tolerance or block.tolerance
 
@@ -174,24 +168,15 @@ class _Assembly:
 
     def _share_text(self) -> None:
         texts: list[tuple[str, tuple[int, ...]]] = []
-        last = None
+        first_heading = next((each.index for each in self._outside if each.kind == "heading"), len(self._blocks))
         for passage in self._outside:
             text, reach = passage.block.text, self._roles[passage.index].reach
-            if passage.kind == "shared" or (passage.kind == "heading" and is_task(text) and for_the_model(text)):
-                if reach is None:
-                    is_opening = not passage.position and not any(
-                        each.kind == "heading" for each in self._outside[: passage.index] if not each.position
-                    )
-                    text = for_the_model(text, is_opening=is_opening) or text
-                positions = (
-                    self._reach(passage)
-                    if reach is None
-                    else tuple(n for n, each in enumerate(self.reading.questions) if each.block in reach)
-                )
-                if last and reach is None and last.position == passage.position and texts[-1][1] == positions:
-                    text = f"{texts.pop()[0]}\n{text}"
-                texts.append((text, positions))
-            last = passage if passage.kind == "shared" else None if passage.kind == "heading" else last
+            if reach is not None:
+                texts.append((text, tuple(n for n, each in enumerate(self.reading.questions) if each.block in reach)))
+            elif passage.kind == "shared" or (passage.kind == "heading" and is_task(text) and for_the_model(text)):
+                text = for_the_model(text, is_opening=not passage.position and passage.index < first_heading) or text
+                positions = self._reach(passage)
+                texts.append((f"{texts.pop()[0]}\n{text}" if texts and texts[-1][1] == positions else text, positions))
         for text, positions in texts:
             if len(text) <= MAX_SHARED_CHARACTERS:
                 self.reading.shared.append(Shared(text if self._is_stated else tidy(balanced(text)), positions))
@@ -202,33 +187,23 @@ class _Assembly:
     def _reach(self, passage: choices.Passage) -> tuple[int, ...]:
         """The positions of the questions that a passage speaks to."""
         questions, start = self.reading.questions, passage.position
-        said = prose(
-            " ".join(each.block.text for each in self._outside if each.position == start and each.kind == "shared")
-        )
-        if found := _RANGE.search(said):
-            named = [n for n, each in enumerate(questions) if n >= start and each.label in found.groups()]
-            if len(named) > 1:
-                return tuple(range(named[0], named[1] + 1))
-        if (
-            start
-            and (found := _NEXT.search(said))
-            and (count := choices.number_in(found[1] or "") or int(not found[2]))
-        ):
-            return tuple(range(start, min(len(questions), start + count)))
+        shared = [each for each in self._outside if each.kind == "shared"]
+        said = prose(" ".join(each.block.text for each in shared if each.position == start))
+        if named := choices.named_range(said, questions):
+            return tuple(named)
+        if start and _NEXT.search(said):
+            return (start,)
         if start == len(questions):
             return tuple(range(start))
         everywhere = re.search(r"throughout(?! this section)|this (?:paper|exam|test)", prose(passage.block.text))
-        reach = (
-            range(start, len(questions)) if everywhere else choices.section_of(passage, self._outside, len(questions))
-        )
+        stop = len(questions) if everywhere else choices.section_of(passage, self._outside, len(questions)).stop
         # Where the numbers start again below a text of their own, this one has ended.
-        fresh = (
-            each.position for each in self._outside if each.kind == "shared" and start < each.position < len(questions)
-        )
-        end = next(
-            (n for n in fresh if (frame := self._blocks[questions[n].block].opens) and frame.label == "1"), reach.stop
-        )
-        return tuple(range(start, min(end, reach.stop)))
+        frames = {
+            each.position: self._blocks[questions[each.position].block].opens
+            for each in shared
+            if start < each.position < stop
+        }
+        return tuple(range(start, next((n for n, frame in frames.items() if frame and frame.label == "1"), stop)))
 
     def _lift_total(self, question: Item) -> None:
         """A total below the last part is the question's."""
@@ -277,29 +252,19 @@ class _Assembly:
         for part in item.parts:
             self._count(part, f"{name} ({part.label})", shares.get(part))
 
+    def _cleaned(self, text: str) -> str:
+        return tidy(text if self._is_stated else _LINE_BREAKS.sub("", balanced(text)))
+
     def _finish(self, item: Item, name: str) -> None:
         for section in ("solution", "answer", "rubric"):
-            setattr(
-                item,
-                section,
-                tidy(
-                    getattr(item, section)
-                    if self._is_stated
-                    else _LINE_BREAKS.sub("", balanced(getattr(item, section)))
-                ),
-            )
+            setattr(item, section, self._cleaned(getattr(item, section)))
         if not self._is_stated:
             answers.share_solutions(item)
-        numbered = len(item.blanks) > 1
         for section in ("text", "lead_in", "closing"):
-            text = getattr(item, section)
-            if not self._is_stated:
-                text = _LINE_BREAKS.sub("", balanced(without_marks(text)))
-            text = answers.with_blanks(text, numbered=numbered)
+            text = getattr(item, section) if self._is_stated else self._cleaned(without_marks(getattr(item, section)))
+            text = answers.with_blanks(text, numbered=len(item.blanks) > 1)
             setattr(item, section, "" if is_empty(text) and not self._is_stated else tidy(text))
-        answers.take_highlighted(item)
-        if len(letter := (item.answer or item.solution).strip("().* ").upper()) == 1 and f"\n({letter}) " in item.text:
-            item.answer, item.solution = letter, item.solution if item.answer else ""
+        answers.take_option(item)
         if note := answers.settle(item):
             self.reading.note(note, name)
         for part in item.parts:

@@ -56,16 +56,11 @@ def spell_out(reading: Reading, document: Document, owners: Mapping[int, Item]) 
     reading.shared = [type(each)(spelled(each.text, []), each.questions) for each in reading.shared]
     for item, question in question_of.items():
         position = questions.index(question)
-        others = [
-            question_of[owners[each.block]]
-            for each in pointed_at[item]
-            if each.block in owners and each.block is not None
-        ]
+        others = [question_of[owners[each.block or 0]] for each in pointed_at[item] if each.block in owners]
         for named in _named_in(item, question, questions[:position]):
             others.append(named)
-            reading.doubts.append(
-                Doubt.about(blocks[item.block], f"it seems to refer to question {named.label}, which is shown with it.")
-            )
+            reason = f"it seems to refer to question {named.label}, which is shown with it."
+            reading.doubts.append(Doubt.about(blocks[question.block], reason))
         if item is question:
             others += _begun_in(questions, position)
         item.quoted = [spelled(each.text, []) for each in pointed_at[item] if each.text]
@@ -73,14 +68,11 @@ def spell_out(reading: Reading, document: Document, owners: Mapping[int, Item]) 
 
 
 def _named_in(item: Item, question: Item, above: Sequence[Item]) -> list[Item]:
-    named: list[Item] = []
-    for found in _NAMES_A_QUESTION.finditer(prose(f"{item.lead_in}\n{item.text}\n{item.closing}")):
-        # In French papers, a question is a part of an exercise.
-        if not (
-            item is not question and found[0].startswith("question") and re.search("la question", prose(item.text))
-        ):
-            named += above[-1:] if found[2] else [each for each in above if each.label == found[1]]
-    return named
+    said = prose(f"{item.lead_in}\n{item.text}\n{item.closing}")
+    # In French papers, a question is a part of an exercise.
+    mentions = list(_NAMES_A_QUESTION.finditer(said if item is question else said.replace("la question", "")))
+    named = [each for each in above if each.label in [found[1] for found in mentions]]
+    return [*named, *above[-1:]] if any(found[2] for found in mentions) else named
 
 
 def _begun_in(questions: Sequence[Item], position: int) -> Sequence[Item]:

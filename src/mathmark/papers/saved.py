@@ -82,14 +82,10 @@ def read_saved(text: str) -> Document:
         if found := _HEADING.fullmatch(line):
             depth = 0 if found["number"] else len(found["level"]) - 2
             if not found["number"] and not 0 < depth <= len(path):
-                raise PaperError(
-                    number, 'this part has no question above it. A part is "### (a)", and one of that "#### (i)".'
-                )
+                remedy = 'A part is "### (a)", and one of that "#### (i)".'
+                raise PaperError(number, f"this part has no question above it. {remedy}")
             tags = {
-                name: tag[name]
-                for tag in _TAG.finditer(found["rest"])
-                for name in ("marks", "tolerance", "flaw")
-                if tag[name]
+                name: given for tag in _TAG.finditer(found["rest"]) for name, given in tag.groupdict().items() if given
             }
             role = BlockRole(
                 ("question", "part", "subpart")[min(depth, 2)], path[depth - 1] if depth else None,
@@ -104,26 +100,16 @@ def read_saved(text: str) -> Document:
             role = BlockRole(_SECTIONS[found["name"]], path[-1])
             block = replace(block, text=found["rest"].removeprefix(_ESCAPE))
         elif found := _OUTSIDE.fullmatch(line):
-            role, path, block = (
-                BlockRole("choice" if found["rule"] else "shared"),
-                [],
-                replace(block, text=(found["rule"] or "").strip()),
-            )
+            role, path = BlockRole("choice" if found["rule"] else "shared"), []
+            block = replace(block, text=(found["rule"] or "").strip())
             reaches |= {len(blocks): re.split(r",\s*", found["labels"].strip())} if found["labels"] else {}
         elif blocks and roles[-1].kind != "choice" and not line.startswith("##"):
-            blocks[-1] = replace(
-                blocks[-1],
-                text=f"{blocks[-1].text}\n{line.removeprefix(_ESCAPE)}",
-                last_line=number if line else blocks[-1].last_line,
-            )
+            longer = f"{blocks[-1].text}\n{line.removeprefix(_ESCAPE)}"
+            blocks[-1] = replace(blocks[-1], text=longer, last_line=number if line else blocks[-1].last_line)
             continue
         elif line.strip():
-            role, block = (
-                BlockRole(
-                    "unknown", doubt="it is under no heading that the top of the file explains, and is not asked."
-                ),
-                replace(block, text=line),
-            )
+            reason = "it is under no heading that the top of the file explains, and is not asked."
+            role, block = BlockRole("unknown", doubt=reason), replace(block, text=line)
         else:
             continue
         blocks.append(block)

@@ -84,13 +84,6 @@ def is_task(text: str) -> bool:
     return "?" in prose(text) or bool(words.TASK.search(prose(text)))
 
 
-def speaks_of_solutions(file_name: str) -> bool:
-    said = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W\d_]+", " ", file_name.rpartition(".")[0]).split()
-    return any(
-        each in words.KEY or each == "cor" or (each in words.SOLUTION and each not in words.PROOF) for each in said
-    )
-
-
 def is_empty(text: str) -> bool:
     return not masked(text).strip()
 
@@ -113,9 +106,8 @@ def for_the_model(text: str, *, is_opening: bool = False) -> str:
     kept = []
     for sentence, gap in sentences(_FRAME.sub("\n\n", text)):
         said = prose(sentence)
-        has_data = (
-            len(re.findall(r"\b\d+\b", said)) > is_opening and word_count(sentence) > 5 and not _DATE.search(said)
-        )
+        has_numbers = len(re.findall(r"\b\d+\b", said)) > is_opening
+        has_data = has_numbers and word_count(sentence) > 5 and not _DATE.search(said)
         sets_out = bool(has_data or words.TASK.begin(said)) and not (is_rules and (is_opening or not has_data))
         is_a_sentence = word_count(sentence) > 1 and (not is_opening or said.endswith((*".?:。",)))
         if words.ROOM.search(said) or is_cover:
@@ -125,11 +117,8 @@ def for_the_model(text: str, *, is_opening: bool = False) -> str:
         is_about_marks = re.search(rf"\d ?{words.MARKS.pattern}", said) or words.FAREWELL.begin(said)
         is_choice = words.CHOOSE.search(said) and (words.QUESTIONS.search(said) or words.ALL.search(said))
         is_an_equation = re.search(r"[a-z)] ?= ?[-\d(a-z]", said) and "[" not in said
-        if (
-            has_maths(sentence)
-            or is_an_equation
-            or (is_wanted and not is_about_marks and (_HOW_TO_ANSWER.search(said) or not is_choice))
-        ):
+        is_wanted = is_wanted and not is_about_marks and bool(_HOW_TO_ANSWER.search(said) or not is_choice)
+        if is_wanted or is_an_equation or has_maths(sentence):
             kept.append(balanced(sentence) + gap)
     return tidy("".join(kept))
 

@@ -43,6 +43,8 @@ class Phrase:
 
 class Words(Phrase):
     def __init__(self, listed: str) -> None:
+        # What is left of each in its other forms.
+        self.stems = [each[:4] for each in folded(listed).split() if each[3:] or re.match(f"[{UNSPACED}]", each)]
         spaced: list[str] = []
         unspaced: list[str] = []
         for word in sorted(folded(listed).split(), key=len, reverse=True):
@@ -55,12 +57,11 @@ class Words(Phrase):
 # What a numbered or framed thing is called.
 QUESTION = Words("""question problem exercise task q qn qu prob ex exo exr exer exercice problème aufgabe übung frage
     übungsaufgabe hausaufgabe präsenzaufgabe ejercicio problema pregunta cuestión esercizio quesito domanda exercício
-    questão zadanie zad pytanie задача задание вопрос упражнение завдання opgave vraag oefening uppgift oppgave tehtävä
-    feladat úloha příklad soru exercici zadatak naloga cvičení exercițiul άσκηση soal bài câu 题 题目 问题 习题 练习 問
-    問題 大問 演習 課題 문제""")
+    questão zadanie zad pytanie задача задание вопрос упражнение завдання opgave vraag oefening uppgift oppgave
+    tehtävä feladat úloha příklad soru exercici zadatak naloga cvičení exercițiul άσκηση soal bài câu fråga otázka
+    kérdés kysymys subiectul θέμα ερώτηση 문항 题 题目 问题 习题 练习 問 問題 大問 演習 課題 문제""")
 PART = Words("part subpart subquestion subproblem subex* subq subtask subprob teilaufgabe apartado inciso item 小問")
-VERSION = Words("""version versions variant* option options opción opciones opção opções opzione gruppe wersja
-    вариант варіант""")
+VERSION = Words("version* variant* option* opción opciones opção opções opzione gruppe grupa wersja вариант варіант")
 SECTION = Words("""section part partie teil abschnitt parte sección seção sezione bloque grupo group część раздел
     часть deel del 部分 部""")
 NO_QUESTION = Words("""theorem lemma definition proposition corollary remark example figure fig table step case
@@ -96,28 +97,30 @@ HINT = Words("""hint* note remark indication* remarque hinweis* tipp bemerkung p
 # Marks, and which of them count.
 MARKS = Words("""mark marks mks mk mrks point points pt pts p pkt punkt punkte punkten be punto puntos pto ptos punti
     ponto pontos valor valores val punkty punktów балл баллы балла баллов б очк* бал бали балів punt punten punts poäng
-    poeng pistettä pont bod body bodů bodov* boda puncte punct μονάδες điểm poin puan 分 点 點 점""")
+    poeng pistettä pont pontot bod body bodů bodov* boda puncte punct μονάδες điểm poin puan 分 点 點 점""")
 SCHEME = Words("""score* scoring barème punkte* bewertung puntuación puntaje baremo punteggi* pontuação cotaç*
     punktacja разбалловка оценк* normering 配点 分值""")
+THRESHOLD = Words("""pass* least lose* penal* moins besteh* bestanden mindestens aprob* menos almeno superat* sufficien*
+    zalicz* najmniej зачёт менее voldoende betyg* godkän* 及格 合格""")
 # What else may follow a number in brackets.
 MEASURE = Words("min* h hour* s m cm mm km kg g x y z n t i k a b c sf dp d st nd rd th")
 TOTAL = Words("""total* out_of worth maximum maximal* max sur insgesamt gesamt* summe sobre razem łącznie suma
     всего итого максим* totaal 满分 总分 共 満点 合計 計""")
 EACH = Words("""each questions_carry questions_are_worth per every apiece chaque chacun* par je jede* jeweils pro
-    cada ciascun* ogni każd* po кажд* по elk* 每 各""")
-CHOOSE = Words("""answer attempt do solve complete choose select pick work submit best only any traite* choisi*
-    choix répond* bearbeite* wähle* auswähl* beste* löse* elija* elegi* elige escog* escoj* conteste* responda*
-    resuelv* resolver scegl* scelta svolg* risolv* escolh* resolva wybierz wybran* rozwiąż выбер* выбор любы*
-    решите kies 任选 选做 選択 選び 選ん""")
+    cada ciascun* ogni każd* po кажд* по elk* varje jokai* minden her κάθε 每 各""")
+CHOOSE = Words("""answer attempt do solve complete choose select pick work submit best only any traite* choisi* choix
+    répond* bearbeite* wähle* auswähl* beste* löse* elija* elegi* elige escog* escoj* conteste* responda* resuelv*
+    resolver scegl* scelta svolg* risolv* escolh* resolva wybierz wybran* rozwiąż выбер* выбор любы* решите kies maak
+    välj* besvara* valitse* vastaa vyber* seçin* cevapla* válassz* επιλέξτε 任选 选做 選択 選び 選ん""")
 # Those of them that are seldom said of anything but a choice.
-CHOICE = Words("""choose best choisi* choix wähle* auswähl* elija* elegi* elige escog* escoj* scegl* scelta
-    escolh* wybierz выбор 任选 选做 選択""")
+CHOICE = Words("""choose best lowest drop* either choisi* choix wähle* auswähl* elija* elegi* elige escog* escoj*
+    scegl* scelta escolh* wybierz выбор 任选 选做 選択""")
 NUMBERS = [
     Words("one un une eine einen uno una uma um jedno jedną одну один одно een 一"),
-    Words("two deux zwei dos due dois duas dwa dwie две два двух twee 二 两"),
-    Words("three trois drei tres tre trzy три трёх drie 三"),
-    Words("four quatre vier cuatro quattro quatro cztery четыре четырёх 四"),
-    Words("five cinq fünf cinco cinque pięć пять пяти vijf 五"),
+    Words("two deux zwei dos due dois duas dwa dwie две два двух twee två kaksi kahteen dvě iki két δύο 二 两"),
+    Words("three trois drei tres tre trzy три трёх drie kolme* tři üç három hármat τρία 三"),
+    Words("four quatre vier cuatro quattro quatro cztery четыре четырёх fyra neljä* čtyři dört négy* τέσσερα 四"),
+    Words("five cinq fünf cinco cinque pięć пять пяти vijf fem viisi viiteen pět πέντε 五"),
     Words("six sechs seis sei sześć шесть шести zes 六"),
     Words("seven sept sieben siete sette sete siedem семь семи 七"),
     Words("eight huit acht ocho otto oito osiem восемь восьми 八"),
@@ -125,14 +128,15 @@ NUMBERS = [
     Words("ten dix zehn diez dieci dez dziesięć десять 十"),
 ]
 QUESTIONS = Words("""question* problem* exercise* tasks exercice* aufgabe* fragen ejercicio* pregunta* cuestion*
-    eserciz* quesit* domand* exercício* quest* zada* pyta* задач* задани* вопрос* opgave* vragen 题 問""")
+    eserciz* quesit* domand* exercício* quest* zada* pyta* задач* задани* вопрос* opgave* vragen uppgift*
+    tehtäv* úloh* příklad* soru* feladat* θέματα 题 問""")
 OR = Words("or ou oder oppure lub albo или або nebo veya eller tai vagy sau ή hoặc atau अथवा 或 または 또는")
 OUT_OF = Words("of from out among parmi des sur von der aus de entre dei tra fra su das dos z spośród из van 题 問")
 ALL = Words("all every both tous toutes alle todos todas tutti tutte wszystkie все 所有 全")
 
 # Common in a language whose rules of choice can be read, and rare in any other.
-COMMON = Words("""the and that with les une soit que dans pour und sie eine mit los las siguiente* che della sia
-    não uma seja się oraz jest dla niech что если или пусть из het een zijn 的 の""")
+COMMON = Words("""the and that with les une soit que dans pour und sie eine mit los las siguiente* che della con sia dei
+    degli não uma seja się oraz jest dla niech что если или пусть из het een zijn 的 の""")
 
 # What a sentence does.
 TASK = Words("""find show prove evaluate compute calculate determine solve sketch explain simplify differentiate
@@ -145,7 +149,7 @@ TASK = Words("""find show prove evaluate compute calculate determine solve sketc
     zbada* найди* найти докаж* доказать вычисл* решит* покаж* определит* исследу* bereken bepaal bewijs toon spočt*
     vypoč* dokaž* najd* určete řešte ukažte bulun* hesapla* gösterin* çözün* ispatla* kanıtla* beräkna bestäm visa
     보이시오 증명하 解け 求 证明 计算 判断 示せ 証明 答えよ 구하""")
-DEFINING = Words("""throughout denote* means stands_for assume suppose defined notation convention* radians
+DEFINING = Words("""throughout denote* means stands_for assume suppose now_let defined notation convention* radians
     degrees decimal significant_fig* d.p s.f exact exactly simplest lowest_terms nearest refer_to on_note
     désigne* on_considère soit soient arrondi* bezeichne* sei seien runden denota* sea sean redonde* sia siano
     seja sejam niech oznacza* пусть обознач* 设 记 とする""")
@@ -160,7 +164,8 @@ LOOKS_AHEAD = Words("""for_the_rest in_the_rest for_the_remain* in_the_remain* f
     for_parts in_parts for_questions in_questions for_problems in_problems the_next the_following_questions
     dans_la_suite dans_toute_la_suite pour_la_suite im_folgenden ab_jetzt a_partir_de_ahora nel_seguito далее""")
 PICK_AN_OPTION = Words("""multiple_choice multiple-choice which_one which_of which_is select choose circle tick
-    qcm coche* kreuze* ankreuz* opción_correcta alternativa* risposta_corretta zaznacz выберите 选择题 选项 選べ""")
+    none_of qcm coche* kreuze* ankreuz* opción_correcta alternativa* risposta_corretta zaznacz
+    выберите 选择题 选项 選べ""")
 CRITICISE = Words("""wrong error* flaw* mistake* criti* proposed incorrect erreur* fehler* falsch* errore erro
     błąd ошибк* 错 誤""")
 FORMULAE = Words("""formula* formulae formule* formel* useful identit* constants appendix annexe anhang wzory

@@ -40,9 +40,11 @@ def _not_asked(paper: Paper) -> Iterator[Doubt]:
         said, is_below_the_cover = prose(block.text), index > paper.questions[0].block
         is_for_the_room = words.ROOM.search(said) or words.FAREWELL.search(said)
         is_numbered = bool(block.opens and block.opens.label) or re.match(r"(?:\w+ )?\(?\w[.)] ", said)
-        if role.kind == "cover" and not block.is_for_markers and not is_for_the_room:
+        if role.kind == "cover" and not block.is_for_markers:
             is_long = word_count(block.text) > _LONG_ENOUGH_TO_MATTER and is_below_the_cover
-            if is_long or said.endswith("?") or (is_numbered and is_task(block.text) and re.search(r"..\d", said)):
+            is_a_task = said.endswith("?") or (words.TASK.begin(said) and not block.opens)
+            has_data = is_numbered and ("?" in said or len(re.findall(r"\d+", said)) > 2 + 3 * bool(is_for_the_room))
+            if has_data or ((is_long or is_a_task) and not is_for_the_room):
                 yield Doubt.about(block, "it may be a question or belong to one, and is not asked.")
         elif role.kind == "shared" and has_maths(block.text) and not is_for_the_room:
             if said.endswith("?") or (is_numbered and (is_task(block.text) or not paper.is_in_a_known_language)):
@@ -96,7 +98,7 @@ def _restarts(paper: Paper) -> Iterator[Doubt]:
         lead = paper.blocks[again[0].block - 1].text if paper.blocks[again[0].block - 1] in paper.outside else ""
         is_as_long = 2 * len(again) == len(paper.questions)
         has_tasks = is_task(lead) or 2 * sum(is_task(each.whole_text()) for each in again) > len(again)
-        if not has_tasks or (is_as_long and len(again) > 2):
+        if not has_tasks or (is_as_long and (len(again) > 2 or paper.reading.marks)):
             yield paper.doubt(again[0], "the numbers start again here, so these may be solutions or another version.")
     elif listing == paper.questions[-1:] and len(listing[0].parts) == len(paper.questions) > 2:
         yield paper.doubt(listing[0].parts[0], "there is one of these for each question, so they may be solutions.")

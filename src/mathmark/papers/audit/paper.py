@@ -1,13 +1,18 @@
 """A reading beside the blocks that it was made of."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 
 from mathmark.papers import words
 from mathmark.papers.blocks import OPENING_KINDS, BlockRole, Document, Doubt
+from mathmark.papers.corrections import owners_of
+from mathmark.papers.marks import without_marks
 from mathmark.papers.outline import Item, Reading
-from mathmark.papers.text import DRAWING, MATHS, PICTURE, TABLE, prose, sentences
+from mathmark.papers.text import DRAWING, MATHS, PICTURE, TABLE, balanced, is_empty, prose, sentences
+
+_PARAGRAPH_END = re.compile(r"\n\s*\n|(?<=[.?])\s*(?:\\\\(?:\[\w+\])?|\n)")
 
 
 class Paper:
@@ -21,10 +26,19 @@ class Paper:
             for block, role in zip(self.blocks, roles, strict=True)
             if role.kind in ("cover", "heading", "shared", "choice") and not block.is_for_markers
         ]
+        self._texts: dict[int | None, list[int]] = defaultdict(list)
+        for index, owner in enumerate(owners_of(roles)):
+            self._texts[owner] += [index] if roles[index].kind in ("text", "option") else []
         self.statements = [(block, each) for block in self.outside for each, _ in sentences(block.text) if prose(each)]
 
     def is_asked(self, index: int) -> bool:
         return self.roles[index].kind in (*OPENING_KINDS, "text", "stem", "option", "shared")
+
+    def paragraphs_of(self, item: Item) -> list[str]:
+        texts = [
+            without_marks(without_exhibits(self.blocks[each].shown)) for each in (item.block, *self._texts[item.block])
+        ]
+        return [each for text in texts for each in _PARAGRAPH_END.split(text) if not is_empty(balanced(each))]
 
     def doubt(self, item: Item, reason: str) -> Doubt:
         return Doubt.about(self.blocks[item.block], reason)
@@ -37,7 +51,7 @@ class Paper:
     @cached_property
     def is_in_a_known_language(self) -> bool:
         said = " ".join(prose(each.text) for each in self.blocks)
-        return len(list(words.COMMON.finditer(said))) > (len(said) > 300)
+        return len(list(words.COMMON.finditer(said))) > (len(said) > 1000)
 
 
 def own_text(item: Item) -> str:

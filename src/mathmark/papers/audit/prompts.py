@@ -8,9 +8,9 @@ from mathmark.maths.boxes import find_boxes
 from mathmark.papers import words
 from mathmark.papers.audit.paper import Paper, own_text, without_exhibits, without_formulae
 from mathmark.papers.blocks import Doubt
-from mathmark.papers.labels import is_an_or
+from mathmark.papers.labels import is_an_or, is_title
 from mathmark.papers.outline import Item
-from mathmark.papers.text import COMMAND, MATHS, has_maths, is_task, masked, prose, speaks_of_solutions, word_count
+from mathmark.papers.text import COMMAND, MATHS, has_maths, is_task, masked, prose, word_count
 
 _NAME = r"(?P<name>[^\W\d_]+(?:[ ʼ-]+[^\W\d_]+){0,2})"
 _ROOM_TO_WRITE = r"[\s*}$]*(?:\Z|\\?_|\.\.|…|\\(?:underline|rule|hrule|hspace|dotfill|[a-z]*box))"
@@ -20,9 +20,13 @@ _SENTENCE_START = r"(?:(?<=[.?!。？§¤])|\n|\\\\|\\par\b|\\hfill|\\q?quad)[\s
 _RARE = [
     ("a colour", r"\\(?:(?:text)?color(?:box)?(?:\[\w+\])?\{(?!black)|hl\{)|<(?:span|font|p|div)[^<>]*color|<mark"),
     ("a tick", r"\\checkmark|\\ding\{5[12]|[✓✔☑☒]|\[[xX]\] |\\boxtimes|\[correct\]"),
+    ("the right margin", r"\\hfill[\s{(\[]*§{6}"),
     ("the sign that ends a proof", r"(?:\\qed|\\blacksquare|∎|Q\.?E\.?D)[\s$.}]*\Z"),
     ("hidden or turned type", r"\\(?:rotatebox|reflectbox)|\\underline\{\\phantom\{(?!(\w)\1)[^}]"),
-    ("a title", rf"{_SENTENCE_START}{_EMPHASIS}{_NAME}(?: \d+)?(?:[.:：][*_}}]|[*_}}]+ ?[.:：\n])(?!{_ROOM_TO_WRITE})"),
+    (
+        "a title",
+        rf"{_SENTENCE_START}{_EMPHASIS}{_NAME}(?: \d+)?(?:[.:：][*_}}]|[*_}}]+ ?(?:[.:：\n]|\\\\))(?!{_ROOM_TO_WRITE})",
+    ),
     ("a title", rf"(?:\n\s*[【\[]|\\item ?\[){_NAME}[.:]?[】\]]"),
 ]
 # These are ordinary once, and not where they come back from question to question.
@@ -30,18 +34,19 @@ _ORDINARY = [
     ("a title", rf"{_SENTENCE_START}{_NAME}\.? ?[:：](?!{_ROOM_TO_WRITE})(?![ \t\\]*\n)"),
     ("a sign", r"\n\s*(?:[→⇒⟹➜➔▶►▷▸➤»↪]|=>|-+>|\\[a-z]*(?:[Rr]ightarrow|triangleright))"),
     ("a footnote", r"(?:\\footnote\{|\\marginpar\{|\^\[)[^{}\]]{0,40}[\d§]"),
-    ("other type", r"[.?§\n]\s*(?:\\hfill\s*)?(?:\{\\|\\begin\{|\\)(?:small|footnotesize|scriptsize|tiny)\b"),
+    ("other type", r"[.?§\n](?:\s|\\\\|\\hfill|\\par)*(?:\{\\|\\begin\{|\\)(?:small|footnotesize|scriptsize|tiny)\b"),
     ("other type", rf"[.?§]\s+{_EMPHASIS}[^{{}}*_]*[\d§][^{{}}*_]*[}}*_]+\.?\Z"),
     ("brackets", r"[.?!。？§](?:\s|\\q?quad|~)+[(\[（][^()\[\]]*[\d§][^()\[\]]*[)\]）]\.?\Z"),
     ("the right margin", r"\\(?:hfill|dotfill|begin\{flushright\})[^\n]*[\d§]"),
 ]
-_HARMLESS = (words.HINT, words.NO_QUESTION, words.TASK, words.DEFINING, words.PART, words.SECTION, words.BONUS)
+_HARMLESS = (words.HINT, words.NO_QUESTION, words.TASK, words.DEFINING, words.BONUS)
 _STRESSED_OPTION = re.compile(r"(?m)^\(?[A-Ha-h]\) (?:\\(?:textbf|underline|fbox|boxed)\{.*\}|\*\*.*\*\*|.*[^*]\*)$")
 _NAMED_ANSWER = re.compile(rf"([^\W\d_]+) ?:(?!{_ROOM_TO_WRITE})")
 _CHAIN_TO_A_NUMBER = re.compile(r"=(?:(?!quad|, |\\\\)[^=])+(?:=|\\approx)(?:[^=a-zA-Z]|\\[a-z]+\b)*\Z")
 _GIVEN = r"[\[{](?![\d.]+ ?[a-z]{2}[\]}]|[\]}])"
 # A letter, a number, or all the rest of the text.
 _GIVEN_A_KEY = r"[\[{](?:(?:[A-HTV]|[Tt]rue|[Ff]alse|\d+)[\]}]|[^\n]*\}\s*\Z)"
+_CODE = re.compile(r"\\(?:if\w*|the\w*|advance|csname|expandafter|foreach|pgfmath\w+|FP\w+)")
 _IS_ASKED = "so it may be a solution or another question. It is asked."
 
 
@@ -51,8 +56,11 @@ def strangers_in_prompts(paper: Paper) -> Iterator[Doubt]:
 
 
 def _is_harmless(text: str) -> bool:
-    opening = " ".join(words.folded(masked(text)).split()[:3])
-    return any(known.search(opening) for known in _HARMLESS) or prose(text).endswith("?")
+    """It sets a task, or has a title such as "Hint"."""
+    said = prose(text).lstrip("([ ")
+    title = re.match(r"(?:[^\W\d]+ ?){1,3}(?=[:：.(\d]|\Z)", said)
+    is_titled = title and any(known.search(title[0]) for known in _HARMLESS)
+    return bool(is_titled or words.TASK.begin(said) or said.endswith("?"))
 
 
 def _set_apart(paper: Paper) -> Iterator[Doubt]:
@@ -62,7 +70,7 @@ def _set_apart(paper: Paper) -> Iterator[Doubt]:
         for way, pattern in (*_RARE, *_ORDINARY):
             for found in re.finditer(pattern, text):
                 name, rest = found.groupdict().get("name", ""), text[found.start() + 1 :].lstrip()
-                if not (name[:1].islower() or _is_harmless(rest.partition("\n\n")[0])):
+                if not (name[:1].islower() or _is_harmless(name) or _is_harmless(rest.partition("\n\n")[0])):
                     is_rare = (way, pattern) in _RARE
                     holders[f'{way} ("{name}")' if name else way] += [item, *(paper.items if is_rare else ())]
     for way, items in holders.items():
@@ -76,43 +84,43 @@ def _framed(paper: Paper) -> Iterator[Doubt]:
     for index, (block, role) in enumerate(zip(paper.blocks, paper.roles, strict=True)):
         if role.kind in ("text", "stem") and index > paper.questions[0].block:
             around = paper.blocks[max(each.block for each in paper.items if each.block < index)].inside
-            boxes = [
-                each.name.removeprefix("own ") for each in block.inside if each.kind == "box" and each not in around
-            ]
-            way = "a heading" if block.level else block.style or "".join(boxes[:1])
-            has_content = block.level or word_count(block.text) > 2 or re.search(r"[$=]|^\d", block.text)
+            boxes = [each.name for each in block.inside if each.kind == "box" and each not in around]
+            is_a_heading = block.level or (is_title(block.text) and word_count(block.text) > 1 and "\n" in block.gap)
+            way = "a heading" if is_a_heading else block.style or "".join(boxes[:1]).removeprefix("own ")
+            has_content = is_a_heading or word_count(block.text) > 2 or re.search(r"[$=]|^\d", block.text)
             if way and has_content and not _is_harmless(way) and not _is_harmless(block.text):
                 first_uses.setdefault(way, Doubt.about(block, f"the markup sets it apart ({way}), {_IS_ASKED}"))
     yield from first_uses.values()
 
 
-def _below_the_task(item: Item) -> str:
-    """A task comes last, so this is usually empty."""
-    first, *rest = re.split(r"\n\s*\n|(?<=[.?])\s*(?:\\\\|\n)", without_exhibits(item.text))
-    last = max((n for n, each in enumerate(rest, 1) if is_task(each) or _is_harmless(each)), default=0)
-    below, above = "\n\n".join(rest[last:]), "\n".join([first, *rest[:last]])
-    has_ended = masked(above).rstrip("$]\\ \n").endswith((*".?!。？",))
-    return below if has_ended and not item.parts and not re.search(r"(?m)^\(?\w{1,3}\) |\\item", below) else ""
+def _below_the_task(paragraphs: list[str]) -> tuple[str, bool]:
+    """A task comes last, so this is usually empty. With it, whether the task is known for one."""
+    tasks = [n for n, each in enumerate(paragraphs, 1) if is_task(each) or (n > 1 and _is_harmless(each))]
+    ends = [n for n, each in enumerate(paragraphs, 1) if masked(each).rstrip("$]\\ \n").endswith((*".?!。？",))]
+    end = max(tasks) if tasks else min(ends, default=0)
+    below = "\n\n".join(paragraphs[end:])
+    return below if end in ends and not re.search(r"(?m)^\(?\w{1,3}\) |\\item", below) else "", bool(tasks)
 
 
 def _working(paper: Paper) -> Iterator[Doubt]:
     unsolved = [each for each in paper.questions if not any(item.is_solved() for item in each.walk())]
     are_most_solved = 2 * len(unsolved) <= len(paper.questions) and paper.document.solutions_from is None
     likely, possible = [], []
-    for item, question in paper.items.items():
-        below = _below_the_task(item)
-        is_worked = any(_CHAIN_TO_A_NUMBER.search(each[0]) for each in MATHS.finditer(below))
-        follows_a_task = is_task(item.text) or not paper.is_in_a_known_language
-        if below and are_most_solved and question in unsolved:
+    for item in [each for each in paper.items if not (each.parts or each.is_solved())]:
+        below, follows_a_task = _below_the_task(paper.paragraphs_of(item))
+        said, formulae = prose(below), [each[0] for each in MATHS.finditer(below)]
+        is_worked = "=" in below and (words.WORKING.search(said) or any(map(_CHAIN_TO_A_NUMBER.search, formulae)))
+        lacks_a_solution = word_count(below) and are_most_solved and paper.items[item] in unsolved
+        is_a_statement = (follows_a_task or "=" in below) and word_count(below) and not words.ROOM.search(said)
+        if lacks_a_solution or (is_worked and (follows_a_task or not paper.is_in_a_known_language)):
             likely.append(item)
-        elif "=" in without_formulae(below) or ("=" in below and has_maths(below)):
-            likely += [item] if follows_a_task and (is_worked or words.WORKING.search(prose(below))) else []
-            possible += [item] if word_count(below) or "\\[" not in below else []
+        elif is_a_statement or ("=" in below and has_maths(below) and not re.match(r"\\\[|\$\$|\\begin", below)):
+            possible.append(item)
     if likely or paper.is_usual(possible):
         yield paper.doubt((likely or possible)[0], f"it goes on below its task, {_IS_ASKED}")
     titles = [prose(each.text) for each in paper.outside if word_count(each.text) < 8 and not each.opens]
     is_titled = any(words.KEY.search(each) and not each.endswith((".", ":", "!")) for each in titles)
-    if unsolved == paper.questions and (speaks_of_solutions(paper.document.name) or is_titled):
+    if unsolved == paper.questions and (paper.document.is_called_a_key or is_titled):
         reason = "the paper's name or title speaks of solutions, but none was found, so they may be in the prompts."
         yield from [] if any(each.is_for_markers for each in paper.blocks) else [paper.doubt(unsolved[0], reason)]
 
@@ -137,10 +145,9 @@ def _undefined(paper: Paper) -> Iterator[Doubt]:
     users = {command: items for command, items in users.items() if command in paper.document.undefined}
     for command, items in users.items():
         texts = [without_formulae(without_exhibits(own_text(each))) for each in items]
-        uses, keys = (
-            sum(bool(re.search(rf"\{command}{given}", each)) for each in texts) for given in (_GIVEN, _GIVEN_A_KEY)
-        )
-        if command.startswith("\\if") or ((uses > 1 or keys) and not _is_harmless(command)):
+        uses = sum(bool(re.search(re.escape(command) + _GIVEN, each)) for each in texts)
+        keys = any(re.search(re.escape(command) + _GIVEN_A_KEY, each) for each in texts)
+        if _CODE.fullmatch(command) or ((uses > 1 or keys) and not _is_harmless(command[1:])):
             yield paper.doubt(items[0], f"{command} is not defined here, and may hold marks or an answer.")
     names = ", ".join(list(users)[:12])
     unread = "; ".join(f"{file} was not read, since {reason}" for file, reason in paper.document.unread.items())
@@ -152,18 +159,17 @@ def _undefined(paper: Paper) -> Iterator[Doubt]:
 
 def _misshapen(paper: Paper) -> Iterator[Doubt]:
     """What has not the shape of a question, or of its parts."""
-    first = paper.questions[0]
-    if len(paper.questions) == 1 and sum(word_count(each) > 2 for each in own_text(first).split("\n\n")) > 2:
-        yield paper.doubt(first, "all was read as one question, but it is long enough for several.")
-    listing = [each for each in paper.items if len(each.parts) > 2 and not each.has_solved_part()]
-    sizes = Counter(len(each.parts) for each in listing if not is_task(each.whole_text().replace("?", "")))
-    for item in listing:
-        is_open = re.search(r"(?:[?？…]|\.\.\.|=\$|_)\Z", item.text)
-        if sizes[len(item.parts)] > 3 or (is_open and all(word_count(each.whole_text()) < 4 for each in item.parts)):
-            yield paper.doubt(item, "its parts may be options to choose from, but each is asked by itself.")
-            break
+    listing = [each for each in paper.items if len(each.parts) > 2 and not is_task(each.whole_text().replace("?", ""))]
+    sizes = Counter(len(each.parts) for each in listing if not all(part.is_solved() for part in each.parts))
+    for item in [each for each in listing if sizes[len(each.parts)] > 3][:1]:
+        yield paper.doubt(item, "its parts may be options to choose from, but each is asked by itself.")
     for item in paper.items:
+        paragraphs = [each for each in re.split(r"\n\s*\n", without_exhibits(own_text(item))) if word_count(each) > 2]
+        starts = Counter(each[:16] for each in paragraphs if re.match(r"[{\\*](?!item|begin|\[|\()", each))
+        tasks = paragraphs if len(paper.items) == 1 else [each for each in paragraphs if words.TASK.begin(prose(each))]
         if not own_text(item) and not item.parts:
             yield paper.doubt(item, "it has no text.")
+        elif len(tasks) > 2 + (len(paper.questions) > 3) or max(starts.values(), default=0) > 2:
+            yield paper.doubt(item, "it is asked as one, but may be several questions.")
         elif any(map(is_an_or, own_text(item).split("\n"))):
             yield paper.doubt(item, "it may offer a choice between parts, but every one counts.")

@@ -10,7 +10,7 @@ from mathmark.papers.blocks import Document, PaperError
 from mathmark.papers.marks import with_learnt_unit
 
 # Each is imported only for a paper of its own, as the parsers are slow to load.
-_MODULES = {
+FORMATS = {
     ".tex": "latex",
     **dict.fromkeys((".md", ".markdown", ".rmd", ".qmd"), "markdown"),
     ".typ": "typst",
@@ -31,7 +31,7 @@ def is_paper(path: Path) -> bool:
         from mathmark.papers.formats.gift import looks_like_gift
 
         return looks_like_gift(path)
-    return suffix in _MODULES or suffix in _NOT_READ
+    return suffix in FORMATS or suffix in _NOT_READ
 
 
 def read_document(source: SourceFile, folder: Folder) -> Document:
@@ -39,7 +39,7 @@ def read_document(source: SourceFile, folder: Folder) -> Document:
     if suffix in _NOT_READ:
         raise InputError(f"{source.name} {_NOT_READ[suffix].format(name=source.name)}")
     try:
-        document: Document = import_module(f"{__name__}.{_MODULES[suffix]}").read(source, folder)
+        document: Document = import_module(f"{__name__}.{FORMATS[suffix]}").read(source, folder)
     except PaperError as error:
         raise InputError(f"{source.name}, {error}") from None
     except RecursionError:

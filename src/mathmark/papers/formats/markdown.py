@@ -1,7 +1,6 @@
 """Markdown, R Markdown and Quarto. markdown-it finds the headings, lists and code; the text is kept as it was typed."""
 
 import re
-from collections import defaultdict
 from itertools import takewhile
 
 from markdown_it import MarkdownIt
@@ -15,7 +14,7 @@ from mathmark.papers.formats.latex.tokens import written
 from mathmark.papers.formats.latex.walking import Walker
 from mathmark.papers.labels import label_in
 from mathmark.papers.saved import FIRST_LINE, read_saved
-from mathmark.papers.text import COMMAND, MATHS
+from mathmark.papers.text import COMMAND, word_count
 
 _FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(?=[\w-]+ ?:|#).*?\n(?:---|\.\.\.)[ \t]*$", re.DOTALL | re.MULTILINE)
 _UNSEEN = re.compile(r"<!--.*?(?:-->|\Z)|<(style|script)\b.*?</\1>", re.DOTALL)
@@ -31,6 +30,7 @@ _LAYOUT = re.compile(
     r"|</?(?:summary|center)>|\{\{< *pagebreak *>\}\}|^\s*(?:-{3,}|\*{3,}|_{3,}|<hr ?/?>|\\|(?:<br ?/?>\s*)+)\s*$"
     r"|(?<=\))\{(?:width|height|fig|#)[^{}]*\}"
 )
+_AUTOMATIC = re.compile(r"^(\s*)(?:#\.|\(@\w*\)) ")
 _TICK_BOX = re.compile(r"\s*[-*] \[(?P<tick>[ xX])\] (?P<text>.*)")
 _HIDDEN_CHUNK = re.compile(r"\b(echo|include) *[=:] *(?:F\b|FALSE|false)")
 _NOT_RUN = "it shows the output of code, which is not run. Give the file that knitr or Quarto makes of it."
@@ -73,11 +73,8 @@ class _Reader:
         for definition in _DEFINITION.findall(text):
             self._expander.expand_piece(definition)
         text = _DEFINITION.sub(_blanked, _UNSEEN.sub(_blanked, _FRONT_MATTER.sub(_blanked, text)))
-        text = re.sub(
-            r"\$\$\s*\$\$",
-            _blanked,
-            _INCLUDE.sub(lambda found: f"{{{{< include {found[1] or found[2]} >}}}}{_blanked(found)}", text),
-        )
+        text = _INCLUDE.sub(lambda found: f"{{{{< include {found[1] or found[2]} >}}}}{_blanked(found)}", text)
+        text = re.sub(r"\$\$\s*\$\$", _blanked, text)
         quoted = [line.lstrip().startswith(">") for line in text.split("\n")]
         lines = [re.sub(r"^( *)> ?", r"\1", line).expandtabs(4).rstrip() for line in text.split("\n")]
         outline = _Outline(lines)
@@ -113,11 +110,10 @@ class _Reader:
         elif number not in outline.underlines:
             if number in outline.items:
                 out.cut()
-                out.note(indent=outline.items[number][0])
+                indent, count = outline.items[number]
+                out.note(indent=indent)
                 line = (
-                    re.sub(r"\d+|[#@]|\(@\w*\)", outline.items[number][1], line, count=1)
-                    if outline.items[number][1]
-                    else line
+                    re.sub(r"\d+(?=[.)])|#(?=\.)", count, re.sub(r"\(@\w*\)", "#.", line), count=1) if count else line
                 )
             is_break = re.search(r"newpage|clearpage|pagebreak|^\s*(?:---|\*\*\*|___)", line)
             line = self._spelled(_LAYOUT.sub("", line))
@@ -142,9 +138,8 @@ class _Reader:
 
     def _spelled(self, line: str) -> str:
         uses_a_macro = any(map(self._expander.defines, COMMAND.findall(line)))
-        return (
-            written(self._expander.expand_piece(line)) if uses_a_macro and line.count("{") == line.count("}") else line
-        )
+        is_whole = line.count("{") == line.count("}")
+        return written(self._expander.expand_piece(line)) if uses_a_macro and is_whole else line
 
     def _code(self, code: str) -> None:
         """A chunk that the student does not see is not asked."""
@@ -193,21 +188,16 @@ class _Reader:
         self.out.add("\n")
 
     def _include(self, name: str) -> None:
-        folder, place = self._folder, (self.out.file, self.out.line)
-        path = folder.find(name)
+        reason, path = f"{name} was not read, since {self._folder.why_not(name)}.", self._folder.find(name)
         if path and name not in self._files:
             self._files.append(name)
-            self.read(source_text(SourceFile(path, name, encoding=self._encoding)), name)
-        elif above := folder.find_above(name):
-            text = source_text(SourceFile(above, name, encoding=self._encoding))
-            for definition in _DEFINITION.findall(text):
-                self._expander.expand_piece(definition)
-            if len(re.findall(r"[^\W\d]{3}", MATHS.sub("", _DEFINITION.sub("", text)))) > 20:
-                self.document.doubts.append(
-                    Doubt(f"the text of {name} was not read, since {folder.why_not(name)}.", *place, place[1])
-                )
-        else:
-            self.document.doubts.append(Doubt(f"{name} was not read, since {folder.why_not(name)}.", *place, place[1]))
+            return self.read(source_text(SourceFile(path, name, encoding=self._encoding)), name)
+        above = self._folder.find_above(name)
+        text = source_text(SourceFile(above, name, encoding=self._encoding)) if above else ""
+        for definition in _DEFINITION.findall(text):
+            self._expander.expand_piece(definition)
+        if not above or word_count(_DEFINITION.sub("", text)) > 20:
+            self.document.doubts.append(Doubt(reason, self.out.file, self.out.line, self.out.line))
 
 
 class _Outline:
@@ -226,50 +216,26 @@ class _Outline:
             if "```" not in found[0] and "\n#" not in found[0]
             for number in range(text.count("\n", 0, found.start()) + 1, text.count("\n", 0, found.end()) + 1)
         }
-        plain = (
-            "x"
-            if n in self.maths
-            else ""
-            if line.lstrip().startswith(":::")
-            else re.sub(r"^(\s*)(?:#\.|\(@\w*\)) ", r"\g<1>1. ", line)
-            for n, line in enumerate(lines)
-        )
+        plain = ["x" if n in self.maths else _AUTOMATIC.sub(r"\g<1>1. ", line) for n, line in enumerate(lines)]
+        plain = ["" if line.lstrip().startswith(":::") else line for line in plain]
         lists: list[list[tuple[int, str]]] = []
-        automatic: dict[int, int] = defaultdict(int)
         for token in MarkdownIt().disable(["code", "html_block", "reference", "inline"], True).parse("\n".join(plain)):
             start, end = token.map or (0, 0)
             if token.type == "fence":
                 self.code[start] = end
-            elif token.type == "heading_open" and (
-                token.markup[0] == "#"
-                or (
-                    end - start == 2
-                    and not lists
-                    and len(lines[start]) < 80
-                    and len(lines[end - 1]) > 2
-                    and not lines[start].endswith((".", "?", "$"))
-                )
-            ):
-                self.headings[start] = int(token.tag[1])
-                self.underlines |= set(range(start + 1, end))
+            elif token.type == "heading_open":
+                is_short = end - start == 2 and len(lines[start]) < 80 and not lines[start].endswith((".", "?", "$"))
+                if token.markup[0] == "#" or (is_short and not lists and len(lines[end - 1]) > 2):
+                    self.headings[start] = int(token.tag[1])
+                    self.underlines |= set(range(start + 1, end))
             elif token.type == "ordered_list_open":
                 lists.append([])
             elif token.type == "list_item_open":
-                is_automatic = (
-                    bool(token.info)
-                    and token.info not in lines[start][:12].partition(".")[0] + lines[start][:12].partition(")")[0]
-                )
-                automatic[len(lists)] += is_automatic
-                self.items.setdefault(
-                    start,
-                    (
-                        max(len(lists) - 1, 0) if token.info else 0,
-                        f"{automatic[len(lists)]}{'.' if '@' in lines[start][:12] else ''}" if is_automatic else "",
-                    ),
-                )
+                self.items.setdefault(start, (len(lists) - 1 if token.info else 0, ""))
                 lists[-1:] = [[*lists[-1], (start, token.info)]] if token.info else lists[-1:]
             elif token.type == "ordered_list_close":
-                items = lists.pop()
-                automatic[len(lists) + 2] = 0
-                if len(items) > 1 and len({info for _, info in items}) == 1 and not self.items[items[0][0]][1]:
-                    self.items |= {line: (len(lists), str(count)) for count, (line, _) in enumerate(items, 1)}
+                starts, numbers = zip(*lists.pop(), strict=True)
+                if len(set(numbers)) == 1 and (len(starts) > 1 or _AUTOMATIC.match(lines[starts[0]])):
+                    self.items |= {line: (len(lists), str(count)) for count, line in enumerate(starts, 1)}
+        examples = [n for n in self.items if lines[n].lstrip().startswith("(@")]
+        self.items |= {line: (0, str(count)) for count, line in enumerate(examples, 1)}

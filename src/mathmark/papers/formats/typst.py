@@ -61,9 +61,8 @@ class _Reader:
             self._counts, self._in_heading = {}, True
         elif found["item"]:
             indent = len(found["indent"])
-            self._counts = {each: n for each, n in self._counts.items() if each < indent} | {
-                indent: self._counts.get(indent, 0) + 1
-            }
+            count = self._counts.get(indent, 0) + 1
+            self._counts = {each: n for each, n in self._counts.items() if each < indent} | {indent: count}
             depth = len(self._counts) - 1
             out.cut()
             out.note(indent=depth)
@@ -100,9 +99,8 @@ class _Reader:
             out.add("\n\n".join(["", *_CONTENT.findall(code), ""]))
             out.cut()
         elif name in _CONTROL:
-            self.document.doubts.append(
-                Doubt(f"#{name} was not read, since Typst code is not run.", "", out.line, out.line)
-            )
+            reason = f"#{name} was not read, since Typst code is not run."
+            self.document.doubts.append(Doubt(reason, "", out.line, out.line))
         elif name.partition(".")[0] in _LAYOUT:
             out.cut()
             out.note(starts_page=name == "pagebreak")
@@ -121,6 +119,7 @@ def _call(out: Builder, name: str, arguments: str, *, has_body: bool) -> list[Fr
         number="".join(numbers[-1:]),
         title="" if numbers else arguments.partition("[")[0],
     )
+    body = "".join(re.findall(r"(?s)\[(.*)\]", arguments))
     if name == "text" and re.search(r"fill:|\b(?:red|blue|green|rgb)\b", arguments) and not out.has_words():
         out.note(style="colour")
     if picture := re.search(r'image\(\s*"([^"]+)"', f"{name}{arguments}"):
@@ -128,16 +127,14 @@ def _call(out: Builder, name: str, arguments: str, *, has_body: bool) -> list[Fr
     elif has_body and name not in _STYLING:
         out.enter(frame if frame.kind != "box" else Frame("box", f"own {name}"))
         return [out.frames[-1]]
-    elif frame.kind != "box" or (
-        not has_body and (name in _STYLING or name in ("table", "grid", "figure", "url", "link"))
-    ):
-        bodies = "\n".join(re.findall(r"(?s)\[(.*)\]", arguments))
-        if frame.kind != "box":
-            out.leave_called(name)
-            out.enter(frame)
-        out.add(bodies if frame.kind != "box" or name in _STYLING else f"#{name}{arguments}")
-        if frame.kind != "box" and bodies:
+    elif frame.kind != "box":
+        out.leave_called(name)
+        out.enter(frame)
+        if body:
+            out.add(body)
             out.leave(frame)
+    elif not has_body and name in (*_STYLING, "table", "grid", "figure", "url", "link"):
+        out.add(body if name in _STYLING else f"#{name}{arguments}")
     elif not has_body:
         marks = marks_in_title(f"{name}: {arguments.strip('()')}")
         out.note(doubt="" if marks else _NOT_RUN)

@@ -99,8 +99,6 @@ def _block(kind: str, content: Any, depth: int) -> str:
         return _table(content, depth)
     if kind == "CodeBlock":
         return f"```\n{content[1]}\n```"
-    if kind == "LineBlock":
-        return "\n".join(map(_inlines, content))
     if kind == "DefinitionList":
         return "\n\n".join(f"{_inlines(term)}\n{_blocks(list(chain(*texts)), depth)}" for term, texts in content)
     if kind == "Figure":
@@ -120,13 +118,10 @@ def _table(content: Any, depth: int) -> str:
 
 
 def _is_question(row: list[str]) -> bool:
-    filled = [cell for cell in row if cell]
-    return (
-        len(filled) > 1
-        and (filled[0].isdecimal() or bool((label := typed_label(filled[0])) and label.end + 6 > len(filled[0])))
-        and (len(" ".join(filled).split()) > 4 or not filled[0].isdecimal())
-        and any(re.search(r"[^\W\d]{3}", cell) or not filled[0].isdecimal() for cell in filled[1:])
-    )
+    first, *rest = [cell for cell in row if cell] or [""]
+    label, said = typed_label(first), " ".join(rest)
+    is_a_task = len(said.split()) > 3 and re.search(r"[^\W\d]{3}", said)
+    return bool(is_a_task if first.isdecimal() else rest and label and label.end + 6 > len(first))
 
 
 def _laid_out(row: list[str]) -> str:

@@ -5,11 +5,12 @@ from dataclasses import replace
 
 from mathmark.papers.blocks import OPENING_KINDS, BlockRole, Document
 from mathmark.papers.corrections import without_obvious_owners
-from mathmark.papers.structure.keys import key_roles, key_start, unmarked_solutions
+from mathmark.papers.structure.keys import key_roles, key_start
 from mathmark.papers.structure.lists import fold_lists
 from mathmark.papers.structure.nesting import Nesting, Node
 from mathmark.papers.structure.outside import outside_roles, questions_outside
 from mathmark.papers.structure.series import Series
+from mathmark.papers.structure.unmarked import unmarked_solutions
 
 
 def roles_of(document: Document) -> list[BlockRole]:

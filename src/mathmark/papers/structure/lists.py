@@ -8,7 +8,7 @@ from mathmark.papers.blocks import Block, BlockRole
 from mathmark.papers.labels import after, label_in, run_in, unlabelled
 from mathmark.papers.marks import stated_in, without_marks
 from mathmark.papers.structure.nesting import Nesting, Node
-from mathmark.papers.text import balanced, is_empty, is_task, prose, word_count
+from mathmark.papers.text import balanced, is_empty, is_task, masked, prose, word_count
 
 
 def fold_lists(blocks: Sequence[Block], nesting: Nesting) -> None:
@@ -25,7 +25,7 @@ def fold_lists(blocks: Sequence[Block], nesting: Nesting) -> None:
 
 
 def _fold(nesting: Nesting, node: Node, run: list[Node]) -> None:
-    style = "A" if run[-1].solution else "a" if node in nesting.questions else "i"
+    style = "A" if any(each.solution for each in run) else "a" if node in nesting.questions else "i"
     for count, part in enumerate(run, 1):
         for each in part.walk():
             is_counted = each is part and (style == "A" or (each.frame and not each.frame.is_chosen))
@@ -40,11 +40,8 @@ def _stand_alone(blocks: Sequence[Block], run: list[Node]) -> bool:
     """Items with marks or answers of their own are parts."""
     inside = [each for part in run for each in part.walk()]
     own = [blocks[n] for each in inside for n in (each.index, *each.text)]
-    return (
-        any(stated_in(unlabelled(each)) or (each.opens and each.opens.marks) or each.blanks for each in own)
-        or any(each.solution for each in inside if each is not run[-1])
-        or any(each.frame and each.frame.kind == "part" and each.frame.name != "part" for each in run)
-    )
+    is_marked = any(stated_in(unlabelled(each)) or (each.opens and each.opens.marks) or each.blanks for each in own)
+    return is_marked or sum(bool(each.solution) for each in inside) > 1
 
 
 def _style(run: list[Node]) -> str:
@@ -56,36 +53,30 @@ def _is_one_list(blocks: Sequence[Block], node: Node, runs: list[list[Node]], pl
     run, following = runs[place], runs[place + 1] if place + 1 < len(runs) else None
     texts = [part.own_text(blocks) for part in run]
     has_tasks = any(map(is_task, texts))
-    if run[-1].solution:
-        text = " ".join(blocks[n].text for n in run[-1].solution)
+    if solved := next((each for each in run if each.solution), None):
+        text = " ".join(blocks[n].text for n in solved.solution)
         answer = after(text, found[2]) if (found := run_in(text)) else text
-        return answer.strip("().* ").lower() in [part.label.lower() for part in run] or (
-            _style(run) == "A" and not has_tasks
-        )
+        is_picked_out = masked(answer).strip() == masked(solved.own_text(blocks)).strip()
+        return is_picked_out or answer.strip("().* ").lower() in [part.label.lower() for part in run]
     stem = "\n".join(blocks[n].text for n in (node.index, *node.text) if n < run[0].index)
     below = "\n".join(
         blocks[n].text for n in node.text if run[-1].index < n < (following[0].index if following else len(blocks))
     )
     if following:
-        return (
-            is_task(below) and _style(run) != _style(following)
-            if has_tasks
-            else _style(run) != _style(following) or not is_task(stem)
-        )
-    if (len(run) == len(node.parts) and not is_empty(balanced(without_marks(below)))) or (
-        place and _style(runs[place - 1]) == "A" and not has_tasks
-    ):
+        return is_task(below) if has_tasks else _style(run) != _style(following) or not is_task(stem)
+    if len(run) == len(node.parts) and not is_empty(balanced(without_marks(below))):
         return True
     commands = sum(bool(words.TASK.begin(prose(text))) or text.endswith("?") for text in texts)
     if commands == len(run) or len(run) < 2 or any(part.parts for part in run):
         return False
-    picks = words.PICK_AN_OPTION.search(prose(stem)[-200:]) or (
-        len(run) > 2 and words.PICK_AN_OPTION.search(prose(passage))
-    )
+    picks = words.PICK_AN_OPTION.search(prose(f"{stem[-200:]} {texts[-1][:20]} {passage if len(run) > 2 else ''}"))
     # Conditions that make one sentence: "..., and".
-    runs_on = not has_tasks and any(
-        re.search(r", ?[^\W\d]{1,3}\Z", prose(each)) and each[-1].isalpha() for each in texts[:-1]
-    )
+    runs_on = not has_tasks and any(re.search(r", ?[^\W\d]{1,3}\Z", masked(each).strip()) for each in texts[:-1])
+    is_open = len(run) > 2 and re.search(r"(?:[?？…]|\.\.\.|=\$|_)\Z", balanced(without_marks(stem)).strip())
+    longest = max(map(word_count, texts))
     return (
-        bool(picks and max(map(word_count, texts)) < 30) or runs_on or (_style(run) == "A" and 2 * commands < len(run))
+        bool(picks and longest < 30)
+        or bool(is_open and longest < 4)
+        or runs_on
+        or (_style(run) == "A" and not commands)
     )

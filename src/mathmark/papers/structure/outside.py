@@ -1,14 +1,22 @@
 """Text outside the questions: what belongs to them, such as definitions and formulae, and what is for the exam room."""
 
-import re
 from collections.abc import Iterator, Sequence
 
 from mathmark.papers import words
 from mathmark.papers.blocks import BlockRole
-from mathmark.papers.labels import counts_of
 from mathmark.papers.marks import stated_in
 from mathmark.papers.structure.series import Series, asks, is_about_the_paper
-from mathmark.papers.text import EXHIBIT, for_the_model, has_maths, is_empty, is_task, prose, sentences, word_count
+from mathmark.papers.text import (
+    EXHIBIT,
+    TABLE,
+    for_the_model,
+    has_maths,
+    is_empty,
+    is_task,
+    prose,
+    sentences,
+    word_count,
+)
 
 _STRAY = "it stands outside the questions, and may be a solution or a question. It is not asked."
 
@@ -43,19 +51,15 @@ def questions_outside(series: Series, outside: Sequence[int], starts: Sequence[i
         is_a_task = any(_sets_a_task(each) for each in (*texts, series.text_from(title)))
         if listed and is_a_task and 3 * sum(map(asks, texts)) > len(listed):
             return listed
-        elif series.levels[title] and not is_about_the_paper(blocks[title].text):
-            holds_questions = end in starts or (end < len(blocks) and series.levels[end] > series.levels[title])
-            is_named = title in series.openers and series.openers[title].word in words.QUESTION
-            is_a_section = not holds_questions and (title > starts[0] or _has_later_twin(series, title, starts))
-            is_marked = stated_in(blocks[title].text) and title not in series.openers and asks(series.text_from(title))
-            is_like_the_rest = 0 < blocks[title].level == blocks[starts[0]].level and (
-                is_marked or (is_named and title > starts[0])
-            )
-            if is_like_the_rest or ((is_named or is_a_section) and _sets_a_task(series.text_from(title, end))):
-                boxes = [
-                    each.index for each in openers if each.series[0] == "box" and len(blocks[each.index].inside) == 1
-                ]
-                return boxes if boxes and not is_named else [title]
+        is_a_title = series.levels[title] and not is_about_the_paper(blocks[title].text)
+        heads_questions = end in starts or (end < len(blocks) and series.levels[end] > series.levels[title])
+        is_like_the_rest = 0 < blocks[title].level == blocks[starts[0]].level and stated_in(blocks[title].text)
+        is_a_section = not heads_questions and (title > starts[0] or _has_later_twin(series, title, starts))
+        text = series.text_from(title, end)
+        if is_a_title and (
+            (is_like_the_rest and title not in series.openers and asks(text)) or (is_a_section and _sets_a_task(text))
+        ):
+            return [each.index for each in openers if each.series[0] == "box"] or [title]
     return []
 
 
@@ -82,13 +86,10 @@ def _passages(series: Series, outside: Sequence[int]) -> Iterator[list[int]]:
 
 
 def _has_later_twin(series: Series, title: int, starts: Sequence[int]) -> bool:
-    opener = series.openers.get(title)
-    later = [each for each in range(title + 1, len(series.blocks)) if series.levels[each] == series.levels[title]]
+    later = [each for each in range(title + 1, starts[-1]) if series.levels[each] == series.levels[title]]
     if not series.blocks[title].level:
-        later = [each for each in later if each > starts[0] and (each in series.openers) == bool(opener)]
-    return any(each not in starts and each < starts[-1] for each in later) or (
-        opener is not None and opener.word in words.SECTION
-    )
+        later = [each for each in later if (each in series.openers) == (title in series.openers) and each > starts[0]]
+    return any(each not in starts for each in later)
 
 
 def _heads_a_section(series: Series, title: int | None, starts: Sequence[int]) -> bool:
@@ -103,14 +104,12 @@ def _kept(series: Series, passage: Sequence[int], *, is_opening: bool) -> list[i
     kept: list[int] = []
     for index in passage:
         text = series.blocks[index].text
-        follows = index - 1 in kept and prose(series.blocks[index - 1].text).endswith((":", "below.", "table."))
         # With no words to go with it, a picture on the cover is a crest.
-        is_exhibit = EXHIBIT.search(text) and (follows or not is_opening) and not words.ROOM.search(prose(text))
-        is_score_table = "tabular" in text and (words.MARKS.search(prose(text)) or words.ROOM.search(prose(text)))
-        if (index in series.rules and not has_maths(text)) or (is_score_table and "=" not in text):
-            continue
-        if for_the_model(text, is_opening=is_opening) or is_exhibit or (follows and not words.ROOM.search(prose(text))):
-            kept.append(index)
+        follows = index - 1 in kept and prose(series.blocks[index - 1].text).endswith((":", "below.", "table."))
+        is_wanted = for_the_model(text, is_opening=is_opening) or follows or (EXHIBIT.search(text) and not is_opening)
+        is_scheme = words.MARKS.search(prose(text)) or words.SCHEME.begin(prose(series.blocks[index - 1].text))
+        is_for_the_room = index in series.rules or (TABLE.search(text) and is_scheme)
+        kept += [index] if is_wanted and (has_maths(text) or not is_for_the_room) else []
     # Prose among definitions belongs to them.
     texts = {each: series.blocks[each].text for each in passage if each not in series.rules}
     is_prose = [
@@ -126,27 +125,14 @@ def _role(series: Series, passage: list[int], kept: list[int], starts: Sequence[
     text = "\n".join(blocks[each].text for each in kept)
     title = prose(blocks[passage[0]].text) if series.levels[passage[0]] else ""
     said, is_maths = prose(text), has_maths(text) or bool(EXHIBIT.search(text))
-    if words.KEY.search(title) and not words.CHOOSE.search(title) and is_maths:
-        return BlockRole("unknown", doubt="it may hold answers, and is not asked.")
     if passage[0] > starts[-1]:
-        if words.FORMULAE.search(f"{title} {said[:200]}") or (has_maths(text) and not word_count(text)):
-            return BlockRole("shared")
-        is_aside = words.HINT.begin(title or said) is None and not (asks(text) or re.search(r"\d", said))
-        return BlockRole("cover") if is_aside or not (is_maths or is_task(text)) else BlockRole("unknown", doubt=_STRAY)
-    looks_ahead = words.LOOKS_AHEAD.search(said) or words.QUESTIONS.search(said) or said.endswith(":")
-    is_aside = any(frame.kind == "aside" for each in kept for frame in blocks[each].inside)
-    above = max((each for each in starts if each < passage[0]), default=None)
-    is_listed = above in series.openers and bool(counts_of(series.openers[above].printed))
-    if (
-        title
-        or looks_ahead
-        or is_aside
-        or words.DEFINING.begin(said)
-        or (is_listed and (is_task(text) or "=" not in text))
-    ):
+        is_shared = bool(words.FORMULAE.search(f"{title} {said[:200]}") or (has_maths(text) and not word_count(text)))
+    else:
+        is_aside = any(frame.kind == "aside" for each in kept for frame in blocks[each].inside)
+        above = series.openers.get(max(each for each in [-1, *starts] if each < passage[0]))
+        leads_in = words.QUESTIONS.search(said) or words.DEFINING.begin(said) or said.endswith(":")
+        is_in_a_list = above and above.printed and (is_task(text) or "=" not in text)
+        is_shared = bool(title or is_aside or leads_in or is_in_a_list)
+    if is_shared and not (words.KEY.search(title) and not words.CHOOSE.search(title)):
         return BlockRole("shared")
-    return (
-        BlockRole("unknown", doubt=_STRAY)
-        if is_maths or is_task(text) or re.search(r"\d", said)
-        else BlockRole("cover")
-    )
+    return BlockRole("unknown", doubt=_STRAY) if is_maths or is_task(text) else BlockRole("cover")

@@ -15,6 +15,7 @@ from mathmark.papers.text import has_maths, is_task, prose, word_count
 # The level of a title that is only bold, or numbered like a section.
 TITLE_LEVEL = 9
 _SECTION_STYLES = ("一", "I")
+_NO_QUESTIONS = (words.NO_QUESTION, words.SECTION, words.ROOM, words.HINT, words.VERSION)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -42,9 +43,7 @@ class Opener:
 
     @property
     def is_named(self) -> bool:
-        return bool(self.printed and self.word in words.QUESTION) or (
-            self.frame is not None and self.frame.kind == "question"
-        )
+        return bool((self.printed and self.word in words.QUESTION) or (self.frame and self.frame.kind == "question"))
 
 
 def opener_of(index: int, block: Block, *, in_key: bool) -> Opener | None:
@@ -85,23 +84,15 @@ class Series:
 
     def _level(self, index: int) -> int:
         block, opener = self.blocks[index], self.openers.get(index)
-        is_numbered = opener and (
-            opener.word in words.SECTION
-            or (opener.word in words.VERSION and not word_count(unlabelled(block)))
-            or (opener.style in _SECTION_STYLES and not opener.word)
-        )
-        is_loose = not any(
-            frame.kind not in ("box", "aside", "list") for frame in block.inside if frame is not block.opens
-        )
-        is_plain = not opener or (opener.word and not opener.is_named and not opener.frame)
-        stands_out = is_numbered or (is_plain and is_title(block.text))
-        return block.level or TITLE_LEVEL * bool(is_loose and stands_out and not block.is_for_markers)
-
-    def _members(self) -> dict[tuple[str | int, ...], list[Opener]]:
-        members = defaultdict(list)
-        for each in self.openers.values():
-            members[each.series].append(each)
-        return members
+        is_loose = all(frame.kind in ("box", "aside", "list") for frame in block.inside if frame is not block.opens)
+        if block.level or not is_loose or block.is_for_markers:
+            return block.level
+        if opener is None:
+            return TITLE_LEVEL if is_title(block.text) else 0
+        is_a_version = opener.word in words.VERSION and not word_count(unlabelled(block))
+        is_a_section = opener.word in words.SECTION or (opener.style in _SECTION_STYLES and not opener.word)
+        is_plain = opener.word and not opener.is_named and not opener.frame and is_title(block.text)
+        return TITLE_LEVEL if is_a_version or is_a_section or is_plain else 0
 
     def text_from(self, start: int, end: int | None = None) -> str:
         """That of a block and of those after it, up to `end` or else the next that opens something."""
@@ -120,53 +111,36 @@ class Series:
             if each.is_named
             and not any(frame.kind == "question" for frame in self.blocks[each.index].inside if frame is not each.frame)
         ]
-        if len(outermost) == 1 and self._is_only_a_title(outermost[0]):
-            return []
         found: list[Opener] = []
         for each in outermost:
             last = found[-1] if found else None
-            if last and each.series != last.series and last.word and not self._ends_before(last, each):
+            if last and last.word and each.series != last.series:
                 if each.word or asks(self.text_from(last.index)):
+                    # It is inside the last, unless it counts on from it or a title has ended that.
+                    is_next = each.count == last.count + 1 > 2
+                    found += [each] if is_next or self._has_title_between(last.index, each.index) else []
                     continue
                 # A heading over framed questions is their section.
                 found.pop()
-            elif last and each.word and each.series == last.series and not self._follows(last, each):
+            elif last and each.word and not self._follows(last, each):
                 continue
             found.append(each)
         return [each.index for each in found]
 
-    def _is_only_a_title(self, only: Opener) -> bool:
-        is_in_a_list = any(frame.kind == "item" for frame in self.blocks[only.index].inside if frame is not only.frame)
-        is_followed = any(each.index > only.index and each.style == "1" for each in self.openers.values())
-        return not only.frame and (
-            is_in_a_list or (only.count > 1 and is_followed and not asks(self.text_from(only.index)))
-        )
-
-    def _ends_before(self, question: Opener, other: Opener) -> bool:
-        level = self.blocks[question.index].level or TITLE_LEVEL - 1
-        goes_on = (
-            other.count == question.count + 1
-            and other.count > 1
-            and not any(
-                each.series == other.series and question.index < each.index < other.index
-                for each in self.openers.values()
-            )
-        )
-        return goes_on or any(0 < each <= level for each in self.levels[question.index + 1 : other.index])
-
     def _follows(self, last: Opener, each: Opener) -> bool:
         """A typed label that counts backwards is a mention of an earlier question."""
         block = self.blocks[each.index]
-        if each.printed == last.printed:
-            return self._has_title_between(last.index, each.index) and each.count == 1
-        stands_alone = block.level or "\n\n" in block.gap or each.frame
-        return each.count == last.count + 1 or bool(
-            stands_alone and (each.count == 1 or each.count > last.count or block.level or "." in each.printed)
+        if each.count == 1 and self._has_title_between(last.index, each.index):
+            return True
+        return each.count == last.count + 1 or (
+            each.printed != last.printed and bool(block.level or "\n\n" in block.gap)
         )
 
     def _unnamed(self) -> list[int]:
-        candidates = []
-        for series, members in self._members().items():
+        candidates, by_series = [], defaultdict(list)
+        for each in self.openers.values():
+            by_series[each.series].append(each)
+        for series, members in by_series.items():
             first = members[0]
             if series[0] == "box":
                 name = str(series[1]).removeprefix("own ")
@@ -176,10 +150,7 @@ class Series:
                 if len(outer) > 1 and not is_other and 2 * sum(map(asks, texts)) > len(texts):
                     candidates.append([each.index for each in outer])
             elif first.word:
-                is_other = any(
-                    known.begin(first.word)
-                    for known in (words.NO_QUESTION, words.SECTION, words.ROOM, words.HINT, words.VERSION)
-                )
+                is_other = any(known.begin(first.word) for known in _NO_QUESTIONS)
                 if len(members) > 1 and not is_other and (members[1].count == first.count + 1 or not first.printed):
                     candidates.append([each.index for each in members])
             elif first.style == "1" and not self.blocks[first.index].level:
@@ -195,49 +166,25 @@ class Series:
         runs: list[list[Opener]] = []
         inner = 0
         for place, each in enumerate(members):
-            last, block = runs[-1][-1] if runs else None, self.blocks[each.index]
-            later = [other.count for other in members[place + 1 :]]
+            last, later = runs[-1][-1] if runs else None, [other.count for other in members[place + 1 : place + 3]]
             if last is None:
-                runs += (
-                    [[each]]
-                    if each.frame
-                    or self._in_key
-                    or each.count == 1
-                    or each.count + 1 in later[:2]
-                    or "." in each.printed
-                    else []
-                )
-            elif each.series[-1]:
-                runs[-1].append(each)
+                runs += [[each]] if each.frame or self._in_key or each.count == 1 or each.count + 1 in later else []
             elif each.count == 1 and (
-                each.frame or self._has_title_between(last.index, each.index) or self._are_rules(runs[-1])
+                last.frame or self._has_title_between(last.index, each.index) or self._are_rules(runs[-1])
             ):
                 runs.append([each])
-                inner = 0
             elif (
-                not each.frame
+                not last.frame
                 and each.count == inner + 1
-                and (each.count != last.count + 1 or each.count in later[: later.index(1) if 1 in later else None])
+                and (each.frame or last.count + 1 in later or each.count != last.count + 1)
             ):
                 inner += 1
-                if inner > max(last.count, 2) - 1 and not later and last.count > 1 and not self._in_key:
-                    self.doubts[each.index] = (
-                        "the numbers start again above it, so these may be questions and not parts."
-                    )
-            elif each.frame or each.count == last.count + 1 or (each.count > last.count and "\n\n" in block.gap):
+            elif each.frame or each.count > last.count or "." in each.printed:
                 runs[-1].append(each)
                 inner = 0
         kept = list(dropwhile(self._are_rules, runs))
-        if (
-            len(kept) > 1
-            and self._are_rules(kept[-1])
-            and not any(is_task(self.blocks[each.index].text) for each in kept[-1])
-        ):
-            kept.pop()
-        others = [each for each in self.openers.values() if each not in members and asks(self.text_from(each.index))]
-        if not kept and not any(
-            runs and each.index > runs[-1][-1].index and not each.style.islower() for each in others
-        ):
+        others = (each for each in self.openers.values() if each.index > members[-1].index and not each.style.islower())
+        if not kept and not any(asks(self.text_from(each.index)) for each in others):
             kept = runs[-1:]
         self.rules |= {each.index for run in runs if run not in kept for each in run}
         # A list that is nested in one of rules is no candidate either.
@@ -250,36 +197,24 @@ class Series:
         texts = [self.blocks[each.index].text for each in run]
         above = " ".join(each.text for each in self.blocks[max(run[0].index - 2, 0) : run[0].index])
         for_the_room = sum(bool(words.ROOM.search(prose(text))) for text in texts)
-        asking = sum(
-            asks(text) or bool(stated_in(text)) or not prose(text) or bool(words.QUESTION.begin(prose(text)))
-            for text in texts
-        )
-        is_announced = words.ROOM.search(prose(above)[-60:]) and not any(map(has_maths, texts))
-        return (
-            not self._in_key
-            and 3 * asking < len(run) + (for_the_room > asking)
-            and bool(3 * for_the_room >= len(run) or is_announced)
-        )
+        asking = sum(asks(each) or bool(stated_in(each) or words.QUESTION.begin(prose(each))) for each in texts)
+        is_announced = bool(words.ROOM.search(prose(above)[-60:])) and not any(map(has_maths, texts))
+        asks_little = 3 * (asking + texts.count("")) < len(run) + (for_the_room > asking)
+        return asks_little and (3 * for_the_room >= len(run) or is_announced) and not self._in_key
 
     def _titled(self, inner: list[int]) -> list[int]:
         """Headings are the questions, unless what they hold counts on from one to the next or needs nothing of them."""
         for level in sorted(set(self.levels) - {0}):
             starts = [index for index, each in enumerate(self.levels) if 0 < each <= level]
+            spans = dict(pairwise([*starts, len(self.blocks)]))
             spans = {
-                start: end
-                for start, end in pairwise([*starts, len(self.blocks)])
-                if self.levels[start] == level
-                and (asks(self.text_from(start, end)) or (start in self.openers and self.blocks[start].level))
-                and not (
-                    is_about_the_paper(self.blocks[start].text) or run_in(self.blocks[start].text, is_heading=True)
-                )
+                start: end for start, end in spans.items() if self.levels[start] == level and self._may_ask(start, end)
             }
             firsts = [next((each for each in inner if start < each < end), None) for start, end in spans.items()]
-            if any(first is not None and self.openers[first].count > 1 for first in firsts):
+            if any(each is not None and self.openers[each].count > 1 for each in firsts):
                 return []
-            if len(spans) < 2 or (
-                inner and (inner[0] < min(spans) or self.openers[inner[0]].style != "1" or self.openers[inner[0]].word)
-            ):
+            first = self.openers[inner[0]] if inner else None
+            if len(spans) < 2 or (first and (first.index < min(spans) or first.word or first.style != "1")):
                 continue
             own = [self.text_from(start) for start in spans]
             set_out = sum(has_maths(text) or any(not each.is_for_each for each in stated_in(text)) for text in own)
@@ -289,51 +224,34 @@ class Series:
                 return list(spans)
         return []
 
+    def _may_ask(self, title: int, end: int) -> bool:
+        block = self.blocks[title]
+        is_other = is_about_the_paper(block.text) or run_in(block.text, is_heading=True)
+        return not is_other and (asks(self.text_from(title, end)) or bool(title in self.openers and block.level))
+
     def _unnumbered(self) -> list[int]:
-        """Lettered lists, whose questions are the texts above them; else bullets; else paragraphs that set tasks."""
-        blocks = self.blocks
+        """Lettered items; else bullets; else paragraphs that set tasks."""
         lettered = [each for each in self.openers.values() if each.style not in ("", "1") and not each.word]
-        if lettered:
-            firsts = [each.index for each in lettered if each.count == 1 and each.series == lettered[0].series]
-            stems = [
-                index - 1
-                for index in firsts
-                if index and index - 1 not in self.openers and not blocks[index - 1].is_for_markers
-            ]
-            if stems and len(stems) == len(firsts) and all(asks(blocks[each].text) for each in stems):
-                return stems
-            return [each.index for each in lettered if each.series == lettered[0].series]
-        if self._in_key:
-            return []
-        bullets = [
-            n for n, each in enumerate(blocks) if each.opens and each.opens.kind == "item" and len(each.inside) < 3
-        ]
-        found = [n for n in bullets if asks(blocks[n].text)] or [
-            n
-            for n, each in enumerate(blocks)
-            if (is_task(each.text) or n + 1 in self.openers)
-            and asks(each.text)
-            and not each.is_for_markers
-            and not run_in(each.text)
-        ]
-        self.doubts |= dict.fromkeys(
-            found[:1], "nothing numbers the questions, so each paragraph that sets a task was taken for one."
+        asking = [(n, each) for n, each in enumerate(self.blocks) if asks(each.text) and not each.is_for_markers]
+        found = (
+            [each.index for each in lettered if each.series == lettered[0].series]
+            or [n for n, each in asking if each.opens and each.opens.kind == "item"]
+            or [n for n, each in asking if is_task(each.text) and not run_in(each.text)]
+            or [n for n, each in asking if word_count(each.text)]
         )
-        return found
+        if found and not (lettered and (lettered[0].style == "A" or lettered[0].frame)):
+            self.doubts[found[0]] = "nothing numbers the questions, so each item or task was taken for one."
+        return [] if self._in_key and not lettered else found
 
 
 def asks(text: str) -> bool:
     """Whether a text has the makings of a question. "Show all your work" has not."""
-    return (
-        has_maths(text)
-        or "?" in prose(text)
-        or (is_task(text) and (not words.ROOM.search(prose(text)) or bool(re.search(r"\d\D+\d\D+\d", prose(text)))))
-    )
+    said = prose(text)
+    is_for_the_room = words.ROOM.search(said) and not re.search(r"\d\D+\d\D+\d", said)
+    return has_maths(text) or "?" in said or (is_task(text) and not is_for_the_room)
 
 
 def is_about_the_paper(title: str) -> bool:
-    return (
-        bool(words.ROOM.search(prose(title)) or words.FORMULAE.begin(prose(title)))
-        and not stated_in(title)
-        and not words.QUESTIONS.search(prose(title))
-    )
+    said = prose(title)
+    heads_questions = stated_in(title) or words.QUESTIONS.search(said)
+    return bool(words.ROOM.search(said) or words.FORMULAE.begin(said)) and not heads_questions

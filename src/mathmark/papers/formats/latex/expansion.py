@@ -186,7 +186,11 @@ class Expander:
         elif len(contents) == 1 and vocabulary.hides_an_answer(token.name, written(macro.body)):
             is_filler = re.fullmatch(r"([A-Za-z_.])\1+", written(contents[0]))
             result = filled(made(r"\fillin" if is_filler else r"\fillin[#1]", place), contents, place)
-        elif vocabulary.states_marks(token.name) and len(contents) == 1 and (marks := _amount(contents[0])):
+        elif (
+            vocabulary.states_marks(token.name)
+            and len(contents) == 1
+            and (marks := marks_in_title(plain(contents[0]), bare=True))
+        ):
             result = made(f"[{marks} marks]", place)
         else:
             result = filled(macro.body, arguments, place)
@@ -199,8 +203,8 @@ class Expander:
     def _begin(self, token: TexToken) -> None:
         name, macro = token.name, self._environments.get(token.name)
         role = self._roles.get(name) or vocabulary.meaning_of(name) or ("comment" if name == "comment" else "")
-        if role == "question" and macro and _opens_a_list(macro):
-            role = ""
+        if role == "question" and macro and not {each.name for each in macro.body}.isdisjoint(vocabulary.LISTS):
+            role = "" if "item" not in [each.name for each in macro.body] else role
         if name == "document":
             self.preamble, self._output, self._in_body, self._markers_depth = self._output, [], True, 0
         elif role == "comment":
@@ -243,7 +247,8 @@ class Expander:
         names = [f"{start}{suffix}" for start in (name, beside) for suffix in (".tex", "")]
         tokens = self._read(token, names)
         if tokens is not None:
-            self._push(_inside_document(tokens) if self._in_body else tokens, token)
+            # A subfile is a document of its own.
+            self._push([each for each in tokens if each.name != "document" or not self._in_body], token)
         elif self._in_body:
             reason = f"{token.text}{{{name}}} was not read, since {self._folder.why_not(name)}."
             self._document.doubts.append(Doubt(reason, token.place.file, token.place.line, token.place.line))
@@ -263,9 +268,8 @@ class Expander:
             if path := find(name):
                 self._require_room(cause, 0)
                 self._above |= {name} if find != self._folder.find else set()
-                return tokenise(
-                    source_text(SourceFile(path, name, encoding=self._encoding)), name, cause.place.depth + 1
-                )
+                text = source_text(SourceFile(path, name, encoding=self._encoding))
+                return tokenise(text, name, cause.place.depth + 1)
         return None
 
     def _load_packages(self, token: TexToken) -> None:
@@ -323,15 +327,6 @@ def _framed(tokens: Tokens, cause: TexToken) -> Tokens:
     return [enter, *tokens, enter._replace(kind="leave")]
 
 
-def _opens_a_list(macro: Macro) -> bool:
-    names = {token.name for token in macro.body}
-    return "item" not in names and not names.isdisjoint([*vocabulary.LISTS, *vocabulary.BULLETS])
-
-
-def _amount(tokens: Tokens) -> str:
-    return marks_in_title(plain(tokens), bare=True)
-
-
 def _says_what_it_is(tokens: Tokens) -> bool:
     """They hold a question or a solution, which is better evidence than a macro's name."""
     return any(
@@ -339,8 +334,3 @@ def _says_what_it_is(tokens: Tokens) -> bool:
         or (token.kind == "begin" and vocabulary.meaning_of(token.name))
         for token in tokens
     )
-
-
-def _inside_document(tokens: Tokens) -> Tokens:
-    """A subfile is a document of its own."""
-    return [token for token in tokens if token.name != "document" or token.kind not in ("begin", "end")]

@@ -6,8 +6,6 @@ from mathmark.papers.formats.building import Builder
 from mathmark.papers.formats.latex import vocabulary
 from mathmark.papers.formats.latex.tokens import Stream, TexToken, written
 
-_SPACE = re.compile(r"\s*=?\s*-?[\d.]*\s*(?:true)?(?:in|cm|mm|pt|em|ex|\\[a-z]+)?")
-
 
 def take_layout(token: TexToken, stream: Stream, out: Builder, *, is_loose: bool) -> bool:
     """Whether it was such a command. A block may end here only if it `is_loose`: in no formula, table or figure."""
@@ -32,8 +30,6 @@ def take_layout(token: TexToken, stream: Stream, out: Builder, *, is_loose: bool
     elif name == "parbox" and is_loose:
         stream.option()
         stream.argument()
-    elif name in ("itemsep", "parskip", "parindent", "parsep") and is_loose:
-        skip_length(stream)
     else:
         return False
     return True
@@ -47,11 +43,3 @@ def _is_a_line(stream: Stream, name: str) -> bool:
         stream.argument()
         return True
     return name == "hrulefill"
-
-
-def skip_length(stream: Stream) -> None:
-    length = _SPACE.match(written(stream.ahead(8)))
-    left = len(length[0]) if length else 0
-    for token in stream if left else ():
-        if (left := left - len(token.text)) <= 0:
-            break

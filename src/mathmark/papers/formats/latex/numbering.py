@@ -31,9 +31,8 @@ class Numbering:
         self._wanted = {found["key"] for found in REFERENCE.finditer(written(tokens))}
 
     def counts(self, begin: TexToken) -> bool:
-        return not begin.place.is_numbered and (
-            begin.name in _FLOATS or (begin.name in _EQUATIONS and "*" not in begin.text)
-        )
+        is_an_equation = begin.name in _EQUATIONS and "*" not in begin.text
+        return (is_an_equation or begin.name in _FLOATS) and not begin.place.is_numbered
 
     def numbered(self, begin: TexToken, body: Tokens) -> Tokens:
         """An equation or a float, showing its number if the paper refers to it."""
@@ -48,12 +47,8 @@ class Numbering:
             number = tag[1] if tag else str(self._counts["equation"])
             keys = self._wanted.intersection(_LABEL.findall(source))
             found |= dict.fromkeys(keys, number)
-            shown += [
-                *row,
-                *made(
-                    (f"\\tag{{{number}}}" if keys and not tag else "") + "\\\\", row[-1].place if row else begin.place
-                ),
-            ]
+            ending = f"\\tag{{{number}}}\\\\" if keys and not tag else "\\\\"
+            shown += [*row, *made(ending, row[-1].place if row else begin.place)]
         shown[-1] = end
         self._targets |= {key: Referent("equation", number, _quoted(shown)) for key, number in found.items()}
         return shown

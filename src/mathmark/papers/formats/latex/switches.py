@@ -33,6 +33,7 @@ class Switches:
         self._macros = macros
         self._flags: dict[str, bool] = {"true": True, "false": False, "mmode": True, "pdf": True}
         self._counters: dict[str, int] = {}
+        self._registers: dict[str, int] = {}
         self._within: dict[str, list[str]] = defaultdict(list)
 
     def act(self, token: TexToken, stream: Stream) -> Tokens | None:
@@ -58,6 +59,11 @@ class Switches:
 
     def _count(self, token: TexToken, stream: Stream) -> Tokens | None:
         name = token.name
+        if name in ("advance", "the") or name in self._registers:
+            return self._register(token, stream)
+        if name == "newcount":
+            self._registers[_word(stream)[1:]] = 0
+            return []
         if name == "newcounter":
             counter = _word(stream)
             self._counters[counter] = 0
@@ -82,6 +88,19 @@ class Switches:
         else:
             amount = self._number(_word(stream)) or 0
             self._counters[counter] = amount + self._counters[counter] * (name == "addtocounter")
+        return []
+
+    def _register(self, token: TexToken, stream: Stream) -> Tokens | None:
+        r"""Plain TeX's counters: \n=0, \advance\n by 1 and \the\n."""
+        named = token if token.name in self._registers else stream.peek()
+        if named is None or named.name not in self._registers:
+            return None
+        stream.take(named.text if named is not token else "=")
+        if token.name == "the":
+            return made(str(self._registers[named.name]), token.place)
+        stream.take("by")
+        if (amount := stream.peek()) and amount.text.isdecimal() and stream.take(amount.text):
+            self._registers[named.name] = int(amount.text[:9]) + self._registers[named.name] * (token.name == "advance")
         return []
 
     def _number(self, text: str) -> int | None:

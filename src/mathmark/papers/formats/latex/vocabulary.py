@@ -82,9 +82,8 @@ def _answer_word(command: str) -> str:
     found = _ANSWER_NAME.fullmatch(command.lower())
     word = found["word"] if found and command.lower() not in ("ans", "correct") else "answer" if found else ""
     # \corr is as often a correlation.
-    return (
-        word if word in words.ANSWER or (word in words.SOLUTION and word not in words.PROOF and word != "corr") else ""
-    )
+    is_a_solution = word in words.SOLUTION and word not in words.PROOF and word != "corr"
+    return word if word in words.ANSWER or is_a_solution else ""
 
 
 def holds_an_answer(command: str) -> bool:
@@ -119,14 +118,9 @@ def keeps_its_meaning(command: str, parameters: int) -> bool:
         return parameters == 0 and command not in ("solution", "answer")
     if command in ("good", "bad") and parameters == 1:
         return True
-    return (command in HEADINGS and command != "part") or command in (
-        "item",
-        "label",
-        "ref",
-        "fillin",
-        "choice",
-        "CorrectChoice",
-        "boxed",
+    return (
+        command in (*HEADINGS, "item", "label", "ref", "fillin", "choice", "CorrectChoice", "boxed")
+        and command != "part"
     )
 
 

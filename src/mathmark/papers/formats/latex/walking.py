@@ -11,7 +11,7 @@ from mathmark.papers.blocks import BLANK, MARKERS_KINDS, NO_BLANK, Document, Fra
 from mathmark.papers.formats.building import Builder, frame_called
 from mathmark.papers.formats.latex import vocabulary
 from mathmark.papers.formats.latex.answering import add_blank, enclose, take_answer
-from mathmark.papers.formats.latex.layout import skip_length, take_layout
+from mathmark.papers.formats.latex.layout import take_layout
 from mathmark.papers.formats.latex.numbering import Numbering, list_style
 from mathmark.papers.formats.latex.switches import FOR_MARKERS
 from mathmark.papers.formats.latex.tokens import Stream, TexToken, Tokens, made, plain, written
@@ -50,8 +50,8 @@ class Walker:
         # The sign that ends the open formula, and how many environments are open that no block ends inside.
         self._maths, self._whole = "", 0
         self._right_options: list[str] = []
-        # How many headings there have been at each level, for those that show only their number.
-        self._headings: dict[int, int] = {}
+        # The levels of the headings that count towards the next one's number, which may be all that it shows.
+        self._headings: list[int] = []
         self._after_word = False
 
     def walk_preamble(self, preamble: Tokens, body: Tokens) -> None:
@@ -123,6 +123,7 @@ class Walker:
         is_unknown = frame.kind == "box" and not is_own
         if is_unknown and first and first.text in "{[" and (title := _TITLE.match(written(stream.ahead(40)))):
             frame = frame_called(title[1]) if run_in(title[1], is_heading=True) else frame
+        opens_with_an_item = is_unknown and first and first.name == "item"
         if name in _TRANSPARENT:
             stream.option()
             if name == "frame" and (first := stream.peek()) and first.kind == "open":
@@ -143,12 +144,7 @@ class Walker:
         elif vocabulary.ARRANGING.fullmatch(name):
             self._cut()
             return False
-        elif (
-            name in vocabulary.LISTS
-            or name in vocabulary.BULLETS
-            or self._lists_options(name)
-            or (is_unknown and first and first.name == "item")
-        ):
+        elif name in (*vocabulary.LISTS, *vocabulary.BULLETS) or self._lists_options(name) or opens_with_an_item:
             self._begin_list(token)
         elif frame.kind in ("question", "part"):
             self._titled(frame)
@@ -181,19 +177,11 @@ class Walker:
         """Whether a table or a float only arranges questions."""
         body = self._stream.body(begin)
         self._stream.push([*body, begin._replace(kind="end", text=begin.text.replace("begin", "end", 1))])
-        cells = re.split(
-            r"&|\\\\(?:\s*\\hline)?", re.sub(r"\A\{(?:[^{}]|\{[^{}]*\})*\}(?:\s*\\hline)?", "", written(body))
-        )
-        counts = [label.printed for cell in cells if (label := typed_label(cell)) and label.printed.isdecimal()]
-        is_numbered = (
-            len(counts) > 1
-            and not self._out.frames
-            and int(counts[1]) == int(counts[0]) + 1
-            and has_maths(written(body))
-        )
-        return (is_numbered and begin.name == "tabular") or any(
-            each.kind == "begin" and frame_called(each.name).kind in ("solution", "question") for each in body
-        )
+        cells = re.split(r"&|\\\\|\\hline", re.sub(r"\A\{(?:[^{}]|\{[^{}]*\})*\}", "", written(body)))
+        counts = [int(label.printed) for cell in cells if (label := typed_label(cell)) and label.printed.isdecimal()]
+        is_numbered = counts[1:2] == [min(counts, default=0) + 1] and not self._out.frames and has_maths(written(body))
+        holds_frames = any(each.kind == "begin" and frame_called(each.name).kind != "box" for each in body)
+        return holds_frames or (is_numbered and begin.name == "tabular")
 
     def _lists_options(self, name: str) -> bool:
         first = self._stream.peek()
@@ -235,9 +223,6 @@ class Walker:
         name, option = token.name, written(self._stream.option())
         if name == "tasks" and self._stream.take("("):
             self._stream.until(made(")", token.place)[0])
-        if name == "list":
-            option = written(self._stream.argument())
-            option = "1" if "usecounter" in written(self._stream.argument()) and not list_style(option) else option
         depth = sum(bool(each.style) for each in self._lists)
         style = list_style(option) or ("a" if name == "tasks" else "")
         is_options = self._lists_options(name)
@@ -302,8 +287,6 @@ class Walker:
         own = typed.printed if typed else bare if counts_of(bare := text.strip("().: ")) else ""
         if own:
             return Frame("item", typed.word if typed else "", own, is_chosen=True, marks=marks, bonus=bonus)
-        if option == "":
-            return Frame("item")
         if not listed.style and not bonus:
             opening, listed.opening = listed.opening, ""
             return Frame("item", markup=f"{opening}\\item{f'[{option}]' if option else ''} ", marks=marks, bonus=bonus)
@@ -318,9 +301,7 @@ class Walker:
         is_setting = bool(re.fullmatch(r"\s*(?:correct\b.*|\w+\s*=.*)", written(option)))
         if option is not None and not is_setting:
             stream.push([*made("[", token.place), *option, *made("]", token.place)])
-        name, first = token.name, stream.peek()
-        if first and first.kind == "command" and vocabulary.holds_an_answer(first.name) and stream.take(first.text):
-            name = "correct"
+        name = token.name
         rest = stream.group()
         following = stream.peek()
         if rest is not None:
@@ -341,20 +322,19 @@ class Walker:
         listed = self._lists[-1] if self._lists else None
         if listed and listed.frame.name == "options" and (_is_option(token) or listed.item is None):
             self._option(token)
-        elif name in vocabulary.HEADINGS and (name != "part" or self._is_a_heading()):
+        elif name in vocabulary.HEADINGS and (
+            name != "part" or (not self._out.frames and written(stream.ahead(1)) in ("{", "*"))
+        ):
             self._heading(token)
         elif vocabulary.ITEM.fullmatch(name):
             self._item(token)
         elif name in ("uplevel", "fullwidth"):
             enclose(self._stream, "EnvUplevel", stream.argument(), token)
-        elif name in ("par", "\\", "newline", "vskip"):
-            self._out.add(token.text if name != "vskip" else "")
-            if name == "\\" and (following := stream.ahead(1)) and following[0].text == "[":
-                self._out.add(f"[{written(stream.option())}]")
-            if name == "vskip":
-                skip_length(stream)
+        elif name in ("par", "\\", "newline"):
+            has_gap = name == "\\" and written(stream.ahead(1)) == "["
+            self._out.add(f"{token.text}[{written(stream.option())}]" if has_gap else token.text)
             self._out.cut()
-            self._out.add(" " if name in ("par", "newline") and written(stream.ahead(1)).isalpha() else "")
+            self._out.add(" " if name != "\\" and written(stream.ahead(1)).isalpha() else "")
         elif name in _EMPHASIS:
             self._cut_at_run_in(stream.ahead(14)[1:])
             return False
@@ -364,25 +344,16 @@ class Walker:
             return False
         return True
 
-    def _is_a_heading(self) -> bool:
-        following = self._stream.ahead(1)
-        return not self._out.frames and bool(following) and following[0].text in "{*"
-
     def _heading(self, token: TexToken) -> None:
         self._stream.take("*")
         self._stream.option()
         title = self._stream.argument()
-        if self._out.frames and self._out.frames[-1].name in ("question", "part") and not self._lists:
-            self._out.leave(self._out.frames[0])
+        outer, level = self._stream, vocabulary.HEADINGS[token.name]
         self._out.cut()
         self._out.add("\n")
-        self._out.note(level=vocabulary.HEADINGS[token.name])
-        outer = self._stream
-        level = vocabulary.HEADINGS[token.name]
-        self._headings = {each: count for each, count in self._headings.items() if each < level} | {
-            level: self._headings.get(level, 0) + 1
-        }
-        number = made(f"{self._headings[level]}.", token.place)
+        self._out.note(level=level)
+        self._headings = [*(each for each in self._headings if each <= level), level]
+        number = made(f"{self._headings.count(level)}.", token.place)
         self.walk([each for each in title if each.name != "\\"] if plain(title) else number)
         self._stream = outer
         self._out.cut()
@@ -404,9 +375,6 @@ class Walker:
         )
         if word_count(written(given)) > 3 or has_maths(written(given)):
             self._stream.push(given)
-        elif re.fullmatch(r"[\w/.-]{5,}", written(given)) and not written(given).isalpha():
-            self._out.add(f"{token.text}{{{written(given)}}}")
-            self._out.note(doubt=f"{token.text} may fetch its question from a file, by TeX code that is not run.")
         return True
 
     def _inline(self, token: TexToken) -> bool:
