@@ -45,6 +45,11 @@ def test_a_passing_fault_is_retried_in_one_layer_and_not_cached(ask, server, mod
     assert len(server.requests) == 4
 
 
+def test_a_status_of_success_with_no_reply_is_a_failed_call(ask, server, model, name):
+    server.answer = lambda request: Status(202, {})
+    assert "ok" not in outcomes(ask([question(model(name, retries=0))]))
+
+
 @pytest.mark.parametrize("keep_alive", [False, True])
 def test_a_hanging_request_times_out(ask, server, model, name, keep_alive):
     server.answer = lambda request: Hang(keep_alive)

@@ -1,6 +1,7 @@
 """Streams through the real SDKs: what they add up to, when they count as silent, and servers that will not stream."""
 
 import asyncio
+import gzip
 import json
 from importlib import import_module
 
@@ -204,6 +205,13 @@ def test_a_bad_byte_or_half_a_pair_does_not_lose_a_reply(ask, server, model, nam
     server.answer = lambda request: Status(200, body.replace(b"@", b"\xd7"))
     assert ask([question(model(name, stream=streamed))])[0].text == "6 \ufffd 7 ? is 42"
     assert len(server.requests) == 1
+
+
+def test_a_compressed_response_is_read(ask, server, model, name):
+    server.answer = lambda request: Status(
+        200, gzip.compress(json.dumps(reply_body(request, Says("42"))).encode()), headers={"Content-Encoding": "gzip"}
+    )
+    assert ask([question(model(name))])[0].text == "42"
 
 
 def test_a_character_split_between_events_is_joined():

@@ -109,7 +109,7 @@ class SessionClient(httpx2.AsyncClient):
         return httpx2.Request(method, _parsed_url(url), **parts)
 
     async def send(self, request: httpx2.Request, **_: Any) -> httpx2.Response:
-        headers, content = request.headers.multi_items(), await request.aread() or None
+        headers, content = request.headers.multi_items(), request.read() or None
         async with self._session().request(request.method, str(request.url), headers=headers, data=content) as response:
             if listener.get()[0]:
                 return httpx2.Response(response.status, stream=httpx2.ByteStream(b""), request=request)

@@ -10,7 +10,7 @@ from typing import Any, cast
 
 from google import genai
 from google.auth import exceptions as auth_errors
-from google.genai import types
+from google.genai import errors, types
 from google.oauth2.credentials import Credentials
 
 from mathmark.models.apis.base import Json
@@ -67,6 +67,8 @@ class ApiClient(HostedClient):
     def _sdk_errors(self) -> Iterator[None]:
         try:
             yield
+        except errors.APIError as error:
+            raise from_response(error.code, error.details) from None
         except auth_errors.GoogleAuthError as error:
             is_passing = isinstance(error, auth_errors.TransportError) or error.retryable
             raise RequestFault(Cause.UNREACHABLE if is_passing else Cause.AUTH, str(error), refused=True) from None
