@@ -82,6 +82,15 @@ def test_a_run_goes_past_anothers_claims_and_takes_them_over_when_it_is_killed(s
     assert not claims_left(cache_path)
 
 
+def test_a_run_claims_no_more_than_its_concurrency_in_advance(cache_path, server, model):
+    server.answer, calls = in_turn(*[Hang()] * 4, "4"), questions(model(concurrency=4), 50)
+    with Gateway(cache_path, run_id="first") as gateway, gateway.stream([enumerate(calls)]) as stream:
+        stream.take(0)
+        wait_until(lambda: len(server.requests) == 4)
+        with Gateway(cache_path, run_id="other") as other:
+            assert outcomes(other.ask(calls[8:])) == {"ok": 42}
+
+
 def test_scopes_do_not_wait_for_each_other(ask, cache_path, server, model):
     server.answer = in_turn(Hang(), "4")
     with Gateway(cache_path, run_id="first") as gateway, gateway.stream([[(0, question(model()))]]) as stream:

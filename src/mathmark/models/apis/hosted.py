@@ -22,7 +22,7 @@ T = TypeVar("T")
 # They describe this machine to the SDK's makers, and each is copied and checked several times for every request.
 _UNSENT = [f"X-Stainless-{n}" for n in ("Lang", "Package-Version", "OS", "Arch", "Runtime", "Runtime-Version", "Async")]
 # The openai and anthropic SDKs would deep-copy a default for each of these, in every request.
-POST_OPTIONS: Any = {"headers": {}, "params": {}, "max_retries": 0, "timeout": None}
+POST_OPTIONS: Any = {"headers": {}, "params": {}, "max_retries": 0}
 
 
 class JobState(NamedTuple):

@@ -12,7 +12,7 @@ from mathmark.models.providers import Target
 
 _FINISHED = ("completed", "failed", "expired", "cancelled")
 _OWN_HEADERS = ("OpenAI-Organization", "OpenAI-Project")
-_OPTIONS = POST_OPTIONS | {"security": {"bearer_auth": True}}
+_OPTIONS = POST_OPTIONS | {"timeout": None, "security": {"bearer_auth": True}}
 
 
 class ApiClient(HostedClient):

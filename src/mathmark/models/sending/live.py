@@ -224,19 +224,10 @@ class LiveSender:
 
     async def _send(self, request: Request, slot: Slot) -> tuple[Reply, Usage]:
         route, ledger, body = self._route, self._route.budget.ledger, self._route.body(request)
-        received, title, counted = route.traffic.tokens, self._spec.title, 0
-
-        def count(tokens: int) -> None:
-            nonlocal counted
-            received[title] += tokens - counted
-            counted = tokens
-
-        def on_output(tokens: int) -> None:
-            count(tokens)
-            if request.reserved_output:
-                route.keep_within_budget(request, tokens)
-
-        meter = Meter(on_headers=partial(self._channel.heard, slot), on_output=on_output)
+        meter = Meter(
+            on_headers=partial(self._channel.heard, slot), on_output=partial(route.keep_within_budget, request)
+        )
+        request.received = 0
         whole_body = written_out(body) if request.call.images else body
         began = time.monotonic()
         try:
@@ -244,7 +235,7 @@ class LiveSender:
                 # One write then enters all the requests that leave together.
                 await asyncio.sleep(0)
                 ledger.save()
-                count(0)
+                route.count_output(request, 0)
                 reply = await route.client.answer(whole_body, meter, self._spec)
         except (RequestFault, asyncio.CancelledError) as error:
             if meter.may_be_billed:
@@ -254,7 +245,7 @@ class LiveSender:
             ledger.save()
             raise
         finally:
-            count(meter.tokens)
+            route.count_output(request, meter.tokens)
         return route.priced(reply, to_json(body), time.monotonic() - began, request)
 
     def _retry_delay(self, request: Request, slot: Slot, fault: RequestFault) -> float | None:

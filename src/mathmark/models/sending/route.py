@@ -42,6 +42,8 @@ class Request:
     budget_cap: int | None = None
     # The output tokens that a budget has set aside for.
     reserved_output: int = 0
+    # The output tokens of its present attempt so far.
+    received: int = 0
     faults: int = 0
     timeouts: int = 0
     refusals: int = 0
@@ -168,9 +170,14 @@ class Route:
         is_hosted = target.provider.needs_key and target.endpoint == target.provider.url
         return bool(is_hosted or target.spec.deployment or target.spec.project or self.channel.history.refused_cap)
 
+    def count_output(self, request: Request, received: int) -> None:
+        self.traffic.tokens[self.target.spec.title] += received - request.received
+        request.received = received
+
     def keep_within_budget(self, request: Request, received: int) -> None:
         """A server may ignore the cap. Set more aside for its reply while there is money, and else hang up."""
-        if received > SAFETY_FACTOR * request.reserved_output:
+        self.count_output(request, received)
+        if request.reserved_output and received > SAFETY_FACTOR * request.reserved_output:
             more = self.most_cost(request, SAFETY_FACTOR * received)
             request.reserved_output = received
             if not self.budget.raise_hold(request, more):
