@@ -1,13 +1,11 @@
 """A position in a list of tokens."""
 
 from collections.abc import Sequence
-from operator import itemgetter
 
 from mathmark.maths.spellings import RELATION_SIGNS
 from mathmark.maths.tokens import Token
 from mathmark.maths.tree import ParseError
 
-_TEXT = itemgetter(Token._fields.index("text"))
 END = Token("sign", "the end")
 OPENERS = frozenset({"(", "[", "{", r"\{", "⟨", "⌊", "⌈"})
 CLOSERS = frozenset({")", "]", "}", r"\}", "⟩", "⌋", "⌉"})
@@ -27,7 +25,7 @@ class Cursor:
         # The ends let a reader look two tokens ahead from anywhere.
         self.tokens = [*tokens, END, END, END]
         self.position = 0
-        self.has_divider = not {"|", ":"}.isdisjoint(map(_TEXT, tokens))
+        self.has_divider = not {"|", ":"}.isdisjoint([token.text for token in tokens])
 
     def peek(self, ahead: int = 0) -> Token:
         return self.tokens[self.position + ahead]

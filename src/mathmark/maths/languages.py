@@ -12,7 +12,8 @@ _SAMPLE = 400
 _ENOUGH_WORDS = 2
 _ENGLISH = words("the is are of and that what how we so find therefore")
 _WORD = re.compile(r"(?<![\\\w])[^\W\d_]+")
-_SCRIPTS = {name: re.compile(f"[{language.script}]") for name, language in LANGUAGES.items() if language.script}
+# Left uncompiled: a range of thousands of characters takes milliseconds, and most texts are ASCII.
+_SCRIPTS = {name: f"[{language.script}]" for name, language in LANGUAGES.items() if language.script}
 _MARKERS = {
     name: frozenset(word for cue in ("answer", "yes") for word in language.phrases.get(cue, "").split(", "))
     for name, language in LANGUAGES.items()
@@ -42,8 +43,9 @@ _PAIR = re.compile(r"[(\[{][^;()\[\]{}]*\d,\d[^;()\[\]{}]*[)\]}]")
 def language_of(text: str) -> str | None:
     """The name of the text's language in LANGUAGES, judged by its two ends; None for English or bare mathematics."""
     sample = text if len(text) <= 2 * _SAMPLE else f"{text[:_SAMPLE]} {text[-_SAMPLE:]}"
-    if not sample.isascii() and (name := next((name for name, sign in _SCRIPTS.items() if sign.search(sample)), None)):
-        return name
+    for name, script in () if sample.isascii() else _SCRIPTS.items():
+        if re.search(script, sample):
+            return name
     found = set(_WORD.findall(sample.lower()))
     if found.isdisjoint(_ANY_SIGN):
         return None

@@ -164,9 +164,7 @@ def variables(node: Node) -> frozenset[str]:
                 names.add(part.name)
             continue
         if type(part) is Call and part.name != "apply" and part.name not in BINDERS:
-            for child in part.args[::-1]:
-                if type(child) is not Number:
-                    pending.append((child, bound))
+            pending += [(child, bound) for child in part.args[::-1] if type(child) is not Number]
             continue
         match part:
             case Call("apply", (Symbol(name), *inputs)):

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from mathmark.maths.tree import LimitError
 from mathmark.maths.work import limited
-from mathmark.reasoning.steps.checker import Audit, Finding
+from mathmark.reasoning.steps.findings import Audit, Finding
 from mathmark.reasoning.steps.read.claims import Claim, Fact, Solution
 from mathmark.reasoning.steps.read.stance import Stance
 from mathmark.reasoning.steps.rules import judge
@@ -16,7 +16,7 @@ _WORK_A_REPLY = 120_000
 _WORK_A_CLAIM = 70_000
 
 
-def audit(steps: Sequence[str], question: str | None = None) -> Audit:
+def audit_solution(steps: Sequence[str], question: str | None) -> Audit:
     solution = Solution(steps, question)
     refuted: list[tuple[Claim | Fact, Refutation]] = []
     held, work, is_partial = 0, 0, solution.is_cut_short

@@ -1,37 +1,11 @@
-"""The step checker's entry points, and what they return."""
+"""The step checker's entry points."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import NamedTuple
+
+from mathmark.reasoning.steps.findings import Audit, Finding, StepCheck
 
 # Raise it whenever the same steps could give other findings.
 CHECKER_VERSION = "3"
-
-
-@dataclass(frozen=True, slots=True)
-class Finding:
-    """`claim` stands word for word in the step numbered `step`, counting from 0. `witness` shows that it is false."""
-
-    step: int
-    claim: str
-    true_value: str
-    kind: str = "calculation"
-    witness: str = field(default="", compare=False)
-    rule: str = field(default="", compare=False)
-
-
-class StepCheck(NamedTuple):
-    findings: list[Finding]
-    # Whether a limit on length or work left some of the solution unchecked.
-    is_partial: bool
-
-
-@dataclass(frozen=True, slots=True)
-class Audit:
-    findings: list[Finding]
-    is_partial: bool
-    # How many claims were found to hold or to be false. With none, the lack of findings says nothing.
-    checked_claims: int
 
 
 def check_steps(steps: Sequence[str], question: str | None = None) -> list[Finding]:
@@ -47,6 +21,6 @@ def check_working(steps: Sequence[str], question: str | None = None) -> StepChec
 
 def audit(steps: Sequence[str], question: str | None = None) -> Audit:
     # Compiling the rules' patterns takes 70 ms, which a process that only hands out the work need not spend.
-    from mathmark.reasoning.steps import auditing
+    from mathmark.reasoning.steps.auditing import audit_solution
 
-    return auditing.audit(steps, question)
+    return audit_solution(steps, question)

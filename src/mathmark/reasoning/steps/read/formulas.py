@@ -1,9 +1,10 @@
 """Cut mathematics into formulas, each a chain of sides with a relation sign between every two."""
 
 import re
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import islice, pairwise
 
 from mathmark.reasoning.steps import words
 from mathmark.reasoning.steps.read.sides import Side, side_of
@@ -52,7 +53,7 @@ _GROUP = "|".join(
 _PIECE = re.compile(
     rf"""(?:[\s&]|\\[,;!\ ])*+
     (?P<side>(?:[\d+*/^_.)\ a-df-hj-zA-Z]++|\\(?:frac|cdot|times|sqrt|left(?![a-z])|right(?![a-z]))
-        |(?!{_SEPARATOR}|{_RELATION}|(?<=\ )!=)(?:{_GROUP}|\\[A-Za-z]++|\\.|.))*+)
+        |-(?!>)|{_GROUP}|(?!=|\Z|{_SEPARATOR}|{_RELATION}|(?<=\ )!=)(?:\\[A-Za-z]++|\\.|.))*+)
     (?:{_SEPARATOR}|(?P<sign>{_RELATION}|!=)
         (?P<roughly>\ ?(?:~|{"|".join(sorted(words.ROUGHLY, reverse=True))}))?|\Z)""",
     re.VERBOSE | re.DOTALL,
@@ -116,7 +117,7 @@ def formulas(text: str, spans: list[Span]) -> list[Formula]:
         for place, formula in enumerate(cut(text, span)):
             is_open = not (is_result or formula.sides[0].text)
             if is_open and expression:
-                last = next(reversed(cut(text, expression)), None)
+                last = next(iter(deque(cut(text, expression), 1)), None)
             if last and is_result and not place:
                 last.go_on(len(last.sides) - 1, formula, 0)
             elif last and is_open and _carries_on(text[last.end : formula.start]):
@@ -125,18 +126,18 @@ def formulas(text: str, spans: list[Span]) -> list[Formula]:
                 last = formula
             if last.signs and not (found and found[-1] is last):
                 found.append(last)
+            if len(found) > MAX_FORMULAS:
+                return found[:-1]
             expression = None
-        if len(found) > MAX_FORMULAS:
-            break
-    return found[:MAX_FORMULAS]
+    return found
 
 
 def rewordings(text: str, spans: list[Span]) -> Iterator[Formula]:
     """As in "A simplifies to B", or two displays with only "Combine like terms:" between them."""
     for first, second in pairwise(span for span in spans if span[2]):
-        is_near = 9 < second[0] - first[1] < 100
+        is_near = second[0] - first[1] < 100
         if is_near and not RELATION_CLUE.search(text, first[0], second[1]) and _rewords(text[first[1] : second[0]]):
-            match cut(text, first), cut(text, second):
+            match list(islice(cut(text, first), 2)), list(islice(cut(text, second), 2)):
                 case [left], [right]:
                     yield Formula(left.sides + right.sides, ["="], [left.start, right.start], is_reworded=True)
 
@@ -149,9 +150,8 @@ def _rewords(gap: str) -> bool:
     return bool(said & words.RESTATES) and said <= words.RESTATES | words.OF_A_WHOLE
 
 
-def cut(text: str, span: Span) -> list[Formula]:
+def cut(text: str, span: Span) -> Iterator[Formula]:
     start, end, is_delimited = span
-    found: list[Formula] = []
     sides: list[Side] = []
     signs: list[str] = []
     starts: list[int] = []
@@ -169,11 +169,10 @@ def cut(text: str, span: Span) -> list[Formula]:
         if sign:
             signs.append("~" if roughly else _SIGNS[sign])
             continue
-        found.append(Formula(sides, signs, starts))
+        yield Formula(sides, signs, starts)
         if piece.end() == end:
             break
         sides, signs, starts = [], [], []
-    return found
 
 
 def _unwrapped(start: int, text: str, *, is_first: bool, is_last: bool) -> tuple[int, str]:
