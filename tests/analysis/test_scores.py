@@ -54,6 +54,16 @@ def test_mean_marks_go_where_accuracy_goes(home, tmp_path):
         assert fetch(connection, "SELECT max(accuracy) AS best FROM suite_scores") == [{"best": pytest.approx(0.75)}]
 
 
+def test_a_slight_change_in_marks_is_no_flip(home):
+    marks = {"a": [3, 1], "b": [4, 6]}
+    run = add_run(home, [proof(n, mark, model=model) for model in marks for n, mark in enumerate(marks[model])])
+    with connect(home) as connection:
+        [gap] = compare_pairs(
+            connection, [run], [[Entry(run.run_id, m, "sums", "cot") for m in marks]], with_flips=True
+        )
+    assert [flip["kind"] for flip in gap.flips] == ["within noise", "gained"]
+
+
 def test_the_best_of_k_marks_is_the_curve_of_proofs(home):
     add_run(home, [proof(0, mark, sample=n) for n, mark in enumerate([0, 1, 6])], run_id="a")
     with connect(home) as connection:

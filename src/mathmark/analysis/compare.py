@@ -216,8 +216,9 @@ def compare_averages(comparisons: Sequence[Comparison], runs: Sequence[Run], see
 
 def _with_kind(flip: Row) -> Row:
     before, after = ((round(flip[f"{side}correct"]), flip[f"{side}graded"]) for side in ("baseline_", ""))
-    is_clear = is_clear_change(before, after)
-    # Only marks leave a fraction.
+    # Only marks leave a fraction, and to round it can make a slight change look like one from none to all.
+    is_whole = not (flip["baseline_correct"] % 1 or flip["correct"] % 1)
+    is_clear = is_clear_change(before, after) and (is_whole or abs(flip["change"]) >= 0.5)
     flip |= {key: round(flip[key], 2 if flip[key] % 1 else None) for key in ("baseline_correct", "correct")}
     return flip | {"kind": ("gained" if flip["change"] > 0 else "lost") if is_clear else "within noise"}
 

@@ -247,17 +247,12 @@ def _check_scorer(connection: DuckDBPyConnection, run_id: str, scorer: str) -> N
 
 def _possible(connection: DuckDBPyConnection, asked: Sequence[str]) -> list[Method]:
     """Where the checker found nothing, its methods repeat others, and are given only if asked for."""
-    [has] = fetch(
-        connection,
-        """SELECT count(answer_group) AS answers, count(reward) AS reward, count(mark) AS mark,
-        count(step_minimum) AS step_minimum, count(step_minimum) AS step_product, count(clean) AS clean,
-        count(*) FILTER (clean = 0) AS flagged,
-        count(judged_product) AS judged_product, count(judged_minimum) AS judged_minimum FROM samples""",
-    )
+    counts = "count(COLUMNS(*)), count(step_minimum) AS step_product, count(*) FILTER (clean = 0) AS flagged"
+    [has] = fetch(connection, f"SELECT {counts} FROM samples")
     return [
         method
         for method in METHODS
-        if (method.rule != "vote" or has["answers"]) and (method.score is None or has[method.score])
+        if (method.rule != "vote" or has["answer_group"]) and (method.score is None or has[method.score])
         if method.score != "clean" or has["flagged"] or method.name in asked
     ]
 

@@ -71,11 +71,10 @@ def _keep(
 ) -> None:
     columns = f"* EXCLUDE ({', '.join(texts)})" if texts else "*"
     for number, run in enumerate(runs):
-        execute(
-            connection,
-            f"COPY (SELECT {columns} FROM {view} WHERE run_id = $1) TO $2 (FORMAT parquet, PRESERVE_ORDER false)",
-            [run.run_id, str(folder / f"{view}-{number}.parquet")],
-        )
+        # Row groups of the usual size take the memory that the joins need, which then spill again and again.
+        options = "FORMAT parquet, PRESERVE_ORDER false, ROW_GROUP_SIZE 16384"
+        sql = f"COPY (SELECT {columns} FROM {view} WHERE run_id = $1) TO $2 ({options})"
+        execute(connection, sql, [run.run_id, str(folder / f"{view}-{number}.parquet")])
     pattern = f"{glob.escape(str(folder))}/{view}-*.parquet".replace("'", "''")
     # Views that name a text still bind, and a query that needs one fails instead of finding it empty.
     absent = "".join(f", error('{view}.{text} is left out of this copy')::TEXT AS {text}" for text in texts)

@@ -10,13 +10,18 @@ from duckdb import DuckDBPyConnection
 from mathmark.analysis.accuracy import has_accuracy, leaderboard_of
 from mathmark.analysis.audits import audit_fields, audit_text, audits_of
 from mathmark.analysis.caveats import caveats, marks_caveat, marks_caveats, open_range
-from mathmark.analysis.checkpoints import Checkpoint, checkpoint_details, checkpoint_of, with_details
+from mathmark.analysis.checkpoints import (
+    Checkpoint,
+    checkpoint_details,
+    checkpoint_of,
+    steps_with_same_weights,
+    with_details,
+)
 from mathmark.analysis.entries import Entry, Row, RunName, checkpoints_of, find_runs, grouped, run_labels, runs_tagged
 from mathmark.analysis.formats import span
 from mathmark.analysis.means import macro_averages, mean_figure, with_seed_noise
 from mathmark.analysis.metrics import ACCURACY, Metric
 from mathmark.analysis.protocols import entry_protocol
-from mathmark.analysis.same_weights import steps_with_same_weights
 from mathmark.analysis.seeds import Seeds, find_seeds
 from mathmark.analysis.session import use_marks
 from mathmark.errors import InputError

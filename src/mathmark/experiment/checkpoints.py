@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import asdict, replace
 from typing import Any, TypeVar
 
-from mathmark.analysis.same_weights import steps_with_same_weights
+from mathmark.analysis.checkpoints import steps_with_same_weights
 from mathmark.errors import InputError
 from mathmark.experiment.settings import Asking, RunSettings
 from mathmark.home import Home

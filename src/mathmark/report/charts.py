@@ -100,7 +100,7 @@ def dots(
 ) -> Spec:
     """Estimates with their intervals, in a band for each category."""
     values = _estimates(rows, category, by, series, measure)
-    categories = _distinct(values, "category")
+    categories = list(dict.fromkeys(value["category"] for value in values))
     lanes = 1 if category == by else len(series)
     encoding = {
         "y": _band(categories, title=None, grid=lanes > 1, tickBand="extent"),
@@ -296,7 +296,3 @@ def _band(domain: Sequence[str], **axis: Any) -> Spec:
 
 def _offset(series: Mapping[str, int], **scale: float) -> Spec:
     return {"field": "series", "type": "nominal", "scale": {"domain": list(series), **scale}}
-
-
-def _distinct(values: Sequence[Row], key: str) -> list[str]:
-    return list(dict.fromkeys(value[key] for value in values))

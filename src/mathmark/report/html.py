@@ -3,7 +3,7 @@
 import base64
 import hashlib
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from importlib.resources import files
 from pathlib import Path
@@ -15,7 +15,7 @@ from markupsafe import Markup, escape
 
 from mathmark.files.atomic import output_file
 from mathmark.report.content import Section
-from mathmark.report.embedded import Embedded, embedded_replies, script_json
+from mathmark.report.embedded import embedded_replies, script_json
 from mathmark.report.libraries import library
 from mathmark.report.outline import build_sections
 from mathmark.report.source import Source
@@ -27,31 +27,33 @@ STYLES = ("report.css", "browser.css")
 def write_report(source: Source, out: Path) -> Path:
     """`source` is one that `opened` gave."""
     with TemporaryFile() as spool:
-        page = _page(source, build_sections(source), embedded_replies(source, spool))
-        with output_file(out) as temporary, temporary.open("w", encoding="utf-8", newline="") as file:
-            file.writelines(map(source.redacted, page))
+        sections, browser = build_sections(source), embedded_replies(source, spool)
+        specs = figure_specs(sections)
+        names = ["page.js", "charts.js", *((*BROWSER_SCRIPTS, "embedded.js") if browser else ()), "report.js"]
+        scripts = ([library("vega")] if specs else []) + list(map(static_text, names))
+        write_page(source, out, "report.html", scripts, STYLES, sections=sections, specs=specs, browser=browser)
     return out
 
 
-def _page(source: Source, sections: Sequence[Section], browser: Embedded | None) -> Iterator[str]:
-    specs = figure_specs(sections)
-    names = ["page.js", "charts.js", *((*BROWSER_SCRIPTS, "embedded.js") if browser else ()), "report.js"]
-    scripts = ([library("vega")] if specs else []) + [static_text(name) for name in names]
-    typesetter = library("mathjax") if browser else ""
-    return (
+def write_page(
+    source: Source, out: Path, template: str, scripts: Sequence[str], styles: Sequence[str], **values: Any
+) -> None:
+    """The template may also hold the `typesetter`, as text for one of the scripts to start."""
+    typesetter = library("mathjax")
+    page = (
         templates()
-        .get_template("report.html")
+        .get_template(template)
         .generate(
             source=source,
-            sections=sections,
-            specs=specs,
-            browser=browser,
-            style=Markup("".join(map(static_text, STYLES))),
-            scripts=[Markup(script) for script in scripts],
+            style=Markup("".join(map(static_text, styles))),
+            scripts=list(map(Markup, scripts)),
             typesetter=Markup(typesetter),
             script_hashes=" ".join(map(policy_hash, [*scripts, typesetter])),
+            **values,
         )
     )
+    with output_file(out) as temporary, temporary.open("w", encoding="utf-8", newline="") as file:
+        file.writelines(map(source.redacted, page))
 
 
 def figure_specs(sections: Sequence[Section]) -> dict[str, Any]:

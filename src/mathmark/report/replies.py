@@ -3,7 +3,7 @@
 The caller fills the temporary table `chosen` with `HEAD_COLUMNS` of the replies that it wants.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import compress, zip_longest
 from operator import itemgetter
 from typing import Any, NamedTuple
@@ -193,39 +193,49 @@ def _asked_of_tool(call: Row) -> str:
 
 
 def _reply(row: Row, problem: Row, limits: Limits) -> Row:
-    judgements = [judgement for judgement in row["judgements"] if judgement["status"] == "judged"]
-    errors = {kind for judgement in judgements for kind in judgement["error_types"] or []}
-    reference = without_middle(row["problem"]["reference"] or "", limits.reply)
-    has_claim = any(finding["kind"] != "rounding" for finding in row["step_findings"])
+    """What a reply lacks is left out, since a page holds thousands of them."""
+    findings, judgements = row["step_findings"], [each for each in row["judgements"] if each["status"] == "judged"]
+    reply: Row = {
+        "reason": without_middle(row["reason"], limits.aside),
+        "pieces": marked_pieces(row["response"] or "", findings, judgements, limits.reply),
+    }
+    for key, column in (("extracted", "extracted"), ("thinking", "reasoning")):
+        if row[column]:
+            reply[key] = without_middle(row[column], limits.aside)
+    # Another run may have corrected it.
+    if (own := row["problem"]["reference"]) and (own := without_middle(own, limits.reply)) != problem.get("reference"):
+        reply["reference"] = own
+    if row["reply_row"]:
+        reply["row"] = row["reply_row"]
+    if row["reward"] is not None:
+        reply["reward"] = f"{row['reward']:.3g}"
+    if row["reply_marks"]:
+        [reply["earned"]] = row["reply_marks"]
+    if row["tool_calls"]:
+        calls = ((_asked_of_tool(call), call["result"]) for call in row["tool_calls"])
+        reply["tools"] = ["\n→ ".join(without_middle(text, limits.aside) for text in call) for call in calls]
+    if findings or judgements:
+        reply |= {key: found for key, found in _faults(findings, judgements, limits).items() if found}
+    return reply
+
+
+def _faults(findings: Sequence[Row], judgements: Sequence[Row], limits: Limits) -> Row:
+    errors = {kind for each in judgements for kind in each["error_types"] or []}
+    has_claim = any(finding["kind"] != "rounding" for finding in findings)
     has_step = any(
         each["first_wrong_step"] is not None or "wrong" in (each["step_verdicts"] or []) for each in judgements
     )
-    optional = {
-        "row": row["reply_row"],
+    return {
         "faults": list(compress(FAULTS, (has_claim, has_step, has_claim or has_step))),
-        "extracted": without_middle(row["extracted"] or "", limits.aside),
-        "reference": reference if reference != problem.get("reference", "") else None,
-        "thinking": without_middle(row["reasoning"] or "", limits.aside),
-        "reward": None if row["reward"] is None else f"{row['reward']:.3g}",
-        "earned": next(iter(row["reply_marks"]), None),
-        "errors": sorted(errors) + sorted({FALSE + finding["kind"] for finding in row["step_findings"]}),
+        "errors": sorted(errors) + sorted({FALSE + finding["kind"] for finding in findings}),
         "judges": [
             {
-                "name": judgement["judge"],
-                "comment": without_middle(judgement["comment"], limits.aside),
-                **({} if judgement["score"] is None else {"score": judgement["score"]}),
-                "marks": [judgement[key] for key in DIMENSIONS],
-                **({"criteria": criteria_of(judgement)} if judgement["criteria"] else {}),
+                "name": each["judge"],
+                "comment": without_middle(each["comment"], limits.aside),
+                **({} if each["score"] is None else {"score": each["score"]}),
+                "marks": [each[key] for key in DIMENSIONS],
+                **({"criteria": criteria_of(each)} if each["criteria"] else {}),
             }
-            for judgement in judgements
+            for each in judgements
         ],
-        "tools": [
-            "\n→ ".join(without_middle(text, limits.aside) for text in (_asked_of_tool(call), call["result"]))
-            for call in row["tool_calls"]
-        ],
-    }
-    return {
-        "reason": without_middle(row["reason"], limits.aside),
-        "pieces": marked_pieces(row["response"] or "", row["step_findings"], judgements, limits.reply),
-        **{key: value for key, value in optional.items() if value},
     }

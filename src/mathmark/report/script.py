@@ -5,13 +5,10 @@ from collections.abc import Iterator, Mapping
 from functools import partial
 from pathlib import Path
 
-from markupsafe import Markup
-
 from mathmark.analysis.entries import Entry, Row
 from mathmark.analysis.marks import amount, mark_text, part_label
 from mathmark.errors import InputError
-from mathmark.files.atomic import output_file
-from mathmark.report.html import STYLES, policy_hash, static_text, templates
+from mathmark.report.html import STYLES, static_text, write_page
 from mathmark.report.libraries import library
 from mathmark.report.pictures import embedded_pictures
 from mathmark.report.replies import HEAD_COLUMNS, criteria_of, whole_rows
@@ -51,22 +48,9 @@ def write_script(source: Source, out: Path, sample: int | None) -> None:
         )
     parts = source.fetch(_PARTS)
     scripts = [static_text("page.js"), static_text("maths.js"), library("mathjax"), static_text("script.js")]
-    page = (
-        templates()
-        .get_template("script.html")
-        .generate(
-            source=source,
-            summary=marks(source),
-            sittings=list(_sittings(source, run_id, parts)),
-            pictures=embedded_pictures(source.home, ({"images": part["images"] or ()} for part in parts)),
-            amount=amount,
-            style=Markup("".join(map(static_text, (*STYLES, "script.css")))),
-            scripts=list(map(Markup, scripts)),
-            script_hashes=" ".join(map(policy_hash, scripts)),
-        )
-    )
-    with output_file(out) as temporary:
-        temporary.write_text(source.redacted("".join(page)), encoding="utf-8", newline="")
+    pictures = embedded_pictures(source.home, ({"images": part["images"] or ()} for part in parts))
+    values = {"summary": marks(source), "sittings": list(_sittings(source, run_id, parts)), "pictures": pictures}
+    write_page(source, out, "script.html", scripts, (*STYLES, "script.css"), amount=amount, **values)
 
 
 def _sittings(source: Source, run_id: str, parts: list[Row]) -> Iterator[Row]:
