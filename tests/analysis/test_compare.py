@@ -96,10 +96,11 @@ def test_flips_and_protocol_differences_are_shown(run):
     assert [flip["problem_id"] for flip in row["flips"]] == [f"p{number}" for number in range(20, 30)]
 
 
-def test_several_gaps_are_a_table_and_what_they_share_is_said_once(run):
-    text = run("old", "new")
+def test_several_gaps_are_a_table_and_what_they_share_is_said_once(home):
+    add_run(home, first(30, model="a") + first(20, model="b") + first(19, model="c"))
+    text = CliRunner().invoke(compare, catch_exceptions=False).stdout
     assert " points below " not in text and "could be noise" in text and "0 / 10" in text
-    assert run().count("The recorded settings are the same.") == 1
+    assert text.count("The recorded settings are the same.") == 1
 
 
 def test_a_threshold_fails_the_command_on_a_regression(run):

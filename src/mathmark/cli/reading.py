@@ -90,7 +90,7 @@ def leaderboard(wanted: str | None, as_json: bool) -> None:
 
     home = Home.at()
     run = find_run(home, wanted)
-    print_summary(summarise(home, run), as_json)
+    print_summary(summarise(home, run, brief=as_json), as_json)
     if run.note and not run.is_whole:
         note(f"\n{run.note}")
 

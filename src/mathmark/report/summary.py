@@ -26,8 +26,8 @@ _REPLY_SOURCES = """
 """
 
 
-def findings(source: Source) -> Iterator[Printed | str]:
-    """Tables, and the sentences that go between them."""
+def findings(source: Source, *, brief: bool) -> Iterator[Printed | str]:
+    """Tables, and the sentences that go between them. If `brief`, they end before the other figures."""
     [run] = source.runs
     rows = with_steps(source.unlabelled, [run])
     if paper := marks.marks(source):
@@ -41,6 +41,8 @@ def findings(source: Source) -> Iterator[Printed | str]:
     yield from filter(None, [*source.caveats.values(), input_caveat(source.connection, [run]), *_doubts(run, rows)])
     if source.fetch("SELECT 1 FROM rejected_rows WHERE run_id = $1 LIMIT 1", "rejected_rows"):
         yield f"For the rows that were set aside, and why: mathmark errors {run.run_id} --rejected"
+    if brief:
+        return
     for build in (ranking.scorers, repeats.self_correction, reasoning.open_questions, reasoning.dimensions):
         yield from (table.printed() for table in build(source).tables if _is_worth_printing(table))
     if reasoning.open_questions(source).tables[0].rows and not run.settings.get("judges"):

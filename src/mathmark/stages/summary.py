@@ -94,11 +94,12 @@ def write_outputs(home: Home, run: Run) -> RunSummary:
         return _write(source, {})
 
 
-def summarise(home: Home, run: Run) -> RunSummary:
+def summarise(home: Home, run: Run, *, brief: bool = True) -> RunSummary:
+    """Without writing anything. A `brief` one leaves out the tables that take a pass over all the replies."""
     from mathmark.report.source import Source
 
     with connect(home) as connection:
-        return _summary(Source(home, connection, [run]), {})
+        return _summary(Source(home, connection, [run]), {}, brief=brief)
 
 
 def _write(source: "Source", tokens_a_second: Mapping[str, float]) -> RunSummary:
@@ -116,12 +117,12 @@ def _write(source: "Source", tokens_a_second: Mapping[str, float]) -> RunSummary
     return summary
 
 
-def _summary(source: "Source", tokens_a_second: Mapping[str, float]) -> RunSummary:
+def _summary(source: "Source", tokens_a_second: Mapping[str, float], *, brief: bool = False) -> RunSummary:
     from mathmark.report.sections.conduct import PROBES
     from mathmark.report.summary import findings, provenance
 
     [run] = source.runs
     rows = source.fetch(PROBES) if run.kind == "probe" else source.unlabelled
-    said = list(findings(source)), list(provenance(source, tokens_a_second))
+    said = list(findings(source, brief=brief)), list(provenance(source, tokens_a_second))
     folder = source.home.runs / run.run_id
     return RunSummary(run.run_id, run.status == "complete", run.note, rows, folder, run.can_resume, *said)
