@@ -77,7 +77,7 @@ def test_a_judge_that_fails_neither_stays_on_the_panel_nor_erases_marks(workspac
     assert workspace.value("SELECT replies FROM costs WHERE role = 'judge'") == 2
 
 
-def test_a_rejected_proof_can_be_reviewed(workspace, caplog):
+def test_a_rejected_proof_can_be_reviewed(workspace):
     workspace.server.answer = lambda request: judgement(request, 2, rubric_marks=1) if request.wants_json else "Clear."
     bank = workspace.write("bank.csv", "question,marks\nProve that 2n is even.,4\n")
     command = ["run", "--model", MODEL, "--dataset", bank, "--judge", JUDGE]
@@ -87,8 +87,7 @@ def test_a_rejected_proof_can_be_reviewed(workspace, caplog):
     assert workspace.rows("SELECT accepted, marks_awarded FROM open_questions") == [(0, 1)]
     assert "Prove that" in workspace.cli("review", "set", row["response_id"], "correct", "--reviewer", "first").stdout
     assert workspace.rows("SELECT accepted, marks_awarded FROM open_questions") == [(1, 4)]
-    workspace.cli(*command)
-    assert f"are in run {row['run_id']}" in caplog.text
+    assert f"are in run {row['run_id']}" in workspace.cli(*command).stderr
 
 
 def test_self_correction_never_shows_the_answer_and_is_reported_apart(workspace):
