@@ -134,7 +134,7 @@ class Asking(RunSettings, Selection):
 
     def selection_of(self, dataset: Benchmark) -> Selection:
         own = {name: getattr(self, name) for name in Selection.model_fields}
-        return Selection(**own | {"limit": dataset.limit or self.limit})
+        return Selection.model_validate(own | {"limit": dataset.limit or self.limit})
 
 
 class Experiment(Asking):
