@@ -16,6 +16,7 @@ import socket
 import sys
 import tempfile
 from base64 import b64encode
+from contextlib import nullcontext
 from functools import partial
 from hmac import compare_digest
 from operator import attrgetter
@@ -120,11 +121,15 @@ def _routes_of_a_run_first() -> "ASGIApp":
     paths = tuple(f"/api{router.prefix}/" for router in routers)
     password = b"Basic " + b64encode(os.environ["PREFECT_SERVER_API_AUTH_STRING"].encode())
 
+    # SQLite refuses the second of two transactions that both read and then write.
+    one_at_a_time = asyncio.Lock()
+
     async def api(scope: "Scope", receive: "Receive", send: "Send") -> None:
-        given = dict(scope["headers"]).get(b"authorization", b"")
         # A websocket gives its password in its first message, which its route checks.
-        if scope["path"].startswith(paths) and (scope["type"] == "websocket" or compare_digest(given, password)):
-            await few(scope, receive, send)
+        is_socket, given = scope["type"] == "websocket", dict(scope["headers"]).get(b"authorization", b"")
+        if scope["path"].startswith(paths) and (is_socket or compare_digest(given, password)):
+            async with nullcontext() if is_socket else one_at_a_time:
+                await few(scope, receive, send)
         else:
             from prefect.server.api.server import create_app
 
