@@ -148,6 +148,8 @@ P(x) = x^2 ¦ P(x) \equiv x^2
 """
 
 SURELY_WRONG = r"""
+\text{Alice} ¦ \text{Bob wins with best play} ¦ Alice and Bob play. Who wins?
+\text{first player} ¦ \text{second player}
 600 K ¦ 54 °C
 k = \pm 4 ¦ k = 4
 \text{valid} ¦ \text{The argument is invalid}
@@ -356,6 +358,7 @@ mc^2 ¦ mc
 """
 
 NOT_SURELY_WRONG = r"""
+-286 \text{ kJ} ¦ -286 \text{ kJ/mol}
 (k, k) ¦ a = b ¦ Find all pairs $(a, b)$.
 50 \text{ Hz} ¦ 3000 \text{ rpm}
 p(1 - p) ¦ pq ¦ Let $q = 1 - p$. Find the variance.
@@ -510,3 +513,17 @@ def test_a_value_that_is_contradicted_at_once_is_unsure(reply):
     verdict = grade("5", f"{reply} (but not 8).")
     assert verdict.correct
     assert verdict.sure
+
+
+@pytest.mark.parametrize(
+    ("reference", "reply", "question", "verdict"),
+    [
+        ("6.5", "Sorted, the median is 6.5. The mean is 7.", "Find the median.", (True, False)),
+        ("7, 11", "(a) 7\n(b) 11", "(a) Find the mean. (b) Find the range.", (True, True)),
+        ("5%", "So that is a 5% decrease.", "Find the percentage change.", (True, False)),
+        ("-5%", "So it decreased by 5%.", "Find the percentage change.", (True, False)),
+    ],
+)
+def test_the_words_of_a_closing_sentence_count(reference, reply, question, verdict):
+    found = grade(reference, reply, question)
+    assert (found.correct, found.sure) == verdict

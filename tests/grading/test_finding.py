@@ -121,6 +121,8 @@ a+b ¦ The answer is a + b.
 x>3 ¦ The solution is x > 3.
 (1,3) ¦ So x is between 1 and 3.
 9 ¦ 33 ÷ 4 = 8.25, so they need 9 boats.
+45 ¦ Ida now has 45 stamps, which is 15 more than before.
+x^2 - 4 ¦ Expanding gives x² − 4. This is a difference of squares.
 89 ¦ She is short by 344 − 255 = **89** on the last day.
 14 ¦ Using $v = \sqrt{ah}$, it lands at **14 m/s**.
 elliptic ¦ The discriminant is $4 - 12 = -8$, so the equation is **elliptic** everywhere.

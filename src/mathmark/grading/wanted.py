@@ -54,7 +54,9 @@ class Kind(Enum):
     BLANKS = Cue(r"(?:___|\[ans\]).*[^_](?:___|\[ans\])", unless="any order, roots, eigenvalues, fundamental")
     COUNT = Cue("how many, how much, number of")
     EXTREME = Cue(_EXTREME)
-    LOWER_BOUND = Cue(r"least, minim\w+, smallest, fewest, lowest, shortest, threshold, lower (?:bound|limit)")
+    LOWER_BOUND = Cue(
+        r"least, minim\w+, smallest, fewest, lowest, shortest, threshold, guarantee, needed, lower (?:bound|limit)"
+    )
     UPPER_BOUND = Cue(r"most, maxim\w+, largest, greatest, highest, longest, upper (?:bound|limit)")
     YES_NO = Cue(
         rf"{_OPENING}(?:is|are|does|do|did|can|could|will|would|must|should|has|have|was|were), whether, true, yes, "

@@ -6,7 +6,7 @@ from mathmark.grading.compare.collections import entries_of, members
 from mathmark.grading.compare.context import Context
 from mathmark.grading.compare.probes import equal_values
 from mathmark.grading.compare.relations import is_equality, name_of, stated_values, without_unit
-from mathmark.grading.compare.shapes import Shapes, shape_of
+from mathmark.grading.compare.shapes import holds_formula, shape_of
 from mathmark.grading.question.formulas import REWRITING, QuestionFormula
 from mathmark.grading.wanted import Kind
 from mathmark.maths.tree import Group, Node, Number, Relation, Symbol, arguments, children, variables, walk
@@ -19,9 +19,9 @@ def repeats_question(reference: Node, answer: Node, context: Context) -> bool:
         return False
     if isinstance(answer, Number) and (reference == answer or REWRITING.isdisjoint(question.words)):
         return False
-    wanted = Shapes(reference)
+    wanted = shape_of(reference)
     values = [value for value in _values(answer) if value not in walk(reference)]
-    if not isinstance(answer, Number) and all(map(wanted.hold, values)):
+    if not isinstance(answer, Number) and all(holds_formula(wanted, value) for value in values):
         return False
     names = variables(answer)
     formulas = [
@@ -29,7 +29,7 @@ def repeats_question(reference: Node, answer: Node, context: Context) -> bool:
         for formula in question.formulas
         if variables(formula.node) <= names and (_is_task(formula, reference) or isinstance(formula.node, Relation))
     ]
-    formulas = [formula for formula in formulas if not wanted.hold(formula)]
+    formulas = [formula for formula in formulas if not holds_formula(wanted, formula)]
     return any(_repeats(item, formula) for item in members(answer)[:20] for formula in formulas)
 
 
@@ -64,10 +64,10 @@ def _repeats(item: Node, formula: Node) -> bool:
     sides_given = item.sides if isinstance(item, Relation) and is_equality(item) else (item,)
     sides_given = sides_given[::-1] if _is_subject(sides_given[-1]) else sides_given
     values = [without_unit(side) for side in sides_given]
-    if not Shapes(values[-1]).hold(formula) or not _has_value_of(values[-1], formula):
+    if not holds_formula(shape_of(values[-1]), formula) or not _has_value_of(values[-1], formula):
         return False
     # In 391 = 17 × 23 the work has been done.
-    return all(Shapes(value).hold(formula) for value in values[:-1] if equal_values(value, values[-1]))
+    return all(holds_formula(shape_of(value), formula) for value in values[:-1] if equal_values(value, values[-1]))
 
 
 def _is_subject(side: Node) -> bool:

@@ -10,7 +10,7 @@ from mathmark.grading.compare.echoes import asks_for_value_of, repeats_question,
 from mathmark.grading.compare.evaluated import OPERATORS, work_left
 from mathmark.grading.compare.probes import equal_values
 from mathmark.grading.compare.relations import equates_different_numbers, is_equality, stated_values
-from mathmark.grading.compare.rounding import written_decimal
+from mathmark.grading.compare.rounding import as_written, written_decimal
 from mathmark.grading.question import Question
 from mathmark.grading.read.asides import ParsedAnswer
 from mathmark.grading.wanted import Form
@@ -165,14 +165,8 @@ def _has_root_below(node: Node) -> bool:
 
 
 def _is_unreduced(node: Node) -> bool:
-    match node:
-        case Call("neg", (inner,)):
-            return _is_unreduced(inner)
-        case Call("div", (Call("neg", (top,)), bottom)):
-            return _is_unreduced(Call("div", (top, bottom)))
-        case Call("div" | "ratio", (Number(above), Number(below))):
-            return math.gcd(above.numerator, below.numerator) > 1
-    return False
+    pairs = ([as_written(term) for term in arguments(part, "div", "ratio")] for part in (node, *arguments(node, "neg")))
+    return any(math.gcd(*(term.value.numerator if term else 1 for term in pair)) > 1 for pair in pairs)
 
 
 def _notation(node: Node) -> str:

@@ -28,7 +28,6 @@ from mathmark.maths.work import spend
 
 _REVERSED = {">": "<", ">=": "<="}
 _AXES = frozenset("xyz")
-_ONE_SIDE = "it is only one side of the reference"
 _D, _DELTA = Symbol("d"), Symbol("Delta")
 
 
@@ -94,18 +93,16 @@ def same_equation(reference: Node, answer: Node, context: Context) -> Result | N
     equation, value = (reference, answer) if isinstance(reference, Relation) else (answer, reference)
     if not isinstance(equation, Relation):
         return None
-    if not name_of(equation) and (solved := _solves(equation, value)):
+    missing = variables(equation) - variables(value)
+    is_solved = len(missing) == 1 and variables(value) and not name_of(equation)
+    if is_solved and (solved := _equivalent(equation, Relation((Symbol(min(missing)), value), ("=",)))):
         return solved
     result = _same_values(reference, answer, context)
-    if equation is reference and not _only_names_a_value(equation, context):
-        is_formula = variables(value) and (result or equal_values(_difference(equation), value))
-        left, right = variables(equation.sides[0]), variables(equation.sides[-1])
-        is_defined = result.matches and left.isdisjoint(right | _AXES) and not context.question.wants(Kind.EQUATION)
-        return Result(is_defined, "", _ONE_SIDE) if is_formula else DIFFERENT
-    is_curve = len(variables(equation.sides[0]) & _AXES) > 1 and context.question.wants(Kind.CURVE)
-    return (
-        refuse("", "it is only one side of the reference") if result and is_curve and equation is reference else result
-    )
+    if not result or equation is answer or _only_names_a_value(equation, context):
+        return result
+    left, right = variables(equation.sides[0]), variables(equation.sides[-1])
+    is_defined = bool(right) and left.isdisjoint(right | _AXES) and not context.question.wants(Kind.EQUATION)
+    return Result(is_defined, "", "it is only one side of the reference")
 
 
 def _same_values(reference: Node, answer: Node, context: Context) -> Result:
@@ -146,28 +143,20 @@ def equates_different_numbers(node: Node) -> bool:
 
 
 def _only_names_a_value(equation: Relation, context: Context) -> bool:
-    """True of "x = 3", "1/2 = 0.5" and "a + b = 7", but not of the equation of a curve."""
+    """True of "x = 3", "1/2 = 0.5", "dy/dx = 2x" and "a + b = 7", but not of the equation of a curve."""
     left, right = equation.sides[0], equation.sides[-1]
-    if name_of(equation) or not variables(left) or isinstance(left, Group) or len(equation.sides) > 2:
+    names, question = variables(left), context.question
+    if (
+        name_of(equation)
+        or not names
+        or isinstance(left, Group)
+        or len(equation.sides) > 2
+        or derivatives(left) == {left}
+    ):
         return True
-    if arguments(left, "mul")[:-1] == (_DELTA,) and not variables(left) - {"Delta"} <= variables(right):
-        return True
-    question, names = context.question, variables(left)
-    is_curve = bool(names & _AXES) and (not question.is_known or question.wants(Kind.EQUATION))
-    if isinstance(left, Symbol):
-        return False
-    if variables(right):
-        is_ratio = bool(arguments(left, "div", "ratio")) and not is_curve and not question.wants(Kind.EQUATION)
-        return isinstance(_with_primes(left), Symbol) or (is_ratio and names.isdisjoint(variables(right)))
-    return isinstance(_with_primes(left), Symbol) or not (is_curve or real_value(right) == 0)
-
-
-def _solves(equation: Relation, value: Node) -> Result:
-    """Whether the equation says that its one other variable has this value."""
-    missing = variables(equation) - variables(value)
-    if len(missing) != 1 or not variables(value):
-        return DIFFERENT
-    return _equivalent(equation, Relation((Symbol(min(missing)), value), ("=",)))
+    is_curve = bool(names & _AXES) and (not question.is_known or question.wants(Kind.EQUATION, Kind.CURVE))
+    is_quantity = arguments(left, "div", "ratio") or arguments(left, "mul")[:-1] == (_DELTA,) or not variables(right)
+    return bool(is_quantity) and names.isdisjoint(variables(right)) and not is_curve and real_value(right) != 0
 
 
 def _same_equations(reference: Relation, answer: Relation, context: Context) -> Result:
@@ -178,13 +167,9 @@ def _same_equations(reference: Relation, answer: Relation, context: Context) -> 
     names = name_of(reference), name_of(answer)
     inputs = [arguments(node.sides[0], "apply")[1:] for node in (reference, answer)]
     if len(inputs[0]) == len(inputs[1]):
-        renaming = {own.name: other for other, own in zip(*inputs, strict=True) if isinstance(own, Symbol)}
-        if any(
-            name != other.name and other.name in variables(answer) - renaming.keys()
-            for name, other in renaming.items()
-            if isinstance(other, Symbol)
-        ):
-            return refuse("", "its formula has another variable than its left side")
+        # The two variables are exchanged, so that f(a) = 2x does not become f(x) = 2x.
+        pairs = [pair for pair in zip(*inputs, strict=True) if all(isinstance(each, Symbol) for each in pair)]
+        renaming = {a.name: b for pair in pairs for a, b in (pair, pair[::-1]) if isinstance(a, Symbol)}
         answer = Relation(tuple(substitute(side, renaming) for side in answer.sides), answer.signs)
     left, other = _with_primes(reference.sides[0]), _with_primes(answer.sides[0])
     result = _same_values(reference, answer, context)

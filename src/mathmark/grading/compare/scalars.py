@@ -120,7 +120,8 @@ def same_quantity(reference: Node, answer: Node, context: Context) -> Result | N
         is_same = context.same(wanted, given).matches
         if is_same and wanted_unit.size == given_unit.size and wanted_unit.dimension ^ given_unit.dimension == _ANGLE:
             return accept("", "only one unit has radians")
-        is_sure = is_same and not (wanted_rest or given_rest)
+        is_rate = wanted_unit.dimension < given_unit.dimension or given_unit.dimension < wanted_unit.dimension
+        is_sure = is_same and not (wanted_rest or given_rest or is_rate)
         return refuse("the units differ", "" if is_sure else "they could not be converted")
     result, unit = context.same(wanted, given), wanted_unit or given_unit
     if not result and unit and not ((wanted_unit and given_unit) or result.doubt) and context.rounding:

@@ -2,7 +2,7 @@
 
 from mathmark.grading.compare.context import DIFFERENT, SAME, Context, Result, accept, doubted, refuse
 from mathmark.grading.compare.statuses import same_status, status_of
-from mathmark.grading.compare.words import implied_polarity, names_only, polarity, same_words, word_list
+from mathmark.grading.compare.words import implied_polarity, polarity, same_words, word_list
 from mathmark.grading.patterns import lazy
 from mathmark.grading.read.asides import HEDGES, ParsedAnswer
 from mathmark.grading.wanted import Kind
@@ -26,8 +26,9 @@ def same_yes_or_no(wanted: ParsedAnswer, given: ParsedAnswer, context: Context) 
         if answer in ("0", "1") and "true" in question.words:
             return Result(truth == (answer == "1"), "", "" if answer in question.numbers else "it gives a number")
         if truth is False and status_of(answer) == "does not exist" and question.wants(Kind.YES_NO):
-            return accept("", _FROM_A_SENTENCE)
-        return SAME if truth == implied_polarity(statement, question) else refuse("", _FROM_A_SENTENCE)
+            return accept("", "" if question.words & {"exist", "exists"} else _FROM_A_SENTENCE)
+        said = implied_polarity(statement, question)
+        return Result(truth == said, "", _FROM_A_SENTENCE if said is None else "")
     if not _YES_OR_NO.search(answer) or (said := polarity(answer)) is None:
         return None
     status = status_of(reference)
@@ -82,10 +83,9 @@ def same_in_words(wanted: ParsedAnswer, given: ParsedAnswer, context: Context) -
     is_name, question = _NAME.fullmatch(wanted.text) is not None, context.question
     if not (is_name or holds(wanted.node, "text") or _is_prose(wanted.tokens) or _is_prose(given.tokens)):
         return None
-    if any(same_words(wanted.text, text, question, whole=context.is_option) for text in {given.statement, given.text}):
-        return SAME
-    if is_name and names_only(wanted.text, given.statement, question):
-        return accept("", "the name was picked out of a sentence")
+    said = [same_words(wanted.text, text, question, whole=context.is_option) for text in (given.text, given.statement)]
+    if any(said):
+        return min(filter(None, said), key=lambda result: bool(result.doubt))
     # Multiplied out, Amy would equal May.
     are_letters = all(token.kind == "letter" for token in wanted.tokens + given.tokens) and len(wanted.tokens) > 2
     if not (is_name and are_letters) or wanted.node == given.node:
@@ -109,7 +109,7 @@ def same_phrase(reference: Node, answer: Node, context: Context) -> Result | Non
         return Result(truth == polarity(given))
     if (first := status_of(wanted)) and (second := status_of(given)):
         return same_status(first, second, context)
-    return Result(same_words(wanted, given, context.question))
+    return same_words(wanted, given, context.question)
 
 
 def _phrase(node: Node) -> str | None:

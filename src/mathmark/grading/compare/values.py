@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from fractions import Fraction
 
 from mathmark.grading.compare.collections import as_tuples, components, is_collection, members, rows_of
 from mathmark.grading.compare.context import DIFFERENT, SAME, Context, Result, accept, doubted, every, refuse, some
@@ -11,7 +10,7 @@ from mathmark.grading.compare.numbers import stem_of
 from mathmark.grading.compare.probes import real_value
 from mathmark.grading.compare.regions import describes_region, same_region
 from mathmark.grading.compare.relations import is_ranking, name_of, stated, stated_values
-from mathmark.grading.compare.rounding import as_written, is_rounding_of, written_decimal
+from mathmark.grading.compare.rounding import is_rounding_of
 from mathmark.grading.compare.spaces import same_direction
 from mathmark.grading.question import Question
 from mathmark.grading.read.asides import HEDGES
@@ -20,6 +19,7 @@ from mathmark.maths.tree import Group, Matrix, Node, arguments, children, holds
 from mathmark.maths.work import spend
 
 _SHORT_LIST = 8
+_OUT_OF_ORDER = "the values are in another order"
 
 
 def same_set_of_numbers(reference: Node, answer: Node, context: Context) -> Result | None:
@@ -64,31 +64,14 @@ def _rough_values(items: Sequence[Node]) -> dict[Node, float]:
 
 
 def _distinct(items: list[Node], context: Context) -> list[Node]:
-    """Without repeats, even in another spelling or as a rounded decimal."""
-    exact, rough = replace(context, rounding=False, tolerance=None), _rough_values(items)
+    """Without repeats. In a short list those may be in another spelling, or rounded."""
+    exact = replace(context, rounding=False, tolerance=None)
     kept: list[Node] = []
     for item in dict.fromkeys(items):
-        spend(len(kept) // 10)
-        rivals = [other for other in kept if not (_is_literal(item) and _is_literal(other))]
-        if item in rough:
-            reach = (
-                float(min(written.step, Fraction(10**300)))
-                if (written := written_decimal(item))
-                else abs(rough[item]) / 1e9
-            )
-            rivals = [other for other in kept if abs(rough.get(other, rough[item]) - rough[item]) <= reach]
-        if not any(
-            (context if arguments(item, "quantity") else exact).same(other, item) or is_rounding_of(item, other)
-            for other in rivals
-        ):
+        same = (context if arguments(item, "quantity") else exact).same
+        if len(items) > _SHORT_LIST or not any(same(other, item) or is_rounding_of(item, other) for other in kept):
             kept.append(item)
     return kept
-
-
-def _is_literal(node: Node) -> bool:
-    """Whole numbers, and tuples of them, have one spelling."""
-    entries = node.items if isinstance(node, Group) and node.brackets == "()" else (node,)
-    return all((written := as_written(entry)) and written.step == 1 and written.value for entry in entries)
 
 
 def same_collection(reference: Node, answer: Node, context: Context) -> Result | None:
@@ -146,19 +129,13 @@ def _same_list(wanted: list[Node], given: list[Node], is_bare: bool, context: Co
     """Names fix which value is which. Without them the order counts, unless the values are a set."""
     names, question = [[name_of(item) for item in items] for items in (wanted, given)], context.question
     are_different = _are_different_names(names[0], question)
-    if len(wanted) > 1 and are_different and set(names[0]) == set(names[1]):
-        return context.in_order(wanted, [given[names[1].index(name)] for name in names[0]])
-    stems = {stem_of(name or "") for name in names[0] + names[1]}
-    if all(names[0]) and not are_different and len(stems) == 1:
-        is_numbered = len(set(names[0])) > 1 and set(names[0]) == set(names[1]) and stems != {"x"}
-        if is_numbered and question.is_known and not question.wants(Kind.UNORDERED):
-            by_name = context.in_order(wanted, [given[names[1].index(name)] for name in names[0]])
-            return by_name or _same_but_for_names(wanted, given, context)
-        wanted, given = (
-            ([stated_values(item)[0] for item in items] for items in (wanted, given))
-            if len(wanted) > 1
-            else (wanted, given)
-        )
+    if len(wanted) > 1 and all(names[0]) and len(set(names[0])) == len(wanted) and set(names[0]) == set(names[1]):
+        by_name = context.in_order(wanted, [given[names[1].index(name)] for name in names[0]])
+        if by_name or are_different:
+            return by_name
+        result = pair_off(list(map(stated, wanted)), list(map(stated, given)), context)
+        is_free = not (result and question.is_known) or question.wants(Kind.UNORDERED)
+        return doubted(result, "" if is_free else "the values are numbered in another order")
     result = pair_off(wanted, given, context)
     if not result or len(wanted) < 2 or not is_bare or all(names[1]) or rows_of(wanted[0]):
         return result
@@ -167,15 +144,7 @@ def _same_list(wanted: list[Node], given: list[Node], is_bare: bool, context: Co
     is_free = not is_sequence and (not (question.is_known or has_repeats) or question.wants(Kind.UNORDERED))
     if is_free or context.in_order(wanted, given):
         return result
-    return (
-        refuse("the values are in another order") if is_sequence else doubted(result, "the values are in another order")
-    )
-
-
-def _same_but_for_names(wanted: list[Node], given: list[Node], context: Context) -> Result:
-    first, second = ([stated_values(item)[0] for item in items] for items in (wanted, given))
-    result = pair_off(first, second, context)
-    return doubted(result, "the values are numbered in another order") if result else result
+    return refuse(_OUT_OF_ORDER) if is_sequence else doubted(result, _OUT_OF_ORDER)
 
 
 def _eigenpairs(items: list[Node]) -> list[Node]:

@@ -1,8 +1,8 @@
 """Compare answers given in words: yes or no, a name, a short phrase."""
 
 import re
-from itertools import pairwise
 
+from mathmark.grading.compare.context import DIFFERENT, SAME, Result
 from mathmark.grading.patterns import lazy
 from mathmark.grading.question import Question
 from mathmark.grading.verbal import NUMBER_WORDS, ORDINALS
@@ -62,6 +62,9 @@ _OPPOSITES = {
     "increasing": "decreasing",
 }
 _PLAIN_NO = lazy(r"\bno[}*]*\s*[,.;:!(–—-]|\bno (?:it|the|there|because)\b", re.IGNORECASE)
+_GUESSES = words("or either maybe perhaps")
+_SHORT_PHRASE = 3
+_IT_IS = lazy(r"(?i)^(?:this|that|it|the statement) is (?=\W*(?:true|false))")
 _DEFEATS = words("lose loses lost loser and")
 _CONCLUSIONS = words("so thus therefore hence")
 _ALTERNATIVES = tuple(
@@ -108,19 +111,27 @@ def contradicts(reference: str, answer: str) -> bool:
 
 
 def are_rivals(reference: str, answer: str, question: Question) -> bool:
-    """Whether the reference is one word, and the answer ends on its opposite or is another that is offered."""
+    """Whether a short reference has a word that the answer replaces by its opposite, or by another that is offered."""
     wanted, clause = _core(word_list(reference)), _conclusion(word_list(answer))
-    given = _core(clause)
-    if len(wanted) != 1 or not given or wanted[0] in given or not _NEGATIONS.isdisjoint(clause):
+    own, others = set(wanted) - set(_core(clause)), set(_core(clause)) - set(wanted) - _VERBS
+    if len(wanted) > _SHORT_PHRASE or not _NEGATIONS.isdisjoint(clause + wanted[1:]) or _DOUBTS.intersection(clause):
         return False
-    offered = _core(word_list(" ".join(sorted(question.words))))
-    is_offered = len(given) == 1 and wanted[0] in offered and given[0] in offered
-    return is_offered or contradicts(reference, given[-1]) or _are_opposites(wanted[0], given[-1])
+    if _DEFEATS.intersection(clause) or "than" in word_list(answer):
+        return False
+    offered = set(_core(word_list(" ".join(sorted(question.words)))))
+    names = {name.lower() for name in question.names}
+    is_offered = len(own) == 1 and (
+        (len(others) == 1 and own | others <= offered) or (own <= names and bool(others & names))
+    )
+    are_ordinals = all(any(map(str.isdecimal, side)) for side in (own, others)) and not re.search(
+        r"\d", reference + answer
+    )
+    return is_offered or are_ordinals or any(_are_opposites(a, b) or contradicts(a, b) for a in own for b in others)
 
 
 def polarity(text: str) -> bool | None:
     """True for an answer that is, or opens with, a plain yes; False for a no."""
-    found = word_list(text)
+    found = word_list(_IT_IS.sub("", text))
     if not found or found[0] not in _POLARITY or _DOUBTS.intersection(found[1:2]):
         return None
     opening = _POLARITY[found[0]]
@@ -168,21 +179,54 @@ def _main_clause(found: list[str]) -> list[str]:
     return found
 
 
-def same_words(reference: str, answer: str, question: Question, *, whole: bool = False) -> bool:
-    """The same phrase, or a sentence whose subject or complement is the other's phrase.
-
-    With `whole`, the answer must hold all of the reference.
-    """
+def same_words(reference: str, answer: str, question: Question, *, whole: bool = False) -> Result:
+    """The same phrase, or a sentence that says the other's phrase. With `whole`, the answer must hold all of it."""
     wanted, given = word_list(reference), word_list(answer)
     if "quadrant" in wanted + given or "quadrant" in question.words:
         wanted, given = ([_QUADRANTS.get(word, word) for word in side] for side in (wanted, given))
     if not any(word.isalpha() and (len(word) > 2 or word > "\u0400") for word in wanted + given):
-        return False
+        return DIFFERENT
     categories = _CATEGORIES.intersection(wanted), _CATEGORIES.intersection(given)
     first, second = ([word for word in _core(side) if word != "and"] for side in (wanted, given))
     if first and first == second:
-        return not all(categories) or not categories[0].isdisjoint(categories[1])
-    return _says(given, wanted, question) or (not whole and _says(wanted, given, question))
+        return Result(not all(categories) or not categories[0].isdisjoint(categories[1]))
+    return _says(given, wanted, question) or (DIFFERENT if whole else _says(wanted, given, question))
+
+
+def _says(sentence: list[str], phrase: list[str], question: Question) -> Result:
+    """Whether its conclusion holds the phrase, and nothing that denies it or could be chosen instead.
+
+    That is sure if the phrase is its complement, or if its other words are the question's.
+    """
+    clause = _conclusion(sentence)
+    core, said = _core(phrase), _core(clause)
+    start = next((k for k in range(len(said)) if core and said[k : k + len(core)] == core), None)
+    if start is None or "=" in phrase or len(sentence) <= len(phrase) or _GUESSES.intersection(sentence):
+        return DIFFERENT
+    before, after = said[:start], said[start + len(core) :]
+    is_complement = bool(before) and before[-1] in _COPULAS
+    is_subject = bool(after) and (
+        after[0] in _VERBS or after[0].endswith("ed") or after[0] == "from" or f"{after[0]}s" in clause
+    )
+    rivals = {word for group in _ALTERNATIVES if core[0] in group for word in group}
+    rivals |= (
+        {name.lower() for name in question.names} - _EMPTY - _VERBS if core[0].title() in question.names else set()
+    )
+    spoilers = (_NEGATIONS | _DOUBTS | _DEFEATS).intersection(clause) | rivals.intersection(
+        after if is_complement else before + after
+    )
+    is_compared = "than" in sentence and not question.words.intersection(clause[-1:])
+    if spoilers - set(phrase) or is_compared or (before and not (is_complement or is_subject or _has_verb(clause))):
+        return DIFFERENT
+    rest = after if is_complement else before + after
+    is_asked = is_subject and not before and (question.wants(Kind.PERSON) or not question.is_known)
+    if is_asked or all(word in _VERBS or {word, f"{word}s"} & question.words for word in rest):
+        return SAME
+    return Result(question.is_known and _has_verb(clause), "", "its words were picked out of a sentence")
+
+
+def _has_verb(clause: list[str]) -> bool:
+    return not _VERBS.isdisjoint(clause) or any(word.endswith(("ed", "s")) for word in clause[1:-1])
 
 
 def _core(found: list[str]) -> list[str]:
@@ -190,56 +234,3 @@ def _core(found: list[str]) -> list[str]:
     specific = [word for word in kept if word not in _CATEGORIES]
 
     return [word.removesuffix("s") if len(word) > 3 else word for word in specific or kept]
-
-
-def _says(sentence: list[str], phrase: list[str], question: Question) -> bool:
-    core, clause = _core(phrase), _conclusion(sentence)
-    if (
-        not core
-        or "=" in phrase
-        or len(sentence) <= len(phrase)
-        or {"or", "either", "maybe", "perhaps"}.intersection(sentence)
-    ):
-        return False
-    if _NEGATIONS.intersection(clause) != _NEGATIONS.intersection(phrase):
-        return False
-    if "than" in sentence and not question.words.intersection(clause[-1:]):
-        # "Mia is slower than Tom" does not say who is faster.
-        return False
-    if _is_phrase(_core(clause), core, question) and len(clause) <= len(phrase) + 2:
-        return True
-    for index, word in enumerate(clause):
-        before, after = _core(clause[:index]), _core(clause[index + 1 :])
-        if word in _COPULAS and _is_phrase(after, core, question):
-            return True
-        is_verb = word in _VERBS or (len(word) > 3 and word.endswith(("ed", "s")) and bool(after))
-        if is_verb and _is_phrase(before, core, question):
-            return word not in _COPULAS or not question.is_known or _is_asked_about(after, question)
-    return False
-
-
-def _is_phrase(found: list[str], core: list[str], question: Question) -> bool:
-    return found[: len(core)] == core and _only_echoes(found[len(core) :], question)
-
-
-def _only_echoes(rest: list[str], question: Question) -> bool:
-    """Whether the remaining words add nothing to the question, as "clock" after "stopped"."""
-    return "and" not in rest and all(len(word) > 1 and {word, f"{word}s"} & question.words for word in rest)
-
-
-def _is_asked_about(complement: list[str], question: Question) -> bool:
-    """The subject of "Mia is fastest" is its answer only if the question asks who or which."""
-    return question.wants(Kind.PERSON) or _only_echoes(complement, question)
-
-
-def names_only(reference: str, answer: str, question: Question) -> bool:
-    """Whether a sentence holds the reference's one word, and nothing that denies it or could be chosen instead."""
-    wanted, clause = _core(word_list(reference)), _conclusion(word_list(answer))
-    if len(wanted) != 1 or wanted[0] not in _core(clause) or len(clause) < 3:
-        return False
-    if _VERBS.isdisjoint(clause) and not any(a == wanted[0] and b.endswith(("s", "ed")) for a, b in pairwise(clause)):
-        return False
-    rivals = {word for group in _ALTERNATIVES if wanted[0] in group for word in group}
-    rivals |= {name.lower() for name in question.names.intersection(re.findall(r"[A-Z][a-z]+", answer))} - _EMPTY
-    spoilers = rivals - set(wanted) | _NEGATIONS | _DOUBTS | _DEFEATS
-    return spoilers.isdisjoint(clause) and "than" not in word_list(answer) and question.is_known

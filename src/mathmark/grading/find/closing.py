@@ -6,7 +6,7 @@ from mathmark.grading.find.found import Found
 from mathmark.grading.find.prose import is_bare_value, without_markup
 from mathmark.grading.find.spans import amount_of, in_words, stated_value
 from mathmark.grading.find.stance import alternative, is_aside, is_remark
-from mathmark.grading.find.wording import CONCLUSION, RETRACTION, VERDICT, plain, sentences
+from mathmark.grading.find.wording import CONCLUSION, PART_LABEL, RETRACTION, VERDICT, plain, sentences
 from mathmark.grading.patterns import any_of, lazy
 from mathmark.grading.question import Question
 from mathmark.grading.wanted import Kind
@@ -34,6 +34,8 @@ _BREAKS_OFF = lazy(r"(?:[-+=/^_({\[,:\\]|\b(?:the|of|is|and|to|we|that|by|with|[
 _CONCLUDES = lazy(rf"\W*{CONCLUSION}|.*\*\*[^*:]+\*\*(?!:)", re.IGNORECASE)
 _OPENING_VALUE = lazy(r"[*$]*(?:-?\d+(?:[.,/]\d+)*|\(?[A-J](?:[.)] .{1,40}|\))?)[*$]*\n+\W*[A-Z][a-z]+")
 _ASSIGNMENT = lazy(r"(?:\w+ )?\W*([a-z](?:_?\d)?) ?= ?[^=]{1,20}(?:, [a-z] ?= ?[^=]{1,20})*")
+_SUBJECT = lazy(r"\bthe (?!answer|result|total|sum|value)([a-z]{4,}) is")
+_COMMENT = lazy(r"(?:This|That) is ")
 _RESERVES = lazy(any_of("but, however, no, not, never, cannot, impossible"), re.IGNORECASE)
 _SAYS_SOMETHING = lazy(
     r"\b(?:is|are)\b(?! (?:the|our|it|all|correct))|\b(?:no|never|always|every|all|wins?|option|choice)\b"
@@ -91,7 +93,17 @@ def _last_assertion(kept: list[str], question: Question) -> Found:
             is_new or RETRACTION.search(statement) or _RESERVES.search(statement)
         )
         is_before = found and not found.is_stated and ("=" not in found.text or concludes(earlier[0].statement))
-        if is_marked or is_before or not (found or _SAYS_SOMETHING.search(statement.lower())):
+        subjects = [_SUBJECT.findall(each.lower()) for each in (earlier[0].statement, statement)]
+        is_before = is_before or (
+            all(subjects) and subjects[0][-1] in question.request and subjects[1][-1] not in question.words
+        )
+        says_nothing = not (found or _SAYS_SOMETHING.search(statement.lower()))
+        if (
+            is_marked
+            or is_before
+            or says_nothing
+            or (_COMMENT.match(statement) and not (is_new or _RESERVES.search(statement)))
+        ):
             doubt = "" if is_marked else "the reply goes on after this value"
             return earlier[0].beside(found.text if found else statement, *rivals, doubt=doubt)
     if found:
@@ -106,9 +118,14 @@ def _without_afterword(closing: list[str], question: Question) -> list[str]:
     kept: list[str] = []
     for sentence in closing:
         words, names = plain(sentence), [_ASSIGNMENT.fullmatch(line) for line in (*kept[-1:], sentence)]
+        is_next_part = bool(kept) and kept[-1].startswith("(a)") and PART_LABEL.match(sentence)
         if kept and (other := alternative(sentence, 0, 0, question)):
             kept[-1] = f"{kept[-1].rstrip('.')} or {other}"
-        elif kept and names[0] and names[1] and names[0][1] != names[1][1] and question.asks_for_several:
+        elif (
+            kept
+            and question.asks_for_several
+            and (is_next_part or (names[0] and names[1] and names[0][1] != names[1][1]))
+        ):
             kept[-1] = f"{kept[-1].rstrip('.')}, {sentence}"
         elif kept and (is_aside(words) or ((concludes(kept[-1]) or "answer" in words) and is_remark(words, question))):
             continue

@@ -42,6 +42,7 @@ _BOLD_PHRASE = lazy(
     r"(?:\b(?:is|are|we)(?: an?)?|^(?:So|Thus|Therefore|Hence),?) "
     r"\*\*([A-Za-z][-A-Za-z, ]+[a-z])\.?\*\*(?! ?(?:or|is|are)\b| ?[=:\d$])"
 )
+_THAN = lazy(r" (?:more|less|fewer) than")
 _CLOSEST_OPTION = lazy(r"\bclosest\b[a-z *]{1,30}(\([A-J]\)|[A-J]\b)")
 
 
@@ -80,6 +81,8 @@ def stated_value(sentence: str, question: Question, *, announced: bool = False) 
     if every and announced and _FILLERS.issuperset(every[0].lead):
         every[0].is_stated = True
     every = [span for span in every if _is_asserted(span) and not REJECTION.match(sentence, span.end)]
+    if question.words.isdisjoint(("more", "less", "fewer")):
+        every = [span for span in every if not _THAN.match(sentence, span.end)] or every
     marks = [mark.span() for mark in _BOLD.finditer(sentence)] if "**" in sentence else []
     if (phrase := marks and _BOLD_PHRASE.search(sentence)) and len(marks) == 1 and not announced:
         return Found(phrase[1], sentence)

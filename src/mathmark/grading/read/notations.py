@@ -51,7 +51,7 @@ _REWRITES: dict[str, tuple[str, _Replacement]] = {
         lambda match: _accented(match[1], match[match.lastindex or 0]),
     ),
     "the letter x before a power of ten": (r"(?<=\d) ?[xX] ?(?=10(?:\^|[⁻¹²³⁴-⁹]))", "*"),
-    "a derivative with a slash": (r"(?<![A-Za-z])(d[A-Za-z])/(d[a-z])\b", r"\\frac{\1}{\2}"),
+    "a derivative with a slash": (r"(?<![A-Za-z])([d∂][A-Za-z])/([d∂][a-z])\b", r"\\frac{\1}{\2}"),
     "a vector between two points": (r"\\(?:overrightarrow|vec) ?\{([A-Z]{2})\}", r"v_{\1}"),
     "equations side by side": (r"(?<=[\d})a-z])\s*(?:\\q?quad|\n)\s*(?=\\?[A-Za-z]+(?:_\{?\w+\}?)? ?=)", ", "),
     "negation": (r"\\(?:neg|lnot)\b ?", "¬"),
