@@ -5,6 +5,14 @@ import pytest
 from mathmark.grading import grade
 
 SURELY_RIGHT = r"""
+1200 \text{ MeV} ¦ E_{\rm th} \simeq 1.2\,{\rm GeV}
+x ≠ 1 ¦ ℝ \ {1}
+x ≠ 1 ¦ R - {1}
+90 ¦ 1 hour and 30 minutes ¦ How many minutes does it take?
+12 ¦ 12 \frac{\text{m}}{\text{s}}
+0 ¦ \text{none} ¦ How many roots?
+\ln|x| + C ¦ \ln|x| + \text{constant} ¦ Find $\int \frac{dx}{x}$.
+(1, 2, -2) ¦ v = \frac13 [1, 2, -2]^\top ¦ Find an eigenvector of $A$ with eigenvalue 3.
 5\% ¦ 5\% \text{ decrease} ¦ By what percent did the price decrease?
 f(x) = cx ¦ f(x) = cx, c > 0 ¦ Given $c > 0$, find $f$.
 v = \sqrt{2R} ¦ v_{\text{esc}} = \sqrt{2R}
@@ -162,6 +170,8 @@ t^3 + C ¦ 10^{12} + C ¦ Find $\int 3t^2 dt$.
 """
 
 RIGHT = r"""
+-250 ¦ (250)
+2.31 ¦ t = 2.31, \ p = 0.03 ¦ Find the test statistic.
 2.5 \text{ eV} ¦ E = 2.5\,\text{eV} \approx 4.0\times10^{-19}\,\text{J}
 2.5 \text{ eV} ¦ E \approx 4.0\times10^{-19}\,\text{J} \approx 2.5\,\text{eV}
 2.5 \text{ eV} ¦ 2.5\,\text{eV}\ (4.0\times10^{-19}\,\text{J})
@@ -364,10 +374,8 @@ NOT_SURELY_WRONG = r"""
 p(1 - p) ¦ pq ¦ Let $q = 1 - p$. Find the variance.
 500 \text{ nm} ¦ 2.48 \text{ eV}
 5000 ¦ 5 \text{ grand}
--250 ¦ (250)
 2.5 \text{ eV} ¦ 4.0\times10^{-19}\,\text{J} \text{ or } 2.5\,\text{eV}
 0.35\% ¦ 35 \text{ basis points}
-1200 \text{ MeV} ¦ E_{\rm th} \simeq 1.2\,{\rm GeV}
 2b ¦ f(k) \to 2b
 all odd n ¦ n \text{ is odd}
 (2, 2, 5) and permutations ¦ (2, 2, 5), (2, 5, 2), (5, 2, 2)
@@ -381,10 +389,6 @@ all odd n ¦ n \text{ is odd}
 n \ge 2 ¦ n \ne 1 ¦ Find all positive integers $n$.
 \begin{pmatrix}1&0\\0&1\end{pmatrix} ¦ I_2
 (0, 0, 0) ¦ \mathbf{0}
-2.31 ¦ t = 2.31, \ p = 0.03 ¦ Find the test statistic.
-x ≠ 1 ¦ ℝ \ {1}
-x ≠ 1 ¦ R - {1}
-90 ¦ 1 hour and 30 minutes ¦ How many minutes does it take?
 1011_2 ¦ (1011)_2
 2:3 ¦ 2 to 3
 3-4i ¦ 3-4j
@@ -399,13 +403,9 @@ np.arctan(2/7) ¦ \arctan\frac{2}{7}
 9.6 ¦ 9.6 \, M_{\odot}
 10.4 ¦ 10.4 \AA
 43.5 ¦ 43.5^{\prime\prime}
-12 ¦ 12 \frac{\text{m}}{\text{s}}
 12 ¦ 12\ \mathrm{\frac{m}{s^2}}
-0 ¦ \text{none} ¦ How many roots?
 7 \text{ R } 2 ¦ 7 \text{ remainder } 2
-\ln|x| + C ¦ \ln|x| + \text{constant} ¦ Find $\int \frac{dx}{x}$.
 x \equiv 3 \pmod{11} ¦ 3 + 11\mathbb{Z} ¦ Solve $5x \equiv 4 \pmod{11}$.
-(1, 2, -2) ¦ v = \frac13 [1, 2, -2]^\top ¦ Find an eigenvector of $A$ with eigenvalue 3.
 \text{span}\{(1, -1, 0), (0, 1, -1)\} ¦ \langle (1, 0, -1), (0, 1, -1) \rangle ¦ Find the kernel of $T$.
 x - \frac{x^2}{2} ¦ x - \frac{x^2}{2} + \text{higher order terms} ¦ Expand $\ln(1+x)$ to second order.
 \bar X ¦ \bar x ¦ Find the estimator from $X_1, \dots, X_n$.

@@ -29,7 +29,7 @@ def test_run_import_and_grade_agree_and_say_what_is_unsure(workspace):
     assert workspace.rows(VERDICTS, ran["run_id"]) == workspace.rows(VERDICTS, imported["run_id"]) == expected
     assert [(row["outcome"], row["sure"]) for row in workspace.json("grade", replies)] == expected
     rules = workspace.rows("SELECT rule FROM results WHERE run_id = ? ORDER BY source_row", ran["run_id"])
-    assert [rule for (rule,) in rules] == ["value", "value", "finding", "value", "unread-text", "no-answer"]
+    assert [rule for (rule,) in rules] == ["value", "value", "finding", "value", "unread", "no-answer"]
     figures = ("accuracy", "ci_low", "ci_high", "unsure", "unsure_correct")
     assert [ran[name] for name in figures] == [imported[name] for name in figures]
     assert (ran["unsure"], ran["unsure_correct"]) == (2, 1)

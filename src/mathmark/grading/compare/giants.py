@@ -84,6 +84,11 @@ class _Remainders:
                 return (sum if name == "add" else math.prod)(self.of(arg, modulus) for arg in args) % modulus
             case Call("neg", (inner,)):
                 return -self.of(inner, modulus) % modulus
+            case Call("div", (top, Number(bottom))) if bottom.denominator == 1 < bottom < _MAX_GAP and modulus % 2 == 0:
+                # In an exponent, where 2 has no inverse.
+                whole, rest = divmod(self.of(top, modulus * int(bottom)), int(bottom))
+                self.has_guessed |= bool(rest)
+                return _arbitrary((whole, rest)) % modulus if rest else whole
             case Call("div", (top, bottom)):
                 return self.of(top, modulus) * pow(self.of(bottom, modulus), -1, modulus) % modulus
             case Call("pow", (base, exponent)):

@@ -220,7 +220,7 @@ def _says(sentence: list[str], phrase: list[str], question: Question) -> Result:
         return DIFFERENT
     rest = after if is_complement else before + after
     is_asked = is_subject and not before and (question.wants(Kind.PERSON) or not question.is_known)
-    if is_asked or all(word in _VERBS or {word, f"{word}s"} & question.words for word in rest):
+    if is_asked or all(word in _VERBS or (len(word) > 1 and {word, f"{word}s"} & question.words) for word in rest):
         return SAME
     return Result(question.is_known and _has_verb(clause), "", "its words were picked out of a sentence")
 
