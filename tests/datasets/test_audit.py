@@ -69,6 +69,8 @@ THREE = "1. Find $a$. [5]\n2. Find $b$. [5]\n3. Find $c$. [5]\n"
         ("a.md", "1. Find $a$.\n\n2. Find the sum.\n\nFind the mean.\n\nFind the mode.", "several questions"),
         ("a.md", "1. Zorb $a$.\n2. Zorb $b$.\n3. Zorb $c$.\n\nKel 1) 7, 2) 4, 3) 9", "something for each question"),
         ("a.md", "1. Find $a$.\n\nIt is even.\n\n2. Find $b$.\n\nIt is odd.", "below its task"),
+        ("a.md", "1. Find $a$. ||7||\n2. Find $b$. ||9||", "set apart by a sign"),
+        ("a.md", "1. Find $a=3+4=7$\n2. Find $b=1+1=2$", "below its task"),
         ("a.md", f"The lowest problem is dropped.\n\n{THREE}", "may be a choice rule"),
         ("a.md", "1. Let $x$.\n\n(a) Find $a$.\n\n(b) Find $b$.\n\n(d) Find $d$.", "numbered d and follows b"),
         ("a.md", "1. Find $a$.\n2. Repeat the previous question for $b$.", "refer to question 1"),

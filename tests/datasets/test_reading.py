@@ -139,6 +139,7 @@ def test_a_hint_or_a_further_task_below_each_task_is_asked(paper, note):
         twice(r"\section*{Esercizio § \hfill [punti 4]} @"),
         twice(r"\textsc{Exercice n\textsuperscript{o}§} \dotfill /4\par @"),
         "Barème : exercice 1 : 4 points, exercice 2 : 4 points.\n\n" + twice(r"\section*{Exercice §} @"),
+        twice("Question §\n\n@\n\n\\hfill\\textbf{(Total 4 marks)}") + "\n\n\\textbf{TOTAL FOR PAPER: 8 MARKS}",
         "Questions 1--2 are worth 4 points each.\n\n" + twice("§. @"),
         twice("§. @") + "\n\n\\textbf{Normering}\n\n\\begin{tabular}{ll}1: 4 & 2: 4\\end{tabular}",
         r"\begin{tabular}{lll} No. & Task & Marks\\" + twice(r"§. & @ & 4\\") + r"\end{tabular}",

@@ -86,7 +86,7 @@ QUALIFIER = Words("""worked model final sample suggested correct official my sho
 RUBRIC = Words("rubric markscheme mark_scheme marking_scheme marking_guide bewertung критерии 评分标准 採点基準")
 KEY = Words("""solutions answers answer_key key mark_scheme marking_scheme corrigé corrigés correction corrections
     réponses lösungen musterlösung* antworten soluciones respuestas soluzioni risposte soluções respostas gabarito
-    rozwiązania odpowiedzi решения ответы uitwerkingen antwoorden facit 答案 解答 lösningar lösningsförslag
+    rozwiązania odpowiedzi решения ответы uitwerkingen antwoorden facit fasit 答案 解答 lösningar lösningsförslag
     løsningsforslag ratkaisut megoldások výsledky cevaplar çözümler cevap_anahtarı solucionario ergebnisse 略解 解答例
     정답""")
 BONUS = Words("""optional opcional optionnel facultatif bonus* extra_credit extra-credit zusatzaufgabe

@@ -1,7 +1,7 @@
-"""Hold a finished reading against the paper, by checks that share no rule with those that made it.
+"""Hold a finished reading against the paper, by checks that do not depend on how it was made.
 
 The rules ask "is this a solution?", and know only what they were shown. The checks ask "is this plainly a question's
-text?", and doubt whatever is not. Known words only ever excuse what a check has found.
+text?", and doubt whatever is not. So a paper in unknown words or markup gets more doubts, and not fewer.
 """
 
 from collections.abc import Iterator, Sequence

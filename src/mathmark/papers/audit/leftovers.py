@@ -96,9 +96,10 @@ def _restarts(paper: Paper) -> Iterator[Doubt]:
     if len(firsts) > 1:
         again = paper.questions[paper.questions.index(firsts[-1]) :]
         lead = paper.blocks[again[0].block - 1].text if paper.blocks[again[0].block - 1] in paper.outside else ""
-        is_as_long = 2 * len(again) == len(paper.questions)
+        marks = [each.all_marks() for each in paper.questions]
+        is_a_twin = paper.reading.marks and not paper.reading.choices and marks == marks[-len(again) :] * 2
         has_tasks = is_task(lead) or 2 * sum(is_task(each.whole_text()) for each in again) > len(again)
-        if not has_tasks or (is_as_long and (len(again) > 2 or paper.reading.marks)):
+        if not has_tasks or is_a_twin:
             yield paper.doubt(again[0], "the numbers start again here, so these may be solutions or another version.")
     elif listing == paper.questions[-1:] and len(listing[0].parts) == len(paper.questions) > 2:
         yield paper.doubt(listing[0].parts[0], "there is one of these for each question, so they may be solutions.")

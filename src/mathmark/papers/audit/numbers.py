@@ -30,7 +30,7 @@ _CHOICE_OF_PARTS = words.Phrase(
 )
 # In any of its forms.
 _QUESTIONS = words.Phrase(rf"(?<![a-zа-я])(?:{'|'.join(words.QUESTION.stems)})|{words.SECTION.pattern} [a-c]\b")
-_ASIDE = re.compile(r"[(\[*]|\\(?:text..|emph)\{")
+_ASIDE = re.compile(r"\A(?:[(\[*]|\\(?:text..|emph)\{)")
 _LISTED_NUMBER = re.compile(r"(?<![\d.(])(\d\d?)[a-h]? *(?:[|&:)]|\. )")
 _UNREAD_MARKS = "the questions seem to state marks that were not read."
 _STARRED = re.compile(r"[(\[]?\\?\*[)\] ]")
@@ -51,7 +51,8 @@ def unexplained_numbers(paper: Paper) -> Iterator[Doubt]:
 def _amounts(text: str) -> Iterator[float]:
     """The numbers in a sentence that the words beside them call marks."""
     said = prose(text)
-    for found in _NUMBER.finditer(said):
+    # The sign for marks is also that for minutes.
+    for found in _NUMBER.finditer(re.sub(r"(?<=時間は)\d+|\d+(?=\s*分[钟間])", lambda each: "#" * len(each[0]), said)):
         following = said[found.end() :].lstrip(" -")
         before = said[: found.start()][-25:]
         is_total = (words.TOTAL.search(before) or words.SCHEME.search(before)) and not re.match(r"[^\W\d]|:", following)
@@ -102,10 +103,15 @@ def _stray_amounts(paper: Paper) -> Iterator[Doubt]:
 
 def _unread_lists(paper: Paper) -> Iterator[Doubt]:
     """In a paper that seems to have no marks."""
-    units = Counter(unit for _, text in paper.statements for unit in re.findall(r"\d ?([^\W\d]+)", prose(text)))
-    is_repeated = any(count > 2 and unit not in words.MEASURE for unit, count in units.items())
+    told = [prose(text) for _, text in paper.statements if prose(text).endswith((".", "。"))]
+    units = [
+        unit for said in told for unit in re.findall(r"(?<![\d:.])\d\d? ?([^\W\d]+)", said) if unit not in words.MEASURE
+    ]
+    is_unknown = not paper.is_in_a_known_language and not any(
+        _QUESTIONS.search(prose(each.text)) for each in paper.blocks
+    )
     mentions = [each for each in paper.items if any(len(found["unit"]) > 2 for found in with_unit(prose(each.text)))]
-    if not paper.reading.marks and (paper.is_usual(mentions) or (is_repeated and not paper.is_in_a_known_language)):
+    if not paper.reading.marks and (paper.is_usual(mentions) or (units and is_unknown)):
         yield paper.doubt(paper.questions[0], _UNREAD_MARKS)
 
 
@@ -131,12 +137,13 @@ def _unread_rules(paper: Paper) -> Iterator[Doubt]:
 
 def _unread_bonuses(paper: Paper) -> Iterator[Doubt]:
     """Parts or questions that count, though something says that they may not."""
-    frames = [paper.blocks[each.block].opens for each in paper.questions]
+    titles = [frame.title if (frame := paper.blocks[each.block].opens) else "" for each in paper.questions]
+    # The names of a title's settings, or else whether it has words at all; and what the text opens with.
     *earlier, last = (
-        (tuple(re.findall(r"[^\W\d]+", frame.title if frame else "")), bool(_ASIDE.match(question.text)))
-        for question, frame in zip(paper.questions, frames, strict=True)
+        {*re.findall(r"[\w-]+(?==)", title), bool(word_count(title)), *_ASIDE.findall(question.text)}
+        for question, title in zip(paper.questions, titles, strict=True)
     )
-    is_last_odd = not paper.is_in_a_known_language and len(set(earlier)) == 1 and last not in earlier
+    is_last_odd = not paper.is_in_a_known_language and earlier and last - set().union(*earlier) - {False}
     for item in paper.items if paper.reading.marks else ():
         opening, is_odd = paper.blocks[item.block].text, is_last_odd and item is paper.questions[-1]
         if item.parts and _CHOICE_OF_PARTS.search(prose(item.text)):

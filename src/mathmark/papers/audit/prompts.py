@@ -9,6 +9,7 @@ from mathmark.papers import words
 from mathmark.papers.audit.paper import Paper, own_text, without_exhibits, without_formulae
 from mathmark.papers.blocks import Doubt
 from mathmark.papers.labels import is_an_or, is_title
+from mathmark.papers.marks import without_marks
 from mathmark.papers.outline import Item
 from mathmark.papers.text import COMMAND, MATHS, has_maths, is_task, masked, prose, word_count
 
@@ -37,6 +38,7 @@ _ORDINARY = [
     ("other type", r"[.?§\n](?:\s|\\\\|\\hfill|\\par)*(?:\{\\|\\begin\{|\\)(?:small|footnotesize|scriptsize|tiny)\b"),
     ("other type", rf"[.?§]\s+{_EMPHASIS}[^{{}}*_]*[\d§][^{{}}*_]*[}}*_]+\.?\Z"),
     ("brackets", r"[.?!。？§](?:\s|\\q?quad|~)+[(\[（][^()\[\]]*[\d§][^()\[\]]*[)\]）]\.?\Z"),
+    ("a sign", r"[.?!] +[^\w\s\\§¤(\[{}*_\"“„«'`][^\n]*\Z"),
     ("the right margin", r"\\(?:hfill|dotfill|begin\{flushright\})[^\n]*[\d§]"),
 ]
 _HARMLESS = (words.HINT, words.NO_QUESTION, words.TASK, words.DEFINING, words.BONUS)
@@ -51,7 +53,7 @@ _IS_ASKED = "so it may be a solution or another question. It is asked."
 
 
 def strangers_in_prompts(paper: Paper) -> Iterator[Doubt]:
-    for check in (_set_apart, _framed, _working, _own_answers, _undefined, _misshapen):
+    for check in (_set_apart, _framed, _working, _unfound, _own_answers, _undefined, _misshapen):
         yield from check(paper)
 
 
@@ -64,17 +66,16 @@ def _is_harmless(text: str) -> bool:
 
 
 def _set_apart(paper: Paper) -> Iterator[Doubt]:
-    holders: dict[str, list[Item]] = defaultdict(list)
+    holders: dict[tuple[str, bool], list[Item]] = defaultdict(list)
     for item in paper.items:
         text = without_formulae(without_exhibits(f"{item.lead_in}\n{own_text(item)}".strip()))
         for way, pattern in (*_RARE, *_ORDINARY):
             for found in re.finditer(pattern, text):
                 name, rest = found.groupdict().get("name", ""), text[found.start() + 1 :].lstrip()
                 if not (name[:1].islower() or _is_harmless(name) or _is_harmless(rest.partition("\n\n")[0])):
-                    is_rare = (way, pattern) in _RARE
-                    holders[f'{way} ("{name}")' if name else way] += [item, *(paper.items if is_rare else ())]
-    for way, items in holders.items():
-        if len(items) > len(paper.items) or paper.is_usual(items):
+                    holders[f'{way} ("{name}")' if name else way, (way, pattern) in _RARE].append(item)
+    for (way, is_rare), items in holders.items():
+        if is_rare or paper.is_usual(items):
             yield paper.doubt(items[0], f"it has text that is set apart by {way}, {_IS_ASKED}")
 
 
@@ -85,7 +86,9 @@ def _framed(paper: Paper) -> Iterator[Doubt]:
         if role.kind in ("text", "stem") and index > paper.questions[0].block:
             around = paper.blocks[max(each.block for each in paper.items if each.block < index)].inside
             boxes = [each.name for each in block.inside if each.kind == "box" and each not in around]
-            is_a_heading = block.level or (is_title(block.text) and word_count(block.text) > 1 and "\n" in block.gap)
+            is_a_heading = block.level or (
+                is_title(block.text) and word_count(without_marks(block.text)) > 1 and "\n" in block.gap
+            )
             way = "a heading" if is_a_heading else block.style or "".join(boxes[:1]).removeprefix("own ")
             has_content = is_a_heading or word_count(block.text) > 2 or re.search(r"[$=]|^\d", block.text)
             if way and has_content and not _is_harmless(way) and not _is_harmless(block.text):
@@ -112,17 +115,25 @@ def _working(paper: Paper) -> Iterator[Doubt]:
         is_worked = "=" in below and (words.WORKING.search(said) or any(map(_CHAIN_TO_A_NUMBER.search, formulae)))
         lacks_a_solution = word_count(below) and are_most_solved and paper.items[item] in unsolved
         is_a_statement = (follows_a_task or "=" in below) and word_count(below) and not words.ROOM.search(said)
+        is_an_equation = "=" in below and has_maths(below) and not re.match(r"\\\[|\$\$|\\begin", below)
+        ends_in_work = item.text.endswith("```") or _CHAIN_TO_A_NUMBER.search(item.text.rpartition("\n")[2])
         if lacks_a_solution or (is_worked and (follows_a_task or not paper.is_in_a_known_language)):
             likely.append(item)
-        elif is_a_statement or ("=" in below and has_maths(below) and not re.match(r"\\\[|\$\$|\\begin", below)):
+        elif is_a_statement or is_an_equation or ends_in_work:
             possible.append(item)
     if likely or paper.is_usual(possible):
         yield paper.doubt((likely or possible)[0], f"it goes on below its task, {_IS_ASKED}")
+
+
+def _unfound(paper: Paper) -> Iterator[Doubt]:
+    has_none = not any(each.is_solved() for each in paper.items) and not any(
+        each.is_for_markers for each in paper.blocks
+    )
     titles = [prose(each.text) for each in paper.outside if word_count(each.text) < 8 and not each.opens]
     is_titled = any(words.KEY.search(each) and not each.endswith((".", ":", "!")) for each in titles)
-    if unsolved == paper.questions and (paper.document.is_called_a_key or is_titled):
+    if has_none and (paper.document.is_called_a_key or is_titled):
         reason = "the paper's name or title speaks of solutions, but none was found, so they may be in the prompts."
-        yield from [] if any(each.is_for_markers for each in paper.blocks) else [paper.doubt(unsolved[0], reason)]
+        yield paper.doubt(paper.questions[0], reason)
 
 
 def _own_answers(paper: Paper) -> Iterator[Doubt]:

@@ -13,7 +13,7 @@ from mathmark.papers.marks import marks_in_title
 _TOKEN = re.compile(
     r"""(?P<text>```.*?```|`[^`\n]*`|\$(?:\\.|[^$\\])*\$|\\.|https?://\S+)
       | (?P<comment>//[^\n]*|/\*.*?\*/|<[\w:.-]+>)
-      | ^(?P<indent>[ \t]*)(?:(?P<level>=+)[ ]|(?P<item>\+)[ ]|/[ ](?P<term>[^:\n]+):)
+      | ^(?P<indent>[ \t]*)(?:(?P<level>=+)[ \xa0]|(?P<item>\+)[ \xa0]|/[ ](?P<term>[^:\n]+):)
       | \#(?P<call>[^\W\d][\w-]*(?:\.[^\W\d][\w-]*)*|(?=[\[{(])) | (?P<bracket>[\[\]]) | (?P<paragraph>\n[ \t]*(?=\n))
       | [^\\`$/<\#\[\]\n]+ | .""",
     re.VERBOSE | re.MULTILINE | re.DOTALL,

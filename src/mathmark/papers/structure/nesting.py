@@ -46,8 +46,10 @@ class Nesting:
         self._solving: tuple[Kind, Node, set[Frame]] | None = None
         self._starts = set(series.questions)
         self._repeated = Counter(prose(each.text) for each in self._blocks)
-        totals = (n for n, each in enumerate(self._blocks) if any(marks.is_total for marks in stated_in(each.text)))
-        self._totals = [each for each in totals if each >= min(self._starts, default=0)]
+        short = (n for n, each in enumerate(self._blocks) if stated_in(each.text) and word_count(each.text) < 6)
+        self._totals = [
+            n for n in short if n > min(self._starts, default=0) and words.TOTAL.search(prose(self._blocks[n].text))
+        ]
         for index, block in enumerate(self._blocks):
             ended = (depth for depth, node in enumerate(self._open) if node.frame and node.frame not in block.inside)
             del self._open[next(ended, len(self._open)) :]
@@ -93,9 +95,9 @@ class Nesting:
     def _ends_question(self, index: int) -> bool:
         """Whether this is the title of what follows, and no heading inside the open question."""
         level, block, opener = self._series.levels[index], self._blocks[index], self._series.openers.get(index)
-        if self._totals == [index] and len(self.questions) > 1 and self._next_start(index) is None:
-            # The only total, below the last of several questions, is the paper's.
-            return is_empty(without_marks(block.text).strip("."))
+        if self._totals[-1:] == [index] and len(self.questions) > 1 and self._next_start(index) is None:
+            # Below the last of several questions, the only total or a second one is the paper's.
+            return self._totals[-2:-1] in ([], [index - 1]) and not asks(block.text)
         if not self.questions or (self._open and self._open[0].frame and self._open[0].frame.kind != "question"):
             return bool(level) and not self._open
         said, following = prose(block.text), self._next_start(index)

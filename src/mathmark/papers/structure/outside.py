@@ -132,7 +132,9 @@ def _role(series: Series, passage: list[int], kept: list[int], starts: Sequence[
         above = series.openers.get(max(each for each in [-1, *starts] if each < passage[0]))
         leads_in = words.QUESTIONS.search(said) or words.DEFINING.begin(said) or said.endswith(":")
         is_in_a_list = above and above.printed and (is_task(text) or "=" not in text)
-        is_shared = bool(title or is_aside or leads_in or is_in_a_list)
+        is_shared = bool(title or is_aside or leads_in)
+        if is_in_a_list and not is_shared:
+            return BlockRole("shared", doubt="it may belong to the question above it, and is asked with those below.")
     if is_shared and not (words.KEY.search(title) and not words.CHOOSE.search(title)):
         return BlockRole("shared")
     return BlockRole("unknown", doubt=_STRAY) if is_maths or is_task(text) else BlockRole("cover")

@@ -9,7 +9,7 @@ from itertools import dropwhile, pairwise
 from mathmark.papers import words
 from mathmark.papers.blocks import Block, Frame
 from mathmark.papers.labels import counts_of, is_title, label_of, run_in, unlabelled
-from mathmark.papers.marks import stated_in
+from mathmark.papers.marks import stated_in, without_marks
 from mathmark.papers.text import has_maths, is_task, prose, word_count
 
 # The level of a title that is only bold, or numbered like a section.
@@ -88,7 +88,7 @@ class Series:
         if block.level or not is_loose or block.is_for_markers:
             return block.level
         if opener is None:
-            return TITLE_LEVEL if is_title(block.text) else 0
+            return TITLE_LEVEL if is_title(block.text) and word_count(without_marks(block.text)) else 0
         is_a_version = opener.word in words.VERSION and not word_count(unlabelled(block))
         is_a_section = opener.word in words.SECTION or (opener.style in _SECTION_STYLES and not opener.word)
         is_plain = opener.word and not opener.is_named and not opener.frame and is_title(block.text)

@@ -7,6 +7,7 @@ from mathmark.papers import words
 from mathmark.papers.blocks import BlockRole, Document
 from mathmark.papers.marks import stated_in
 from mathmark.papers.structure.nesting import Node
+from mathmark.papers.structure.series import asks
 from mathmark.papers.text import COLOURED, RESULT_AT_THE_RIGHT, has_maths, is_task, prose, word_count
 
 _LEAD = re.compile(
@@ -29,7 +30,8 @@ def unmarked_solutions(document: Document, questions: list[Node]) -> dict[int, B
     apart |= {each - 1 for each in apart if texts[each - 1].endswith(",")}
     found, worked = dict[int, BlockRole](), 0
     for node in [] if any(each.solution for each in nodes) else nodes:
-        start = min(apart.intersection(node.text), default=None) or _below_the_task(texts, node)
+        first = next((n for n in (node.index, *node.text) if asks(texts[n]) or texts[n].endswith(".")), len(texts))
+        start = min((n for n in node.text if n > first and n in apart), default=None) or _below_the_task(texts, node)
         below = [each for each in node.text if each >= start]
         # What follows the end of the colour leads in to the next part.
         end = next((n + 1 for n, each in enumerate(below) if texts[each].endswith("\\color{black}")), len(below))
@@ -39,7 +41,7 @@ def unmarked_solutions(document: Document, questions: list[Node]) -> dict[int, B
         working = "\n".join(texts[each] for each in below[:end])
         is_worked = working.count("=") > 1 or (has_maths(working) and words.WORKING.search(prose(working)))
         worked += bool(is_worked) and word_count(working) > 3
-    return found if apart or worked >= (1 if document.is_called_a_key else max(2, 0.4 * leaves)) else {}
+    return found if apart & found.keys() or worked >= (1 if document.is_called_a_key else max(2, 0.4 * leaves)) else {}
 
 
 def _below_the_task(texts: list[str], node: Node) -> int:
@@ -47,7 +49,7 @@ def _below_the_task(texts: list[str], node: Node) -> int:
     for index in [] if node.parts else [node.index, *node.text]:
         text, said = texts[index], prose(texts[index]).lstrip("([")
         goes_on = (words.TASK.begin(said) and "=" not in text) or words.HINT.begin(said) or said.endswith("?")
-        if (goes_on or stated_in(text) or (last is None and is_task(text))) and not said.endswith(":"):
+        if (goes_on or (is_task(text) if last is None else stated_in(text))) and not said.endswith(":"):
             last = index
     return len(texts) if last is None else last + 1
 
