@@ -123,7 +123,7 @@ def measure_opening(address, server):
         print(
             f"| opening the run in Chromium, until its first replies show | {float(shown.value.text):.2f} | {cpu:.2f} |"
         )
-        timed("counting the run's replies, after that", server, lambda: until_idle(server))
+        timed("joining the run for counts, once, after that", server, lambda: until_idle(server))
 
 
 def main():

@@ -24,7 +24,7 @@ from mathmark.report.replies import (
 )
 from mathmark.schemas.vocabulary import DIMENSIONS, ERROR_TYPES
 from mathmark.viewer.filters import Filters, on_problems, on_results
-from mathmark.viewer.narrowing import FINDINGS, arrow_rows, some_problems, whole_runs
+from mathmark.viewer.narrowing import FINDINGS, arrow_rows, joined_runs, some_problems, whole_runs
 from mathmark.viewer.snapshots import Snapshot
 from mathmark.warehouse.queries import execute, fetch
 
@@ -145,7 +145,8 @@ def _first_problems(snapshot: Snapshot, filters: Filters) -> list[Key]:
 
 @lru_cache(maxsize=4)
 def _matching(snapshot: Snapshot, filters: Filters) -> pa.Table:
-    with whole_runs(snapshot) as connection:
+    reads_scores = filters.disagree or filters.beats is not None or filters.trails is not None
+    with whole_runs(snapshot) if reads_scores else joined_runs(snapshot) as connection:
         return _matching_in(connection, snapshot, filters)
 
 

@@ -5,14 +5,18 @@ A temporary table or view hides the stored view of its name, from other views to
 """
 
 import glob
+import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pyarrow as pa
 from duckdb import ConstantExpression, DuckDBPyConnection
 
 from mathmark.analysis.entries import Row
+from mathmark.report.replies import LABELS
 from mathmark.viewer.snapshots import Snapshot
 from mathmark.warehouse.layout import FORMAT_VERSION, stored_format, table_and_run
 from mathmark.warehouse.queries import Parameters, connect, execute
@@ -22,6 +26,11 @@ FINDINGS = ("step_checks", "step_findings", "judgements")
 
 _LARGE = ("problems", "responses", "verdicts", *FINDINGS)
 _WITHOUT_TEXT = "* REPLACE (NULL::TEXT AS response, NULL::TEXT AS reasoning, NULL::TEXT AS request)"
+_FILTERED_ON = f"""
+    run_id, model, dataset, strategy, problem_id, response_id, source_row, reply_row, attempt,
+    outcome, correct, counted, cut_off, sure, overridden, {", ".join(LABELS)}
+"""
+_COPYING = threading.Lock()
 
 
 @contextmanager
@@ -32,6 +41,27 @@ def whole_runs(snapshot: Snapshot, tables: Sequence[str] = _LARGE) -> Iterator[D
         for table in tables:
             connection.execute(f'CREATE TEMP VIEW {table} AS FROM "{catalog}".main.{table} WHERE {_in_runs(snapshot)}')
         yield connection
+
+
+@contextmanager
+def joined_runs(snapshot: Snapshot) -> Iterator[DuckDBPyConnection]:
+    """As `whole_runs`, but `results` has only the columns that filters read, and is joined once for all of them."""
+    with _COPYING:
+        folder = _joined(snapshot)
+    with whole_runs(snapshot) as connection:
+        [path] = _literal([Path(folder.name, "results.parquet")])
+        connection.execute(f"CREATE TEMP VIEW results AS FROM read_parquet({ConstantExpression(path)})")
+        yield connection
+
+
+@lru_cache(maxsize=2)
+def _joined(snapshot: Snapshot) -> TemporaryDirectory[str]:
+    """The folder is removed when the last reference to it goes."""
+    folder = TemporaryDirectory(prefix="mathmark-")
+    with whole_runs(snapshot) as connection:
+        sql = f"COPY (SELECT {_FILTERED_ON} FROM results) TO $1 (PRESERVE_ORDER false)"
+        execute(connection, sql, [f"{folder.name}/results.parquet"])
+    return folder
 
 
 @contextmanager
