@@ -1,6 +1,7 @@
 """Give flows a Prefect API to talk to: the user's server, or else a private one."""
 
 import atexit
+import gc
 import logging
 import os
 import subprocess
@@ -79,6 +80,9 @@ def keep_analytics_off() -> None:
 def warm_up() -> None:
     """Start the private server early, so that it loads on one core while this process does on another."""
     keep_analytics_off()
+    if IS_COMMAND.is_set() and not gc.get_freeze_count():
+        # The imports to come make a million objects that all stay alive.
+        gc.disable()
     if "PREFECT_API_URL" not in os.environ and not _in_host_flow():
         _private_server()
 
@@ -97,6 +101,9 @@ def prefect_session() -> Iterator[None]:
     warm_up()
     from prefect.settings import get_current_settings
 
+    if IS_COMMAND.is_set() and not gc.isenabled():
+        gc.freeze()
+        gc.enable()
     with _prefects_log_off_the_terminal(), configured_server() if get_current_settings().api.url else _own_server():
         yield
 
