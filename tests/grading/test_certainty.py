@@ -233,6 +233,7 @@ x^2, x > 0 ¦ x^2, x < 0
 """
 
 NOT_SURELY_RIGHT = r"""
+n^2, n = 1, 2, \ldots ¦ n^2, n = 1, 3, \ldots
 σ = 4 ¦ σ² = 4
 250 ¦ (250)
 5\% ¦ 5\% \text{ decrease} ¦ By what percent did it change?

@@ -13,6 +13,7 @@ from mathmark.maths.tree import Call, Group, Node, Symbol, arguments, holds
 _NAME = lazy(r"\$?(?:\\text\w*\{)?(?:[A-Z][a-z]{2,}|[A-Z]{3,}|[a-z]{4,})\}?\.?\$?")
 _YES_OR_NO = lazy(r"(?i)yes|no|true|false|correct")
 _SHORT_ANSWER = 8
+_SHORT_SENTENCE = 16
 _FROM_A_SENTENCE = "its yes or no was inferred from a sentence"
 _INITIALS = {"T": "true", "F": "false", "Y": "yes", "N": "no"}
 _RESERVATIONS = (HEDGES - {"or", "could"}) | words("unless except provided sometimes")
@@ -28,7 +29,9 @@ def same_yes_or_no(wanted: ParsedAnswer, given: ParsedAnswer, context: Context) 
         if truth is False and status_of(answer) == "does not exist" and question.wants(Kind.YES_NO):
             return accept("", "" if question.words & {"exist", "exists"} else _FROM_A_SENTENCE)
         said = implied_polarity(statement, question)
-        return Result(truth == said, "", _FROM_A_SENTENCE if said is None else "")
+        return Result(
+            truth == said, "", _FROM_A_SENTENCE if said is None or len(word_list(statement)) > _SHORT_SENTENCE else ""
+        )
     if not _YES_OR_NO.search(answer) or (said := polarity(answer)) is None:
         return None
     status = status_of(reference)

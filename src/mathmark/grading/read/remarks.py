@@ -19,7 +19,7 @@ _LETTERS = r"(?:\S+(?: _ (?:\{ \w+ \}|\w+))? (?:, |and )){0,5}\S+(?: _ (?:\{ \w+
 _DECLARATION = lazy(
     rf"(?:[,;] (?:and )?)(?P<letters>{_LETTERS}) (?:in (?:Integers|Naturals|Reals|Complexes|Rationals)(?: \S+){{0,6}}"
     r"|(?:(?:is|are|being|an?|any|some|arbitrary|real|free|nonzero) )*(?:constants?|arbitrary|integers?|free"
-    r"|real|scalars?)(?: numbers?)?|= (?:\d , ){2,4}\.\.\.)"
+    r"|real|scalars?)(?: numbers?)?|= (?:0 , 1|1 , 2) , (?:[23] , ){0,2}\.\.\.)"
 )
 _MAX_DECLARATION = 45
 
