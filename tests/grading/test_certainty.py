@@ -233,6 +233,7 @@ x^2, x > 0 ¦ x^2, x < 0
 """
 
 NOT_SURELY_RIGHT = r"""
+4 ¦ \sigma^2 = 4 ¦ Find $\sigma$.
 n^2, n = 1, 2, \ldots ¦ n^2, n = 1, 3, \ldots
 σ = 4 ¦ σ² = 4
 250 ¦ (250)
@@ -372,7 +373,7 @@ NOT_SURELY_WRONG = r"""
 -286 \text{ kJ} ¦ -286 \text{ kJ/mol}
 (k, k) ¦ a = b ¦ Find all pairs $(a, b)$.
 50 \text{ Hz} ¦ 3000 \text{ rpm}
-p(1 - p) ¦ pq ¦ Let $q = 1 - p$. Find the variance.
+p(1 - p) ¦ pq ¦ It succeeds with probability $p$ and fails with probability $q$. Find the variance.
 500 \text{ nm} ¦ 2.48 \text{ eV}
 5000 ¦ 5 \text{ grand}
 2.5 \text{ eV} ¦ 4.0\times10^{-19}\,\text{J} \text{ or } 2.5\,\text{eV}
@@ -521,6 +522,7 @@ def test_a_value_that_is_contradicted_at_once_is_unsure(reply):
     [
         ("6.5", "Sorted, the median is 6.5. The mean is 7.", "Find the median.", (True, False)),
         ("7, 11", "(a) 7\n(b) 11", "(a) Find the mean. (b) Find the range.", (True, True)),
+        ("50", "So it turns at 3000 rpm.", "Find the rate in Hz.", (False, False)),
         ("5%", "So that is a 5% decrease.", "Find the percentage change.", (True, False)),
         ("-5%", "So it decreased by 5%.", "Find the percentage change.", (True, False)),
     ],

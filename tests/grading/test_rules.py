@@ -49,7 +49,6 @@ direction ¦ + ¦ 2i - j + 3k ¦ -2i + j - 3k ¦ Find a normal vector.
 space ¦ + ¦ span((1, 0), (0, 1)) ¦ span((1, 1), (1, 2))
 parts ¦ + ¦ Ae^x, 3 ¦ -2Be^x, 3 ¦ Find the general solution, and its order.
 bound ¦ + ¦ F \ge \mu W ¦ \mu W ¦ Find the least force.
-near-solution ¦ -? ¦ v^2 = 2ah ¦ v = \sqrt{2ah} ¦ Find $v$.
 other-notation ¦ + ¦ (2, 5) ¦ A(2, 5)
 letters-not-units ¦ + ¦ \sqrt{km} ¦ \sqrt{mk}
 factor-not-function ¦ + ¦ g(a - b) ¦ ga - gb

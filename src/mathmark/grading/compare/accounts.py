@@ -211,6 +211,11 @@ def name_left(wanted: ParsedAnswer, given: ParsedAnswer, context: Context) -> Re
         {name for item in members(side.node) if is_equality(item) and (name := name_of(item))}
         for side in (wanted, given)
     )
+    if is_equality(given.node) and not (second or isinstance(wanted.node, Relation)):
+        left, question = children(given.node)[0], context.question
+        is_function = len(variables(left)) == 1 and variables(left) <= question.variables
+        if is_function and all(left != formula.node for formula in question.formulas):
+            return accept("", f"its left side is not {min(variables(left))} itself")
     # The subject of an equation that has been rearranged is no name.
     theirs, own = first - second - variables(given.node), second - first - variables(wanted.node)
     for name in sorted(own) if theirs else ():

@@ -176,30 +176,31 @@ def _kinds(node: Node) -> set[str]:
 
 def other_letters(wanted: ParsedAnswer, given: ParsedAnswer, context: Context) -> Result | None:
     """Letters were taken to be independent, but one that only one side has may stand for something, as q for 1 - p."""
-    nodes = wanted.node, given.node
+    sides, question = (wanted, given), context.question
+    are_equations = all(is_equality(side.node) for side in sides)
     own, others = (
-        _letters(side.node if all(map(is_equality, nodes)) and not name_of(side.node) else stated(side.node))
-        for side in (wanted, given)
+        _letters(side.node if are_equations and not name_of(side.node) else stated(side.node)) for side in sides
     )
-    if not (odd := own ^ others):
-        return None
-    constants = [arbitrary_constants(side.node, context) for side in (wanted, given)]
-    odd -= {*constants[0], *constants[1]} if all(constants) else set()
-    question, number = context.question, stated((given if own else wanted).node)
-    if not (own and others) and arguments(number, "quantity"):
+    odd = (own ^ others) - {"Reals"}
+    if odd and own and others:
+        constants = [arbitrary_constants(side.node, context) for side in sides]
+        odd -= {*"xyzt", *(constants[0] + constants[1] if all(constants) else ())}
+    elif odd and arguments(stated((given if own else wanted).node), "quantity"):
         return refuse("", "one is a formula and the other a measurement")
-    defined = {run[0].text for side in (wanted, given) for run in conditions(side)}
-    defined |= question.defined if own and others else set()
-    is_suffix = not own and _SUFFIX.search(joined(given.tokens)) is not None
-    for name in sorted(odd):
-        is_given = name in question.subscripted or name.rstrip("'") in question.variables | {"x", "y", "z", "Reals"}
-        is_standard = _STANDARD_NAME.search(name) or name in SPECIAL_CONSTANTS or is_unit(name)
-        # Against a number, a stray letter of the answer is the model's own, unless it is a suffix, as in 2.5x or 3k.
-        is_stray = not own and len(odd) < 3 and not is_suffix
-        is_given = is_given and (name in question.variables or not is_suffix)
-        if stem_of(name) in defined or not (is_given or (is_stray and not is_standard)):
-            return refuse("", f"the meaning of {name} is not known")
-    return None
+    elif odd:
+        odd = frozenset(name for name in odd if _may_be_a_number(name, wanted if own else given, bool(own), question))
+    return refuse("", f"the meaning of {min(odd)} is not known") if odd else None
+
+
+def _may_be_a_number(name: str, side: ParsedAnswer, is_reference: bool, question: Question) -> bool:
+    """Not so a letter of the question. Nor one that a model made up, unless it may be a unit, a scale or a constant."""
+    if any(run[0].text == stem_of(name) for run in conditions(side)):
+        return True
+    if name in question.subscripted or name.rstrip("'") in question.variables:
+        return False
+    is_standard = _STANDARD_NAME.search(name) or name in SPECIAL_CONSTANTS or is_unit(name)
+    is_unknown = name not in "xyz" and (is_reference or len(variables(side.node)) > 2)
+    return bool(is_standard or is_unknown or _SUFFIX.search(joined(side.tokens)))
 
 
 def _letters(node: Node) -> frozenset[str]:

@@ -5,7 +5,7 @@ from itertools import pairwise, takewhile
 
 from mathmark.grading.compare.context import DIFFERENT, SAME, Context, Result, accept, doubted, every, refuse, some
 from mathmark.grading.compare.numbers import stem_of
-from mathmark.grading.compare.probes import Point, constant_value, equal_values, points, real_value
+from mathmark.grading.compare.probes import Point, constant_value, points, real_value
 from mathmark.grading.compare.rounding import is_rounding_of, written_decimal
 from mathmark.grading.wanted import Kind
 from mathmark.maths.tree import (
@@ -115,17 +115,6 @@ def _same_values(reference: Node, answer: Node, context: Context) -> Result:
             rounded = Number(value, 0) if value >= 10 and value.denominator == 1 else Number(value)
             wanted = [rounded if isinstance(whole, Number) else call("percent", rounded)]
     return SAME if wanted[-1] == given[0] else some(context.same(wanted[0], other) for other in given)
-
-
-def solves_equation(reference: Node, answer: Node, context: Context) -> Result | None:
-    """θ = 30° and sin θ = 1/2: one side gives a solution of the other, which may have more."""
-    for equation, solved in ((reference, answer), (answer, reference)):
-        name = name_of(solved) if is_equality(solved) else None
-        if isinstance(equation, Relation) and is_equality(equation) and name in variables(equation) and name:
-            sides = [substitute(side, {name: stated_values(solved)[0]}) for side in equation.sides]
-            if name != name_of(equation) and equal_values(sides[0], sides[-1]):
-                return refuse("", "one of the two is a solution of the other")
-    return None
 
 
 def equates_different_numbers(node: Node) -> bool:

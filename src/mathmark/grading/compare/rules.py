@@ -71,7 +71,6 @@ RULES: dict[Stage, dict[str, Callable[[Any, Any, Context], Result | None]]] = {
         "space": spaces.same_space,
         "parts": objects.same_parts,
         "bound": relations.same_as_bound,
-        "near-solution": relations.solves_equation,
     },
     Stage.READINGS: {
         "other-notation": readings.other_notation,

@@ -70,7 +70,8 @@ def _is_prose(chunk: re.Match[str], before: str, after: str) -> bool:
     if follows_value and (lower in SCALES or lower in SUFFIX_WORDS or (is_unit(word) and lower != "in")):
         return False
     if lower in spellings.SHORT_WORDS or len(word) == 1:
-        return not is_factor(chunk)
+        # With no vowel it is short for a unit, as rpm is.
+        return not is_factor(chunk) and not (follows_value and set("aeiouy").isdisjoint(lower))
     if re.search("[a-z][A-Z]", word[:4]) or after.startswith(("^", "_")) or (len(word) == 2 and _FUNCTION.match(after)):
         return False
     if len(word) <= 3:

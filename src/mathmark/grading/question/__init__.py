@@ -10,7 +10,6 @@ from mathmark.grading.question.options import options_in
 from mathmark.grading.wanted import Form, Freedom, Kind
 from mathmark.maths.languages import has_decimal_comma, in_english, language_of, with_decimal_points
 from mathmark.maths.spellings import GREEK_NAMES, LETTERS
-from mathmark.maths.tree import Relation, variables
 from mathmark.maths.units import Unit, read_unit
 
 _MAX_LENGTH = 6_000
@@ -153,12 +152,6 @@ class Question:
         """Its names such as v_0, spelled as the parser does."""
         found = _SUBSCRIPTED.findall(self._text)
         return frozenset(f"{LETTERS.get(letter, letter)}_{script or digit}" for letter, script, digit in found)
-
-    @cached_property
-    def defined(self) -> frozenset[str]:
-        """The letters that it ties to others, as q = 1 - p and p + q = 1 do."""
-        equations = (each.node for each in self.formulas if isinstance(each.node, Relation) and "=" in each.node.signs)
-        return frozenset().union(*(names for names in map(variables, equations) if len(names) > 1)) - set("xyzt")
 
     @cached_property
     def functions(self) -> frozenset[str]:
