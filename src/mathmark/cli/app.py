@@ -1,10 +1,12 @@
 """The list of commands, and how errors and warnings reach the terminal."""
 
 import atexit
+import ctypes
 import errno
 import gc
 import logging
 import os
+import platform
 import signal
 import sys
 from typing import Any
@@ -61,6 +63,7 @@ _SECTIONS: dict[str, list[click.Command]] = {
     "Keep": [upkeep.tag, upkeep.rename, upkeep.delete, upkeep.pack, upkeep.unpack],
     "Operate": [unattended.serve, unattended.notify, maintenance.cache, maintenance.doctor],
 }
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 _RESUME = "What was done is kept; a run continues with `mathmark resume`."
 
 
@@ -131,4 +134,8 @@ def main() -> None:
     atexit.register(gc.freeze)
     # Arrow's own allocator keeps what a finished stage has freed.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    # So does glibc's, in each thread, for blocks under a size that it raises as it goes unless it is given one.
+    if platform.libc_ver()[0] == "glibc":
+        for option, size in ((_M_MMAP_THRESHOLD, 1 << 19), (_M_TRIM_THRESHOLD, 1 << 22)):
+            ctypes.CDLL(None).mallopt(option, size)
     cli(prog_name="mathmark")
