@@ -5,6 +5,12 @@ import string
 
 import pytest
 
+from mathmark.files.folders import Folder
+from mathmark.files.rows import SourceFile
+from mathmark.papers.corrections import recast
+from mathmark.papers.formats import read_document
+from mathmark.papers.reading import reading_of
+from mathmark.papers.structure import roles_of
 from support.banks import fetch_bank, write_file
 
 TASKS = ["$x^2=9$", "$y+1=5$", "$2z=8$"]
@@ -49,6 +55,18 @@ def test_a_paper_in_unknown_words_is_read_right_or_doubted(tmp_path, suffix):
         prompts = [each.full_text for each in loaded.problems]
         is_right = [[task in each for task in [*TASKS, "731"]].index(True) for each in prompts] == [0, 1, 2]
         assert loaded.doubts or (is_right and "731" not in "".join(prompts) and loaded.total_marks == 12), text
+
+
+@pytest.mark.parametrize("question", [r"\textbf{Zorb §.} @", r"\begin{zorb} @ \end{zorb}", r"\question @"])
+def test_a_question_that_the_rules_were_to_miss_would_be_doubted(tmp_path, question):
+    text = "\n\n".join(question.replace("§", str(n)).replace("@", f"Kel {task}.") for n, task in enumerate(TASKS, 1))
+    path = write_file(tmp_path / "a.tex", text)
+    document = read_document(SourceFile(path, path.name), Folder(tmp_path))
+    roles = roles_of(document)
+    assert not reading_of(document, roles).doubts
+    for index in range(3):
+        for kind in ("text", "cover", "solution", "shared"):
+            assert reading_of(document, recast(roles, [index], kind)).doubts, (index, kind)
 
 
 THREE = "1. Find $a$. [5]\n2. Find $b$. [5]\n3. Find $c$. [5]\n"

@@ -17,11 +17,10 @@ _OPENING = re.compile(
     r"(?m)^[^\w\n(§]*(?P<before>(?:[^\W\d_]+\.?[ ʼ]*){0,2}?)[ #№]*(?P<number>\d{1,2}|(?<= )[IVX]+\b)(?!\d|[.,]\d)"
     r"(?P<stop> ?[^\w\s]?) *(?P<next>[^\W\d_]*)"
 )
-_LONG_ENOUGH_TO_MATTER = 12
 
 
 def leftovers(paper: Paper) -> Iterator[Doubt]:
-    for check in (_unread, _not_asked, _other_series, _restarts):
+    for check in (_unread, _not_asked, _other_frames, _other_series, _restarts):
         yield from check(paper)
     yield from _gaps(paper, paper.questions)
 
@@ -41,16 +40,33 @@ def _not_asked(paper: Paper) -> Iterator[Doubt]:
         is_for_the_room = words.ROOM.search(said) or words.FAREWELL.search(said)
         is_numbered = bool(block.opens and block.opens.label) or re.match(r"(?:\w+ )?\(?\w[.)] ", said)
         if role.kind == "cover" and not block.is_for_markers:
-            is_long = word_count(block.text) > _LONG_ENOUGH_TO_MATTER and is_below_the_cover
+            is_long = word_count(block.text) > (2 if has_maths(block.text) else 12) and is_below_the_cover
             is_a_task = said.endswith("?") or (words.TASK.begin(said) and not block.opens)
             has_data = is_numbered and ("?" in said or len(re.findall(r"\d+", said)) > 2 + 3 * bool(is_for_the_room))
             if has_data or ((is_long or is_a_task) and not is_for_the_room):
                 yield Doubt.about(block, "it may be a question or belong to one, and is not asked.")
         elif role.kind == "shared" and has_maths(block.text) and not is_for_the_room:
-            if said.endswith("?") or (is_numbered and (is_task(block.text) or not paper.is_in_a_known_language)):
+            is_a_task = said.endswith("?") or (words.TASK.begin(said) and said.endswith("."))
+            if is_a_task or (is_numbered and (is_task(block.text) or not paper.is_in_a_known_language)):
                 yield Doubt.about(block, "it looks like a question, but stands outside those that were found.")
         elif role.kind in MARKERS_KINDS and not block.is_for_markers and not role.label and said.endswith("?"):
             yield Doubt.about(block, "it was taken for a solution but reads like a question, and is not asked.")
+
+
+def _other_frames(paper: Paper) -> Iterator[Doubt]:
+    """Markup that opens a question once does so every time."""
+
+    def markup(block: Block) -> object:
+        frame = block.opens
+        return frame and (block.inside[:-1] if frame.kind == "item" else (frame.kind, frame.name))
+
+    opening = [paper.blocks[each.block] for each in paper.questions]
+    usual, frames = set(map(markup, opening)) - {None, ()}, {each.opens for each in opening}
+    for block, role in zip(paper.blocks, paper.roles, strict=True):
+        is_in_a_key = role.kind in ("layout", "unknown") or role.label or block.is_for_markers
+        if markup(block) in usual and frames.isdisjoint(block.inside) and not is_in_a_key:
+            yield Doubt.about(block, "its markup is that of the questions, but it was not read as one.")
+            return
 
 
 def _openings(block: Block) -> Iterator[tuple[str, int]]:
@@ -71,18 +87,15 @@ def _other_series(paper: Paper) -> Iterator[Doubt]:
             counts[pattern].add(count)
     earlier: set[tuple[str, int]] = set()
     for index, (block, role) in enumerate(zip(paper.blocks, paper.roles, strict=True)):
-        is_hidden = role.kind in (*MARKERS_KINDS, "layout") or (
-            role.kind != "shared" and index < paper.questions[0].block
-        )
+        is_hidden, is_above = role.kind in (*MARKERS_KINDS, "layout"), index < paper.questions[0].block
         for place, (pattern, count) in enumerate(_openings(block)):
             if block.is_for_markers or role.kind == "unknown" or (role.kind in OPENING_KINDS and not place):
                 continue
             taken = counts.get(pattern, set())
-            is_next = (
-                count not in taken and bool({count - 1, count + 1} & taken) and not (is_hidden and pattern[0] == "#")
-            )
+            is_the_last = count - 1 in taken and not (is_above or (is_hidden and pattern[0] == "#"))
+            is_next = count not in taken and (is_the_last or count + 1 in taken)
             is_harmless = words.NO_QUESTION.begin(pattern) or words.HINT.begin(pattern) or words.SECTION.begin(pattern)
-            may_count = not (is_hidden or is_harmless) and role.kind in ("text", "stem", "shared")
+            may_count = not is_harmless and role.kind in ("text", "stem", "shared")
             if (is_next and count) or (may_count and (pattern, count - 1) in earlier):
                 yield Doubt.about(block, "it is numbered like a question or its solution, but was not read as one.")
                 return

@@ -109,8 +109,9 @@ def _working(paper: Paper) -> Iterator[Doubt]:
     unsolved = [each for each in paper.questions if not any(item.is_solved() for item in each.walk())]
     are_most_solved = 2 * len(unsolved) <= len(paper.questions) and paper.document.solutions_from is None
     likely, possible = [], []
-    for item in [each for each in paper.items if not (each.parts or each.is_solved())]:
-        below, follows_a_task = _below_the_task(paper.paragraphs_of(item))
+    for item in [each for each in paper.items if not each.is_solved()]:
+        paragraphs = [item.parts[-1].text, item.closing] if item.parts else paper.paragraphs_of(item)
+        below, follows_a_task = _below_the_task(paragraphs)
         said, formulae = prose(below), [each[0] for each in MATHS.finditer(below)]
         is_worked = "=" in below and (words.WORKING.search(said) or any(map(_CHAIN_TO_A_NUMBER.search, formulae)))
         lacks_a_solution = word_count(below) and are_most_solved and paper.items[item] in unsolved
