@@ -140,6 +140,11 @@ def test_a_box_may_hold_only_the_heading_and_a_question_may_have_titled_parts(ex
     assert [each[0] for each in exam(".tex", text)] == ["1 (A)", "1 (B)", "2"]
 
 
+def test_the_last_questions_own_scores_are_no_list_of_marks(exam):
+    text = "Find the mean.\n\nScores are whole numbers.\n\n| Team | A | B |\n| Points | 4 | 6 |"
+    assert exam(".md", f"1. Add 1 and 2.\n\n2. {text}")[1] == ("2", text, None)
+
+
 def test_one_solution_with_several_boxes_goes_to_the_judge(tmp_path):
     text = "## Question 1\n(a) Double 4.\n(b) Triple 4.\n## Question 2\nAdd 1 and 2.\n"
     text += "# Solutions\n## Question 1\nThey are \\boxed{8} and \\boxed{12}.\n"

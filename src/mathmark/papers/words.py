@@ -92,7 +92,9 @@ KEY = Words("""solutions answers answer_key key mark_scheme marking_scheme corri
 BONUS = Words("""optional opcional optionnel facultatif bonus* extra_credit extra-credit zusatzaufgabe
     zusatzpunkte hors_barème punto_extra ponto_extra dodatkowe бонус* 附加题""")
 HINT = Words("""hint* note remark indication* remarque hinweis* tipp bemerkung pista sugerencia ayuda nota
-    suggerimento dica wskazówka uwaga указание подсказка 提示 注 ヒント""")
+    suggerimento dica wskazówka uwaga указание подсказка замечание suggestion recall reminder nb rappel
+    anmerkung observação osservazione aanwijzing tip tips ledning vihje nápověda ipucu útmutatás υπόδειξη
+    提示 注 ヒント""")
 
 # Marks, and which of them count.
 MARKS = Words("""mark marks mks mk mrks point points pt pts p pkt punkt punkte punkten be punto puntos pto ptos punti

@@ -1,9 +1,11 @@
 """Walk the blocks, and give each to a question, a part, a solution or the text outside them."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
+from typing import cast
 
 from mathmark.papers import words
 from mathmark.papers.blocks import MARKERS_KINDS, Block, BlockRole, Frame, Kind
@@ -103,7 +105,10 @@ class Nesting:
         said, following = prose(block.text), self._next_start(index)
         if following is None and not opener:
             is_formulae = words.FORMULAE.search(said[:80]) or (word_count(block.text) < 3 and has_maths(block.text))
-            is_scheme = words.SCHEME.begin(said) or (TABLE.search(block.text) and words.MARKS.search(said))
+            is_a_table = TABLE.search(block.text) and words.MARKS.search(said) and words.QUESTIONS.search(said)
+            is_scheme = is_a_table or (
+                words.SCHEME.begin(said) and (word_count(block.text) < 3 or re.match(r"\w+ ?:.*1", said))
+            )
             if (is_scheme and not has_maths(block.text)) or (is_formulae and (block.starts_page or level)):
                 return True
         if block.level:
@@ -146,7 +151,7 @@ class Nesting:
         if not self.questions or not (frame or typed):
             self.roles |= {index: BlockRole("cover")} if frame else {}
             return bool(frame)
-        kind: Kind = frame.kind if frame else typed[0]  # type: ignore[assignment, index]
+        kind = cast(Kind, typed[0] if typed and (not frame or typed[0] == "rubric") else frame and frame.kind)
         owner, name = self._solving[1] if self._solving else self._solved(), frame.name if frame else typed and typed[1]
         if (name or "") in words.PROOF and words.CRITICISE.search(prose(" ".join(map(self._own_text, self._open)))):
             return False
