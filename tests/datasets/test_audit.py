@@ -101,6 +101,15 @@ def test_what_the_reading_does_not_explain_is_a_doubt(tmp_path, name, text, reas
     assert reason in doubt.reason
 
 
+@pytest.mark.parametrize(
+    "question",
+    [r"\question @ \begin{choices}\choice $12$ \choice $64$\end{choices}", r"\begin{problem}[Paper 1] @ \end{problem}"],
+)
+def test_the_numbers_of_options_and_titles_are_not_like_marks(tmp_path, question):
+    text = "\n".join(question.replace("@", f"Solve {task}.") for task in TASKS)
+    assert fetch_bank(write_file(tmp_path / "a.tex", text)).doubts == []
+
+
 def test_a_stated_total_vouches_for_marks_in_an_unknown_word(tmp_path):
     loaded = fetch_bank(write_file(tmp_path / "a.md", "Zorb kel tani 10 zogs.\n\n1. (4 zog) $a$?\n2. (6 zog) $b$?"))
     assert ([(each.question, each.marks) for each in loaded.problems], loaded.doubts) == (

@@ -17,7 +17,7 @@ _UNIT = r"(?:[^\W\d_][^\W\d_]*[.:]? *|% *)"
 # A number with a word or two, in brackets or apart from the rest of its line.
 _LIKE_MARKS = re.compile(
     rf"[(\[（【<] *{_UNIT}{{0,2}}{_AMOUNT} *{_UNIT}{{1,2}} *[)\]）】>]|[(\[（【] *{_UNIT}{{1,2}}{_AMOUNT} *[)\]）】]"
-    rf"|(?:^|(?<=[.?!:|–—/§])|(?<=  )) *(?:[(\[]{_AMOUNT} *[)\]]|{_UNIT}?{_AMOUNT} *{_UNIT}?) *$"
+    rf"|(?:^|(?<=[.?!:|–—/§])|(?<=  )) *(?:[(\[]{_AMOUNT} *[)\]]|(?:\w+ ?[:=])?{_AMOUNT} *{_UNIT}?) *$"
     rf"|^\W*[(\[]{_AMOUNT} *[)\]]|\A *{_AMOUNT}(?: *{_UNIT})?(?=  )|[★☆]",
     re.MULTILINE,
 )
@@ -75,7 +75,7 @@ def _unread_marks(paper: Paper) -> Iterator[Doubt]:
     for item in paper.items:
         frame = paper.blocks[item.block].opens
         title = frame.title if frame and item.all_marks() is None else ""
-        text = masked(without_formulae(without_exhibits(own_text(item))))
+        text = masked(without_formulae(without_exhibits(re.sub(r"(?m)^\(?[A-Ha-h][.)] .*", "", own_text(item)))))
         for found in _LIKE_MARKS.finditer(f"{text if word_count(text) or '§' in text else ''}\n{title}"):
             unit = "".join(re.findall(r"[^\W\d]+|%", words.folded(found[0]))[-1:])
             if words.MARKS.search(unit) and len(unit) > 1 and found[0].strip()[0] in "([":
