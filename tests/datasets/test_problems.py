@@ -121,11 +121,40 @@ def test_a_reference_that_became_a_date_is_rejected(tmp_path):
     assert rejected.reason == "the spreadsheet turned its reference into a date (2026-01-02)"
 
 
-def test_an_answer_that_may_have_a_decimal_comma_is_named(bank, caplog):
-    bank("question\tanswer\nHalve 5.\t2,5\nHalve 2400.\t1,200\nSolve it.\t1, 2\n")
-    assert caplog.messages == [
-        "bank.csv, row 2: '2,5': the answer is read as a list of two numbers. If it is a decimal, write a point."
-    ]
+def numbered(separator, answers, marks="1"):
+    rows = [[f"1.{n}", f"Find value {n}.", f'"{answer}"', f'"{marks}"'] for n, answer in enumerate(answers.split(), 1)]
+    return "\n".join(map(separator.join, [["id", "question", "answer", "marks"], *rows]))
+
+
+@pytest.mark.parametrize(
+    ("text", "references"),
+    [
+        (numbered(";", "2,5 1.250 1,250 1.250,5"), "2.5 1250 1.250 1250.5"),
+        (numbered(";", "1,250 7", marks="1,5"), "1.250 7"),
+        (numbered(";", "2,5 0,75", marks="1.5"), "2.5 0.75"),
+        (numbered("\t", "2,5 0,05"), "2.5 0.05"),
+        (numbered(",", "2,5 0,05"), "2.5 0.05"),
+        (numbered(";", "1.250 7", marks="1.5"), None),
+        (numbered("\t", "-2,1 0.5 1,200"), None),
+        (numbered("\t", "-2,1 7", marks="1.5"), None),
+        (numbered("\t", "1.250 1,200"), None),
+        (numbered(",", "-2,1 1.250 1,200"), None),
+        (numbered(",", "-2,1 3,4 0.5"), None),
+    ],
+)
+def test_a_file_shows_how_it_writes_decimals(bank, caplog, text, references):
+    found = [each.reference for each in bank(text).problems]
+    assert found == references.split() if references else all(f'"{each}"' in text for each in found)
+    assert bool(caplog.messages) == bool(references)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [numbered(";", "1.250 7"), numbered(";", "2,5", marks="1.5"), numbered("\t", "2,5 7"), numbered(",", "2,5 0,75")],
+)
+def test_an_answer_that_can_be_read_in_two_ways_stops_the_read(bank, text):
+    with pytest.raises(InputError, match="row 2: the file does not show whether it writes decimals with a comma"):
+        bank(text)
 
 
 def test_parts_are_asked_with_their_stem(bank):

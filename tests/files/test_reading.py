@@ -92,9 +92,8 @@ def test_parquet_values_become_text(tmp_path):
 def test_only_a_plain_decimal_comma_is_converted(tmp_path, caplog):
     answers = ["-2,75", "0,125", "1,000", "1, 2", "(1,2)", "1/2", "3-4", "1.250"]
     path = saved(tmp_path, "a.csv", "question;answer\n" + "".join(f"q;{answer}\n" for answer in answers))
-    assert [row["answer"] for row in read(path)] == ["-2.75", "0.125", *answers[2:]]
-    assert "row 4: '1,000': the comma could mark decimals or thousands" in caplog.text
-    assert "row 9: '1.250': the point could mark decimals or thousands" in caplog.text
+    assert [row["answer"] for row in read(path)] == ["-2.75", "0.125", "1.000", *answers[3:-1], "1250"]
+    assert "read with decimal commas" in caplog.text
 
 
 def test_a_semicolon_file_with_decimal_points_keeps_its_commas(tmp_path):
@@ -228,3 +227,12 @@ def test_thousands_of_columns_are_refused_unless_they_are_empty(tmp_path):
     assert read(saved(tmp_path, "a.csv", f"question,answer{padding}\nq,1{padding}\n")) == [
         {"question": "q", "answer": "1"}
     ]
+
+
+def test_text_in_a_workbook_that_may_be_a_decimal_is_named(tmp_path, caplog):
+    book = openpyxl.Workbook()
+    for row in (["question", "answer"], ["a", "2,5"], ["b", "1,200"], ["c", 2.5]):
+        book.active.append(row)
+    book.save(tmp_path / "a.xlsx")
+    assert [row["answer"] for row in read(tmp_path / "a.xlsx")] == ["2,5", "1,200", "2.5"]
+    assert "row 2: '2,5': the cell holds text, which is read as a list" in caplog.text

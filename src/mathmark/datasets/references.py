@@ -5,7 +5,6 @@ from functools import lru_cache
 from itertools import pairwise
 
 from mathmark.files.cells import is_blank
-from mathmark.files.notices import Notices
 from mathmark.grading import same_answer
 from mathmark.maths.boxes import Box, find_boxes
 
@@ -28,7 +27,6 @@ _BETWEEN_LISTED = re.compile(
 _UNKNOWN = re.compile(r"((?:\\[A-Za-z]+|(?<![A-Za-z])[A-Za-z])(?:_\w|_\{\w+\})?)\s*=[\s$]*\Z")
 _OPTION_LABEL = re.compile(r"^(?:\\(?:text|math)\w*)?\{?\s*\([A-E]\)(?:\\ |[\s}~])*(?=\S)")
 _SPELLING = re.compile(r"\\[A-Za-z]+|\.0+(?!\d)|(?<![\d.,])0+(?=\d)|[\W_]")
-_DECIMAL_OR_LIST = re.compile(r"-?(?![1-9]\d{0,2},\d{3}$)\d+,\d+")
 _MAX_BOXES = 12
 
 DATE_NOTICE = (
@@ -54,12 +52,6 @@ def reference_and_solution(answer_cell: str, solution_cell: str) -> tuple[str | 
     if reference is None and _is_bare(solution):
         return solution, None
     return reference, working or None
-
-
-def note_decimal_comma(reference: str | None, row: int, notices: Notices) -> None:
-    """For a spreadsheet, which writes 2.5 so in much of the world."""
-    if _DECIMAL_OR_LIST.fullmatch(reference or ""):
-        notices.add("the answer is read as a list of two numbers. If it is a decimal, write a point.", row, reference)
 
 
 def says_none(text: str) -> bool:

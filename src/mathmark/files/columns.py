@@ -153,6 +153,15 @@ class FileTable(Resolver):
                 return TOTAL
         return TOTAL if _is_footer(record) else None
 
+    def refuse_unclear_answer(self, record: Record) -> None:
+        field = "reference" if record.fields.get("reference") else "solution"
+        if self.columns.get(field) in record.row.unclear:
+            raise InputError(
+                f"{self.name}, row {record.row.number}: the file does not show whether it writes decimals with a comma "
+                f"or a point, so the answer {record.text(field)!r} can be read in two ways. Save the sheet as xlsx, or "
+                "write a decimal as 2.5 or $1.250$, a whole number as 1250, and a list with a space, as 2, 5."
+            )
+
     def _records(self, rows: Iterator[Row]) -> Iterator[Record]:
         pairs = lru_cache(maxsize=256)(self._pairs)
         nested = [(field, path) for field, path in self.columns.items() if path not in self.headers]

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import chain, count, islice
 
+from mathmark.files.decimals import Decimals
 from mathmark.files.escapes import unguard
 from mathmark.files.grids import column_names, find_start, note_damage
 from mathmark.files.notices import Notices
@@ -18,10 +19,7 @@ _NO_SEPARATOR = "\uffff"
 _TOP_CHARACTERS = 500_000
 _ROWS_COMPARED = 100
 _QUOTES_TRIED = 50
-_DECIMAL_POINT_CELL = re.compile(r'(?:^|;)[ "]*-?(?![1-9]\d{0,2}\.\d{3}\b)\d+\.\d+[ "\r]*(?:;|$)', re.MULTILINE)
-_DECIMAL_COMMA = re.compile(r"\s*[-−]?\d+,\d+(?:[eE][-+]?\d+)?\s?%?\s*")
 _ERROR_VALUES = frozenset({"#NAME?", "#VALUE!", "#DIV/0!", "#REF!", "#NUM!", "#NULL!", "#ERROR!"})
-_THOUSANDS = re.compile(r"\s*[-−]?[1-9]\d{0,2}([,.])\d{3}\s*")
 
 
 class Delimited:
@@ -30,14 +28,14 @@ class Delimited:
         self._source, self._notices = source, Notices(source.name)
         with source.text() as stream:
             top = stream.read(_TOP_CHARACTERS)
-        tops = {separator: _top_rows(top, separator) for separator in _SEPARATORS}
+        tops = {separator: list(islice(_split(top, separator), HEADER_SEARCH_ROWS)) for separator in _SEPARATORS}
         separator, self._above, self._is_headless = find_start(tops, source)
         first, *others = next(iter(tops[separator][self._above :]), None) or [""]
         self._separator = separator if others else _NO_SEPARATOR
         self._is_spaced = (
             not self._is_headless and bool(others) and first[:1] != " " and all(cell[:1] == " " for cell in others)
         )
-        self._has_decimal_commas = self._separator == ";" and not _DECIMAL_POINT_CELL.search(top)
+        self._decimals = Decimals(islice(_split(top, self._separator), self._above, None), self._separator)
         # Spaces after a closing quotation mark are no part of the cell.
         self._padding = re.compile(rf'(?<!")("(?:"")*) +(?=[{re.escape(self._separator)}\r\n]|\Z)')
         self.names: list[str] = []
@@ -59,9 +57,9 @@ class Delimited:
             if len(joined) > MAX_CELL_CHARACTERS:
                 self._source.refuse_large(number, record)
             cells = dict(zip(self.names, map(unguard, record) if "'" in joined else record, strict=True))
-            if self._has_decimal_commas:
-                cells = {name: self._with_point(name, cell, number) for name, cell in cells.items()}
             row = Row(number, {**cells}, fault=fault)
+            if self._decimals.may_be_commas:
+                self._read_decimals(row, cells)
             if "#" in joined:
                 row.damaged = {name: "an error" for name, cell in cells.items() if cell in _ERROR_VALUES} or None
                 note_damage(row, self._source, self._notices)
@@ -118,22 +116,20 @@ class Delimited:
                 break
         return None
 
-    def _with_point(self, name: str, cell: str, number: int) -> str:
-        if found := _THOUSANDS.fullmatch(cell):
-            mark = "comma" if found[1] == "," else "point"
-            result, message = cell, f"the {mark} could mark decimals or thousands, so the cell was left as it is."
-        elif _DECIMAL_COMMA.fullmatch(cell):
-            result = cell.replace(",", ".")
-            message = "a comma between digits was read as a decimal point. Write a list with a space: 1, 2."
-        else:
-            return cell
-        if self._source.expects(name):
-            self._notices.add(message, number, cell)
-        return result
+    def _read_decimals(self, row: Row, cells: dict[str, str]) -> None:
+        for place, (name, cell) in enumerate(cells.items()):
+            plain = self._decimals.plain(place, cell) if "," in cell or "." in cell else cell
+            if plain is None:
+                row.unclear += (name,)
+            elif plain != cell:
+                row.cells[name] = plain
+                if self._source.expects(name):
+                    message = "the file was read with decimal commas. Write a list with a space: 1, 2."
+                    self._notices.add(message, row.number, cell)
 
 
-def _top_rows(top: str, separator: str) -> list[list[str]]:
-    return list(islice(csv.reader(io.StringIO(top, newline=""), delimiter=separator), HEADER_SEARCH_ROWS))
+def _split(top: str, separator: str) -> Iterator[list[str]]:
+    return csv.reader(io.StringIO(top, newline=""), delimiter=separator)
 
 
 def _shift(record: list[str], whole_rows: list[list[str]], names: list[str]) -> str | None:

@@ -1,6 +1,7 @@
 """What every format's reader yields, and the limits that they share."""
 
 import codecs
+import logging
 import re
 import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sized
@@ -11,7 +12,8 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from mathmark.errors import InputError
-from mathmark.files.notices import logger
+
+logger = logging.getLogger(__name__)
 
 MAX_FILE_BYTES = 20_000_000_000
 # For formats that are held in memory whole: JSON, unpacked xlsx, exams.
@@ -34,6 +36,8 @@ class Row:
     damaged: Mapping[str, str] | None = None
     # Why none of its cells can be trusted.
     fault: str | None = None
+    # The columns with a number such as 2,5 or 1.250, where the file does not show what its comma or point means.
+    unclear: tuple[str, ...] = ()
 
 
 @lru_cache(maxsize=4096)

@@ -22,6 +22,7 @@ from mathmark.files.sheet_cells import UNCALCULATED, floating_pictures, numbered
 
 _ANSWER_HEADER = re.compile(r"answer|reference|solution|result", re.IGNORECASE)
 _FIXED_PLACES = re.compile(r"[^%/Ee]*0\.(0{1,15})[^%/Ee#]*")
+_DECIMAL_OR_LIST = re.compile(r"-?(?![1-9]\d{0,2},\d{3}$)\d+,\d+")
 # A typed number has fewer digits than this, and a formula's result has more.
 _COMPUTED_DIGITS = 7
 
@@ -114,6 +115,8 @@ def _text(cell: Any) -> str:
 def _answer_text(cell: Any, number: int, notices: Notices) -> str:
     """An answer formatted to three places is an answer to three places: 0.050, not 0.05."""
     text = _text(cell)
+    if _DECIMAL_OR_LIST.fullmatch(text):
+        notices.add("the cell holds text, which is read as a list. If it is a decimal, write a point.", number, text)
     places = type(cell.value) in (int, float) and _FIXED_PLACES.fullmatch(_codes(cell))
     if not places:
         return text

@@ -23,7 +23,7 @@ from mathmark.datasets.imports.joining import Join, Joiner
 from mathmark.datasets.imports.pooling import keep_settings_apart
 from mathmark.datasets.imports.tables import open_replies
 from mathmark.datasets.records import ImportedReply, Problem, ProblemSet, RejectedRow
-from mathmark.datasets.references import DATE_NOTICE, note_decimal_comma
+from mathmark.datasets.references import DATE_NOTICE
 from mathmark.datasets.specs import FileSpec
 from mathmark.errors import InputError
 from mathmark.files.cells import is_blank, read_count, read_number, read_text, read_verdict
@@ -136,7 +136,7 @@ class _OwnProblems:
             if "question" not in table.columns:
                 raise InputError(f"{table.name}: {message}")
             table.warn(message)
-        self._table, self._notices, self._for_run = table, notices, for_run
+        self._table, self._for_run = table, for_run
         self._builder = ProblemBuilder(notices, leftovers)
         self._recent: dict[tuple[str, ...], Problem] = {}
         self._unmarked_row, self._has_marks = 0, False
@@ -154,8 +154,7 @@ class _OwnProblems:
             if len(self._recent) >= _CACHED_PROBLEMS:
                 self._recent.clear()
             problem = self._recent[key] = self._builder.build(record, stand_in=stand_in)
-            if self._table.is_spreadsheet:
-                note_decimal_comma(problem.reference, problem.source_row, self._notices)
+            self._table.refuse_unclear_answer(record)
             self._has_marks |= bool(problem.marks)
             self._unmarked_row = self._unmarked_row or (problem.source_row if problem.marks is None else 0)
             # A run adds up its problems' marks, so they must all have some, or none.

@@ -13,7 +13,7 @@ from mathmark.datasets.columns.names import BANK_COLUMNS
 from mathmark.datasets.columns.rules import BANK_RULES
 from mathmark.datasets.pictures import Pictures
 from mathmark.datasets.records import ProblemSet, RawFile
-from mathmark.datasets.references import DATE_NOTICE, note_decimal_comma
+from mathmark.datasets.references import DATE_NOTICE
 from mathmark.datasets.specs import DatasetSpec
 from mathmark.datasets.tables.choice_rules import ChoiceRules
 from mathmark.datasets.tables.parts import Parts
@@ -79,7 +79,7 @@ def load_table(bundle: Bundle, spec: DatasetSpec) -> ProblemSet:
         if has_answers and not (problem.reference or problem.solution or problem.rubric):
             notices.add("there is no answer or solution, so only a judge can mark it.", problem.source_row)
         if table.is_spreadsheet and not set_name:
-            note_decimal_comma(problem.reference, problem.source_row, notices)
+            table.refuse_unclear_answer(record)
             if looks_like_date(problem.reference or ""):
                 notices.add(DATE_NOTICE, problem.source_row, problem.reference)
     unasked.settle_marks()
