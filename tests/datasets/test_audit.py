@@ -80,6 +80,7 @@ THREE = "1. Find $a$. [5]\n2. Find $b$. [5]\n3. Find $c$. [5]\n"
         ("a.md", f"You can earn 12 marks.\n\n{THREE}", "speaks of 12 marks"),
         ("a.md", "| Zorb | 1 | 2 |\n| Kel | 4 | 6 |\n\n1. Find $a$.\n2. Find $b$.", "something for each question"),
         ("a.md", "1. Find $a$. 4 zog\n2. Find $b$. 6 zog", "marks that were not read"),
+        ("a.md", "Varje uppgift ger 6 zog.\n\n1. Zorb $a$.\n2. Zorb $b$.", "marks that were not read"),
         ("a.md", "Task 1. Find $a$.\n\nTask 2. Find $b$.\n\nZorb 1: 7\n\nZorb 2: 9", "numbered like a question"),
         ("a.md", "Q1. Find $a$.\n\nAnswer: 3\n\nQ2. Find $b$.\n\nIt is 4.", "below its task"),
         ("a.md", "1. Find $a$.\n2. Find $b$.\n\nSo $b=2+2=4$.", "below its task"),
@@ -116,3 +117,16 @@ def test_a_stated_total_vouches_for_marks_in_an_unknown_word(tmp_path):
         [("$a$?", 4), ("$b$?", 6)],
         [],
     )
+
+
+def test_a_heading_that_calls_its_question_a_bonus(tmp_path):
+    text = "## 1. Sums (8 points)\n\nFind $a$.\n\n## 2. Challenge (extra credit) (5 points)\n\nFind $b$."
+    loaded = fetch_bank(write_file(tmp_path / "a.md", text))
+    assert (len(loaded.problems), loaded.total_marks, loaded.doubts) == (2, 8, [])
+
+
+def test_a_list_that_is_called_like_a_part(tmp_path):
+    question = r"\item Let $x=@$. \begin{subq} \item Find $2x$. \item Find $3x$. \end{subq}"
+    text = rf"\begin{{enumerate}} {question.replace('@', '1')} {question.replace('@', '2')} \end{{enumerate}}"
+    loaded = fetch_bank(write_file(tmp_path / "a.tex", text))
+    assert ([each.source_id for each in loaded.problems], loaded.doubts) == (["1 (a)", "1 (b)", "2 (a)", "2 (b)"], [])

@@ -137,6 +137,22 @@ def test_word_with_equations_numbering_pictures_and_solutions(tmp_path, monkeypa
         fetch_bank(paper)
 
 
+@needs_pandoc
+@pytest.mark.parametrize(
+    ("style", "text", "is_doubted"),
+    [
+        ('color w:val="FF0000"', "x = 7", True),
+        ('highlight w:val="yellow"', "7", True),
+        ('color w:val="FF0000"', "Take care.", False),
+        ('color w:val="333333"', "x = 7", False),
+    ],
+)
+def test_a_coloured_result_in_word_is_doubted(tmp_path, style, text, is_doubted):
+    run = f"`<w:r><w:rPr><w:{style}/></w:rPr><w:t>{text}</w:t></w:r>`{{=openxml}}"
+    doubts = fetch_bank(word(tmp_path / "exam.docx", f"1.  Find $x$. {run}\n\n2.  Find $y+1$.")).doubts
+    assert any("coloured text" in each.reason for each in doubts) == is_doubted
+
+
 @pytest.mark.parametrize(
     ("suffix", "solutions"),
     [

@@ -1,10 +1,7 @@
 """What every format gives: the paper's text as blocks that know their source, and the roles that blocks can have."""
 
-import re
 from dataclasses import dataclass, field
 from typing import Literal
-
-from mathmark.papers import words
 
 # The last two are only for a saved reading: text from elsewhere in the paper, and "best 2 of 3, 4, 5".
 Kind = Literal[
@@ -147,10 +144,3 @@ class Document:
     learnt_unit: str = ""
     # The commands that neither the paper nor its language defines.
     undefined: frozenset[str] = frozenset()
-
-    @property
-    def is_called_a_key(self) -> bool:
-        """Whether the file's name speaks of solutions."""
-        said = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W\d_]+", " ", self.name.rpartition(".")[0]).split()
-        named = [each for each in said if each in words.KEY or each in words.SOLUTION or each == "cor"]
-        return any(each not in words.PROOF for each in named)

@@ -176,6 +176,12 @@ def is_bonus_label(said: str) -> bool:
     return bool(found and re.match(r"(?: \w+)?(?: \d)?\s*(?:$|[:.!(\[)\]–—-])", said[found.end() :]))
 
 
+def is_called_a_key(file_name: str) -> bool:
+    said = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W\d_]+", " ", file_name.rpartition(".")[0]).split()
+    named = [each for each in said if each in words.KEY or each in words.SOLUTION or each == "cor"]
+    return any(each not in words.PROOF for each in named)
+
+
 def is_an_or(text: str) -> bool:
     """A line that says no more than "OR", and stands out."""
     bare = masked(text).strip("-–—()[] \n")

@@ -103,7 +103,9 @@ class _Assembly:
         item.needs_judge, item.flaw = role.needs_judge, role.flaw
         heading = next((each for each in reversed(self._outside) if each.kind == "heading"), None)
         is_under_bonus = heading is not None and bool(words.BONUS.search(prose(heading.block.text)[:30]))
-        item.bonus = role.bonus or bool(frame and frame.bonus) or is_under_bonus or bool(parent and parent.bonus)
+        asides = re.findall(r"\(([^()]+)\)", prose(block.text)) if block.level and not self._is_stated else []
+        is_called_one = role.bonus or bool(frame and frame.bonus) or any(each in words.BONUS for each in asides)
+        item.bonus = is_called_one or is_under_bonus or bool(parent and parent.bonus)
         if role.marks is not None or (frame and frame.marks):
             self._marks[item] = role.marks if role.marks is not None else amount_of(frame.marks if frame else "")
         item.is_alternative = bool(self.reading.questions and not parent and is_an_or(self._blocks[index - 1].text))

@@ -99,7 +99,8 @@ HINT = Words("""hint* note remark indication* remarque hinweis* tipp bemerkung p
 # Marks, and which of them count.
 MARKS = Words("""mark marks mks mk mrks point points pt pts p pkt punkt punkte punkten be punto puntos pto ptos punti
     ponto pontos valor valores val punkty punktów балл баллы балла баллов б очк* бал бали балів punt punten punts poäng
-    poeng pistettä pont pontot bod body bodů bodov* boda puncte punct μονάδες điểm poin puan 分 点 點 점""")
+    poeng piste pistettä pisteen pont pontot bod body bodů bodov* boda puncte punct μονάδες điểm poin puan
+    分 点 點 점""")
 SCHEME = Words("""score* scoring barème punkte* bewertung puntuación puntaje baremo punteggi* pontuação cotaç*
     punktacja разбалловка оценк* normering 配点 分值""")
 THRESHOLD = Words("""pass* least lose* penal* moins besteh* bestanden mindestens aprob* menos almeno superat* sufficien*

@@ -104,14 +104,16 @@ def _stray_amounts(paper: Paper) -> Iterator[Doubt]:
 def _unread_lists(paper: Paper) -> Iterator[Doubt]:
     """In a paper that seems to have no marks."""
     told = [prose(text) for _, text in paper.statements if prose(text).endswith((".", "。"))]
+    if paper.is_in_a_known_language:
+        told = []
+    elif any(_QUESTIONS.search(prose(each.text)) for each in paper.blocks):
+        # Its word for marks is likely to be known too, but not in every form.
+        told = [said for said in told if words.EACH.search(said) and _QUESTIONS.search(said)]
     units = [
         unit for said in told for unit in re.findall(r"(?<![\d:.])\d\d? ?([^\W\d]+)", said) if unit not in words.MEASURE
     ]
-    is_unknown = not paper.is_in_a_known_language and not any(
-        _QUESTIONS.search(prose(each.text)) for each in paper.blocks
-    )
     mentions = [each for each in paper.items if any(len(found["unit"]) > 2 for found in with_unit(prose(each.text)))]
-    if not paper.reading.marks and (paper.is_usual(mentions) or (units and is_unknown)):
+    if not paper.reading.marks and (paper.is_usual(mentions) or units):
         yield paper.doubt(paper.questions[0], _UNREAD_MARKS)
 
 

@@ -8,7 +8,7 @@ from mathmark.maths.boxes import find_boxes
 from mathmark.papers import words
 from mathmark.papers.audit.paper import Paper, own_text, without_exhibits, without_formulae
 from mathmark.papers.blocks import Doubt
-from mathmark.papers.labels import is_an_or, is_title
+from mathmark.papers.labels import is_an_or, is_called_a_key, is_title
 from mathmark.papers.marks import without_marks
 from mathmark.papers.outline import Item
 from mathmark.papers.text import COMMAND, MATHS, has_maths, is_task, masked, prose, word_count
@@ -132,7 +132,7 @@ def _unfound(paper: Paper) -> Iterator[Doubt]:
     )
     titles = [prose(each.text) for each in paper.outside if word_count(each.text) < 8 and not each.opens]
     is_titled = any(words.KEY.search(each) and not each.endswith((".", ":", "!")) for each in titles)
-    if has_none and (paper.document.is_called_a_key or is_titled):
+    if has_none and (is_called_a_key(paper.document.name) or is_titled):
         reason = "the paper's name or title speaks of solutions, but none was found, so they may be in the prompts."
         yield paper.doubt(paper.questions[0], reason)
 

@@ -5,6 +5,7 @@ from collections import Counter
 
 from mathmark.papers import words
 from mathmark.papers.blocks import BlockRole, Document
+from mathmark.papers.labels import is_called_a_key
 from mathmark.papers.marks import stated_in
 from mathmark.papers.structure.nesting import Node
 from mathmark.papers.structure.series import asks
@@ -41,7 +42,8 @@ def unmarked_solutions(document: Document, questions: list[Node]) -> dict[int, B
         working = "\n".join(texts[each] for each in below[:end])
         is_worked = working.count("=") > 1 or (has_maths(working) and words.WORKING.search(prose(working)))
         worked += bool(is_worked) and word_count(working) > 3
-    return found if apart & found.keys() or worked >= (1 if document.is_called_a_key else max(2, 0.4 * leaves)) else {}
+    enough = 1 if is_called_a_key(document.name) else max(2, 0.4 * leaves)
+    return found if apart & found.keys() or worked >= enough else {}
 
 
 def _below_the_task(texts: list[str], node: Node) -> int:

@@ -123,7 +123,7 @@ class Walker:
         is_unknown = frame.kind == "box" and not is_own
         if is_unknown and first and first.text in "{[" and (title := _TITLE.match(written(stream.ahead(40)))):
             frame = frame_called(title[1]) if run_in(title[1], is_heading=True) else frame
-        opens_with_an_item = is_unknown and first and first.name == "item"
+        opens_with_an_item = (is_unknown or (frame.kind == "part" and not is_own)) and first and first.name == "item"
         if name in _TRANSPARENT:
             stream.option()
             if name == "frame" and (first := stream.peek()) and first.kind == "open":
