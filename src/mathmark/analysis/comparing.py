@@ -103,17 +103,10 @@ def compare_asked(
             warn(caveat)
         for caveat in dict.fromkeys(each.caveat for entry, each in saved.items() if each.caveat and entry in compared):
             warn(f"Of the baseline: {caveat}")
-        audits = audits_of(connection, [run.run_id for run in used])
-        if audited := [
-            audit_text(f"{e.model} on {e.dataset} in run {e.run_id}", audit)
-            for e, audit in audits.items()
-            if e in compared | tested
-        ]:
-            warn(
-                "\n".join(
-                    [*audited, "The figures that are compared, or held to a floor, are not corrected by an audit."]
-                )
-            )
+        for entry, audit in audits_of(connection, [run.run_id for run in used]).items():
+            if entry in compared | tested:
+                said = audit_text(f"{entry.model} on {entry.dataset} in run {entry.run_id}", audit)
+                warn(f"{said}\nThe figures that are compared, or held to a floor, are not corrected by an audit.")
         held = [row for row in rows if Entry.of(row) in tested]
         breaches, doubts = check_floors(connection, used, held, floors) if floors else ([], [])
     if not comparisons and not (floors and len(sides) == 1):

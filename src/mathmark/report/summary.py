@@ -73,9 +73,8 @@ def provenance(source: Source, tokens_a_second: Mapping[str, float]) -> Iterator
         if row["spent_usd"]:
             by_role[_SPENT_ON.get(row["role"], f"the {row['role']}")] += row["spent_usd"]
     if by_role:
-        shares = (
-            f" ({', '.join(f'{dollars(usd)} on {role}' for role, usd in by_role.items())})" if len(by_role) > 1 else ""
-        )
+        roles = ", ".join(f"{dollars(usd)} on {role}" for role, usd in by_role.items())
+        shares = f" ({roles})" if len(by_role) > 1 else ""
         unpriced = ", ".join(dict.fromkeys(row["model"] for row in calls if row["spent_usd"] is None))
         unknown = f", and an unknown amount on {unpriced}" if unpriced else ""
         yield f"Spent in all: {dollars(sum(by_role.values()))}{shares}{unknown}."

@@ -27,10 +27,8 @@ def marks(source: Source) -> Section | None:
     if source.pass_mark is not None:
         columns += [Column(f"At {source.pass_mark:g}%", _result_cell, "name")]
         columns += [Column("Samples that pass", _passes)] if is_sampled else []
-    columns += [
-        Column("Percent", _percent_cell, axis=PERCENT_AXIS),
-        *([number("Samples", "samples")] if is_sampled else []),
-    ]
+    columns += [Column("Percent", _percent_cell, axis=PERCENT_AXIS)]
+    columns += [number("Samples", "samples")] if is_sampled else []
     caveat = " ".join(notes).replace("`", "")
     tables = [Table("marks", "Marks on the paper", columns, papers, brackets=_SPREAD, caveat=caveat)]
     tables += [_by_question(source, dataset, group, caveat) for dataset, group in source.by_dataset(papers)]
