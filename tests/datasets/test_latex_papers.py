@@ -237,6 +237,35 @@ def test_options_with_one_picked_out_for_markers(paper):
     assert (problem.question, problem.reference) == ("Which is odd?\n(A) 2\n(B) 3\n(C) 4", "B")
 
 
+@pytest.mark.parametrize(
+    ("preamble", "body"),
+    [
+        ("", r"\begin{list}{\arabic{q}.}{\usecounter{q}} \item Find $a$. \item Find $b$. \end{list}"),
+        ("", r"\begin{enumerate}\setlength\itemsep\bigskipamount \item Find $a$. \item Find $b$.\end{enumerate}"),
+        ("", r"1. Find $a$. \vskip 1,5 true cm 2. Find $b$."),
+        ("", r"\begin{problem}\end{problem} Find $a$. \begin{problem}\end{problem} Find $b$."),
+        (
+            r"\newenvironment{exercise}{\begin{description}}{\end{description}}",
+            r"\begin{exercise}\item[1.] Find $a$. \item[2.] Find $b$.\end{exercise}",
+        ),
+    ],
+)
+def test_the_settings_of_a_list_are_no_text(paper, preamble, body):
+    loaded = paper(body, preamble)
+    assert (texts(loaded), loaded.doubts) == (["Find $a$.", "Find $b$."], [])
+
+
+def test_an_item_without_a_label_is_no_question(paper):
+    loaded = paper(r"\begin{enumerate}\item[] Let $k=2$. \item Find $k+1$. \item Find $k+2$.\end{enumerate}")
+    assert texts(loaded) == ["Let $k=2$. Find $k+1$.", "Let $k=2$. Find $k+2$."]
+
+
+@pytest.mark.parametrize("option", [r"\correct 2", r"\answer{2}"])
+def test_an_option_that_is_called_the_answer_is_offered(paper, option):
+    loaded = paper(rf"\question Find $1+1$. \begin{{choices}}\choice 1 \choice {option} \choice 3\end{{choices}}")
+    assert (texts(loaded), loaded.problems[0].reference) == (["Find $1+1$. (A) 1 (B) 2 (C) 3"], "B")
+
+
 def test_unread_definitions_stop_a_run_only_if_a_question_needs_them(paper):
     assert not paper(r"\question Find $\sin\pi$.", r"\input{../shared}").doubts
     loaded = paper(r"\question Find $\rk A$.", r"\input{../shared}")

@@ -190,6 +190,31 @@ def test_a_task_with_marks_above_the_numbered_ones_is_a_question(paper):
     assert [each.marks for each in loaded.problems] == [2, 4, 4]
 
 
+@pytest.mark.parametrize("which", ["the next two questions", "questions 2 and 3"])
+def test_text_for_the_next_questions_is_asked_with_those_alone(paper, which):
+    loaded = paper("a.md", f"1. Find $a$.\n\nFor {which}, let $k=2$.\n\n2. Find $b$.\n\n3. Find $c$.\n\n4. Find $d$.")
+    assert ["k=2" in each for each in texts(loaded)] == [False, True, True, False]
+
+
+@pytest.mark.parametrize("marks", ["2 marks each, total 6 marks", "Total 6 marks, 2 marks each"])
+def test_a_total_beside_marks_for_each_is_what_counts(paper, marks):
+    for items in ("$a$, $b$ and $c$.", "\n\n(a) $a$\n\n(b) $b$\n\n(c) $c$"):
+        assert paper("a.md", f"1. ({marks}) Find {items}\n\n2. (4 marks) Find $y$.").total_marks == 10
+
+
+@pytest.mark.parametrize(
+    ("text", "references"),
+    [
+        ("1. Find $a$.\n2. Find $b$.\n\n# Solutions of cubics\n\n1. Solve $x^3=1$.\n2. Solve $x^3=8$.", [None] * 4),
+        (twice("§. @") + "\n\n# Solutions\n\n" + twice("§. @\n\n$k=7$"), ["$k=7$"] * 2),
+        ("1. What is $1+1$?\n\nA. 1\nB. 2\nC. 3\n\nAnswer: 2", ["2"]),
+        ("1. Let $x=b/2$.\n\n(a) Find $2x$.\n\nAnswer: b\n\n(b) Find $3x$.", ["b", None]),
+    ],
+)
+def test_answers_are_told_from_questions_and_options(paper, text, references):
+    assert [each.reference for each in paper("a.md", text).problems] == references
+
+
 def test_marks_for_each_count_the_bullets(paper):
     assert paper("a.md", "1. (2 marks each) Solve:\n\n   * $a$\n   * $b$\n\n2. (1 mark) $c$?").total_marks == 5
 

@@ -108,7 +108,10 @@ def _in_brackets(found: re.Match[str], bare: str, text: str) -> Stated | None:
         total = re.fullmatch(rf"total(?: for question \d+)?(?: is|:| =)? ({AMOUNT})", said)
         return Stated(*found.span(), amount_of(total[1]), is_total=True) if total else None
     is_plain = len(re.findall(r"[^\W\d]+", said)) <= 2 + 4 * (is_total or is_for_each) + 2 * (opens or closes)
-    amount = amount_of(stated[0]["sum"])
+    # "(2 marks each, total 6 marks)" counts 6.
+    has_both = is_total and is_for_each and len(stated) > 1
+    amount = max(amount_of(each["sum"]) for each in stated[: None if has_both else 1])
+    is_for_each = is_for_each and not has_both
     return Stated(*found.span(), amount, is_total and not is_for_each, is_for_each) if is_plain else None
 
 

@@ -25,7 +25,7 @@ from mathmark.papers.text import balanced, for_the_model, is_empty, is_task, pro
 MAX_SHARED_CHARACTERS = 20_000
 
 _OUTSIDE = ("heading", "shared", "cover", "unknown", "choice")
-_NEXT = re.compile(r"(?:next|following) (?:question|problem)\b")
+_NEXT = re.compile(r"(?:next|following) (\w+ )?(?:question|problem)(s?)")
 _LINE_BREAKS = re.compile(
     r"\A(?:\s|\\\\(?:\[[^\]]*\])?|\\par\b|\\newline\b|\\q?quad\b|~|:|\.(?=\s)|\{\\? ?\})+"
     r"|(?:\s|\\\\(?:\[[^\]]*\])?|\\par\b|(?<=\s)\{\})+\Z"
@@ -193,8 +193,8 @@ class _Assembly:
         said = prose(" ".join(each.block.text for each in shared if each.position == start))
         if named := choices.named_range(said, questions):
             return tuple(named)
-        if start and _NEXT.search(said):
-            return (start,)
+        if start and (found := _NEXT.search(said)) and (count := choices.number_in(found[1] or "") or not found[2]):
+            return tuple(range(len(questions))[start : start + count])
         if start == len(questions):
             return tuple(range(start))
         everywhere = re.search(r"throughout(?! this section)|this (?:paper|exam|test)", prose(passage.block.text))

@@ -48,9 +48,8 @@ def read(source: SourceFile, _folder: Folder) -> Document:
         before, has_answers, rest = found["text"].partition("{")
         answers, is_closed, after = rest.partition("}")
         if not has_answers:
-            quizzes.add_passage(
-                document, "shared" if for_the_model(as_text(before)) else "cover", as_text(before), line
-            )
+            text = as_text(before)
+            quizzes.add_passage(document, "shared" if for_the_model(text) else "cover", text, line)
             continue
         if not is_closed or "{" in answers or "{" in after:
             raise PaperError(

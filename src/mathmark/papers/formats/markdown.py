@@ -112,9 +112,8 @@ class _Reader:
                 out.cut()
                 indent, count = outline.items[number]
                 out.note(indent=indent)
-                line = (
-                    re.sub(r"\d+(?=[.)])|#(?=\.)", count, re.sub(r"\(@\w*\)", "#.", line), count=1) if count else line
-                )
+                if count:
+                    line = re.sub(r"\d+(?=[.)])|#(?=\.)", count, re.sub(r"\(@\w*\)", "#.", line), count=1)
             is_break = re.search(r"newpage|clearpage|pagebreak|^\s*(?:---|\*\*\*|___)", line)
             line = self._spelled(_LAYOUT.sub("", line))
             if re.search(r"`(?:r|\{r\}|\{python\}) [^`]+`", line):

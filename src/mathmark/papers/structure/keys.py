@@ -25,8 +25,10 @@ def key_start(series: Series) -> int | None:
     if len(titles) == 1:
         counts = [series.openers[each].count if each in series.openers else 0 for each in starts]
         above = sum(each < titles[0] for each in starts)
-        # "Solutions of linear systems" may head more questions, which count on.
-        if above == len(starts) or counts[above] <= counts[above - 1]:
+        below = series.text_from(starts[above])[:200] if above < len(starts) else ""
+        # "Solutions of linear systems" may head more questions, which count on or set tasks of their own.
+        is_new = words.TASK.search(prose(below)[:30]) and not _is_alike(series.text_from(starts[0])[:200], below, 0.6)
+        if above == len(starts) or (counts[above] <= counts[above - 1] and not is_new):
             return titles[0]
     first = series.text_from(starts[0]) if starts else ""
     for start in starts[2:]:
@@ -92,6 +94,9 @@ def _answer_roles(blocks: Sequence[Block], start: int, answer: Node, owner: Node
     if not is_copy and answer.index not in answer.solution and answer.opener:
         roles |= dict.fromkeys(answer.text, BlockRole("solution", of=owner.index))
         roles[answer.index] = BlockRole("solution", of=owner.index, label=answer.label or "-")
+    elif not (answer.solution or answer.parts):
+        # A copy of the question, with its solution unmarked below it.
+        roles |= dict.fromkeys(answer.text[len(owner.text) :], BlockRole("solution", of=owner.index))
     for part, own in pairs:
         roles |= _answer_roles(blocks, start, part, own)
     return roles

@@ -57,7 +57,8 @@ def _is_one_list(blocks: Sequence[Block], node: Node, runs: list[list[Node]], pl
         text = " ".join(blocks[n].text for n in solved.solution)
         answer = after(text, found[2]) if (found := run_in(text)) else text
         is_picked_out = masked(answer).strip() == masked(solved.own_text(blocks)).strip()
-        return is_picked_out or answer.strip("().* ").lower() in [part.label.lower() for part in run]
+        is_a_letter = answer.strip("().* ").lower() in [part.label.lower() for part in run]
+        return is_picked_out or (solved is run[-1] and (is_a_letter or (_style(run) == "A" and not has_tasks)))
     stem = "\n".join(blocks[n].text for n in (node.index, *node.text) if n < run[0].index)
     below = "\n".join(
         blocks[n].text for n in node.text if run[-1].index < n < (following[0].index if following else len(blocks))

@@ -111,6 +111,8 @@ class Nesting:
             )
             if (is_scheme and not has_maths(block.text)) or (is_formulae and (block.starts_page or level)):
                 return True
+        if words.LOOKS_AHEAD.begin(said) and words.QUESTIONS.search(said[:40]) and "this" not in said[:40].split():
+            return following is not None and self._series.openers.keys().isdisjoint(range(index, following))
         if block.level:
             own = self._blocks[self.questions[-1].index].level
             return block.level <= own or not (own or words.HINT.begin(said))
@@ -244,7 +246,7 @@ class Nesting:
     def _is_only_a_heading(self, question: Node) -> bool:
         framed = [each.text for each in self._blocks[question.index :] if question.frame in each.inside]
         is_a_box = question.frame is not None and question.frame.kind == "box"
-        return is_a_box and not question.parts and len(framed) == 1 and not asks(framed[0])
+        return not question.parts and len(framed) == 1 and (not asks(framed[0]) if is_a_box else is_empty(framed[0]))
 
     def _add_text(self, index: int, block: Block) -> None:
         node = self._open[-1] if self._open else self.questions[-1]

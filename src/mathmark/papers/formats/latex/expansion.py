@@ -112,12 +112,8 @@ class Expander:
             self._picture(token)
         elif (result := self._switches.act(token, self._stream)) is not None:
             is_a_passage = name.startswith("if") and result and result[0].name != FOR_MARKERS
-            self._push(
-                _framed(result, token)
-                if is_a_passage and (_is_a_passage(result, 2) or "$" in written(result[:40]))
-                else result,
-                token,
-            )
+            is_a_passage = is_a_passage and (_is_a_passage(result, 2) or "$" in written(result[:40]))
+            self._push(_framed(result, token) if is_a_passage else result, token)
         elif name not in ("relax", "xspace", "protect", "makeatletter", "makeatother", "ignorespaces"):
             self._emit(token)
 
@@ -203,8 +199,8 @@ class Expander:
     def _begin(self, token: TexToken) -> None:
         name, macro = token.name, self._environments.get(token.name)
         role = self._roles.get(name) or vocabulary.meaning_of(name) or ("comment" if name == "comment" else "")
-        if role == "question" and macro and not {each.name for each in macro.body}.isdisjoint(vocabulary.LISTS):
-            role = "" if "item" not in [each.name for each in macro.body] else role
+        if role == "question" and macro and _opens_a_list(macro):
+            role = ""
         if name == "document":
             self.preamble, self._output, self._in_body, self._markers_depth = self._output, [], True, 0
         elif role == "comment":
@@ -325,6 +321,11 @@ def _is_a_passage(tokens: Tokens, least_words: int) -> bool:
 def _framed(tokens: Tokens, cause: TexToken) -> Tokens:
     enter = TexToken("enter", "", f"own {cause.name}", cause.place)
     return [enter, *tokens, enter._replace(kind="leave")]
+
+
+def _opens_a_list(macro: Macro) -> bool:
+    names = {token.name for token in macro.body}
+    return "item" not in names and not names.isdisjoint([*vocabulary.LISTS, *vocabulary.BULLETS])
 
 
 def _says_what_it_is(tokens: Tokens) -> bool:

@@ -44,8 +44,8 @@ _TOKEN = re.compile(
       | (?P<maths>\$\$?|\\[][()])
       | (?P<verbatim>\\verb\*?(?P<fence>[^\sA-Za-z]).*?(?P=fence) | \\(?:url|href)\{[^{}\\#]*\}
         | \\begin\{(?P<code>verbatim|lstlisting|minted|asy)\*?\}(?s:.*?)\\end\{(?P=code)\*?\})
-      | (?P<spacing>\\(?:vskip|itemsep|parskip|parindent|parsep)[ =]*-?[\d.]*[ ]?
-        (?:true)?(?:in|cm|mm|pt|em|ex|\\[a-z]+)\b)
+      | (?P<spacing>(?<!length)\\(?:vskip|itemsep|parskip|parindent|parsep)[ =]*-?[\d.,]*[ ]?
+        (?:true[ ]?)?(?:in|cm|mm|pt|em|ex|\\[a-z]+)\b)
       | (?P<begin>\\begin\s*\{[\w* .-]+\}) | (?P<end>\\end\s*\{[\w* .-]+\})
       | (?P<command>\\(?:[A-Za-z][A-Za-z@]*|@[A-Za-z@]+|(?s:.))) | (?P<text>[^\W_]+|.)""",
     re.VERBOSE,
@@ -62,9 +62,8 @@ def tokenise(text: str, file: str = "", depth: int = 0) -> Tokens:
     tokens, place = [], Place(file, 1, depth)
     for found in _TOKEN.finditer(text):
         kind, typed = str(found.lastgroup), found[0]
-        name = (
-            typed[1:] if kind == "command" else typed.partition("{")[2].rstrip("*}") if kind in ("begin", "end") else ""
-        )
+        environment = typed.partition("{")[2].rstrip("*}") if kind in ("begin", "end") else ""
+        name = typed[1:] if kind == "command" else environment
         if typed == "\\endinput":
             break
         if kind == "spacing":

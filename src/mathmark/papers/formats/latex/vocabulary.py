@@ -118,10 +118,8 @@ def keeps_its_meaning(command: str, parameters: int) -> bool:
         return parameters == 0 and command not in ("solution", "answer")
     if command in ("good", "bad") and parameters == 1:
         return True
-    return (
-        command in (*HEADINGS, "item", "label", "ref", "fillin", "choice", "CorrectChoice", "boxed")
-        and command != "part"
-    )
+    kept = (*HEADINGS, "item", "label", "ref", "fillin", "choice", "CorrectChoice", "boxed")
+    return command in kept and command != "part"
 
 
 def unknown_commands(text: str) -> list[str]:

@@ -65,7 +65,7 @@ class Walker:
                 elif word_count(written(given)) > 4 and vocabulary.unknown_commands(token.text):
                     found += [token, *made("{", token.place), *given, *made("}\n\n", token.place)]
         holds_the_paper = word_count(written(found)) > 2 * word_count(written(body))
-        is_for_the_room = len(list(words.COMMON.finditer(prose(written(found))))) > 0 and not has_maths(written(found))
+        is_for_the_room = words.COMMON.search(prose(written(found))) and not has_maths(written(found))
         self.walk([*heads, *found] if holds_the_paper or is_for_the_room else heads)
         self._out.cut()
 
@@ -223,6 +223,9 @@ class Walker:
         name, option = token.name, written(self._stream.option())
         if name == "tasks" and self._stream.take("("):
             self._stream.until(made(")", token.place)[0])
+        if name == "list":
+            label, settings = written(self._stream.argument()), written(self._stream.argument())
+            option = label if list_style(label) else "1" if "usecounter" in settings else ""
         depth = sum(bool(each.style) for each in self._lists)
         style = list_style(option) or ("a" if name == "tasks" else "")
         is_options = self._lists_options(name)
@@ -287,6 +290,8 @@ class Walker:
         own = typed.printed if typed else bare if counts_of(bare := text.strip("().: ")) else ""
         if own:
             return Frame("item", typed.word if typed else "", own, is_chosen=True, marks=marks, bonus=bonus)
+        if option == "":
+            return Frame("item")
         if not listed.style and not bonus:
             opening, listed.opening = listed.opening, ""
             return Frame("item", markup=f"{opening}\\item{f'[{option}]' if option else ''} ", marks=marks, bonus=bonus)
@@ -301,7 +306,9 @@ class Walker:
         is_setting = bool(re.fullmatch(r"\s*(?:correct\b.*|\w+\s*=.*)", written(option)))
         if option is not None and not is_setting:
             stream.push([*made("[", token.place), *option, *made("]", token.place)])
-        name = token.name
+        first = stream.peek()
+        is_picked = first and first.kind == "command" and vocabulary.holds_an_answer(first.name)
+        name = "correct" if first and is_picked and stream.take(first.text) else token.name
         rest = stream.group()
         following = stream.peek()
         if rest is not None:
