@@ -25,10 +25,10 @@ def test_from_checkpoints_to_a_paper(workspace, monkeypatch):
             f"{name}.jsonl", [{"question": f"{name} {n}?", "answer": a} for n, a in enumerate(answers)]
         )
 
-    def downloaded(name, _split, scratch, raw_dir):
-        return sources._copy(bank(name, ANSWERS), scratch / "copy", raw_dir)
+    def downloaded(name, _address, _split, scratch):
+        return sources._copy(bank(name, ANSWERS), scratch)
 
-    monkeypatch.setattr(sources, "_fetch_named", downloaded)
+    monkeypatch.setattr(sources, "_download", downloaded)
     engine = shlex.join([sys.executable, "-S", str(REPOSITORY / "tests/support/engine.py")])
     os.chmod(workspace.write("bin/vllm", f'#!/bin/sh\nexec {engine} "$4" "$2"\n'), 0o700)  # noqa: PTH101
     monkeypatch.setenv("PATH", str(workspace.folder / "bin"), prepend=os.pathsep)
@@ -41,7 +41,7 @@ def test_from_checkpoints_to_a_paper(workspace, monkeypatch):
             f"suite-{folder.replace('/', '-')}" for folder in SAYS
         }
         page.run("table")
-        assert "2 seeds against 2" in page.run("compare")
+        assert page.run("compare").count("2 → 2") == 3
         page.run("export")
         page.run("run")
         page.run("select")
