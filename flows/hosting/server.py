@@ -89,6 +89,7 @@ def _serve_privately() -> None:
 async def _private_api() -> None:
     import uvicorn
     from prefect.server.database import provide_database_interface
+    from sqlalchemy.orm import configure_mappers
     from sqlalchemy.schema import CreateIndex, CreateTable
 
     database = provide_database_interface()
@@ -98,6 +99,7 @@ async def _private_api() -> None:
             await connection.execute(CreateTable(table))
             for index in filter(attrgetter("unique"), table.indexes):
                 await connection.execute(CreateIndex(index, if_not_exists=True))
+    configure_mappers()
     config = uvicorn.Config(_guarded(_routes_of_a_run_first()), lifespan="off", log_level="critical")
     gc.freeze()
     gc.enable()
@@ -107,12 +109,13 @@ async def _private_api() -> None:
 
 
 def _routes_of_a_run_first() -> "ASGIApp":
-    """The rest of Prefect's API takes a second to load, so it waits for a request that these routes do not take.
+    """Prefect's whole app is slow to build, so it waits for a request that these routes do not take.
 
     A request without the password is one of those, and is refused there.
     """
     from fastapi import FastAPI
     from prefect.server.api import admin, artifacts, events, flow_runs, flows
+    from prefect.server.api.server import create_app
 
     few = FastAPI(openapi_url=None)
     routers = [module.router for module in (flows, flow_runs, artifacts, admin, events)]
@@ -131,8 +134,6 @@ def _routes_of_a_run_first() -> "ASGIApp":
             async with nullcontext() if is_socket else one_at_a_time:
                 await few(scope, receive, send)
         else:
-            from prefect.server.api.server import create_app
-
             await create_app(ephemeral=True)(scope, receive, send)
 
     return api

@@ -1,14 +1,7 @@
 """The list of commands, and how errors and warnings reach the terminal."""
 
-import atexit
-import ctypes
 import errno
-import gc
 import logging
-import os
-import platform
-import signal
-import sys
 from typing import Any
 
 import click
@@ -37,7 +30,6 @@ from mathmark.cli import (
 from mathmark.cli.output import escape_what_cannot_be_encoded, note
 from mathmark.cli.overwriting import keeping_its_inputs
 from mathmark.errors import MathmarkError
-from mathmark.processes import IS_COMMAND
 
 _SECTIONS: dict[str, list[click.Command]] = {
     "Evaluate": [demo.demo, running.run, running.resume, running.import_, running.probe, transcribing.transcribe],
@@ -63,7 +55,6 @@ _SECTIONS: dict[str, list[click.Command]] = {
     "Keep": [upkeep.tag, upkeep.rename, upkeep.delete, upkeep.pack, upkeep.unpack],
     "Operate": [unattended.serve, unattended.notify, maintenance.cache, maintenance.doctor],
 }
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 _RESUME = "What was done is kept; a run continues with `mathmark resume`."
 
 
@@ -120,22 +111,8 @@ def cli() -> None:
     """
 
 
-def main() -> None:
-    IS_COMMAND.set()
+def log_to_terminal() -> None:
     logger = logging.getLogger("mathmark")
     logger.addHandler(_Notes())
     logger.setLevel(logging.INFO)
     logger.propagate = False
-    # Imports and rows make millions of objects that stay alive; looking for cycles among them is wasted.
-    gc.set_threshold(200_000, 20, 20)
-    # Replies arrive on one thread while others compute; each read of a socket would wait 5 ms for its turn.
-    sys.setswitchinterval(0.0005)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    atexit.register(gc.freeze)
-    # Arrow's own allocator keeps what a finished stage has freed.
-    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
-    # So does glibc's, in each thread, for blocks under a size that it raises as it goes unless it is given one.
-    if platform.libc_ver()[0] == "glibc":
-        for option, size in ((_M_MMAP_THRESHOLD, 1 << 19), (_M_TRIM_THRESHOLD, 1 << 22)):
-            ctypes.CDLL(None).mallopt(option, size)
-    cli(prog_name="mathmark")

@@ -11,12 +11,6 @@ from mathmark.cli.transcribing import transcribe_for_run
 from mathmark.home import Home
 
 
-def _warm_up() -> None:
-    from mathmark.flows.hosting.session import warm_up
-
-    warm_up()
-
-
 @shared.settings_command()
 @click.argument("experiment", metavar="[EXPERIMENT.toml]", required=False, type=shared.FILE)
 @click.option(
@@ -46,8 +40,6 @@ def run(experiment: Path | None, dry_run: bool, as_json: bool, **options: Any) -
     """
     if options["transcriber"]:
         return transcribe_for_run(options, dry_run, as_json)
-    if not dry_run:
-        _warm_up()
     from mathmark.cli.summaries import finish_series
     from mathmark.experiment.options import experiment_from
     from mathmark.experiment.series import each_checkpoint
@@ -80,7 +72,6 @@ def resume(wanted: str | None, as_json: bool, **options: Any) -> None:
     Example:
       mathmark resume --budget 20
     """
-    _warm_up()
     from mathmark.cli.summaries import finish
     from mathmark.flows import launch
 
@@ -112,7 +103,6 @@ def import_(as_json: bool, **options: Any) -> None:
     Example:
       mathmark import replies.csv --model my-model --dataset math500
     """
-    _warm_up()
     from mathmark.cli.summaries import finish
     from mathmark.experiment.options import import_settings
     from mathmark.flows.launch import start
@@ -131,7 +121,6 @@ def probe(as_json: bool, **options: Any) -> None:
     Example:
       mathmark probe --model openai/gpt-6-luna --dataset math500 --limit 100
     """
-    _warm_up()
     from mathmark.cli.summaries import finish
     from mathmark.experiment.files import checked
     from mathmark.experiment.options import with_options
