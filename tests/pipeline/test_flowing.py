@@ -87,6 +87,8 @@ def test_a_proxy_is_not_asked_for_prefects_own_server(workspace):
     assert process.returncode == 0, errors
 
 
+# Prefect takes half a minute to give up on a server.
+@pytest.mark.slow
 def test_the_death_of_prefects_server_is_one_message(workspace):
     def kill_the_server(request):
         for each in psutil.Process(process.pid).children():
