@@ -5,6 +5,51 @@ import pytest
 from mathmark.grading import grade
 
 SURELY_RIGHT = r"""
+5 ¦ \$5M ¦ What is the cost, in millions?
+\mathbb{Z}_3 \times \mathbb{Z}_5 ¦ \mathbb{Z}/3\mathbb{Z} \times \mathbb{Z}/5
+\{2, 7\} ¦ A \cap B = \{7, 2\}
+5/9, .5555, .5556 ¦ \frac59
+1.36 \text{ m} (3 s.f.) ¦ 1.36
+\aleph_0 ¦ |S| = \aleph_0
+2.5 \text{ eV} ¦ 4.0\times10^{-19}\,\text{J} \text{ or } 2.5\,\text{eV}
+0.35\% ¦ 35 \text{ basis points}
+2b ¦ f(k) \to 2b
+(2, 2, 5) and permutations ¦ (2, 2, 5), (2, 5, 2), (5, 2, 2)
+656 \text{ nm} ¦ 6560\,\text{Å}
+\chi^2_{n-1} ¦ \chi_{n-1}^2
+1250000 ¦ \$1.25M
+2.5 ¦ 2.5x ¦ What is the P/E multiple?
+2.5 ¦ 2.5\times ¦ What is the leverage?
+\frac{1}{2} ¦ \frac{1}{2} \text{ (i.e. } 50\%\text{)}
+\infty ¦ INF
+1011_2 ¦ (1011)_2
+2:3 ¦ 2 to 3
+3-4i ¦ 3-4j
+10 ¦ {}^5C_2
+10 ¦ {}_5C_2
+(1, 3) ¦ ]1, 3[
+(2, 5) ¦ <2, 5>
+\begin{pmatrix}1&2\\3&4\end{pmatrix} ¦ [1 2; 3 4]
+\exists x \in R, x^2 + 1 \leq 0 ¦ \exists x \in \mathbb{R}, x^2+1 \le 0
+np.arctan(2/7) ¦ \arctan\frac{2}{7}
+9.6 ¦ 9.6 \, M_{\odot}
+10.4 ¦ 10.4 \AA
+43.5 ¦ 43.5^{\prime\prime}
+12 ¦ 12\ \mathrm{\frac{m}{s^2}}
+7 \text{ R } 2 ¦ 7 \text{ remainder } 2
+x \equiv 3 \pmod{11} ¦ 3 + 11\mathbb{Z} ¦ Solve $5x \equiv 4 \pmod{11}$.
+\text{span}\{(1, -1, 0), (0, 1, -1)\} ¦ \langle (1, 0, -1), (0, 1, -1) \rangle ¦ Find the kernel of $T$.
+x - \frac{x^2}{2} ¦ x - \frac{x^2}{2} + \text{higher order terms} ¦ Expand $\ln(1+x)$ to second order.
+5 ($) ¦ **5** dollars
+T^2 \propto a^3 ¦ a^3 ∝ T^2
+\frac{h}{4\pi} ¦ \hbar/2
+(-\infty, 1) \cup [2, 5) ¦ S = \left]-\infty ; 1\right[ \cup [2 ; 5[
+P(1|4) ¦ (1, 4)
+1-4-2-5 ¦ 1 \to 4 \to 2 \to 5 ¦ Find the cheapest route.
+f(t) = ct^2 ¦ f(t) = at^2, a \in \mathbb{R} ¦ Find all even $f: R \to R$ that fit.
+N(5, 2) ¦ U + V \sim N(5, 2) ¦ Find the law of $U + V$.
+\text{second player} ¦ \text{Player 2}
+\text{No} ¦ \text{impossible} ¦ Can it be done?
 1200 \text{ MeV} ¦ E_{\rm th} \simeq 1.2\,{\rm GeV}
 x ≠ 1 ¦ ℝ \ {1}
 x ≠ 1 ¦ R - {1}
@@ -156,6 +201,9 @@ P(x) = x^2 ¦ P(x) \equiv x^2
 """
 
 SURELY_WRONG = r"""
+2^n - 1 ¦ 2^n + 1 ¦ Find a formula for the last term.
+f(x) = x, f(x) = 0 ¦ f(x) = x ¦ Find all functions $f$.
+P, R, Q ¦ P, Q, R ¦ In which order do they finish?
 \text{Alice} ¦ \text{Bob wins with best play} ¦ Alice and Bob play. Who wins?
 \text{first player} ¦ \text{second player}
 600 K ¦ 54 °C
@@ -170,6 +218,15 @@ t^3 + C ¦ 10^{12} + C ¦ Find $\int 3t^2 dt$.
 """
 
 RIGHT = r"""
+all odd n ¦ n \text{ is odd}
+3 Heaviside(t - 2) ¦ 3u_2(t)
+\text{all multiples of } 7 ¦ 7 \mid n
+n \equiv 1 \pmod 2 ¦ n \text{ is odd}
+1, 2, 3 ¦ n < 4 ¦ Find all positive integers $n$.
+n \ge 2 ¦ n \ne 1 ¦ Find all positive integers $n$.
+\begin{pmatrix}1&0\\0&1\end{pmatrix} ¦ I_2
+(0, 0, 0) ¦ \mathbf{0}
+2 ¦ \log 100
 -250 ¦ (250)
 2.31 ¦ t = 2.31, \ p = 0.03 ¦ Find the test statistic.
 2.5 \text{ eV} ¦ E = 2.5\,\text{eV} \approx 4.0\times10^{-19}\,\text{J}
@@ -205,6 +262,13 @@ n \ge 3 ¦ \text{all } n \geq 3
 """
 
 WRONG = r"""
+\{PQ, QR, RS\} ¦ \{PQ, QR, PR\} ¦ List the edges.
+n \ge 2 ¦ n \ne 5000 ¦ Find all positive integers $n$.
+P-Q-R-S ¦ P-R-Q-S ¦ Find the shortest path.
+3 + 4\hat{i} ¦ 3 + 4\hat{j}
+\text{all multiples of } 7 ¦ 7 \nmid n
+\text{all multiples of } 7 ¦ 0
+T \propto a^3 ¦ T = a^3
 n \ge 2 ¦ n \ne 1 ¦ Find all integers $n$.
 1, 2, 3 ¦ n \le 4 ¦ Find all positive integers $n$.
 \begin{pmatrix}1&0\\0&1\end{pmatrix} ¦ I_3
@@ -233,6 +297,11 @@ x^2, x > 0 ¦ x^2, x < 0
 """
 
 NOT_SURELY_RIGHT = r"""
+a \star b ¦ b \star a
+n + i ¦ n + j
+2^i - 1 ¦ 2^j - 1
+n \text{ odd} ¦ m \text{ odd}
+1, 2 ¦ 2x = \{1, 2\}
 4 ¦ \sigma^2 = 4 ¦ Find $\sigma$.
 n^2, n = 1, 2, \ldots ¦ n^2, n = 1, 3, \ldots
 σ = 4 ¦ σ² = 4
@@ -376,40 +445,6 @@ NOT_SURELY_WRONG = r"""
 p(1 - p) ¦ pq ¦ It succeeds with probability $p$ and fails with probability $q$. Find the variance.
 500 \text{ nm} ¦ 2.48 \text{ eV}
 5000 ¦ 5 \text{ grand}
-2.5 \text{ eV} ¦ 4.0\times10^{-19}\,\text{J} \text{ or } 2.5\,\text{eV}
-0.35\% ¦ 35 \text{ basis points}
-2b ¦ f(k) \to 2b
-all odd n ¦ n \text{ is odd}
-(2, 2, 5) and permutations ¦ (2, 2, 5), (2, 5, 2), (5, 2, 2)
-656 \text{ nm} ¦ 6560\,\text{Å}
-\chi^2_{n-1} ¦ \chi_{n-1}^2
-1250000 ¦ \$1.25M
-2.5 ¦ 2.5x ¦ What is the P/E multiple?
-2.5 ¦ 2.5\times ¦ What is the leverage?
-\frac{1}{2} ¦ \frac{1}{2} \text{ (i.e. } 50\%\text{)}
-\infty ¦ INF
-n \ge 2 ¦ n \ne 1 ¦ Find all positive integers $n$.
-\begin{pmatrix}1&0\\0&1\end{pmatrix} ¦ I_2
-(0, 0, 0) ¦ \mathbf{0}
-1011_2 ¦ (1011)_2
-2:3 ¦ 2 to 3
-3-4i ¦ 3-4j
-10 ¦ {}^5C_2
-10 ¦ {}_5C_2
-2 ¦ \log 100
-(1, 3) ¦ ]1, 3[
-(2, 5) ¦ <2, 5>
-\begin{pmatrix}1&2\\3&4\end{pmatrix} ¦ [1 2; 3 4]
-\exists x \in R, x^2 + 1 \leq 0 ¦ \exists x \in \mathbb{R}, x^2+1 \le 0
-np.arctan(2/7) ¦ \arctan\frac{2}{7}
-9.6 ¦ 9.6 \, M_{\odot}
-10.4 ¦ 10.4 \AA
-43.5 ¦ 43.5^{\prime\prime}
-12 ¦ 12\ \mathrm{\frac{m}{s^2}}
-7 \text{ R } 2 ¦ 7 \text{ remainder } 2
-x \equiv 3 \pmod{11} ¦ 3 + 11\mathbb{Z} ¦ Solve $5x \equiv 4 \pmod{11}$.
-\text{span}\{(1, -1, 0), (0, 1, -1)\} ¦ \langle (1, 0, -1), (0, 1, -1) \rangle ¦ Find the kernel of $T$.
-x - \frac{x^2}{2} ¦ x - \frac{x^2}{2} + \text{higher order terms} ¦ Expand $\ln(1+x)$ to second order.
 \bar X ¦ \bar x ¦ Find the estimator from $X_1, \dots, X_n$.
 \frac{q}{r^2} ¦ \frac{q}{4\pi\epsilon_0 r^2} ¦ A charge $q$ is at a distance $r$.
 \begin{cases} x & x>0 \\ 0 & x<0 \end{cases} ¦ y = \begin{cases} 0, & \text{if } x<0 \\ x, & x>0\end{cases}
@@ -522,6 +557,8 @@ def test_a_value_that_is_contradicted_at_once_is_unsure(reply):
     [
         ("6.5", "Sorted, the median is 6.5. The mean is 7.", "Find the median.", (True, False)),
         ("7, 11", "(a) 7\n(b) 11", "(a) Find the mean. (b) Find the range.", (True, True)),
+        ("a = 3, b = 8", "We get a = 3 and b = 8. Profit is then 24.", "Maximise the profit.", (False, False)),
+        ("45", "So Ann keeps **45**. Bo gets the other 15.", "How much does Ann keep?", (True, False)),
         ("50", "So it turns at 3000 rpm.", "Find the rate in Hz.", (False, False)),
         ("5%", "So that is a 5% decrease.", "Find the percentage change.", (True, False)),
         ("-5%", "So it decreased by 5%.", "Find the percentage change.", (True, False)),

@@ -7,6 +7,14 @@ from mathmark.maths.boxes import boxed_contents
 from mathmark.maths.thinking import visible_text
 
 FOUND = r"""
+9, 4, 1 ¦ From high to low: **9, 4, 1**
+3t ¦ We divide by 2: $y = 3t$.
++5 ¦ So the charge on each of the ions is +5.
+Yes ¦ 6 × 7 = 42, so **yes**, it is a multiple.
+[3, 7, 9] ¦ After two swaps the list is [3, 7, 9].
+a = 2, b = 6 ¦ Elimination gives **a = 2 and b = 6**. ¦ Two numbers add up to 8.
+a = 2, b = 6 ¦ Por lo tanto, los valores son a = 2 e b = 6. ¦ Resuelve el sistema.
+2.6 ¦ Thus y(1) ≈ 2.6, compared with the true 2.718.
 31 ¦ \boxed{\boxed{31}}
 31 ¦ \fbox{31}
 31 ¦ so $\boxed 31$.

@@ -19,6 +19,7 @@ list ¦ + ¦ 1, 2 ¦ 2, 1
 congruence ¦ - ¦ x \equiv 3 \pmod 7 ¦ x \equiv 3 \pmod 8
 inequality ¦ - ¦ x + y < 3 ¦ 6 < 2x + 2y
 equation ¦ + ¦ \frac{p_1}{p_2} = \frac{k}{k+1} ¦ \frac{k}{1+k} ¦ Find the ratio.
+cases ¦ + ¦ \begin{cases} x & x>0 \\ 1 & x<0 \end{cases} ¦ \begin{cases} 1 & x<0 \\ x & x>0 \end{cases}
 array ¦ + ¦ (1, 3) ¦ \begin{pmatrix}1\\3\end{pmatrix}
 phrase ¦ + ¦ \frac12, \text{red} ¦ 0.5, \text{Red}
 quantity ¦ + ¦ 5000 \text{ MeV} ¦ 5 \text{ GeV}

@@ -24,6 +24,7 @@ GRADER_VERSION = "3"
 
 
 _HAS_WORDS = lazy(r"(?<![\\a-z])[A-Za-z]{2}|[^\0-\x7f]")
+_DIGITS = lazy(r"\d+(?:\.\d+)?")
 
 MAX_STEPS = 150_000
 # Only for work that escapes the count.
@@ -86,6 +87,7 @@ def _verdict(reference: str | None, reply: ReadReply, context: Context, cut_off:
             doubt = found.doubt_of(
                 result.matches, lambda rival: _best(readings, Found(rival, rival), is_local, context)[1].matches
             )
+            doubt = doubt or ("" if result else _scattered_parts(wanted, found, reply))
             result = result._replace(doubt=doubt, rule="finding") if doubt else result
     except LimitError as limit:
         reason = f"The answer {quoted(found.text)} could not be marked: {limit}."
@@ -103,6 +105,14 @@ def _verdict(reference: str | None, reply: ReadReply, context: Context, cut_off:
     reason += f" This is not sure: {result.doubt}." if result.doubt else ""
     verdict = Verdict("correct" if result else "wrong", found.text, reason, not result.doubt, result.rule)
     return strict_verdict(verdict, reply, wanted, question) if strict else verdict
+
+
+def _scattered_parts(reference: str, found: Found, reply: ReadReply) -> str:
+    """Prose may give the parts of an answer in several clauses, of which only one was taken."""
+    if found.end or not re.search(r", |\b(?:and|or)\b", reference):
+        return ""
+    wanted, given, near = (set(_DIGITS.findall(text)) for text in (reference, found.text, reply.with_thinking[-300:]))
+    return "the other parts may be in the words around it" if wanted <= near and not wanted <= given else ""
 
 
 def _best(references: list[str], found: Found, is_local: bool, context: Context) -> tuple[str, Result]:

@@ -20,6 +20,7 @@ _SOLUTIONS = "solve, solutions, roots, zeros, all ~ (?:values|integers|numbers)"
 _FIXED_CONSTANT = (
     r"[a-z] ?(?:\\left)?\( ?-?[\d\\][^()]{0,12}\) ?=, pass(?:es|ing)? through, initial (?:value|condition)s?"
 )
+_ALL_FUNCTIONS = r"all ~ (?:functions|polynomials), all ~ \W{0,2}[fgh](?= ?:| ?\\colon)"
 _COMPLEX = r"complex, imaginary, [a-z\d] ?[-+] ?[a-z\d]?i, impedance, phasor, wave ?function, fourier, residues?"
 _ONE_MULTIPLE = (
     r"(?:first|second|third|last|[xyz])\W{0,2}(?:non-?zero )?(?:entry|component|coordinate|element), of the form, "
@@ -36,18 +37,21 @@ class Kind(Enum):
         r"(?:find|list|determine|give|enter|compute|state|name) (?:all|every|both|each), what are, respectively, "
         r"(?:find|list|determine|give) the ~ (?:roots|solutions|values|zeros|eigenvalues), solve, "
         r"\(a\).{3,600}\(b\), \(1\).{3,600}\(2\), \(i\).{3,600}\(ii\), "
-        r"(?:find|determine|compute|calculate|what is) (?:(?:the|its) [a-z ]{3,30}|\$?[a-z]\$?) and "
-        r"(?:the|its|\$?[a-z]|[a-z]+(?: [a-z]+)? of|area|perimeter|width|height|volume|median|variance)",
+        r"(?:find|determine|compute|calculate|give|what is) (?:(?:the|its) [a-z ]{3,30}|\$?[a-z]\$?) and "
+        r"(?:the|its|\$?[a-z]|[a-z]+(?: [a-z]+)? of|area|perimeter|width|height|volume|median|variance"
+        r"|(?!simplify|explain|justify|verify|check|interpret|comment|round)\w{4,}[.?])",
         unless="(?:sum|product|number) of (?:all|the), how many",
     )
     SOLUTIONS = Cue(_SOLUTIONS)
     UNORDERED = Cue(
-        rf"{_SOLUTIONS}, values, possible, all, every, set, list, which, eigenvalues?, points, any order, \w+ by commas"
+        rf"{_SOLUTIONS}, values, possible, all, every, set, list, which, eigenvalues?, points, any order, by commas",
+        unless=r"(?:the|an|optimal|best|correct) order(?:ing)?(?! \W?\d| of| does| is), traversal, route, tour, schedule",
     )
     RANKING = Cue(
         r"(?:in|de|a)s?c(?:reas|end)ing order, from (?:the )?(?:least|smallest|greatest|largest|low\w*|high\w*), "
         r"(?:rank|arrange|sort|order) (?:the|these|them), in (?:that|this) order, respectively, coordinates, "
-        r"ordered (?:pair|triple|list)s?, in order(?! to| for), (?:first|next) \w+ terms",
+        r"ordered (?:pair|triple|list)s?, in order(?! to| for), (?:first|next) \w+ terms, "
+        "wh(?:ich|at) order(?! of), order in which",
         in_request=True,
     )
     PARTS_IN_ORDER = Cue(r"^\W*(?:rank|arrange|sort|order), \(a\).{9,600}\s\(b\)", unless=_SOLUTIONS)
@@ -86,6 +90,14 @@ class Kind(Enum):
     EQUATION = Cue("equations? (?:of|for), (?:an|its) equation, locus")
     CURVE = Cue("equations?, circles?, ellipses?, hyperbolas?, parabolas?, curves?, planes?, lines?, surfaces?")
     WITH_STEP_FUNCTION = Cue("heaviside, step functions?, unit step, laplace")
+    PATH = Cue("paths?, routes?, tours?, walks?, circuits?, cycles?, traversal, order")
+    SEQUENCE = Cue("sequences?, signals?, arrays?, dft")
+    WITH_ZERO_POINT = Cue(
+        r"\w*derivatives?, integra\w+, int, ∫\w*, primitive, differential, gradient, nabla, \w['′], frac\{d\w*, "
+        r"d\w/d\w, potential, energy, entropy, \w+ian, action, phase, stream, conjugate, constants?, likelihood, slope"
+    )
+    MULTIPLE = Cue(r"multipl(?:e|ier), ratio, leverage, times, turnover, coverage, factor", unless="x")
+    WITH_NATURAL_LOG = Cue("ln, natural")
     MATRIX = Cue("matrix, matrices, operators?, commutators?")
     EIGENPAIRS = Cue("eigenvalues? and ~ eigenvectors?, eigenvectors and ~ eigenvalues, eigenpairs")
     EIGENSPACE = Cue("eigenspaces?")
@@ -96,6 +108,7 @@ class Kind(Enum):
     )
     WHOLE_NUMBERS = Cue(r"integers?, diophantine, mathbb\W?z")
     ALL_INTEGERS = Cue("(?:find all|determine all|which) ~ (?:integers?|natural numbers)", unless="real, reals")
+    POSITIVE_INTEGERS = Cue("positive integers?, natural numbers?")
     RESIDUES = Cue(r"integer solutions, pmod")
     EXPANSION = Cue(r"taylor, maclaurin, laurent, series, expan\w+, approximat\w+, asymptotic\w*, terms")
     NUMBER_OF_TERMS = Cue("terms?, order, degree, up to")
@@ -136,12 +149,10 @@ class Freedom(Enum):
     ARBITRARY_CONSTANTS = Cue(
         r"general (?:real )?solution, differential equations?, odes?, [xy]['′], [xy]\W+prime, "
         r"d?dot, d[xy] ?/ ?d\w, frac\{d\w*, "
-        r"recurrence, antiderivatives?, integra\w+, int, ∫\w*, all ~ (?:functions|polynomials), trajectories, "
+        rf"recurrence, antiderivatives?, integra\w+, int, ∫\w*, {_ALL_FUNCTIONS}, trajectories, "
         "potential function, arbitrary constants?"
     )
-    FAMILY = Cue(
-        "general (?:real )?solution, differential equations?, odes?, recurrence, all ~ (?:functions|polynomials)"
-    )
+    FAMILY = Cue(f"general (?:real )?solution, differential equations?, odes?, recurrence, {_ALL_FUNCTIONS}")
     NAMED_CONSTANTS = Cue("arbitrary, constants? of integration")
     ANY_INTEGER = Cue(r"in ?\\mathbb, \w*∈\w*, general solution")
     SCALE = Cue(

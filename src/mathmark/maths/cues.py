@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 
 class Language(NamedTuple):
-    """It is known by its `script`, or else by its `common` words and its words for "answer" and "yes"."""
+    """It is known by its `script`, or else by its `common` words and its words for "answer", "solve" and so on."""
 
     phrases: dict[str, str]
     script: str = ""
@@ -23,6 +23,7 @@ class Language(NamedTuple):
 _LETTER_AHEAD = r"(?=[\s:$(*]*(?:\\\w+\{)?[A-H]{1,4}(?![A-Za-z]))"
 _ALONE = r"(?:^|(?<=[:{{\n])|(?<=: ))(?:{})(?=[.,}}\n]|$)"
 _BETWEEN_WORDS = r"(?<=[\w$)}},]) {} (?!es |[-+] )(?=[\w$\\(-])"
+_E_FOR_AND = (r"(?<=[\d$)}]) e (?=\$?[a-z]\S{0,4} ?=)", " and ")
 
 # fmt: off
 LANGUAGES = {
@@ -228,6 +229,7 @@ LANGUAGES = {
             "simplify": "vereinfache, vereinfachen sie",
             "calculate": "berechne, berechnen sie, was ist",
             "solve": "löse, lösen sie",
+            "find": "bestimme, bestimmen sie, ermittle",
             "give an example": "ein beispiel",
             "general solution": "allgemeine lösung",
             "antiderivative": "stammfunktion",
@@ -279,6 +281,7 @@ LANGUAGES = {
             "simplify": "simplifier, simplifiez",
             "calculate": "calculer, calculez",
             "solve": "résoudre, résolvez",
+            "find": "déterminer, déterminez, trouver, trouvez",
             "give an example": "un exemple",
             "general solution": "solution générale",
             "antiderivative": "primitive, primitives",
@@ -291,7 +294,7 @@ LANGUAGES = {
         common="la el los las es una del por para con cuántos cuántas cuánto cuál tanto tiene entonces hay se",
         has_decimal_comma=True,
         questions="Pregunta|Problema|Ejercicio",
-        patterns=((_BETWEEN_WORDS.format("y"), " and "), (_BETWEEN_WORDS.format("[oó]"), " or ")),
+        patterns=((_BETWEEN_WORDS.format("y"), " and "), (_BETWEEN_WORDS.format("[oó]"), " or "), _E_FOR_AND),
         phrases={
             "answer": "respuesta",
             "final answer": "respuesta final, respuesta correcta, opción correcta",
@@ -326,6 +329,7 @@ LANGUAGES = {
             "simplify": "simplifica, simplifique, simplificar",
             "calculate": "calcula, calcule, calcular, cuánto es",
             "solve": "resuelve, resuelva, resolver",
+            "find": "halla, hallar, encuentra",
             "give an example": "un ejemplo",
             "general solution": "solución general",
             "antiderivative": "primitiva",
@@ -338,6 +342,7 @@ LANGUAGES = {
         common="não são uma é quantos quantas portanto então em os com tem",
         has_decimal_comma=True,
         questions="Pergunta|Questão|Problema",
+        patterns=(_E_FOR_AND,),
         phrases={
             "answer": "resposta", "final answer": "resposta final, resposta correta", "is": "é, é de", "are": "são",
             "is not": "não é", "so": "portanto, então", "or": "ou", "maybe": "talvez", "yes": "sim", "no": "não",
@@ -347,6 +352,7 @@ LANGUAGES = {
         common="è sono di che quanti quante quindi gli della ha",
         has_decimal_comma=True,
         questions="Domanda|Problema",
+        patterns=(_E_FOR_AND,),
         phrases={
             "answer": "risposta", "final answer": "risposta finale, risposta corretta", "is": "è", "are": "sono",
             "is not": "non è", "so": "quindi, dunque", "or": "oppure", "maybe": "forse", "yes": "sì",

@@ -15,7 +15,9 @@ _WORD = re.compile(r"(?<![\\\w])[^\W\d_]+")
 # Left uncompiled: a range of thousands of characters takes milliseconds, and most texts are ASCII.
 _SCRIPTS = {name: f"[{language.script}]" for name, language in LANGUAGES.items() if language.script}
 _MARKERS = {
-    name: frozenset(word for cue in ("answer", "yes") for word in language.phrases.get(cue, "").split(", "))
+    name: frozenset(
+        word for cue in ("answer", "yes", "solve", "find") for word in language.phrases.get(cue, "").split(", ")
+    )
     for name, language in LANGUAGES.items()
     if language.common
 }

@@ -186,7 +186,10 @@ class _Parser(OperatorReader):
         while (sign := self.tokens[self.position]).text in _SUFFIXES and sign.kind == "sign":
             if sign.text == "^" and "°" not in (self.peek(1).text, self.peek(2).text):
                 self.position += 1
-                node = Call("pow", (node, self.exponent()))
+                exponent = self.exponent()
+                if isinstance(node, Symbol) and self.skip("_"):
+                    node = Symbol(f"{node.name}_{self.script()}")
+                node = Call("pow", (node, exponent))
             elif self.skip("°") or self.skip("^", "°") or self.skip("^", "{", "°", "}"):
                 node = self.angle(node)
             elif self.skip("^"):
@@ -282,6 +285,8 @@ class _Parser(OperatorReader):
         while self.at("_", "'") or (self.peek(2).text == "'" and self.skip("^", "{", "'", "}")):
             name += f"_{self.script()}" if self.skip("_") else "'"
             self.skip("'")
+        if self.at("^") and any(self.skip("^", star) or self.skip("^", "{", star, "}") for star in "*⋆"):
+            name += "_star"
         if self.at(APPLIED_TO.text):
             self.take()
             return call("apply", Symbol(name), *self.parenthesised())

@@ -69,6 +69,17 @@ SIGNS = _by_spelling(
         "lim": r"\lim",
         "angle": r"\angle \measuredangle ∠",
         "mod": r"\mod \bmod \pmod",
+        "¬": r"\neg \lnot",
+        "∃": r"\exists",
+        "∝": r"\propto",
+        "∤": r"\nmid",
+        "⋆": r"\star",
+        "⊕": r"\oplus",
+        "⊗": r"\otimes",
+        "⊆": r"\subseteq",
+        "⊂": r"\subset",
+        "⊥": r"\perp \bot",
+        "⇔": r"\iff \Leftrightarrow \leftrightarrow \Longleftrightarrow ↔ ⟺",
         "over": r"\over",
         "choose": r"\choose",
     }
@@ -122,6 +133,9 @@ LETTERS = _by_spelling({name: rf"\{name} \var{name} {letter}" for name, letter i
         "phi": "ϕ",
         "epsilon": "ϵ",
         "i": r"\imath",
+        "P": r"\Pr",
+        "T": r"\top \intercal",
+        "aleph": r"\aleph ℵ",
         "d": r"\partial ∂",
         "odot": r"\odot",
         "nabla": r"\nabla ∇",
@@ -136,7 +150,9 @@ LETTERS = _by_spelling({name: rf"\{name} \var{name} {letter}" for name, letter i
 RELATION_SIGNS = ("=", "!=", "<", "<=", ">", ">=", "~", "==", "in", "notin")
 CURRENCIES = ("$", "£", "€", "¥", "₹")
 NUMBER_SETS = {"R": "Reals", "Z": "Integers", "N": "Naturals", "Q": "Rationals", "C": "Complexes"}
-CONNECTIVES = _by_spelling({"or": r"\lor \vee ∨ 或", "and": r"\land \wedge \& ∧ 且 和", "for": r"\forall ∀"})
+WORDS = _by_spelling(
+    {"or": r"\lor \vee ∨ 或", "and": r"\land \wedge \& ∧ 且 和", "for": r"\forall ∀", "angstrom": r"\AA Å \mathring{A}"}
+)
 
 # Commands whose braces hold prose rather than a product of letters.
 TEXT_COMMANDS = words(

@@ -33,7 +33,8 @@ _SCANNER = re.compile(
     r"""(?P<common>[ ]?(?:[(){}^_,/]|\d++(?![.,A-Fe_]|\}_|\{,|\\[, ]\d|[ ]\d)|\+(?!/)|-(?!>)|\*(?!\*)
         |[A-Za-z](?![A-Za-z]|[^\0-\x7f]|(?<=[A-F])\d)|\\(?:d?frac|sqrt|cdot|times|pi)(?![A-Za-z])
         |\\left\(|\\right\)))
-    |(?P<space>\s+|\\\s|\\(?:[hv]space|phantom|color|textcolor|label|tag)\*?\{[^{}]*\}|\\(?:left|right)\.)
+    |(?P<space>\s+|\\\s|\\(?:[hv]space|phantom|color|textcolor|label|tag)\*?\{[^{}]*\}|\\(?:left|right)\.
+        |\b(?:np|numpy|math|sp|sympy)\.(?=[a-z]{2}))
     |(?P<recurring>\d*\.\d*+(?:\\(?:overline|bar)\s*(?:\{\d+\}|\d)|\\dot\{?\d\}?(?:\d*\\dot\{?\d\}?)?
         |(?<=\.)\(\d+\)|(?:\d\u0305)+)|\d*\.\d*?(?:\d[\u0305\u0307])+)
     |(?P<numeral>(?:\d[0-9A-F]*+|[A-F][0-9A-F]++)(?=\}?_\{?1[1-6]\b))
@@ -42,11 +43,11 @@ _SCANNER = re.compile(
         (?!\d)(?:\.\d+)?)
     |(?P<number>(?:\d+(?:\.\d+|\.(?=[eE][-+]?\d|[/*]\d))?|\.\d+)(?:[eE][-+−]?\d+(?!\.\d))?)
     |(?P<set>\\math(?:bb|bf)\s*(?:\{\s*[RZNQC]\s*\}|[RZNQC]))
-    |(?P<styled>\\(?:math(?:bf|cal|it|sf|scr)|boldsymbol|bm|vec|hat)\s*\{\s*[A-Za-z]\s*\})
+    |(?P<styled>\\(?:math(?:bf|bb|cal|it|sf|scr)|boldsymbol|bm|vec|hat)\s*\{\s*[A-Za-z]\s*\})
     |(?P<environment>\\(?:begin\s*\{array\}\s*\{[lcr| ]*\}|(?:begin|end)\s*\{[A-Za-z*]+\}))
     |(?P<foreign>[A-Za-z]{0,30}+[ß-öù-ɏÀÄÇÉÖÜЀ-ӿ][A-Za-zß-öù-ɏЀ-ӿ]*)
     |(?P<letters>[A-Za-z]+)
-    |(?P<other>\\\\(?:\[\d+\w\w\])?|\\not\s*(?:=|\\in\b)|\\[A-Za-z]+|\\.|\.\.\.|\+/-|=/=|\*\*|[<>:=]=|=>|->
+    |(?P<other>\\\\(?:\[\d+\w\w\])?|\\not\s*(?:=|\\in\b)|\\mathring\{A\}|\\[A-Za-z]+|\\.|\.\.\.|\+/-|=/=|\*\*|[<>:=]=|=>|->
         |(?<![\d)}])!=|.)""",
     re.VERBOSE | re.DOTALL | re.ASCII,
 )
@@ -56,21 +57,19 @@ _REWRITTEN = str.maketrans({"∛": r"\sqrt[3]", "∜": r"\sqrt[4]", "\u200b": ""
 _KEPT_AS_WRITTEN = re.compile("([^ℝℤℕℚℂℏℓ]+)")
 _PLAIN_NAMES = {name: name for name in spellings.GREEK_NAMES - {"mu", "nu", "xi", "Xi", "ell"}} | {
     "Pi": "pi",
-    **dict.fromkeys(("infinity", "Infinity", "infty", "inf", "oo"), "infinity"),
+    **dict.fromkeys(("infinity", "Infinity", "INFINITY", "infty", "inf", "Inf", "INF", "oo"), "infinity"),
 }
 _EMBEDDED_NAME = re.compile(r"([a-z]{0,2}?)(sqrt|arcsin|arccos|arctan|sin|cos|tan|log|ln|pi)([a-z]?)")
 _RUN_ON_COMMAND = re.compile(r"(\\(?:pi|cdot|times|sqrt|sin|cos|tan|ln|log|leq|geq|pm))([a-zA-Z])")
 _CALL = re.compile(
     r"(?:\s|\}|\\[!,;])*(?:\^\{?\d\}?)?\s*(?:\{?\(|\{?\\left|\\[bB]ig|\\?\{|\\langle|(?<=Li|Cl)_|(?<=i\}|l\})_)"
 )
+_SIGNED_NUMBER = re.compile(r" \+\d")
 _VOWELS = frozenset("aeiouAEIOU")
 
 
-def tokenize(text: str, *, thousands: bool = True) -> list[Token]:
-    """Any text gives tokens; only one longer than MAX_CHARACTERS raises LimitError.
-
-    With `thousands` off, a plain comma always separates: 1,234 is two numbers.
-    """
+def tokenize(text: str) -> list[Token]:
+    """Any text gives tokens; only one longer than MAX_CHARACTERS raises LimitError."""
     if not text.isascii() and len(text) <= MAX_CHARACTERS:
         text = plain_forms(text)
     if len(text) > MAX_CHARACTERS:
@@ -99,7 +98,7 @@ def tokenize(text: str, *, thousands: bool = True) -> list[Token]:
         elif piece in spellings.TEXT_COMMANDS:
             opens_text = True
         elif piece not in spellings.DECORATIONS:
-            for kind, name in _read(match, bool(braces), thousands):
+            for kind, name in _read(match, bool(braces)):
                 tokens.append(Token(kind, name, spaced, bool(braces)))
                 spaced = opens_text = False
     return tokens
@@ -125,7 +124,7 @@ def plain_forms(text: str) -> str:
     return _KEPT_AS_WRITTEN.sub(lambda match: unicodedata.normalize("NFKC", match.group()), text)
 
 
-def _read(match: re.Match[str], in_text: bool, thousands: bool) -> list[tuple[Kind, str]]:
+def _read(match: re.Match[str], in_text: bool) -> list[tuple[Kind, str]]:
     piece = match.group()
     if piece in spellings.FUNCTIONS_IF_CALLED and _is_called(match, in_text):
         return [("function", spellings.FUNCTIONS_IF_CALLED[piece])]
@@ -139,7 +138,7 @@ def _read(match: re.Match[str], in_text: bool, thousands: bool) -> list[tuple[Ki
         case "foreign":
             return [("word", piece)]
         case "grouped":
-            return _read_grouped(match, thousands)
+            return _read_grouped(match)
         case "recurring":
             start = re.search(r"[\\(]|\d[\u0305\u0307]", piece)
             assert start is not None
@@ -160,14 +159,14 @@ def _is_called(name: re.Match[str], in_text: bool) -> bool:
     return bool(_CALL.match(name.string, name.end())) and (in_text or not name.string.startswith("}", name.end()))
 
 
-def _read_grouped(match: re.Match[str], thousands: bool) -> list[tuple[Kind, str]]:
+def _read_grouped(match: re.Match[str]) -> list[tuple[Kind, str]]:
     piece, text = match.group(), match.string
     parts = piece.split(",")
     if len(parts) > 1 and all(part[:1] in "123456789" and "{" not in part for part in parts):
         before = text[max(0, match.start() - 12) : match.start()].rstrip(" -")
         after = text[match.end() : match.end() + 12].lstrip()
         bracketed = before.endswith(("(", "[", r"\{")) and after.startswith((")", "]", r"\}", r"\right"))
-        if bracketed or not thousands:
+        if bracketed:
             listed: list[tuple[Kind, str]] = []
             for part in parts:
                 listed += [("sign", ","), ("number", part)]
@@ -201,7 +200,7 @@ def is_factor(run: re.Match[str]) -> bool:
     before = run.string[max(0, run.start() - 2) : run.start()]
     after = run.string[run.end() : run.end() + 2]
     if after.lstrip().startswith(("^", "+", "_")):
-        return True
+        return not _SIGNED_NUMBER.match(run.string, run.end())
     return bool(re.search(r"[-+*/={(] ?$|\d$", before)) and not re.match(r" [\w$\\]|-[a-z]", after)
 
 
@@ -214,8 +213,8 @@ def _read_other(piece: str) -> list[tuple[Kind, str]]:
         return [("sign", spellings.SIGNS[piece])]
     if piece in spellings.LETTERS:
         return [("letter", spellings.LETTERS[piece])]
-    if piece in spellings.CONNECTIVES:
-        return [("word", spellings.CONNECTIVES[piece])]
+    if piece in spellings.WORDS:
+        return [("word", spellings.WORDS[piece])]
     if len(piece) == 1:
         return [("word" if piece.isalpha() else "sign", piece)]
     if piece.startswith("\\\\"):

@@ -72,7 +72,8 @@ _PREFIXED = {
 _UNPREFIXED = {
     "erg": "1e-7 J", "dyne dyn": "1e-5 N", "atm": "101325 Pa", "torr mmHg": "133.322368 Pa", "psi": "6894.757293 Pa",
     "gauss": "1e-4 T", "angstrom": "1e-10 m", "AU": "149597870700 m", "amu": "1.6605390666e-27 kg",
-    "hp HP horsepower": "745.69987 W",
+    "hp HP horsepower": "745.69987 W", "Msun": "1.98841e30 kg", "Lsun": "3.828e26 W", "Rsun": "6.957e8 m",
+    "arcsecond": "4.84813681109536e-6 rad", "kbit kilobit": "0.125 kb", "Mbit megabit": "125 kb",
 }  # fmt: skip
 _TAKES_A_PREFIX = "m s g A K L Hz mol rad yr meter metre second gram amp ampere hertz " + " ".join(_PREFIXED)
 _PREFIXES = {

@@ -9,6 +9,7 @@ from itertools import pairwise
 
 from mathmark.grading.compare.collections import members
 from mathmark.grading.compare.context import Context, Result, accept, refuse
+from mathmark.grading.compare.evaluated import OPERATORS
 from mathmark.grading.compare.numbers import stem_of
 from mathmark.grading.compare.probes import real_value
 from mathmark.grading.compare.relations import derivatives, is_equality, name_of, stated, without_unit
@@ -22,7 +23,7 @@ from mathmark.grading.read.parts import joined
 from mathmark.grading.wanted import Kind
 from mathmark.maths.spellings import GREEK_NAMES, RELATION_SIGNS, words
 from mathmark.maths.tokens import Token
-from mathmark.maths.tree import Node, Relation, children, variables, walk
+from mathmark.maths.tree import Node, Relation, children, holds, variables, walk
 from mathmark.maths.units import is_unit, read_unit
 
 # These leave a value as it is: they introduce it, say how it was rounded, or declare one of its letters.
@@ -211,7 +212,7 @@ def name_left(wanted: ParsedAnswer, given: ParsedAnswer, context: Context) -> Re
         {name for item in members(side.node) if is_equality(item) and (name := name_of(item))}
         for side in (wanted, given)
     )
-    if is_equality(given.node) and not (second or isinstance(wanted.node, Relation)):
+    if is_equality(given.node) and not (second or isinstance(wanted.node, Relation) or holds(given.node, *OPERATORS)):
         left, question = children(given.node)[0], context.question
         is_function = len(variables(left)) == 1 and variables(left) <= question.variables
         if is_function and all(left != formula.node for formula in question.formulas):

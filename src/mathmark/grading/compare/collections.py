@@ -38,6 +38,8 @@ def members(node: Node, *, linked_signs: bool = False) -> list[Node]:
             "{}" | "", items
         ):
             listed = without_dots(items)
+        case Relation((Call(_, names), Group("{}", items)), ("=",)) if all(isinstance(each, Symbol) for each in names):
+            listed = without_dots(items)
         case _:
             listed = arguments(node, "or", "and") or (node,)
     return [choice for item in listed for choice in _sign_choices(item, linked_signs)]

@@ -13,7 +13,7 @@ from mathmark.grading.compare.accounts import (
     strange_word,
     words_in,
 )
-from mathmark.grading.compare.collections import entries_of, members, rows_of
+from mathmark.grading.compare.collections import entries_of, is_collection, members, rows_of
 from mathmark.grading.compare.context import Context, Result, refuse
 from mathmark.grading.compare.numbers import stem_of
 from mathmark.grading.compare.probes import real_value
@@ -27,7 +27,7 @@ from mathmark.grading.question import Question
 from mathmark.grading.read.answers import formulas_among_words, read, split, trimmed
 from mathmark.grading.read.asides import CHANGES_MEANING, FALLS, HEDGES, AsideRole, ParsedAnswer
 from mathmark.grading.read.parts import joined
-from mathmark.grading.wanted import Kind
+from mathmark.grading.wanted import Freedom, Kind
 from mathmark.maths.special import SPECIAL_CONSTANTS
 from mathmark.maths.spellings import NUMBER_SETS, words
 from mathmark.maths.tree import (
@@ -128,7 +128,8 @@ def unread(wanted: ParsedAnswer, given: ParsedAnswer, context: Context) -> Resul
         return refuse("", doubt)
     values = [stated(side.node) for side in (wanted, given)]
     both = call("add", *values)
-    first, second = ({arguments(part, "apply")[:1] for part in walk(value)} for value in values)
+    named = (wanted.node, given.node) if any(map(is_collection, values)) else values
+    first, second = ({arguments(part, "apply")[:1] for part in walk(node)} for node in named)
     is_unread = first != second or derivatives(both) or holds(both, "cases", "antiderivative")
     is_unread = is_unread or any(arguments(value, *ORDERS.values()) for value in values)
     is_unread = is_unread or any(holds(value, "set_builder") and not _is_plain_region(value) for value in values)
@@ -184,7 +185,8 @@ def other_letters(wanted: ParsedAnswer, given: ParsedAnswer, context: Context) -
     odd = (own ^ others) - {"Reals"}
     if odd and own and others:
         constants = [arbitrary_constants(side.node, context) for side in sides]
-        odd -= {*"xyzt", *(constants[0] + constants[1] if all(constants) else ())}
+        is_family = all(constants) or (constants[0] and question.wants(Freedom.FAMILY))
+        odd -= {*"xyzt", *(constants[0] + constants[1] if is_family else ())}
     elif odd and arguments(stated((given if own else wanted).node), "quantity"):
         return refuse("", "one is a formula and the other a measurement")
     elif odd:

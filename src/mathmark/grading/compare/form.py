@@ -9,7 +9,7 @@ from mathmark.grading.compare.context import Context, Result, refuse
 from mathmark.grading.compare.echoes import asks_for_value_of, repeats_question, size
 from mathmark.grading.compare.evaluated import OPERATORS, work_left
 from mathmark.grading.compare.probes import equal_values
-from mathmark.grading.compare.relations import equates_different_numbers, is_equality, stated_values
+from mathmark.grading.compare.relations import equates_different_numbers, is_equality, stated, stated_values
 from mathmark.grading.compare.rounding import as_written, written_decimal
 from mathmark.grading.question import Question
 from mathmark.grading.read.asides import ParsedAnswer
@@ -51,7 +51,7 @@ def false_equation(wanted: ParsedAnswer, given: ParsedAnswer, context: Context) 
 
 def echo(wanted: ParsedAnswer, given: ParsedAnswer, context: Context) -> Result | None:
     reference, answer = wanted.node, given.node
-    if reference == answer:
+    if reference == stated(answer):
         return None
     repeats = repeats_question(reference, answer, context) or _repeats_quantity(reference, answer, context.question)
     return refuse("it only repeats the question") if repeats else None

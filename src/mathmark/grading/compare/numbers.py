@@ -128,6 +128,7 @@ def renamed_letter(reference: Node, answer: Node, context: Context) -> Result | 
     is_respelled = all(stem_of(name) == stem_of(other) and _may_be_one(name, other) for name, other in pairs)
     is_chosen = question.is_known and is_own and (_USUAL_VARIABLES | _CONSTANTS_OF_NATURE).isdisjoint(names)
     is_chosen = is_chosen and all(stem_of(name) != stem_of(other) for name, other in pairs)
+    is_chosen = is_chosen and not any(name.isupper() and name in context.texts[0] for name, _ in pairs)
     return Result(is_respelled or is_chosen, "a letter is written differently", doubt)
 
 
@@ -157,7 +158,9 @@ def constant_apart(reference: Node, answer: Node, context: Context) -> Result | 
         return None
     gap = call("add", reference, call("neg", answer))
     has_terms = arguments(reference, "add") or arguments(answer, "add") or holds(gap, "ln", "log", "sin", "cos")
-    if not has_terms or context.question.wants(Kind.COUNT, Kind.EXTREME, Kind.EQUATION):
+    question = context.question
+    may_be_free = not question.is_known or question.language or question.wants(Kind.WITH_ZERO_POINT, Freedom.ANY_ONE)
+    if not (has_terms and may_be_free) or question.wants(Kind.COUNT, Kind.EXTREME, Kind.EQUATION):
         return None
     # Floats rule out nearly all pairs.
     here, there = points(gap)[0][:2]

@@ -1,13 +1,14 @@
 """Spellings with two readings. A verdict is sure only if they agree, or if the question or the other side chooses."""
 
 from collections.abc import Callable
+from itertools import product
 
 from mathmark.grading.compare.context import Context, Result, doubted, refuse
 from mathmark.grading.compare.relations import name_of
 from mathmark.grading.read import letters
 from mathmark.grading.read.answers import read
 from mathmark.grading.read.asides import AsideRole, ParsedAnswer
-from mathmark.grading.read.notations import second_reading
+from mathmark.grading.read.notations import second_readings
 from mathmark.grading.wanted import Kind
 from mathmark.maths.parser import APPLIED_TO
 from mathmark.maths.special import SPECIAL_CONSTANTS, with_special_letters
@@ -47,12 +48,12 @@ def _if_matching(result: Result | None, doubt: str = "") -> Result | None:
 
 
 def other_notation(wanted: ParsedAnswer, given: ParsedAnswer, context: Context) -> Result | None:
-    texts = [second_reading(side.text, context.question) for side in (wanted, given)]
-    for first, second in dict.fromkeys([(wanted.text, texts[1]), (texts[0], given.text)]):
-        if (first, second) != (wanted.text, given.text):
-            nodes = (read(text, context.question).node for text in (first, second))
-            if result := context.same_object(*nodes):
-                return _if_matching(result)
+    texts = wanted.text, given.text
+    for changed, doubt in second_readings(texts, context.question):
+        for pair in dict.fromkeys(product(*zip(texts, changed, strict=True))):
+            nodes = (read(text, context.question).node for text in pair)
+            if pair != texts and (result := context.same_object(*nodes)):
+                return _if_matching(result, doubt)
     return None
 
 

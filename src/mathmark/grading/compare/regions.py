@@ -4,12 +4,12 @@ from fractions import Fraction
 from functools import reduce
 from typing import NamedTuple
 
-from mathmark.grading.compare.context import DIFFERENT, Context, Result, accept, doubted, refuse
+from mathmark.grading.compare.context import DIFFERENT, Context, Result, accept, refuse
 from mathmark.grading.compare.probes import Point, points, real_value
 from mathmark.grading.read.parts import UNNAMED
 from mathmark.grading.wanted import Freedom, Kind
 from mathmark.maths.spellings import GREEK_NAMES
-from mathmark.maths.tree import INFINITY, Call, Group, Node, Relation, Symbol, arguments, call, variables, walk
+from mathmark.maths.tree import INFINITY, Call, Group, Node, Number, Relation, Symbol, arguments, call, variables, walk
 from mathmark.maths.work import spend
 
 _FLIPPED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "=": "=", "!=": "!="}
@@ -48,7 +48,8 @@ def describes_region(node: Node) -> bool:
 def same_region(reference: Node, answer: Node, context: Context) -> Result | None:
     """None when either is not a set of real numbers."""
     point = points(call("add", reference, answer))[0][0]
-    readers = _Reader(point), _Reader(point)
+    are_whole = context.question.wants(Kind.ALL_INTEGERS)
+    readers = _Reader(point, are_whole), _Reader(point, are_whole)
     try:
         wanted, given = readers[0].region(reference), readers[1].region(answer)
     except _NotARegionError:
@@ -65,8 +66,19 @@ def same_region(reference: Node, answer: Node, context: Context) -> Result | Non
             "" if names <= context.question.variables | set("xyz") else "the letter may be its own",
         )
     result = _same_pieces(wanted, given, context) if len(wanted) == len(given) else DIFFERENT
-    is_open = not result and context.question.wants(Kind.ALL_INTEGERS)
-    return doubted(result, "the two may hold the same whole numbers") if is_open else result
+    if result or not are_whole:
+        return result
+    # Two sets can first differ only beside one of their ends.
+    ends = [round(end.position) for piece in wanted + given for end in piece if isinstance(end.position, Fraction)]
+    tried = {end + step for end in (1, *ends) for step in (-1, 0, 1)}
+    tried = {n for n in tried if n > 0 or not context.question.wants(Kind.POSITIVE_INTEGERS)}
+    spend(len(tried) * len(ends))
+    first, second = ({n for n in tried if _holds(region, n)} for region in (wanted, given))
+    return Result(bool(first) and first == second and len(point) < 2, "", "the two may hold the same whole numbers")
+
+
+def _holds(region: Region, value: int) -> bool:
+    return any((low.position, not low.closed) <= (value, False) < high[:2] for low, high in region)
 
 
 def _same_pieces(wanted: Region, given: Region, context: Context) -> Result:
@@ -121,8 +133,8 @@ def _intersection(first: Region, second: Region) -> Region:
 class _Reader:
     """Ends with parameters are ordered at one probe `point`. `subjects` are the variables described."""
 
-    def __init__(self, point: Point) -> None:
-        self.point = point
+    def __init__(self, point: Point, takes_numbers: bool) -> None:
+        self.point, self.takes_numbers = point, takes_numbers
         self.subjects: set[str] = set()
 
     def region(self, node: Node) -> Region:
@@ -152,6 +164,8 @@ class _Reader:
                 return self.listed(items)
             case Relation():
                 return self.relation(node)
+            case Number() if self.takes_numbers:
+                return self.single(node)
         raise _NotARegionError
 
     def listed(self, items: tuple[Node, ...]) -> Region:

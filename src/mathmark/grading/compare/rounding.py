@@ -252,4 +252,7 @@ def _within_rounding(node: Node, other: Node, loose: dict[Node, Written], contex
 def is_rounding_of(short: Node, exact: Node, *, whole: bool = False) -> bool:
     """Whether `short` only restates `exact` to fewer digits, however few. With `whole` it may have no decimals."""
     written, value = (as_written if whole else written_decimal)(short), real_value(exact)
-    return bool(written and value is not None and not written_decimal(exact) and written.rounds(value))
+    if not written or value is None or written_decimal(exact):
+        return False
+    is_cut = written.places >= MIN_FIGURES and int(value / written.step) * written.step == written.value
+    return is_cut or written.rounds(value)

@@ -34,6 +34,7 @@ RULES: dict[Stage, dict[str, Callable[[Any, Any, Context], Result | None]]] = {
     Stage.VALUES: {
         "phrase": texts.same_phrase,
         "region": values.same_set_of_numbers,
+        "cases": values.same_cases,
         "list": values.same_collection,
         "congruence": relations.same_congruence,
         "inequality": relations.same_inequality,

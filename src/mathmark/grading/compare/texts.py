@@ -22,6 +22,7 @@ _RESERVATIONS = (HEDGES - {"or", "could"}) | words("unless except provided somet
 def same_yes_or_no(wanted: ParsedAnswer, given: ParsedAnswer, context: Context) -> Result | None:
     reference, answer, statement, question = wanted.text, given.text, given.statement, context.question
     if _YES_OR_NO.search(reference) and (truth := polarity(reference)) is not None:
+        statement = answer if _YES_OR_NO.fullmatch(answer) and polarity(statement) is None else statement
         if (said := polarity(statement)) is not None:
             return _same_after_yes(reference, statement, context) if truth == said else DIFFERENT
         if answer in ("0", "1") and "true" in question.words:
@@ -38,7 +39,7 @@ def same_yes_or_no(wanted: ParsedAnswer, given: ParsedAnswer, context: Context) 
     if status and status_of(answer):
         return None
     truth = False if status == "does not exist" else None
-    if truth is None and (status or len(reference.split()) > 2) and question.wants(Kind.YES_NO):
+    if truth is None and (status or "or" not in question.request.split()) and question.wants(Kind.YES_NO):
         truth = implied_polarity(reference, question)
     return None if truth is None else Result(truth == said, "", _FROM_A_SENTENCE)
 

@@ -15,7 +15,7 @@ from mathmark.grading.compare.spaces import same_direction
 from mathmark.grading.question import Question
 from mathmark.grading.read.asides import HEDGES
 from mathmark.grading.wanted import Kind
-from mathmark.maths.tree import Group, Matrix, Node, arguments, children, holds
+from mathmark.maths.tree import Group, Matrix, Node, Symbol, arguments, children, holds, integer
 from mathmark.maths.work import spend
 
 _SHORT_LIST = 8
@@ -28,6 +28,11 @@ def same_set_of_numbers(reference: Node, answer: Node, context: Context) -> Resu
     result = same_region(reference, answer, context)
     wanted, given = arguments(reference, "union"), arguments(answer, "union")
     return pair_off(wanted, given, context) if result is None and wanted and given else result
+
+
+def same_cases(reference: Node, answer: Node, context: Context) -> Result | None:
+    wanted, given = arguments(reference, "cases"), arguments(answer, "cases")
+    return pair_off(wanted, given, context) if wanted and given else None
 
 
 def pair_off(wanted: Sequence[Node], given: Sequence[Node], context: Context) -> Result:
@@ -69,7 +74,8 @@ def _distinct(items: list[Node], context: Context) -> list[Node]:
     kept: list[Node] = []
     for item in dict.fromkeys(items):
         same = (context if arguments(item, "quantity") else exact).same
-        if len(items) > _SHORT_LIST or not any(same(other, item) or is_rounding_of(item, other) for other in kept):
+        repeats = (same(other, item) or same(item, other) or is_rounding_of(item, other) for other in kept)
+        if len(items) > _SHORT_LIST or not any(repeats):
             kept.append(item)
     return kept
 
@@ -97,7 +103,8 @@ def same_collection(reference: Node, answer: Node, context: Context) -> Result |
     if len(wanted) > 1 and (len(given) == 1 or question.wants(Kind.SOLUTIONS)):
         shorter = _distinct(wanted, context)
         wanted = shorter if len(set(wanted)) > len(shorter) == 1 or question.wants(Kind.SOLUTIONS) else wanted
-    given = _distinct(given, context) if len(given) > len(wanted) else given
+    if len(given) > len(wanted):
+        given = _distinct(sorted(given, key=lambda item: item not in wanted), context)
     if len(wanted) == len(given):
         return pair_off(wanted, given, context)
     # Beside the values asked for, either side may name others that it found on the way.
@@ -200,6 +207,10 @@ def _same_entries(reference: Node, answer: Node, context: Context) -> Result:
     if wanted is None or given is None:
         known = [entry for row in wanted or given or () for entry in row]
         other = answer if given is None else reference
+        size = math.isqrt(len(known))
+        if known[1:] and other in (integer(0), *(map(Symbol, ("I", f"I_{size}")) if size**2 == len(known) else ())):
+            filled = (integer(other != integer(0) and place % (size + 1) == 0) for place in range(len(known)))
+            return accept("", "one symbol stands for the array") if context.in_order(known, filled) else DIFFERENT
         found = components(other, len(known)) or (other,)
         return context.in_order(known, found) if given is None else context.in_order(found, known)
     brackets = {node.brackets for node in (reference, answer) if isinstance(node, Group)}

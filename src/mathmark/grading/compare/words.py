@@ -35,6 +35,9 @@ _PHRASES = {
     "south-": "south",
     "counter-": "counter",
     "anti-": "anti",
+    "non-": "non",
+    "player 1": "first player",
+    "player 2": "second player",
     "does not exist": "undefined",
     "doesn't exist": "undefined",
     "not defined": "undefined",
@@ -85,6 +88,7 @@ _ALTERNATIVES = tuple(
         "converge diverge",
         "absolutely conditionally",
         "more fewer",
+        "node spiral saddle",
         "maximum minimum",
         "clockwise counterclockwise",
         "monday tuesday wednesday thursday friday saturday sunday",
@@ -149,6 +153,8 @@ def implied_polarity(text: str, question: Question) -> bool | None:
     if clause[-1] in _POLARITY and (len(clause) == 1 or _COPULAS.intersection(clause)):
         return _POLARITY[clause[-1]] != ("not" in clause)
     denied = sum(word in _NEGATIONS or word in ("fail", "fails") for word in clause) % 2 == 1
+    if clause[-1] in ("possible", "impossible") and question.words & {"can", "possible", "exist", "exists"}:
+        return denied == (clause[-1] == "impossible")
     asked = [word for word in word_list(question.request) if word.isalpha() and len(word) > 2]
     asked = [word for word in asked if word not in _EMPTY | _VERBS]
     opposed = any(_are_opposites(word, other) for word in clause for other in asked if word not in asked)

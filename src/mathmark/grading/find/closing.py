@@ -35,6 +35,7 @@ _CONCLUDES = lazy(rf"\W*{CONCLUSION}|.*\*\*[^*:]+\*\*(?!:)", re.IGNORECASE)
 _OPENING_VALUE = lazy(r"[*$]*(?:-?\d+(?:[.,/]\d+)*|\(?[A-J](?:[.)] .{1,40}|\))?)[*$]*\n+\W*[A-Z][a-z]+")
 _ASSIGNMENT = lazy(r"(?:\w+ )?\W*([a-z](?:_?\d)?) ?= ?[^=]{1,20}(?:, [a-z] ?= ?[^=]{1,20})*")
 _SUBJECT = lazy(r"\bthe (?!answer|result|total|sum|value)([a-z]{4,}) is")
+_ENDS_IN_BOLD = lazy(r"\b(?:[Ss]o|Thus|Therefore|Hence)\b.*\*\*[^*:]*\d[^*:]*\*\*\.$")
 _COMMENT = lazy(r"(?:This|That) is ")
 _RESERVES = lazy(any_of("but, however, no, not, never, cannot, impossible"), re.IGNORECASE)
 _SAYS_SOMETHING = lazy(
@@ -89,22 +90,19 @@ def _last_assertion(kept: list[str], question: Question) -> Found:
         is_new = (
             found and found.is_stated and re.search(r"\d", found.text) and amount_of(found.text) not in question.numbers
         )
-        is_marked = "**" in earlier[0].statement and not (
-            is_new or RETRACTION.search(statement) or _RESERVES.search(statement)
-        )
+        is_reserved = RETRACTION.search(statement) or _RESERVES.search(statement)
+        is_marked = "**" in earlier[0].statement and not (is_new or is_reserved)
+        ends_in_bold = _ENDS_IN_BOLD.search(earlier[0].statement) and not is_reserved
         is_before = found and not found.is_stated and ("=" not in found.text or concludes(earlier[0].statement))
         subjects = [_SUBJECT.findall(each.lower()) for each in (earlier[0].statement, statement)]
         is_before = is_before or (
             all(subjects) and subjects[0][-1] in question.request and subjects[1][-1] not in question.words
         )
         says_nothing = not (found or _SAYS_SOMETHING.search(statement.lower()))
-        if (
-            is_marked
-            or is_before
-            or says_nothing
-            or (_COMMENT.match(statement) and not (is_new or _RESERVES.search(statement)))
-        ):
-            doubt = "" if is_marked else "the reply goes on after this value"
+        is_comment = _COMMENT.match(statement) and not (is_new or _RESERVES.search(statement))
+        if is_marked or ends_in_bold or is_before or says_nothing or is_comment:
+            is_settled = is_marked or (is_comment and not (found or is_reserved) and earlier[0].is_stated)
+            doubt = "" if is_settled else "the reply goes on after this value"
             return earlier[0].beside(found.text if found else statement, *rivals, doubt=doubt)
     if found:
         return found.beside(

@@ -21,7 +21,9 @@ _FILLERS = words(
     "approximately about roughly exactly around nearly just only simply therefore thus then indeed "
     "to a an the total of either actually really still now also given by"
 )
-_SUBORDINATORS = words("because since when if where which that as after assuming given whereas though although")
+_SUBORDINATORS = words(
+    "because since when if where which that as after assuming given whereas though although including compared versus"
+)
 _HEDGES = words("or maybe perhaps possibly could might alternatively")
 _CONTRASTS = words("not than of")
 _PREPOSITIONS = words("at for in with on from by per")
@@ -30,7 +32,9 @@ _OPERATIONS = words("square cube half twice double triple reciprocal opposite mu
 _RESUMPTIONS = words("so therefore thus hence then or otherwise implies means gives follows obtain get leaving")
 _CONCLUSIONS = words("so therefore thus hence")
 _CONDITIONS = words("if since because when after")
-_CLAUSE_END = lazy(r"(?:[^(),]|\([^()]*\)|,(?!\$? ))*+,\$? ")
+_CLAUSE_END = lazy(r"(?:\[[^\[\]()]*[\])]|\\\{[^{}]*\\\}|[^(),:]|\([^()]*\)|[,:](?!\$? ))*+(?:,\$? |(?=:))")
+# What stands before the formula in "so we replace x: y = 2" belongs to the words.
+_END_OF_A_CLAUSE = lazy(r"^\$?[a-z\d/]{1,4}\$?:\s+(?=.*=)")
 _RESTRICTIONS = words("odd even prime primes no multiples")
 _OUTCOMES = words("wins loses impossible exist diverges")
 _FALL_AFTER = lazy(r"[*$ ]+(decrease|decline|reduction|drop|loss|deficit)\b")
@@ -39,7 +43,7 @@ _SECOND_THOUGHTS = words("wait actually sorry mean")
 # A label such as "**Step 3:**" marks no answer.
 _BOLD = lazy(r"\*\*(?=\S)[^\n]*?(?<=[^\s:])\*\*(?!:)")
 _BOLD_PHRASE = lazy(
-    r"(?:\b(?:is|are|we)(?: an?)?|^(?:So|Thus|Therefore|Hence),?) "
+    r"\b(?:(?:is|are|we)(?: an?)?|(?i:so|thus|therefore|hence),?|exactly when) "
     r"\*\*([A-Za-z][-A-Za-z, ]+[a-z])\.?\*\*(?! ?(?:or|is|are)\b| ?[=:\d$])"
 )
 _THAN = lazy(r" (?:more|less|fewer) than")
@@ -120,7 +124,7 @@ def stated_value(sentence: str, question: Question, *, announced: bool = False) 
 
 def amount_of(span: str) -> str:
     """The 2 of "2 weeks"."""
-    return re.sub(r"^\$|(?:[$%]| [a-z]{2,})$", "", span)
+    return re.sub(r"^\$|(?:[$%]| [A-Za-z]+)$", "", span)
 
 
 def _is_only_mentioned(value: str, span: _Span, sentence: str, question: Question) -> bool:
@@ -151,6 +155,7 @@ def _spans(sentence: str, *, skip_opening_clause: bool = False) -> list[_Span]:
             in_opening_clause = False
             position, raw, lead, spans = position + comma.end(), raw[comma.end() :], [], []
         core = raw.lstrip(EDGES.replace(".", "") + "=≈)!").removeprefix(". ")
+        core = _END_OF_A_CLAUSE.sub("", core) if _last_of(lead) not in _COPULAS | {""} else core
         start = position + len(raw) - len(core)
         core = core.rstrip(EDGES + "(")
         if re.search(r"[^\W_]|[∞∅]", core):
@@ -228,7 +233,8 @@ def _continues(previous: _Span, span: _Span, sentence: str, question: Question, 
     subjects = {text.partition("=")[0].strip() for text in texts if "=" in text}
     is_next_step = "=" in texts[1] and (len(subjects) > 1 or "=" not in texts[0]) and "or" not in lead
     is_next_step = is_next_step and question.is_known and not question.asks_for_several
-    if is_next_step and not announced:
+    is_in_bold = "**" not in gap and sentence.count("**", 0, span.start) % 2 == 1
+    if is_next_step and not (announced or is_in_bold):
         return False
     if (lead[-1] == "and" and len(lead) <= 3) or (previous.is_stated and _has_cases(sentence)):
         return True

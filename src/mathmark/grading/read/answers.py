@@ -32,9 +32,9 @@ _CONTINUES_A_LINE = ("=", "~", "+", "*")
 _MAX_FORMULAS = 8
 
 
-def _tokens(text: str) -> list[Token]:
+def _tokens(text: str, question: Question) -> list[Token]:
     """The answer's tokens, in symbols, without the punctuation and braces around it."""
-    tokens = with_unit_words(trimmed(tokenize(in_usual_notation(text.strip()))))
+    tokens = with_unit_words(trimmed(tokenize(in_usual_notation(text.strip(), question))))
     if any(token.kind == "word" or token.text in ("t", "d", "sec", "min") for token in tokens):
         tokens = with_units_of_time(in_symbols(tokens))
     return trimmed(with_implied_subscripts(tokens) if _LETTER_AND_DIGIT.search(text) else tokens)
@@ -45,7 +45,7 @@ def read(
 ) -> ParsedAnswer:
     """`tokens` replace the text's own. Without `unit_letters`, the m of "5 m" is a variable."""
     asides: list[Aside] = []
-    tokens = _tokens(text) if tokens is None else tokens
+    tokens = _tokens(text, question) if tokens is None else tokens
     if any(token.kind == "word" and not token.upright for token in tokens):
         tokens = as_products(tokens, question.variables if unit_letters else None)
     node = _answer(tokens, PartReader(question, asides, unit_letters))
