@@ -45,7 +45,7 @@ class Kind(Enum):
     SOLUTIONS = Cue(_SOLUTIONS)
     UNORDERED = Cue(
         rf"{_SOLUTIONS}, values, possible, all, every, set, list, which, eigenvalues?, points, any order, by commas",
-        unless=r"(?:the|an|optimal|best|correct) order(?:ing)?(?! \W?\d| of| does| is), traversal, route, tour, schedule",
+        unless=r"(?:the|an|optimal|best|correct) order(?:ing)?(?! \W?\d| of| does| is), traversal, route, tour",
     )
     RANKING = Cue(
         r"(?:in|de|a)s?c(?:reas|end)ing order, from (?:the )?(?:least|smallest|greatest|largest|low\w*|high\w*), "

@@ -51,7 +51,7 @@ def false_equation(wanted: ParsedAnswer, given: ParsedAnswer, context: Context) 
 
 def echo(wanted: ParsedAnswer, given: ParsedAnswer, context: Context) -> Result | None:
     reference, answer = wanted.node, given.node
-    if reference == stated(answer):
+    if reference == (stated(answer) if arguments(reference, "apply") else answer):
         return None
     repeats = repeats_question(reference, answer, context) or _repeats_quantity(reference, answer, context.question)
     return refuse("it only repeats the question") if repeats else None
