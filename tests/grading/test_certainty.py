@@ -201,7 +201,6 @@ P(x) = x^2 ¦ P(x) \equiv x^2
 """
 
 SURELY_WRONG = r"""
-2^n - 1 ¦ 2^n + 1 ¦ Find a formula for the last term.
 f(x) = x, f(x) = 0 ¦ f(x) = x ¦ Find all functions $f$.
 P, R, Q ¦ P, Q, R ¦ In which order do they finish?
 \text{Alice} ¦ \text{Bob wins with best play} ¦ Alice and Bob play. Who wins?

@@ -92,10 +92,6 @@ class Kind(Enum):
     WITH_STEP_FUNCTION = Cue("heaviside, step functions?, unit step, laplace")
     PATH = Cue("paths?, routes?, tours?, walks?, circuits?, cycles?, traversal, order")
     SEQUENCE = Cue("sequences?, signals?, arrays?, dft")
-    WITH_ZERO_POINT = Cue(
-        r"\w*derivatives?, integra\w+, int, ∫\w*, primitive, differential, gradient, nabla, \w['′], frac\{d\w*, "
-        r"d\w/d\w, potential, energy, entropy, \w+ian, action, phase, stream, conjugate, constants?, likelihood, slope"
-    )
     MULTIPLE = Cue(r"multipl(?:e|ier), ratio, leverage, times, turnover, coverage, factor", unless="x")
     WITH_NATURAL_LOG = Cue("ln, natural")
     MATRIX = Cue("matrix, matrices, operators?, commutators?")

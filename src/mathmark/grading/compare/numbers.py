@@ -158,9 +158,7 @@ def constant_apart(reference: Node, answer: Node, context: Context) -> Result | 
         return None
     gap = call("add", reference, call("neg", answer))
     has_terms = arguments(reference, "add") or arguments(answer, "add") or holds(gap, "ln", "log", "sin", "cos")
-    question = context.question
-    may_be_free = not question.is_known or question.language or question.wants(Kind.WITH_ZERO_POINT, Freedom.ANY_ONE)
-    if not (has_terms and may_be_free) or question.wants(Kind.COUNT, Kind.EXTREME, Kind.EQUATION):
+    if not has_terms or context.question.wants(Kind.COUNT, Kind.EXTREME, Kind.EQUATION):
         return None
     # Floats rule out nearly all pairs.
     here, there = points(gap)[0][:2]
