@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from itertools import count
+from itertools import count, takewhile
 
 from mathmark.papers.blocks import BLANK, BLANK_LINE, END_BLANK, NO_BLANK
 from mathmark.papers.labels import after, counts_of, typed_label
@@ -58,12 +58,23 @@ def share_solutions(item: Item) -> None:
     """A solution that stands with a question, or with one of its parts, may go through the parts one by one."""
     solved = [each for part in item.parts for each in part.walk() if each.is_solved()]
     holder = item if item.is_solved() and not solved else solved[0] if solved == item.parts[-1:] != item.parts else None
-    if holder and item.parts and not holder.blanks:
-        said = f"{holder.answer}\n{holder.solution}".strip()
-        if pieces := _by_lines(said, len(item.parts)) or _by_labels(said, item.parts):
-            holder.answer = holder.solution = ""
-            for part, piece in zip(item.parts, pieces, strict=True):
-                part.solution = piece
+    if holder and item.parts:
+        _hand_out(holder, item.parts)
+    for place, part in enumerate(item.parts, 1):
+        if unsolved := list(takewhile(lambda later: not later.is_solved(), item.parts[place:])):
+            _hand_out(part, [part, *unsolved], lacks_first_label=True)
+
+
+def _hand_out(holder: Item, parts: Sequence[Item], *, lacks_first_label: bool = False) -> None:
+    said = f"{holder.answer}\n{holder.solution}".strip()
+    if lacks_first_label:
+        pieces = _by_labels(f"({holder.label}) {said}", parts)
+    else:
+        pieces = _by_lines(said, len(parts)) or _by_labels(said, parts)
+    if pieces and not holder.blanks:
+        holder.answer = holder.solution = ""
+        for part, piece in zip(parts, pieces, strict=True):
+            part.solution = piece
 
 
 def _by_lines(text: str, wanted: int) -> list[str]:

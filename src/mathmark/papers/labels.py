@@ -255,6 +255,8 @@ def cut_at_labels(block: Block) -> Iterator[Block]:
             and ")" in inner.shape
             and not inner.word
         ):
+            if inner.printed not in ("a", "i", "а", "1") and text[:end].strip("*{ ").startswith("("):
+                break
             end = len(text) - len(text[end:].lstrip("*} "))
             starts.append(line.start() + end)
             end += inner.end

@@ -34,12 +34,12 @@ def allotted(outside: Sequence[Passage], reading: Reading) -> dict[Item, float]:
                 ]
                 found |= dict.fromkeys(named or reach, amount_of(nearest["sum"]))
     for _, together in groupby(outside, key=lambda each: each.position):
-        for pairs in _lists("\n\n".join(each.block.text for each in together)):
+        for pairs in _lists("\n\n".join(each.block.text for each in together), [each.label for each in questions]):
             found |= _by_item(pairs, reading)
     return found
 
 
-def _lists(text: str) -> Iterator[list[tuple[str, str]]]:
+def _lists(text: str, labels: Sequence[str]) -> Iterator[list[tuple[str, str]]]:
     """Each way to pair names with numbers, in a text that speaks of marks: along its lines, or across a table."""
     said = prose(text)
     if not (words.MARKS.search(said) or words.TOTAL.search(said) or words.SCHEME.search(said)):
@@ -48,6 +48,10 @@ def _lists(text: str) -> Iterator[list[tuple[str, str]]]:
     for table in TABLE.finditer(text):
         rows = [re.split(r"[&|]", row.strip("| \n")) for row in re.split(r"\\\\|\n(?=\|)", table[0])]
         cells = [[prose(cell) for cell in row] for row in rows if len(row) > 1]
+        for name, *given in cells:
+            # Whatever its columns are called, a row of marks may have one for each question, and their total.
+            if words.MARKS.search(name) and len(given) - len(labels) in (0, 1):
+                yield list(zip(labels, given, strict=False))
         for lines in (cells, list(zip_longest(*cells, fillvalue=""))):
             for names, *others in [lines] if lines else []:
                 yield from (list(zip(names, each, strict=False)) for each in reversed(others))

@@ -6,11 +6,12 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 from mathmark.papers import words
 from mathmark.papers.blocks import Block
-from mathmark.papers.text import DRAWING, MATHS, masked, prose, tidy
+from mathmark.papers.text import DRAWING, MATHS, has_maths, is_task, masked, prose, tidy, word_count
 
 AMOUNT = r"(?:\d{1,4}(?:[.,]\d+|½)?|\.\d+|½)"
 _SUM = rf"{AMOUNT}(?:\s*[+×]\s*{AMOUNT}){{0,15}}(?:\s*=\s*{AMOUNT})?"
@@ -27,7 +28,7 @@ _IN_THE_MARGIN = re.compile(
 )
 _IN_THEIR_PLACE = re.compile(
     rf"(?m)(?:\A.{{0,40}}?[(\[（]|(?:[(\[（]|\d\W* [–—-]|\d\W*  )(?=.{{,25}}$))"
-    rf" *{_SUM} *(?P<unit>[^\W\d_]+)\.? *(?:[)\]）]|$)"
+    rf" *{_SUM} *(?P<unit>[^\W\d_]+)\.? *(?:[)\]）](?! [a-z]{{2}})|$)"
 )
 _WRAPPER = re.compile(r"(?:(?:\\[a-z]+)?\{\s*(?:\\[a-z]+\s*)*|(\*{1,2}|_{1,2}))\Z")
 _GLUE = re.compile(r"(?:\\(?:hfill|dotfill|q?quad|hspace\*?\{[^{}]*\}|normalfont|normalsize|textnormal|small)\s*)+\Z")
@@ -98,7 +99,9 @@ def _in_brackets(found: re.Match[str], bare: str, text: str) -> Stated | None:
         return Stated(*found.span(), amount_of(numbers[1])) if is_marks and is_small else None
     stated = [*with_unit(found[1]), *(each for each in _AFTER_UNIT.finditer(found[1]) if each["unit"] in words.MARKS)]
     if opens or (closes and before.rstrip().endswith((".", "?"))):
-        stated += [each for each in _WITH_UNIT.finditer(found[1]) if each["unit"] == "%" and each[0] == found[1]]
+        stated += [
+            each for each in _WITH_UNIT.finditer(found[1]) if each["unit"] == "%" and each[0] == found[1].strip()
+        ]
     said = prose(found[1])
     is_total, is_for_each = bool(words.TOTAL.search(said)), bool(words.EACH.search(said))
     if words.BONUS.search(said) and len(said) < 40 and (amounts := re.findall(AMOUNT, said)):
@@ -112,6 +115,9 @@ def _in_brackets(found: re.Match[str], bare: str, text: str) -> Stated | None:
     has_both = is_total and is_for_each and len(stated) > 1
     amount = max(amount_of(each["sum"]) for each in stated[: None if has_both else 1])
     is_for_each = is_for_each and not has_both
+    # "She wins the top prize (500 points) and ..." is part of a story.
+    most = 30 if re.match(r",? [a-z]", after) and before.rstrip()[-1:].islower() and not is_total else 300
+    is_plain = is_plain and amount <= most
     return Stated(*found.span(), amount, is_total and not is_for_each, is_for_each) if is_plain else None
 
 
@@ -144,7 +150,21 @@ def marks_in(text: str, parts: int = 1) -> float | None:
         return totals[0]
     parts = parts or len(re.findall(r"(?m)\\item\b|^ *[*-] |(?<!\S)\(?(?:[a-h]|\d)\) ", text))
     amounts = [each.amount * (max(parts, 1) if each.is_for_each else 1) for each in found]
-    return sum(amounts) if amounts else None
+    return sum(amounts) / (2 if _has_own_total(text, found, amounts) else 1) if amounts else None
+
+
+def _has_own_total(text: str, found: Sequence[Stated], amounts: Sequence[float]) -> bool:
+    """Whether the first or the last is the sum of the rest, and has no task of its own."""
+    if len(amounts) < 2 or not math.isclose(2 * max(amounts[0], amounts[-1]), sum(amounts)):
+        return False
+    between = [text[one.end : other.start] for one, other in pairwise(found)]
+    above, below = text[: found[0].start], text[found[-1].end :]
+    if len(amounts) == 2:
+        return not re.search(r"[\w$]", masked(above + below))
+    if amounts[-1] > amounts[0]:
+        return not (word_count(between[-1]) or has_maths(between[-1]))
+    each_opens_a_task = all(is_task(each) and has_maths(each) for each in (*between, below))
+    return not (each_opens_a_task or all(map(is_task, (above, *between))))
 
 
 def without_marks(text: str, *, only_totals: bool = False) -> str:

@@ -191,7 +191,7 @@ class _Assembly:
         questions, start = self.reading.questions, passage.position
         shared = [each for each in self._outside if each.kind == "shared"]
         said = prose(" ".join(each.block.text for each in shared if each.position == start))
-        if named := choices.named_range(said, questions):
+        if (named := choices.named_range(said, questions)) and (named[0] >= start or start == len(questions)):
             return tuple(named)
         if start and (found := _NEXT.search(said)) and (count := choices.number_in(found[1] or "") or not found[2]):
             return tuple(range(len(questions))[start : start + count])

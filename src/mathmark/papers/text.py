@@ -103,7 +103,7 @@ def for_the_model(text: str, *, is_opening: bool = False) -> str:
     """The sentences of a text outside the questions that are not for the exam room. A cover's need a reason to stay."""
     is_rules = len(set(re.findall(words.ROOM.pattern, prose(text)))) > 1
     is_cover = is_opening and not has_maths(text) and (is_rules or not words.DEFINING.search(prose(text)))
-    kept = []
+    kept: list[str] = []
     for sentence, gap in sentences(_FRAME.sub("\n\n", text)):
         said = prose(sentence)
         has_numbers = len(re.findall(r"\b\d+\b", said)) > is_opening
@@ -113,7 +113,7 @@ def for_the_model(text: str, *, is_opening: bool = False) -> str:
         if words.ROOM.search(said) or is_cover:
             is_wanted = bool(_HOW_TO_ANSWER.search(said)) or (sets_out and is_a_sentence)
         else:
-            is_wanted = is_a_sentence or (not is_opening and bool(EXHIBIT.search(sentence)))
+            is_wanted = is_a_sentence or bool((kept or not is_opening) and EXHIBIT.search(sentence))
         is_about_marks = re.search(rf"\d ?{words.MARKS.pattern}", said) or words.FAREWELL.begin(said)
         is_choice = words.CHOOSE.search(said) and (words.QUESTIONS.search(said) or words.ALL.search(said))
         is_an_equation = re.search(r"[a-z)] ?= ?[-\d(a-z]", said) and "[" not in said

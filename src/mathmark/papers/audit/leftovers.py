@@ -8,7 +8,7 @@ from itertools import pairwise
 from mathmark.papers import words
 from mathmark.papers.audit.paper import Paper, without_exhibits, without_formulae
 from mathmark.papers.blocks import MARKERS_KINDS, OPENING_KINDS, Block, Doubt
-from mathmark.papers.labels import counts_of, label_of
+from mathmark.papers.labels import counts_of, is_bonus_label, label_of
 from mathmark.papers.outline import Item
 from mathmark.papers.text import has_maths, is_task, masked, prose, word_count
 
@@ -47,8 +47,15 @@ def _not_asked(paper: Paper) -> Iterator[Doubt]:
                 yield Doubt.about(block, "it may be a question or belong to one, and is not asked.")
         elif role.kind == "shared" and has_maths(block.text) and not is_for_the_room:
             is_a_task = said.endswith("?") or (words.TASK.begin(said) and said.endswith("."))
-            if is_a_task or (is_numbered and (is_task(block.text) or not paper.is_in_a_known_language)):
+            if (
+                is_a_task
+                or is_bonus_label(said)
+                or (is_numbered and (is_task(block.text) or not paper.is_in_a_known_language))
+            ):
                 yield Doubt.about(block, "it looks like a question, but stands outside those that were found.")
+        elif role.kind in ("text", "stem") and "\n\n" in block.gap and has_maths(block.text):
+            if (label := label_of(block)) and label.printed and label.word in words.QUESTION:
+                yield Doubt.about(block, "it looks like the start of a question, but does not count on from the last.")
         elif role.kind in MARKERS_KINDS and not block.is_for_markers and not role.label and said.endswith("?"):
             yield Doubt.about(block, "it was taken for a solution but reads like a question, and is not asked.")
 

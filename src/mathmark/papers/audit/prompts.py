@@ -43,6 +43,7 @@ _ORDINARY = [
 ]
 _HARMLESS = (words.HINT, words.NO_QUESTION, words.TASK, words.DEFINING, words.BONUS)
 _STRESSED_OPTION = re.compile(r"(?m)^\(?[A-Ha-h]\) (?:\\(?:textbf|underline|fbox|boxed)\{.*\}|\*\*.*\*\*|.*[^*]\*)$")
+_PICKED_OUT = re.compile(r"color\{red\}|\A\$\\black(?:square|triangleright)\$")
 _NAMED_ANSWER = re.compile(rf"([^\W\d_]+) ?:(?!{_ROOM_TO_WRITE})")
 _CHAIN_TO_A_NUMBER = re.compile(r"=(?:(?!quad|, |\\\\)[^=])+(?:=|\\approx)(?:[^=a-zA-Z]|\\[a-z]+\b)*\Z")
 _GIVEN = r"[\[{](?![\d.]+ ?[a-z]{2}[\]}]|[\]}])"
@@ -143,8 +144,17 @@ def _own_answers(paper: Paper) -> Iterator[Doubt]:
         is_boxed = any(re.search(r"\d", masked(box.content)) for box in find_boxes(text))
         is_stated = len(answer) > 5 and re.search(rf"={re.escape(answer)}(?![\w^+-])", re.sub(r"[\s$]", "", text))
         names = [each for each in _NAMED_ANSWER.findall(masked(text)) if each[0].isupper() and each not in words.PROOF]
-        is_named = any(each in words.SOLUTION or each in words.ANSWER for each in names)
-        if is_boxed or is_named or (is_stated and "(B)" not in text) or len(_STRESSED_OPTION.findall(text)) == 1:
+        is_named = any(
+            each in known for each in names for known in (words.SOLUTION, words.ANSWER, words.KEY, ["Marker"])
+        )
+        is_shown = any(_PICKED_OUT.search(each[0]) for each in MATHS.finditer(text))
+        if (
+            is_boxed
+            or is_shown
+            or is_named
+            or (is_stated and "(B)" not in text)
+            or len(_STRESSED_OPTION.findall(text)) == 1
+        ):
             yield paper.doubt(item, "its text seems to hold its own answer.")
 
 

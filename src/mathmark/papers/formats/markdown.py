@@ -12,7 +12,7 @@ from mathmark.papers.formats.building import Builder, frame_called, source_text
 from mathmark.papers.formats.latex.expansion import Expander
 from mathmark.papers.formats.latex.tokens import written
 from mathmark.papers.formats.latex.walking import Walker
-from mathmark.papers.labels import label_in
+from mathmark.papers.labels import label_in, typed_label
 from mathmark.papers.saved import FIRST_LINE, read_saved
 from mathmark.papers.text import COMMAND, word_count
 
@@ -235,6 +235,17 @@ class _Outline:
             elif token.type == "ordered_list_close":
                 starts, numbers = zip(*lists.pop(), strict=True)
                 if len(set(numbers)) == 1 and (len(starts) > 1 or _AUTOMATIC.match(lines[starts[0]])):
-                    self.items |= {line: (len(lists), str(count)) for count, line in enumerate(starts, 1)}
+                    first = 1 if lists else self._counted_above(lines, starts[0]) + 1
+                    self.items |= {line: (len(lists), str(count)) for count, line in enumerate(starts, first)}
         examples = [n for n in self.items if lines[n].lstrip().startswith("(@")]
         self.items |= {line: (0, str(count)) for count, line in enumerate(examples, 1)}
+
+    def _counted_above(self, lines: list[str], start: int) -> int:
+        """A list of "#." goes on where only text has broken it off."""
+        for number in reversed(range(start)) if _AUTOMATIC.match(lines[start]) else ():
+            depth, count = self.items.get(number, (0, ""))
+            if count and not depth:
+                return int(count)
+            if number in self.headings or ((label := typed_label(lines[number])) and label.word):
+                break
+        return 0

@@ -1,5 +1,6 @@
 """Solutions that stand apart from their questions."""
 
+import re
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 
@@ -9,7 +10,7 @@ from mathmark.papers.labels import label_of, run_in, unlabelled
 from mathmark.papers.marks import without_marks
 from mathmark.papers.structure.nesting import Nesting, Node
 from mathmark.papers.structure.series import Series
-from mathmark.papers.text import has_maths, is_task, prose, word_count
+from mathmark.papers.text import has_maths, is_task, masked, prose, word_count
 
 
 def key_start(series: Series) -> int | None:
@@ -22,12 +23,13 @@ def key_start(series: Series) -> int | None:
         if words.KEY.search(prose(block.text)) and not is_task(block.text) and index not in starts
         if not (run_in(block.text) and label_of(block))
     ]  # fmt: skip
-    if len(titles) == 1:
+    if len(titles) == 1 or (titles and not any(is_task(series.text_from(n)) for n in starts if n > titles[0])):
         counts = [series.openers[each].count if each in series.openers else 0 for each in starts]
         above = sum(each < titles[0] for each in starts)
         below = series.text_from(starts[above])[:200] if above < len(starts) else ""
         # "Solutions of linear systems" may head more questions, which count on or set tasks of their own.
         is_new = words.TASK.search(prose(below)[:30]) and not _is_alike(series.text_from(starts[0])[:200], below, 0.6)
+        is_new = is_new or not (any(counts[above:]) or blocks[titles[0]].level)
         if above == len(starts) or (counts[above] <= counts[above - 1] and not is_new):
             return titles[0]
     first = series.text_from(starts[0]) if starts else ""
@@ -45,7 +47,10 @@ def _is_alike(one: str, other: str, least: float = 0.9) -> bool:
 def key_roles(blocks: Sequence[Block], start: int, end: int, questions: list[Node]) -> dict[int, BlockRole]:
     """Give solutions that stand apart to their questions. They may be bare, or below a copy of each question."""
     key = blocks[start:end]
-    answers = Nesting(Series(key, in_key=True)).questions or _framed_solutions(key)
+    series = Series(key, in_key=True)
+    answers = Nesting(series).questions or _framed_solutions(key)
+    if not answers and len(questions) == 1 and (worked := range(any(series.levels[:1]), len(key))):
+        answers = [Node(0, None, None, solution=dict.fromkeys(worked, "solution"))]
     roles = {start + index: BlockRole("layout") for index in range(len(key))}
     is_numbered = all(each.label for each in answers)
     leaves = [each for question in questions for each in question.walk() if not each.parts]
@@ -65,7 +70,8 @@ def key_roles(blocks: Sequence[Block], start: int, end: int, questions: list[Nod
             roles[start + answer.index] = BlockRole("unknown", doubt=doubt)
         else:
             roles |= {start + index: role for index, role in _answer_roles(blocks, start, answer, owner).items()}
-    if not answers and any(has_maths(each.text) or word_count(each.text) for each in key[1:]):
+    has_text = any(has_maths(each.text) or word_count(each.text) for each in key[1:])
+    if not answers and (has_text or any(re.search(r"\d", masked(each.text)) for each in key)):
         roles[start] = BlockRole("unknown", doubt="no numbered solutions were found from here on, so none was used.")
     return roles
 

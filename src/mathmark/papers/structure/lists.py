@@ -8,7 +8,7 @@ from mathmark.papers.blocks import Block, BlockRole
 from mathmark.papers.labels import after, label_in, run_in, unlabelled
 from mathmark.papers.marks import stated_in, without_marks
 from mathmark.papers.structure.nesting import Nesting, Node
-from mathmark.papers.text import balanced, is_empty, is_task, masked, prose, word_count
+from mathmark.papers.text import balanced, has_maths, is_empty, is_task, masked, prose, word_count
 
 
 def fold_lists(blocks: Sequence[Block], nesting: Nesting) -> None:
@@ -37,11 +37,12 @@ def _fold(nesting: Nesting, node: Node, run: list[Node]) -> None:
 
 
 def _stand_alone(blocks: Sequence[Block], run: list[Node]) -> bool:
-    """Items with marks or answers of their own are parts."""
+    """Items with marks or answers of their own are parts, like those that the markup calls subparts."""
     inside = [each for part in run for each in part.walk()]
     own = [blocks[n] for each in inside for n in (each.index, *each.text)]
     is_marked = any(stated_in(unlabelled(each)) or (each.opens and each.opens.marks) or each.blanks for each in own)
-    return is_marked or sum(bool(each.solution) for each in inside) > 1
+    are_subparts = any(each.frame and each.frame.kind == "part" and each.frame.name != "part" for each in run)
+    return is_marked or are_subparts or sum(bool(each.solution) for each in inside) > 1
 
 
 def _style(run: list[Node]) -> str:
@@ -74,10 +75,11 @@ def _is_one_list(blocks: Sequence[Block], node: Node, runs: list[list[Node]], pl
     # Conditions that make one sentence: "..., and".
     runs_on = not has_tasks and any(re.search(r", ?[^\W\d]{1,3}\Z", masked(each).strip()) for each in texts[:-1])
     is_open = len(run) > 2 and re.search(r"(?:[?？…]|\.\.\.|=\$|_)\Z", balanced(without_marks(stem)).strip())
+    is_of_each = re.search(rf"{words.EACH.pattern}|following|these", prose(stem)) and all(map(has_maths, texts))
     longest = max(map(word_count, texts))
     return (
         bool(picks and longest < 30)
-        or bool(is_open and longest < 4)
+        or bool(is_open and longest < 4 and not is_of_each)
         or runs_on
-        or (_style(run) == "A" and not commands)
+        or (_style(run) == "A" and 2 * commands < (len(run) if is_open else 1))
     )

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import cast
@@ -13,6 +13,9 @@ from mathmark.papers.labels import is_an_or, is_bonus_label, label_of, run_in, u
 from mathmark.papers.marks import stated_in, without_marks
 from mathmark.papers.structure.series import Opener, Series, asks
 from mathmark.papers.text import EXHIBIT, TABLE, has_maths, is_empty, is_task, prose, word_count
+
+# As in "One end of the rod is fixed", which is no farewell.
+_END_OF_A_THING = re.compile(r"^(?:at|by) the|\w end of (?!(?:the |this )?(?:exam|paper|test|quiz|question|section))")
 
 
 @dataclass(slots=True, eq=False)
@@ -67,18 +70,20 @@ class Nesting:
             self._starts.add(index + 1)
         elif self._is_bonus_question(index, block):
             self._begin(index, opener, None).is_bonus = True
+        elif opener and self._is_unnumbered_question(opener):
+            self._begin(index, opener, None)
         elif self._begins_solving(index, block):
             pass
         elif self._ends_question(index):
             self._open, self._solving = [], None
             self.outside.append(index)
-        elif opener and index not in self._series.rules and self._opens_a_part(opener):
+        elif opener and index not in self._series.rules and not self._is_a_step(opener) and self._opens_a_part(opener):
             self._solving = None
         elif self._solving:
             self._solving[1].solution[index] = self._solving[0]
-        elif self._is_furniture(block):
+        elif self._is_furniture(index, block):
             self.roles[index] = BlockRole("cover")
-        elif self._open or self._goes_on(block):
+        elif self._open or self._goes_on(index, block):
             self._add_text(index, block)
         else:
             self.outside.append(index)
@@ -94,6 +99,12 @@ class Nesting:
     def _next_start(self, index: int) -> int | None:
         return next((each for each in self._series.questions if each > index), None)
 
+    def _rest_of_question(self, index: int) -> range:
+        return range(index + 1, self._next_start(index) or len(self._blocks))
+
+    def _openers_among(self, indices: Iterable[int]) -> list[Opener]:
+        return [self._series.openers[each] for each in indices if each in self._series.openers]
+
     def _ends_question(self, index: int) -> bool:
         """Whether this is the title of what follows, and no heading inside the open question."""
         level, block, opener = self._series.levels[index], self._blocks[index], self._series.openers.get(index)
@@ -103,28 +114,35 @@ class Nesting:
         if not self.questions or (self._open and self._open[0].frame and self._open[0].frame.kind != "question"):
             return bool(level) and not self._open
         said, following = prose(block.text), self._next_start(index)
-        if following is None and not opener:
-            is_formulae = words.FORMULAE.search(said[:80]) or (word_count(block.text) < 3 and has_maths(block.text))
+        if following is None and not opener and not words.TASK.begin(said):
+            is_bare = self.questions[-1].parts and word_count(block.text) < 3 and has_maths(block.text)
+            is_a_title = level and word_count(block.text) < 5 and (not block.level or words.FORMULAE.begin(said))
+            is_formulae = (is_bare or words.FORMULAE.search(said[:80])) and (block.starts_page or is_a_title)
             is_a_table = TABLE.search(block.text) and words.MARKS.search(said) and words.QUESTIONS.search(said)
             is_scheme = is_a_table or (
                 words.SCHEME.begin(said) and (word_count(block.text) < 3 or re.match(r"\w+ ?:.*1", said))
             )
-            if (is_scheme and not has_maths(block.text)) or (is_formulae and (block.starts_page or level)):
+            has_tasks_below = any(is_task(each.text) for each in self._blocks[index + 1 :])
+            if (is_scheme and not (has_maths(block.text) or has_tasks_below)) or is_formulae:
                 return True
         if words.LOOKS_AHEAD.begin(said) and words.QUESTIONS.search(said[:40]) and "this" not in said[:40].split():
-            return following is not None and self._series.openers.keys().isdisjoint(range(index, following))
+            return bool(following and "\n\n" in block.gap and not self._openers_among(range(index, following)))
+        question = self.questions[-1]
+        own = self._blocks[question.index].level
+        if opener and (opener.repeats(question.opener) or (opener.style.islower() and not block.level)):
+            return False
         if block.level:
-            own = self._blocks[self.questions[-1].index].level
-            return block.level <= own or not (own or words.HINT.begin(said))
+            return block.level <= own or not (own or words.HINT.begin(said) or (opener and opener.style.islower()))
         if not level or following is None:
             return False
-        if following == index + 1 or any(each in self._series.openers for each in range(index + 1, following)):
-            return following == index + 1
-        # "Part B" may be a question's own.
-        above = [each.opener.series for each in self.questions[-1].parts if each.opener]
-        is_a_part = opener and self._open and (opener.count == 1 or opener.series in above)
+        if following == index + 1 or self._openers_among(range(index + 1, following)):
+            return following == index + 1 and bool(question.text or question.parts or self._solving or not own)
+        # "Part B" may be a question's own, and "Method 2" a solution's.
+        above = [each.series for each in self._openers_among([*(part.index for part in question.parts), *self._steps])]
+        is_a_part = opener and self._open and ((opener.count == 1 and not block.starts_page) or opener.series in above)
+        is_a_step = opener and self._solving and opener.word and opener.word not in words.SECTION
         first = self._series.openers.get(following)
-        return bool((first and first.count == 1) or (opener and not is_a_part))
+        return bool((first and first.count == 1) or (opener and not (is_a_part or is_a_step)))
 
     def _offers_an_alternative(self, index: int) -> bool:
         """An "OR" between whole questions. One between parts stays in the text."""
@@ -133,15 +151,25 @@ class Nesting:
         following, question = self._series.openers.get(index + 1), self.questions[-1]
         is_its_twin = following and question.opener and following.series == question.opener.series
         is_plain = not (following or question.parts or self._solving or self._blocks[index].is_for_markers)
-        return index + 1 in self._starts or bool(is_its_twin) or (is_plain and asks(self._own_text(question)))
+        own = self._own_text(question)
+        is_whole = asks(own) and (prose(own).endswith((".", "?")) or is_task(self._blocks[index + 1].text))
+        return index + 1 in self._starts or bool(is_its_twin) or (is_plain and is_whole)
 
     def _is_bonus_question(self, index: int, block: Block) -> bool:
         if not self.questions or block.is_for_markers or not is_bonus_label(prose(without_marks(block.text))):
             return False
-        is_listed = block.opens and self._open and index in self._series.openers
+        is_listed = block.opens and self._open and (index in self._series.openers or self._open[0].frame)
+        is_in_a_part = len(self._open) > 1 and self._open[-1].frame
         is_its_start = self._open and not self._open[-1].parts and is_empty(self._own_text(self._open[-1]))
         following = self._next_start(index)
-        return not (is_listed or is_its_start) and (following is None or asks(self._series.text_from(index, following)))
+        has_marks = stated_in(block.text) and not self._series.levels[index]
+        heads_others = following and not (has_marks or asks(self._series.text_from(index, following)))
+        return not (is_listed or is_in_a_part or is_its_start or heads_others)
+
+    def _is_unnumbered_question(self, opener: Opener) -> bool:
+        """A title that says only "Problem", below a task."""
+        is_a_title = opener.word in words.QUESTION and not opener.printed and self._series.levels[opener.index]
+        return bool(is_a_title and self.questions and is_task(self._own_text(self.questions[-1].walk()[-1])))
 
     def _own_text(self, node: Node) -> str:
         return node.own_text(self._blocks)
@@ -155,14 +183,18 @@ class Nesting:
             return bool(frame)
         kind = cast(Kind, typed[0] if typed and (not frame or typed[0] == "rubric") else frame and frame.kind)
         owner, name = self._solving[1] if self._solving else self._solved(), frame.name if frame else typed and typed[1]
-        if (name or "") in words.PROOF and words.CRITICISE.search(prose(" ".join(map(self._own_text, self._open)))):
-            return False
+        if (name or "") in words.PROOF and not self._solving:
+            said = prose(" ".join(map(self._own_text, self._open)))
+            if words.CRITICISE.search(said) and (words.PROOF.search(said) or re.search(r"\?|following|below", said)):
+                return False
         if not frame:
             if (label := label_of(block)) and label.word and self._next_start(index) is None:
                 # Below the last question, "Solution 2" is that of question 2, unless it is a second way.
                 named = (each for n, each in enumerate(self.questions, 1) if (each.label or str(n)) == label.printed)
                 owner = next((each for each in named if not any(part.solution for part in each.walk())), owner)
-            self._solving = kind, owner, {each for each in block.inside if each is not block.opens or asks(block.text)}
+            # A frame that holds only the word does not end the solution.
+            holds_more = asks(block.text) or any(block.opens in each.inside for each in self._blocks[index + 1 :][:1])
+            self._solving = kind, owner, {each for each in block.inside if each is not block.opens or holds_more}
         owner.solution[index] = kind
         return True
 
@@ -170,11 +202,31 @@ class Nesting:
         """A solution below a list of parts is the last part's only if the list is broken off for each part's."""
         node = self._open[-1] if self._open else self.questions[-1]
         while node.parts and not node.solution and not any(each > node.parts[-1].index for each in node.text):
-            *earlier, last = node.parts
-            if earlier and not any(each.solution for part in earlier for each in part.walk()):
+            if node.parts[1:] and not any(each.solution for each in node.walk()):
                 break
-            node = last
+            node = node.parts[-1]
         return node
+
+    @property
+    def _steps(self) -> list[int]:
+        """The blocks of the open solution."""
+        return list(self._solving[1].solution) if self._solving else []
+
+    def _is_a_step(self, opener: Opener) -> bool:
+        """A "(b)" below a solution's own "(a)" is a step, unless it has a solution itself."""
+        steps = [each for each in self._openers_among(self._steps) if each.counts.keys() & opener.counts.keys()]
+        if not (steps and opener.follows(steps[-1])):
+            return False
+        is_asked = is_task(self._blocks[opener.index].text)
+        for index in self._rest_of_question(opener.index):
+            block, other = self._blocks[index], self._series.openers.get(index)
+            if other and other.printed == opener.printed:
+                return True
+            if block.is_for_markers or ((typed := run_in(block.text)) and typed[0] != "answer"):
+                return False
+            is_asked = is_asked or bool(typed)
+        # A lone "(a)" may only repeat its part's label.
+        return len(steps) > 1 or not is_asked
 
     def _opens_a_part(self, opener: Opener) -> bool:
         is_called_otherwise = opener.word and not any(
@@ -186,10 +238,16 @@ class Nesting:
         if question.opener and opener.series == question.opener.series and opener.word:
             # "Question 2 (continued)", or the number again in front of each part.
             block = self._blocks[opener.index]
-            is_repeated = opener.printed == question.opener.printed and not asks(block.text) and "\n\n" in block.gap
+            is_repeated = (
+                opener.repeats(question.opener) and not asks(block.text) and ("\n\n" in block.gap or block.level > 0)
+            )
             self.roles |= {opener.index: BlockRole("layout")} if is_repeated else {}
             return is_repeated
-        if not self._open and self.outside and self.outside[-1] > question.index:
+        # Lettered parts may follow the question's frame, and some text after it.
+        stray = [] if self._open else [each for each in self.outside if each > question.index]
+        is_boxed = any(each.kind == "box" for each in self._blocks[opener.index].inside)
+        is_new = is_boxed or (opener.style == "1" and not question.parts)
+        if any(is_new or self._series.levels[each] for each in stray):
             return False
         path = self._open or [question]
         parent = next(
@@ -201,8 +259,10 @@ class Nesting:
                 return False
             # A typed series that starts again is a new list of the same parent, and no list inside its last part.
             same = (a for a, b in pairwise(path) if not b.frame and b.opener and b.opener.series == opener.series)
-            parent = next(same, path[-1])
+            parent = path[-1] if opener.style == "i" else next(same, path[-1])
         if not self._open:
+            question.text += stray
+            del self.outside[len(self.outside) - len(stray) :]
             question.frame, self._open = None, [question]
         self._begin(opener.index, opener, parent)
         return True
@@ -213,34 +273,59 @@ class Nesting:
             return False
         if opener.frame and last.frame and block.inside[:-1] == above.inside[:-1]:
             return True
-        is_next = any(last.opener.counts.get(style) == count - 1 for style, count in opener.counts.items())
-        # The audit speaks of a label that is skipped.
-        skips = opener.series == last.opener.series and 1 < opener.count - last.opener.count < 4 and "\n\n" in block.gap
-        return (is_next or skips) and block.indent == above.indent
+        later = (each.printed for each in self._openers_among(self._rest_of_question(opener.index)))
+        if opener.printed == "i" and next((each for each in later if each in ("i", "ii", "j")), "") == "ii":
+            return False
+        # The audit speaks of a label that is skipped or repeated.
+        step = opener.count - last.opener.count
+        is_near = opener.count > 1 and step in range(bool(self._solving), 4) and "\n\n" in block.gap
+        is_next = opener.follows(last.opener) or (is_near and opener.series == last.opener.series)
+        return is_next and opener.is_called_like(last.opener) and block.indent == above.indent
 
     def _has_successor(self, opener: Opener) -> bool:
         """A typed "a)" opens a part only if a "b)" follows in the same question."""
-        end = self._next_start(opener.index) or len(self._blocks)
-        later = (self._series.openers.get(each) for each in range(opener.index + 1, end))
-        return any(each and each.counts.get(opener.style) == 2 for each in later)
+        later = self._openers_among(self._rest_of_question(opener.index))
+        return any(each.counts.get(opener.style) == 2 for each in later if each.is_called_like(opener))
 
-    def _is_furniture(self, block: Block) -> bool:
+    def _is_furniture(self, index: int, block: Block) -> bool:
         """A running head, or a word of farewell, in the middle of a question that nothing ends."""
         said = prose(block.text)
         if not said or block.opens or has_maths(block.text) or is_task(block.text) or word_count(block.text) > 11:
             return False
-        is_a_head = block.starts_page and (words.ROOM.search(said) or self._repeated[said] > 1)
-        return bool(is_a_head or (words.FAREWELL.search(said[:25]) and not said.startswith(("at the", "by the"))))
+        if stated_in(block.text):
+            return False
+        if words.FAREWELL.search(said[:25]) and "\n" in block.gap:
+            return not _END_OF_A_THING.search(said)
+        is_open_ended, is_repeated = self._open and not self._open[0].frame, self._repeated[said] > 1
+        if block.starts_page or self.roles.get(index - 1) == BlockRole("cover"):
+            return is_repeated or bool(is_open_ended and words.ROOM.search(said))
+        if not is_open_ended or self._rest_of_question(index):
+            return False
+        is_a_last_word = (
+            index + 1 == len(self._blocks)
+            and "\n\n" in block.gap
+            and words.ROOM.begin(said)
+            and [*words.ROOM.finditer(said)][1:]
+        )
+        return bool(
+            (is_repeated and said.endswith(":")) or (is_a_last_word and is_task(self._own_text(self._open[-1])))
+        )
 
-    def _goes_on(self, block: Block) -> bool:
-        """Whether text straight below a question's end is still its own: a figure, a hint or bullets."""
-        if not self.questions or (self.outside and self.outside[-1] > self.questions[-1].index) or block.starts_page:
+    def _goes_on(self, index: int, block: Block) -> bool:
+        """Whether text straight below a question's end is still its own: a figure, a hint, bullets or a formula."""
+        if any(frame.kind == "aside" for frame in block.inside):
+            return False
+        if not self.questions or (self.outside and self.outside[-1] > self.questions[-1].index):
             return False
         said, is_bullet = prose(block.text), any(frame.kind == "item" and not frame.label for frame in block.inside)
-        is_its_own = is_bullet or words.HINT.begin(said.lstrip("([")) or EXHIBIT.search(block.text)
+        names = [prose(block.text.lstrip("\\")).lstrip("(["), *(frame.name for frame in block.inside[:1])]
+        is_a_formula = has_maths(block.text) and not word_count(block.text) and self._next_start(index)
+        is_its_own = is_bullet or is_a_formula or any(map(words.HINT.begin, names)) or EXHIBIT.search(block.text)
         question = self.questions[-1]
         # A frame may hold no more than the heading.
-        goes_on = (is_its_own and not words.ROOM.search(said)) or self._is_only_a_heading(question)
+        goes_on = (is_its_own and not (block.starts_page or words.ROOM.search(said))) or self._is_only_a_heading(
+            question
+        )
         return bool(goes_on) and not any(each.solution for each in question.walk())
 
     def _is_only_a_heading(self, question: Node) -> bool:
@@ -262,4 +347,8 @@ class Nesting:
         """Text between typed parts may be for those below: "Now let x = 2"."""
         text, said = self._blocks[index].text, prose(self._blocks[index].text)
         defines = words.DEFINING.search(said[:30]) and not is_task(text) and is_task(self._own_text(part))
-        return index + 1 in self._series.openers and bool(defines or words.LOOKS_AHEAD.begin(said))
+        following, is_apart = self._series.openers.get(index + 1), "\n\n" in self._blocks[index].gap
+        is_between = (
+            is_apart and index + 1 not in self._starts and following and part.opener and following.follows(part.opener)
+        )
+        return bool(is_between and (defines or words.LOOKS_AHEAD.begin(said)))

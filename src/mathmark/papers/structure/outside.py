@@ -89,7 +89,8 @@ def _has_later_twin(series: Series, title: int, starts: Sequence[int]) -> bool:
     later = [each for each in range(title + 1, starts[-1]) if series.levels[each] == series.levels[title]]
     if not series.blocks[title].level:
         later = [each for each in later if (each in series.openers) == (title in series.openers) and each > starts[0]]
-    return any(each not in starts for each in later)
+    is_a_section = title in series.openers and series.openers[title].word in words.SECTION
+    return is_a_section or any(each not in starts for each in later)
 
 
 def _heads_a_section(series: Series, title: int | None, starts: Sequence[int]) -> bool:
@@ -106,7 +107,8 @@ def _kept(series: Series, passage: Sequence[int], *, is_opening: bool) -> list[i
         text = series.blocks[index].text
         # With no words to go with it, a picture on the cover is a crest.
         follows = index - 1 in kept and prose(series.blocks[index - 1].text).endswith((":", "below.", "table."))
-        is_wanted = for_the_model(text, is_opening=is_opening) or follows or (EXHIBIT.search(text) and not is_opening)
+        is_shown = (follows or (EXHIBIT.search(text) and not is_opening)) and not words.ROOM.search(prose(text))
+        is_wanted = is_shown or for_the_model(text, is_opening=is_opening)
         is_scheme = words.MARKS.search(prose(text)) or words.SCHEME.begin(prose(series.blocks[index - 1].text))
         is_for_the_room = index in series.rules or (TABLE.search(text) and is_scheme)
         kept += [index] if is_wanted and (has_maths(text) or not is_for_the_room) else []
@@ -130,7 +132,8 @@ def _role(series: Series, passage: list[int], kept: list[int], starts: Sequence[
     else:
         is_aside = any(frame.kind == "aside" for each in kept for frame in blocks[each].inside)
         above = series.openers.get(max(each for each in [-1, *starts] if each < passage[0]))
-        leads_in = words.QUESTIONS.search(said) or words.DEFINING.begin(said) or said.endswith(":")
+        looks_ahead = words.QUESTIONS.search(said) or words.LOOKS_AHEAD.search(said)
+        leads_in = looks_ahead or words.DEFINING.begin(said) or said.endswith(":")
         is_in_a_list = above and above.printed and (is_task(text) or "=" not in text)
         is_shared = bool(title or is_aside or leads_in)
         if is_in_a_list and not is_shared:

@@ -45,6 +45,18 @@ class Opener:
     def is_named(self) -> bool:
         return bool((self.printed and self.word in words.QUESTION) or (self.frame and self.frame.kind == "question"))
 
+    def is_called_like(self, other: "Opener") -> bool:
+        """Whether its word fits: "Part b" may follow "(a)", but "2." does not follow "Part 1"."""
+        return self.word == other.word or self.style.islower()
+
+    def repeats(self, other: "Opener | None") -> bool:
+        return bool(
+            other and self.word and self.printed and (self.series, self.printed) == (other.series, other.printed)
+        )
+
+    def follows(self, last: "Opener") -> bool:
+        return any(last.counts.get(style) == count - 1 for style, count in self.counts.items())
+
 
 def opener_of(index: int, block: Block, *, in_key: bool) -> Opener | None:
     frame, typed = block.opens, label_of(block)
@@ -111,14 +123,14 @@ class Series:
             if each.is_named
             and not any(frame.kind == "question" for frame in self.blocks[each.index].inside if frame is not each.frame)
         ]
+        if len(outermost) == 1 and self._is_only_a_title(outermost[0]):
+            return []
         found: list[Opener] = []
         for each in outermost:
             last = found[-1] if found else None
             if last and last.word and each.series != last.series:
                 if each.word or asks(self.text_from(last.index)):
-                    # It is inside the last, unless it counts on from it or a title has ended that.
-                    is_next = each.count == last.count + 1 > 2
-                    found += [each] if is_next or self._has_title_between(last.index, each.index) else []
+                    found += [each] if self._ends_before(last, each) else []
                     continue
                 # A heading over framed questions is their section.
                 found.pop()
@@ -127,14 +139,30 @@ class Series:
             found.append(each)
         return [each.index for each in found]
 
+    def _is_only_a_title(self, only: Opener) -> bool:
+        """A lone "Exercise 3" may name the sheet, or a book's exercise in one of its questions."""
+        is_in_a_list = any(frame.kind == "item" for frame in self.blocks[only.index].inside)
+        is_followed = any(each.index > only.index and each.style == "1" for each in self.openers.values())
+        is_a_name = only.count > 1 and is_followed and not asks(self.text_from(only.index))
+        return not only.frame and (is_in_a_list or is_a_name)
+
+    def _ends_before(self, question: Opener, other: Opener) -> bool:
+        """One of another series is inside a question, unless it counts on from that or a title has ended it."""
+        between = range(question.index + 1, other.index)
+        has_own_run = any(self.openers[each].series == other.series for each in between if each in self.openers)
+        # A bold "Part A" may be the question's own, but not a "Part B" that has none above it.
+        titles = (self.openers[each].count for each in between if self.levels[each] and each in self.openers)
+        level = self.blocks[question.index].level or TITLE_LEVEL - (has_own_run or next(titles, 0) == 1)
+        counts_on = other.count == question.count + 1 > 1 and not has_own_run
+        return counts_on or any(0 < self.levels[each] <= level for each in between)
+
     def _follows(self, last: Opener, each: Opener) -> bool:
         """A typed label that counts backwards is a mention of an earlier question."""
         block = self.blocks[each.index]
         if each.count == 1 and self._has_title_between(last.index, each.index):
             return True
-        return each.count == last.count + 1 or (
-            each.printed != last.printed and bool(block.level or "\n\n" in block.gap)
-        )
+        is_later = "\n\n" in block.gap and (each.count == 1 or each.count > last.count or "." in each.printed)
+        return each.count == last.count + 1 or (each.printed != last.printed and bool(block.level or is_later))
 
     def _unnamed(self) -> list[int]:
         candidates, by_series = [], defaultdict(list)
@@ -166,9 +194,14 @@ class Series:
         runs: list[list[Opener]] = []
         inner = 0
         for place, each in enumerate(members):
-            last, later = runs[-1][-1] if runs else None, [other.count for other in members[place + 1 : place + 3]]
+            last, later = runs[-1][-1] if runs else None, [other.count for other in members[place + 1 :]]
+            is_dotted, step = "." in each.printed, each.count - (last.count if last else 0)
             if last is None:
-                runs += [[each]] if each.frame or self._in_key or each.count == 1 or each.count + 1 in later else []
+                runs += (
+                    [[each]] if each.frame or self._in_key or is_dotted or step == 1 or step + 1 in later[:2] else []
+                )
+            elif is_dotted:
+                runs[-1].append(each)
             elif each.count == 1 and (
                 last.frame or self._has_title_between(last.index, each.index) or self._are_rules(runs[-1])
             ):
@@ -176,13 +209,21 @@ class Series:
             elif (
                 not last.frame
                 and each.count == inner + 1
-                and (each.frame or last.count + 1 in later or each.count != last.count + 1)
+                and (each.frame or each.count in later[: [*later, 1].index(1)] or step != 1)
             ):
                 inner += 1
-            elif each.frame or each.count > last.count or "." in each.printed:
+                if inner >= last.count > 1 and not (later or each.frame or self._in_key):
+                    self.doubts[each.index] = "the numbers start again above it, so these may be questions."
+            elif each.frame or step == 1 or (step > 1 and "\n\n" in self.blocks[each.index].gap):
                 runs[-1].append(each)
                 inner = 0
         kept = list(dropwhile(self._are_rules, runs))
+        if (
+            kept[1:]
+            and self._are_rules(kept[-1])
+            and not any(is_task(self.blocks[each.index].text) for each in kept[-1])
+        ):
+            kept.pop()
         others = (each for each in self.openers.values() if each.index > members[-1].index and not each.style.islower())
         if not kept and not any(asks(self.text_from(each.index)) for each in others):
             kept = runs[-1:]
@@ -230,12 +271,15 @@ class Series:
         return not is_other and (asks(self.text_from(title, end)) or bool(title in self.openers and block.level))
 
     def _unnumbered(self) -> list[int]:
-        """Lettered items; else bullets; else paragraphs that set tasks."""
+        """The texts above lettered lists; else their items; else bullets; else paragraphs that set tasks."""
         lettered = [each for each in self.openers.values() if each.style not in ("", "1") and not each.word]
         asking = [(n, each) for n, each in enumerate(self.blocks) if asks(each.text) and not each.is_for_markers]
+        stems = [each.index - 1 for each in lettered if each.count == 1 and each.series == lettered[0].series]
+        if stems and set(stems) <= dict(asking).keys() - self.openers.keys():
+            return stems
         found = (
             [each.index for each in lettered if each.series == lettered[0].series]
-            or [n for n, each in asking if each.opens and each.opens.kind == "item"]
+            or [n for n, each in asking if each.opens and each.opens.kind == "item" and len(each.inside) < 3]
             or [n for n, each in asking if is_task(each.text) and not run_in(each.text)]
             or [n for n, each in asking if word_count(each.text)]
         )

@@ -9,7 +9,7 @@ from mathmark.papers.labels import is_called_a_key
 from mathmark.papers.marks import stated_in
 from mathmark.papers.structure.nesting import Node
 from mathmark.papers.structure.series import asks
-from mathmark.papers.text import COLOURED, RESULT_AT_THE_RIGHT, has_maths, is_task, prose, word_count
+from mathmark.papers.text import COLOURED, EXHIBIT, RESULT_AT_THE_RIGHT, has_maths, is_task, prose, word_count
 
 _LEAD = re.compile(
     r"(?:\\(?:text(?:bf|it|sc)|emph|underline)\{|\{\\(?:bf|it|em) |\*+|(?=\w+:))([^\W\d_]{3,}|[AR](?=\d*:))\d*[.:}*]"
@@ -26,7 +26,8 @@ def unmarked_solutions(document: Document, questions: list[Node]) -> dict[int, B
     leads = {each: _lead(document, each) for node in nodes for each in node.text}
     counts = Counter(lead for node in nodes for lead in {leads[each] for each in node.text} if lead)
     usual = {lead for lead, count in counts.items() if count >= max(2, 0.7 * min(leaves, len(questions) + 1))}
-    apart = {n for n, lead in leads.items() if lead in usual or (lead == "colour" and len(prose(texts[n])) > 30)}
+    coloured = {n for n, lead in leads.items() if lead == "colour" and len(prose(texts[n])) > 30}
+    apart = {n for n, lead in leads.items() if lead in usual or (n in coloured and not is_task(texts[n]))}
     # A sentence may run on into it.
     apart |= {each - 1 for each in apart if texts[each - 1].endswith(",")}
     found, worked = dict[int, BlockRole](), 0
@@ -70,4 +71,4 @@ def _lead(document: Document, index: int) -> str:
     lead = next(filter(None, names), "")
     others = (words.HINT, words.QUESTION, words.NO_QUESTION, words.TASK, words.PART, words.DEFINING)
     is_other = any(known.begin(said) or lead.lstrip("\\") in known for known in others)
-    return "" if is_other or said.endswith("?") else lead
+    return "" if is_other or said.endswith("?") or stated_in(block.text) or EXHIBIT.search(block.text[:40]) else lead

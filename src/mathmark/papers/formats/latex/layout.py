@@ -4,7 +4,10 @@ import re
 
 from mathmark.papers.formats.building import Builder
 from mathmark.papers.formats.latex import vocabulary
-from mathmark.papers.formats.latex.tokens import Stream, TexToken, written
+from mathmark.papers.formats.latex.tokens import Stream, TexToken, made, written
+
+_LENGTH = r"\s*-?[\d.,]*\s*(?:true\s*)?(?:in|cm|mm|pt|em|ex|fil+|\\[a-z]+)\b"
+_GLUE = re.compile(rf"\s*=?{_LENGTH}(?:\s*(?:plus|minus){_LENGTH})*")
 
 
 def take_layout(token: TexToken, stream: Stream, out: Builder, *, is_loose: bool) -> bool:
@@ -30,6 +33,13 @@ def take_layout(token: TexToken, stream: Stream, out: Builder, *, is_loose: bool
     elif name == "parbox" and is_loose:
         stream.option()
         stream.argument()
+    elif name in ("vskip", "itemsep", "parskip", "parindent", "parsep") and (
+        glue := _GLUE.match(written(stream.ahead(24)))
+    ):
+        left = len(glue[0])
+        while left > 0:
+            left -= len(next(iter(stream)).text)
+        stream.push(made(r"\medskip", token.place))
     else:
         return False
     return True

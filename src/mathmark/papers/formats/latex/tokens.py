@@ -44,8 +44,6 @@ _TOKEN = re.compile(
       | (?P<maths>\$\$?|\\[][()])
       | (?P<verbatim>\\verb\*?(?P<fence>[^\sA-Za-z]).*?(?P=fence) | \\(?:url|href)\{[^{}\\#]*\}
         | \\begin\{(?P<code>verbatim|lstlisting|minted|asy)\*?\}(?s:.*?)\\end\{(?P=code)\*?\})
-      | (?P<spacing>(?<!length)\\(?:vskip|itemsep|parskip|parindent|parsep)[ =]*-?[\d.,]*[ ]?
-        (?:true[ ]?)?(?:in|cm|mm|pt|em|ex|\\[a-z]+)\b)
       | (?P<begin>\\begin\s*\{[\w* .-]+\}) | (?P<end>\\end\s*\{[\w* .-]+\})
       | (?P<command>\\(?:[A-Za-z][A-Za-z@]*|@[A-Za-z@]+|(?s:.))) | (?P<text>[^\W_]+|.)""",
     re.VERBOSE,
@@ -66,9 +64,7 @@ def tokenise(text: str, file: str = "", depth: int = 0) -> Tokens:
         name = typed[1:] if kind == "command" else environment
         if typed == "\\endinput":
             break
-        if kind == "spacing":
-            tokens.append(TexToken("command", "\\medskip", "medskip", place))
-        elif kind != "comment":
+        if kind != "comment":
             tokens.append(TexToken("text" if kind == "verbatim" else kind, typed, name, place))
         if "\n" in typed:
             place = Place(file, place.line + typed.count("\n"), depth)

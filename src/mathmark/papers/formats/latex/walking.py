@@ -382,6 +382,9 @@ class Walker:
         )
         if word_count(written(given)) > 3 or has_maths(written(given)):
             self._stream.push(given)
+        elif re.fullmatch(r"[\w/.-]{5,}", written(given)) and not written(given).isalpha():
+            self._out.add(f"{token.text}{{{written(given)}}}")
+            self._out.note(doubt=f"{token.text} may fetch its question from a file, by TeX code that is not run.")
         return True
 
     def _inline(self, token: TexToken) -> bool:
