@@ -116,11 +116,10 @@ def _routes_of_a_run_first() -> "ASGIApp":
     from fastapi import FastAPI
     from prefect.server.api import admin, artifacts, events, flow_runs, flows
     from prefect.server.api.server import create_app
+    from starlette.routing import Mount, Router
 
-    few = FastAPI(openapi_url=None)
     routers = [module.router for module in (flows, flow_runs, artifacts, admin, events)]
-    for router in routers:
-        few.include_router(router, prefix="/api")
+    few = Router([Mount("/api", FastAPI(routes=[route for router in routers for route in router.routes]))])
     paths = tuple(f"/api{router.prefix}/" for router in routers)
     password = b"Basic " + b64encode(os.environ["PREFECT_SERVER_API_AUTH_STRING"].encode())
 

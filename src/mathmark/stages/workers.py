@@ -27,8 +27,8 @@ PIECE_ROWS = 250
 PIECE_CHARACTERS = 500_000
 # Less work than this is done sooner than a worker starts.
 _PIECES_DONE_HERE = 6
-# A run that knows its size starts them beside its calls, which pays off sooner.
-_ROWS_DONE_HERE = PIECE_ROWS
+# A run that knows its size starts them beside its calls. Each row is graded and checked.
+_ROWS_DONE_HERE = _PIECES_DONE_HERE // 2 * PIECE_ROWS
 
 
 def pieces(items: Iterable[Item], size: Callable[[Item], int], most: int = PIECE_CHARACTERS) -> Iterator[list[Item]]:
