@@ -68,7 +68,8 @@ def share_solutions(item: Item) -> None:
 def _hand_out(holder: Item, parts: Sequence[Item], *, lacks_first_label: bool = False) -> None:
     said = f"{holder.answer}\n{holder.solution}".strip()
     if lacks_first_label:
-        pieces = _by_labels(f"({holder.label}) {said}", parts)
+        # On a later line a label is a step's, and after a word it is a mention: "By (b), ...".
+        pieces = [] if re.search(r"\n|[^\W\d] \(\w\)", said) else _by_labels(f"({holder.label}) {said}", parts)
     else:
         pieces = _by_lines(said, len(parts)) or _by_labels(said, parts)
     if pieces and not holder.blanks:

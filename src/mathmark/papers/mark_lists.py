@@ -50,7 +50,8 @@ def _lists(text: str, labels: Sequence[str]) -> Iterator[list[tuple[str, str]]]:
         cells = [[prose(cell) for cell in row] for row in rows if len(row) > 1]
         for name, *given in cells:
             # Whatever its columns are called, a row of marks may have one for each question, and their total.
-            if words.MARKS.search(name) and len(given) - len(labels) in (0, 1):
+            is_of_grades = words.ROOM.search(cells[0][0]) and not words.QUESTIONS.search(cells[0][0])
+            if words.MARKS.search(name) and len(given) - len(labels) in (0, 1) and not is_of_grades:
                 yield list(zip(labels, given, strict=False))
         for lines in (cells, list(zip_longest(*cells, fillvalue=""))):
             for names, *others in [lines] if lines else []:

@@ -169,6 +169,8 @@ LOOKS_AHEAD = Words("""for_the_rest in_the_rest for_the_remain* in_the_remain* f
 PICK_AN_OPTION = Words("""multiple_choice multiple-choice which_one which_of which_is select choose circle tick
     none_of qcm coche* kreuze* ankreuz* opción_correcta alternativa* risposta_corretta zaznacz
     выберите 选择题 选项 選べ""")
+PROVE = Words("""prove show montre* démontre* zeige* beweise* demuestr* demostrar demonstre pruebe dimostra* mostr*
+    udowodni* wykaż* докаж* доказать""")
 CRITICISE = Words("""wrong error* flaw* mistake* criti* proposed incorrect erreur* fehler* falsch* errore erro
     błąd ошибк* 错 誤""")
 FORMULAE = Words("""formula* formulae formule* formel* useful identit* constants appendix annexe anhang wzory

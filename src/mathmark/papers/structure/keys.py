@@ -49,7 +49,9 @@ def key_roles(blocks: Sequence[Block], start: int, end: int, questions: list[Nod
     key = blocks[start:end]
     series = Series(key, in_key=True)
     answers = Nesting(series).questions or _framed_solutions(key)
-    if not answers and len(questions) == 1 and (worked := range(any(series.levels[:1]), len(key))):
+    worked = range(any(series.levels[:1]), len(key))
+    is_worked = any(has_maths(key[each].text) or re.search(r"\d", prose(key[each].text)) for each in worked)
+    if not answers and len(questions) == 1 and is_worked:
         answers = [Node(0, None, None, solution=dict.fromkeys(worked, "solution"))]
     roles = {start + index: BlockRole("layout") for index in range(len(key))}
     is_numbered = all(each.label for each in answers)

@@ -69,6 +69,9 @@ def _is_one_list(blocks: Sequence[Block], node: Node, runs: list[list[Node]], pl
     if len(run) == len(node.parts) and not is_empty(balanced(without_marks(below))):
         return True
     commands = sum(bool(words.TASK.begin(prose(text))) or text.endswith("?") for text in texts)
+    if run[1:] and [part for part in run if part.parts] == run[-1:] and _style(run) == "A":
+        # Two lists to be matched, of which the second seems to be inside the first.
+        return not any(is_task(each.own_text(blocks)) for part in run for each in part.walk())
     if commands == len(run) or len(run) < 2 or any(part.parts for part in run):
         return False
     picks = words.PICK_AN_OPTION.search(prose(f"{stem[-200:]} {texts[-1][:20]} {passage if len(run) > 2 else ''}"))

@@ -12,7 +12,7 @@ from mathmark.papers.blocks import MARKERS_KINDS, Block, BlockRole, Frame, Kind
 from mathmark.papers.labels import is_an_or, is_bonus_label, label_of, run_in, unlabelled
 from mathmark.papers.marks import stated_in, without_marks
 from mathmark.papers.structure.series import Opener, Series, asks
-from mathmark.papers.text import EXHIBIT, TABLE, has_maths, is_empty, is_task, prose, word_count
+from mathmark.papers.text import EXHIBIT, TABLE, has_maths, is_empty, is_task, masked, prose, word_count
 
 # As in "One end of the rod is fixed", which is no farewell.
 _END_OF_A_THING = re.compile(r"^(?:at|by) the|\w end of (?!(?:the |this )?(?:exam|paper|test|quiz|question|section))")
@@ -140,7 +140,7 @@ class Nesting:
         # "Part B" may be a question's own, and "Method 2" a solution's.
         above = [each.series for each in self._openers_among([*(part.index for part in question.parts), *self._steps])]
         is_a_part = opener and self._open and ((opener.count == 1 and not block.starts_page) or opener.series in above)
-        is_a_step = opener and self._solving and opener.word and opener.word not in words.SECTION
+        is_a_step = opener and self._solving and opener.word in words.NO_QUESTION
         first = self._series.openers.get(following)
         return bool((first and first.count == 1) or (opener and not (is_a_part or is_a_step)))
 
@@ -169,6 +169,7 @@ class Nesting:
     def _is_unnumbered_question(self, opener: Opener) -> bool:
         """A title that says only "Problem", below a task."""
         is_a_title = opener.word in words.QUESTION and not opener.printed and self._series.levels[opener.index]
+        is_a_title = is_a_title and asks(self._series.text_from(opener.index))
         return bool(is_a_title and self.questions and is_task(self._own_text(self.questions[-1].walk()[-1])))
 
     def _own_text(self, node: Node) -> str:
@@ -185,7 +186,7 @@ class Nesting:
         owner, name = self._solving[1] if self._solving else self._solved(), frame.name if frame else typed and typed[1]
         if (name or "") in words.PROOF and not self._solving:
             said = prose(" ".join(map(self._own_text, self._open)))
-            if words.CRITICISE.search(said) and (words.PROOF.search(said) or re.search(r"\?|following|below", said)):
+            if words.CRITICISE.search(said) and (words.PROOF.search(said) or not words.PROVE.search(said)):
                 return False
         if not frame:
             if (label := label_of(block)) and label.word and self._next_start(index) is None:
@@ -213,20 +214,20 @@ class Nesting:
         return list(self._solving[1].solution) if self._solving else []
 
     def _is_a_step(self, opener: Opener) -> bool:
-        """A "(b)" below a solution's own "(a)" is a step, unless it has a solution itself."""
+        """A "(b)" below a solution's own "(a)" is a step, unless it is solved itself or is the first task."""
         steps = [each for each in self._openers_among(self._steps) if each.counts.keys() & opener.counts.keys()]
         if not (steps and opener.follows(steps[-1])):
             return False
-        is_asked = is_task(self._blocks[opener.index].text)
+        is_asked = is_task(self._blocks[opener.index].text) and not is_task(self._blocks[steps[-1].index].text)
         for index in self._rest_of_question(opener.index):
             block, other = self._blocks[index], self._series.openers.get(index)
             if other and other.printed == opener.printed:
                 return True
             if block.is_for_markers or ((typed := run_in(block.text)) and typed[0] != "answer"):
                 return False
-            is_asked = is_asked or bool(typed)
-        # A lone "(a)" may only repeat its part's label.
-        return len(steps) > 1 or not is_asked
+            # A lone "(a)" may only repeat its part's label.
+            is_asked = is_asked or bool(typed and len(steps) == 1)
+        return not is_asked
 
     def _opens_a_part(self, opener: Opener) -> bool:
         is_called_otherwise = opener.word and not any(
@@ -247,7 +248,8 @@ class Nesting:
         stray = [] if self._open else [each for each in self.outside if each > question.index]
         is_boxed = any(each.kind == "box" for each in self._blocks[opener.index].inside)
         is_new = is_boxed or (opener.style == "1" and not question.parts)
-        if any(is_new or self._series.levels[each] for each in stray):
+        has_a_task = any(is_task(self._blocks[each].text) for each in (*stray, opener.index))
+        if any(is_new or not has_a_task or self._series.levels[each] for each in stray):
             return False
         path = self._open or [question]
         parent = next(
@@ -259,7 +261,8 @@ class Nesting:
                 return False
             # A typed series that starts again is a new list of the same parent, and no list inside its last part.
             same = (a for a, b in pairwise(path) if not b.frame and b.opener and b.opener.series == opener.series)
-            parent = path[-1] if opener.style == "i" else next(same, path[-1])
+            is_below_a_stem = opener.style == "i" and not is_task(self._own_text(path[-1]))
+            parent = path[-1] if is_below_a_stem else next(same, path[-1])
         if not self._open:
             question.text += stray
             del self.outside[len(self.outside) - len(stray) :]
@@ -298,7 +301,7 @@ class Nesting:
             return not _END_OF_A_THING.search(said)
         is_open_ended, is_repeated = self._open and not self._open[0].frame, self._repeated[said] > 1
         if block.starts_page or self.roles.get(index - 1) == BlockRole("cover"):
-            return is_repeated or bool(is_open_ended and words.ROOM.search(said))
+            return is_repeated or bool((is_open_ended or not said.endswith(".")) and words.ROOM.search(said))
         if not is_open_ended or self._rest_of_question(index):
             return False
         is_a_last_word = (
@@ -319,7 +322,10 @@ class Nesting:
             return False
         said, is_bullet = prose(block.text), any(frame.kind == "item" and not frame.label for frame in block.inside)
         names = [prose(block.text.lstrip("\\")).lstrip("(["), *(frame.name for frame in block.inside[:1])]
-        is_a_formula = has_maths(block.text) and not word_count(block.text) and self._next_start(index)
+        is_unfinished = self._next_start(index) and not masked(self._blocks[index - 1].text).strip().endswith(
+            (".", "?")
+        )
+        is_a_formula = is_unfinished and has_maths(block.text) and not word_count(block.text)
         is_its_own = is_bullet or is_a_formula or any(map(words.HINT.begin, names)) or EXHIBIT.search(block.text)
         question = self.questions[-1]
         # A frame may hold no more than the heading.
@@ -348,7 +354,7 @@ class Nesting:
         text, said = self._blocks[index].text, prose(self._blocks[index].text)
         defines = words.DEFINING.search(said[:30]) and not is_task(text) and is_task(self._own_text(part))
         following, is_apart = self._series.openers.get(index + 1), "\n\n" in self._blocks[index].gap
-        is_between = (
-            is_apart and index + 1 not in self._starts and following and part.opener and following.follows(part.opener)
-        )
-        return bool(is_between and (defines or words.LOOKS_AHEAD.begin(said)))
+        if not (following and part.opener and is_apart) or index + 1 in self._starts:
+            return False
+        is_its_sibling = following.follows(part.opener) or following.series == part.opener.series
+        return is_its_sibling and bool(defines or words.LOOKS_AHEAD.begin(said))
