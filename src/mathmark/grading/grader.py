@@ -87,6 +87,7 @@ def _verdict(reference: str | None, reply: ReadReply, context: Context, cut_off:
             doubt = found.doubt_of(
                 result.matches, lambda rival: _best(readings, Found(rival, rival), is_local, context)[1].matches
             )
+            doubt = doubt or _disagreement(wanted, found, result.matches, is_local, context)
             doubt = doubt or ("" if result else _scattered_parts(wanted, found, reply))
             result = result._replace(doubt=doubt, rule="finding") if doubt else result
     except LimitError as limit:
@@ -105,6 +106,19 @@ def _verdict(reference: str | None, reply: ReadReply, context: Context, cut_off:
     reason += f" This is not sure: {result.doubt}." if result.doubt else ""
     verdict = Verdict("correct" if result else "wrong", found.text, reason, not result.doubt, result.rule)
     return strict_verdict(verdict, reply, wanted, question) if strict else verdict
+
+
+def _disagreement(reference: str, found: Found, is_right: bool, is_local: bool, context: Context) -> str:
+    """All that the answer's sentence says besides must surely earn the same verdict, or restate a right answer."""
+    for leftover in found.leftovers:
+        result = _best([reference], Found(leftover, leftover), is_local, context)[1]
+        agrees = result.matches == is_right and not result.doubt
+        if is_right and not agrees:  # As the reference, the leftover may be a rounding of the answer.
+            result = _best([leftover], Found(found.text, found.text), is_local, context)[1]
+            agrees = (result.matches and not result.doubt) or result.rule in ("rounded-reference", "near-rounding")
+        if not agrees:
+            return f"its sentence also says {quoted(leftover)}"
+    return ""
 
 
 def _scattered_parts(reference: str, found: Found, reply: ReadReply) -> str:

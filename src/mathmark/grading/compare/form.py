@@ -120,7 +120,7 @@ def _algebra_fault(reference: Node, answer: Node, question: Question) -> str | N
             return "it is not fully factorised"
     if "simplify" in tasks and variables(reference) and size(answer) > 2 * size(reference) + 2:
         return "it is not simplified"
-    if question.wants(Form.PARTIAL_FRACTIONS) and len(arguments(answer, "add")) < 2 <= len(arguments(reference, "add")):
+    if question.wants(Form.PARTIAL_FRACTIONS) and _is_scaled_sum(reference) and not _is_scaled_sum(answer):
         return "it is not in partial fractions"
     is_converted = question.asks_to_convert and question.wants(Form.LOWEST_TERMS)
     reduces = bool(tasks & {"reduce", "simplify"}) or is_converted
@@ -133,6 +133,16 @@ def _algebra_fault(reference: Node, answer: Node, question: Question) -> str | N
     return next(
         (fault for applies, flawed, fault in checks if applies and flawed(answer) and not flawed(reference)), None
     )
+
+
+def _is_scaled_sum(node: Node) -> bool:
+    """Whether it is a sum, perhaps with a common factor outside that holds only numbers and parameters."""
+    parts = arguments(node, "mul", "div", "neg")
+    inner = next(filter(_is_scaled_sum, parts[:1] if arguments(node, "div") else parts), None)
+    if inner is None:
+        return bool(arguments(node, "add"))
+    outside = variables(call("mul", integer(1), *(part for part in parts if part is not inner)))
+    return outside < variables(inner) and outside.isdisjoint("xsz")
 
 
 def _is_polar(node: Node) -> bool:

@@ -216,7 +216,8 @@ def _same_entries(reference: Node, answer: Node, context: Context) -> Result:
     brackets = {node.brackets for node in (reference, answer) if isinstance(node, Group)}
     may_be_intervals = brackets == {"()", "[]"} and not context.question.wants(Kind.POINT)
     if may_be_intervals and (result := same_region(reference, answer, context)) is not None:
-        return result
+        may_be_pairs = not (result or context.question.wants(Kind.INTERVAL)) and context.in_order(wanted[0], given[0])
+        return doubted(result, "the two may be pairs and not intervals" if may_be_pairs else "")
     both_matrices = isinstance(reference, Matrix) and isinstance(answer, Matrix)
     are_vectors = all(len(rows) == 1 or len(rows[0]) == 1 for rows in (wanted, given))
     if are_vectors and (not both_matrices or len(wanted) != len(given)):

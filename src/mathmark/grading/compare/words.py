@@ -5,6 +5,7 @@ import re
 from mathmark.grading.compare.context import DIFFERENT, SAME, Result
 from mathmark.grading.patterns import lazy
 from mathmark.grading.question import Question
+from mathmark.grading.read.asides import CHANGES_MEANING
 from mathmark.grading.verbal import NUMBER_WORDS, ORDINALS
 from mathmark.grading.wanted import Kind
 from mathmark.maths.spellings import words
@@ -152,7 +153,12 @@ def implied_polarity(text: str, question: Question) -> bool | None:
         return None
     if clause[-1] in _POLARITY and (len(clause) == 1 or _COPULAS.intersection(clause)):
         return _POLARITY[clause[-1]] != ("not" in clause)
-    denied = sum(word in _NEGATIONS or word in ("fail", "fails") for word in clause) % 2 == 1
+    if clause[0] in _POLARITY and clause[1] == ",":
+        return polarity(" ".join(clause)) if CHANGES_MEANING.intersection(clause) <= _NEGATIONS else None
+    denials = sum(word in _NEGATIONS or word in ("fail", "fails") for word in clause)
+    if denials > 1:
+        return None  # The second may cancel the first, or repeat it.
+    denied = denials == 1
     if clause[-1] in ("possible", "impossible") and question.words & {"can", "possible", "exist", "exists"}:
         return denied == (clause[-1] == "impossible")
     asked = [word for word in word_list(question.request) if word.isalpha() and len(word) > 2]

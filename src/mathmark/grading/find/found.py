@@ -12,7 +12,8 @@ class Found(NamedTuple):
     """`text` is the answer itself, `statement` the words that gave it, and `start` and `end` their place in the reply.
 
     It `is_stated` in a box, a field, an answer line or as the whole reply. `rivals` are the other things that the reply
-    may be taken to assert, and `doubt` says why `text` may not be its answer.
+    may be taken to assert, and `doubt` says why `text` may not be its answer. `leftovers` are what its own
+    sentence says besides, which must agree with it.
     """
 
     text: str
@@ -22,6 +23,7 @@ class Found(NamedTuple):
     is_stated: bool = True
     doubt: str = ""
     rivals: tuple[str, ...] = ()
+    leftovers: tuple[str, ...] = ()
 
     def beside(self, *rivals: str, doubt: str = "") -> Self:
         others = [rival for rival in dict.fromkeys((*self.rivals, *rivals)) if rival != self.text]

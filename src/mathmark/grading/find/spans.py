@@ -9,6 +9,7 @@ from mathmark.grading.find.prose import EDGES, MAX_SENTENCE, prose_words, withou
 from mathmark.grading.find.wording import REJECTION, VERDICT
 from mathmark.grading.patterns import lazy
 from mathmark.grading.question import Question
+from mathmark.grading.read.asides import CHANGES_MEANING
 from mathmark.grading.verbal import NUMBER_WORDS
 from mathmark.grading.wanted import Kind
 from mathmark.maths.spellings import GREEK_NAMES, words
@@ -47,6 +48,9 @@ _BOLD_PHRASE = lazy(
     r"\*\*([A-Za-z][-A-Za-z, ]+[a-z])\.?\*\*(?! ?(?:or|is|are)\b| ?[=:\d$])"
 )
 _THAN = lazy(r" (?:more|less|fewer) than")
+_NEXT_WORD = lazy(r"[*$]* (?:or |at )?([a-z]+)")
+_LEFT_SIDE = lazy(r"(?![-−(\d]|\\.?frac|\\sqrt)[^=]+=")
+_OWN_VERB = lazy(r"[*$]* (?:(?!which|that)[a-z]+ )?(?:is|are)\b")
 _CLOSEST_OPTION = lazy(r"\bclosest\b[a-z *]{1,30}(\([A-J]\)|[A-J]\b)")
 
 
@@ -81,7 +85,7 @@ def stated_value(sentence: str, question: Question, *, announced: bool = False) 
         return Found(sentence, sentence) if announced else None
     if option := _CLOSEST_OPTION.search(sentence):
         return Found(option[1], option[1])
-    every = _spans(sentence, skip_opening_clause=True) or _spans(sentence)
+    every = written = _spans(sentence, skip_opening_clause=True) or _spans(sentence)
     if every and announced and _FILLERS.issuperset(every[0].lead):
         every[0].is_stated = True
     every = [span for span in every if _is_asserted(span) and not REJECTION.match(sentence, span.end)]
@@ -119,7 +123,30 @@ def stated_value(sentence: str, question: Question, *, announced: bool = False) 
     is_circumstance = "=" in value and _last_of(chosen.lead) in _CONDITIONS | _PREPOSITIONS
     is_passing = not (announced or bold) and (is_circumstance or not (chosen.is_stated or chosen in new or spelled))
     rivals = (without_markup(other) for other in others if not (numerical and other.isalpha() and len(other) > 1))
-    return Found(value, sentence, is_stated=not is_passing).beside(*rivals, doubt=doubt)
+    leftovers = _leftovers(sentence, written, chosen, question)
+    return Found(value, sentence, is_stated=not is_passing, leftovers=leftovers).beside(*rivals, doubt=doubt)
+
+
+def _leftovers(sentence: str, spans: list[_Span], chosen: _Span, question: Question) -> tuple[str, ...]:
+    """The chosen value with any word beside it that changes its meaning, and the new values after it.
+
+    What comes before it is working. Another letter's equation, or a later clause's subject, is about something else.
+    """
+    openers = [span for span in spans[1:] if span.start <= chosen.start and span.lead not in (["and"], ["or"])]
+    first, after = (openers or spans[:1])[-1], _NEXT_WORD.match(sentence, chosen.end)
+    changing = CHANGES_MEANING - question.words - {"all", "any", "every"}
+    left = [sentence[chosen.start : after.end()]] if after and after[1] in changing else []
+    if _last_of(first.lead) in changing:
+        left.append(" ".join([*first.lead[-4:], sentence[first.start : chosen.end]]))
+    for span in (span for span in spans if span.start >= chosen.end and _is_asserted(span)):
+        value = without_markup(sentence[span.start : span.end])
+        is_new = (span.is_stated or re.search(r"\d", value)) and amount_of(value) not in question.numbers
+        name = _LEFT_SIDE.match(value)
+        is_other = (name and name[0] not in sentence[chosen.start : chosen.end]) or _OWN_VERB.match(sentence, span.end)
+        is_complement = _last_of(span.lead) in _COPULAS
+        if (is_complement and span.lead[0] in ("which", "that")) or (is_new and (is_complement or not is_other)):
+            left.append(sentence[chosen.start : span.end] if re.search(r"[<>≤≥]|\\[gl]e", value) else value)
+    return tuple(dict.fromkeys(map(without_markup, left)))
 
 
 def amount_of(span: str) -> str:
