@@ -159,3 +159,51 @@ def test_the_end_of_a_thing_is_no_farewell(paper):
 def test_what_may_be_misread_is_a_doubt(paper, text, reason):
     [doubt] = paper(text).doubts
     assert reason in doubt.reason
+
+
+@pytest.mark.parametrize(
+    ("text", "marks"),
+    [
+        ("1. (10 marks) Find $a$. [3 marks] Find $b$. [4 marks]", 10),
+        ("1. (5 marks) Find $a$. (3 marks) Find $b$. (4 marks)", 7),
+        ("1. (10 marks) Solve these.¶(3 marks) Find $a$.¶(4 marks) Find $b$.", 10),
+        ("## Problem 1: Limits (10 marks)¶Find $a$. [3]¶Find $b$. [4]", 10),
+    ],
+)
+def test_a_leading_total_that_differs_is_doubted_and_not_added(paper, text, marks):
+    loaded = paper(text)
+    [doubt] = loaded.doubts
+    assert (loaded.total_marks, doubt.line) == (marks, 1) and "states 7 more" in doubt.reason
+
+
+HEADED = "## Problem 1¶Find $a$.¶## Problem 2¶Find $b$.¶"
+LISTED = "1. Find $c$.\n2. Find $d$.¶"
+
+
+@pytest.mark.parametrize(
+    ("text", "line", "reason"),
+    [
+        (HEADED + LISTED + "3. Find $e$.", 12, "also that of the next question"),
+        (framed("") + r"\begin{enumerate}\item Find $c$.\item Find $d$.\end{enumerate}¶3. Find $e$.", 3, "the next"),
+        (HEADED + "### Hints¶1. Use $h$.¶2. Use $k$.", 9, "may be for any question"),
+        (TWO + "**Hints**¶Use $h$.", 5, "may be for any question"),
+        (TWO + "## Homework¶1. Discuss whether exam scores are normal.", 7, "taken for instructions"),
+        (HEADED + "## Essay¶1. Discuss whether exam scores are normal.", 11, "taken for instructions"),
+    ],
+)
+def test_an_ending_that_can_be_read_in_two_ways_is_a_doubt(paper, text, line, reason):
+    [doubt] = paper(text).doubts
+    assert doubt.line == line and reason in doubt.reason
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "1. (6 marks) Find $a$.¶(2 marks) Find $b$.",
+        "## Problem 1¶" + LISTED + "## Problem 2¶" + LISTED + "3. Find $e$.",
+        HEADED + "### Hint¶Use $h$.",
+        "## Problem 1¶Find $a$.¶### Hints¶Use $h$.¶## Problem 2¶Find $b$.¶### Hints¶Use $k$.",
+    ],
+)
+def test_their_ordinary_neighbours_have_no_doubt(paper, text):
+    assert paper(text).doubts == []

@@ -143,14 +143,28 @@ def with_learnt_unit(blocks: Sequence[Block]) -> tuple[list[Block], str]:
     return [translated(each) if n in holders or n < min(holders) else each for n, each in enumerate(blocks)], unit
 
 
-def marks_in(text: str, parts: int = 1) -> float | None:
+def marks_in(text: str, parts: int = 1, warn: Callable[[str], None] = lambda _: None) -> float | None:
     """What a text's marks come to. A total among them is not counted twice."""
     found = [each for each in stated_in(text) if not each.is_bonus] or stated_in(text)
     if totals := [each.amount for each in found if each.is_total]:
         return totals[0]
     parts = parts or len(re.findall(r"(?m)\\item\b|^ *[*-] |(?<!\S)\(?(?:[a-h]|\d)\) ", text))
     amounts = [each.amount * (max(parts, 1) if each.is_for_each else 1) for each in found]
+    if (rest := sum(amounts[1:])) and not math.isclose(amounts[0], rest) and _opens_with_total(text, found):
+        warn(f"it opens with {amounts[0]:g} marks and its text states {rest:g} more. The larger was taken.")
+        return max(amounts[0], rest)
     return sum(amounts) / (2 if _has_own_total(text, found, amounts) else 1) if amounts else None
+
+
+def _opens_with_total(text: str, found: Sequence[Stated]) -> bool:
+    """Whether the first stands above the text, or ends its title, and is not just one of several that open tasks."""
+    above, ends = text[: found[0].start], [*(each.start for each in found[1:]), len(text)]
+    led = [text[each.end : end] for each, end in zip(found, ends, strict=True)]
+    is_largest = found[0].amount > max(each.amount for each in found[1:])
+    is_a_title = is_largest and word_count(above) < 6 and not (is_task(above) or prose(above).endswith("."))
+    leads_a_stem = is_largest and not (is_task(led[0]) and has_maths(led[0])) and all(map(is_task, led[1:]))
+    are_alike = text[found[0].start] == text[found[1].start] and (word_count(led[-1]) or has_maths(led[-1]))
+    return not has_maths(above) and (is_a_title or not word_count(above)) and (leads_a_stem or not are_alike)
 
 
 def _has_own_total(text: str, found: Sequence[Stated], amounts: Sequence[float]) -> bool:

@@ -218,7 +218,8 @@ class _Assembly:
     def _own_marks(self, item: Item) -> float | None:
         if item in self._marks or self._is_stated:
             return self._marks.get(item)
-        marks = marks_in(f"{item.text}\n{item.closing}", len(item.parts))
+        text, block = f"{item.text}\n{item.closing}", self._blocks[item.block]
+        marks = marks_in(text, len(item.parts), lambda reason: self.reading.doubts.append(Doubt.about(block, reason)))
         is_open = marks is None and all(self._own_marks(each) is None for each in list(item.walk())[1:])
         return self._allotted.get(item) if is_open else marks
 

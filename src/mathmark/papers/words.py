@@ -187,6 +187,8 @@ ROOM = Words("""exam exams examination midterm quiz homework worksheet assignmen
     calculadora* hoja* respuestas minutos horas esame cognome nome matricola istruzioni risposte tempo fogli*
     prova aluno* instruções respostas duração egzamin* kolokwium imię nazwisko czas minut* экзамен* фамилия имя
     группа время минут* калькулятор* tentamen naam 考试 考生 试卷 答题 姓名 学号 注意 試験 氏名 解答用紙 学籍""")
+# Those of them that head its rules.
+RULES = Words("instruction* directions rules notes consigne* hinweise instrucciones istruzioni instruções 注意")
 FAREWELL = Words("""good_luck end_of turn_over left_blank extra_space scratch_work bon_courage bonne_chance
     tournez fin_du fin_de viel_erfolg viel_glück bitte_wenden suerte buon_lavoro boa_prova boa_sorte powodzenia
     удачи succes""")

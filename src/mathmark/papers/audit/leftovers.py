@@ -8,7 +8,7 @@ from itertools import pairwise
 from mathmark.papers import words
 from mathmark.papers.audit.paper import Paper, without_exhibits, without_formulae
 from mathmark.papers.blocks import MARKERS_KINDS, OPENING_KINDS, Block, Doubt
-from mathmark.papers.labels import counts_of, is_bonus_label, label_of
+from mathmark.papers.labels import counts_of, is_bonus_label, is_title, label_of
 from mathmark.papers.outline import Item
 from mathmark.papers.text import has_maths, is_task, masked, prose, word_count
 
@@ -20,7 +20,7 @@ _OPENING = re.compile(
 
 
 def leftovers(paper: Paper) -> Iterator[Doubt]:
-    for check in (_unread, _not_asked, _other_frames, _other_series, _restarts):
+    for check in (_unread, _not_asked, _other_frames, _other_series, _restarts, _next_numbers, _endings):
         yield from check(paper)
     yield from _gaps(paper, paper.questions)
 
@@ -111,8 +111,8 @@ def _other_series(paper: Paper) -> Iterator[Doubt]:
 
 def _restarts(paper: Paper) -> Iterator[Doubt]:
     """Numbers that start again may be those of a key, or of another version of the paper."""
-    firsts = [each for each in paper.questions if _printed(paper, each) in ("1", "I")]
-    listing = [each for each in paper.questions if each.parts and _printed(paper, each.parts[0]) == "1"]
+    firsts = [each for each in paper.questions if _printed(paper.blocks[each.block]) in ("1", "I")]
+    listing = [each for each in paper.questions if each.parts and _printed(paper.blocks[each.parts[0].block]) == "1"]
     if len(firsts) > 1:
         again = paper.questions[paper.questions.index(firsts[-1]) :]
         lead = paper.blocks[again[0].block - 1].text if paper.blocks[again[0].block - 1] in paper.outside else ""
@@ -125,15 +125,37 @@ def _restarts(paper: Paper) -> Iterator[Doubt]:
         yield paper.doubt(listing[0].parts[0], "there is one of these for each question, so they may be solutions.")
 
 
-def _printed(paper: Paper, item: Item) -> str:
-    block = paper.blocks[item.block]
+def _next_numbers(paper: Paper) -> Iterator[Doubt]:
+    """A typed "3." below the list "1., 2." of question 2 fits both series, unless earlier lists ran on like that."""
+    numbered = [(each, part) for each in paper.questions for part in each.parts[1:] if part.label.isdecimal()]
+    for question, part in [(each, part) for each, part in numbered if str(int(part.label) - 1) == each.label][:1]:
+        if question is paper.questions[-1] and (label := label_of(paper.blocks[part.block])) and label.shape == ".":
+            yield paper.doubt(part, "it was read as a part, but its number is also that of the next question.")
+
+
+def _endings(paper: Paper) -> Iterator[Doubt]:
+    """Below the last question: hints that may be for them all, and a list that was taken for the exam room's."""
+    last, said = paper.questions[-1].block, [prose(each.text) for each in paper.blocks]
+    titles = [n for n, each in enumerate(paper.blocks) if each.level or is_title(each.text)]
+    # In the plural, and not below other questions too.
+    hints = [n for n in titles if (found := words.HINT.begin(said[n])) and found[0][:-1] in words.HINT]
+    hints = [n for n in hints if paper.is_asked(n) and n > paper.questions[0].block]
+    if hints and hints[0] > last > paper.questions[0].block:
+        yield Doubt.about(paper.blocks[hints[0]], "these may be for any question, but are asked with the last.")
+    for index, block in enumerate(paper.blocks[last:], last):
+        is_first = paper.roles[index].kind == "cover" and _printed(block) == "1" and not block.is_for_markers
+        if is_first and not words.RULES.search(said[index - 1][-60:]):
+            yield Doubt.about(block, "this list was taken for instructions, but may be questions. It is not asked.")
+
+
+def _printed(block: Block) -> str:
     return (block.opens and block.opens.label) or (label.printed if (label := label_of(block)) else "")
 
 
 def _gaps(paper: Paper, items: Sequence[Item]) -> Iterator[Doubt]:
     for item in items:
         yield from _gaps(paper, item.parts)
-    printed = [_printed(paper, each) for each in items]
+    printed = [_printed(paper.blocks[each.block]) for each in items]
     for item, (one, other) in zip(items[1:], pairwise(printed), strict=True):
         before, now = counts_of(one), counts_of(other)
         steps = [now[style] - before[style] for style in now if style in before]
