@@ -5,6 +5,17 @@ import pytest
 from mathmark.grading import grade
 
 SURELY_RIGHT = r"""
+2^2 \times 3 \times 7 ¦ 84 = 2 \times 2 \times 3 \times 7 ¦ Write 84 as a product of primes.
+13 \cdot 17 ¦ 221 = 17 \times 13 ¦ Factor 221.
+13 \cdot 17 ¦ 17 \times 13 = 221 ¦ Factor 221.
+B ¦ ABA = B ¦ Simplify $ABA$.
+\mathbb{Z} ¦ \pi_2(S^2) \cong \mathbb{Z} ¦ Compute $\pi_2(S^2)$.
+12°07'45" ¦ 12^\circ\,7'\,45''
+540°00'00" ¦ 3 \times 180° = 540°
+07:15 ¦ 7:15 \text{ am}
+12:15 ¦ 12:15 \text{ pm} ¦ What time is it two hours before 14:15?
+\frac{1}{250} ¦ 1 \text{ in } 250
+1.41 < x < 3.14 ¦ \sqrt2 < x < \pi
 5 ¦ \$5M ¦ What is the cost, in millions?
 \mathbb{Z}_3 \times \mathbb{Z}_5 ¦ \mathbb{Z}/3\mathbb{Z} \times \mathbb{Z}/5
 \{2, 7\} ¦ A \cap B = \{7, 2\}
@@ -201,6 +212,10 @@ P(x) = x^2 ¦ P(x) \equiv x^2
 """
 
 SURELY_WRONG = r"""
+2^2 \times 3 \times 7 ¦ 84 = 4 \times 21 ¦ Write 84 as a product of primes.
+13 \cdot 17 ¦ 221 = 221 \times 1 ¦ Factor 221.
+13 \cdot 17 ¦ 2 \times 3 = 221 ¦ Factor 221.
+12°07'45" ¦ 12^\circ\,7'\,15''
 f(x) = x, f(x) = 0 ¦ f(x) = x ¦ Find all functions $f$.
 P, R, Q ¦ P, Q, R ¦ In which order do they finish?
 \text{Alice} ¦ \text{Bob wins with best play} ¦ Alice and Bob play. Who wins?
@@ -261,6 +276,13 @@ n \ge 3 ¦ \text{all } n \geq 3
 """
 
 WRONG = r"""
+B ¦ ABA = ABA ¦ Simplify $ABA$.
+3.2 \le w < 3.3 ¦ 3.15 \le w < 3.25 ¦ A width is cut to 1 decimal place, giving 3.2. What can it be?
+6.35 \le w < 6.45 ¦ 6.35 \le w < 6.449 ¦ Give the error interval of a width of 6.4.
+07:15 ¦ 7:15 \text{ pm}
+10:15 ¦ 10:15 \text{ pm} ¦ What time is it four hours before 14:15?
+\mathbb{Z} \oplus \mathbb{Z}/3 ¦ \mathbb Z \oplus \mathbb Z ¦ Find the homology group.
+\mathbb{Z} \oplus \mathbb{Z} ¦ \mathbb Z \oplus \mathbb Z \oplus \mathbb Z ¦ Find the homology group.
 \{PQ, QR, RS\} ¦ \{PQ, QR, PR\} ¦ List the edges.
 n \ge 2 ¦ n \ne 5000 ¦ Find all positive integers $n$.
 P-Q-R-S ¦ P-R-Q-S ¦ Find the shortest path.
@@ -558,6 +580,8 @@ def test_a_value_that_is_contradicted_at_once_is_unsure(reply):
         ("7, 11", "(a) 7\n(b) 11", "(a) Find the mean. (b) Find the range.", (True, True)),
         ("a = 3, b = 8", "We get a = 3 and b = 8. Profit is then 24.", "Maximise the profit.", (False, False)),
         ("45", "So Ann keeps **45**. Bo gets the other 15.", "How much does Ann keep?", (True, False)),
+        ("1:2500", "So the precision is 1 in 2,500.", "Find the precision.", (True, True)),
+        ("1:4", "So the odds are 1 in 4.", "Find the odds.", (True, False)),
         ("50", "So it turns at 3000 rpm.", "Find the rate in Hz.", (False, False)),
         ("5%", "So that is a 5% decrease.", "Find the percentage change.", (True, False)),
         ("-5%", "So it decreased by 5%.", "Find the percentage change.", (True, False)),

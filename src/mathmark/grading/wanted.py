@@ -77,8 +77,10 @@ class Kind(Enum):
     INTERVAL = Cue("range, intervals?, domain, inequality")
     CONFIDENCE_INTERVAL = Cue("intervals?, confidence, margin, ci")
     ESTIMATED_INTERVAL = Cue("(?:confidence|prediction|credible) intervals?")
+    ERROR_INTERVAL = Cue("error intervals?, limits of accuracy")
     POINT = Cue(r"\w*vectors?, point, ordered pairs?, coordinates, confidence")
     TIME_OF_DAY = Cue(r"time, when, \w*clocks?, [ap]\.?m", unless="ratio, odds, scale")
+    ON_24_HOUR_CLOCK = Cue(r"24.hour, (?:0\d|1[3-9]|2[0-3]):[0-5]\d", unless=r"\d+ ?[ap]\.?m")
     RATIO = Cue("ratio, odds, scale")
     PERCENT = Cue(r"per ?cent\w*, \w*%, rates?, yield, return")
     SIGN_BY_CONVENTION = Cue(

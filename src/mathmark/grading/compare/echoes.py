@@ -30,7 +30,7 @@ def repeats_question(reference: Node, answer: Node, context: Context) -> bool:
         if variables(formula.node) <= names and (_is_task(formula, reference) or isinstance(formula.node, Relation))
     ]
     formulas = [formula for formula in formulas if not holds_formula(wanted, formula)]
-    return any(_repeats(item, formula) for item in members(answer)[:20] for formula in formulas)
+    return any(_repeats(item, formula, reference) for item in members(answer)[:20] for formula in formulas)
 
 
 def _values(answer: Node) -> list[Node]:
@@ -56,13 +56,13 @@ def _is_task(formula: QuestionFormula, reference: Node) -> bool:
     return bool(formula.verbs) or size(formula.node) > size(reference) + 2
 
 
-def _repeats(item: Node, formula: Node) -> bool:
+def _repeats(item: Node, formula: Node, reference: Node) -> bool:
     if isinstance(formula, Relation):
         is_solved = isinstance(item, Relation) and any(map(_is_subject, item.sides))
         sides = Counter(map(shape_of, item.sides)) if isinstance(item, Relation) else None
         return not is_solved and bool(variables(item)) and sides == Counter(map(shape_of, formula.sides))
     sides_given = item.sides if isinstance(item, Relation) and is_equality(item) else (item,)
-    sides_given = sides_given[::-1] if _is_subject(sides_given[-1]) else sides_given
+    sides_given = sides_given[::-1] if _is_subject(sides_given[-1]) and sides_given[-1] != reference else sides_given
     values = [without_unit(side) for side in sides_given]
     if not holds_formula(shape_of(values[-1]), formula) or not _has_value_of(values[-1], formula):
         return False

@@ -60,23 +60,28 @@ def echo(wanted: ParsedAnswer, given: ParsedAnswer, context: Context) -> Result 
 def wrong_form(wanted: ParsedAnswer, given: ParsedAnswer, context: Context) -> Result | None:
     if wanted.node == given.node:
         return None
-    reference, answer, question = results(wanted.node), results(given.node), context.question
+    question = context.question
+    factorises = "factor" in question.tasks or question.wants(Form.PRODUCT)
+    reference, answer = results(wanted.node, factorises), results(given.node, factorises)
     left = set() if variables(reference) else work_left(answer) - work_left(reference) - OPERATORS
     if left and left != {"power"} and asks_for_value_of(reference, context) and not question.wants(Form.UNEVALUATED):
         return refuse("it is not worked out")
     if _is_unsolved(given.node) and not _is_unsolved(wanted.node) and question.tasks == {"solve"}:
         return refuse("it is not solved")
-    fault = _notation_fault(reference, answer, question) or _algebra_fault(reference, answer, question)
+    fault = _notation_fault(reference, answer, question) or _algebra_fault(reference, answer, question, factorises)
     return refuse(fault) if fault else None
 
 
-def results(node: Node) -> Node:
+def results(node: Node, factorises: bool = False) -> Node:
     """Its values without their names and working."""
     if isinstance(node, Relation) and is_equality(node):
         value, first = stated_values(node)[0], node.sides[0]
+        if factorises and not variables(node):  # In 91 = 7 × 13 the product is the result, and not working.
+            equal = (side for side in node.sides if equal_values(side, value))
+            return max(equal, key=lambda side: _factor_count(side, False), default=value)
         return first if isinstance(first, Number) and equal_values(first, value) else value
     items = node.items if isinstance(node, Group) and not node.brackets else arguments(node, "or")
-    return Group("", tuple(results(item) for item in items)) if items else node
+    return Group("", tuple(results(item, factorises) for item in items)) if items else node
 
 
 def _repeats_quantity(reference: Node, answer: Node, question: Question) -> bool:
@@ -111,9 +116,9 @@ def _notation_fault(reference: Node, answer: Node, question: Question) -> str | 
     return None
 
 
-def _algebra_fault(reference: Node, answer: Node, question: Question) -> str | None:
+def _algebra_fault(reference: Node, answer: Node, question: Question, factorises: bool) -> str | None:
     tasks = question.tasks
-    if "factor" in tasks or question.wants(Form.PRODUCT):
+    if factorises:
         counts = [(_factor_count(node, False), _factor_count(node, True)) for node in (reference, answer)]
         is_padded = holds(answer, "div") and not holds(reference, "div")
         if is_padded or any(given < wanted for wanted, given in zip(*counts, strict=True)):

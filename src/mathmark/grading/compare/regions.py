@@ -1,5 +1,6 @@
 """Sets of real numbers, however written: intervals, inequalities, unions and set-builders."""
 
+from dataclasses import replace
 from fractions import Fraction
 from functools import reduce
 from typing import NamedTuple
@@ -83,7 +84,12 @@ def _holds(region: Region, value: int) -> bool:
 
 def _same_pieces(wanted: Region, given: Region, context: Context) -> Result:
     ends = [pair for first, second in zip(wanted, given, strict=True) for pair in zip(first, second, strict=True)]
+    if context.question.wants(Kind.ERROR_INTERVAL) and not context.tolerance:
+        # The rounding that such a question speaks of is not the answer's.
+        context = replace(context, rounding=False)
     result = context.in_order((first.node for first, _ in ends), (second.node for _, second in ends))
+    if result and not context.tolerance and any(map(_is_shifted, wanted, given)):
+        return refuse("an end is out by much of the interval's width", "the ends may be rounded")
     if not result or all(first.closed == second.closed for first, second in ends):
         return result
     if context.question.wants(Freedom.ENDS):
@@ -91,6 +97,13 @@ def _same_pieces(wanted: Region, given: Region, context: Context) -> Result:
     if context.question.wants(Kind.ESTIMATED_INTERVAL):
         return accept("a confidence interval may include its ends or not", result.doubt)
     return refuse("it differs in whether an end is included")
+
+
+def _is_shifted(wanted: tuple[End, End], given: tuple[End, End]) -> bool:
+    if len(finite := [end.position for end in (*wanted, *given) if isinstance(end.position, Fraction)]) < 4:
+        return False
+    low, high, start, stop = finite
+    return 0 < high - low < 3 * max(abs(start - low), abs(stop - high))
 
 
 def _may_be_renamed(names: set[str], subjects: set[str], context: Context) -> bool:

@@ -1,5 +1,6 @@
 """The rules for a value with a mark on it: a unit, a percent or degree sign, a time of day or a base."""
 
+import re
 from collections.abc import Iterator
 from fractions import Fraction
 
@@ -172,6 +173,10 @@ def same_time(reference: Node, answer: Node, context: Context) -> Result | None:
     wanted, given = _clock(reference), _clock(answer)
     if not (wanted and given) or wanted[0] != given[0]:
         return DIFFERENT
+    if {wanted[1], given[1]} == {Symbol("?"), Symbol("p")} and (real_value(wanted[0]) or 0) >= 60:
+        unmarked = context.texts[given[1] == Symbol("?")]
+        if re.search(r"(?<![\d:])0\d:", unmarked) or context.question.wants(Kind.ON_24_HOUR_CLOCK):
+            return refuse("on the 24-hour clock one is before noon", "it may be on the 12-hour clock")
     return accept() if wanted[1] == given[1] or Symbol("?") in (wanted[1], given[1]) else refuse("a.m. and p.m. differ")
 
 

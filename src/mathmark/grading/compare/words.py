@@ -216,6 +216,8 @@ def _says(sentence: list[str], phrase: list[str], question: Question) -> Result:
     if start is None or "=" in phrase or len(sentence) <= len(phrase) or _GUESSES.intersection(sentence):
         return DIFFERENT
     before, after = said[:start], said[start + len(core) :]
+    if not all(map(str.isalnum, core)) and not all(map(str.isalpha, before[-1:] + after[:1])):
+        return DIFFERENT  # It is a piece of a longer formula.
     is_complement = bool(before) and before[-1] in _COPULAS
     is_subject = bool(after) and (
         after[0] in _VERBS or after[0].endswith("ed") or after[0] == "from" or f"{after[0]}s" in clause

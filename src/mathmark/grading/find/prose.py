@@ -59,6 +59,8 @@ def _is_prose(chunk: re.Match[str], before: str, after: str) -> bool:
     if chunk.lastgroup == "operator":
         is_infix = OPERATOR_PHRASES.get(tuple(lower.split())) in ("*", "/", "+", "^", "_")
         return not _VALUE_AHEAD.match(after) or (is_infix and not follows_value)
+    if lower == "in" and re.search(r"(?<![\w.,/^-])(?<!= )1 $", before) and re.match(r" \d[\d,.]*+(?! [a-z])", after):
+        return False
     if lower == "one":
         return after[:1] == " " and not re.match(r" (?:hundred|thousand|half|third|quarter|\w+th\b)", after)
     if word in spellings.FUNCTIONS_IF_CALLED and after.startswith(("(", "_", "{", "\\{")):

@@ -53,6 +53,7 @@ _REWRITES: dict[str, tuple[str, _Replacement]] = {
         r"\\text{ \1\2sun}",
     ),
     "seconds of arc": (r"^([\d.]+)\^\{\\prime ?\\prime\}$", r"\1\\text{ arcseconds}"),
+    "seconds after minutes": (r"""((?:°|\\circ\}?)[\\, ]*\d+['′’][\\, ]*[\d.]*\d)(?:["”]|$)""", r"\1''"),
     "a fraction of units": (r"\\mathrm\{\\frac\{([A-Za-z]+)\}\{([A-Za-z]+(?:\^\d)?)\}\}$", r"\\mathrm{\1/\2}"),
     "a span in words": (
         r"^(?:\\text\{)?(?i:(?:the )?span of|spanned by|(?:any|all) (?:non-?zero )?(?:scalar )?multiples? of) ?\}?"
@@ -141,6 +142,7 @@ _RESIDUES = (
     rf"^{_FILLER}(?:(odd)|even|(?:multiples? of|divisible by)[}}$ ]+(\d+)|(\d+) ?(?:\||\\mid)"
     rf"|(?:\\equiv|≡) ?(\d+) ?\(?\\?[pb]?mod ?\{{?(\d+)\}}?\)?){_FILLER}$"
 )
+_ONE_IN = r"^(\d+) ?(?:\\text\{ ?in ?\}|in) ?(\d[\d,{}]*)$"
 _NOT_IMAGINARY = lazy(r"(?<![A-Za-z\\])[a-df-ik-ru-y](?![A-Za-z])|hat|vec|bf|bold|\u0302|\^(?:j|\{j\})|^[^-+^]*$")
 _SECOND_READINGS = (
     _Reading(r"^[A-Z]? ?\(([^()|]+)(?:\||\\mid)([^()|]+)\)$", r"(\1, \2)"),
@@ -148,6 +150,8 @@ _SECOND_READINGS = (
     _Reading(r"^(-?\d*\.\d+)\((\d+)\)$", r"\1\\overline{\2}"),
     _Reading(r"^(-?\d+) and (?=\d+/\d+$)", r"\1 ", unless=Kind.SOLUTIONS),
     _Reading(r"^(\d+) to (\d+)$", r"\1:\2", unless=Kind.INTERVAL),
+    _Reading(_ONE_IN, r"\1/\2", unless=Kind.RATIO),
+    _Reading(_ONE_IN, r"\1:\2", doubt="a share of the whole may not be the ratio asked for"),
     _Reading(r"(?i)^(?:\\text\{)?none\}?$", "0", Kind.COUNT),
     _Reading(r"^(?:from )?(-?[\d.]+) ?(?:\\text\{ ?to ?\}|to) ?(-?[\d.]+)$", r"(\1, \2)", Kind.INTERVAL),
     _Reading(r"^(-?\d+),(\d{1,2}|\d{4,})$", r"\1.\2", unless=Kind.SOLUTIONS),
