@@ -41,9 +41,13 @@ _SUFFIXES = {
 }
 SUFFIX_WORDS = frozenset({*_SUFFIXES, *_PARTS, *(f"{part}s" for part in _PARTS), *_ORDINAL_ENDINGS, "am", "pm"})
 
-OPERATOR_PHRASES = {
-    tuple(phrase.split()): sign
-    for sign, phrases in {
+
+def _by_phrase(listed: dict[str, str]) -> dict[tuple[str, ...], str]:
+    return {tuple(phrase.split()): sign for sign, phrases in listed.items() for phrase in phrases.split(", ")}
+
+
+OPERATOR_PHRASES = _by_phrase(
+    {
         "-": "negative, minus",
         "+": "plus",
         "±": "plus or minus",
@@ -58,20 +62,17 @@ OPERATOR_PHRASES = {
         "<=": "at most, less than or equal to, no more than",
         ">=": "at least, greater than or equal to, no less than",
         "≠": "not equal to, does not equal",
-    }.items()
-    for phrase in phrases.split(", ")
-}
-_WHOLE_PHRASES = {
-    tuple(phrase.split()): text
-    for text, phrases in {
+    }
+)
+_WHOLE_PHRASES = _by_phrase(
+    {
         "ℝ": "all real numbers, all reals, any real number, every real number, real numbers",
         "∅": "no solution, no solutions, no real solution, no real solutions, empty set, no real roots",
         "∖": "except, except for, excluding",
         "%": "per cent",
         "∞": "positive infinity",
-    }.items()
-    for phrase in phrases.split(", ")
-}
+    }
+)
 _PHRASES = OPERATOR_PHRASES | _WHOLE_PHRASES
 _FIRST_WORDS = frozenset(phrase[0] for phrase in _PHRASES)
 _OPENS_A_VALUE = {*NUMBER_WORDS, "the", "square", "root", "negative", "minus"}
