@@ -11,13 +11,14 @@ import sys
 from mathmark.processes import IS_COMMAND
 
 _START_A_FLOW = ("run", "resume", "import", "probe", "regrade", "judge")
-_START_NOTHING = {"-h", "--help", "--dry-run"}
+_START_NOTHING = {"-h", "--help", "--dry-run", "--transcriber"}
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
 def main() -> None:
     IS_COMMAND.set()
-    if sys.argv[1:] and sys.argv[1] in _START_A_FLOW and _START_NOTHING.isdisjoint(sys.argv):
+    arguments = [argument.partition("=")[0] for argument in sys.argv[1:]]
+    if arguments and arguments[0] in _START_A_FLOW and _START_NOTHING.isdisjoint(arguments):
         from mathmark.flows.hosting.session import warm_up
 
         # Prefect's server takes longer to load than all the rest, so it begins before the arguments are read.
